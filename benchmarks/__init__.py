@@ -1,0 +1,1 @@
+"""Measurements that the manual quotes. Run each as `python -m benchmarks.NAME`."""

@@ -1,0 +1,38 @@
+"""The rules of Reinforce Tactics: pure, deterministic, and standard library only."""
+
+from tactics_engine.actions import Action
+from tactics_engine.dice import SeededDice
+from tactics_engine.errors import EngineError
+from tactics_engine.game import Game
+from tactics_engine.legality import legal_actions
+from tactics_engine.maps.catalog import bundled_map
+from tactics_engine.maps.format import parse_map
+from tactics_engine.maps.generator import generate_map
+from tactics_engine.opening import new_state
+from tactics_engine.overrides import make_rules
+from tactics_engine.refusals import IllegalActionError
+from tactics_engine.ruleset import Ruleset
+from tactics_engine.saves import load_state, save_state
+from tactics_engine.state import State
+from tactics_engine.step import apply
+from tactics_engine.view import View
+
+__all__ = [
+    "Action",
+    "EngineError",
+    "Game",
+    "IllegalActionError",
+    "Ruleset",
+    "SeededDice",
+    "State",
+    "View",
+    "apply",
+    "bundled_map",
+    "generate_map",
+    "legal_actions",
+    "load_state",
+    "make_rules",
+    "new_state",
+    "parse_map",
+    "save_state",
+]

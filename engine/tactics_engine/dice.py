@@ -1,0 +1,56 @@
+"""Chance. The caller owns the dice; no State or View holds a generator or a seed."""
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from hashlib import sha256
+from itertools import accumulate
+from random import Random
+from typing import Protocol, TypeVar
+
+from tactics_engine.errors import EngineError
+
+T = TypeVar("T")
+
+
+class Dice(Protocol):
+    def roll(self, chances: Sequence[Fraction]) -> int:
+        """The index of the outcome that happens. Asked only when there are two or more."""
+
+
+def stream(seed: int, purpose: str) -> Random:
+    """A generator that is independent of those for other purposes."""
+    return Random(int.from_bytes(sha256(f"{purpose}:{seed}".encode()).digest()))
+
+
+def pick(random: Random, choices: Sequence[T]) -> T:
+    """Like `random.choice`, but by the one method whose sequence Python promises to keep."""
+    return choices[int(random.random() * len(choices))]
+
+
+class SeededDice:
+    def __init__(self, seed: int) -> None:
+        self._random = stream(seed, "dice")
+
+    def roll(self, chances: Sequence[Fraction]) -> int:
+        draw = self._random.random()
+        return next(index for index, total in enumerate(accumulate(chances)) if draw < total)
+
+
+class LoadedDice:
+    """Gives the rolls that it is handed, as when a record is played back."""
+
+    def __init__(self, rolls: Iterable[int] = ()) -> None:
+        self._rolls = iter(rolls)
+
+    def roll(self, chances: Sequence[Fraction]) -> int:
+        index = next(self._rolls, None)
+        if index is None or not 0 <= index < len(chances):
+            raise EngineError(f"the action needs a roll from 0 to {len(chances) - 1}, not {index}")
+        return index
+
+
+class LikeliestDice:
+    """Always gives the most likely outcome, for looking ahead."""
+
+    def roll(self, chances: Sequence[Fraction]) -> int:
+        return chances.index(max(chances))

@@ -1,0 +1,78 @@
+"""Vision and memory: keeping each player's Knowledge up to date."""
+
+from collections.abc import Container, Sequence
+
+from tactics_engine.board import FOREST, HQ, MOUNTAIN
+from tactics_engine.grid import tiles_in
+from tactics_engine.state import Knowledge, State
+
+
+def first_knowledge(state: State) -> Knowledge:
+    """What a player knows before it has looked around: the HQs and their owners."""
+    if not state.fog:
+        everywhere = state.board.grid.everywhere
+        return Knowledge(everywhere, everywhere, everywhere, 0, (), {}, {})
+    hqs = state.board.masks[HQ]
+    return Knowledge(hqs, 0, 0, 0, tuple(held & hqs for held in state.holdings), {}, {})
+
+
+def known_units(state: State, seat: int) -> int:
+    """The tiles of all the units that a player knows of, its own included."""
+    everyone = sum(state.armies)
+    if not state.fog:
+        return everyone
+    knowledge = state.knowledge[seat]
+    return state.friends(seat) | everyone & (knowledge.spotted | knowledge.ambushers)
+
+
+def known_holdings(state: State, seat: int) -> Sequence[int]:
+    return state.knowledge[seat].holdings if state.fog else state.holdings
+
+
+def sight(state: State, seat: int) -> tuple[int, int]:
+    """The tiles that a player sees, and those of them on which it would see a unit."""
+    rules, masks, grid = state.rules, state.board.masks, state.board.grid
+    visible = 0
+    for tile in tiles_in(state.armies[seat]):
+        bonus = rules.mountain_vision if masks[MOUNTAIN] >> tile & 1 else 0
+        visible |= grid.square(tile, rules.units[state.units[tile].kind].vision + bonus)
+    for structure in rules.structure_types:
+        for tile in tiles_in(state.holdings[seat] & masks[structure.code]):
+            visible |= grid.square(tile, structure.vision)
+    if not rules.forest_concealment:
+        return visible, visible
+    return visible, visible & ~(masks[FOREST] & ~grid.spread(state.armies[seat]))
+
+
+def update_knowledge(state: State, sight_changed: Container[int]) -> None:
+    """Let every player look. Sight is worked out anew only for the seats that are named."""
+    for seat, knowledge in state.knowledge.items():
+        if state.fog:
+            state.knowledge[seat] = _look(state, seat, knowledge, seat in sight_changed)
+        _number_strangers(state, seat)
+
+
+def _look(state: State, seat: int, old: Knowledge, sight_changed: bool) -> Knowledge:
+    visible, spotted = sight(state, seat) if sight_changed else (old.visible, old.spotted)
+    # What has just left sight is remembered as it now stands, so a loser learns who took it.
+    watched = visible | old.visible
+    owners_known = watched | (state.board.masks[HQ] if state.rules.hq_always_visible else 0)
+    holdings = tuple(
+        now & owners_known | then & ~owners_known
+        for now, then in zip(state.holdings, old.holdings, strict=True)
+    )
+    hp = {tile: hp for tile, hp in old.structure_hp.items() if not watched >> tile & 1}
+    hp.update((tile, hp) for tile, hp in state.structure_hp.items() if watched >> tile & 1)
+    return Knowledge(old.explored | visible, visible, spotted, old.ambushers, holdings, hp, old.met)
+
+
+def _number_strangers(state: State, seat: int) -> None:
+    knowledge = state.knowledge[seat]
+    # Row-major order, because order of building would tell which unit is older.
+    others = [
+        state.units[tile] for tile in tiles_in(known_units(state, seat) & ~state.armies[seat])
+    ]
+    strangers = [unit.ref for unit in others if unit[:3] not in knowledge.met]
+    if strangers:
+        numbers = {ref: number for number, ref in enumerate(strangers, len(knowledge.met) + 1)}
+        state.knowledge[seat] = knowledge._replace(met={**knowledge.met, **numbers})

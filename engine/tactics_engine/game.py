@@ -1,0 +1,62 @@
+"""A game in progress: the true position, and the history of how it came about."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from tactics_engine.actions import Action
+from tactics_engine.dice import Dice
+from tactics_engine.events import Event
+from tactics_engine.state import State
+from tactics_engine.step import apply
+from tactics_engine.telling import tell
+from tactics_engine.view import View, view_of
+
+
+@dataclass(frozen=True)
+class Step:
+    seat: int
+    turn: int
+    action: Action
+    rolls: tuple[int, ...]
+    events: tuple[Event, ...]
+    told: Mapping[int, tuple[Event, ...]]  # the events as each seat saw them
+
+
+class Game:
+    """Holds everything, so it is never handed to a player."""
+
+    def __init__(self, start: State) -> None:
+        self.start = start.copy()
+        self.state = start.copy()
+        self.steps: list[Step] = []
+
+    def view(self, seat: int) -> View:
+        return view_of(self.state, seat)
+
+    def told(self, seat: int, since: int = 0) -> list[Event]:
+        """What a player saw happen, from the step with that index on."""
+        return [event for step in self.steps[since:] for event in step.told[seat]]
+
+    def play(self, action: Action, dice: Dice) -> Step:
+        """Apply the mover's action and record it. Cancelling the latest step erases that step."""
+        before, noted = self.state.copy(), _NotedDice(dice)
+        events = tuple(apply(self.state, action, noted))
+        told = {seat: tuple(tell(events, before, self.state, seat)) for seat in before.seats}
+        step = Step(before.mover, before.turn, action, tuple(noted.rolls), events, told)
+        latest = self.steps[-1].action if self.steps else action
+        if action.kind == "cancel" and latest.kind == "move" and latest.target == action.source:
+            self.steps.pop()
+        else:
+            self.steps.append(step)
+        return step
+
+
+class _NotedDice:
+    def __init__(self, dice: Dice) -> None:
+        self._dice = dice
+        self.rolls: list[int] = []
+
+    def roll(self, chances: Sequence[Fraction]) -> int:
+        self.rolls.append(self._dice.roll(chances))
+        return self.rolls[-1]

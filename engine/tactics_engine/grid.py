@@ -1,0 +1,95 @@
+"""Geometry on bit masks.
+
+A tile is the index `y * stride + x`, and a set of tiles is an integer with those bits set. The
+stride leaves one spare column, so that a shift by one never wraps into the next row.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+Point = tuple[int, int]
+
+
+def tiles_in(mask: int) -> list[int]:
+    """The tiles of a mask, in row-major order."""
+    tiles = []
+    while mask:
+        lowest = mask & -mask
+        tiles.append(lowest.bit_length() - 1)
+        mask ^= lowest
+    return tiles
+
+
+def distance(a: Point, b: Point) -> int:
+    """Manhattan distance, the measure of every range."""
+    return abs(a[0] - b[0]) + abs(a[1] - b[1])
+
+
+class Grid:
+    """The shape of a board. It holds nothing about any game, so equal boards share one."""
+
+    def __init__(self, width: int, height: int) -> None:
+        self.width = width
+        self.height = height
+        self.stride = width + 1
+        self.tiles = {(x, y): y * self.stride + x for y in range(height) for x in range(width)}
+        self.points = {tile: point for point, tile in self.tiles.items()}
+        self.everywhere = sum(((1 << width) - 1) << (y * self.stride) for y in range(height))
+        self._rings: dict[tuple[int, int, int], int] = {}
+        self._squares: dict[tuple[int, int], int] = {}
+
+    def __reduce__(self) -> tuple[Callable[[int, int], "Grid"], tuple[int, int]]:
+        # The caches stay behind: their keys show where units have stood.
+        return grid_of, (self.width, self.height)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Grid) and (self.width, self.height) == (other.width, other.height)
+
+    def __hash__(self) -> int:
+        return self.width << 16 | self.height
+
+    def __repr__(self) -> str:
+        return f"Grid({self.width}, {self.height})"
+
+    def points_in(self, mask: int) -> list[Point]:
+        return [self.points[tile] for tile in tiles_in(mask)]
+
+    def spread(self, mask: int) -> int:
+        """The mask with its orthogonal neighbours."""
+        stride = self.stride
+        return (mask | mask << 1 | mask >> 1 | mask << stride | mask >> stride) & self.everywhere
+
+    def neighbours(self, tile: int) -> list[int]:
+        """Up, down, left, right: the order that settles ties between routes."""
+        around = (tile - self.stride, tile + self.stride, tile - 1, tile + 1)
+        return [other for other in around if other in self.points]
+
+    def ring(self, tile: int, near: int, far: int) -> int:
+        """Tiles at a Manhattan distance from `near` to `far`."""
+        key = (tile, near, far)
+        mask = self._rings.get(key)
+        if mask is None:
+            inside, mask = 0, 1 << tile
+            for radius in range(far):
+                if radius < near:
+                    inside = mask
+                mask = self.spread(mask)
+            mask = self._rings[key] = mask & ~inside
+        return mask
+
+    def square(self, tile: int, radius: int) -> int:
+        """Tiles within a Chebyshev distance."""
+        key = (tile, radius)
+        mask = self._squares.get(key)
+        if mask is None:
+            x, y = self.points[tile]
+            left, right = max(0, x - radius), min(self.width, x + radius + 1)
+            row = (1 << right) - (1 << left)
+            rows = range(max(0, y - radius), min(self.height, y + radius + 1))
+            mask = self._squares[key] = sum(row << (each * self.stride) for each in rows)
+        return mask
+
+
+@lru_cache(maxsize=64)
+def grid_of(width: int, height: int) -> Grid:
+    return Grid(width, height)

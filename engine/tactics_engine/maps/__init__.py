@@ -1,0 +1,1 @@
+"""Maps: the CSV format, the bundled maps and the generator."""

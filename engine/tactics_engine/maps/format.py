@@ -1,0 +1,117 @@
+"""Upstream's map format: rows of comma-separated cells, each `type[_player[_team]]`."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from tactics_engine.board import HQ, STRUCTURES, TERRAIN, Board
+from tactics_engine.errors import MapError, quote
+
+MAX_SIDE = 128
+MAX_PLAYERS = 4
+_CELL = re.compile(r"([a-z])(?:_([0-9]{1,3})(?:_([0-9]{1,3}))?)?")
+
+
+@dataclass(frozen=True)
+class GameMap:
+    board: Board
+    holdings: tuple[int, ...]  # each seat's structures; index 0 is unused
+    teams: Mapping[int, int]  # only the seats that the map gives a team
+
+    @property
+    def players(self) -> int:
+        return len(self.holdings) - 1
+
+    def cells(self) -> list[list[str]]:
+        cells = [list(row) for row in self.board.rows()]
+        for seat, held in enumerate(self.holdings):
+            for x, y in self.board.grid.points_in(held):
+                team = f"_{self.teams[seat]}" if cells[y][x] == HQ and seat in self.teams else ""
+                cells[y][x] += f"_{seat}{team}"
+        return cells
+
+    def to_csv(self) -> str:
+        return "".join(",".join(row) + "\n" for row in self.cells())
+
+
+def parse_map(text: str) -> GameMap:
+    """Read a map from CSV text. Raises MapError, naming the place and the cure."""
+    lines = text.removeprefix("\ufeff").splitlines()
+    return map_from_cells([line.split(",") for line in lines if line.strip()])
+
+
+def map_from_cells(rows: Sequence[Sequence[str]]) -> GameMap:
+    _check_shape(rows)
+    cells = {(x, y): _cell(text, x, y) for y, row in enumerate(rows) for x, text in enumerate(row)}
+    board = Board.from_rows(
+        [[cells[x, y][0] for x in range(len(row))] for y, row in enumerate(rows)]
+    )
+    holdings = [0] * (max(seat for _, seat, _ in cells.values()) + 1)
+    teams: dict[int, int] = {}
+    for (x, y), (_, seat, team) in cells.items():
+        if seat:
+            holdings[seat] |= 1 << board.grid.tiles[x, y]
+        if team is not None and teams.setdefault(seat, team) != team:
+            raise MapError(
+                f"{_place(x, y)} puts player {seat} on team {team}, but an earlier cell puts it on "
+                f"team {teams[seat]}. Give each player one team."
+            )
+    for seat in range(1, max(3, len(holdings))):
+        if seat >= len(holdings) or not holdings[seat] & board.masks[HQ]:
+            raise MapError(f"Player {seat} has no HQ. Add a cell h_{seat}.")
+    sides_of(len(holdings) - 1, teams)
+    return GameMap(board, tuple(holdings), teams)
+
+
+def sides_of(players: int, teams: Mapping[int, int]) -> tuple[tuple[int, ...], ...]:
+    """For each seat, the seats on its side. A seat without a team is a side of its own."""
+    for seat, team in teams.items():
+        if not 1 <= seat <= players:
+            raise MapError(f"The teams name player {seat}, but the map has {players} players.")
+        if team < 1:
+            raise MapError(f"Player {seat} is on team {team}. Teams are numbered from 1.")
+    seats = range(1, players + 1)
+    sides = [
+        tuple(other for other in seats if teams.get(other, -other) == teams.get(seat, -seat))
+        for seat in seats
+    ]
+    if len(sides[0]) == players:
+        raise MapError("Every player is on the same team. A game needs at least two sides.")
+    return ((), *sides)
+
+
+def _check_shape(rows: Sequence[Sequence[str]]) -> None:
+    if not rows or not rows[0]:
+        raise MapError("The map is empty. Write one row of comma-separated cells on each line.")
+    width = len(rows[0])
+    if max(width, len(rows)) > MAX_SIDE:
+        raise MapError(f"The map is {width}x{len(rows)}; the limit is {MAX_SIDE} tiles a side.")
+    for y, row in enumerate(rows):
+        if len(row) != width:
+            raise MapError(
+                f"Row {y + 1} has {len(row)} cells and row 1 has {width}. Make all rows one length."
+            )
+
+
+def _cell(text: str, x: int, y: int) -> tuple[str, int, int | None]:
+    match = _CELL.fullmatch(text.strip().lower())
+    if not match or match[1] not in TERRAIN:
+        raise MapError(
+            f"{_place(x, y)} holds {quote(text)}. A cell is one of {' '.join(TERRAIN)}, and a "
+            "structure may add an owner and a team, as in b_1 or h_3_1."
+        )
+    terrain, seat, team = match.groups()
+    if seat and terrain not in STRUCTURES:
+        raise MapError(
+            f"{_place(x, y)} holds {quote(text)}, but only h, b and t can have an owner."
+        )
+    if seat and not 1 <= int(seat) <= MAX_PLAYERS:
+        raise MapError(
+            f"{_place(x, y)} holds {quote(text)}, but players are numbered 1 to {MAX_PLAYERS}. "
+            "For a neutral structure, leave the number out."
+        )
+    return terrain, int(seat or 0), int(team) if team else None
+
+
+def _place(x: int, y: int) -> str:
+    return f"Row {y + 1}, column {x + 1}"

@@ -1,0 +1,63 @@
+"""Setting up the first position of a game."""
+
+from collections.abc import Mapping
+
+from tactics_engine.errors import MapError, RulesError
+from tactics_engine.fog import first_knowledge, update_knowledge
+from tactics_engine.maps.format import GameMap, sides_of
+from tactics_engine.ruleset import CLASSIC, Ruleset
+from tactics_engine.state import State
+from tactics_engine.turns import start_turn
+
+TWO_V_TWO: Mapping[int, int] = {1: 1, 2: 2, 3: 1, 4: 2}
+
+
+def new_state(
+    game_map: GameMap,
+    rules: Ruleset = CLASSIC,
+    *,
+    fog: bool = False,
+    max_turns: int | None = None,
+    teams: Mapping[int, int] | None = None,
+) -> State:
+    """The starting position. `teams` maps seats to team numbers, and must agree with the map."""
+    if max_turns is not None and max_turns < 1:
+        raise RulesError(f"max_turns must be at least 1, not {max_turns}.")
+    slots = game_map.players + 1
+    state = State(
+        rules=rules,
+        board=game_map.board,
+        fog=fog,
+        max_turns=max_turns,
+        teams=_teams(game_map, teams),
+        turn=0,
+        mover=1,
+        gold=[0] + [rules.starting_gold] * game_map.players,
+        built=[0] * slots,
+        units={},
+        armies=[0] * slots,
+        holdings=list(game_map.holdings),
+        structure_hp={},
+        knowledge={},
+    )
+    state.knowledge = dict.fromkeys(state.seats, first_knowledge(state))
+    update_knowledge(state, state.seats)
+    if rules.begin_first_turn:
+        start_turn(state)
+    return state
+
+
+def _teams(game_map: GameMap, asked: Mapping[int, int] | None) -> tuple[tuple[int, ...], ...]:
+    if not asked:
+        return sides_of(game_map.players, game_map.teams)
+    sides = sides_of(game_map.players, asked)
+    # Compared as groups, since the map may give the same teams other numbers.
+    for seat, team in game_map.teams.items():
+        for other, other_team in game_map.teams.items():
+            if (team == other_team) != (other in sides[seat]):
+                relation = "on one team" if team == other_team else "on different teams"
+                raise MapError(
+                    f"The map puts players {seat} and {other} {relation}, against the teams asked "
+                    "for. Leave the teams out, or use another map."
+                )
+    return sides

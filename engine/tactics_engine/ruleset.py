@@ -1,0 +1,179 @@
+"""The rules as data. The engine, the prompts and the help text all read the same Ruleset."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from math import lcm
+
+from tactics_engine.board import BUILDING, HQ, TOWER, WALKABLE
+
+GAME = "reinforce-tactics"
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnitType:
+    code: str
+    name: str
+    cost: int
+    health: int
+    movement: int
+    attack: int
+    defence: int
+    vision: int = 3
+    near: int = 1
+    far: int = 1
+    ranged_attack: int | None = None  # replaces `attack` beyond distance 1
+    mountain_range: int = 0
+    abilities: tuple[str, ...] = ()  # actions that a player orders
+    traits: tuple[str, ...] = ()  # effects that apply by themselves
+
+    def attack_at(self, distance: int) -> int:
+        return self.attack if distance == 1 or self.ranged_attack is None else self.ranged_attack
+
+
+@dataclass(frozen=True, kw_only=True)
+class StructureType:
+    code: str
+    name: str
+    health: int
+    income: int
+    vision: int
+    healing: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ability:
+    name: str
+    near: int
+    far: int
+    cooldown: int = 0
+    duration: int = 0  # in the target's own turns
+    amount: int = 0  # HP for a heal, percent for a buff
+
+
+@dataclass(frozen=True)
+class DamageStep:
+    """One multiplier of a blow. `combat` holds the function that goes with each name."""
+
+    name: str
+    rounded: bool = True
+    at_least: int = 0
+
+
+_UNIT_TYPES = (
+    UnitType(code="W", name="Warrior", cost=200, health=15, movement=3, attack=10, defence=6),
+    UnitType(code="M", name="Mage", cost=300, health=10, movement=2, attack=8, defence=4,
+             far=2, ranged_attack=12, abilities=("paralyze",)),
+    UnitType(code="C", name="Cleric", cost=200, health=10, movement=3, attack=2, defence=4,
+             abilities=("heal", "cure")),
+    UnitType(code="A", name="Archer", cost=250, health=15, movement=3, attack=5, defence=1,
+             vision=4, near=2, far=3, mountain_range=1),
+    UnitType(code="K", name="Knight", cost=350, health=18, movement=4, attack=8, defence=5,
+             traits=("charge",)),
+    UnitType(code="R", name="Rogue", cost=350, health=12, movement=4, attack=9, defence=3,
+             vision=4, traits=("flank", "evade")),
+    UnitType(code="S", name="Sorcerer", cost=350, health=12, movement=2, attack=6, defence=3,
+             far=2, ranged_attack=8, abilities=("haste", "attack_buff", "defence_buff")),
+    UnitType(code="B", name="Barbarian", cost=400, health=20, movement=5, attack=10, defence=2,
+             vision=2),
+)  # fmt: skip
+
+_STRUCTURE_TYPES = (
+    StructureType(code=HQ, name="HQ", health=50, income=150, vision=4, healing=2),
+    StructureType(code=BUILDING, name="Building", health=40, income=100, vision=3, healing=2),
+    StructureType(code=TOWER, name="Tower", health=30, income=50, vision=5, healing=1),
+)
+
+_ABILITIES = (
+    Ability(name="heal", near=1, far=3, amount=7),
+    Ability(name="cure", near=1, far=3),
+    Ability(name="paralyze", near=1, far=2, cooldown=2, duration=2),
+    Ability(name="haste", near=1, far=2, cooldown=2),
+    Ability(name="attack_buff", near=0, far=2, cooldown=2, duration=3, amount=50),
+    Ability(name="defence_buff", near=0, far=2, cooldown=2, duration=3, amount=50),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ruleset:
+    """Every number and switch of a game. Proportions are whole percentages."""
+
+    name: str = "classic"
+    unit_types: tuple[UnitType, ...] = _UNIT_TYPES
+    structure_types: tuple[StructureType, ...] = _STRUCTURE_TYPES
+    ability_types: tuple[Ability, ...] = _ABILITIES
+    enabled_units: tuple[str, ...] = tuple(unit.code for unit in _UNIT_TYPES)
+
+    starting_gold: int = 250
+    max_units_per_player: int = 50
+    regeneration_percent: int = 50
+    mountain_vision: int = 1
+
+    counter_percent: int = 80
+    defence_percent: int = 5
+    max_defence_percent: int = 90
+    charge_percent: int = 50
+    charge_tiles: int = 3
+    flank_percent: int = 50
+    evade_percent: int = 15
+    forest_evade_percent: int = 30
+
+    terrain_move_cost: tuple[tuple[str, Fraction], ...] = ()
+    charge_distance: str = "displacement"
+    damage_model: str = "flat"
+    forest_concealment: bool = False
+    hq_always_visible: bool = False
+    begin_first_turn: bool = False
+
+    # Hooks, by name and in order. `turns` holds the function that goes with each.
+    turn_start: tuple[str, ...] = ("ready_units", "collect_income", "auto_heal")
+    turn_end: tuple[str, ...] = ("stand_down", "restore_vacated", "regenerate")
+
+    @cached_property
+    def units(self) -> Mapping[str, UnitType]:
+        return {unit.code: unit for unit in self.unit_types}
+
+    @cached_property
+    def structures(self) -> Mapping[str, StructureType]:
+        return {structure.code: structure for structure in self.structure_types}
+
+    @cached_property
+    def abilities(self) -> Mapping[str, Ability]:
+        return {ability.name: ability for ability in self.ability_types}
+
+    @cached_property
+    def damage_steps(self) -> tuple[DamageStep, ...]:
+        """The multipliers of a blow, in the order in which they apply."""
+        wounds = [DamageStep("wounds", rounded=False)] if self.damage_model == "hp_scaled" else []
+        return (
+            *wounds,
+            DamageStep("counter"),
+            DamageStep("charge"),
+            DamageStep("flank"),
+            DamageStep("attack_buff"),
+            DamageStep("defence", at_least=1),
+            DamageStep("defence_buff", at_least=1),
+        )
+
+    @cached_property
+    def step_scale(self) -> int:
+        """How many parts a movement point has, so that every step costs a whole number."""
+        return lcm(*(cost.denominator for _, cost in self.terrain_move_cost))
+
+    @cached_property
+    def step_costs(self) -> Mapping[str, int]:
+        """The cost of entering each walkable terrain, in parts of `step_scale`."""
+        costs = dict(self.terrain_move_cost)
+        return {code: int(costs.get(code, 1) * self.step_scale) for code in WALKABLE}
+
+    @cached_property
+    def tools(self) -> tuple[str, ...]:
+        """What a player may be offered: the kinds of action in play, then the two questions."""
+        in_play = {name for code in self.enabled_units for name in self.units[code].abilities}
+        abilities = [name for name in self.abilities if name in in_play]
+        actions = ("create_unit", "move", "seize", "wait", "attack", *abilities)
+        return (*actions, "end_turn", "resign", "forecast", "threats")
+
+
+CLASSIC = Ruleset()

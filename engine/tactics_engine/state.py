@@ -1,0 +1,157 @@
+"""A position.
+
+Units and knowledge are immutable values and tile sets are integers, so a copy is a handful of
+shallow copies. Lists are indexed by seat, from 1; index 0 stands for nobody.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from tactics_engine.board import Board
+from tactics_engine.grid import Point, tiles_in
+from tactics_engine.ruleset import Ruleset
+
+NOBODY = 0
+
+
+class Phase(StrEnum):
+    READY = "ready"
+    BUILT = "built"
+    ACTED = "acted"
+
+
+class UnitRef(NamedTuple):
+    """Which unit, and no more."""
+
+    owner: int
+    kind: str
+    number: int
+
+
+class Trip(NamedTuple):
+    """The move that a unit has made in its current action."""
+
+    origin: int
+    run_up: int  # the distance that counts towards a charge
+    enemies_in_view: int  # the attack snapshot
+    ambushed: bool
+    stopped_regeneration: bool
+
+
+class Unit(NamedTuple):
+    owner: int
+    kind: str
+    number: int  # order of building; in a View, order of first sighting for others' units
+    tile: int
+    at: Point
+    hp: int
+    phase: Phase = Phase.READY
+    trip: Trip | None = None
+    hasted: bool = False
+    # Each counter holds the number of its owner's turn starts until the effect ends.
+    paralysis: int = 0
+    attack_buff: int = 0
+    defence_buff: int = 0
+    cooldowns: tuple[tuple[str, int], ...] = ()
+
+    @property
+    def ref(self) -> UnitRef:
+        return UnitRef(self.owner, self.kind, self.number)
+
+    def cooldown(self, ability: str) -> int:
+        for name, turns in self.cooldowns:
+            if name == ability:
+                return turns
+        return 0
+
+
+class Knowledge(NamedTuple):
+    """What one player has learned. Without fog only `met` is kept up."""
+
+    explored: int
+    visible: int
+    spotted: int  # where an enemy would be seen: `visible`, less concealing forest
+    ambushers: int  # shown until the player's turn ends
+    holdings: tuple[int, ...]  # as last seen
+    structure_hp: Mapping[int, int]  # as last seen
+    met: Mapping[UnitRef, int]  # others' units, numbered in order of first sighting
+
+
+class Undo(NamedTuple):
+    """Under fog: where the latest action's move ended, and what everyone knew before it."""
+
+    tile: int
+    knowledge: Mapping[int, Knowledge]
+
+
+class Result(NamedTuple):
+    winners: tuple[int, ...]  # empty for a draw
+    reason: str  # hq_capture, elimination, resignation or turn_limit
+
+
+@dataclass(slots=True)
+class State:
+    rules: Ruleset
+    board: Board
+    fog: bool
+    max_turns: int | None
+    teams: tuple[tuple[int, ...], ...]  # for each seat, the seats on its side, itself included
+    turn: int
+    mover: int
+    gold: list[int]
+    built: list[int]
+    units: dict[int, Unit]  # by tile
+    armies: list[int]  # the tiles of each seat's units
+    holdings: list[int]  # the tiles of each seat's structures
+    structure_hp: dict[int, int]  # damaged structures only
+    knowledge: dict[int, Knowledge]
+    regenerating: int = 0
+    vacated: tuple[int, ...] = ()  # structures left in this turn, once for each leaving
+    eliminated: tuple[int, ...] = ()
+    undo: Undo | None = None
+    result: Result | None = None
+
+    def copy(self) -> "State":
+        return State(
+            self.rules, self.board, self.fog, self.max_turns, self.teams, self.turn, self.mover,
+            self.gold.copy(), self.built.copy(), self.units.copy(), self.armies.copy(),
+            self.holdings.copy(), self.structure_hp.copy(), self.knowledge.copy(),
+            self.regenerating, self.vacated, self.eliminated, self.undo, self.result,
+        )  # fmt: skip
+
+    @property
+    def seats(self) -> range:
+        return range(1, len(self.teams))
+
+    @property
+    def sides(self) -> list[tuple[int, ...]]:
+        return sorted(set(self.teams[1:]))
+
+    def army(self, seat: int) -> list[Unit]:
+        """A seat's units, in row-major order."""
+        return [self.units[tile] for tile in tiles_in(self.armies[seat])]
+
+    def friends(self, seat: int) -> int:
+        """The tiles of the units on a seat's side."""
+        mask = 0
+        for ally in self.teams[seat]:
+            mask |= self.armies[ally]
+        return mask
+
+    def owner(self, tile: int) -> int:
+        """The seat that holds the structure on a tile, or NOBODY."""
+        for seat in self.seats:
+            if self.holdings[seat] >> tile & 1:
+                return seat
+        return NOBODY
+
+    def place(self, unit: Unit) -> None:
+        """Put a unit on its tile, or replace the older value of the same unit."""
+        self.units[unit.tile] = unit
+        self.armies[unit.owner] |= 1 << unit.tile
+
+    def remove(self, unit: Unit) -> None:
+        del self.units[unit.tile]
+        self.armies[unit.owner] &= ~(1 << unit.tile)

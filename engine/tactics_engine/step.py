@@ -1,0 +1,64 @@
+"""Applying an action to a position."""
+
+from tactics_engine import abilities, combat, movement, structures, turns
+from tactics_engine.actions import Action
+from tactics_engine.dice import Dice
+from tactics_engine.endings import eliminate
+from tactics_engine.events import Event, Waited
+from tactics_engine.fog import update_knowledge
+from tactics_engine.legality import check
+from tactics_engine.refusals import IllegalActionError
+from tactics_engine.state import State
+
+
+def apply(state: State, action: Action, dice: Dice) -> list[Event]:
+    """Play the mover's action, changing `state`, and return all that happened.
+
+    An illegal action raises IllegalActionError and changes nothing.
+    """
+    if refusal := check(state, action):
+        raise IllegalActionError(action, refusal)
+    if not state.fog:
+        events = _perform(state, action, dice)
+        if action.kind == "create_unit":
+            update_knowledge(state, ())
+        return events
+    armies, holdings, undo = state.armies.copy(), state.holdings.copy(), state.undo
+    events = _perform(state, action, dice)
+    if state.undo is undo:
+        state.undo = None
+    changed = [
+        seat
+        for seat in state.knowledge
+        if state.armies[seat] != armies[seat] or state.holdings[seat] != holdings[seat]
+    ]
+    update_knowledge(state, changed)
+    return events
+
+
+def _perform(state: State, action: Action, dice: Dice) -> list[Event]:
+    kind, source, target, choice = action
+    tiles = state.board.grid.tiles
+    if source is None:
+        if target and choice:
+            return structures.build(state, choice, tiles[target])
+        if kind == "resign":
+            return eliminate(state, state.mover, "resignation")
+        return turns.end_turn(state)
+    unit = state.units[tiles[source]]
+    aim = tiles[target or source]
+    events: list[Event]
+    match kind:
+        case "move":
+            return movement.move(state, unit, aim)
+        case "cancel":
+            return movement.cancel(state, unit)
+        case "attack":
+            events = combat.attack(state, unit, state.units[aim], dice)
+        case "seize":
+            events = structures.seize(state, unit)
+        case "wait":
+            events = [Waited(unit.ref)]
+        case _:
+            events = abilities.use_ability(state, kind, unit, state.units[aim])
+    return events + abilities.spend_action(state, unit.tile)

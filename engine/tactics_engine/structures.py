@@ -1,0 +1,118 @@
+"""Structures: building, seizing, recovery, income and auto-heal."""
+
+from fractions import Fraction
+
+from tactics_engine.board import HQ
+from tactics_engine.endings import eliminate, finish
+from tactics_engine.events import AutoHealed, Built, Earned, Event, Recovered, Seized
+from tactics_engine.fog import known_holdings
+from tactics_engine.grid import distance, tiles_in
+from tactics_engine.ruleset import StructureType
+from tactics_engine.state import NOBODY, Phase, State, Unit
+
+
+def structure_type(state: State, tile: int) -> StructureType:
+    return state.rules.structures[state.board.terrain(tile)]
+
+
+def structure_hp(state: State, tile: int) -> int:
+    return state.structure_hp.get(tile) or structure_type(state, tile).health
+
+
+def income(state: State, seat: int) -> int:
+    held, masks = state.holdings[seat], state.board.masks
+    return sum(
+        kind.income * (held & masks[kind.code]).bit_count() for kind in state.rules.structure_types
+    )
+
+
+def build(state: State, kind: str, tile: int) -> list[Event]:
+    seat, stats = state.mover, state.rules.units[kind]
+    state.gold[seat] -= stats.cost
+    state.built[seat] += 1
+    at = state.board.grid.points[tile]
+    unit = Unit(seat, kind, state.built[seat], tile, at, stats.health, Phase.BUILT)
+    state.place(unit)
+    state.regenerating &= ~(1 << tile)
+    return [Built(unit.ref, at)]
+
+
+def seize(state: State, unit: Unit) -> list[Event]:
+    tile, kind = unit.tile, structure_type(state, unit.tile)
+    left = structure_hp(state, tile) - unit.hp
+    if left > 0:
+        state.structure_hp[tile] = left
+        return [Seized(unit.ref, unit.at, kind.code, left, captured=False)]
+    loser = state.owner(tile)
+    state.holdings[loser] &= ~(1 << tile)
+    state.holdings[unit.owner] |= 1 << tile
+    _set_hp(state, tile, kind.health)
+    events: list[Event] = [Seized(unit.ref, unit.at, kind.code, kind.health, captured=True)]
+    if kind.code == HQ and loser != NOBODY:
+        if len(state.sides) == 2:
+            events += finish(state, state.teams[unit.owner], "hq_capture")
+        elif not state.holdings[loser] & state.board.masks[HQ]:
+            events += eliminate(state, loser, "hq_capture")
+    return events
+
+
+def restore_vacated(state: State) -> list[Event]:
+    left = sorted(set(state.vacated) & state.structure_hp.keys() - state.units.keys())
+    state.vacated = ()
+    return [_recover(state, tile, structure_type(state, tile).health) for tile in left]
+
+
+def regenerate(state: State) -> list[Event]:
+    percent = state.rules.regeneration_percent
+    return [
+        _recover(state, tile, structure_type(state, tile).health * percent // 100)
+        for tile in tiles_in(state.regenerating)
+    ]
+
+
+def _recover(state: State, tile: int, gain: int) -> Event:
+    kind = structure_type(state, tile)
+    hp = min(kind.health, structure_hp(state, tile) + gain)
+    _set_hp(state, tile, hp)
+    return Recovered(state.board.grid.points[tile], kind.code, hp)
+
+
+def _set_hp(state: State, tile: int, hp: int) -> None:
+    if hp < structure_type(state, tile).health:
+        state.structure_hp[tile] = hp
+    else:
+        state.structure_hp.pop(tile, None)
+        state.regenerating &= ~(1 << tile)
+
+
+def collect_income(state: State) -> list[Event]:
+    gold = income(state, state.mover)
+    state.gold[state.mover] += gold
+    return [Earned(state.mover, gold)]
+
+
+def auto_heal(state: State) -> list[Event]:
+    seat = state.mover
+    healed: dict[int, Event] = {}
+    for unit in _patients(state, seat):
+        stats = state.rules.units[unit.kind]
+        most = min(structure_type(state, unit.tile).healing, stats.health - unit.hp)
+        for gain in range(most, 0, -1):
+            price = round(Fraction(stats.cost * gain, stats.health))
+            if price <= state.gold[seat]:
+                state.gold[seat] -= price
+                state.place(unit._replace(hp=unit.hp + gain))
+                healed[unit.tile] = AutoHealed(unit.ref, gain, price)
+                break
+    # Told in row-major order: the order of payment would show an onlooker which unit is older.
+    return [healed[tile] for tile in sorted(healed)]
+
+
+def _patients(state: State, seat: int) -> list[Unit]:
+    """Hurt units on the player's own structures, in the order in which they are paid for."""
+    housed = [state.units[tile] for tile in tiles_in(state.armies[seat] & state.holdings[seat])]
+    hurt = [unit for unit in housed if unit.hp < state.rules.units[unit.kind].health]
+    holdings = known_holdings(state, seat)
+    hostile = sum(holdings[other] for other in state.seats if other not in state.teams[seat])
+    first_hq = state.board.grid.points_in(hostile & state.board.masks[HQ])[:1]
+    return sorted(hurt, key=lambda unit: ([distance(unit.at, hq) for hq in first_hq], unit.number))

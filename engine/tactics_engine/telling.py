@@ -1,0 +1,109 @@
+"""Cutting an action's events down to what one player saw."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from tactics_engine import events as ev
+from tactics_engine.fog import known_units
+from tactics_engine.grid import Point, tiles_in
+from tactics_engine.state import State, Unit, UnitRef
+
+
+def tell(events: Iterable[ev.Event], before: State, after: State, seat: int) -> list[ev.Event]:
+    """The events of one action as `seat` saw them, with units numbered as in its View."""
+    witness = _Witness(before, after, seat)
+    told = []
+    arrivals = set()  # units whose own event already tells how they came into view
+    for event in events:
+        if isinstance(event, ev.Built | ev.Moved | ev.Cancelled):
+            arrivals.add(event.unit)
+        elif isinstance(event, ev.Ambushed) and seat == before.mover:
+            arrivals.add(event.by)
+        if (cut := witness.cut(event)) is not None:
+            told.append(cut)
+    for ref, unit in witness.sees.items():
+        if ref not in witness.saw and ref not in arrivals:
+            told.append(ev.Sighted(witness.name(ref), unit.at))
+    return told
+
+
+def _known(state: State, seat: int) -> dict[UnitRef, Unit]:
+    units = (state.units[tile] for tile in tiles_in(known_units(state, seat)))
+    return {unit.ref: unit for unit in units}
+
+
+class _Witness:
+    def __init__(self, before: State, after: State, seat: int) -> None:
+        self.seat = seat
+        self.fog = before.fog
+        self.tiles = before.board.grid.tiles
+        self.visible = before.knowledge[seat].visible
+        self.met = after.knowledge[seat].met
+        self.saw = _known(before, seat)
+        self.sees = _known(after, seat)
+
+    def name(self, ref: UnitRef) -> UnitRef:
+        return ref if ref.owner == self.seat else ref._replace(number=self.met[ref])
+
+    def if_seen(self, ref: UnitRef | None) -> UnitRef | None:
+        return self.name(ref) if ref is not None and ref in self.saw else None
+
+    def watches(self, point: Point) -> bool:
+        return bool(self.visible >> self.tiles[point] & 1)
+
+    def may_know_private(self, seat: int) -> bool:
+        return seat == self.seat or not self.fog
+
+    def cut(self, event: ev.Event) -> ev.Event | None:
+        """An event that has no case here is told to nobody."""
+        match event:
+            case ev.TurnStarted() | ev.GameEnded():
+                return event
+            case ev.Eliminated():
+                return event if self.may_know_private(event.seat) else replace(event, reason=None)
+            case ev.Earned() if self.may_know_private(event.seat):
+                return event
+            case ev.Recovered() if self.watches(event.at):
+                return event
+            case ev.Waited() | ev.Refreshed() if event.unit.owner == self.seat:
+                return event
+            case ev.Ambushed() if event.unit.owner == self.seat:
+                return replace(event, by=self.name(event.by))
+            case ev.Cancelled() if self.may_know_private(event.unit.owner):
+                return replace(event, unit=self.name(event.unit))
+            case ev.Built() if event.unit in self.sees:
+                return replace(event, unit=self.name(event.unit))
+            case ev.Died() if event.unit in self.saw:
+                return replace(event, unit=self.name(event.unit))
+            case ev.Seized() if self.watches(event.at):
+                return replace(event, unit=self.name(event.unit))
+            case ev.AutoHealed() if event.unit in self.sees:
+                gold = event.gold if self.may_know_private(event.unit.owner) else None
+                return ev.AutoHealed(self.name(event.unit), event.healed, gold)
+            case ev.Moved():
+                return self._move(event)
+            case ev.Attacked():
+                return self._attack(event)
+            case ev.UsedAbility():
+                unit, target = self.if_seen(event.unit), self.if_seen(event.target)
+                if unit or target:
+                    return ev.UsedAbility(event.ability, unit, target, target and event.healed)
+        return None
+
+    def _move(self, event: ev.Moved) -> ev.Event | None:
+        start = event.start if event.unit in self.saw else None
+        end = event.end if event.unit in self.sees else None
+        if start == end:  # out of sight throughout, or ambushed before its first step
+            return None
+        return ev.Moved(self.name(event.unit), start, end)
+
+    def _attack(self, event: ev.Attacked) -> ev.Event | None:
+        unit, target = self.if_seen(event.unit), self.if_seen(event.target)
+        if not unit and not target:
+            return None
+        told = replace(event, unit=unit, target=target)
+        if not unit:  # the counter's damage would give away the attacker's type
+            return replace(told, counter=None, unit_hp=None, evaded=False, modifiers=())
+        if not target:
+            return replace(told, damage=None, target_hp=None, modifiers=())
+        return told

@@ -1,0 +1,62 @@
+"""Passing play from one seat to the next, by the hooks that the Ruleset lists."""
+
+from collections.abc import Callable
+
+from tactics_engine import structures
+from tactics_engine.endings import finish
+from tactics_engine.events import Event, TurnStarted
+from tactics_engine.state import Phase, State
+
+
+def _ready_units(state: State) -> list[Event]:
+    for unit in state.army(state.mover):
+        if unit.paralysis or unit.attack_buff or unit.defence_buff or unit.cooldowns:
+            state.units[unit.tile] = unit._replace(
+                paralysis=max(0, unit.paralysis - 1),
+                attack_buff=max(0, unit.attack_buff - 1),
+                defence_buff=max(0, unit.defence_buff - 1),
+                cooldowns=tuple((name, turns - 1) for name, turns in unit.cooldowns if turns > 1),
+            )
+    return []
+
+
+def _stand_down(state: State) -> list[Event]:
+    """Forget all that held for this turn only."""
+    seat = state.mover
+    for unit in state.army(seat):
+        if unit.phase is not Phase.READY or unit.trip or unit.hasted:
+            state.units[unit.tile] = unit._replace(phase=Phase.READY, trip=None, hasted=False)
+    if state.fog:
+        state.knowledge[seat] = state.knowledge[seat]._replace(ambushers=0)
+    return []
+
+
+_HOOKS: dict[str, Callable[[State], list[Event]]] = {
+    "ready_units": _ready_units,
+    "collect_income": structures.collect_income,
+    "auto_heal": structures.auto_heal,
+    "stand_down": _stand_down,
+    "restore_vacated": structures.restore_vacated,
+    "regenerate": structures.regenerate,
+}
+
+
+def start_turn(state: State) -> list[Event]:
+    events: list[Event] = [TurnStarted(state.mover, state.turn)]
+    for hook in state.rules.turn_start:
+        events += _HOOKS[hook](state)
+    return events
+
+
+def end_turn(state: State) -> list[Event]:
+    events: list[Event] = []
+    for hook in state.rules.turn_end:
+        events += _HOOKS[hook](state)
+    playing = [seat for seat in state.seats if seat not in state.eliminated]
+    following = next((seat for seat in playing if seat > state.mover), playing[0])
+    if following <= state.mover:
+        state.turn += 1
+    state.mover = following
+    if state.max_turns is not None and state.turn >= state.max_turns:
+        return events + finish(state, (), "turn_limit")
+    return events + start_turn(state)

@@ -1,0 +1,205 @@
+"""What one player knows, as plain data, and the questions that it can answer."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tactics_engine import combat, legality, lookahead, structures
+from tactics_engine.actions import Action
+from tactics_engine.fog import known_holdings, known_units
+from tactics_engine.grid import Point, tiles_in
+from tactics_engine.refusals import Code, IllegalActionError, Refusal
+from tactics_engine.ruleset import Ruleset
+from tactics_engine.sieves import Outlook
+from tactics_engine.state import State, Undo, Unit, UnitRef
+
+
+class Structure(NamedTuple):
+    kind: str
+    at: Point
+    owner: int  # 0 for neutral
+    hp: int
+    in_sight: bool  # if not, owner and HP are as last seen
+
+
+@dataclass(frozen=True)
+class View:
+    """A player's knowledge. It can be pickled, and shares nothing changeable with the game.
+
+    `position` is a State from which all that the player does not know has been left out. The
+    engine's own functions run on it, so every answer here follows the real rules.
+    """
+
+    seat: int
+    position: State
+
+    @property
+    def rules(self) -> Ruleset:
+        return self.position.rules
+
+    @property
+    def to_move(self) -> bool:
+        return self.position.mover == self.seat and not self.position.result
+
+    @property
+    def own_units(self) -> list[Unit]:
+        return [unit for unit in self.units if unit.owner == self.seat]
+
+    @property
+    def allied_units(self) -> list[Unit]:
+        return [u for u in self.units if u.owner != self.seat and not self.is_enemy(u.owner)]
+
+    @property
+    def enemy_units(self) -> list[Unit]:
+        return [unit for unit in self.units if self.is_enemy(unit.owner)]
+
+    @property
+    def units(self) -> list[Unit]:
+        """All known units, in the order of their numbers."""
+        return sorted(self.position.units.values(), key=lambda unit: (unit.number, unit.owner))
+
+    @property
+    def structures(self) -> list[Structure]:
+        state, board = self.position, self.position.board
+        return [
+            Structure(
+                kind=board.terrain(tile),
+                at=board.grid.points[tile],
+                owner=state.owner(tile),
+                hp=structures.structure_hp(state, tile),
+                in_sight=bool(self.visible >> tile & 1),
+            )
+            for tile in tiles_in(board.structures)
+        ]
+
+    @property
+    def visible(self) -> int:
+        """The mask of the tiles in sight."""
+        return self.position.knowledge[self.seat].visible
+
+    @property
+    def income(self) -> int:
+        return structures.income(self.position, self.seat)
+
+    def gold(self, seat: int) -> int | None:
+        """A player's gold, or None if fog hides it."""
+        return None if self.position.fog and seat != self.seat else self.position.gold[seat]
+
+    def is_enemy(self, seat: int) -> bool:
+        return seat in self.position.seats and seat not in self.position.teams[self.seat]
+
+    def name(self, unit: Unit | UnitRef) -> str:
+        """`W1` for the player's own unit, `eW1` for an enemy's and `aW1` for an ally's."""
+        side = "" if unit.owner == self.seat else "e" if self.is_enemy(unit.owner) else "a"
+        return f"{side}{unit.kind}{unit.number}"
+
+    def unit_at(self, point: Point) -> Unit | None:
+        return self.position.units.get(self.position.board.grid.tiles.get(point, -1))
+
+    def legal_actions(self) -> list[Action]:
+        return legality.legal_actions(self.position) if self.to_move else []
+
+    def check(self, action: Action) -> Refusal | None:
+        if not self.to_move and not self.position.result:
+            return Refusal(Code.NOT_YOUR_TURN)
+        return legality.check(self.position, action)
+
+    def masks(self, unit: Unit) -> dict[str, int]:
+        """For each kind of action open to a unit where it stands, the mask of its targets."""
+        return legality.unit_masks(Outlook(self.position), unit) if self._commands(unit) else {}
+
+    def destinations(self, unit: Unit) -> list[Point]:
+        return self.position.board.grid.points_in(self.masks(unit).get("move", 0))
+
+    def options(self, unit: Unit) -> list[lookahead.Option]:
+        """Every attack, ability and seizure open to a unit in this action, moving first or not."""
+        return lookahead.options(self.position, unit) if self._commands(unit) else []
+
+    def builds(self) -> dict[str, list[Point]]:
+        """The types of unit that can be built now, and where."""
+        if not self.to_move:
+            return {}
+        sites = legality.build_masks(Outlook(self.position))
+        return {kind: self.position.board.grid.points_in(mask) for kind, mask in sites.items()}
+
+    def forecast(self, source: Point, stand: Point, target: Point) -> combat.Forecast:
+        """What the unit on `source` would do to `target` from `stand`, which may be its own tile.
+
+        Raises IllegalActionError if the move or the attack would be refused.
+        """
+        self._require(Action("wait", source) if stand == source else Action("move", source, stand))
+        tiles = self.position.board.grid.tiles
+        there = lookahead.after_move(self.position, self.position.units[tiles[source]], stand)
+        View(self.seat, there)._require(Action("attack", stand, target))
+        return combat.forecast(there, there.units[tiles[stand]], there.units[tiles[target]])
+
+    def threats(self) -> dict[Unit, list[Point]]:
+        """For each known enemy, the tiles that it could attack in its next turn.
+
+        Every other unit is taken to stay where it is, and unexplored tiles to be plain ground.
+        """
+        grid = self.position.board.grid
+        return {
+            enemy: grid.points_in(lookahead.threatened(self.position, enemy))
+            for enemy in self.enemy_units
+        }
+
+    def hypothetical(self) -> State:
+        """A State for search: no fog, no unknown units, plain ground wherever it is unexplored."""
+        state = self.position.copy()
+        state.board = state.board.filled()
+        state.fog, state.knowledge, state.undo = False, {}, None
+        return state
+
+    def _commands(self, unit: Unit) -> bool:
+        return self.to_move and unit.owner == self.seat
+
+    def _require(self, action: Action) -> None:
+        if refusal := self.check(action):
+            raise IllegalActionError(action, refusal)
+
+
+def view_of(state: State, seat: int) -> View:
+    """Built up from what the player knows, so that a new field of State is hidden by default."""
+    known = state.knowledge[seat]
+    memory = known.structure_hp if state.fog else state.structure_hp
+    position = State(
+        rules=state.rules,
+        board=state.board.within(known.explored),
+        fog=state.fog,
+        max_turns=state.max_turns,
+        teams=state.teams,
+        turn=state.turn,
+        mover=state.mover,
+        gold=[gold if who == seat or not state.fog else 0 for who, gold in enumerate(state.gold)],
+        built=[count if who == seat else len(known.met) for who, count in enumerate(state.built)],
+        units={},
+        armies=[0] * len(state.armies),
+        holdings=list(known_holdings(state, seat)),
+        structure_hp=dict(sorted(memory.items())),
+        knowledge={},
+        # Under fog a player may have missed the death that started a regeneration.
+        regenerating=0 if state.fog else state.regenerating,
+        vacated=state.vacated if state.mover == seat else (),
+        eliminated=state.eliminated,
+        result=state.result,
+    )
+    for tile in tiles_in(known_units(state, seat)):
+        position.place(_as_known(state, seat, state.units[tile]))
+    position.knowledge[seat] = known._replace(
+        structure_hp=dict(position.structure_hp) if state.fog else {},
+        met={unit.ref: unit.number for unit in position.units.values() if unit.owner != seat},
+    )
+    if state.undo and state.mover == seat:
+        position.undo = Undo(state.undo.tile, {})
+    return View(seat, position)
+
+
+def _as_known(state: State, seat: int, unit: Unit) -> Unit:
+    if unit.owner == seat:
+        if state.fog and unit.trip:
+            return unit._replace(trip=unit.trip._replace(stopped_regeneration=False))
+        return unit
+    return Unit(
+        unit.owner, unit.kind, state.knowledge[seat].met[unit.ref], unit.tile, unit.at, unit.hp,
+        paralysis=unit.paralysis, attack_buff=unit.attack_buff, defence_buff=unit.defence_buff,
+    )  # fmt: skip

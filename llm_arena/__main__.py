@@ -1,0 +1,3 @@
+from llm_arena.cli.main import main
+
+main()

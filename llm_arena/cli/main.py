@@ -1,0 +1,48 @@
+"""The commands, and how errors become messages and exit statuses."""
+
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+from llm_arena.cli import maps, matches, prompts, verify
+from llm_arena.errors import ArenaError
+from llm_arena.providers.keys import scrub
+from llm_arena.terminal.text import console, plain
+from tactics_engine import EngineError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
+app.command("match")(matches.match)
+app.command("resume")(matches.resume)
+app.command("verify")(verify.verify)
+app.add_typer(maps.app, name="maps")
+app.add_typer(prompts.app, name="prompts")
+
+
+@app.callback()
+def _options(
+    debug: Annotated[bool, typer.Option("--debug", help="Show tracebacks.")] = False,
+) -> None:
+    """Language models play Reinforce Tactics, a fog-of-war tactics game, through tool calls."""
+
+
+def main() -> None:
+    # --debug is taken out here, so that it works before or after any command.
+    arguments = [word for word in sys.argv[1:] if word != "--debug"]
+    debug = len(arguments) < len(sys.argv) - 1
+    if debug:
+        logging.basicConfig()
+        logging.getLogger("llm_arena").setLevel(logging.DEBUG)
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        typer.main.get_command(app)(arguments, prog_name="llm-arena")
+    except Exception as error:
+        if debug:
+            raise
+        expected = isinstance(error, ArenaError | EngineError | OSError)
+        message = str(error) if expected else f"A bug in llm-arena: {error!r}. --debug shows where."
+        console(stderr=True).print(f"Error: {plain(scrub(message))}", style="red")
+        sys.exit(getattr(error, "exit_status", 2))

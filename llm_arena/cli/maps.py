@@ -1,0 +1,72 @@
+"""`maps list`, `maps show` and `maps generate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from llm_arena.errors import InputError
+from llm_arena.runs.setup import load_map
+from llm_arena.terminal import board
+from llm_arena.terminal.text import console, count, plain
+from tactics_engine import bundled_map, generate_map, new_state
+from tactics_engine.board import BUILDING, HQ
+from tactics_engine.maps.catalog import map_names
+from tactics_engine.maps.format import GameMap
+
+app = typer.Typer(no_args_is_help=True, help="List, check, draw and generate maps.")
+
+
+@app.command("list")
+def list_maps() -> None:
+    """List the bundled maps."""
+    maps = {name: bundled_map(name) for name in map_names()}
+    for name in sorted(
+        maps, key=lambda each: (maps[each].players, len(maps[each].board.grid.tiles))
+    ):
+        print(f"{name:<14}{_describe(maps[name])}")
+
+
+@app.command()
+def show(name: Annotated[str, typer.Argument(metavar="NAME|FILE")]) -> None:
+    """Check a map and draw it."""
+    game_map, out = load_map(name), console()
+    out.print(f"{plain(Path(name).name)}: {_describe(game_map)}")
+    out.print(board.draw(new_state(game_map)))
+    out.print(board.LEGEND.splitlines()[0], style="grey50")
+    terrain = game_map.board
+    hqs = terrain.masks[HQ] & sum(game_map.holdings)
+    for seat, held in enumerate(game_map.holdings[1:], 1):
+        if not held & terrain.masks[BUILDING]:
+            out.print(
+                f"Warning: player {seat} has no Building, so it cannot build.", style="yellow"
+            )
+    if hqs & ~terrain.land_joined_to(hqs & -hqs):
+        out.print("Warning: water keeps some of the HQs apart.", style="yellow")
+
+
+@app.command()
+def generate(
+    seed: Annotated[int, typer.Option(help="`match --seed` with this number plays this map.")] = 0,
+    players: int = 2,
+    size: Annotated[int | None, typer.Option(help="The width in tiles.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the map here.")] = None,
+) -> None:
+    """Print a symmetric, connected map as CSV."""
+    text = generate_map(seed, players, size).to_csv()
+    if out is None:
+        print(text, end="")
+        return
+    try:
+        with out.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except OSError as error:
+        raise InputError(f"Cannot write {out}: {error.strerror}. Choose another --out.") from error
+    print(f"Wrote {plain(out)}.")
+
+
+def _describe(game_map: GameMap) -> str:
+    grid, sides = game_map.board.grid, new_state(game_map).sides
+    shape = "v".join(str(len(side)) for side in sides)
+    structures = count(game_map.board.structures.bit_count(), "structure")
+    return f"{grid.width}x{grid.height}, {shape}, {structures}"

@@ -1,0 +1,39 @@
+"""`verify`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from llm_arena.errors import ArenaError, InputError
+from llm_arena.runs import verify as checks
+from llm_arena.terminal.text import console, count, plain
+
+
+def verify(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(metavar="PATH...", help="Replays, transcripts, or folders that hold them."),
+    ],
+) -> None:
+    """Play records again, ours or upstream's, and name the first difference in each."""
+    out = console()
+    records = [record for path in paths for record in checks.find_records(path)]
+    if not records:
+        raise InputError(f"No replay or transcript is in {', '.join(map(str, paths))}.")
+    statuses = []
+    for record in records:
+        try:
+            verified = checks.verify(record)
+        except ArenaError as error:
+            statuses.append(error.exit_status)
+            if isinstance(error, InputError):
+                console(stderr=True).print(f"Error: {plain(error)}", style="red")
+            else:
+                out.print(f"FAILED {plain(error)}", style="red")
+        else:
+            unfinished = "" if verified.finished else ", unfinished"
+            out.print(f"ok {plain(record)}: {count(verified.actions, 'action')}{unfinished}")
+    if len(records) > 1:
+        out.print(f"{len(records) - len(statuses)} of {len(records)} records verified.")
+    raise typer.Exit(min(statuses, default=0))

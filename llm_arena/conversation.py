@@ -1,0 +1,80 @@
+"""What passes between the harness and a model, in a form that belongs to no provider."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, NonNegativeInt
+
+# complete: the only stop on which calls run. continuing: the provider wants the request again.
+Stop = Literal["complete", "cut_off", "declined", "malformed", "context_full", "continuing"]
+
+
+class _Recorded(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class ToolCall(_Recorded):
+    id: str = ""
+    name: str
+    arguments: str  # as the model wrote them, valid JSON or not
+    slips: tuple[str, ...] = ()  # slips of form that the adapter put right
+
+
+class Usage(_Recorded):
+    """Cached and cache-write tokens are parts of the input; reasoning is part of the output."""
+
+    input_tokens: NonNegativeInt
+    output_tokens: NonNegativeInt
+    cached_tokens: NonNegativeInt = 0
+    cache_write_tokens: NonNegativeInt = 0
+    reasoning_tokens: NonNegativeInt = 0
+
+
+class Reply(_Recorded):
+    stop: Stop = "complete"
+    text: str = ""
+    thinking: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    model: str | None = None  # as the server names it
+    usage: Usage | None = None
+    cost: float | None = None
+    seconds: float = 0
+    raw: dict[str, Any] | None = None  # the provider's own body, from which history is sent back
+
+
+@dataclass(frozen=True)
+class UserMessage:
+    text: str
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    call_id: str
+    text: str
+    is_error: bool
+
+
+Message = UserMessage | Reply | ToolResult
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Menu:
+    """For constrained decoding: a question, and each legal call under the words that make it."""
+
+    question: str
+    calls: dict[str, ToolCall]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    system: str
+    tools: tuple[ToolSpec, ...]
+    messages: tuple[Message, ...]
+    menu: Menu | None = None

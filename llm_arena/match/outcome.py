@@ -1,0 +1,60 @@
+"""Who won: the engine's verdict, and the arena's adjudication of a game that reached its limit."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, NonNegativeInt
+
+from tactics_engine import State
+from tactics_engine.state import Result
+from tactics_engine.structures import income
+
+
+class Adjudication(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    income_multiple: NonNegativeInt = 3
+    lead_percent: NonNegativeInt = 10
+
+    def score(self, state: State, seat: int) -> Fraction:
+        """Each unit's cost times its share of HP, plus a multiple of income. Gold is nothing."""
+        stats = state.rules.units
+        army = (Fraction(stats[u.kind].cost * u.hp, stats[u.kind].health) for u in state.army(seat))
+        return sum(army, Fraction(self.income_multiple * income(state, seat)))
+
+    def winners(self, state: State) -> tuple[int, ...]:
+        totals = {side: sum(self.score(state, seat) for seat in side) for side in state.sides}
+        first, second, *_ = sorted(totals, key=totals.__getitem__, reverse=True)
+        lead = totals[first] - totals[second]
+        return first if lead and lead * 100 >= totals[second] * self.lead_percent else ()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    winners: tuple[int, ...]
+    reason: str
+    turns: int  # turns begun
+    engine: Result  # before adjudication
+    scores: tuple[Fraction, ...] | None  # for each seat, if the game was adjudicated
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "winners": list(self.winners),
+            "reason": self.reason,
+            "turns": self.turns,
+            "engine": {"winners": list(self.engine.winners), "reason": self.engine.reason},
+            "scores": self.scores and [round(float(score), 2) for score in self.scores],
+        }
+
+
+def decide(state: State, adjudication: Adjudication, last_forced_by: str | None) -> Outcome:
+    """The outcome of a finished game, given why the harness took its last action, if it did."""
+    assert state.result is not None
+    winners, reason = state.result
+    if reason != "turn_limit":
+        reason = "forfeit" if reason == "resignation" and last_forced_by else reason
+        return Outcome(winners, reason, state.turn + 1, state.result, None)
+    winners = adjudication.winners(state)
+    scores = tuple(adjudication.score(state, seat) for seat in state.seats)
+    return Outcome(winners, "adjudication" if winners else reason, state.turn, state.result, scores)

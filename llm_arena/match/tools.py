@@ -1,0 +1,183 @@
+"""The tools as pydantic models: their JSON schemas, and reading a call's arguments."""
+
+import json
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from llm_arena.conversation import ToolCall
+from tactics_engine import Ruleset
+
+MALFORMED_CODES = ("unknown_tool", "bad_json", "missing_field", "unknown_field", "bad_value")
+_QUOTED_CHARACTERS = 200
+
+
+class Arguments(BaseModel):
+    # Strict, because lax mode reads `true` as 1.
+    model_config = ConfigDict(strict=True, extra="forbid", frozen=True)
+
+
+class Site(Arguments):
+    unit_type: str
+    x: int
+    y: int
+
+
+class OneUnit(Arguments):
+    unit: str
+
+
+class Destination(OneUnit):
+    x: int
+    y: int
+
+
+class Target(OneUnit):
+    target: str
+
+
+class Trial(Destination):
+    target: str
+
+
+class Notes(Arguments):
+    notes: str
+
+
+TOOLS: dict[str, type[Arguments]] = {
+    "create_unit": Site,
+    "move": Destination,
+    "seize": OneUnit,
+    "wait": OneUnit,
+    "cancel": OneUnit,  # never offered to a model, which would remember what the move revealed
+    "attack": Target,
+    "heal": Target,
+    "cure": Target,
+    "paralyze": Target,
+    "haste": Target,
+    "attack_buff": Target,
+    "defence_buff": Target,
+    "end_turn": Notes,
+    "resign": Arguments,
+    "forecast": Trial,
+    "threats": Arguments,
+}
+
+
+def schema(name: str, rules: Ruleset) -> dict[str, Any]:
+    """Flat and closed, with every field required: the subset that all providers keep intact."""
+    fields = TOOLS[name].model_json_schema()["properties"]
+    properties: dict[str, Any] = {key: {"type": value["type"]} for key, value in fields.items()}
+    if "unit_type" in properties:
+        properties["unit_type"]["enum"] = list(rules.enabled_units)
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+@dataclass(frozen=True)
+class ParsedCall:
+    tool: str
+    values: dict[str, Any] = field(default_factory=dict)  # the fields that could be read
+    slips: tuple[str, ...] = ()
+    problem: str | None = None  # one of MALFORMED_CODES
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+def parse(call: ToolCall, offered: Collection[str], rules: Ruleset) -> ParsedCall:
+    """Slips of form that have one reading are put right and listed. Nothing else is guessed."""
+    slips = list(call.slips)
+    given = _decode(call.arguments, slips)
+    if call.name not in offered:
+        unit = _unit_name((given or {}).get("unit"))
+        values = {"unit": unit} if isinstance(unit, str) else {}
+        return ParsedCall(_clip(call.name), values, (), "unknown_tool", {"tools": list(offered)})
+    model = TOOLS[call.name]
+    facts: dict[str, Any] = {"fields": list(model.model_fields)}
+    if given is None:
+        return ParsedCall(call.name, {}, (), "bad_json", facts | {"text": _clip(call.arguments)})
+    if model is Notes and given.get("notes") is None:
+        given["notes"] = ""
+        slips.append("no_notes")
+    for key in model.model_fields:
+        if key in given:
+            given[key] = _tidy(key, given[key], rules, slips)
+    try:
+        return ParsedCall(call.name, model.model_validate(given).model_dump(), tuple(slips))
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+    codes = {"missing": "missing_field", "extra_forbidden": "unknown_field"}
+    key = str(error["loc"][0]) if error["loc"] else ""
+    facts |= {
+        "field": _clip(key),
+        "text": _clip(json.dumps(given.get(key))),
+        "expected": "integer" if key in ("x", "y") else "string",
+    }
+    values = {"unit": given["unit"]} if isinstance(given.get("unit"), str) else {}
+    return ParsedCall(call.name, values, (), codes.get(error["type"], "bad_value"), facts)
+
+
+def _decode(text: str, slips: list[str]) -> dict[str, Any] | None:
+    if not text.strip():
+        slips.append("empty_arguments")
+        return {}
+    try:
+        value = json.loads(text, object_pairs_hook=_without_conflicts)
+        if isinstance(value, str):
+            value = json.loads(value, object_pairs_hook=_without_conflicts)
+            slips.append("encoded_twice")
+        json.dumps([[value]])  # so that quoting any part of it cannot overflow the stack
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def _without_conflicts(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    values = dict(pairs)
+    if len(values) < len(pairs) and any(values[key] != value for key, value in pairs):
+        raise ValueError("one field has two values")
+    return values
+
+
+def _tidy(key: str, value: Any, rules: Ruleset, slips: list[str]) -> Any:
+    tidied = value
+    if key in ("x", "y"):
+        if isinstance(value, str | float) and re.fullmatch(
+            r"\s*-?[0-9]{1,9}(\.0*)?\s*", str(value)
+        ):
+            slips.append("number_form")
+            return int(float(value))
+    elif key == "notes":
+        return _encodable(value) if isinstance(value, str) else value
+    elif key == "unit_type" and isinstance(value, str):
+        codes = {word.lower(): u.code for u in rules.unit_types for word in (u.code, u.name)}
+        tidied = codes.get(value.strip().lower(), _clip(value))
+    else:
+        tidied = _unit_name(value)
+    if isinstance(value, str) and tidied != _clip(value):
+        slips.append("name_form")
+    return tidied
+
+
+def _unit_name(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if name := re.fullmatch(r"([ea]?)([a-z][0-9]{1,9})", value.strip().lower()):
+        return name[1] + name[2].upper()
+    return _clip(value)
+
+
+def _clip(text: str) -> str:
+    cut = text[:_QUOTED_CHARACTERS] + ("..." if len(text) > _QUOTED_CHARACTERS else "")
+    return _encodable(cut)
+
+
+def _encodable(text: str) -> str:
+    """Half a surrogate pair is valid JSON, but could not be sent back in a request."""
+    return text.encode(errors="replace").decode()

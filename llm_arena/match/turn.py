@@ -1,0 +1,143 @@
+"""A model's turn: which of a reply's calls run, and when the turn has gone on long enough."""
+
+from dataclasses import dataclass
+
+from llm_arena.conversation import Reply
+from llm_arena.match.calls import QUESTIONS, CallResult, can_act, to_action
+from llm_arena.match.seat import Seat
+from llm_arena.match.tools import ParsedCall
+from tactics_engine import Action, View, apply
+from tactics_engine import events as ev
+from tactics_engine.dice import LikeliestDice
+
+SKIP_CODES = ("earlier_refusal", "overtaken", "turn_over", "end_turn_held", "unfinished_reply")
+LIMIT_CODES = ("call_limit", "refusal_limit", "idle_replies", "reply_too_large", "context_full")
+
+
+@dataclass(frozen=True)
+class Handled:
+    results: list[CallResult]  # one for each call
+    fault: str | None  # of the reply as a whole
+    surprised: bool  # whether the options that the model was given are out of date
+
+
+class Turn:
+    def __init__(self, seat: Seat) -> None:
+        self.seat = seat
+        self.calls_left = self._call_limit = seat.limits.calls(seat.view)
+        self._refusals = 0
+        self._idle_replies = 0
+
+    def handle(self, reply: Reply) -> Handled:
+        """Run a reply's calls in order. If that meets a limit, the Seat is no longer to move."""
+        seat, fault = self.seat, self._fault(reply)
+        if fault:
+            seat.record("fault", kind=fault)
+        if fault in ("reply_too_large", "context_full"):
+            seat.stopped_by = fault
+            return Handled([], fault, False)
+        batch = _Batch(seat)
+        results = []
+        # Skipped calls are free, so a flood is cut off by its length as well.
+        for call in reply.calls[: self._call_limit + 1]:
+            parsed = seat.receive(call, seat.view.rules.tools)
+            # A valid end_turn is free, so a model that has used every call can still leave notes.
+            free = parsed.tool == "end_turn" and not parsed.problem
+            if reply.stop != "complete":
+                result = CallResult(parsed, "skipped", "unfinished_reply")
+            else:
+                if not free and not self.calls_left:
+                    self._stop("call_limit")
+                result = batch.run(parsed)
+            results.append(seat.settle(result))
+            self._refusals += result.status == "refused"
+            self.calls_left -= not free and result.status != "skipped"
+        self._close(reply, results)
+        return Handled(results, fault, batch.surprised)
+
+    def _fault(self, reply: Reply) -> str | None:
+        size = sum(len(call.name) + len(call.arguments) for call in reply.calls)
+        if size > self.seat.limits.reply_characters:
+            return "reply_too_large"
+        if reply.stop == "complete":
+            return None if reply.calls else "no_call"
+        return None if reply.stop == "continuing" else reply.stop
+
+    def _close(self, reply: Reply, results: list[CallResult]) -> None:
+        changed = any(result.status == "accepted" for result in results)
+        self._idle_replies = 0 if changed else self._idle_replies + 1
+        if len(reply.calls) > len(results):
+            self._stop("call_limit")
+        if self._refusals >= self.seat.limits.refusals:
+            self._stop("refusal_limit")
+        if self._idle_replies >= self.seat.limits.idle_replies:
+            self._stop("idle_replies")
+
+    def _stop(self, limit: str) -> None:
+        if self.seat.to_move:
+            self.seat.stopped_by = limit
+
+
+class _Batch:
+    """The calls of one reply, which the model wrote without seeing any of their results."""
+
+    def __init__(self, seat: Seat) -> None:
+        self.seat = seat
+        self.surprised = False
+        self._must_react = False
+        self._held = False
+        self._halted: dict[str, str] = {}  # units whose later calls are skipped, and why
+        self._dead: set[str] = set()
+        self._expected: View | None = None  # the position had fog held no surprise
+
+    def run(self, call: ParsedCall) -> CallResult:
+        seat, view = self.seat, self.seat.view
+        if not seat.to_move:
+            return CallResult(call, "skipped", "turn_over")
+        if self._held:
+            return CallResult(call, "skipped", "end_turn_held")
+        unit = call.values.get("unit", "")
+        if self._halted.get(unit) == "earlier_refusal":
+            return CallResult(call, "skipped", "earlier_refusal")
+        was_legal = self._play_as_expected(call)
+        if unit in self._halted or self._dead & {unit, call.values.get("target")}:
+            return CallResult(call, "skipped", "overtaken")
+        if call.tool == "end_turn" and not call.problem and self._must_react and can_act(view):
+            self._held = seat.engaged = True
+            seat.notes = call.values["notes"]
+            return CallResult(call, "held", "react_first")
+        result = seat.run(call)
+        if result.status == "refused":
+            if unit and call.tool not in QUESTIONS:
+                self._halted[unit] = "overtaken" if was_legal else "earlier_refusal"
+            if was_legal:
+                return CallResult(call, "skipped", "overtaken")
+            self._must_react = True
+        self._notice(view, result)
+        return result
+
+    def _notice(self, before: View, result: CallResult) -> None:
+        for event in result.events:
+            if isinstance(event, ev.Ambushed):
+                self._halted[before.name(event.unit)] = "overtaken"
+            if isinstance(event, ev.Ambushed | ev.Sighted):
+                self._must_react = self.surprised = True
+                if self._expected is None:
+                    self._expected = View(before.seat, before.position.copy())
+                    self._play_as_expected(result.call)
+            elif isinstance(event, ev.Died | ev.Eliminated):
+                self._dead |= _names(before) - _names(self.seat.view)
+            elif isinstance(event, ev.Refreshed) or result.call.tool == "cure":
+                self.surprised = True
+
+    def _play_as_expected(self, call: ParsedCall) -> bool:
+        if self._expected is None or call.problem or call.tool in QUESTIONS:
+            return False
+        action = to_action(self._expected, call)
+        if isinstance(action, Action) and call.tool not in ("end_turn", "resign"):
+            apply(self._expected.position, action, LikeliestDice())
+        return isinstance(action, Action)
+
+
+def _names(view: View) -> set[str]:
+    return {view.name(unit) for unit in view.units}

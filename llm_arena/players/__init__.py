@@ -1,0 +1,1 @@
+"""Those who take a Seat: models and bots."""

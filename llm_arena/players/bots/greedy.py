@@ -1,0 +1,121 @@
+"""`bot:greedy`: each unit takes what pays most now, or else walks towards the nearest prize.
+
+It looks at no reply. Values are in gold, so that damage, healing and captures can be compared.
+"""
+
+from collections.abc import Callable, Generator
+from random import Random
+
+from tactics_engine import Action, View
+from tactics_engine.actions import END_TURN
+from tactics_engine.board import BUILDING, HQ, TOWER
+from tactics_engine.dice import pick
+from tactics_engine.grid import Point, distance, tiles_in
+from tactics_engine.lookahead import Option
+from tactics_engine.state import Unit
+from tactics_engine.structures import structure_hp
+
+_PRIZES = {HQ: 2000, BUILDING: 600, TOWER: 400}
+_KILL_BONUS = 0.5  # of the victim's cost
+_COUNTER_WEIGHT = 0.6  # under 1, so that it takes even trades and games come to an end
+_RECRUITS = "WWWWKKBBMA"  # drawn from, among those that it can pay for
+
+
+def play(look: Callable[[], View], random: Random) -> Generator[Action, None, None]:
+    goals = _distances(look(), _prizes(look()))
+    # Front units go first, to clear the way for those behind.
+    for unit in sorted(look().own_units, key=lambda each: goals.get(each.at, 0)):
+        yield from _order(look, unit.number, random)
+    while builds := look().builds():
+        kind = pick(random, [code for code in _RECRUITS if code in builds] or list(builds))
+        yield Action(
+            "create_unit", target=min(builds[kind], key=lambda at: goals.get(at, 0)), choice=kind
+        )
+    yield END_TURN
+
+
+def _order(look: Callable[[], View], number: int, random: Random) -> Generator[Action, None, None]:
+    """Chooses afresh after the move, since fog may have cut it short."""
+    for _ in ("move", "act"):
+        view = look()
+        unit = next(each for each in view.own_units if each.number == number)
+        valued = [(_value(view, unit, option), option) for option in view.options(unit)]
+        best = max((value for value, _ in valued), default=0)
+        option = (
+            pick(random, [each for value, each in valued if value == best]) if best > 0 else None
+        )
+        if option and option.stand == unit.at:
+            yield option.action
+            return
+        stand = option.stand if option else _advance(view, unit, random)
+        if stand == unit.at:
+            return
+        yield Action("move", unit.at, stand)
+
+
+def _value(view: View, unit: Unit, option: Option) -> float:
+    state, target = view.position, option.target
+    if target is None:
+        tile = state.board.grid.tiles[option.stand]
+        kind = state.board.terrain(tile)
+        prize = _PRIZES[kind if state.owner(tile) else BUILDING if kind == HQ else kind]
+        # Leaving a structure throws away the progress made on it.
+        staying = 1.5 if option.stand == unit.at else 1
+        return prize * staying * min(1, unit.hp / structure_hp(state, tile))
+    if option.forecast:
+        return sum(
+            float(hit.chance)
+            * (
+                _loss(view, target, hit.target_hp)
+                - _COUNTER_WEIGHT * _loss(view, unit, hit.attacker_hp)
+            )
+            for hit in option.forecast.outcomes
+        )
+    stats = view.rules.units[target.kind]
+    if option.kind == "heal":
+        return -_loss(
+            view, target, min(stats.health, target.hp + view.rules.abilities["heal"].amount)
+        )
+    return stats.cost * 0.3 if option.kind in ("paralyze", "cure") else 0
+
+
+def _loss(view: View, unit: Unit, hp_after: int) -> float:
+    stats = view.rules.units[unit.kind]
+    return stats.cost * ((unit.hp - hp_after) / stats.health + (0 if hp_after else _KILL_BONUS))
+
+
+def _advance(view: View, unit: Unit, random: Random) -> Point:
+    stands = view.destinations(unit)
+    if not stands:
+        return unit.at
+    state = view.position
+    steps = _distances(view, _prizes(view))
+    yards = state.board.grid.points_in(state.holdings[view.seat] & state.board.masks[BUILDING])
+    enemies = [enemy.at for enemy in view.enemy_units]
+
+    def cost(point: Point) -> tuple[bool, int, int]:
+        # Off its own Buildings first of all, where it would block a recruit.
+        nearest_enemy = min((distance(point, enemy) for enemy in enemies), default=0)
+        return point in yards, steps.get(point, len(steps)), nearest_enemy
+
+    least = min(map(cost, [*stands, unit.at]))
+    return pick(random, [point for point in [*stands, unit.at] if cost(point) == least])
+
+
+def _prizes(view: View) -> int:
+    """Enemies, and the structures that its side neither owns nor stands on."""
+    state = view.position
+    ours = state.friends(view.seat) | sum(state.holdings[seat] for seat in state.teams[view.seat])
+    return state.board.structures & ~ours | sum(state.armies) & ~state.friends(view.seat)
+
+
+def _distances(view: View, goals: int) -> dict[Point, int]:
+    """Steps to the nearest goal, taking unexplored tiles for open ground."""
+    board = view.position.board.filled()
+    steps: dict[Point, int] = {}
+    reached, ring, count = goals, goals, 0
+    while ring:
+        steps.update((board.grid.points[tile], count) for tile in tiles_in(ring))
+        ring = board.grid.spread(ring) & board.walkable & ~reached
+        reached, count = reached | ring, count + 1
+    return steps

@@ -1,0 +1,1 @@
+"""Prompt packs, and the facts that their templates are given."""

@@ -1,0 +1,102 @@
+"""Everything that a model is told, rendered by one pack from one player's View."""
+
+from collections.abc import Iterable, Sequence
+
+from llm_arena.conversation import Menu, ToolSpec
+from llm_arena.match.calls import CallResult
+from llm_arena.match.limits import Limits
+from llm_arena.match.outcome import Adjudication
+from llm_arena.match.tools import schema
+from llm_arena.prompting.facts import GameFacts, event_facts
+from llm_arena.prompting.menu import choices
+from llm_arena.prompting.packs import Pack, PackError
+from tactics_engine import View
+from tactics_engine.events import Event
+
+
+class Prompter:
+    def __init__(self, pack: Pack, limits: Limits, adjudication: Adjudication) -> None:
+        self._pack = pack
+        self._limits = limits
+        self._adjudication = adjudication
+
+    def system(self, view: View) -> str:
+        return self._render("system", view, GameFacts(view))
+
+    def tools(self, view: View) -> tuple[ToolSpec, ...]:
+        game = GameFacts(view)
+        return tuple(
+            ToolSpec(name, self._render("tool", view, game, tool=name), schema(name, view.rules))
+            for name in view.rules.tools
+        )
+
+    def turn(
+        self, view: View, news: Iterable[Event], notes: str = "", stopped_by: str | None = None
+    ) -> str:
+        return self._render(
+            "turn",
+            view,
+            GameFacts(view),
+            events=event_facts(view, news),
+            notes=notes,
+            stopped_by=stopped_by,
+            calls_left=self._limits.calls(view),
+        )
+
+    def results(
+        self,
+        view: View,
+        results: Sequence[CallResult],
+        *,
+        fault: str | None = None,
+        surprised: bool = False,
+        calls_left: int | None = None,
+    ) -> list[str]:
+        """`view` is the one after the whole reply. `calls_left` is None once the turn is over."""
+        game = GameFacts(view)
+        return [
+            self._render(
+                "result",
+                view,
+                game,
+                tool=result.call.tool,
+                arguments=result.call.values,
+                status=result.status,
+                code=result.code,
+                facts=result.facts,
+                events=event_facts(view, result.events),
+                forecast=result.forecast,
+                threats={
+                    view.name(enemy): tiles for enemy, tiles in (result.threats or {}).items()
+                },
+                fault=fault,
+                last=index == len(results),
+                surprised=surprised,
+                calls_left=calls_left,
+            )
+            for index, result in enumerate(results, 1)
+        ]
+
+    def nudge(self, view: View, fault: str) -> str:
+        return self._render("nudge", view, GameFacts(view), fault=fault)
+
+    def menu(self, view: View) -> Menu:
+        game = GameFacts(view)
+        legal = choices(view, game)
+        calls = {self._render("choice", view, game, choice=each): each.call for each in legal}
+        if len(calls) < len(legal):
+            raise PackError(f"{self._pack.name}/choice.jinja gives two calls the same words.")
+        return Menu(self._render("question", view, game, choices=legal), calls)
+
+    def _render(self, template: str, view: View, game: GameFacts, **variables: object) -> str:
+        text = self._pack.render(
+            template,
+            rules=view.rules,
+            limits=self._limits,
+            adjudication=self._adjudication,
+            game=game,
+            **variables,
+        )
+        if not text:  # providers reject an empty message
+            raise PackError(f"{self._pack.name}/{template}.jinja rendered no text.")
+        return text

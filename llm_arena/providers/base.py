@@ -1,0 +1,41 @@
+"""What every adapter takes and gives."""
+
+from typing import Any, Protocol
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from llm_arena.conversation import Reply, Request
+
+
+class Provider(Protocol):
+    async def send(self, request: Request) -> Reply:
+        """One attempt. Raises ProviderError for anything that is not the model's doing."""
+
+    async def close(self) -> None: ...
+
+
+class Settings(BaseModel):
+    """A model player's options. What is None is not sent."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    base_url: str | None = None
+    key_env: str | None = None
+    effort: str | None = None
+    max_tokens: int | None = Field(default=None, gt=0)
+    temperature: float | None = Field(default=None, ge=0)
+    extra: dict[str, Any] = {}
+    timeout: float = Field(default=600, gt=0)
+    retries: int = Field(default=10, ge=0)
+    # Dollars for a million tokens.
+    price_in: float | None = Field(default=None, ge=0)
+    price_out: float | None = Field(default=None, ge=0)
+    price_cached: float | None = Field(default=None, ge=0)
+    price_cache_write: float | None = Field(default=None, ge=0)
+
+    def affecting_play(self) -> dict[str, Any]:
+        return self.model_dump(include={"effort", "max_tokens", "temperature", "extra"})
+
+
+def without_none(**fields: Any) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if value is not None}

@@ -1,0 +1,107 @@
+"""The Chat Completions format, which the `chat` and `litellm` adapters share."""
+
+from typing import Any
+
+from llm_arena.conversation import Reply, Request, Stop, ToolResult, ToolSpec, Usage, UserMessage
+from llm_arena.providers.wire import Body, dig, read_calls, read_usage, safe_arguments, safe_name
+
+_STOPS: dict[str, Stop] = {
+    "length": "cut_off",
+    "max_tokens": "cut_off",
+    "content_filter": "declined",
+    "refusal": "declined",
+    "malformed_function_call": "malformed",
+    "model_context_window_exceeded": "context_full",
+    "schema_enforcement_failed": "malformed",
+}
+_BROKEN = ("error", "insufficient_system_resource")
+
+
+def tools(specs: tuple[ToolSpec, ...]) -> list[Body]:
+    return [{"type": "function", "function": vars(spec)} for spec in specs]
+
+
+def messages(request: Request) -> list[Body]:
+    history: list[Body] = [{"role": "system", "content": request.system}]
+    for message in request.messages:
+        if isinstance(message, UserMessage):
+            history.append({"role": "user", "content": message.text})
+        elif isinstance(message, ToolResult):
+            history.append(
+                {"role": "tool", "tool_call_id": message.call_id, "content": message.text}
+            )
+        elif message.raw and (message.calls or message.text.strip()):
+            history.append(_echo(message.raw["choices"][0]["message"], message))
+    return history
+
+
+def _echo(sent: Body, reply: Reply) -> Body:
+    """The server's own message, so that reasoning and signatures go back whatever their keys."""
+    message = {key: value for key, value in sent.items() if value is not None or key == "content"}
+    message["role"] = "assistant"
+    originals = message.pop("tool_calls", [])
+    if reply.calls:
+        message["tool_calls"] = [
+            {
+                **original,
+                "id": call.id,
+                "type": "function",
+                "function": {"name": safe_name(call), "arguments": safe_arguments(call)},
+            }
+            for original, call in zip(originals, reply.calls, strict=True)
+        ]
+    return message
+
+
+def read(request: Request, body: Body) -> Reply | None:
+    choice = body["choices"][0]
+    message = choice["message"]
+    reasons = [
+        str(reason).lower()
+        for reason in (
+            choice.get("native_finish_reason"),
+            dig(choice, "provider_specific_fields", "native_finish_reason"),
+            choice.get("finish_reason"),
+        )
+    ]
+    stop = next((_STOPS[reason] for reason in reasons if reason in _STOPS), None)
+    if stop is None and (choice.get("error") or set(reasons) & set(_BROKEN)):
+        return None
+    refusal = message.get("refusal") or dig(message, "provider_specific_fields", "refusal")
+    calls = [
+        (call.get("id"), dig(call, "function", "name"), dig(call, "function", "arguments"))
+        for call in message.get("tool_calls") or []
+    ]
+    thinking = message.get("reasoning_content") or message.get("reasoning")
+    return Reply(
+        stop=stop or ("declined" if refusal else "complete"),
+        text=_text(message.get("content")) or _text(refusal),
+        thinking=_text(thinking or message.get("reasoning_details")),
+        calls=read_calls(request, calls),
+        model=body.get("model"),
+        usage=_usage(body.get("usage")),
+        raw=body,
+    )
+
+
+def _text(content: Any) -> str:
+    if isinstance(content, list):
+        return "\n".join(filter(None, (dig(p, "text") or dig(p, "summary") for p in content)))
+    return content if isinstance(content, str) else ""
+
+
+def _usage(usage: Any) -> Usage | None:
+    details = dig(usage, "prompt_tokens_details")
+    read = read_usage(
+        dig(usage, "prompt_tokens"),
+        dig(usage, "completion_tokens"),
+        cached_tokens=dig(details, "cached_tokens") or dig(usage, "prompt_cache_hit_tokens"),
+        cache_write_tokens=dig(details, "cache_write_tokens")
+        or dig(details, "cache_creation_tokens"),
+        reasoning_tokens=dig(usage, "completion_tokens_details", "reasoning_tokens"),
+    )
+    total = dig(usage, "total_tokens")
+    if read and isinstance(total, int) and total > read.input_tokens + read.output_tokens:
+        # Some servers bill reasoning but leave it out of completion_tokens.
+        return read.model_copy(update={"output_tokens": total - read.input_tokens})
+    return read

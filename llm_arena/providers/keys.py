@@ -1,0 +1,88 @@
+"""Which key goes to which host, and keeping keys out of every file and message."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from llm_arena.errors import InputError
+from llm_arena.providers.base import Settings
+
+NO_KEY = "no-key"  # the SDKs insist on some key, and would otherwise take the real one
+_SECRET_NAME = re.compile(r"_(API_KEY|AUTH_TOKEN|SECRET_ACCESS_KEY|SESSION_TOKEN)$")
+_SHORTEST_SECRET = 8  # a shorter dummy, such as "x", would match ordinary words
+
+
+@dataclass(frozen=True)
+class Home:
+    """A provider's own host, and the prefix of its SDK's variables."""
+
+    prefix: str
+    host: str
+
+
+OPENAI = Home("OPENAI", "api.openai.com")
+ANTHROPIC = Home("ANTHROPIC", "api.anthropic.com")
+
+
+@dataclass(frozen=True)
+class Access:
+    key: str = field(repr=False)
+    at_home: bool
+
+
+def is_home(settings: Settings, home: Home) -> bool:
+    if settings.base_url is None:
+        return True
+    url = urlsplit(settings.base_url)
+    return (url.scheme, url.hostname) == ("https", home.host)
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def access(settings: Settings, home: Home) -> Access:
+    """The provider's usual variable goes to that provider alone; `key_env` goes anywhere."""
+    at_home = is_home(settings, home)
+    variable = settings.key_env or (f"{home.prefix}_API_KEY" if at_home else None)
+    return Access(read_key(variable) if variable else NO_KEY, at_home)
+
+
+def read_key(variable: str) -> str:
+    key = os.environ.get(variable, "").strip()
+    if not key:
+        raise InputError(
+            f"{variable} is not set. Export your key in it, or name another variable with key_env=."
+        )
+    if not re.fullmatch(r"[!-~]+", key):
+        raise InputError(f"{variable} holds a space or a character that no key has. Set it again.")
+    return key
+
+
+@contextmanager
+def sdk_variables(home: Home, *, shown: bool) -> Iterator[None]:
+    """Hide a provider's variables (organisation, custom headers) while a client is made."""
+    names = [] if shown else [name for name in os.environ if name.startswith(f"{home.prefix}_")]
+    hidden = {name: os.environ.pop(name) for name in names}
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)
+
+
+def scrub(text: str, key_env: str | None = None) -> str:
+    """The text without any key from the environment. Servers quote keys in their errors."""
+    for name, value in os.environ.items():
+        if (name == key_env or _SECRET_NAME.search(name)) and len(
+            value.strip()
+        ) >= _SHORTEST_SECRET:
+            text = text.replace(value.strip(), "[key]")
+    return text

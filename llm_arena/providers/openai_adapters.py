@@ -1,0 +1,152 @@
+"""The two protocols that the openai SDK speaks: Responses and Chat Completions."""
+
+from functools import partial
+from hashlib import sha256
+from typing import Any
+
+import openai
+
+from llm_arena.conversation import Reply, Request, Stop, ToolResult, UserMessage
+from llm_arena.providers import chat_format, keys
+from llm_arena.providers.base import Settings, without_none
+from llm_arena.providers.failures import Failure, ProviderError
+from llm_arena.providers.prices import catalog_entry
+from llm_arena.providers.wire import (
+    Body,
+    dig,
+    fetch,
+    read_calls,
+    read_reply,
+    read_usage,
+    safe_arguments,
+    safe_name,
+)
+
+
+class _Adapter:
+    def __init__(self, model: str, settings: Settings) -> None:
+        self._model, self._settings = model, settings
+        access = keys.access(settings, keys.OPENAI)
+        self._at_home = access.at_home
+        with keys.sdk_variables(keys.OPENAI, shown=access.at_home):
+            self._client = openai.AsyncOpenAI(
+                api_key=access.key,
+                max_retries=0,
+                timeout=openai.Timeout(settings.timeout, connect=min(settings.timeout, 15)),
+                **without_none(base_url=settings.base_url),
+            )
+
+    async def close(self) -> None:
+        await self._client.close()
+
+
+def _cache_key(request: Request) -> str:
+    """The same for all requests that share a prefix, so that they reach the same cache."""
+    return "llm-arena-" + sha256(request.system.encode()).hexdigest()[:24]
+
+
+class ChatAdapter(_Adapter):
+    async def send(self, request: Request) -> Reply:
+        settings = self._settings
+        # OpenAI rejects the old name for reasoning models, and many other servers know no other.
+        limit = "max_completion_tokens" if self._at_home else "max_tokens"
+        fields = without_none(
+            model=self._model,
+            messages=chat_format.messages(request),
+            tools=chat_format.tools(request.tools),
+            reasoning_effort=settings.effort,
+            temperature=settings.temperature,
+            extra_body=settings.extra,
+            **{limit: settings.max_tokens},
+        )
+        text = await fetch(self._client.chat.completions.with_raw_response.create(**fields), openai)
+        return read_reply(text, settings.key_env, partial(chat_format.read, request))
+
+
+class ResponsesAdapter(_Adapter):
+    async def send(self, request: Request) -> Reply:
+        settings = self._settings
+        reasons = settings.effort or catalog_entry("openai", self._model).get("supports_reasoning")
+        fields = without_none(
+            model=self._model,
+            instructions=request.system,
+            input=_items(request),
+            tools=[{"type": "function", **vars(spec), "strict": True} for spec in request.tools],
+            store=False,
+            prompt_cache_key=_cache_key(request),
+            include=["reasoning.encrypted_content"] if reasons else None,
+            reasoning=without_none(effort=settings.effort, summary="auto") if reasons else None,
+            max_output_tokens=settings.max_tokens,
+            temperature=settings.temperature,
+            extra_body=settings.extra,
+        )
+        text = await fetch(self._client.responses.with_raw_response.create(**fields), openai)
+        return read_reply(text, settings.key_env, partial(_read, request))
+
+
+def _items(request: Request) -> list[Body]:
+    items: list[Body] = []
+    for message in request.messages:
+        if isinstance(message, UserMessage):
+            items.append({"role": "user", "content": message.text})
+        elif isinstance(message, ToolResult):
+            result = {"call_id": message.call_id, "output": message.text}
+            items.append({"type": "function_call_output", **result})
+        elif message.raw:
+            items += _echo(message.raw["output"], message)
+    return items
+
+
+def _echo(output: list[Body], reply: Reply) -> list[Body]:
+    calls = iter(reply.calls)
+    items = []
+    for item in output:
+        if item["type"] == "function_call":
+            call = next(calls)
+            fixed = {"call_id": call.id, "name": safe_name(call), "arguments": safe_arguments(call)}
+            items.append(item | fixed)
+        elif item["type"] != "message" or _texts([item], "content").strip():
+            items.append(item)
+    while items and items[-1]["type"] == "reasoning":  # rejected without the item that it led to
+        items.pop()
+    return items
+
+
+def _texts(items: list[Body], field: str) -> str:
+    parts = (part for item in items for part in item.get(field) or [])
+    return "\n\n".join(part.get("text") or part.get("refusal") or "" for part in parts)
+
+
+def _read(request: Request, body: Body) -> Reply | None:
+    if body.get("error") or body.get("status") not in ("completed", "incomplete", None):
+        code = dig(body, "error", "code")
+        if code in ("invalid_prompt", "data_residency_mismatch"):
+            raise ProviderError(Failure.REJECTED, f"{code}: {dig(body, 'error', 'message')}")
+        return None
+    kinds: dict[str, list[Any]] = {"message": [], "reasoning": [], "function_call": []}
+    for item in body["output"]:
+        kinds.setdefault(item["type"], []).append(item)
+    parts = [part for message in kinds["message"] for part in message.get("content") or []]
+    stop: Stop = "complete"
+    if body.get("status") == "incomplete":
+        filtered = dig(body, "incomplete_details", "reason") == "content_filter"
+        stop = "declined" if filtered else "cut_off"
+    elif any(part.get("type") == "refusal" for part in parts):
+        stop = "declined"
+    calls = [(c.get("call_id"), c.get("name"), c.get("arguments")) for c in kinds["function_call"]]
+    usage = body.get("usage")
+    return Reply(
+        stop=stop,
+        text=_texts(kinds["message"], "content"),
+        thinking=_texts(kinds["reasoning"], "summary") or _texts(kinds["reasoning"], "content"),
+        calls=read_calls(request, calls),
+        model=body.get("model"),
+        usage=read_usage(
+            dig(usage, "input_tokens"),
+            dig(usage, "output_tokens"),
+            cached_tokens=dig(usage, "input_tokens_details", "cached_tokens"),
+            cache_write_tokens=dig(usage, "input_tokens_details", "cache_write_tokens"),
+            reasoning_tokens=dig(usage, "output_tokens_details", "reasoning_tokens"),
+        ),
+        raw=body,
+    )

@@ -1,0 +1,49 @@
+"""The kinds of model player, and making an adapter for each."""
+
+from llm_arena.errors import InputError
+from llm_arena.providers import keys
+from llm_arena.providers.base import Provider, Settings
+from llm_arena.providers.prices import catalog_entry
+
+HOSTED = ("openai", "anthropic", "chat", "litellm")
+HOMES = {"openai": keys.OPENAI, "chat": keys.OPENAI, "anthropic": keys.ANTHROPIC}
+LOCAL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+_LOCAL_TEMPERATURE = 0.7
+_OUTPUT_LIMIT = 32_000
+
+
+def with_defaults(kind: str, model: str, settings: Settings) -> Settings:
+    """Fills in what will be sent though it was not asked for, so that the record is true."""
+    if kind == "local" and settings.temperature is None:
+        return settings.model_copy(update={"temperature": _LOCAL_TEMPERATURE})
+    most = catalog_entry(kind, model).get("max_output_tokens") if kind in HOSTED else None
+    # Anthropic demands a limit. Elsewhere one is sent only if the model is known to take it.
+    if settings.max_tokens is None and (kind == "anthropic" or (most and kind != "chat")):
+        return settings.model_copy(update={"max_tokens": min(most or _OUTPUT_LIMIT, _OUTPUT_LIMIT)})
+    return settings
+
+
+def connect(kind: str, model: str, settings: Settings, seed: int) -> Provider:
+    """Checks the key and loads the SDK or the weights. Sends nothing to a model."""
+    if kind in HOMES:
+        keys.access(settings, HOMES[kind])  # before seconds of importing
+    if kind in ("openai", "chat"):
+        from llm_arena.providers.openai_adapters import ChatAdapter, ResponsesAdapter
+
+        return (ChatAdapter if kind == "chat" else ResponsesAdapter)(model, settings)
+    if kind == "anthropic":
+        from llm_arena.providers.anthropic_adapter import AnthropicAdapter
+
+        return AnthropicAdapter(model, settings)
+    if kind == "litellm":
+        from llm_arena.providers.litellm_adapter import LiteLLMAdapter
+
+        return LiteLLMAdapter(model, settings)
+    try:
+        from llm_arena.providers.local import LocalAdapter
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"The local player needs {error.name}. In the project's folder, run `make demo` or "
+            '`pip install ".[local]"`.'
+        ) from error
+    return LocalAdapter(model, settings, seed)

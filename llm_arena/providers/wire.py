@@ -1,0 +1,88 @@
+"""What the adapters share in reading replies and sending them back."""
+
+import json
+import re
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from itertools import count
+from typing import Any
+
+from pydantic import ValidationError
+
+from llm_arena.conversation import Reply, Request, ToolCall, Usage
+from llm_arena.providers.failures import judge, no_response
+from llm_arena.providers.keys import scrub
+
+Body = dict[str, Any]
+
+
+async def fetch(call: Awaitable[Any], sdk: Any) -> str:
+    """The body of a `with_raw_response` call. The SDKs' own parsing checks nothing."""
+    try:
+        return str((await call).http_response.text)
+    except sdk.APIStatusError as error:
+        raise judge(error.status_code, error.response.text, error.response.headers) from None
+    except sdk.APIConnectionError as error:
+        raise no_response(error) from None
+
+
+def read_reply(text: str, key_env: str | None, reader: Callable[[Body], Reply | None]) -> Reply:
+    """A body that is not a reply, whether HTML, an error or nothing, counts as an outage."""
+    text = scrub(text, key_env)
+    with suppress(ValueError, TypeError, KeyError, IndexError, AttributeError, RecursionError):
+        # Half a surrogate pair is valid JSON, but could not be sent back in a request.
+        encodable = json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace")
+        if reply := reader(json.loads(encodable)):
+            return reply
+    raise judge(200, text)
+
+
+def read_calls(request: Request, calls: Iterable[tuple[Any, Any, Any]]) -> tuple[ToolCall, ...]:
+    """From (id, name, arguments). Empty or repeated ids are replaced, so results can be matched."""
+    earlier = (message for message in request.messages if isinstance(message, Reply))
+    taken = {call.id for reply in earlier for call in reply.calls}
+    spare_ids = (f"call{number:05}" for number in count(1))  # Mistral takes nine letters or digits
+    read = []
+    for call_id, name, arguments in calls:
+        while not isinstance(call_id, str) or not call_id or call_id in taken:
+            call_id = next(spare_ids)
+        taken.add(call_id)
+        slips: tuple[str, ...] = ()
+        if arguments is None:
+            arguments = ""
+        elif not isinstance(arguments, str):
+            arguments, slips = json.dumps(arguments), ("arguments_not_text",)
+        read.append(ToolCall(id=call_id, name=str(name or ""), arguments=arguments, slips=slips))
+    return tuple(read)
+
+
+def safe_arguments(call: ToolCall) -> str:
+    """Anything but a JSON object in the history would make every later request fail."""
+    text = call.arguments
+    with suppress(ValueError, RecursionError):
+        if isinstance(value := json.loads(text), str):
+            text = value
+        if isinstance(value := json.loads(text), dict):
+            json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+            return text
+    return "{}"
+
+
+def safe_name(call: ToolCall) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:64] or "unnamed"
+
+
+def read_usage(input_tokens: Any, output_tokens: Any, **parts: Any) -> Usage | None:
+    """None if the totals are missing. No request has an input of 0, so that is missing too."""
+    with suppress(ValidationError):
+        known = {name: tokens for name, tokens in parts.items() if tokens is not None}
+        usage = Usage(input_tokens=input_tokens, output_tokens=output_tokens, **known)
+        return usage if usage.input_tokens else None
+    return None
+
+
+def dig(value: Any, *keys: str) -> Any:
+    """A nested field, or None if any level is missing or null."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

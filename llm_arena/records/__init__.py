@@ -1,0 +1,1 @@
+"""Transcripts, replays and upstream's files."""

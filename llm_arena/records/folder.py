@@ -1,0 +1,91 @@
+"""A run's folder, held by one process at a time."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import FileIO
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from llm_arena.errors import InputError
+from llm_arena.records.journal import TRANSCRIPT, Transcript, read_transcript
+from llm_arena.records.replay import REPLAY
+
+
+def refuse_if_used(folder: Path) -> None:
+    if any(os.path.lexists(folder / name) for name in (TRANSCRIPT, REPLAY)):
+        raise InputError(
+            f"{folder} already holds a match. Choose another --out, or continue that one with "
+            "`llm-arena resume`."
+        )
+
+
+def claim_fresh(parent: Path, name: str) -> Path:
+    """Make a folder that no other process has made, numbering the name if need be."""
+    folder, copy = parent / name, 1
+    while True:
+        try:
+            parent.mkdir(parents=True, exist_ok=True)
+            folder.mkdir()
+        except OSError as error:
+            if not folder.exists():
+                raise _unwritable(folder, error) from error
+            copy += 1
+            folder = parent / f"{name}-{copy}"
+        else:
+            return folder
+
+
+@contextmanager
+def create(folder: Path) -> Iterator[FileIO]:
+    """A new, empty transcript."""
+    with _held(folder):
+        refuse_if_used(folder)
+        with _open(folder, "x") as file:
+            yield file
+
+
+@contextmanager
+def reopen(folder: Path) -> Iterator[tuple[FileIO, Transcript]]:
+    """An existing transcript, ready for its next line."""
+    if not (folder / TRANSCRIPT).is_file():
+        raise InputError(f"{folder} has no {TRANSCRIPT}. Give the folder that the match named.")
+    with _held(folder):
+        transcript = read_transcript(folder / TRANSCRIPT)
+        with _open(folder, "r+") as file:
+            file.truncate(transcript.whole_bytes)
+            file.seek(-1, os.SEEK_END)
+            if file.read(1) != b"\n":
+                file.write(b"\n")
+            yield file, transcript
+
+
+def _open(folder: Path, mode: str) -> FileIO:
+    try:
+        return FileIO(folder / TRANSCRIPT, mode)
+    except OSError as error:
+        raise _unwritable(folder, error) from error
+
+
+@contextmanager
+def _held(folder: Path) -> Iterator[None]:
+    # The operating system drops the lock with the process, so a killed run leaves none behind.
+    lock = FileLock(folder / ".lock", blocking=False)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout as error:
+        raise InputError(
+            f"Another process is playing {folder}. Stop it, or wait for it."
+        ) from error
+    except OSError as error:
+        raise _unwritable(folder, error) from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _unwritable(folder: Path, error: OSError) -> InputError:
+    return InputError(f"Cannot write to {folder}: {error.strerror}. Choose another folder.")

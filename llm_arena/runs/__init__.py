@@ -1,0 +1,1 @@
+"""Whole matches on disk: starting, resuming and verifying them."""

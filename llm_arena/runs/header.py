@@ -1,0 +1,130 @@
+"""A transcript's first line: all that is needed to play the match, or to play it again."""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from llm_arena.errors import InputError
+from llm_arena.match.limits import Limits
+from llm_arena.match.outcome import Adjudication
+from llm_arena.match.tools import schema
+from llm_arena.players.bots import BOTS
+from llm_arena.players.spec import PlayerSpec
+from llm_arena.prompting.packs import load_pack
+from llm_arena.providers.base import Settings
+from llm_arena.providers.prices import Price, Rates, find_price
+from llm_arena.providers.registry import with_defaults
+from llm_arena.records.files import fingerprint
+from llm_arena.records.journal import TRANSCRIPT_FORMAT, TRANSCRIPT_VERSION, Entry, now
+from tactics_engine import EngineError, State, load_state, save_state
+from tactics_engine.overrides import rules_to_dict
+from tactics_engine.ruleset import GAME
+
+_FREE = Price(tiers=(Rates(input=0, output=0, cached=0, cache_write=0),))
+
+
+class Entrant(BaseModel):
+    """A player with everything resolved."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    kind: str
+    model: str
+    fingerprint: str
+    bot_version: int | None = None
+    constrained: bool = False  # whether decoding was limited to the legal calls
+    settings: Settings | None = None
+    price: Price | None = None
+    pack: str | None = None
+    templates: dict[str, str] = {}
+
+
+def resolve(spec: PlayerSpec) -> Entrant:
+    known: dict[str, Any] = {"name": spec.name, "kind": spec.kind, "model": spec.model}
+    if spec.kind == "bot":
+        release = BOTS[spec.model].version
+        return Entrant(**known, bot_version=release, fingerprint=fingerprint([spec.model, release]))
+    pack, local = load_pack(spec.prompt), spec.kind == "local"
+    settings = with_defaults(spec.kind, spec.model, spec.settings)
+    return Entrant(
+        **known,
+        fingerprint=fingerprint([spec.kind, spec.model, settings.affecting_play(), pack.sources]),
+        constrained=local,
+        settings=settings,
+        price=_FREE if local else find_price(spec.kind, spec.model, settings),
+        pack=pack.name,
+        templates=pack.sources,
+    )
+
+
+class Header(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    format: str = TRANSCRIPT_FORMAT
+    version: int = TRANSCRIPT_VERSION
+    game: str = GAME
+    time: str
+    release: str
+    fingerprint: str
+    map: str
+    seed: int
+    budget: float | None
+    limits: Limits
+    adjudication: Adjudication
+    players: tuple[Entrant, ...]
+    start: dict[str, Any]
+
+    def opening(self) -> State:
+        return load_state(self.start)
+
+
+def game_fingerprint(start: State, limits: Limits, adjudication: Adjudication) -> str:
+    """Games that share it were played under the same conditions, and may be pooled."""
+    rules = start.rules
+    return fingerprint(
+        {
+            "game": GAME,
+            "rules": rules_to_dict(rules) | {"name": None},
+            "fog": start.fog,
+            "max_turns": start.max_turns,
+            "adjudication": adjudication.model_dump(),
+            "tools": {name: schema(name, rules) for name in rules.tools},
+            "limits": limits.model_dump(),
+        }
+    )
+
+
+def new_header(
+    players: list[Entrant], start: State, *, map_name: str, seed: int, budget: float | None
+) -> Header:
+    limits, adjudication = Limits(), Adjudication()
+    return Header(
+        time=now(),
+        release=version("llm-arena"),
+        fingerprint=game_fingerprint(start, limits, adjudication),
+        map=map_name,
+        seed=seed,
+        budget=budget,
+        limits=limits,
+        adjudication=adjudication,
+        players=tuple(players),
+        start=save_state(start),
+    )
+
+
+def read_header(path: Path, entry: Entry) -> Header:
+    try:
+        header = Header.model_validate(entry)
+        seats = header.opening().seats
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        place = ".".join(map(str, error["loc"]))
+        raise InputError(f"{path} has a damaged header: {place}: {error['msg']}.") from invalid
+    except EngineError as error:
+        raise InputError(f"{path}: {error}") from error
+    if len(seats) != len(header.players):
+        raise InputError(f"{path} has a damaged header: the players do not match the seats.")
+    return header

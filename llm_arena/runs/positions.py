@@ -1,0 +1,54 @@
+"""The prompts for recorded positions."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from llm_arena.errors import InputError
+from llm_arena.match.limits import Limits
+from llm_arena.match.outcome import Adjudication
+from llm_arena.prompting.packs import Pack
+from llm_arena.prompting.prompter import Prompter
+from llm_arena.records.files import read_json
+from llm_arena.records.playback import positions
+from llm_arena.records.replay import REPLAY
+from tactics_engine import Game, View
+from tactics_engine.events import Event
+
+
+class Recording:
+    """A replay, ours or upstream's, opened for rendering with a pack."""
+
+    def __init__(self, path: Path, pack: Pack) -> None:
+        self.path = path / REPLAY if path.is_dir() else path
+        self.data = read_json(self.path)
+        limits = Limits.model_validate(self.data.get("limits", {}))
+        adjudication = Adjudication.model_validate(self.data.get("adjudication", {}))
+        self.prompter = Prompter(pack, limits, adjudication)
+
+    def games(self) -> Iterator[Game]:
+        return positions(self.path, self.data)
+
+    def game_before(self, action: int) -> Game:
+        for index, game in enumerate(self.games()):
+            if index == action and not game.state.result:
+                return game
+        last = len(self.data["actions"]) - 1
+        raise InputError(f"--at takes 0 to {last} for {self.path}, not {action}.")
+
+    def turn_message(self, game: Game) -> str:
+        return self.prompter.turn(mover_view(game), self._news(game))
+
+    def _news(self, game: Game) -> list[Event]:
+        """As `Seat.news` gives it: since the last turn in which the mover had anything to do."""
+        seat = game.state.mover
+        for index in reversed(range(len(game.steps))):
+            step = game.steps[index]
+            passed = self.data["actions"][index : index + 1]
+            forced = passed and passed[0].get("forced_by") == "nothing_to_do"
+            if (step.seat, step.action.kind) == (seat, "end_turn") and not forced:
+                return game.told(seat, since=index)
+        return game.told(seat)
+
+
+def mover_view(game: Game) -> View:
+    return game.view(game.state.mover)

@@ -1,0 +1,140 @@
+"""Starting and resuming matches."""
+
+import asyncio
+import re
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from os import PathLike
+from pathlib import Path
+
+from llm_arena.errors import InputError, PausedError
+from llm_arena.players.budget import Budget
+from llm_arena.providers import keys
+from llm_arena.providers.registry import HOMES
+from llm_arena.records import folder as run_folder
+from llm_arena.records.journal import TRANSCRIPT, Journal, Transcript
+from llm_arena.runs.header import Entrant, Header, read_header
+from llm_arena.runs.lineup import live_players, recorded_players
+from llm_arena.runs.match import Match, MatchResult, Watcher
+from llm_arena.runs.setup import DEFAULT_MAX_TURNS, GENERATED, set_up
+
+RUNS = Path("transcripts")
+
+
+def play_match(
+    players: Sequence[str],
+    *,
+    map: str = GENERATED,
+    seed: int | None = None,
+    fog: bool = True,
+    max_turns: int = DEFAULT_MAX_TURNS,
+    rules: str = "classic",
+    teams: str | None = None,
+    budget: float | None = None,
+    out: str | PathLike[str] | None = None,
+) -> MatchResult:
+    """Play one game and record it. The arguments are those of `llm-arena match`.
+
+    Bad input raises InputError before anything is spent. A game that cannot go on, Ctrl-C
+    included, comes back with the status "paused".
+    """
+    header = set_up(
+        players, map=map, seed=seed, fog=fog, max_turns=max_turns, rules=rules, teams=teams,
+        budget=budget,
+    )  # fmt: skip
+    return asyncio.run(start(header, None if out is None else Path(out)))
+
+
+def resume_match(folder: str | PathLike[str], *, budget: float | None = None) -> MatchResult:
+    """Continue a match from its transcript. `budget` replaces the cap on the match's whole cost."""
+    return asyncio.run(resume(Path(folder), budget=budget))
+
+
+async def start(header: Header, out: Path | None, watch: Watcher | None = None) -> MatchResult:
+    if out:
+        run_folder.refuse_if_used(out)
+    budget = Budget(header.budget)
+    async with live_players(header, budget) as players:
+        folder = out or run_folder.claim_fresh(RUNS, _folder_name(header))
+        with run_folder.create(folder) as file:
+            match = _match(header, Journal(file), budget, watch)
+            try:
+                match.journal.record("header", **header.model_dump())
+            except PausedError as error:  # without a header there is nothing to resume
+                (folder / TRANSCRIPT).unlink()
+                raise InputError(f"{error} Make room in {folder}, or choose another.") from error
+            return await match.play_or_pause(players, folder)
+
+
+async def resume(
+    folder: Path,
+    *,
+    budget: float | None = None,
+    timeout: float | None = None,
+    watch: Watcher | None = None,
+    confirm: Callable[[str], bool] = lambda question: False,
+) -> MatchResult:
+    """`confirm` is asked before a key goes to a host that the transcript alone vouches for."""
+    folder = folder.parent if folder.name == TRANSCRIPT else folder
+    with run_folder.reopen(folder) as (file, transcript):
+        header = read_header(folder / TRANSCRIPT, transcript.header)
+        journal = Journal(file, transcript.entries)
+        if any(entry["type"] == "end" for entry in transcript.entries):
+            return await Match(header, journal).play_or_pause(recorded_players(header), folder)
+        for entrant in header.players:
+            _check_destination(entrant, confirm)
+        cap = Budget(_latest_budget(header, transcript) if budget is None else budget)
+        async with live_players(_with_timeout(header, timeout), cap) as players:
+            match = _match(header, journal, cap, watch)
+            journal.note("resume", budget=cap.dollars)
+            return await match.play_or_pause(players, folder)
+
+
+def _match(header: Header, journal: Journal, budget: Budget, watch: Watcher | None) -> Match:
+    match = Match(header, journal)
+    journal.listeners.append(budget.hear)
+    if watch:
+        journal.listeners.append(partial(watch, match))
+    return match
+
+
+def _folder_name(header: Header) -> str:
+    names = (re.sub(r"[^A-Za-z0-9.]+", "-", each.name)[:32].strip("-.") for each in header.players)
+    return f"{time.strftime('%Y%m%d-%H%M%S')}-{'-vs-'.join(names)}"
+
+
+def _latest_budget(header: Header, transcript: Transcript) -> float | None:
+    caps = [entry.get("budget") for entry in transcript.entries if entry["type"] == "resume"]
+    return next((cap for cap in reversed(caps) if isinstance(cap, int | float)), header.budget)
+
+
+def _with_timeout(header: Header, timeout: float | None) -> Header:
+    if timeout is None:
+        return header
+    if not timeout > 0:
+        raise InputError(f"--timeout takes a number of seconds above 0, not {timeout}.")
+    players = tuple(
+        each.model_copy(update={"settings": each.settings.model_copy(update={"timeout": timeout})})
+        if each.settings
+        else each
+        for each in header.players
+    )
+    return header.model_copy(update={"players": players})
+
+
+def _check_destination(entrant: Entrant, confirm: Callable[[str], bool]) -> None:
+    """A transcript may come from a stranger, who must not choose where our keys go."""
+    settings = entrant.settings
+    if settings is None:
+        return
+    question = None
+    if entrant.kind == "litellm" and settings.extra:
+        # LiteLLM takes these as its own arguments, some of which name hosts and callbacks.
+        question = f"pass {', '.join(settings.extra)} to LiteLLM"
+    elif settings.key_env and settings.base_url and not keys.is_loopback(settings.base_url):
+        home = HOMES.get(entrant.kind)
+        if not (home and keys.is_home(settings, home)):
+            question = f"send the key in {settings.key_env} to {settings.base_url}"
+    if question and not confirm(f"The transcript asks to {question}. Allow that?"):
+        raise InputError(f"The transcript asks to {question}. To allow that, resume with --yes.")

@@ -1,0 +1,107 @@
+"""Playing records again, to check that they hold what the rules and the players gave."""
+
+import asyncio
+import json
+from collections import deque
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from llm_arena.errors import InputError, MismatchError
+from llm_arena.match.outcome import Adjudication, decide
+from llm_arena.records.difference import first_difference
+from llm_arena.records.files import read_json
+from llm_arena.records.journal import TRANSCRIPT, EndOfRecordError, Journal, read_transcript
+from llm_arena.records.playback import is_ours, positions
+from llm_arena.records.replay import REPLAY
+from llm_arena.runs.header import game_fingerprint, read_header
+from llm_arena.runs.lineup import recorded_players
+from llm_arena.runs.match import Match
+
+
+@dataclass(frozen=True)
+class Verified:
+    actions: int
+    finished: bool
+
+
+def verify(path: str | PathLike[str]) -> Verified:
+    """Check a replay (ours or upstream's), a transcript, or a match's folder with both.
+
+    Raises MismatchError at the first difference, and InputError if it is not such a record.
+    """
+    path = Path(path)
+    if not path.is_dir():
+        return (
+            _summary(_transcript(path))
+            if path.suffix == ".jsonl"
+            else _replay(path, read_json(path))
+        )
+    if not (path / TRANSCRIPT).exists():
+        return verify(path / REPLAY)
+    match = _transcript(path / TRANSCRIPT)
+    if (path / REPLAY).exists():
+        replay = read_json(path / REPLAY)
+        _replay(path / REPLAY, replay)
+        _compare(path, replay, match)
+    return _summary(match)
+
+
+def find_records(path: Path) -> list[Path]:
+    """The path itself if it is one record, or else the records below it."""
+    if not path.is_dir() or (path / TRANSCRIPT).exists() or (path / REPLAY).exists():
+        return [path]
+    inside = sorted(each for each in path.iterdir() if not each.name.startswith("."))
+    folders = [each for each in inside if each.is_dir() and not each.is_symlink()]
+    files = [each for each in inside if each.is_file() and each.suffix in (".json", ".jsonl")]
+    return files + [record for folder in folders for record in find_records(folder)]
+
+
+def _summary(match: Match) -> Verified:
+    return Verified(len(match.table.game.steps), match.outcome is not None)
+
+
+def _replay(path: Path, replay: dict[str, Any]) -> Verified:
+    try:
+        (game,) = deque(positions(path, replay), maxlen=1)
+    except MismatchError as error:
+        raise MismatchError(f"{path}: {error}") from error
+    actions, finished = replay["actions"], game.state.result is not None
+    if is_ours(replay):
+        try:
+            adjudication = Adjudication.model_validate(replay.get("adjudication"))
+        except ValidationError as error:
+            raise InputError(f"{path} does not say how it was adjudicated.") from error
+        forced_by = actions[-1].get("forced_by") if actions else None
+        result = decide(game.state, adjudication, forced_by).to_dict() if finished else None
+        if difference := first_difference(replay, {"result": result}):
+            raise MismatchError(f"{path}: after action {len(actions) - 1}, the last: {difference}.")
+    return Verified(len(actions), finished)
+
+
+def _transcript(path: Path) -> Match:
+    transcript = read_transcript(path)
+    header = read_header(path, transcript.header)
+    if header.fingerprint != game_fingerprint(header.opening(), header.limits, header.adjudication):
+        raise MismatchError(f"{path}: line 1: the fingerprint is not that of the recorded game.")
+    match = Match(header, Journal(None, transcript.entries))
+    try:
+        asyncio.run(match.play(recorded_players(header)))
+        if match.journal.upcoming():
+            raise match.journal.mismatch("the record goes on after the game has ended")
+    except EndOfRecordError:
+        pass
+    except MismatchError as error:
+        raise MismatchError(f"{path}: {error}") from error
+    return match
+
+
+def _compare(folder: Path, replay: dict[str, Any], match: Match) -> None:
+    rebuilt = json.loads(json.dumps({**match.replay_facts(), "actions": match.table.actions()}))
+    if replay["result"] is None:  # written at a pause, and the transcript may have gone on since
+        rebuilt |= {"result": None, "actions": rebuilt["actions"][: len(replay["actions"])]}
+    if difference := first_difference(replay, rebuilt):
+        raise MismatchError(f"{folder}: the replay disagrees with the transcript: {difference}.")

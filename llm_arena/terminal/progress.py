@@ -1,0 +1,115 @@
+"""What is on screen while a match is played."""
+
+import time
+
+from rich.console import Console
+from rich.status import Status
+from rich.text import Text
+
+from llm_arena.records.journal import Entry
+from llm_arena.runs.match import Match
+from llm_arena.terminal import board
+from llm_arena.terminal.story import describe
+from llm_arena.terminal.text import count, dollars, plain
+from tactics_engine import Game
+
+
+class _Waiting:
+    """Redrawn by the spinner, so that the seconds run."""
+
+    def __init__(self, text: str) -> None:
+        self._text, self._since = text, time.monotonic()
+
+    def __rich__(self) -> Text:
+        return Text(f"{self._text} ({time.monotonic() - self._since:.0f} s)")
+
+
+class Progress:
+    """Follows the journal. A game among bots is over at once, so only its last board is shown."""
+
+    def __init__(self, out: Console, alerts: Console, *, quiet: bool) -> None:
+        self._out, self._alerts, self._quiet = out, alerts, quiet
+        self._status: Status | None = None
+        self._introduced = False
+
+    def wait(self, text: str) -> None:
+        if self._status is None:
+            self._status = (self._alerts if self._quiet else self._out).status("")
+            self._status.start()
+        self._status.update(_Waiting(text))
+
+    def close(self) -> None:
+        if self._status:
+            self._status.stop()
+
+    def __call__(self, match: Match, entry: Entry) -> None:
+        if match.journal.replaying:
+            return
+        seat = entry.get("seat")
+        name = plain(match.header.players[seat - 1].name) if seat else ""
+        match entry["type"]:
+            case "request":
+                self.wait(f"Waiting for {name}")
+            case "failure" if entry["wait"] is not None:
+                retry = f"trying again in {entry['wait']:.1f} s"
+                self._alerts.print(f"{name}: {plain(entry['detail'])}; {retry}.", style="yellow")
+                self.wait(f"Waiting to ask {name} again")
+            case "warning":
+                self._alerts.print(f"Warning: {name}: {plain(entry['text'])}.", style="yellow")
+            case _ if not self._quiet:
+                self._narrate(match, entry, name)
+
+    def _narrate(self, match: Match, entry: Entry, name: str) -> None:
+        game, players = match.table.game, match.header.players
+        if not self._introduced:
+            self._introduce(match)
+        if entry["type"] == "end":
+            self._out.print()
+            self._out.print(board.draw(game.state))
+        if not any(player.settings for player in players):
+            return
+        match entry["type"]:
+            case "turn":
+                title = f"\nTurn {entry['turn'] + 1} of {game.state.max_turns}: {name}"
+                self._out.print(title, style=f"bold {board.SEAT_COLOURS[entry['seat']]}")
+            case "result" if entry["status"] == "refused":
+                self._out.print(f"  refused: {entry['code']}", style="yellow")
+            case "fault":
+                self._out.print(f"  fault: {entry['kind']}", style="yellow")
+            case "action":
+                self._tell(game, entry["forced_by"])
+                if entry["action"]["kind"] == "end_turn" and players[entry["seat"] - 1].settings:
+                    self._close_turn(match, entry["seat"], entry["turn"])
+
+    def _introduce(self, match: Match) -> None:
+        self._introduced = True
+        header, state = match.header, match.table.game.state
+        for seat, player in enumerate(header.players, 1):
+            note = f" ({plain(player.model)}, limited to legal calls)" if player.constrained else ""
+            self._out.print(
+                f"Player {seat}: {plain(player.name)}{note}", style=board.SEAT_COLOURS[seat]
+            )
+        fog = "fog of war" if state.fog else "no fog"
+        self._out.print(f"Map {plain(header.map)}, seed {header.seed}, {fog}.")
+        self._out.print(board.LEGEND, style="grey50")
+        if state.fog and any(player.settings for player in header.players):
+            self._out.print("Shaded tiles are out of the model's sight.", style="grey50")
+
+    def _tell(self, game: Game, forced_by: str | None) -> None:
+        step = game.steps[-1]
+        told = [text for event in step.events if (text := describe(event, game.state.rules))]
+        if forced_by:
+            told.insert(0, f"turn ended: {forced_by.replace('_', ' ')}")
+        if told:
+            self._out.print(f"  {'; '.join(told)}")
+
+    def _close_turn(self, match: Match, seat: int, turn: int) -> None:
+        game, spent = match.table.game, match.ledger.turns[seat][turn]
+        if not game.state.result:
+            self._out.print(board.draw(game.state, game.view(seat).visible))
+        if spent.requests:
+            total = match.ledger.players[seat].cost
+            cost = f", {dollars(spent.cost)} ({dollars(total)} so far)" if total else ""
+            tokens = f"{spent.input_tokens:,} tokens in, {spent.output_tokens:,} out"
+            summary = f"  {count(spent.requests, 'request')}, {tokens}, {spent.seconds:.1f} s{cost}"
+            self._out.print(summary, style="grey50")

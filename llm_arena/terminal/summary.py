@@ -1,0 +1,62 @@
+"""How a match came out."""
+
+from collections import Counter
+
+from rich.console import Console
+
+from llm_arena.records.journal import TRANSCRIPT
+from llm_arena.records.replay import REPLAY
+from llm_arena.runs.match import MatchResult
+from llm_arena.runs.tally import Tally
+from llm_arena.terminal.board import SEAT_COLOURS
+from llm_arena.terminal.text import count, dollars, plain
+
+_REASONS = {"hq_capture": "capturing an HQ"}
+
+
+def show_result(out: Console, result: MatchResult) -> None:
+    out.print()
+    if result.status == "finished":
+        out.print(_headline(result), style="bold")
+    for seat, (name, tally) in enumerate(zip(result.names, result.players, strict=True), 1):
+        score = f"score {result.scores[seat - 1]:.0f}, " if result.scores else ""
+        out.print(f"Player {seat}, {plain(name)}: ", style=SEAT_COLOURS[seat], end="")
+        out.print(f"{score}{count(tally.calls, 'call')}, {tally.refused} refused")
+        for line in _details(tally):
+            out.print(f"  {line}")
+    out.print(f"Records: {plain(result.dir / TRANSCRIPT)} and {REPLAY}")
+
+
+def _headline(result: MatchResult) -> str:
+    after = f"after {count(result.turns, 'turn')}"
+    if not result.winners:
+        return f"A draw {after}: neither side leads by enough."
+    names = " and ".join(f"{plain(result.names[s - 1])} (player {s})" for s in result.winners)
+    verb = "wins" if len(result.winners) == 1 else "win"
+    return f"{names} {verb} by {_REASONS.get(result.reason, result.reason)} {after}."
+
+
+def _details(tally: Tally) -> list[str]:
+    lines = []
+    if tally.requests:
+        unknown = f", usage unknown for {tally.usage_unknown}" if tally.usage_unknown else ""
+        served = plain(", ".join(tally.served) or "an unnamed model")
+        lines.append(
+            f"{count(tally.requests, 'request')} in {tally.seconds:.0f} s{unknown}, cost "
+            f"{dollars(tally.cost)}, served by {served}"
+        )
+        lines.append(
+            f"tokens: {tally.input_tokens:,} in ({tally.cached_tokens:,} cached), "
+            f"{tally.output_tokens:,} out ({tally.reasoning_tokens:,} reasoning)"
+        )
+    if tally.faults or tally.slips:
+        lines.append(
+            f"faults: {_by_kind(tally.faults) or 'none'}; {count(tally.slips, 'slip')} of form"
+        )
+    if tally.failures:
+        lines.append(f"failed requests: {_by_kind(tally.failures)}")
+    return lines
+
+
+def _by_kind(counts: Counter[str]) -> str:
+    return ", ".join(f"{number} {plain(kind)}" for kind, number in counts.most_common())

@@ -1,0 +1,1 @@
+"""The prompt packs that ship with llm-arena, one to a folder."""
