@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from llm_arena.cli import maps, matches, prompts, verify
+from llm_arena.cli import doctor, maps, matches, prompts, verify
 from llm_arena.errors import ArenaError
 from llm_arena.providers.keys import scrub
 from llm_arena.terminal.text import console, plain
@@ -16,6 +16,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=N
 app.command("match")(matches.match)
 app.command("resume")(matches.resume)
 app.command("verify")(verify.verify)
+app.command("doctor")(doctor.doctor)
 app.add_typer(maps.app, name="maps")
 app.add_typer(prompts.app, name="prompts")
 

@@ -65,6 +65,9 @@ class Line:
                 cure = f"It asks for a wait of {error.wait:.0f} s."
             raise PausedError(f"{self.name}: {cause} ({self._detail(error)}). {cure}") from error
 
+    async def aclose(self) -> None:
+        await self.provider.close()
+
     async def _attempt(self, request: Request, note: Note) -> Reply:
         worst_case = None
         if self.price and self.settings.max_tokens:

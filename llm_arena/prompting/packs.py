@@ -49,10 +49,22 @@ class Pack:
             raise PackError(f"{self.name}/{place}: {type(error).__name__}: {error}") from error
 
 
+_SAFE_ATTRIBUTES: dict[tuple[type, str], bool] = {}
+
+
+class _Sandbox(ImmutableSandboxedEnvironment):
+    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        # Jinja's verdict depends on the type and the name alone, and is most of a render's time.
+        key = (type(obj), attr)
+        if key not in _SAFE_ATTRIBUTES:
+            _SAFE_ATTRIBUTES[key] = super().is_safe_attribute(obj, attr, value)
+        return _SAFE_ATTRIBUTES[key]
+
+
 @lru_cache(maxsize=32)
-def _compile(sources: tuple[tuple[str, str], ...]) -> ImmutableSandboxedEnvironment:
+def _compile(sources: tuple[tuple[str, str], ...]) -> _Sandbox:
     texts = dict(sources)
-    environment = ImmutableSandboxedEnvironment(
+    environment = _Sandbox(
         loader=FunctionLoader(lambda name: (texts[name], name, None) if name in texts else None),
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -88,6 +88,12 @@ class Prompter:
             raise PackError(f"{self._pack.name}/choice.jinja gives two calls the same words.")
         return Menu(self._render("question", view, game, choices=legal), calls)
 
+    def checkup(self, view: View) -> tuple[str, str]:
+        """A short system prompt, and a message that asks for one call."""
+        game = GameFacts(view)
+        system, user = (self._render("checkup", view, game, role=r) for r in ("system", "user"))
+        return system, user
+
     def _render(self, template: str, view: View, game: GameFacts, **variables: object) -> str:
         text = self._pack.render(
             template,

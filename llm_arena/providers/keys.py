@@ -53,15 +53,16 @@ def access(settings: Settings, home: Home) -> Access:
     """The provider's usual variable goes to that provider alone; `key_env` goes anywhere."""
     at_home = is_home(settings, home)
     variable = settings.key_env or (f"{home.prefix}_API_KEY" if at_home else None)
-    return Access(read_key(variable) if variable else NO_KEY, at_home)
+    cure = (
+        "name another variable with key_env=" if settings.base_url else "give key_env= or base_url="
+    )
+    return Access(read_key(variable, cure) if variable else NO_KEY, at_home)
 
 
-def read_key(variable: str) -> str:
+def read_key(variable: str, other_cure: str = "name another variable with key_env=") -> str:
     key = os.environ.get(variable, "").strip()
     if not key:
-        raise InputError(
-            f"{variable} is not set. Export your key in it, or name another variable with key_env=."
-        )
+        raise InputError(f"{variable} is not set. Export your key in it, or {other_cure}.")
     if not re.fullmatch(r"[!-~]+", key):
         raise InputError(f"{variable} holds a space or a character that no key has. Set it again.")
     return key

@@ -1,11 +1,9 @@
 """Every provider that LiteLLM reaches."""
 
-import importlib
 import json
 import os
 import warnings
 from functools import partial
-from typing import Any
 
 from llm_arena.conversation import Reply, Request
 from llm_arena.errors import InputError
@@ -26,7 +24,9 @@ _BEFORE_IMPORT = {
 class LiteLLMAdapter:
     def __init__(self, model: str, settings: Settings) -> None:
         os.environ.update(_BEFORE_IMPORT)
-        litellm: Any = importlib.import_module("litellm")
+        warnings.filterwarnings("ignore", category=UserWarning, module="pydantic")  # of its types
+        import litellm
+
         litellm.suppress_debug_info = True  # it would print to standard output
         self._litellm = litellm
         self._model, self._settings = model, settings
@@ -39,6 +39,10 @@ class LiteLLMAdapter:
         if provider not in known:
             raise InputError(
                 f"LiteLLM has no provider {provider!r}. Did you mean {nearest(provider, known)!r}?"
+            )
+        if self._settings.base_url and os.environ.get("OPENAI_CUSTOM_HEADERS"):
+            raise InputError(
+                "LiteLLM would send OPENAI_CUSTOM_HEADERS to base_url. Unset it, or use chat:MODEL."
             )
         if self._settings.key_env:
             return keys.read_key(self._settings.key_env)
@@ -85,8 +89,7 @@ class LiteLLMAdapter:
             response = await self._litellm.acompletion(**fields | settings.extra)
         except Exception as error:  # its errors have no common base, and wrap one another
             raise _judge(error) from None
-        with warnings.catch_warnings(action="ignore"):
-            text = response.model_dump_json()
+        text = json.dumps(response.model_dump(), default=str)
         return read_reply(text, settings.key_env, partial(chat_format.read, request))
 
 

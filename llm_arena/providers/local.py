@@ -31,12 +31,11 @@ class _Loaded:
 
 @cache
 def _load(name: str) -> _Loaded:
-    library: Any = transformers
-    library.logging.set_verbosity_error()
-    library.logging.disable_progress_bar()
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     try:
-        tokenizer = library.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        model = library.AutoModelForCausalLM.from_pretrained(
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        model = transformers.AutoModelForCausalLM.from_pretrained(
             name, dtype=torch.float32, trust_remote_code=False
         )
     except (OSError, ValueError) as error:
@@ -117,7 +116,7 @@ class LocalAdapter:
             self._cache.crop(kept - len(self._cached))
         output = self._loaded.model(
             input_ids=torch.tensor([tokens[kept:]]),
-            past_key_values=self._cache,
+            cache=self._cache,
             use_cache=True,
             logits_to_keep=1,
         )

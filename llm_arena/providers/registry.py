@@ -8,7 +8,7 @@ from llm_arena.providers.prices import catalog_entry
 HOSTED = ("openai", "anthropic", "chat", "litellm")
 HOMES = {"openai": keys.OPENAI, "chat": keys.OPENAI, "anthropic": keys.ANTHROPIC}
 LOCAL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-_LOCAL_TEMPERATURE = 0.7
+_LOCAL_TEMPERATURE = 0.5
 _OUTPUT_LIMIT = 32_000
 
 

@@ -1,7 +1,7 @@
 """The one retry policy. The SDKs' own are switched off, or they would multiply with it."""
 
-import asyncio
 import random
+from asyncio import sleep
 from collections import Counter
 from collections.abc import Awaitable, Callable
 
@@ -54,7 +54,7 @@ async def with_retries(
         retry=retry_if_exception_type(ProviderError),
         wait=wait,
         stop=stop,
-        sleep=asyncio.sleep,
+        sleep=sleep,
         reraise=True,
     )
     return await policy(attempt)

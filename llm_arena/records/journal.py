@@ -88,6 +88,7 @@ class Journal:
         self._file = file
         self._recorded = deque(enumerate(recorded, 2))
         self._torn = False
+        self._deferred: Entry | None = None
 
     @property
     def replaying(self) -> bool:
@@ -129,6 +130,10 @@ class Journal:
         if self._file is not None:
             self._append({"type": kind, "time": now(), **fields})
 
+    def note_once_live(self, kind: str, /, **fields: Any) -> None:
+        """Write an aside before the next entry, so that a record which fails stays as it was."""
+        self._deferred = {"type": kind, "time": now(), **fields}
+
     def mismatch(self, problem: str) -> MismatchError:
         return MismatchError(f"line {self._recorded[0][0]}: {problem}.")
 
@@ -136,6 +141,9 @@ class Journal:
         assert self._file is not None
         if self._torn:  # more text would bury the torn line in the middle of the file
             raise PausedError("The transcript cannot be written.")
+        deferred, self._deferred = self._deferred, None
+        if deferred:
+            self._append(deferred)
         line = json.dumps(entry, separators=(",", ":"))
         unwritten = memoryview(f"{line}\n".encode())
         try:

@@ -45,7 +45,7 @@ async def live_players(header: Header, budget: Budget) -> AsyncIterator[list[Pla
             view = view_of(header.opening(), seat)
             prompter.system(view), prompter.tools(view), prompter.turn(view, [])
             line = open_line(entrant, budget, header.seed)
-            lines.push_async_callback(line.provider.close)
+            lines.push_async_callback(line.aclose)
             players.append(ModelPlayer(prompter, line, constrained=entrant.constrained))
         yield players
 

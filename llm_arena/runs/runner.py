@@ -46,9 +46,11 @@ def play_match(
     return asyncio.run(start(header, None if out is None else Path(out)))
 
 
-def resume_match(folder: str | PathLike[str], *, budget: float | None = None) -> MatchResult:
+def resume_match(
+    folder: str | PathLike[str], *, budget: float | None = None, timeout: float | None = None
+) -> MatchResult:
     """Continue a match from its transcript. `budget` replaces the cap on the match's whole cost."""
-    return asyncio.run(resume(Path(folder), budget=budget))
+    return asyncio.run(resume(Path(folder), budget=budget, timeout=timeout))
 
 
 async def start(header: Header, out: Path | None, watch: Watcher | None = None) -> MatchResult:
@@ -87,7 +89,7 @@ async def resume(
         cap = Budget(_latest_budget(header, transcript) if budget is None else budget)
         async with live_players(_with_timeout(header, timeout), cap) as players:
             match = _match(header, journal, cap, watch)
-            journal.note("resume", budget=cap.dollars)
+            journal.note_once_live("resume", budget=cap.dollars)
             return await match.play_or_pause(players, folder)
 
 
@@ -132,9 +134,11 @@ def _check_destination(entrant: Entrant, confirm: Callable[[str], bool]) -> None
     if entrant.kind == "litellm" and settings.extra:
         # LiteLLM takes these as its own arguments, some of which name hosts and callbacks.
         question = f"pass {', '.join(settings.extra)} to LiteLLM"
-    elif settings.key_env and settings.base_url and not keys.is_loopback(settings.base_url):
+    elif settings.base_url and not keys.is_loopback(settings.base_url):
         home = HOMES.get(entrant.kind)
-        if not (home and keys.is_home(settings, home)):
+        if settings.key_env and not (home and keys.is_home(settings, home)):
             question = f"send the key in {settings.key_env} to {settings.base_url}"
+        elif not home:  # for some providers LiteLLM signs requests with credentials that it finds
+            question = f"let LiteLLM call {settings.base_url}"
     if question and not confirm(f"The transcript asks to {question}. Allow that?"):
         raise InputError(f"The transcript asks to {question}. To allow that, resume with --yes.")

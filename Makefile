@@ -1,0 +1,39 @@
+# Every target first installs what it needs into .venv, at the versions in constraints.txt.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e
+
+.PHONY: demo install install-local test lint pins
+
+demo: install-local
+	$(BIN)/llm-arena match local bot:random --map courtyard --seed 2 --max-turns 8
+
+install: .venv/has-base
+install-local: .venv/has-local
+
+test: .venv/has-dev
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadgroup
+
+lint: .venv/has-dev .venv/has-local
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+# Pins what is installed now. A build's suffix, as in torch's +cpu, is dropped: it fits one machine.
+pins:
+	$(BIN)/python -m pip freeze --all --exclude llm-arena --exclude pip | sed 's/+.*//' > constraints.txt
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "llm-arena needs Python 3.11 or newer. Try: make $(MAKECMDGOALS) PYTHON=python3.12"; exit 2; }
+	$(PYTHON) -m venv .venv
+
+.venv/has-base: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) .
+	@touch $@
+
+.venv/has-dev .venv/has-local: .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing llm-arena[$*] into .venv. This takes a few minutes, once."
+	$(INSTALL) '.[$*]'
+	@touch $@

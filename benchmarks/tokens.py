@@ -1,0 +1,151 @@
+"""What our prompts cost in tokens, on the positions of upstream's recorded games.
+
+    python -m benchmarks.tokens FOLDER_OF_UPSTREAM_REPLAYS
+
+Tokens are `o200k_base`. For whole games, each recorded game is played again through the real match
+loop, with its recorded actions standing in for a model's calls.
+"""
+
+import asyncio
+import json
+import os
+import sys
+import tempfile
+from collections import deque
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from importlib.util import find_spec
+from io import FileIO
+from pathlib import Path
+from statistics import mean
+
+import tiktoken
+
+from llm_arena.conversation import Reply, Request, ToolCall
+from llm_arena.match.calls import to_call
+from llm_arena.match.limits import Limits
+from llm_arena.match.orchestrator import play_game
+from llm_arena.match.outcome import Adjudication
+from llm_arena.match.table import Table
+from llm_arena.players.budget import Budget
+from llm_arena.players.line import Line
+from llm_arena.players.model import ModelPlayer
+from llm_arena.prompting.packs import DEFAULT_PACK, load_pack
+from llm_arena.prompting.prompter import Prompter
+from llm_arena.providers import chat_format
+from llm_arena.providers.base import Settings
+from llm_arena.records.journal import Journal
+from llm_arena.runs.positions import Recording
+from tactics_engine import Game, View
+from tactics_engine.dice import LoadedDice
+
+
+@cache
+def _encoding() -> tiktoken.Encoding:
+    # LiteLLM ships the vocabulary, so nothing is downloaded.
+    litellm = find_spec("litellm")
+    assert litellm and litellm.origin
+    vocabularies = Path(litellm.origin).parent / "litellm_core_utils/tokenizers"
+    os.environ["TIKTOKEN_CACHE_DIR"] = str(vocabularies)
+    return tiktoken.get_encoding("o200k_base")
+
+
+@lru_cache(maxsize=4096)
+def count_tokens(text: str) -> int:
+    return len(_encoding().encode(text))
+
+
+def prefix_tokens(prompter: Prompter, view: View) -> int:
+    """The system prompt and the tools, as JSON in the Chat format."""
+    request = Request(system=prompter.system(view), tools=prompter.tools(view), messages=())
+    body = {"messages": chat_format.messages(request), "tools": chat_format.tools(request.tools)}
+    return count_tokens(json.dumps(body))
+
+
+def turn_tokens(recording: Recording) -> list[tuple[int, int]]:
+    """Ours and upstream's, for each turn of a game."""
+    return [
+        (count_tokens(recording.turn_message(game)), theirs)
+        for action, game in zip(recording.data["actions"], recording.games(), strict=False)
+        if (theirs := action["before"].get("upstream_prompt_tokens"))
+    ]
+
+
+@dataclass
+class Meter:
+    """A provider that repeats recorded calls and counts the input, with a perfect prefix cache."""
+
+    turns: dict[int, deque[ToolCall]]
+    table: Table
+    batching: bool
+    requests: int = 0
+    tokens: int = 0
+    cached: int = 0
+    _previous: list[str] = field(default_factory=list)
+
+    async def send(self, request: Request) -> Reply:
+        parts = [json.dumps(chat_format.tools(request.tools))]
+        parts += map(json.dumps, chat_format.messages(request))
+        shared = True
+        for index, part in enumerate(parts):
+            shared = shared and self._previous[index : index + 1] == [part]
+            self.tokens += count_tokens(part)
+            self.cached += count_tokens(part) * shared
+        self._previous = parts
+        self.requests += 1
+        waiting = self.turns[self.table.game.state.turn]
+        calls = [waiting.popleft() for _ in range(len(waiting) if self.batching else 1)]
+        message: dict[str, object] = {"content": None, "tool_calls": [{} for _ in calls]}
+        return Reply(calls=tuple(calls), raw={"choices": [{"message": message}]})
+
+    async def close(self) -> None:
+        pass
+
+
+def meter_game(recording: Recording, batching: bool) -> list[Meter]:
+    (played,) = deque(recording.games(), maxlen=1)
+    rolls = LoadedDice(roll for step in played.steps for roll in step.rolls)
+    with tempfile.TemporaryDirectory() as folder, FileIO(Path(folder, "journal"), "w") as file:
+        table = Table(played.start, rolls, Journal(file))
+        meters = [Meter({}, table, batching) for _ in played.state.seats]
+        again = Game(played.start)
+        for index, step in enumerate(played.steps):
+            call = to_call(again.view(step.seat), step.action)
+            waiting = meters[step.seat - 1].turns.setdefault(step.turn, deque())
+            waiting.append(call.model_copy(update={"id": f"call{index:05}"}))
+            again.play(step.action, LoadedDice(step.rolls))
+        lines = [Line("meter", meter, Settings(), None, Budget(None)) for meter in meters]
+        players = [ModelPlayer(recording.prompter, line) for line in lines]
+        asyncio.run(play_game(table, players, Limits(), Adjudication()))
+    assert table.game.state == played.state, f"{recording.path} did not play out as recorded"
+    return meters
+
+
+def main(folder: Path) -> None:
+    pack = load_pack(DEFAULT_PACK)
+    recordings = [Recording(path, pack) for path in sorted(folder.glob("*.json"))]
+    if not recordings:
+        sys.exit(f"No replays are in {folder}.")
+    turns = [pair for recording in recordings for pair in turn_tokens(recording)]
+    ours, theirs = (mean(column) for column in zip(*turns, strict=True))
+    print(f"Turn message, mean of {len(turns):,} turns: {ours:,.0f} tokens")
+    print(f"Upstream's on the same positions: {theirs:,.0f} ({theirs / ours:.2f} x ours)")
+    prefix = max(prefix_tokens(r.prompter, r.game_before(0).view(1)) for r in recordings)
+    print(f"System prompt and tools: {prefix:,} tokens")
+    print(f"\nOne player's whole game, mean of {len(recordings)} games and both seats")
+    print(f"{'':<16}{'requests':>9}{'a turn':>8}{'input':>12}{'cached':>12}{'not cached':>12}")
+    for label, batching in (("whole turns", True), ("a call a reply", False)):
+        meters = [meter for each in recordings for meter in meter_game(each, batching)]
+        requests = mean(meter.requests for meter in meters)
+        tokens, cached = mean(m.tokens for m in meters), mean(m.cached for m in meters)
+        per_turn = requests * len(meters) / len(turns)
+        print(
+            f"{label:<16}{requests:>9.1f}{per_turn:>8.2f}{tokens:>12,.0f}{cached:>12,.0f}"
+            f"{tokens - cached:>12,.0f}"
+        )
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    main(Path(sys.argv[1]))

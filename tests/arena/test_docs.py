@@ -1,0 +1,33 @@
+"""The manual's examples that need no key are run as written."""
+
+import re
+import shlex
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from tactics_engine import make_rules, parse_map
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+NEEDS_MORE = re.compile(r"\[|openai:|transcripts/first")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_run_and_links_lead_somewhere(page, cli):
+    shutil.copytree(ROOT / "transcripts/examples", "transcripts/examples")
+    text = page.read_text()
+    for language, code in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
+        if language == "python":
+            exec(code, {})
+        elif language == "toml":
+            make_rules(tomllib.loads(code))
+        elif language == "csv":
+            parse_map(code)
+        for line in code.splitlines():
+            if line.startswith("llm-arena") and not NEEDS_MORE.search(line):
+                assert cli(*shlex.split(line, comments=True)[1:])[0] == 0, line
+    for target in re.findall(r"\]\((?!https)([^)#]+)", text):
+        assert (page.parent / target).exists(), target

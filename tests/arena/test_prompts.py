@@ -1,0 +1,146 @@
+import shutil
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from llm_arena.errors import InputError
+from llm_arena.match.calls import CallResult
+from llm_arena.match.tools import MALFORMED_CODES, ParsedCall
+from llm_arena.match.turn import LIMIT_CODES, SKIP_CODES
+from llm_arena.prompting.areas import rectangles
+from llm_arena.prompting.facts import GameFacts
+from llm_arena.prompting.packs import Pack, PackError, load_pack
+from tactics_engine.opening import TWO_V_TWO
+from tactics_engine.refusals import Code
+from tests.support import script
+from tests.support.positions import position
+from tests.support.random_games import random_game
+from tests.support.tables import PROMPTER
+
+
+def test_rule_text_comes_from_the_ruleset():
+    classic = PROMPTER.system(position("W1", max_turns=30).view(1))
+    assert "W Warrior: cost 200, HP 15, move 3, attack 10, range 1, defence 6" in classic
+    assert "After 30 turns" in classic and "plus 3 x income" in classic
+    assert "10 refusals" in classic and "Fog" not in classic
+    changed = position(
+        "W1 W2 W3 W4", fog=True, teams=TWO_V_TWO, unit_data={"W": {"cost": 123}}, tower_income=77,
+        enabled_units=["W", "K"], terrain_move_cost={"r": 0.5}, charge_distance="path",
+        forest_concealment=True, hq_always_visible=True, damage_model="hp_scaled",
+    )  # fmt: skip
+    text = PROMPTER.system(changed.view(1))
+    for phrase in ["cost 123", "income 77", "road 1/2", "3 or more steps", "in forest is seen only",
+                   "always current", "striker's share of HP", "with player 3"]:  # fmt: skip
+        assert phrase in text
+    assert "Rogue" not in text and "Flank" not in text
+
+
+def test_the_turn_message_shows_terrain_statuses_cooldowns_and_effects():
+    scene = position("S1 R1/f W2/t\nC1 w m", gold=0)
+    scene.set((0, 0), cooldowns=(("haste", 1),), hp=5).set((1, 0), attack_buff=2)
+    scene.set((2, 0), defence_buff=1).state.structure_hp[2] = 9
+    text = PROMPTER.turn(scene.view(1), [])
+    for phrase in [
+        "y=0 . f t\ny=1 . ~ m",
+        "Neutral: Tower (2,0) at 9 HP",
+        "S1 Sorcerer (0,0) 5/12 HP, haste ready in 1 turn",
+        "R2 Rogue (1,0) 12/12 HP, in forest, attack_buff for 2 turns",
+        "eW1 Warrior (2,0) 15/15 HP, defence_buff until its turn",
+        "attack eW1 from here: deals 4, takes 6 unless it evades (30%)",
+        "heal S1 from here: +7 HP",
+        "You can build nothing now.",
+    ]:
+        assert phrase in text
+
+
+def test_the_turn_message_lists_every_option_and_no_other():
+    checked = 0
+    for seed in range(8):
+        for index, game in enumerate(random_game(seed, 300)):
+            view = game.view(game.state.mover)
+            if index % 40 != 39:
+                continue
+            blocks = script.UNIT.findall(PROMPTER.turn(view, []))
+            for unit, (name, _, _, block) in zip(view.own_units, blocks, strict=True):
+                listed = set()
+                for line in block.splitlines()[1:]:
+                    head = line.partition("(")[0].partition(" from")[0].split()
+                    stands = script.tiles(line.partition(":")[0]) + [unit.at] * (" here" in line)
+                    target = None if head[0] in ("move", "seize") else head[-1]
+                    listed |= {(tool, target, at) for tool in head[:-1:2] for at in stands}
+                real = {
+                    (o.kind, o.target and view.name(o.target), o.stand) for o in view.options(unit)
+                }
+                assert name == view.name(unit)
+                assert listed == real | {("move", None, at) for at in view.destinations(unit)}
+                checked += len(real)
+    assert checked > 500
+
+
+def test_a_menu_has_each_legal_call_once():
+    for seed in range(4):
+        for index, game in enumerate(random_game(seed, 200)):
+            if index % 50 == 49:
+                view = game.view(game.state.mover)
+                legal = [action for action in view.legal_actions() if action.kind != "cancel"]
+                assert len(set(PROMPTER.menu(view).calls.values())) == len(legal)
+
+
+@given(st.sets(st.tuples(st.integers(0, 5), st.integers(0, 5))))
+def test_rectangles_cover_exactly_their_tiles(points):
+    covered = [
+        (x, y)
+        for left, right, top, bottom in rectangles(points)
+        for x in range(left, right + 1)
+        for y in range(top, bottom + 1)
+    ]
+    assert sorted(covered) == sorted(points)
+
+
+@pytest.mark.parametrize(
+    ("status", "code"),
+    [*(("refused", code) for code in [*map(str, Code), *MALFORMED_CODES]),
+     *(("skipped", code) for code in SKIP_CODES), ("held", "react_first")],
+)  # fmt: skip
+def test_every_code_is_worded(status, code):
+    call = ParsedCall("forecast", {"unit": "W1", "target": "eW1", "x": 1, "y": 0, "unit_type": "W"})
+    facts = defaultdict(lambda: 3, fields=["unit"], tools=["move"])
+    (text,) = PROMPTER.results(position("W1").view(1), [CallResult(call, status, code, facts)])
+    label, _, cause = text.partition(": ")
+    assert label == f"{status.capitalize()} ({code})"
+    assert len(cause) > 12
+
+
+def test_every_limit_is_worded():
+    view = position("W1").view(1)
+    assert len({PROMPTER.turn(view, [], stopped_by=limit) for limit in LIMIT_CODES}) == len(
+        LIMIT_CODES
+    )
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("ok\n{{ nothing }}", "turn.jinja, line 2: UndefinedError"),
+        ("{{ game._view }}", "SecurityError"),
+        ("{{ game.__class__.__mro__ }}", "SecurityError"),
+        ("{{ game.units.pop() }}", "SecurityError"),
+        ("{% include '/etc/hostname' %}", "TemplateNotFound"),
+        ("\n\n{% if %}", "turn.jinja, line 3"),
+    ],
+)
+def test_templates_are_strict_and_sandboxed(source, message):
+    sources = load_pack("standard").sources | {"turn.jinja": source}
+    with pytest.raises(PackError, match=message):
+        Pack("mine", sources).render("turn", game=GameFacts(position("W1").view(1)))
+
+
+def test_a_folder_is_a_pack(tmp_path):
+    shutil.copytree(Path(__file__).parents[2] / "prompts/standard", tmp_path / "mine")
+    assert load_pack(str(tmp_path / "mine")).sources == load_pack("standard").sources
+    (tmp_path / "mine/nudge.jinja").unlink()
+    with pytest.raises(InputError, match=r"lacks nudge\.jinja"):
+        load_pack(str(tmp_path / "mine"))

@@ -1,0 +1,64 @@
+import os
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from llm_arena.cli.main import main
+from llm_arena.providers import retry
+from tests.support.server import Server
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+PROVIDER_VARIABLE = re.compile(r"^(OPENAI|ANTHROPIC|GEMINI|GOOGLE|AZURE|LITELLM)_|_API_KEY$")
+for name in list(filter(PROVIDER_VARIABLE.search, os.environ)):
+    del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(__file__).parents[2] / "shared"
+    if not (folder / "upstream").is_dir():
+        missing("upstream's data is not in ../shared")
+    return folder
+
+
+def missing(what):
+    """CI has everything, so there an absence is a failure."""
+    if os.environ.get("CI"):
+        pytest.fail(what)
+    pytest.skip(what)
+
+
+@pytest.fixture
+def server():
+    with Server() as running:
+        yield running
+    assert not running.rejections
+
+
+@pytest.fixture(autouse=True)
+def short_waits(monkeypatch):
+    monkeypatch.setattr(retry, "FIRST_WAIT", 0.0001)
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys, tmp_path):
+    """Runs a command in this process, in an empty folder. Gives status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["llm-arena", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code, *capsys.readouterr()
+
+    return run

@@ -1,0 +1,52 @@
+"""A script that plays by reading the standard prompt. It is no model, and has no state."""
+
+import re
+
+UNIT = re.compile(r"^([A-Z]\d+) \w+ \((\d+),(\d+)\).*((?:\n .*)*)", re.MULTILINE)
+AREA = re.compile(r"\((\d+)(?:-(\d+))?,(\d+)(?:-(\d+))?\)")
+
+
+def tiles(text):
+    return [
+        (x, y)
+        for left, right, top, bottom in AREA.findall(text)
+        for y in range(int(top), int(bottom or top) + 1)
+        for x in range(int(left), int(right or left) + 1)
+    ]
+
+
+def whole_turn(prompt):
+    """Each unit takes its first attack or seizure, or else walks at the enemy HQ."""
+    (goal, *_) = tiles(re.search(r"^Player \d: HQ (\S+)", prompt, re.MULTILINE)[1])
+    calls, taken = [], set()
+    for name, x, y, block in UNIT.findall(prompt):
+        here, lines = (int(x), int(y)), [line.strip() for line in block.splitlines()[1:]]
+        plans = [
+            (stand, line.split())
+            for line in lines
+            if line.startswith(("attack e", "seize"))
+            for stand in ([here] if " here" in line else []) + tiles(line)
+        ]
+        walks = [t for line in lines if line.startswith("move") for t in tiles(line)]
+        walks.sort(key=lambda tile: abs(tile[0] - goal[0]) + abs(tile[1] - goal[1]))
+        plans += [(tile, None) for tile in walks]
+        stand, words = next((plan for plan in plans if plan[0] not in taken), (here, None))
+        taken.add(stand)
+        if stand != here:
+            calls.append(("move", {"unit": name, "x": stand[0], "y": stand[1]}))
+        if words:
+            target = {"target": words[1]} if words[0] == "attack" else {}
+            calls.append((words[0], {"unit": name, **target}))
+    if offer := re.search(r"You can build (\w).* at (.*);", prompt):
+        for x, y in [tile for tile in tiles(offer[2]) if tile not in taken][:1]:
+            calls.append(("create_unit", {"unit_type": offer[1], "x": x, "y": y}))
+    return [*calls, ("end_turn", {"notes": prompt.partition(".")[0]})]
+
+
+def batching(prompt, replies_so_far):
+    return whole_turn(prompt)[-1 if replies_so_far else 0 :]
+
+
+def one_at_a_time(prompt, replies_so_far):
+    calls = whole_turn(prompt)
+    return [calls[min(replies_so_far, len(calls) - 1)]]
