@@ -106,6 +106,8 @@ class _Playback:
         actual = {"turn": state.turn, "player": state.mover, **self._participants(action)}
         for event in self.game.play(action, LoadedDice([int(bool(record.get("evade")))])).events:
             actual |= self._outcome(index, event, action)
+        if action.kind == "attack" and "evade" in state.rules.units[actual["unit_type"]].traits:
+            del actual["evade"]  # upstream also rolls it against a target too near to counter
         if difference := _shared_difference(record, actual):
             raise MismatchError(difference)
 

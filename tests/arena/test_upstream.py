@@ -139,6 +139,13 @@ def test_haste_cancel_resign_and_elimination_as_upstream_writes_them(tmp_path):
     assert verified(tmp_path, cells, actions, engine_overrides=rich, winner=1).finished
 
 
+def test_an_evade_with_no_counter_to_dodge_is_only_a_roll(tmp_path):
+    hit = {"type": "attack", "attacker_pos": [1, 0], "target_pos": [2, 0], "evade": True}
+    actions = [build("R", 1), END, build("A", 2), END, hit | {"counter_damage": 0}]
+    rich = {"starting_gold": 999}
+    assert verified(tmp_path, ["h_1 b_1 b_2 h_2"], actions, engine_overrides=rich).actions == 5
+
+
 def test_an_ambush_as_upstream_writes_it(tmp_path):
     actions = [
         build("W", 0),
