@@ -1,6 +1,5 @@
 """Starting and resuming matches."""
 
-import asyncio
 import re
 import time
 from collections.abc import Callable, Sequence
@@ -14,6 +13,7 @@ from llm_arena.providers import keys
 from llm_arena.providers.registry import HOMES
 from llm_arena.records import folder as run_folder
 from llm_arena.records.journal import TRANSCRIPT, Journal, Transcript
+from llm_arena.runs.blocking import run_blocking
 from llm_arena.runs.header import Entrant, Header, read_header
 from llm_arena.runs.lineup import live_players, recorded_players
 from llm_arena.runs.match import Match, MatchResult, Watcher
@@ -36,21 +36,21 @@ def play_match(
 ) -> MatchResult:
     """Play one game and record it. The arguments are those of `llm-arena match`.
 
-    Bad input raises InputError before anything is spent. A game that cannot go on, Ctrl-C
-    included, comes back with the status "paused".
+    Bad input raises InputError before anything is spent. A game that cannot go on comes back with
+    the status "paused". Ctrl-C pauses it too, and then raises KeyboardInterrupt as usual.
     """
     header = set_up(
         players, map=map, seed=seed, fog=fog, max_turns=max_turns, rules=rules, teams=teams,
         budget=budget,
     )  # fmt: skip
-    return asyncio.run(start(header, None if out is None else Path(out)))
+    return run_blocking(start(header, None if out is None else Path(out)))
 
 
 def resume_match(
     folder: str | PathLike[str], *, budget: float | None = None, timeout: float | None = None
 ) -> MatchResult:
     """Continue a match from its transcript. `budget` replaces the cap on the match's whole cost."""
-    return asyncio.run(resume(Path(folder), budget=budget, timeout=timeout))
+    return run_blocking(resume(Path(folder), budget=budget, timeout=timeout))
 
 
 async def start(header: Header, out: Path | None, watch: Watcher | None = None) -> MatchResult:

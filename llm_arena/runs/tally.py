@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from llm_arena.conversation import Usage
+from llm_arena.conversation import Reply
 from llm_arena.match.tools import MALFORMED_CODES
 from llm_arena.records.journal import Entry
 
@@ -33,7 +33,7 @@ class Tally:
     def add(self, entry: Entry) -> None:
         match entry["type"]:
             case "reply":
-                self._add_reply(entry)
+                self._add_reply(Reply.model_validate(entry))
             case "result":
                 self.calls += 1
                 self.slips += len(entry["slips"])
@@ -46,18 +46,16 @@ class Tally:
             case "failure":
                 self.failures[str(entry.get("kind"))] += 1
 
-    def _add_reply(self, entry: Entry) -> None:
+    def _add_reply(self, reply: Reply) -> None:
         self.requests += 1
-        self.seconds = round(self.seconds + entry["seconds"], 3)
-        if entry["usage"] is None:
-            self.usage_unknown += 1
-        else:
-            for name in Usage.model_fields:
-                setattr(self, name, getattr(self, name) + entry["usage"][name])
-        known = self.cost is not None and entry["cost"] is not None
-        self.cost = round(self.cost + entry["cost"], 10) if known else None
-        if entry["model"] and entry["model"] not in self.served:
-            self.served.append(entry["model"])
+        self.seconds = round(self.seconds + reply.seconds, 3)
+        self.usage_unknown += reply.usage is None
+        for name, tokens in reply.usage or ():
+            setattr(self, name, getattr(self, name) + tokens)
+        if self.cost is not None:
+            self.cost = None if reply.cost is None else round(self.cost + reply.cost, 10)
+        if reply.model and reply.model not in self.served:
+            self.served.append(reply.model)
 
     def to_dict(self) -> dict[str, Any]:
         return {**vars(self), "faults": dict(self.faults), "failures": dict(self.failures)}

@@ -1,6 +1,5 @@
 """Playing records again, to check that they hold what the rules and the players gave."""
 
-import asyncio
 import json
 from collections import deque
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from llm_arena.records.files import read_json
 from llm_arena.records.journal import TRANSCRIPT, EndOfRecordError, Journal, read_transcript
 from llm_arena.records.playback import is_ours, positions
 from llm_arena.records.replay import REPLAY
+from llm_arena.runs.blocking import run_blocking
 from llm_arena.runs.header import game_fingerprint, read_header
 from llm_arena.runs.lineup import recorded_players
 from llm_arena.runs.match import Match
@@ -89,7 +89,7 @@ def _transcript(path: Path) -> Match:
         raise MismatchError(f"{path}: line 1: the fingerprint is not that of the recorded game.")
     match = Match(header, Journal(None, transcript.entries))
     try:
-        asyncio.run(match.play(recorded_players(header)))
+        run_blocking(match.play(recorded_players(header)))
         if match.journal.upcoming():
             raise match.journal.mismatch("the record goes on after the game has ended")
     except EndOfRecordError:

@@ -69,6 +69,7 @@ def test_the_turn_message_lists_every_option_and_no_other():
                 for line in block.splitlines()[1:]:
                     head = line.partition("(")[0].partition(" from")[0].split()
                     stands = script.tiles(line.partition(":")[0]) + [unit.at] * (" here" in line)
+                    stands += view.destinations(unit) * ("any tile it can move to" in line)
                     target = None if head[0] in ("move", "seize") else head[-1]
                     listed |= {(tool, target, at) for tool in head[:-1:2] for at in stands}
                 real = {

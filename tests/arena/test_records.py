@@ -1,3 +1,4 @@
+import asyncio
 import json
 import shutil
 from pathlib import Path
@@ -160,6 +161,13 @@ def test_fingerprints(tmp_path, server):
     assert plain["fingerprint"] != header("bot:greedy", max_turns=2)["fingerprint"]
     entrants = [each["players"][0]["fingerprint"] for each in (plain, renamed, eager)]
     assert entrants[0] == entrants[1] != entrants[2]
+
+
+def test_the_api_works_inside_a_running_loop_as_in_a_notebook(tmp_path):
+    async def cell():
+        return verify(play_match(["bot:greedy", "bot:random"], max_turns=2, out=tmp_path).dir)
+
+    assert asyncio.run(cell()).finished
 
 
 def test_the_examples_still_verify():

@@ -9,10 +9,10 @@ from random import Random
 
 import pytest
 
-from llm_arena import InputError, MismatchError, resume_match, verify
+from llm_arena import InputError, MismatchError, play_match, resume_match, verify
 from tests.support import script
 from tests.support.runs import command, entries, run
-from tests.support.server import ADAPTERS, Say, error
+from tests.support.server import ADAPTERS, Http, Say, error
 
 GAME = ["bot:greedy", "--map", "courtyard", "--seed", 2, "--max-turns", 5]
 
@@ -105,6 +105,17 @@ def test_a_match_killed_again_and_again_asks_only_for_what_it_never_got(unbroken
     assert server.requests == expected + unbroken[done:]
     assert same_replay(Path("m"), Path("unbroken"))
     assert verify("m").finished
+
+
+def test_ctrl_c_in_a_program_pauses_the_match_and_stops_the_program(server, tmp_path):
+    def hook(body):
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        return Http(None, delay=2)
+
+    server.hook = hook
+    with pytest.raises(KeyboardInterrupt):
+        play_match([server.player("chat"), "bot:random"], out=tmp_path)
+    assert entries(tmp_path)[-1]["cause"] == "Interrupted."
 
 
 def test_two_processes_cannot_write_one_run(unbroken, server, cli):
