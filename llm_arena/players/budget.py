@@ -37,13 +37,16 @@ class Budget:
     def __init__(self, dollars: float | None) -> None:
         self.dollars = dollars
         self.charged = 0.0
+        self._paid = 0.0  # the part of the charge that is known to be billed
         self._reserved: dict[int, float] = {}  # for each seat's latest request
 
     def check(self, worst_case: float) -> None:
         if self.dollars is not None and self.charged + worst_case > self.dollars:
+            unsure = self.charged - self._paid
+            held = f", ${unsure:.4f} is held for requests of unknown cost" if unsure > 1e-9 else ""
             raise PausedError(
-                f"The budget of ${self.dollars:g} is reached: ${self.charged:.4f} is spent, and "
-                f"the next request could cost ${worst_case:.4f}. Raise it with --budget."
+                f"The budget of ${self.dollars:g} is reached: ${self._paid:.4f} is spent{held}, "
+                f"and the next request could cost ${worst_case:.4f}. Raise it with --budget."
             )
 
     def hear(self, entry: Entry) -> None:
@@ -52,6 +55,7 @@ class Budget:
                 self._reserved[seat] = dollars
                 self.charged += dollars
             case {"type": "reply", "seat": int(seat), "cost": float(dollars)}:
+                self._paid += dollars
                 self.charged += dollars - self._reserved.pop(seat, 0)
             case {"type": "failure", "seat": int(seat), "may_be_billed": False}:
                 self.charged -= self._reserved.pop(seat, 0)

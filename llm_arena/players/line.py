@@ -28,7 +28,10 @@ _CAUSES = {
         "the account is out of credit or quota",
         "Add credit, or wait for the quota.",
     ),
-    Failure.REJECTED: ("the request is rejected", "Check the model's name and options."),
+    Failure.REJECTED: (
+        "the request is rejected",
+        "If the model's name or an option is wrong, start a new match.",
+    ),
     Failure.CONTEXT_FULL: (
         "a turn's first prompt is too large for it",
         "Give it a larger context.",
@@ -61,7 +64,7 @@ class Line:
             if error.kind is Failure.CONTEXT_FULL and len(request.messages) > 1:
                 return Reply(stop="context_full", text=self._detail(error), cost=0.0)
             cause, cure = _CAUSES[error.kind]
-            if error.wait:
+            if error.wait and error.kind in (Failure.RATE_LIMIT, Failure.OUTAGE):
                 cure = f"It asks for a wait of {error.wait:.0f} s."
             raise PausedError(f"{self.name}: {cause} ({self._detail(error)}). {cure}") from error
 

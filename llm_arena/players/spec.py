@@ -22,7 +22,9 @@ _OPTIONS = {
 }
 _FORMS = "bot:NAME, local, openai:MODEL, anthropic:MODEL, chat:MODEL or litellm:PROVIDER/MODEL"
 _KEY_CURE = "Put the key in an environment variable, and name that with key_env=."
-_SECRET_FIELD = re.compile(r"(^|_|-)(api_?key|key|secret|password|authorization|headers)$", re.I)
+_SECRET_FIELD = re.compile(
+    r"(^|_|-)(api_?key|key|key_id|token|secret|password|credentials|authorization|headers)$", re.I
+)
 # The harness sets these. Changing them would break the protocol, the record or the budget.
 _RESERVED_FIELDS = frozenset({
     "model", "messages", "input", "instructions", "system", "tools", "stream", "n", "drop_params",
@@ -68,7 +70,7 @@ def _options(kind: str, text: str) -> dict[str, Any]:
         if not option:
             raise InputError("A player's options follow commas as NAME=VALUE, as in name=first.")
         key, text = option[1], text[option.end() :]
-        if _SECRET_FIELD.search(key) or key == "token":
+        if _SECRET_FIELD.search(key):
             raise InputError(f"{key}= would put a key in the records. {_KEY_CURE}")
         if key not in _OPTIONS[kind]:
             raise InputError(

@@ -14,14 +14,16 @@ _STOPS: dict[str, Stop] = {
     "model_context_window_exceeded": "context_full",
     "schema_enforcement_failed": "malformed",
 }
-_BROKEN = ("error", "insufficient_system_resource")
+_BROKEN = ("error", "abort", "insufficient_system_resource")
 
 
 def tools(specs: tuple[ToolSpec, ...]) -> list[Body]:
     return [{"type": "function", "function": vars(spec)} for spec in specs]
 
 
-def messages(request: Request) -> list[Body]:
+def messages(request: Request, *, keep_empty_replies: bool = True) -> list[Body]:
+    """An empty message is rejected everywhere, and leaving it out breaks the order of roles that
+    Mistral and many chat templates demand. So an empty reply goes back as an ellipsis."""
     history: list[Body] = [{"role": "system", "content": request.system}]
     for message in request.messages:
         if isinstance(message, UserMessage):
@@ -30,16 +32,21 @@ def messages(request: Request) -> list[Body]:
             history.append(
                 {"role": "tool", "tool_call_id": message.call_id, "content": message.text}
             )
-        elif message.raw and (message.calls or message.text.strip()):
-            history.append(_echo(message.raw["choices"][0]["message"], message))
+        elif keep_empty_replies or (message.raw and (message.calls or message.text.strip())):
+            history.append(_echo(message))
     return history
 
 
-def _echo(sent: Body, reply: Reply) -> Body:
+def _echo(reply: Reply) -> Body:
     """The server's own message, so that reasoning and signatures go back whatever their keys."""
+    sent = reply.raw["choices"][0]["message"] if reply.raw else {}
     message = {key: value for key, value in sent.items() if value is not None or key == "content"}
     message["role"] = "assistant"
+    if details := dig(message, "provider_specific_fields", "reasoning_details"):
+        message["reasoning_details"] = details  # LiteLLM moves them, and does not move them back
     originals = message.pop("tool_calls", [])
+    if not reply.calls and not _text(message.get("content")).strip():
+        message["content"] = _text(message.get("refusal")) or "..."
     if reply.calls:
         message["tool_calls"] = [
             {

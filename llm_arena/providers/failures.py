@@ -43,7 +43,7 @@ class ProviderError(Exception):
 _OVERFLOW = re.compile(
     r"context_length_exceeded|prompt is too long|maximum context length is|exceed_context_size"
     r"|exceeds the available context size|exceeds the maximum number of tokens allowed"
-    r"|exceeds the context window|ContextWindowExceededError|request_too_large",
+    r"|exceeds the context window|ContextWindowExceededError",
     re.IGNORECASE,
 )
 _NO_MONEY = re.compile(
@@ -54,7 +54,10 @@ _NO_MONEY = re.compile(
     r"|\A(?!.*(quotaId|retryDelay)).*exceeded your current quota",
     re.IGNORECASE | re.DOTALL,
 )
-_MALFORMED = re.compile(r"tool_use_failed|MALFORMED_FUNCTION_CALL")
+# From Groq, Gemini, Ollama and llama-server.
+_MALFORMED = re.compile(
+    r"tool_use_failed|MALFORMED_FUNCTION_CALL|error parsing tool call|Failed to parse tool call"
+)
 _BAD_KEY = re.compile(r"API_KEY_INVALID|invalid_api_key|authentication_error")
 _RETRY_DELAY = re.compile(r"retryDelay\W+([0-9]+(?:\.[0-9]+)?)s")
 
@@ -65,12 +68,12 @@ def judge(status: int, body: str, headers: Mapping[str, str] | None = None) -> P
         kind = Failure.MALFORMED
     elif status == 402 or _NO_MONEY.search(body):
         kind = Failure.NO_MONEY
-    elif status == 413 or (status != 429 and _OVERFLOW.search(body)):
+    elif status == 429 or (status == 413 and "rate_limit" in body):  # Groq uses both
+        kind = Failure.RATE_LIMIT
+    elif _OVERFLOW.search(body):
         kind = Failure.CONTEXT_FULL
     elif status in (401, 403) or _BAD_KEY.search(body):
         kind = Failure.BAD_KEY
-    elif status == 429:
-        kind = Failure.RATE_LIMIT
     elif status in (408, 504):
         kind = Failure.TIMEOUT
     elif status in (200, 409) or status >= 500:

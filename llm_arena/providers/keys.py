@@ -61,6 +61,8 @@ def access(settings: Settings, home: Home) -> Access:
 
 def read_key(variable: str, other_cure: str = "name another variable with key_env=") -> str:
     key = os.environ.get(variable, "").strip()
+    if not key and not variable.isupper():  # it may be the key itself, so it is not repeated
+        raise InputError("key_env= takes the name of an environment variable that is set.")
     if not key:
         raise InputError(f"{variable} is not set. Export your key in it, or {other_cure}.")
     if not re.fullmatch(r"[!-~]+", key):

@@ -3,6 +3,7 @@
 import json
 import os
 import warnings
+from copy import deepcopy
 from functools import partial
 
 from llm_arena.conversation import Reply, Request
@@ -64,17 +65,13 @@ class LiteLLMAdapter:
         settings = self._settings
         # Claude caches only on request: once for the game's prefix, once for the turn so far.
         points = [{"location": "message", "role": "system"}, {"location": "message", "index": -1}]
+        # Claude and Gemini sign their reasoning, and take any order of roles.
+        signed = "claude" in self._model or "gemini" in self._model
+        # Copies, since LiteLLM edits messages and schemas in place.
         fields = without_none(
             model=self._model,
-            # A copy, since LiteLLM edits messages and schemas in place.
-            **json.loads(
-                json.dumps(
-                    {
-                        "messages": chat_format.messages(request),
-                        "tools": chat_format.tools(request.tools),
-                    }
-                )
-            ),
+            messages=deepcopy(chat_format.messages(request, keep_empty_replies=not signed)),
+            tools=deepcopy(chat_format.tools(request.tools)),
             api_key=self._key,
             api_base=settings.base_url,
             timeout=settings.timeout,

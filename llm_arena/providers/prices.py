@@ -16,6 +16,7 @@ _MILLION = 1_000_000
 _CATALOG_FIELDS = {
     "input": "input_cost_per_token",
     "output": "output_cost_per_token",
+    "reasoning": "output_cost_per_reasoning_token",
     "cached": "cache_read_input_token_cost",
     "cache_write": "cache_creation_input_token_cost",
 }
@@ -30,6 +31,7 @@ class Rates(BaseModel):
     output: NonNegativeFloat
     cached: NonNegativeFloat
     cache_write: NonNegativeFloat
+    reasoning: NonNegativeFloat | None = None  # if it differs from other output
     above_tokens: int = 0
 
 
@@ -47,13 +49,15 @@ class Price(BaseModel):
             + usage.cache_write_tokens * rates.cache_write
             + usage.output_tokens * rates.output
         )
+        if rates.reasoning is not None:
+            dollars += usage.reasoning_tokens * (rates.reasoning - rates.output)
         return dollars / _MILLION
 
     def most(self, input_tokens: int, output_tokens: int) -> float:
         """The most that a request of at most that size can cost."""
         return max(
             input_tokens * max(rates.input, rates.cached, rates.cache_write)
-            + output_tokens * rates.output
+            + output_tokens * max(rates.output, rates.reasoning or 0)
             for rates in self._reached(input_tokens)
         ) / _MILLION  # fmt: skip
 
@@ -97,7 +101,8 @@ def find_price(kind: str, model: str, settings: Settings) -> Price | None:
         )
         return Price(tiers=(rates,))
     entry = catalog_entry(kind, model)
-    if _CATALOG_FIELDS["input"] not in entry or _CATALOG_FIELDS["output"] not in entry:
+    # The table also has zeros for models whose price it does not know.
+    if not entry.get(_CATALOG_FIELDS["input"]) or not entry.get(_CATALOG_FIELDS["output"]):
         return None
     steps = (re.fullmatch(r"input_cost_per_token_above_(\d+)k_tokens", key) for key in entry)
     return Price(tiers=tuple(_rates(entry, k) for k in [0, *sorted(int(s[1]) for s in steps if s)]))
@@ -109,5 +114,8 @@ def _rates(entry: dict[str, Any], thousands: int) -> Rates:
         return None if per_token is None else round(per_token * _MILLION, 9)
 
     rates = {name: rate(key) for name, key in _CATALOG_FIELDS.items()}
-    filled = {name: rates["input"] if value is None else value for name, value in rates.items()}
-    return Rates.model_validate({**filled, "above_tokens": thousands * 1000})
+    for name in ("cached", "cache_write"):
+        rates[name] = rates["input"] if rates[name] is None else rates[name]
+    if entry.get(_CATALOG_FIELDS["reasoning"]) in (0, entry[_CATALOG_FIELDS["output"]]):
+        rates["reasoning"] = None
+    return Rates.model_validate({**rates, "above_tokens": thousands * 1000})

@@ -16,9 +16,12 @@ def with_defaults(kind: str, model: str, settings: Settings) -> Settings:
     """Fills in what will be sent though it was not asked for, so that the record is true."""
     if kind == "local" and settings.temperature is None:
         return settings.model_copy(update={"temperature": _LOCAL_TEMPERATURE})
-    most = catalog_entry(kind, model).get("max_output_tokens") if kind in HOSTED else None
-    # Anthropic demands a limit. Elsewhere one is sent only if the model is known to take it.
-    if settings.max_tokens is None and (kind == "anthropic" or (most and kind != "chat")):
+    known = catalog_entry(kind, model) if kind in ("openai", "anthropic", "litellm") else {}
+    most = known.get("max_output_tokens")
+    # Anthropic demands a limit. Elsewhere one is sent only if the model is known to have room for
+    # it, since some servers count the limit against the context.
+    roomy = most and known.get("max_input_tokens", 0) >= 3 * _OUTPUT_LIMIT
+    if settings.max_tokens is None and (kind == "anthropic" or roomy):
         return settings.model_copy(update={"max_tokens": min(most or _OUTPUT_LIMIT, _OUTPUT_LIMIT)})
     return settings
 

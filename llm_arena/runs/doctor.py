@@ -60,7 +60,7 @@ async def examine(player: str) -> Checkup:
             reply = await line.ask(request, lambda kind, /, **fields: notes.append(fields))
         except PausedError as error:
             kind = notes[-1]["kind"]
-            key = False if kind in (Failure.BAD_KEY, Failure.NO_MONEY) else None
+            key = {Failure.BAD_KEY: False, Failure.NO_MONEY: True}.get(kind)
             model = False if kind in (Failure.REJECTED, Failure.CONTEXT_FULL) else None
             return Checkup(entrant, key, model, None, str(error))
     problem = _PROBLEMS.get(reply.stop)

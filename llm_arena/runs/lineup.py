@@ -88,6 +88,6 @@ def _check_budget(header: Header, dollars: float) -> None:
             wanted.append("max_tokens= (the most output in one reply)")
         if wanted:
             raise InputError(
-                f"--budget needs to know what {entrant.name} can cost. Add the options "
+                f"--budget needs to know what {entrant.name} can cost. Start the match with "
                 f"{', and '.join(wanted)}."
             )

@@ -130,15 +130,19 @@ def _check_destination(entrant: Entrant, confirm: Callable[[str], bool]) -> None
     settings = entrant.settings
     if settings is None:
         return
+    url, variable = settings.base_url, settings.key_env
+    home = HOMES.get(entrant.kind)
+    provider = home.prefix if home else entrant.model.partition("/")[0].upper()
+    at_home = keys.is_home(settings, home) if home else url is None
     question = None
     if entrant.kind == "litellm" and settings.extra:
         # LiteLLM takes these as its own arguments, some of which name hosts and callbacks.
         question = f"pass {', '.join(settings.extra)} to LiteLLM"
-    elif settings.base_url and not keys.is_loopback(settings.base_url):
-        home = HOMES.get(entrant.kind)
-        if settings.key_env and not (home and keys.is_home(settings, home)):
-            question = f"send the key in {settings.key_env} to {settings.base_url}"
-        elif not home:  # for some providers LiteLLM signs requests with credentials that it finds
-            question = f"let LiteLLM call {settings.base_url}"
+    elif url and keys.is_loopback(url):
+        return
+    elif variable and not (at_home and provider in variable.upper()):
+        question = f"send the key in {variable} to {url or provider.lower()}"
+    elif url and not home:  # for some providers LiteLLM signs with credentials that it finds
+        question = f"let LiteLLM call {url}"
     if question and not confirm(f"The transcript asks to {question}. Allow that?"):
         raise InputError(f"The transcript asks to {question}. To allow that, resume with --yes.")

@@ -25,6 +25,7 @@ class Tally:
     reasoning_tokens: int = 0
     usage_unknown: int = 0
     cost: float | None = 0.0  # None once any reply's cost is unknown
+    known_cost: float = 0.0
     seconds: float = 0.0
     faults: Counter[str] = field(default_factory=Counter)  # the model's own, by kind
     failures: Counter[str] = field(default_factory=Counter)  # requests that failed, by kind
@@ -52,8 +53,8 @@ class Tally:
         self.usage_unknown += reply.usage is None
         for name, tokens in reply.usage or ():
             setattr(self, name, getattr(self, name) + tokens)
-        if self.cost is not None:
-            self.cost = None if reply.cost is None else round(self.cost + reply.cost, 10)
+        self.known_cost = round(self.known_cost + (reply.cost or 0), 10)
+        self.cost = None if None in (self.cost, reply.cost) else self.known_cost
         if reply.model and reply.model not in self.served:
             self.served.append(reply.model)
 

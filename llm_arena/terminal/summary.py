@@ -40,10 +40,12 @@ def _details(tally: Tally) -> list[str]:
     lines = []
     if tally.requests:
         unknown = f", usage unknown for {tally.usage_unknown}" if tally.usage_unknown else ""
+        partly = tally.cost is None and tally.known_cost
+        cost = f"at least {dollars(tally.known_cost)}" if partly else dollars(tally.cost)
         served = plain(", ".join(tally.served) or "an unnamed model")
         lines.append(
             f"{count(tally.requests, 'request')} in {tally.seconds:.0f} s{unknown}, cost "
-            f"{dollars(tally.cost)}, served by {served}"
+            f"{cost}, served by {served}"
         )
         lines.append(
             f"tokens: {tally.input_tokens:,} in ({tally.cached_tokens:,} cached), "

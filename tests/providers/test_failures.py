@@ -109,6 +109,13 @@ def test_the_wait_that_a_server_asks_for_is_kept(kind, play, server, monkeypatch
     assert (play(kind).status, waits) == ("finished", [1.5, 7])
 
 
+@pytest.mark.parametrize("response", [error(413, code="rate_limit_exceeded"), Http(413, "<html>")])
+def test_a_size_limit_of_an_account_or_a_proxy_is_not_the_models_fault(response, play, server):
+    server.queue.extend([BUILD, response, response])
+    result = play("chat", "retries=1")
+    assert (result.status, result.players[0].faults) == ("paused", {})
+
+
 def test_retry_after_may_be_a_date_or_nonsense():
     assert judge(429, "", {"Retry-After": formatdate(0, usegmt=True)}).wait == 0
     assert [judge(429, "", {"Retry-After": text}).wait for text in ("soon", "nan")] == [None, None]

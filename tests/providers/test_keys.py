@@ -51,13 +51,21 @@ def test_a_key_that_a_server_repeats_reaches_no_file_or_message(kind, cli, serve
 
 @pytest.mark.parametrize(
     "option",
-    [f"api_key={KEY}", f"key_env={KEY}", f"base_url=http://me:{KEY}@127.0.0.1/v1", KEY,
-     f"base_url=http://127.0.0.1/v1?key={KEY}", f'extra={{"api_key": "{KEY}"}}'],
-)  # fmt: skip
+    [
+        f"api_key={KEY}",
+        f"key_env={KEY}",
+        f"key_env={KEY[3:].replace('-', '_')}",
+        f'extra={{"azure_ad_token": "{KEY}"}}',
+        f"base_url=http://me:{KEY}@127.0.0.1/v1",
+        KEY,
+        f"base_url=http://127.0.0.1/v1?key={KEY}",
+        f'extra={{"api_key": "{KEY}"}}',
+    ],
+)
 def test_a_key_on_the_command_line_is_refused_and_not_repeated(option, cli):
     status, *outputs = cli("match", f"chat:m,{option}", "bot:random")
     assert status == 2
-    assert KEY not in everything_written(*outputs)
+    assert KEY[-10:] not in everything_written(*outputs)
 
 
 def test_a_transcript_cannot_send_a_key_to_a_strange_host_unasked(cli, server, monkeypatch):
@@ -73,3 +81,5 @@ def test_a_transcript_cannot_send_a_key_to_a_strange_host_unasked(cli, server, m
     assert status == 2
     assert "send the key in MINE to https://elsewhere.invalid" in err and "--yes" in err
     assert entries(Path("m"), "resume") == []
+    path.write_text(path.read_text().replace('"https://elsewhere.invalid/v1"', "null"))
+    assert "send the key in MINE to openai" in cli("resume", "m")[2]

@@ -42,6 +42,26 @@ def test_prices_come_from_the_catalog_and_are_otherwise_unknown():
     assert price("openai", "unheard-of") is price("chat", "claude-haiku-5-5") is None
 
 
+def test_the_tables_reasoning_rates_count_and_its_zeros_are_unknown(monkeypatch):
+    rates = {"input_cost_per_token": 1e-6, "output_cost_per_token": 2e-6}
+    table = {
+        "x/thinks": rates | {"output_cost_per_reasoning_token": 5e-6},
+        "x/new": dict.fromkeys(rates, 0),
+    }
+    monkeypatch.setattr("llm_arena.providers.prices._catalog", lambda: table)
+    price = find_price("litellm", "x/thinks", Settings())
+    assert (
+        price.cost(Usage(input_tokens=10**6, output_tokens=2 * 10**6, reasoning_tokens=10**6)) == 8
+    )
+    assert (price.most(0, 10**6), find_price("litellm", "x/new", Settings())) == (5, None)
+
+
+def test_the_known_part_of_a_cost_is_kept(play, server):
+    server.queue.append(error(400, code="tool_use_failed"))
+    tally = play("chat", *PRICES).players[0]
+    assert (tally.cost, tally.known_cost) == (None, pytest.approx(EACH))
+
+
 def test_a_budget_asks_for_an_unknown_price(play, server):
     with pytest.raises(InputError, match=r"price_in= and price_out=.*max_tokens="):
         play("chat", budget=1)

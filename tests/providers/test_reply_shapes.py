@@ -121,6 +121,18 @@ def test_a_refusal_part_is_a_refusal_to_play(outcome):
 
 
 @pytest.mark.parametrize("kind", ["chat", "litellm"])
+def test_a_refusal_or_an_empty_reply_in_mid_turn_keeps_the_history_valid(kind, outcome):
+    refusal = Say(edit=lambda body: body["choices"][0]["message"].update(refusal="No."))
+    assert outcome(kind, Say([BUILD]), Say(), refusal)[0].faults == {"no_call": 1, "declined": 1}
+
+
+def test_a_call_that_ollama_cannot_parse_is_the_models_fault(outcome):
+    assert outcome("chat", error(500, "error parsing tool call: raw='{'"))[0].faults == {
+        "malformed": 1
+    }
+
+
+@pytest.mark.parametrize("kind", ["chat", "litellm"])
 def test_groqs_tool_use_failed_is_the_models_fault(kind, outcome):
     failed = error(400, "Failed to call a function.", code="tool_use_failed")
     assert outcome(kind, failed)[0].faults == {"malformed": 1}
@@ -151,6 +163,7 @@ def test_a_success_that_holds_no_reply_is_an_outage(kind, body, outcome):
             ),
         ),
         ("anthropic", lambda body: body.update(stop_reason=None)),
+        ("chat", lambda body: body["choices"][0].update(finish_reason="abort")),
         *(
             (kind, lambda body: body["choices"][0].update(finish_reason="error"))
             for kind in ("chat", "litellm")

@@ -78,17 +78,16 @@ class Chat(Protocol):
             calls = message.get("tool_calls", [])
             require(text_of(message.get("content")).strip() or calls, "an empty message")
             require(calls or "tool_calls" not in message, "an empty list of calls")
-            is_result = message["role"] == "tool"
+            is_result, previous = message["role"] == "tool", messages[index - 1]["role"]
+            if message["role"] == "user":
+                require(previous in ("system", "assistant"), "roles do not alternate")
             flow.append(("result", message["tool_call_id"]) if is_result else ("other", None))
             for call in calls:
                 check_call(call["id"], call["function"]["name"], call["function"]["arguments"])
                 flow.append(("call", call["id"]))
-            if message["role"] == "assistant" and self.demands_reasoning:
+            if calls and self.demands_reasoning:
                 require("reasoning_content" in message, "reasoning_content was not sent back")
-                (detail,) = (
-                    message.get("reasoning_details")
-                    or message["provider_specific_fields"]["reasoning_details"]
-                )
+                (detail,) = message["reasoning_details"]
                 self.check_signature(detail["data"], [body["tools"], messages[:index]])
         check_answers(flow)
 
