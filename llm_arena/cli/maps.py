@@ -6,11 +6,10 @@ from typing import Annotated
 import typer
 
 from llm_arena.errors import InputError
-from llm_arena.runs.setup import load_map
+from llm_arena.runs.setup import load_map, start_warnings
 from llm_arena.terminal import board
 from llm_arena.terminal.text import console, count, plain
 from tactics_engine import bundled_map, generate_map, new_state
-from tactics_engine.board import BUILDING, HQ
 from tactics_engine.maps.catalog import map_names
 from tactics_engine.maps.format import GameMap
 
@@ -34,15 +33,8 @@ def show(name: Annotated[str, typer.Argument(metavar="NAME|FILE")]) -> None:
     out.print(f"{plain(Path(name).name)}: {_describe(game_map)}")
     out.print(board.draw(new_state(game_map)))
     out.print(board.LEGEND.splitlines()[0], style="grey50")
-    terrain = game_map.board
-    hqs = terrain.masks[HQ] & sum(game_map.holdings)
-    for seat, held in enumerate(game_map.holdings[1:], 1):
-        if not held & terrain.masks[BUILDING]:
-            out.print(
-                f"Warning: player {seat} has no Building, so it cannot build.", style="yellow"
-            )
-    if hqs & ~terrain.land_joined_to(hqs & -hqs):
-        out.print("Warning: water keeps some of the HQs apart.", style="yellow")
+    for warning in start_warnings(new_state(game_map)):
+        out.print(f"Warning: {warning}.", style="yellow")
 
 
 @app.command()

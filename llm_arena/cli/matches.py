@@ -15,7 +15,7 @@ import typer
 from llm_arena.errors import PausedError
 from llm_arena.runs import runner
 from llm_arena.runs.match import MatchResult
-from llm_arena.runs.setup import DEFAULT_MAX_TURNS, GENERATED, set_up
+from llm_arena.runs.setup import DEFAULT_MAX_TURNS, GENERATED, set_up, start_warnings
 from llm_arena.terminal.progress import Progress
 from llm_arena.terminal.summary import show_result
 from llm_arena.terminal.text import console, plain
@@ -64,6 +64,8 @@ def match(
         players, map=map, seed=seed, fog=fog, max_turns=max_turns, rules=rules, teams=teams,
         budget=budget,
     )  # fmt: skip
+    for warning in start_warnings(header.opening()):
+        console(stderr=True).print(f"Warning: {warning}.", style="yellow")
 
     def start(progress: Progress) -> Coroutine[Any, Any, MatchResult]:
         if models := [plain(player.model) for player in header.players if player.settings]:

@@ -88,7 +88,8 @@ class _Batch:
         self._held = False
         self._halted: dict[str, str] = {}  # units whose later calls are skipped, and why
         self._dead: set[str] = set()
-        self._expected: View | None = None  # the position had fog held no surprise
+        self._lost_target: set[str] = set()  # units whose plans a death has upset
+        self._expected: View | None = None  # the position had fog and dice held no surprise
 
     def run(self, call: ParsedCall) -> CallResult:
         seat, view = self.seat, self.seat.view
@@ -101,6 +102,7 @@ class _Batch:
             return CallResult(call, "skipped", "earlier_refusal")
         was_legal = self._play_as_expected(call)
         if unit in self._halted or self._dead & {unit, call.values.get("target")}:
+            self._lost_target.add(unit)
             return CallResult(call, "skipped", "overtaken")
         if call.tool == "end_turn" and not call.problem and self._must_react and can_act(view):
             self._held = seat.engaged = True
@@ -108,9 +110,10 @@ class _Batch:
             return CallResult(call, "held", "react_first")
         result = seat.run(call)
         if result.status == "refused":
+            excused = was_legal or (unit in self._lost_target and not call.problem)
             if unit and call.tool not in QUESTIONS:
-                self._halted[unit] = "overtaken" if was_legal else "earlier_refusal"
-            if was_legal:
+                self._halted[unit] = "overtaken" if excused else "earlier_refusal"
+            if excused:
                 return CallResult(call, "skipped", "overtaken")
             self._must_react = True
         self._notice(view, result)
@@ -118,26 +121,32 @@ class _Batch:
 
     def _notice(self, before: View, result: CallResult) -> None:
         for event in result.events:
-            if isinstance(event, ev.Ambushed):
-                self._halted[before.name(event.unit)] = "overtaken"
-            if isinstance(event, ev.Ambushed | ev.Sighted):
-                self._must_react = self.surprised = True
-                if self._expected is None:
-                    self._expected = View(before.seat, before.position.copy())
-                    self._play_as_expected(result.call)
-            elif isinstance(event, ev.Died | ev.Eliminated):
-                self._dead |= _names(before) - _names(self.seat.view)
-            elif isinstance(event, ev.Refreshed) or result.call.tool == "cure":
-                self.surprised = True
+            match event:
+                case ev.Ambushed() | ev.Sighted():
+                    self._must_react = self.surprised = True
+                    self._expect_otherwise(before, result.call)
+                    if isinstance(event, ev.Ambushed):
+                        self._halted[before.name(event.unit)] = "overtaken"
+                case ev.Attacked(evaded=True):
+                    self._expect_otherwise(before, result.call)
+                case ev.Died():
+                    self._dead.add(before.name(event.unit))
+                case ev.Eliminated():
+                    self._dead |= {before.name(u) for u in before.units if u.owner == event.seat}
+                case ev.Refreshed() | ev.UsedAbility(ability="cure"):
+                    self.surprised = True
+
+    def _expect_otherwise(self, before: View, call: ParsedCall) -> None:
+        if self._expected is None:
+            self._expected = View(before.seat, before.position.copy())
+            self._play_as_expected(call)
 
     def _play_as_expected(self, call: ParsedCall) -> bool:
         if self._expected is None or call.problem or call.tool in QUESTIONS:
             return False
-        action = to_action(self._expected, call)
+        action, position = to_action(self._expected, call), self._expected.position
         if isinstance(action, Action) and call.tool not in ("end_turn", "resign"):
-            apply(self._expected.position, action, LikeliestDice())
+            apply(position, action, LikeliestDice())
+            # Killing the last known enemy ends the imagined game, but not the real one.
+            position.result, position.eliminated = None, self.seat.view.position.eliminated
         return isinstance(action, Action)
-
-
-def _names(view: View) -> set[str]:
-    return {view.name(unit) for unit in view.units}

@@ -97,6 +97,25 @@ def game_fingerprint(start: State, limits: Limits, adjudication: Adjudication) -
     )
 
 
+class Conditions(BaseModel):
+    """The arena's own settings, as a replay holds them. Upstream's replays get the defaults."""
+
+    limits: Limits = Limits()
+    adjudication: Adjudication = Adjudication()
+
+
+def read_conditions(path: Path, replay: dict[str, Any]) -> Conditions:
+    try:
+        return Conditions.model_validate(replay)
+    except ValidationError as invalid:
+        raise _damaged(path, invalid) from invalid
+
+
+def _damaged(path: Path, invalid: ValidationError) -> InputError:
+    error = invalid.errors()[0]
+    return InputError(f"{path} is damaged: {'.'.join(map(str, error['loc']))}: {error['msg']}.")
+
+
 def new_header(
     players: list[Entrant], start: State, *, map_name: str, seed: int, budget: float | None
 ) -> Header:
@@ -120,9 +139,7 @@ def read_header(path: Path, entry: Entry) -> Header:
         header = Header.model_validate(entry)
         seats = header.opening().seats
     except ValidationError as invalid:
-        error = invalid.errors()[0]
-        place = ".".join(map(str, error["loc"]))
-        raise InputError(f"{path} has a damaged header: {place}: {error['msg']}.") from invalid
+        raise _damaged(path, invalid) from invalid
     except EngineError as error:
         raise InputError(f"{path}: {error}") from error
     if len(seats) != len(header.players):

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from llm_arena.errors import InputError
-from llm_arena.match.limits import Limits
-from llm_arena.match.outcome import Adjudication
 from llm_arena.prompting.packs import Pack
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.records.files import read_json
+from llm_arena.records.journal import TRANSCRIPT
 from llm_arena.records.playback import positions
 from llm_arena.records.replay import REPLAY
+from llm_arena.runs.header import read_conditions
 from tactics_engine import Game, View
 from tactics_engine.events import Event
 
@@ -19,11 +19,12 @@ class Recording:
     """A replay, ours or upstream's, opened for rendering with a pack."""
 
     def __init__(self, path: Path, pack: Pack) -> None:
+        if path.name == TRANSCRIPT:
+            path = path.parent
         self.path = path / REPLAY if path.is_dir() else path
         self.data = read_json(self.path)
-        limits = Limits.model_validate(self.data.get("limits", {}))
-        adjudication = Adjudication.model_validate(self.data.get("adjudication", {}))
-        self.prompter = Prompter(pack, limits, adjudication)
+        conditions = read_conditions(self.path, self.data)
+        self.prompter = Prompter(pack, conditions.limits, conditions.adjudication)
 
     def games(self) -> Iterator[Game]:
         return positions(self.path, self.data)

@@ -9,7 +9,16 @@ from llm_arena.errors import InputError
 from llm_arena.players.spec import parse_player
 from llm_arena.records.files import read_json, read_text
 from llm_arena.runs.header import Header, new_header, resolve
-from tactics_engine import EngineError, Ruleset, bundled_map, generate_map, make_rules, parse_map
+from tactics_engine import (
+    EngineError,
+    Ruleset,
+    State,
+    bundled_map,
+    generate_map,
+    make_rules,
+    parse_map,
+)
+from tactics_engine.board import BUILDING, HQ
 from tactics_engine.errors import nearest, quote
 from tactics_engine.maps.catalog import map_names
 from tactics_engine.maps.format import MAX_PLAYERS, GameMap
@@ -18,6 +27,12 @@ from tactics_engine.ruleset import CLASSIC
 
 GENERATED = "generated"
 DEFAULT_MAX_TURNS = 30
+_MATCH_OPTIONS = {
+    "fog": "--fog or --no-fog",
+    "fog_of_war": "--fog or --no-fog",
+    "max_turns": "--max-turns",
+    "teams": "--teams",
+}
 
 
 def load_map(name_or_file: str) -> GameMap:
@@ -35,6 +50,20 @@ def load_map(name_or_file: str) -> GameMap:
         raise InputError(f"{path}: {error}") from error
 
 
+def start_warnings(start: State) -> list[str]:
+    """What would make a game from this position pointless."""
+    board = start.board
+    warnings = [
+        f"player {seat} has no Building, so it cannot build"
+        for seat in start.seats
+        if not start.holdings[seat] & board.masks[BUILDING]
+    ]
+    hqs = board.masks[HQ] & sum(start.holdings)
+    if hqs & ~board.land_joined_to(hqs & -hqs):
+        warnings.append("water keeps some of the HQs apart")
+    return warnings
+
+
 def load_rules(name_or_file: str) -> Ruleset:
     path = Path(name_or_file).expanduser()
     if name_or_file == CLASSIC.name:
@@ -47,6 +76,10 @@ def load_rules(name_or_file: str) -> Ruleset:
     try:
         is_json = path.suffix.lower() == ".json"
         overrides = read_json(path) if is_json else tomllib.loads(read_text(path))
+        if isinstance(overrides.get("engine_overrides"), dict):  # as upstream's files have them
+            overrides |= overrides.pop("engine_overrides")
+        for key in overrides.keys() & _MATCH_OPTIONS.keys():
+            raise InputError(f"{path}: {key} is not a rule. Give {_MATCH_OPTIONS[key]} instead.")
         return make_rules({"name": path.stem, **overrides})
     except (EngineError, tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path}: {error}") from error

@@ -7,17 +7,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
-from llm_arena.errors import InputError, MismatchError
-from llm_arena.match.outcome import Adjudication, decide
+from llm_arena.errors import MismatchError
+from llm_arena.match.outcome import decide
 from llm_arena.records.difference import first_difference
 from llm_arena.records.files import read_json
 from llm_arena.records.journal import TRANSCRIPT, EndOfRecordError, Journal, read_transcript
 from llm_arena.records.playback import is_ours, positions
 from llm_arena.records.replay import REPLAY
 from llm_arena.runs.blocking import run_blocking
-from llm_arena.runs.header import game_fingerprint, read_header
+from llm_arena.runs.header import game_fingerprint, read_conditions, read_header
 from llm_arena.runs.lineup import recorded_players
 from llm_arena.runs.match import Match
 
@@ -71,10 +69,12 @@ def _replay(path: Path, replay: dict[str, Any]) -> Verified:
         raise MismatchError(f"{path}: {error}") from error
     actions, finished = replay["actions"], game.state.result is not None
     if is_ours(replay):
-        try:
-            adjudication = Adjudication.model_validate(replay.get("adjudication"))
-        except ValidationError as error:
-            raise InputError(f"{path} does not say how it was adjudicated.") from error
+        conditions = read_conditions(path, replay)
+        adjudication = conditions.adjudication
+        if replay.get("fingerprint") != game_fingerprint(
+            game.start, conditions.limits, adjudication
+        ):
+            raise MismatchError(f"{path}: the fingerprint is not that of the recorded game.")
         forced_by = actions[-1].get("forced_by") if actions else None
         result = decide(game.state, adjudication, forced_by).to_dict() if finished else None
         if difference := first_difference(replay, {"result": result}):

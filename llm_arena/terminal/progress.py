@@ -28,7 +28,9 @@ class Progress:
     """Follows the journal. A game among bots is over at once, so only its last board is shown."""
 
     def __init__(self, out: Console, alerts: Console, *, quiet: bool) -> None:
-        self._out, self._alerts, self._quiet = out, alerts, quiet
+        self._out, self._quiet = out, quiet
+        # On one screen they share a console, or an alert would be written over the spinner.
+        self._alerts = out if out.is_terminal and alerts.is_terminal and not quiet else alerts
         self._status: Status | None = None
         self._introduced = False
 

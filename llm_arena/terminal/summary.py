@@ -24,6 +24,8 @@ def show_result(out: Console, result: MatchResult) -> None:
         out.print(f"{score}{count(tally.calls, 'call')}, {tally.refused} refused")
         for line in _details(tally):
             out.print(f"  {line}")
+    if result.cost and sum(bool(tally.cost) for tally in result.players) > 1:
+        out.print(f"The match cost {dollars(result.cost)}.")
     out.print(f"Records: {plain(result.dir / TRANSCRIPT)} and {REPLAY}")
 
 

@@ -111,6 +111,14 @@ def test_a_template_error_is_found_before_anything_is_spent(cli, server):
     assert "mine/turn.jinja, line 3" in err
 
 
+def test_a_rules_file_may_wrap_its_overrides_but_holds_no_match_options(cli):
+    Path("a.json").write_text('{"engine_overrides": {"starting_gold": 7}}')
+    cli(*BOTS, "--rules", "a.json", "--max-turns", 1, "--out", "m")
+    assert replay(Path("m"))["start"]["players"][0]["gold"] == 7
+    Path("b.toml").write_text("fog = false")
+    assert "Give --fog or --no-fog" in cli(*BOTS, "--rules", "b.toml")[2]
+
+
 def test_out_never_overwrites(cli):
     cli(*BOTS, "--max-turns", 1, "--out", "m")
     before = Path("m/transcript.jsonl").read_bytes()
@@ -152,6 +160,7 @@ def test_maps(cli):
     assert "a.csv: 12x12, 1v1" in cli("maps", "show", "a.csv")[1]
     Path("b.csv").write_text("h_1,w,h_2")
     assert cli("maps", "show", "b.csv")[1].count("Warning") == 3
+    assert "cannot build" in cli(*BOTS, "--map", "b.csv")[2]
     Path("c.csv").write_text("h_1,z,h_2")
     assert "c.csv: Row 1, column 2" in cli("maps", "show", "c.csv")[2]
 

@@ -120,7 +120,7 @@ def story(busy):
     replies = [probes, "end_turn"] * 3 + [probes, "move B1 2 0; attack B1 eW1"]
     played = Played(scene, *replies, others=[enemy])
     assert played.state.owner(12) == 2 * busy
-    assert "moved into sight at (3,0)" in played.said("user")[-1]
+    assert "Warrior (3,0) 15/15 HP" in played.said("user")[-1]
     return [
         (request.system, request.tools, [message.text for message in request.messages])
         for request in played.requests

@@ -100,6 +100,7 @@ def test_an_altered_replay_names_the_action(folder):
     fails(lambda data: data["actions"][move].pop("action"), f"action {move} ")
     fails(lambda data: data["result"].update(winners=[1, 2]), "winners")
     fails(lambda data: data["actions"].pop(), "result")
+    fails(lambda data: data["adjudication"].update(lead_percent=90), "fingerprint")
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from llm_arena.conversation import Reply, ToolCall
 from llm_arena.match.limits import Limits
 from llm_arena.match.outcome import Adjudication
 from tactics_engine import Action
+from tactics_engine.dice import LoadedDice
 from tactics_engine.opening import TWO_V_TWO
 from tests.support.positions import position
 from tests.support.tables import Orders, Played, reply
@@ -80,6 +81,27 @@ def test_calls_overtaken_by_a_death_are_not_counted():
     played = Played(scene, "attack W1 eW1; attack W2 eW1; attack W2 eW2; wait W2; end_turn")
     assert played.results == ["accepted", "overtaken", "accepted", "overtaken", "accepted"]
     assert played.tally.refused == 0
+
+
+def test_an_ambush_still_excuses_after_the_only_known_enemy_is_killed():
+    scene = position("W1 B1 . . W2 . .\no o o o o o o\nW1 C2 . . . . .", fog=True, explored=True)
+    played = Played(scene.set((1, 2), hp=1), "move B2 5 0; attack W3 eC1; move W1 3 0")
+    assert played.results == ["accepted", "accepted", "overtaken"]
+
+
+def test_a_plan_upset_by_a_death_or_an_evade_is_not_counted(monkeypatch):
+    scene = position("S1 K1 . C2 W1 . W2").set((3, 0), hp=1)
+    calls = "haste S1 K2; move K2 2 0; attack W3 eC1; attack K2 eC1; move K2 5 0"
+    assert Played(scene, calls).results == [*["accepted"] * 3, *["overtaken"] * 2]
+    monkeypatch.setattr("tests.support.tables.LikeliestDice", lambda: LoadedDice([1]))
+    played = Played(position("R1 W2\nC1 ."), "attack R1 eW1; heal C2 R1")
+    assert played.results == ["accepted", "overtaken"]
+
+
+def test_an_enemy_that_only_left_sight_is_not_taken_for_dead():
+    scene = position("B1 . . . . C2 W1 W2\nB1 . . . . . . .", fog=True, explored=True)
+    calls = "attack W2 eW2; move B3 3 1; move B1 4 0; attack B1 eC1"
+    assert Played(scene.set((6, 0), hp=1), calls).results == ["accepted"] * 4
 
 
 @pytest.mark.parametrize("stop", ["cut_off", "declined", "malformed"])
