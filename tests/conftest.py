@@ -1,5 +1,6 @@
 import os
 import re
+import signal
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# A shell's background jobs, and all that they start, ignore Ctrl-C until it is given a handler.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 PROVIDER_VARIABLE = re.compile(r"^(OPENAI|ANTHROPIC|GEMINI|GOOGLE|AZURE|LITELLM)_|_API_KEY$")
 for name in list(filter(PROVIDER_VARIABLE.search, os.environ)):
