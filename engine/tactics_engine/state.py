@@ -60,6 +60,14 @@ class Unit(NamedTuple):
     def ref(self) -> UnitRef:
         return UnitRef(self.owner, self.kind, self.number)
 
+    def effects(self, mover: int) -> dict[str, int]:
+        """How many of its owner's turns each effect still covers, counting one in progress."""
+        return {
+            effect: counter - (self.owner != mover)
+            for effect in ("paralysis", "attack_buff", "defence_buff")
+            if (counter := getattr(self, effect))
+        }
+
     def cooldown(self, ability: str) -> int:
         for name, turns in self.cooldowns:
             if name == ability:

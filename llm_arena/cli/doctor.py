@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from llm_arena.runs.doctor import examine
-from llm_arena.terminal.text import console, dollars, plain
+from llm_arena.terminal.console import console
+from llm_arena.text import dollars, plain
 
 _FINDINGS = {True: ("ok", "green"), False: ("FAILED", "red"), None: ("not known", "yellow")}
 

@@ -6,15 +6,19 @@ from typing import Annotated
 
 import typer
 
-from llm_arena.cli import doctor, maps, matches, prompts, verify
+from llm_arena.cli import doctor, maps, matches, prompts, replay, verify
 from llm_arena.errors import ArenaError
 from llm_arena.providers.keys import scrub
-from llm_arena.terminal.text import console, plain
+from llm_arena.terminal.console import console
+from llm_arena.text import plain
 from tactics_engine import EngineError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 app.command("match")(matches.match)
+app.command("play")(matches.play)
 app.command("resume")(matches.resume)
+app.command("replay")(replay.replay)
+app.command("mcp")(matches.mcp)
 app.command("verify")(verify.verify)
 app.command("doctor")(doctor.doctor)
 app.add_typer(maps.app, name="maps")

@@ -8,7 +8,8 @@ import typer
 from llm_arena.errors import InputError
 from llm_arena.runs.setup import load_map, start_warnings
 from llm_arena.terminal import board
-from llm_arena.terminal.text import console, count, plain
+from llm_arena.terminal.console import console
+from llm_arena.text import count, plain
 from tactics_engine import bundled_map, generate_map, new_state
 from tactics_engine.maps.catalog import map_names
 from tactics_engine.maps.format import GameMap

@@ -9,7 +9,7 @@ import typer
 from llm_arena.prompting.packs import DEFAULT_PACK, load_pack, pack_names
 from llm_arena.providers import chat_format
 from llm_arena.runs.positions import Recording, mover_view
-from llm_arena.terminal.text import plain
+from llm_arena.text import plain
 
 app = typer.Typer(no_args_is_help=True, help="See what models are told.")
 

@@ -7,7 +7,8 @@ import typer
 
 from llm_arena.errors import ArenaError, InputError
 from llm_arena.runs import verify as checks
-from llm_arena.terminal.text import console, count, plain
+from llm_arena.terminal.console import console
+from llm_arena.text import count, plain
 
 
 def verify(

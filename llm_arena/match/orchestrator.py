@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from llm_arena.match.calls import can_act
 from llm_arena.match.limits import Limits
@@ -18,11 +18,21 @@ class Player(Protocol):
         """Give orders until `seat.to_move` is false."""
 
 
+@runtime_checkable
+class Onlooker(Protocol):
+    """A player that also follows the game between its turns."""
+
+    def sit(self, seat: Seat) -> None: ...
+
+
 async def play_game(
     table: Table, players: Sequence[Player], limits: Limits, adjudication: Adjudication
 ) -> Outcome:
     state = table.game.state
     seats = {number: Seat(table, number, limits) for number in state.seats}
+    for player, seat in zip(players, seats.values(), strict=True):
+        if isinstance(player, Onlooker):
+            player.sit(seat)
     idle_turns: Counter[int] = Counter()
     while not state.result:
         seat = seats[state.mover]

@@ -1,5 +1,6 @@
 """Who won: the engine's verdict, and the arena's adjudication of a game that reached its limit."""
 
+from collections import Counter
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -11,6 +12,15 @@ from tactics_engine.state import Result
 from tactics_engine.structures import income
 
 
+def material(state: State, seat: int) -> Fraction:
+    """Each unit's cost times its share of HP."""
+    hp: Counter[str] = Counter()
+    for unit in state.army(seat):
+        hp[unit.kind] += unit.hp
+    stats = state.rules.units
+    return sum((Fraction(stats[k].cost * hp[k], stats[k].health) for k in hp), Fraction(0))
+
+
 class Adjudication(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -18,10 +28,8 @@ class Adjudication(BaseModel):
     lead_percent: NonNegativeInt = 10
 
     def score(self, state: State, seat: int) -> Fraction:
-        """Each unit's cost times its share of HP, plus a multiple of income. Gold is nothing."""
-        stats = state.rules.units
-        army = (Fraction(stats[u.kind].cost * u.hp, stats[u.kind].health) for u in state.army(seat))
-        return sum(army, Fraction(self.income_multiple * income(state, seat)))
+        """Material plus a multiple of income. Gold is nothing."""
+        return material(state, seat) + self.income_multiple * income(state, seat)
 
     def winners(self, state: State) -> tuple[int, ...]:
         totals = {side: sum(self.score(state, seat) for seat in side) for side in state.sides}
@@ -48,13 +56,15 @@ class Outcome:
         }
 
 
-def decide(state: State, adjudication: Adjudication, last_forced_by: str | None) -> Outcome:
+def decide(state: State, adjudication: Adjudication | None, last_forced_by: str | None) -> Outcome:
     """The outcome of a finished game, given why the harness took its last action, if it did."""
     assert state.result is not None
     winners, reason = state.result
     if reason != "turn_limit":
         reason = "forfeit" if reason == "resignation" and last_forced_by else reason
         return Outcome(winners, reason, state.turn + 1, state.result, None)
+    if adjudication is None:  # upstream's games
+        return Outcome(winners, reason, state.turn, state.result, None)
     winners = adjudication.winners(state)
     scores = tuple(adjudication.score(state, seat) for seat in state.seats)
     return Outcome(winners, "adjudication" if winners else reason, state.turn, state.result, scores)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from llm_arena.conversation import ToolCall
 from llm_arena.match import calls
@@ -14,6 +14,13 @@ from llm_arena.records.journal import Entry
 from tactics_engine import Action, IllegalActionError, View
 from tactics_engine.events import Event
 from tactics_engine.refusals import Code, Refusal
+
+
+class Glimpse(NamedTuple):
+    """An action as one player saw it, and what the player knew after it."""
+
+    events: tuple[Event, ...]
+    view: View
 
 
 class Seat:
@@ -47,6 +54,28 @@ class Seat:
     def news(self) -> list[Event]:
         """What the player saw happen since the last turn in which it had anything to do."""
         return self._table.game.told(self.number, since=self._news_from)
+
+    def watch(self) -> list[Glimpse]:
+        """A list that grows by each action of which the player sees anything.
+
+        A move that is cancelled at once leaves it again, as it leaves the game's history.
+        """
+        game = self._table.game
+        glimpses: list[Glimpse] = []
+        indexes: list[int] = []
+
+        def follow(entry: Entry) -> None:
+            if entry["type"] != "action":
+                return
+            if entry["index"] > len(game.steps):
+                if indexes[-1:] == [len(game.steps)]:
+                    indexes.pop(), glimpses.pop()
+            elif events := game.steps[-1].told[self.number]:
+                indexes.append(entry["index"])
+                glimpses.append(Glimpse(events, self.view))
+
+        self._table.journal.listeners.append(follow)
+        return glimpses
 
     def begin_turn(self) -> None:
         self.engaged = False

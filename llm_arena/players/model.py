@@ -1,7 +1,7 @@
 """A language model in a Seat. Each turn is a fresh conversation that is only appended to."""
 
 import json
-from typing import Any
+from typing import Any, Protocol
 
 from pydantic import ValidationError
 
@@ -9,13 +9,20 @@ from llm_arena.conversation import Message, Reply, Request, ToolResult, ToolSpec
 from llm_arena.errors import MismatchError
 from llm_arena.match.seat import Seat
 from llm_arena.match.turn import Turn
-from llm_arena.players.line import Line
 from llm_arena.prompting.prompter import Prompter
+from llm_arena.records.journal import Note
+
+
+class Respondent(Protocol):
+    async def ask(self, request: Request, note: Note) -> Reply: ...
 
 
 class ModelPlayer:
-    def __init__(self, prompter: Prompter, line: Line | None, *, constrained: bool = False) -> None:
+    def __init__(
+        self, prompter: Prompter, line: Respondent | None, *, constrained: bool = False
+    ) -> None:
         """Without a line, the player can only repeat what is on record."""
+        self.conversation: list[Message] = []  # of the latest turn
         self._prompter = prompter
         self._line = line
         self._constrained = constrained
@@ -31,7 +38,7 @@ class ModelPlayer:
             tools = [vars(tool) for tool in self._tools]
             self._system = _say(seat, "system", prompter.system(seat.view), tools=tools)
         opening = prompter.turn(seat.view, seat.news, seat.notes, seat.last_stopped_by)
-        messages: list[Message] = [UserMessage(_say(seat, "user", opening))]
+        messages = self.conversation = [UserMessage(_say(seat, "user", opening))]
         turn = Turn(seat)
         while seat.to_move:
             reply = await self._reply(seat, messages)

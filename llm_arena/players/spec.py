@@ -17,10 +17,15 @@ from tactics_engine.errors import nearest, quote
 
 _OPTIONS = {
     "bot": ("name",),
+    "human": ("name",),
+    "mcp": ("name", "prompt"),
     "local": ("name", "prompt", "temperature"),
     **dict.fromkeys(HOSTED, ("name", "prompt", *Settings.model_fields)),
 }
-_FORMS = "bot:NAME, local, openai:MODEL, anthropic:MODEL, chat:MODEL or litellm:PROVIDER/MODEL"
+GUESTS = ("human", "mcp")  # they play from outside the process
+_FORMS = (
+    "bot:NAME, human, local, openai:MODEL, anthropic:MODEL, chat:MODEL or litellm:PROVIDER/MODEL"
+)
 _KEY_CURE = "Put the key in an environment variable, and name that with key_env=."
 _SECRET_FIELD = re.compile(
     r"(^|_|-)(api_?key|key|key_id|token|secret|password|credentials|authorization|headers)$", re.I
@@ -55,12 +60,13 @@ def parse_player(text: str) -> PlayerSpec:
     if kind in HOSTED and (not model or (kind == "litellm" and not re.fullmatch(".+/.+", model))):
         form = "PROVIDER/MODEL" if kind == "litellm" else "MODEL"
         raise InputError(f"{quote(head)} names no model. Write {kind}:{form}.")
+    if kind in GUESTS and model:
+        raise InputError(f"{quote(head)} is not a player. To give a name, write {kind},name=NAME.")
     options = _options(kind, rest)
     name = options.pop("name", f"{kind}:{model}" if model else kind)
     prompt = options.pop("prompt", DEFAULT_PACK)
-    return PlayerSpec(
-        kind=kind, model=model or LOCAL_MODEL, name=name, prompt=prompt, settings=_settings(options)
-    )
+    model = model or (LOCAL_MODEL if kind == "local" else "")
+    return PlayerSpec(kind=kind, model=model, name=name, prompt=prompt, settings=_settings(options))
 
 
 def _options(kind: str, text: str) -> dict[str, Any]:

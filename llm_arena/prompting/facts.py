@@ -40,13 +40,7 @@ class UnitFacts:
         self.phase = "moved" if unit.trip else unit.phase.value
         self.hasted = unit.hasted
         self.cooldowns = dict(unit.cooldowns)
-        # How many of its owner's turns each effect still covers, counting one in progress.
-        spent = unit.owner != view.position.mover
-        self.effects = {
-            effect: counter - spent
-            for effect in ("paralysis", "attack_buff", "defence_buff")
-            if (counter := getattr(unit, effect))
-        }
+        self.effects = unit.effects(view.position.mover)
 
     @cached_property
     def destinations(self) -> list[Point]:

@@ -15,7 +15,8 @@ from tactics_engine.events import Event
 
 
 class Prompter:
-    def __init__(self, pack: Pack, limits: Limits, adjudication: Adjudication) -> None:
+    def __init__(self, pack: Pack, limits: Limits | None, adjudication: Adjudication) -> None:
+        """People play without limits."""
         self._pack = pack
         self._limits = limits
         self._adjudication = adjudication
@@ -24,11 +25,13 @@ class Prompter:
         return self._render("system", view, GameFacts(view))
 
     def tools(self, view: View) -> tuple[ToolSpec, ...]:
-        game = GameFacts(view)
         return tuple(
-            ToolSpec(name, self._render("tool", view, game, tool=name), schema(name, view.rules))
+            ToolSpec(name, self.tool(view, name), schema(name, view.rules))
             for name in view.rules.tools
         )
+
+    def tool(self, view: View, name: str) -> str:
+        return self._render("tool", view, GameFacts(view), tool=name)
 
     def turn(
         self, view: View, news: Iterable[Event], notes: str = "", stopped_by: str | None = None
@@ -40,7 +43,7 @@ class Prompter:
             events=event_facts(view, news),
             notes=notes,
             stopped_by=stopped_by,
-            calls_left=self._limits.calls(view),
+            calls_left=self._limits.calls(view) if self._limits else None,
         )
 
     def results(
@@ -87,6 +90,9 @@ class Prompter:
         if len(calls) < len(legal):
             raise PackError(f"{self._pack.name}/choice.jinja gives two calls the same words.")
         return Menu(self._render("question", view, game, choices=legal), calls)
+
+    def agent(self, view: View, part: str, **variables: object) -> str:
+        return self._render("agent", view, GameFacts(view), part=part, **variables)
 
     def checkup(self, view: View) -> tuple[str, str]:
         """A short system prompt, and a message that asks for one call."""

@@ -25,7 +25,7 @@ TRANSCRIPT_VERSION = 1
 Entry = dict[str, Any]
 
 # These tell of the run, not of the game, so playing the game again does not produce them.
-_ASIDES = frozenset({"request", "failure", "warning", "pause", "resume"})
+_ASIDES = frozenset({"request", "failure", "warning", "pause", "resume", "look"})
 # These were paid for, so they must outlast a power cut too.
 _SYNCED = frozenset({"header", "reply", "end"})
 

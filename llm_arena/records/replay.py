@@ -51,13 +51,19 @@ def play_back(path: Path, replay: dict[str, Any]) -> Iterator[Game]:
         raise InputError(f"{path} has no list of actions.")
     for index, recorded in enumerate(replay["actions"]):
         yield game
-        try:
-            action = _ACTION.validate_python(recorded["action"])
-            step = game.play(action, LoadedDice(_ROLLS.validate_python(recorded["rolls"])))
-        except (KeyError, TypeError, ValidationError) as error:
-            raise MismatchError(f"action {index} is not a well-formed action.") from error
-        except EngineError as error:
-            raise MismatchError(f"action {index}: {error}.") from error
-        if difference := first_difference(recorded, step_to_dict(step)):
-            raise MismatchError(f"action {index} ({action}): {difference}.")
+        play_recorded(game, index, recorded)
     yield game
+
+
+def play_recorded(game: Game, index: int, recorded: dict[str, Any]) -> Step:
+    """Play one recorded action. Raises MismatchError unless it has its recorded outcome."""
+    try:
+        action = _ACTION.validate_python(recorded["action"])
+        step = game.play(action, LoadedDice(_ROLLS.validate_python(recorded["rolls"])))
+    except (KeyError, TypeError, ValidationError) as error:
+        raise MismatchError(f"action {index} is not a well-formed action.") from error
+    except EngineError as error:
+        raise MismatchError(f"action {index}: {error}.") from error
+    if difference := first_difference(recorded, step_to_dict(step)):
+        raise MismatchError(f"action {index} ({action}): {difference}.")
+    return step

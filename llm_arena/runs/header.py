@@ -11,7 +11,7 @@ from llm_arena.match.limits import Limits
 from llm_arena.match.outcome import Adjudication
 from llm_arena.match.tools import schema
 from llm_arena.players.bots import BOTS
-from llm_arena.players.spec import PlayerSpec
+from llm_arena.players.spec import GUESTS, PlayerSpec
 from llm_arena.prompting.packs import load_pack
 from llm_arena.providers.base import Settings
 from llm_arena.providers.prices import Price, Rates, find_price
@@ -47,6 +47,8 @@ def resolve(spec: PlayerSpec) -> Entrant:
     if spec.kind == "bot":
         release = BOTS[spec.model].version
         return Entrant(**known, bot_version=release, fingerprint=fingerprint([spec.model, release]))
+    if spec.kind == "human":
+        return Entrant(**known, fingerprint=fingerprint([spec.kind, spec.name]))
     pack, local = load_pack(spec.prompt), spec.kind == "local"
     settings = with_defaults(spec.kind, spec.model, spec.settings)
     return Entrant(
@@ -72,10 +74,16 @@ class Header(BaseModel):
     map: str
     seed: int
     budget: float | None
+    full_screen: bool = False  # how its people began playing, and so how they resume
     limits: Limits
     adjudication: Adjudication
     players: tuple[Entrant, ...]
     start: dict[str, Any]
+
+    @property
+    def has_guests(self) -> bool:
+        """Whether someone who could read the screen or the records is playing."""
+        return any(player.kind in GUESTS for player in self.players)
 
     def opening(self) -> State:
         return load_state(self.start)

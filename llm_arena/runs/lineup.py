@@ -6,13 +6,15 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from llm_arena.errors import InputError
 from llm_arena.match.orchestrator import Player
+from llm_arena.players.agent import Agent
 from llm_arena.players.bots import BOTS, BotPlayer
 from llm_arena.players.budget import Budget
 from llm_arena.players.line import Line
 from llm_arena.players.model import ModelPlayer
+from llm_arena.players.person import Person
 from llm_arena.players.recorded import RecordedPlayer
 from llm_arena.players.spec import check_settings
-from llm_arena.prompting.packs import Pack
+from llm_arena.prompting.packs import DEFAULT_PACK, Pack, load_pack
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.providers.registry import HOSTED, connect
 from llm_arena.runs.header import Entrant, Header
@@ -41,9 +43,16 @@ async def live_players(header: Header, budget: Budget) -> AsyncIterator[list[Pla
             if entrant.kind == "bot":
                 players.append(_bot(entrant, header.seed, seat))
                 continue
+            if entrant.kind == "human":
+                unlimited = Prompter(load_pack(DEFAULT_PACK), None, header.adjudication)
+                players.append(Person(entrant.name, unlimited))
+                continue
             prompter = _prompter(header, entrant)
             view = view_of(header.opening(), seat)
             prompter.system(view), prompter.tools(view), prompter.turn(view, [])
+            if entrant.kind == "mcp":
+                players.append(Agent(prompter, view))
+                continue
             line = open_line(entrant, budget, header.seed)
             lines.push_async_callback(line.aclose)
             players.append(ModelPlayer(prompter, line, constrained=entrant.constrained))

@@ -86,8 +86,8 @@ class Match:
             raise MismatchError(f"{folder} cannot be resumed: its transcript, {error}") from error
         except (PausedError, InputError) as error:
             return self._pause(folder, str(error))
-        except asyncio.CancelledError:  # how asyncio delivers Ctrl-C
-            return self._pause(folder, "Interrupted.")
+        except asyncio.CancelledError as cancelled:  # how asyncio delivers Ctrl-C
+            return self._pause(folder, str(cancelled) or "Interrupted.")
         except Exception as error:
             _LOG.debug("The match stopped on an unexpected error.", exc_info=True)
             cause = f"A bug in llm-arena: {error!r}. --debug shows where."

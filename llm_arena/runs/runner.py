@@ -2,12 +2,16 @@
 
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from llm_arena.errors import InputError, PausedError
+from llm_arena.match.orchestrator import Player
 from llm_arena.players.budget import Budget
 from llm_arena.providers import keys
 from llm_arena.providers.registry import HOMES
@@ -20,6 +24,16 @@ from llm_arena.runs.match import Match, MatchResult, Watcher
 from llm_arena.runs.setup import DEFAULT_MAX_TURNS, GENERATED, set_up
 
 RUNS = Path("transcripts")
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """A match whose players are checked and ready. Nothing is written until it is played."""
+
+    header: Header
+    players: Sequence[Player]
+    play: Callable[[Watcher | None], Coroutine[Any, Any, MatchResult]]
+    over: bool = False  # already, in the record
 
 
 def play_match(
@@ -43,21 +57,30 @@ def play_match(
         players, map=map, seed=seed, fog=fog, max_turns=max_turns, rules=rules, teams=teams,
         budget=budget,
     )  # fmt: skip
-    return run_blocking(start(header, None if out is None else Path(out)))
+    return run_blocking(_unattended(begin(header, None if out is None else Path(out))))
 
 
 def resume_match(
     folder: str | PathLike[str], *, budget: float | None = None, timeout: float | None = None
 ) -> MatchResult:
     """Continue a match from its transcript. `budget` replaces the cap on the match's whole cost."""
-    return run_blocking(resume(Path(folder), budget=budget, timeout=timeout))
+    return run_blocking(_unattended(reopen(Path(folder), budget=budget, timeout=timeout)))
 
 
-async def start(header: Header, out: Path | None, watch: Watcher | None = None) -> MatchResult:
+async def _unattended(opened: AbstractAsyncContextManager[Sitting]) -> MatchResult:
+    async with opened as sitting:
+        if sitting.header.has_guests and not sitting.over:
+            raise InputError("People and MCP agents play through the llm-arena command.")
+        return await sitting.play(None)
+
+
+@asynccontextmanager
+async def begin(header: Header, out: Path | None) -> AsyncIterator[Sitting]:
     if out:
         run_folder.refuse_if_used(out)
     budget = Budget(header.budget)
-    async with live_players(header, budget) as players:
+
+    async def play(watch: Watcher | None) -> MatchResult:
         folder = out or run_folder.claim_fresh(RUNS, _folder_name(header))
         with run_folder.create(folder) as file:
             match = _match(header, Journal(file), budget, watch)
@@ -68,29 +91,37 @@ async def start(header: Header, out: Path | None, watch: Watcher | None = None) 
                 raise InputError(f"{error} Make room in {folder}, or choose another.") from error
             return await match.play_or_pause(players, folder)
 
+    async with live_players(header, budget) as players:
+        yield Sitting(header, players, play)
 
-async def resume(
+
+@asynccontextmanager
+async def reopen(
     folder: Path,
     *,
     budget: float | None = None,
     timeout: float | None = None,
-    watch: Watcher | None = None,
     confirm: Callable[[str], bool] = lambda question: False,
-) -> MatchResult:
+) -> AsyncIterator[Sitting]:
     """`confirm` is asked before a key goes to a host that the transcript alone vouches for."""
     folder = folder.parent if folder.name == TRANSCRIPT else folder
     with run_folder.reopen(folder) as (file, transcript):
         header = read_header(folder / TRANSCRIPT, transcript.header)
         journal = Journal(file, transcript.entries)
         if any(entry["type"] == "end" for entry in transcript.entries):
-            return await Match(header, journal).play_or_pause(recorded_players(header), folder)
+            ended, players = Match(header, journal), recorded_players(header)
+            yield Sitting(header, players, lambda _: ended.play_or_pause(players, folder), True)
+            return
         for entrant in header.players:
             _check_destination(entrant, confirm)
         cap = Budget(_latest_budget(header, transcript) if budget is None else budget)
+        journal.note_once_live("resume", budget=cap.dollars)
         async with live_players(_with_timeout(header, timeout), cap) as players:
-            match = _match(header, journal, cap, watch)
-            journal.note_once_live("resume", budget=cap.dollars)
-            return await match.play_or_pause(players, folder)
+            yield Sitting(
+                header,
+                players,
+                lambda watch: _match(header, journal, cap, watch).play_or_pause(players, folder),
+            )
 
 
 def _match(header: Header, journal: Journal, budget: Budget, watch: Watcher | None) -> Match:

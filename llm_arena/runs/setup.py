@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from llm_arena.errors import InputError
-from llm_arena.players.spec import parse_player
+from llm_arena.players.spec import GUESTS, parse_player
 from llm_arena.records.files import read_json, read_text
 from llm_arena.runs.header import Header, new_header, resolve
 from tactics_engine import (
@@ -26,6 +26,8 @@ from tactics_engine.opening import TWO_V_TWO, new_state
 from tactics_engine.ruleset import CLASSIC
 
 GENERATED = "generated"
+SMALL = "small"  # generated too, at these widths for each number of players
+_SMALL_SIZES = {2: 9, 3: 13, 4: 10}
 DEFAULT_MAX_TURNS = 30
 _MATCH_OPTIONS = {
     "fog": "--fog or --no-fog",
@@ -102,6 +104,9 @@ def set_up(
             "`llm-arena match bot:greedy bot:random`."
         )
     entrants = [resolve(parse_player(text)) for text in players]
+    guests = [entrant.kind for entrant in entrants if entrant.kind in GUESTS]
+    if "mcp" in guests and len(guests) > 1:
+        raise InputError("An MCP agent uses standard input, so its opponents are bots or models.")
     if teams not in (None, "2v2"):
         raise InputError(f"--teams takes 2v2, not {quote(teams)}. A map can declare other teams.")
     if teams and len(players) != len(TWO_V_TWO):
@@ -109,7 +114,10 @@ def set_up(
     if max_turns < 1:
         raise InputError(f"--max-turns must be at least 1, not {max_turns}.")
     seed = secrets.randbelow(10**9) if seed is None else seed
-    game_map = generate_map(seed, len(players)) if map == GENERATED else load_map(map)
+    size = _SMALL_SIZES[len(players)] if map == SMALL else None
+    game_map = (
+        generate_map(seed, len(players), size) if map in (GENERATED, SMALL) else load_map(map)
+    )
     if game_map.players != len(players):
         raise InputError(
             f"The map {map} is for {game_map.players} players, not {len(players)}. "

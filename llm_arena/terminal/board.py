@@ -4,7 +4,7 @@ from rich.text import Text
 
 from tactics_engine import State
 
-SEAT_COLOURS = ("default", "bright_cyan", "bright_red", "bright_green", "bright_yellow")
+SEAT_COLOURS = ("default", "bright_cyan", "bright_red", "bright_magenta", "bright_yellow")
 LEGEND = (
     ". plain  = road  f forest  ^ mountain  ~ water  h HQ  b Building  t Tower\n"
     "Capitals are units and a digit is the owner: W1t is player 1's Warrior on a Tower."

@@ -7,10 +7,11 @@ from rich.status import Status
 from rich.text import Text
 
 from llm_arena.records.journal import Entry
+from llm_arena.review.scene import Scene
+from llm_arena.review.story import tell
 from llm_arena.runs.match import Match
 from llm_arena.terminal import board
-from llm_arena.terminal.story import describe
-from llm_arena.terminal.text import count, dollars, plain
+from llm_arena.text import count, dollars, plain
 from tactics_engine import Game
 
 
@@ -98,12 +99,11 @@ class Progress:
             self._out.print("Shaded tiles are out of the model's sight.", style="grey50")
 
     def _tell(self, game: Game, forced_by: str | None) -> None:
-        step = game.steps[-1]
-        told = [text for event in step.events if (text := describe(event, game.state.rules))]
+        told = tell(game.steps[-1].events, Scene(game.state))
         if forced_by:
-            told.insert(0, f"turn ended: {forced_by.replace('_', ' ')}")
+            told.insert(0, f"Turn ended: {forced_by.replace('_', ' ')}.")
         if told:
-            self._out.print(f"  {'; '.join(told)}")
+            self._out.print(f"  {' '.join(told)}")
 
     def _close_turn(self, match: Match, seat: int, turn: int) -> None:
         game, spent = match.table.game, match.ledger.turns[seat][turn]

@@ -1,23 +1,24 @@
 """How a match came out."""
 
 from collections import Counter
+from pathlib import Path
 
 from rich.console import Console
 
 from llm_arena.records.journal import TRANSCRIPT
 from llm_arena.records.replay import REPLAY
+from llm_arena.review.story import headline
 from llm_arena.runs.match import MatchResult
 from llm_arena.runs.tally import Tally
 from llm_arena.terminal.board import SEAT_COLOURS
-from llm_arena.terminal.text import count, dollars, plain
-
-_REASONS = {"hq_capture": "capturing an HQ"}
+from llm_arena.text import count, dollars, plain
 
 
-def show_result(out: Console, result: MatchResult) -> None:
+def show_result(out: Console, result: MatchResult, page: Path | None) -> None:
     out.print()
     if result.status == "finished":
-        out.print(_headline(result), style="bold")
+        told = headline(result.names, result.winners, result.reason, result.turns)
+        out.print(plain(told), style="bold")
     for seat, (name, tally) in enumerate(zip(result.names, result.players, strict=True), 1):
         score = f"score {result.scores[seat - 1]:.0f}, " if result.scores else ""
         out.print(f"Player {seat}, {plain(name)}: ", style=SEAT_COLOURS[seat], end="")
@@ -27,15 +28,8 @@ def show_result(out: Console, result: MatchResult) -> None:
     if result.cost and sum(bool(tally.cost) for tally in result.players) > 1:
         out.print(f"The match cost {dollars(result.cost)}.")
     out.print(f"Records: {plain(result.dir / TRANSCRIPT)} and {REPLAY}")
-
-
-def _headline(result: MatchResult) -> str:
-    after = f"after {count(result.turns, 'turn')}"
-    if not result.winners:
-        return f"A draw {after}: neither side leads by enough."
-    names = " and ".join(f"{plain(result.names[s - 1])} (player {s})" for s in result.winners)
-    verb = "wins" if len(result.winners) == 1 else "win"
-    return f"{names} {verb} by {_REASONS.get(result.reason, result.reason)} {after}."
+    if page:
+        out.print(f"Watch it: {plain(page)}")
 
 
 def _details(tally: Tally) -> list[str]:

@@ -1,0 +1,118 @@
+"""Running a match with the front end that its players need, and reporting how it came out."""
+
+import asyncio
+import json
+import shlex
+import signal
+import sys
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, closing, nullcontext, suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+import typer
+from rich.console import Console
+from rich.text import Text
+
+from llm_arena.errors import InputError, PausedError
+from llm_arena.players.agent import Agent
+from llm_arena.players.person import Person
+from llm_arena.review.loading import load_review
+from llm_arena.runs import runner
+from llm_arena.runs.header import Header
+from llm_arena.runs.match import MatchResult
+from llm_arena.runs.runner import Sitting
+from llm_arena.runs.setup import start_warnings
+from llm_arena.terminal.console import console, is_interactive
+from llm_arena.terminal.lines import play_by_lines
+from llm_arena.terminal.progress import Progress
+from llm_arena.terminal.summary import show_result
+from llm_arena.text import plain
+from llm_arena.web.page import PAGE, write_page
+
+
+def host_new(header: Header, out: Path | None, *, as_json: bool) -> None:
+    for warning in start_warnings(header.opening()):
+        console(stderr=True).print(f"Warning: {warning}.", style="yellow")
+    models = [plain(each.model) for each in header.players if each.settings and each.model]
+    host(runner.begin(header, out), as_json=as_json, loading=" and ".join(models))
+
+
+def host(opened: AbstractAsyncContextManager[Sitting], *, as_json: bool, loading: str = "") -> None:
+    async def attend() -> MatchResult | None:
+        alerts = console(stderr=True)
+        async with AsyncExitStack() as stack:
+            with alerts.status(Text(f"Loading {loading}")) if loading else nullcontext():
+                sitting = await stack.enter_async_context(opened)
+            if agent := next((each for each in sitting.players if isinstance(each, Agent)), None):
+                return await _serve(sitting, agent)
+            result = await _play(sitting, as_json)
+        _report(result, sitting.header, None if as_json else console())
+        return result
+
+    result = asyncio.run(attend())
+    if result and result.status == "paused":
+        raise typer.Exit(PausedError.exit_status)
+
+
+async def _play(sitting: Sitting, as_json: bool) -> MatchResult:
+    _pause_on_signals()
+    people = [each for each in sitting.players if isinstance(each, Person)]
+    if not people:
+        with closing(Progress(console(), console(stderr=True), quiet=as_json)) as progress:
+            return await sitting.play(progress)
+    if sitting.header.full_screen:
+        if is_interactive():
+            from llm_arena.screens.game import play_full_screen
+
+            return await play_full_screen(sitting, people)
+        console(stderr=True).print("This is not a terminal, so the game is in line mode.")
+    return await play_by_lines(sitting, people, sys.stderr if as_json else sys.stdout)
+
+
+async def _serve(sitting: Sitting, agent: Agent) -> MatchResult | None:
+    if find_spec("mcp") is None:
+        raise InputError("The MCP server is an extra. In the checkout, run: pip install '.[mcp]'")
+    if sys.stdin.isatty():
+        raise InputError(
+            "This command is an MCP server, which an agent's client starts. Put it in the "
+            "client's settings, or play yourself with `llm-arena play`."
+        )
+    from llm_arena.mcp_server import serve
+
+    # Standard output belongs to the protocol.
+    return await serve(
+        sitting, agent, lambda result: _report(result, sitting.header, console(stderr=True))
+    )
+
+
+def _pause_on_signals() -> None:
+    task = asyncio.current_task()
+    assert task is not None
+    with suppress(NotImplementedError, RuntimeError):  # on Windows, or off the main thread
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+
+
+def _report(result: MatchResult, header: Header, out: Console | None) -> None:
+    """Without a console, as JSON."""
+    alerts, paused = console(stderr=True), result.status == "paused"
+    # The page and the seed would tell a player what fog hides.
+    secret = paused and header.has_guests
+    page = None if secret else _write_page(result.dir, alerts)
+    if out is None:
+        facts = result.to_dict() | {"page": page and str(page)}
+        print(json.dumps(facts | {"seed": None} if secret else facts))
+    elif not secret:
+        show_result(out, result, page)
+    if paused:
+        alerts.print(f"Paused. {plain(result.reason)}", style="yellow")
+        more = " --budget DOLLARS" if "--budget" in result.reason else ""
+        alerts.print(f"Continue with: llm-arena resume {plain(shlex.quote(str(result.dir)))}{more}")
+
+
+def _write_page(folder: Path, alerts: Console) -> Path | None:
+    try:
+        write_page(load_review(folder), folder / PAGE)
+    except InputError as error:  # the result stands without it
+        alerts.print(f"Warning: no page was written. {plain(error)}", style="yellow")
+        return None
+    return folder / PAGE

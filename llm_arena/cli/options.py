@@ -1,0 +1,36 @@
+"""The options that the commands which play a game have in common."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+PLAYER_FORMS = (
+    "bot:NAME, human, local[:REPO_OR_FOLDER], openai:MODEL, anthropic:MODEL, chat:MODEL or "
+    "litellm:PROVIDER/MODEL. Options follow commas, as in "
+    "chat:qwen3:8b,base_url=http://127.0.0.1:11434/v1,name=qwen."
+)
+
+Map = Annotated[
+    str,
+    typer.Option(
+        metavar="NAME|FILE",
+        help="A bundled map or a CSV file. `generated` and `small` are made from the seed.",
+    ),
+]
+Seed = Annotated[
+    int | None, typer.Option(help="Decides the map, the dice and the bots. Fresh if left out.")
+]
+Fog = Annotated[bool, typer.Option(help="Fog of war.")]
+MaxTurns = Annotated[int, typer.Option(help="Then the game is adjudicated.")]
+Rules = Annotated[
+    str, typer.Option(metavar="NAME|FILE", help="classic, or a TOML or JSON file of overrides.")
+]
+Teams = Annotated[str | None, typer.Option(metavar="2v2", help="Players 1 and 3 against 2 and 4.")]
+Budget = Annotated[
+    float | None, typer.Option(metavar="DOLLARS", help="Pause rather than risk spending more.")
+]
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="For the records. A new one in transcripts/.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print only the result, as one JSON object.")]

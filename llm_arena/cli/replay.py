@@ -1,0 +1,44 @@
+"""`replay`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from llm_arena.errors import InputError
+from llm_arena.review.loading import load_review
+from llm_arena.terminal.console import console, is_interactive
+from llm_arena.terminal.listing import list_moments
+from llm_arena.text import plain
+from llm_arena.web.page import write_page
+
+
+def replay(
+    path: Annotated[
+        Path, typer.Argument(help="A match's folder, a transcript, or a replay, upstream's too.")
+    ],
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write one page that opens offline.")
+    ] = None,
+    reveal: Annotated[
+        bool, typer.Option("--reveal", help="Show a game that a person or agent has yet to finish.")
+    ] = False,
+) -> None:
+    """Step through a recorded game, or write it as a web page."""
+    review = load_review(path)
+    if review.has_guests and review.outcome is None and not reveal:
+        raise InputError(
+            "That game is still being played, and the replay shows what its players may not know. "
+            "Finish it with `llm-arena resume`, or add --reveal."
+        )
+    if html:
+        if html.suffix.lower() in (".json", ".jsonl"):
+            raise InputError(f"A page in {html} could replace a record. End its name with .html.")
+        write_page(review, html)
+        print(f"Wrote {plain(html)}.")
+    elif is_interactive() and console().is_terminal:
+        from llm_arena.screens.replay import ReplayApp
+
+        ReplayApp(review).run()
+    else:
+        print("\n".join(list_moments(review)))

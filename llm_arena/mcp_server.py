@@ -1,0 +1,85 @@
+"""One Seat, offered over MCP on standard input and output."""
+
+import asyncio
+import json
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any
+
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
+
+from llm_arena.conversation import ToolCall
+from llm_arena.errors import ArenaError
+from llm_arena.match.calls import QUESTIONS
+from llm_arena.players.agent import READERS, Agent
+from llm_arena.runs.match import MatchResult
+from llm_arena.runs.runner import Sitting
+
+
+async def serve(
+    sitting: Sitting, agent: Agent, on_result: Callable[[MatchResult], None]
+) -> MatchResult | None:
+    """Returns when the client leaves: None if it never played.
+
+    Clients start their servers long before they use them, so the game begins with the first call.
+    They also kill them, so `on_result` hears of the result at once.
+    """
+    game: asyncio.Task[MatchResult] | None = None
+
+    async def play() -> MatchResult:
+        try:
+            result = await sitting.play(None)
+        except ArenaError as error:
+            agent.close(finished=False, winners=(), reason=str(error))
+            raise
+        on_result(result)
+        finished = result.status == "finished"
+        agent.close(finished=finished, winners=result.winners, reason=result.reason)
+        return result
+
+    async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
+        return types.ListToolsResult(
+            tools=[
+                types.Tool(
+                    name=tool.name,
+                    description=tool.description,
+                    input_schema=tool.parameters,
+                    annotations=types.ToolAnnotations(
+                        read_only_hint=tool.name in (*READERS, *QUESTIONS), open_world_hint=False
+                    ),
+                )
+                for tool in agent.tools
+            ]
+        )
+
+    async def call_tool(
+        context: ServerRequestContext[Any], request: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        nonlocal game
+        if game is None and request.name != "rules":
+            game = asyncio.create_task(play())
+        client = context.session.client_params
+        answer = await agent.call(
+            ToolCall(name=request.name, arguments=json.dumps(request.arguments or {})),
+            client=f"{client.client_info.name} {client.client_info.version}" if client else None,
+        )
+        return types.CallToolResult(
+            content=[types.TextContent(text=answer.text)], is_error=answer.is_error
+        )
+
+    server = Server(
+        "llm-arena",
+        version=version("llm-arena"),
+        instructions=agent.instructions,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+    async with stdio_server() as (reading, writing):
+        await server.run(reading, writing, server.create_initialization_options())
+    if game is None:
+        return None
+    await asyncio.sleep(0)  # a task that is cancelled before its first step would never pause
+    game.cancel("The MCP client left.")
+    return await game

@@ -1,0 +1,1 @@
+"""Games as people are shown them, on a screen or a page."""

@@ -1,0 +1,86 @@
+"""A position as one viewer sees it, and the words for what is in it."""
+
+from dataclasses import dataclass
+
+from llm_arena.text import count
+from tactics_engine import State, View
+from tactics_engine.state import NOBODY, Phase, Unit, UnitRef
+from tactics_engine.view import view_of
+
+SPECTATOR = NOBODY  # sees the true board
+TERRAIN_NAMES = {
+    "p": "Plain", "r": "Road", "f": "Forest", "m": "Mountain", "w": "Water", "o": "Ocean",
+    "?": "Unexplored",
+}  # fmt: skip
+_EFFECTS = {"paralysis": "paralyzed", "attack_buff": "attack buff", "defence_buff": "defence buff"}
+MARKS = {"paralysis": "z", "hasted": "»", "attack_buff": "↑", "defence_buff": "¤"}
+
+
+@dataclass(frozen=True)
+class Scene:
+    state: State  # all that the viewer knows, and no more
+    viewer: int = SPECTATOR
+
+    @classmethod
+    def of(cls, view: View) -> "Scene":
+        return cls(view.position, view.seat)
+
+    @classmethod
+    def seen_by(cls, viewer: int, truth: State) -> "Scene":
+        return cls(truth) if viewer == SPECTATOR else cls.of(view_of(truth, viewer))
+
+    @property
+    def visible(self) -> int:
+        if self.viewer == SPECTATOR:
+            return self.state.board.grid.everywhere
+        return self.state.knowledge[self.viewer].visible
+
+    def gold(self, seat: int) -> int | None:
+        return self._view(seat).gold(seat)
+
+    def code(self, unit: Unit | UnitRef) -> str:
+        """The name in the viewer's calls. A spectator gets the name that the owner uses."""
+        return self._view(unit.owner).name(unit)
+
+    def whose(self, owner: int) -> str:
+        if owner == NOBODY:
+            return "neutral"
+        if owner == self.viewer:
+            return "your"
+        if self.viewer == SPECTATOR or len(self.state.seats) > 2:
+            allied = self.viewer in self.state.teams[owner]
+            return f"{'ally' if allied else 'player'} {owner}'s"
+        return "enemy"
+
+    def title(self, unit: Unit | UnitRef) -> str:
+        return f"{self.whose(unit.owner)} {self.state.rules.units[unit.kind].name}"
+
+    def full_title(self, unit: Unit | UnitRef) -> str:
+        return f"{self.title(unit)} {self.code(unit)}"
+
+    def conditions(self, unit: Unit) -> list[str]:
+        effects = unit.effects(self.state.mover)
+        words = [
+            f"{_EFFECTS[name]} {'for ' + count(turns, 'turn') if turns else 'until its turn'}"
+            for name, turns in effects.items()
+        ]
+        words += [f"{spaced(name)} ready in {count(n, 'turn')}" for name, n in unit.cooldowns]
+        return [*words, "hasted"] if unit.hasted else words
+
+    def marks(self, unit: Unit) -> str:
+        return "".join(mark for effect, mark in MARKS.items() if getattr(unit, effect))
+
+    def is_spent(self, unit: Unit) -> bool:
+        return unit.phase is not Phase.READY
+
+    def _view(self, seat_for_spectator: int) -> View:
+        return View(self.viewer or seat_for_spectator, self.state)
+
+
+def spaced(code: str) -> str:
+    return code.replace("_", " ")
+
+
+def capital(text: str) -> str:
+    """Unlike `str.capitalize`, leaves the rest alone."""
+    return text[:1].upper() + text[1:]

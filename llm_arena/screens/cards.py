@@ -1,0 +1,61 @@
+"""The card that describes a tile, and the words of a forecast."""
+
+from rich.text import Text
+
+from llm_arena.review.scene import TERRAIN_NAMES, Scene, capital, spaced
+from llm_arena.screens import rulebook
+from llm_arena.screens.tiles import seat_style
+from llm_arena.text import where
+from tactics_engine.combat import Forecast
+from tactics_engine.grid import Point
+from tactics_engine.state import Unit
+from tactics_engine.structures import structure_hp
+
+_ALWAYS_APPLIED = ("defence", "wounds")
+
+
+def tile_card(scene: Scene, at: Point) -> Text:
+    state = scene.state
+    tile = state.board.grid.tiles[at]
+    code, unit = state.board.terrain(tile), state.units.get(tile)
+    lines = _unit_lines(scene, unit) if unit else []
+    hidden = not scene.visible >> tile & 1
+    if structure := state.rules.structures.get(code):
+        owner = state.owner(tile)
+        name = capital(f"{scene.whose(owner)} {structure.name}")
+        lines.append(Text.assemble((name, seat_style(owner)), f" {where(at)}"))
+        hp = f"{structure_hp(state, tile)}/{structure.health} HP"
+        lines.append(Text(f"{hp}, {structure.income} gold a turn"))
+        if hidden:
+            lines.append(Text("As last seen.", "italic"))
+    else:
+        lines.append(Text.assemble((TERRAIN_NAMES[code], "bold"), f" {where(at)}"))
+        if not unit:
+            lines.append(Text(rulebook.ground(state, code)))
+        if hidden and code != "?":
+            lines.append(Text("Out of sight.", "italic"))
+    return Text("\n").join(lines)
+
+
+def _unit_lines(scene: Scene, unit: Unit) -> list[Text]:
+    kind = scene.state.rules.units[unit.kind]
+    title = (capital(scene.title(unit)), seat_style(unit.owner))
+    extras = [", ".join(map(spaced, kind.abilities + kind.traits)), *scene.conditions(unit)]
+    return [
+        Text.assemble(title, f" {unit.hp}/{kind.health} HP"),
+        *(Text(capital(line)) for line in [*rulebook.stats(kind), *extras] if line),
+    ]
+
+
+def forecast_lines(forecast: Forecast) -> list[str]:
+    hit = forecast.outcomes[0]
+    bonuses = [spaced(name) for name in forecast.modifiers if name not in _ALWAYS_APPLIED]
+    dealt = f"Deals {hit.damage}: {f'{hit.target_hp} HP left' if hit.target_hp else 'kills it'}"
+    lines = [f"{dealt} ({', '.join(bonuses)})" if bonuses else dealt]
+    if hit.counter:
+        left = f"{hit.attacker_hp} HP left" if hit.attacker_hp else "YOURS DIES"
+        lines.append(f"Takes {hit.counter}: {left}")
+    elif hit.target_hp:
+        lines.append("No counter")
+    dodges = (each for each in forecast.outcomes if each.evaded and each.chance)
+    return lines + [f"{float(each.chance):.0%} to dodge that" for each in dodges]

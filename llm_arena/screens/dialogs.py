@@ -1,0 +1,114 @@
+"""Screens that lie over the board: questions, long texts, and the hand-over."""
+
+from collections.abc import Iterable, Mapping
+from typing import ClassVar
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Button, Static, TabbedContent, TabPane
+
+from llm_arena.screens.rulebook import Section
+
+
+def prose(sections: Iterable[Section]) -> Text:
+    return Text("\n\n").join(
+        Text.assemble((title, "bold underline"), "\n", "\n".join(lines))
+        for title, lines in sections
+    )
+
+
+class Question(ModalScreen[str | None]):
+    """Answers with a button's key, or with None for Esc."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "dismiss"),
+        Binding("left,up", "app.focus_previous"),
+        Binding("right,down", "app.focus_next"),
+    ]
+    AUTO_FOCUS = "Button"
+
+    def __init__(self, title: str, paragraphs: Iterable[str], answers: Mapping[str, str]) -> None:
+        super().__init__()
+        self._text = Text("\n\n").join([Text(title, "bold"), *map(Text, paragraphs)])
+        self._answers = answers
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog"):
+            with VerticalScroll(can_focus=False):
+                yield Static(self._text)
+            with Horizontal():
+                for key, label in self._answers.items():
+                    yield Button(Content(f"{label} ({key})"), name=key, compact=True)
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        self._answer(event.button.name)
+
+    def on_key(self, event: events.Key) -> None:
+        if event.character in self._answers:
+            event.stop()
+            self._answer(event.character)
+
+    def _answer(self, key: str | None) -> None:
+        if self.is_active:  # a second press may already be queued
+            self.dismiss(key)
+
+
+class Reader(ModalScreen[None]):
+    """Long texts, one to a tab."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape,q,question_mark", "dismiss"),
+        Binding("right,tab", "turn(1)", priority=True),
+        Binding("left,shift+tab", "turn(-1)", priority=True),
+    ]
+    AUTO_FOCUS = "VerticalScroll"
+
+    def __init__(self, pages: Mapping[str, Text], *, from_end: bool = False) -> None:
+        super().__init__()
+        self._pages, self._from_end = pages, from_end
+
+    def compose(self) -> ComposeResult:
+        with TabbedContent():
+            for number, (title, text) in enumerate(self._pages.items()):
+                with TabPane(Content(title), id=f"page{number}"), VerticalScroll():
+                    yield Static(text)
+        turning = "Left and right turn the page. " if len(self._pages) > 1 else ""
+        yield Button(Content(f"{turning}Up and down scroll. Esc closes."), compact=True)
+
+    def on_mount(self) -> None:
+        if self._from_end:
+            self.query(VerticalScroll).first().scroll_end(animate=False)
+
+    def on_button_pressed(self) -> None:
+        self.dismiss()
+
+    def action_turn(self, pages: int) -> None:
+        tabs = self.query_one(TabbedContent)
+        number = (int(tabs.active.removeprefix("page")) + pages) % len(self._pages)
+        tabs.active = f"page{number}"
+        self.query_one(f"#page{number} VerticalScroll").focus()
+
+
+class HandOver(ModalScreen[None]):
+    """Not closed by Enter, which the last player may still be pressing."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("space", "dismiss"),
+        Binding("q", "app.quit"),
+    ]
+
+    def __init__(self, who: Text) -> None:
+        super().__init__()
+        self._who = who
+
+    def compose(self) -> ComposeResult:
+        ready = "Press Space or click when nobody else is looking.\nq saves the game and quits."
+        yield Static(Text.assemble("Hand the keyboard to ", self._who, f"\n\n{ready}"))
+
+    def on_click(self) -> None:
+        self.dismiss()

@@ -1,0 +1,114 @@
+"""The full-screen game: it runs the match, and decides which screen is up."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+from llm_arena.players.person import Person
+from llm_arena.review.loading import load_review
+from llm_arena.review.story import headline
+from llm_arena.runs.match import MatchResult
+from llm_arena.runs.runner import Sitting
+from llm_arena.screens import panels
+from llm_arena.screens.base import ArenaApp
+from llm_arena.screens.dialogs import HandOver, Question
+from llm_arena.screens.guide import welcome
+from llm_arena.screens.playing import GameScreen
+from llm_arena.screens.replay import ReplayScreen
+from llm_arena.screens.session import Session
+from llm_arena.text import plain
+
+PACE = 0.6  # seconds for which each of the others' moves is shown
+_TICK = 0.05
+
+
+async def play_full_screen(sitting: Sitting, people: Sequence[Person]) -> MatchResult:
+    app = GameApp(sitting, people)
+    with suppress(asyncio.CancelledError):  # a signal, which pauses the match like quitting
+        await app.run_async()
+    return await app.stop_match()
+
+
+class GameApp(ArenaApp):
+    def __init__(self, sitting: Sitting, people: Sequence[Person]) -> None:
+        super().__init__()
+        self._sitting, self._opening = sitting, sitting.header.opening()
+        self._names = [plain(player.name) for player in sitting.header.players]
+        self._seats = [n for n, player in enumerate(sitting.players, 1) if player in people]
+        self.session = Session(people, fog=self._opening.fog)
+        self._table = GameScreen(self.session, sitting.header)
+        self._match: asyncio.Task[MatchResult] | None = None
+        self._welcomed = False
+        self._advanced_at = 0.0
+        self._drawn: object = None
+
+    async def on_mount(self) -> None:
+        await self.push_screen(self._table)
+        self._start_match()
+        self._clock = self.set_interval(_TICK, self._tick)
+
+    async def stop_match(self) -> MatchResult:
+        match = self._start_match()
+        await asyncio.sleep(0)  # a task that is cancelled before its first step would never pause
+        match.cancel("The screen failed." if self.return_code else "You left the game.")
+        return await match
+
+    def _start_match(self) -> asyncio.Task[MatchResult]:
+        self._match = self._match or asyncio.create_task(self._sitting.play(self.session.follow))
+        return self._match
+
+    def _tick(self) -> None:
+        session, match = self.session, self._start_match()
+        if match.done() and (match.exception() or match.result().status == "paused"):
+            self.exit()
+        elif self.screen is not self._table or not session.started:
+            return
+        elif not self._welcomed:
+            self._welcome()
+        elif person := session.awaited:
+            who = panels.badge(person.seat.number, self._names)
+            self.push_screen(HandOver(who), lambda _: session.hand_over())
+        else:
+            self._play_back()
+            if match.done() and not (session.viewer and session.viewer.is_behind):
+                self._clock.stop()
+                self._announce(match.result())
+
+    def _play_back(self) -> None:
+        viewer = self.session.viewer
+        if viewer and viewer.is_behind and time.monotonic() - self._advanced_at >= PACE:
+            self._advanced_at = time.monotonic()
+            viewer.advance()
+        if self._drawn != (now := (viewer and (viewer, viewer.shown), self.session.orders)):
+            self._drawn = now
+            self._table.draw()
+        elif self.session.meter.thinker:
+            self._table.draw_clock()
+
+    def _welcome(self) -> None:
+        self._welcomed = True
+        self._table.draw()
+        if not self.session.resumed:
+            text = welcome(self._opening, self._sitting.header.adjudication, self._seats)
+            self.push_screen(
+                Question("Reinforce Tactics", text, {"s": "Start", "?": "Read the rules"}),
+                lambda key: self._table.action_help() if key == "?" else None,
+            )
+
+    def _announce(self, result: MatchResult) -> None:
+        def answered(key: str | None) -> None:
+            if key == "w":
+                self.push_screen(ReplayScreen(load_review(result.dir)))
+            else:
+                self.exit()
+
+        title = "The game is over"
+        if len(self._seats) == 1 and result.winners:
+            title = "You win!" if self._seats[0] in result.winners else "You lose"
+        text = [headline(self._names, result.winners, result.reason, result.turns)]
+        if result.scores:
+            scores = zip(self._names, result.scores, strict=True)
+            text.append(f"Scores: {', '.join(f'{name} {score:.0f}' for name, score in scores)}.")
+        text.append("The replay shows what was hidden: every move, and a model's notes too.")
+        self.push_screen(Question(title, text, {"w": "Watch the replay", "q": "Quit"}), answered)

@@ -1,0 +1,97 @@
+"""What a person can choose from: units to build, and things for a unit to do."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from llm_arena.review.scene import Scene, capital, spaced
+from llm_arena.screens import rulebook
+from llm_arena.screens.cards import forecast_lines
+from llm_arena.text import where
+from tactics_engine import Action, View
+from tactics_engine.grid import Point, distance
+from tactics_engine.lookahead import Option
+from tactics_engine.ruleset import UnitType
+from tactics_engine.state import Unit
+from tactics_engine.structures import structure_hp
+
+
+class Choice(NamedTuple):
+    label: str  # further lines say what it would do
+    actions: tuple[Action, ...] = ()
+    about: str = ""
+    available: bool = True
+    picks: Point | None = None  # a unit to take in hand, in place of any action
+
+
+@dataclass
+class Menu:
+    title: str
+    choices: list[Choice]
+    index: int = 0
+
+    @property
+    def choice(self) -> Choice:
+        return self.choices[self.index]
+
+
+def build_menu(view: View, site: Point) -> Menu:
+    """Units that cannot be bought are listed too, so that a player can save up for them."""
+    choices = []
+    for kind in sorted(map(view.rules.units.__getitem__, view.rules.enabled_units), key=_price):
+        action = Action("create_unit", None, site, kind.code)
+        available = view.check(action) is None
+        label = f"{kind.name:<10}{kind.cost:>4}{'' if available else '  not now'}"
+        about = [f"{kind.name}, {kind.health} HP", *rulebook.stats(kind)]
+        about += rulebook.powers(view.rules, kind)
+        choices.append(Choice(label, (action,), "\n".join(about), available))
+    return Menu(f"Build: you have {view.gold(view.seat)} gold", choices)
+
+
+def _price(kind: UnitType) -> int:
+    return kind.cost
+
+
+def action_menu(view: View, unit: Unit, options: Iterable[Option]) -> Menu:
+    """What a unit can do where it stands."""
+    here = [option for option in options if option.stand == unit.at]
+    choices = [_choice(view, unit, option) for option in best_first(unit, here)]
+    again = "Haste then lets it move and act again." if unit.hasted else ""
+    choices.append(Choice("Wait", (Action("wait", unit.at),), again))
+    if view.check(cancel := Action("cancel", unit.at)) is None:
+        choices.append(Choice("Take the move back", (cancel,)))
+    return Menu(capital(Scene.of(view).title(unit)), choices)
+
+
+def target_menu(view: View, unit: Unit, target: Unit, options: Iterable[Option]) -> Menu:
+    """Every way in which a unit can get at a target, moving first or not."""
+    aimed = best_first(unit, [option for option in options if option.target == target])
+    choices = [_choice(view, unit, option, name_target=False) for option in aimed]
+    if view.masks(target):
+        choices.insert(0, Choice("Give it orders instead", picks=target.at))
+    return Menu(f"Target: {Scene.of(view).title(target)}", choices)
+
+
+def best_first(unit: Unit, options: Iterable[Option]) -> list[Option]:
+    def rank(option: Option) -> tuple[bool, int, int, int, str]:
+        hit = option.forecast.outcomes[0] if option.forecast else None
+        left, counter = (hit.target_hp, hit.counter) if hit else (0, 0)
+        return hit is None, left, counter, distance(unit.at, option.stand), option.kind
+
+    return sorted(options, key=rank)
+
+
+def _choice(view: View, unit: Unit, option: Option, *, name_target: bool = True) -> Choice:
+    rules, stays = view.rules, option.stand == unit.at
+    actions = (option.action,) if stays else (Action("move", unit.at, option.stand), option.action)
+    if option.target is None:
+        name = rules.structures[view.position.board.terrain(unit.tile)].name
+        left = structure_hp(view.position, unit.tile) - unit.hp
+        result = f"{left} HP left to take" if left > 0 else "Captures it"
+        return Choice(f"Seize the {name}\n  {result}", actions, "Stay and seize it each turn.")
+    whom = f"{rules.units[option.target.kind].name} {where(option.target.at)}"
+    origin = f"from {'here' if stays else where(option.stand)}"
+    lines = [f"{capital(spaced(option.kind))} {whom if name_target else origin}"]
+    if option.forecast:
+        return Choice("\n  ".join(lines + forecast_lines(option.forecast)), actions)
+    return Choice(lines[0], actions, capital(rulebook.power(rules, option.kind)))

@@ -1,0 +1,226 @@
+"""Stepping through a recorded game in the terminal."""
+
+from collections.abc import Callable, Iterable
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, VerticalScroll
+from textual.screen import Screen
+from textual.widgets import Footer, Static
+
+from llm_arena.review.moments import Moment, Review
+from llm_arena.review.scene import SPECTATOR, Scene, capital
+from llm_arena.review.story import focus
+from llm_arena.screens import guide, panels
+from llm_arena.screens.base import ArenaApp
+from llm_arena.screens.board import Board
+from llm_arena.screens.cards import tile_card
+from llm_arena.screens.dialogs import Reader, prose
+from llm_arena.screens.tiles import Overlay
+from llm_arena.text import plain
+from tactics_engine.grid import Point
+
+_PACE = 0.5
+_SIDE_CHARACTERS = 4_000  # more would slow every step; the prompt screen has the whole text
+_KEYS = [
+    "Left, right       one step",
+    "Up, down          one turn",
+    "Home, End         the start, the end",
+    "Space             play or pause",
+    "v                 the true board, or each player's view",
+    "r, R              the next refused call, the one before",
+    "p                 the exact prompt and the whole reply",
+    "PgUp, PgDn        scroll the panel",
+    "w a s d or mouse  point at a tile, which also scrolls a large map",
+]
+
+
+class ReplayApp(ArenaApp):
+    def __init__(self, review: Review) -> None:
+        super().__init__()
+        self._review = review
+
+    def on_mount(self) -> None:
+        self.push_screen(ReplayScreen(self._review))
+
+
+class ReplayScreen(Screen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("left", "step(-1)", show=False),
+        Binding("right", "step(1)", "Step", key_display="←→"),
+        Binding("up", "turn(-1)", show=False),
+        Binding("down", "turn(1)", "Turn", key_display="↑↓"),
+        Binding("home", "go(0)", show=False),
+        Binding("end", "go(-1)", show=False),
+        Binding("space", "play", "Play"),
+        Binding("v", "view", "View"),
+        Binding("r", "fault(1)", "Refused"),
+        Binding("R", "fault(-1)", show=False),
+        Binding("p", "prompt", "Prompt"),
+        Binding("pageup", "read(-1)", show=False),
+        Binding("pagedown", "read(1)", show=False),
+        Binding("w", "point(0, -1)", show=False),
+        Binding("a", "point(-1, 0)", show=False),
+        Binding("s", "point(0, 1)", show=False),
+        Binding("d", "point(1, 0)", show=False),
+        Binding("question_mark,h,f1", "help", "Help"),
+        Binding("q", "app.quit", "Quit"),
+    ]
+
+    def __init__(self, review: Review) -> None:
+        super().__init__()
+        self._review, self._step, self._viewer = review, 0, SPECTATOR
+        self._cursor: Point | None = None
+        self._followed = (0, 0)
+        self._playing = False
+
+    @property
+    def _moment(self) -> Moment:
+        return self._review.moments[self._step]
+
+    def compose(self) -> ComposeResult:
+        with Horizontal(id="status"):
+            yield Static(id="standing")
+        with Horizontal(id="middle"):
+            yield Board()
+            with VerticalScroll(id="side", can_focus=False):
+                yield Static(id="details")
+        yield Static(id="hint")
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        self.set_interval(_PACE, self._play_on)
+        self._draw()
+
+    def action_go(self, step: int) -> None:
+        self._step, self._cursor = step % len(self._review.moments), None
+        self.query_one("#side").scroll_home(animate=False)
+        self._draw()
+
+    def action_step(self, steps: int) -> None:
+        self._playing = False
+        self.action_go(max(0, min(self._step + steps, len(self._review.moments) - 1)))
+
+    def action_turn(self, way: int) -> None:
+        moments = self._review.moments
+
+        def opens_turn(step: int) -> bool:
+            before, moment = moments[step - 1], moments[step]
+            return step == 1 or (before.turn, before.seat) != (moment.turn, moment.seat)
+
+        self.action_go(self._seek(way, opens_turn) or (-1 if way > 0 else 0))
+
+    def action_fault(self, way: int) -> None:
+        if step := self._seek(way, lambda step: self._review.moments[step].is_fault):
+            self.action_go(step)
+        else:
+            self._draw(f"No call {'after' if way > 0 else 'before'} this one was refused.")
+
+    def action_play(self) -> None:
+        self._playing = not self._playing
+        if self._playing and self._moment is self._review.moments[-1]:
+            self.action_go(0)
+
+    def action_view(self) -> None:
+        self._viewer = (self._viewer + 1) % (len(self._review.names) + 1)
+        self._draw()
+
+    def action_read(self, pages: int) -> None:
+        side = self.query_one("#side")
+        side.scroll_relative(y=pages * (side.size.height - 2), animate=False)
+
+    def action_point(self, right: int, down: int) -> None:
+        x, y = self._cursor or self._followed
+        if (at := (x + right, y + down)) in self._moment.state.board.grid.tiles:
+            self._cursor = self._followed = at
+            self._draw()
+
+    def on_board_pointed(self, event: Board.Pointed) -> None:
+        self._cursor = event.at
+        self._draw()
+
+    def action_prompt(self) -> None:
+        if (exchange := self._moment.exchange) is None:
+            self._draw("No model was asked for this step, so there is no prompt.")
+            return
+        reply = exchange.reply
+        calls = "\n".join(f"{call.name} {call.arguments}" for call in reply.calls)
+        answer = [("thinking", reply.thinking), ("text", reply.text), ("calls", calls)]
+        fixed = [said for said in exchange.prompt if said.role in ("system", "tools")]
+        pages = {
+            "This turn": [said for said in exchange.prompt if said not in fixed],
+            "System prompt and tools": fixed,
+            "Reply": answer,
+        }
+        self._playing = False
+        self.app.push_screen(Reader({title: _quoted(parts) for title, parts in pages.items()}))
+
+    def action_help(self) -> None:
+        start, adjudication = self._review.start, self._review.adjudication
+        pages = guide.help_pages(start, adjudication)
+        self.app.push_screen(Reader(pages | {"Keys": prose([("Keys", _KEYS), guide.LEGEND])}))
+
+    def _seek(self, way: int, wanted: Callable[[int], bool]) -> int | None:
+        self._playing = False
+        end = len(self._review.moments) if way > 0 else 0
+        return next(filter(wanted, range(self._step + way, end, way)), None)
+
+    def _play_on(self) -> None:
+        self._playing &= self._moment is not self._review.moments[-1]
+        if self._playing:
+            self.action_go(self._step + 1)
+
+    def _draw(self, notice: str = "") -> None:
+        review, moment = self._review, self._moment
+        scene = Scene.seen_by(self._viewer, moment.state)
+        ends = [at for at in focus(moment.events(self._viewer), scene) if at]
+        if ends and not self._cursor:
+            self._followed = ends[-1]
+        self.query_one(Board).show(scene, Overlay(cursor=self._cursor, chosen=ends), self._followed)
+        eyes = f"player {self._viewer}'s view" if self._viewer else "the true board"
+        position = f" Step {self._step}/{len(review.moments) - 1}  Turn {moment.turn + 1} "
+        status = Text.assemble(position, panels.badge(moment.seat, review.names), f"  {eyes}")
+        self.query_one("#standing", Static).update(status)
+        self.query_one("#details", Static).update(self._details(scene))
+        if notice:
+            hint = Text(notice, "bold yellow")
+        elif self._cursor:
+            hint = Text(". ").join(tile_card(scene, self._cursor).split())
+        elif moment is review.moments[-1]:
+            hint = Text(review.headline, "bold")
+        else:
+            hint = Text(" ".join(moment.story(scene)) if self._step else review.setting)
+        self.query_one("#hint", Static).update(hint)
+
+    def _details(self, scene: Scene) -> Text:
+        review, moment = self._review, self._moment
+        parts = [Text(moment.label, "bold")]
+        if moment.status not in ("accepted", "start"):
+            verdict = capital(moment.verdict)
+            parts.append(Text(verdict, "bold reverse red" if moment.is_fault else "italic"))
+        parts.append(Text(_excerpt(moment.result)))
+        for seat in moment.state.seats:
+            gold, score = scene.gold(seat), review.adjudication.score(moment.state, seat)
+            known = "" if gold is None else f"\ngold {gold}, score {float(score):.0f}"
+            spent = f"\n{spent}" if (spent := str(moment.spent[seat - 1])) else ""
+            parts.append(
+                Text.assemble("\n" * (seat == 1), panels.badge(seat, review.names), known, spent)
+            )
+        if exchange := moment.exchange:
+            reply = exchange.reply
+            said = {"Thinking": reply.thinking, "Said": reply.text, "Notes": exchange.talk.notes}
+            sections = [(title, [_excerpt(text)]) for title, text in said.items() if text]
+            sections.append(("This request", [exchange.usage]))
+            parts.insert(-len(review.names), Text.assemble("\n", prose(sections)))
+        return Text("\n").join(part for part in parts if part)
+
+
+def _excerpt(text: str) -> str:
+    more = "... (p shows all)" if len(text) > _SIDE_CHARACTERS else ""
+    return plain(text[:_SIDE_CHARACTERS], keep="\n") + more
+
+
+def _quoted(parts: Iterable[tuple[str, str | None]]) -> Text:
+    return prose((role, [plain(text, keep="\n")]) for role, text in parts if text)

@@ -1,0 +1,28 @@
+"""Text and numbers for people to read."""
+
+from unicodedata import category
+
+from tactics_engine.grid import Point
+
+_JOINERS = "\u200c\u200d"  # parts of ordinary words and emoji
+
+
+def plain(text: object, *, keep: str = "") -> str:
+    """Control characters, which could steer a terminal, are spelt out; those in `keep` stay."""
+    whole = str(text)
+    unusual = {c for c in set(whole) if not c.isprintable() and c not in keep + _JOINERS}
+    return whole.translate({ord(c): ascii(c)[1:-1] for c in unusual if category(c) != "Zs"})
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def dollars(cost: float | None) -> str:
+    if cost is None:
+        return "unknown"
+    return f"${cost:.4f}" if 0 < cost < 1 else f"${cost:.2f}"
+
+
+def where(point: Point) -> str:
+    return f"({point[0]},{point[1]})"

@@ -1,0 +1,28 @@
+"use strict";
+// Text reaches the page as text nodes only: nothing here parses HTML.
+
+const game = JSON.parse(document.getElementById("game").textContent);
+const byId = (id) => document.getElementById(id);
+const text = (number) => game.texts[number];
+const figure = (number) => number.toLocaleString("en");
+
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...children);
+  return element;
+}
+
+const html = (tag, attributes = {}, ...children) =>
+  fill(document.createElement(tag), attributes, children);
+
+const svg = (tag, attributes = {}, ...children) =>
+  fill(document.createElementNS(byId("art").namespaceURI, tag), attributes, children);
+
+const steps = game.steps.map(([seat, turn, label, verdict, fault, call, result, exchange]) => (
+  { seat, turn, label, verdict, fault, call, result, exchange: game.exchanges[exchange] }
+));
+const last = steps.length - 1;
+const stepsWhere = (test) => [...steps.keys()].filter((index) => test(steps[index], index));
+const faults = stepsWhere((step) => step.fault);
+const turnStarts = stepsWhere((step, index) =>
+  index < 2 || step.seat !== steps[index - 1].seat || step.turn !== steps[index - 1].turn);
