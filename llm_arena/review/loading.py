@@ -74,7 +74,7 @@ def _from_replay(path: Path) -> Review:
         moment = Moment(
             seat=step.seat, turn=step.turn, state=game.state.copy(), spent=unspent, step=step
         )
-        if forced_by := ours and data["actions"][index].get("forced_by"):
+        if forced_by := data["actions"][index].get("forced_by") if ours else None:
             moment.status, moment.code = "forced", str(forced_by)
         review.moments.append(moment)
     review.name_calls()

@@ -14,11 +14,12 @@ from tactics_engine.structures import structure_hp
 _ALWAYS_APPLIED = ("defence", "wounds")
 
 
-def tile_card(scene: Scene, at: Point) -> Text:
+def tile_card(scene: Scene, at: Point, *, coded: bool = False) -> Text:
+    """`coded` adds the name that calls use for the unit."""
     state = scene.state
     tile = state.board.grid.tiles[at]
     code, unit = state.board.terrain(tile), state.units.get(tile)
-    lines = _unit_lines(scene, unit) if unit else []
+    lines = _unit_lines(scene, unit, coded) if unit else []
     hidden = not scene.visible >> tile & 1
     if structure := state.rules.structures.get(code):
         owner = state.owner(tile)
@@ -37,9 +38,9 @@ def tile_card(scene: Scene, at: Point) -> Text:
     return Text("\n").join(lines)
 
 
-def _unit_lines(scene: Scene, unit: Unit) -> list[Text]:
+def _unit_lines(scene: Scene, unit: Unit, coded: bool) -> list[Text]:
     kind = scene.state.rules.units[unit.kind]
-    title = (capital(scene.title(unit)), seat_style(unit.owner))
+    title = (capital(scene.full_title(unit) if coded else scene.title(unit)), seat_style(unit.owner))
     extras = [", ".join(map(spaced, kind.abilities + kind.traits)), *scene.conditions(unit)]
     return [
         Text.assemble(title, f" {unit.hp}/{kind.health} HP"),
@@ -50,12 +51,12 @@ def _unit_lines(scene: Scene, unit: Unit) -> list[Text]:
 def forecast_lines(forecast: Forecast) -> list[str]:
     hit = forecast.outcomes[0]
     bonuses = [spaced(name) for name in forecast.modifiers if name not in _ALWAYS_APPLIED]
-    dealt = f"Deals {hit.damage}: {f'{hit.target_hp} HP left' if hit.target_hp else 'kills it'}"
-    lines = [f"{dealt} ({', '.join(bonuses)})" if bonuses else dealt]
+    lines = [f"Deals {hit.damage}: {f'{hit.target_hp} HP left' if hit.target_hp else 'kills it'}"]
     if hit.counter:
         left = f"{hit.attacker_hp} HP left" if hit.attacker_hp else "YOURS DIES"
         lines.append(f"Takes {hit.counter}: {left}")
     elif hit.target_hp:
         lines.append("No counter")
     dodges = (each for each in forecast.outcomes if each.evaded and each.chance)
-    return lines + [f"{float(each.chance):.0%} to dodge that" for each in dodges]
+    lines += [f"{float(each.chance):.0%} to dodge that" for each in dodges]
+    return [*lines, f"With {', '.join(bonuses)}"] if bonuses else lines

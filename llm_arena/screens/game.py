@@ -73,7 +73,9 @@ class GameApp(ArenaApp):
             self._play_back()
             if match.done() and not (session.viewer and session.viewer.is_behind):
                 self._clock.stop()
-                self._announce(match.result())
+                self._table.ending = lambda: self._announce(match.result())
+                self._table.draw()
+                self._table.ending()
 
     def _play_back(self) -> None:
         viewer = self.session.viewer
@@ -100,7 +102,7 @@ class GameApp(ArenaApp):
         def answered(key: str | None) -> None:
             if key == "w":
                 self.push_screen(ReplayScreen(load_review(result.dir)))
-            else:
+            elif key == "q":
                 self.exit()
 
         title = "The game is over"
@@ -111,4 +113,5 @@ class GameApp(ArenaApp):
             scores = zip(self._names, result.scores, strict=True)
             text.append(f"Scores: {', '.join(f'{name} {score:.0f}' for name, score in scores)}.")
         text.append("The replay shows what was hidden: every move, and a model's notes too.")
-        self.push_screen(Question(title, text, {"w": "Watch the replay", "q": "Quit"}), answered)
+        answers = {"w": "Watch the replay", "b": "See the board", "q": "Quit"}
+        self.push_screen(Question(title, text, answers), answered)

@@ -41,7 +41,10 @@ LEGEND: rulebook.Section = (
 def help_pages(state: State, adjudication: Adjudication) -> dict[str, Text]:
     return {
         "Keys": prose([("Keys", _KEYS), LEGEND]),
-        "Rules": prose(rulebook.sections(state, adjudication)),
+        "Rules": prose(
+            (title, [f"- {line}" for line in lines])
+            for title, lines in rulebook.sections(state, adjudication)
+        ),
         "Units": prose(rulebook.unit_cards(state.rules)),
     }
 

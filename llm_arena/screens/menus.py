@@ -64,9 +64,11 @@ def action_menu(view: View, unit: Unit, options: Iterable[Option]) -> Menu:
 
 
 def target_menu(view: View, unit: Unit, target: Unit, options: Iterable[Option]) -> Menu:
-    """Every way in which a unit can get at a target, moving first or not."""
-    aimed = best_first(unit, [option for option in options if option.target == target])
-    choices = [_choice(view, unit, option, name_target=False) for option in aimed]
+    """An attack from each tile, as the results differ; an ability from the nearest alone."""
+    aimed: dict[tuple[str, Point | None], Option] = {}
+    for option in best_first(unit, [option for option in options if option.target == target]):
+        aimed.setdefault((option.kind, option.stand if option.forecast else None), option)
+    choices = [_choice(view, unit, option, name_target=False) for option in aimed.values()]
     if view.masks(target):
         choices.insert(0, Choice("Give it orders instead", picks=target.at))
     return Menu(f"Target: {Scene.of(view).title(target)}", choices)
@@ -89,9 +91,12 @@ def _choice(view: View, unit: Unit, option: Option, *, name_target: bool = True)
         left = structure_hp(view.position, unit.tile) - unit.hp
         result = f"{left} HP left to take" if left > 0 else "Captures it"
         return Choice(f"Seize the {name}\n  {result}", actions, "Stay and seize it each turn.")
+    verb = capital(spaced(option.kind))
     whom = f"{rules.units[option.target.kind].name} {where(option.target.at)}"
     origin = f"from {'here' if stays else where(option.stand)}"
-    lines = [f"{capital(spaced(option.kind))} {whom if name_target else origin}"]
     if option.forecast:
-        return Choice("\n  ".join(lines + forecast_lines(option.forecast)), actions)
-    return Choice(lines[0], actions, capital(rulebook.power(rules, option.kind)))
+        lines = [f"{verb} {whom if name_target else origin}", *forecast_lines(option.forecast)]
+        return Choice("\n  ".join(lines), actions)
+    on = " on itself" if option.target.ref == unit.ref else f"\n  on {whom}"
+    label = f"{verb}{on}" if name_target else f"{verb} {origin}"
+    return Choice(label, actions, capital(rulebook.power(rules, option.kind)))

@@ -165,7 +165,9 @@ class Orders:
         if unit:
             aimed = best_first(unit, [each for each in self._options if each.target == there])
             if there and aimed and aimed[0].forecast:
-                return f"{'. '.join(forecast_lines(aimed[0].forecast))}. {enter} lists the ways."
+                return f"{'. '.join(forecast_lines(aimed[0].forecast))}. {enter} to attack."
+            if there == unit and "seize" in view.masks(unit):
+                return "Enter again to seize this structure. Or pick a + tile to move to."
             return (
                 "Pick a + tile to move to, an x enemy to attack, or the unit itself to act where "
                 "it stands. Esc puts it down."
@@ -236,3 +238,5 @@ class Orders:
             self.notice = f"{capital(Scene.of(view).title(surprise.unit))} sighted."
         elif action.kind == "create_unit":
             self.notice = "Bought. It can move from your next turn."
+        if action is not actions[-1]:
+            self.notice += " Your unit has yet to act."

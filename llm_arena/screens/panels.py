@@ -1,4 +1,4 @@
-"""The lines around the board in a game: who and when, what a model is doing, and the log."""
+"""The lines around the board in a game: who and when, what a model is doing, and the lists."""
 
 from collections.abc import Iterable, Sequence
 
@@ -8,6 +8,7 @@ from llm_arena.match.outcome import Adjudication
 from llm_arena.match.seat import Glimpse
 from llm_arena.review.scene import Scene
 from llm_arena.review.story import tell
+from llm_arena.screens.menus import Menu
 from llm_arena.screens.tiles import seat_style
 from llm_arena.terminal.meter import Meter
 from tactics_engine import State, View
@@ -45,6 +46,13 @@ def thinking(meter: Meter) -> str:
     spinner = _SPINNER[int(meter.seconds * 4) % len(_SPINNER)]
     trouble = f" ({meter.trouble})" if meter.trouble else ""
     return f"{spinner} {minutes}:{seconds:02} {meter.thinker} is thinking{trouble}"
+
+
+def menu_lines(menu: Menu) -> list[Text]:
+    return [
+        Text(f"{'>' if each is menu.choice else ' '} {each.label}", "" if each.available else "dim")
+        for each in menu.choices
+    ]
 
 
 def log(glimpses: Iterable[Glimpse], names: Sequence[str]) -> Text:

@@ -54,6 +54,7 @@ class GameScreen(Screen[None]):
         self._session, self._adjudication = session, header.adjudication
         self._opening = header.opening()
         self._names = [plain(player.name) for player in header.players]
+        self.ending: Callable[[], None] | None = None  # shows the result, once there is one
         self._listed: Menu | None = None
         self._logged: list[Glimpse] = []
         self._followed: Point | None = None  # not the mouse, or the board would run from it
@@ -118,6 +119,8 @@ class GameScreen(Screen[None]):
         self._write(hint=hint, cost=cost if "cost" in cost or not cost else f"Cost {cost}")
 
     def _news(self, viewer: Viewer | None) -> str:
+        if self.ending:
+            return "The game is over. q shows the result again."
         thinking = panels.thinking(self._session.meter)
         if viewer and viewer.is_behind and viewer.seen:
             events, view = viewer.seen[-1]
@@ -137,10 +140,14 @@ class GameScreen(Screen[None]):
         listing = self.query_one(OptionList)
         listing.display = menu is not None
         self.set_class(menu is not None, "choosing")
-        if menu and menu is not self._listed:
-            listing.border_title = Text(menu.title)
-            listing.set_options(Text(c.label, "" if c.available else "dim") for c in menu.choices)
         if menu:
+            labels = panels.menu_lines(menu)
+            if menu is self._listed:
+                for index, label in enumerate(labels):
+                    listing.replace_option_prompt_at_index(index, label)
+            else:
+                listing.border_title = Text(menu.title)
+                listing.set_options(labels)
             listing.highlighted = menu.index
         self._listed = menu
 
@@ -185,6 +192,9 @@ class GameScreen(Screen[None]):
             elif key == "r":
                 self._give(Orders.resign)
 
+        if self.ending:
+            self.ending()
+            return
         resigning = {"r": "Resign"} if self._session.orders else {}
         answers = {"q": "Save and quit", **resigning, "n": "Keep playing"}
         saved = "Every move is saved. You will be given the command that continues the game."

@@ -149,7 +149,7 @@ class ReplayScreen(Screen[None]):
         calls = "\n".join(f"{call.name} {call.arguments}" for call in reply.calls)
         answer = [("thinking", reply.thinking), ("text", reply.text), ("calls", calls)]
         fixed = [said for said in exchange.prompt if said.role in ("system", "tools")]
-        pages = {
+        pages: dict[str, Iterable[tuple[str, str]]] = {
             "This turn": [said for said in exchange.prompt if said not in fixed],
             "System prompt and tools": fixed,
             "Reply": answer,
@@ -187,7 +187,7 @@ class ReplayScreen(Screen[None]):
         if notice:
             hint = Text(notice, "bold yellow")
         elif self._cursor:
-            hint = Text(". ").join(tile_card(scene, self._cursor).split())
+            hint = Text(" · ").join(tile_card(scene, self._cursor, coded=True).split())
         elif moment is review.moments[-1]:
             hint = Text(review.headline, "bold")
         else:
@@ -222,5 +222,5 @@ def _excerpt(text: str) -> str:
     return plain(text[:_SIDE_CHARACTERS], keep="\n") + more
 
 
-def _quoted(parts: Iterable[tuple[str, str | None]]) -> Text:
+def _quoted(parts: Iterable[tuple[str, str]]) -> Text:
     return prose((role, [plain(text, keep="\n")]) for role, text in parts if text)

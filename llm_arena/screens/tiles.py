@@ -45,9 +45,11 @@ _GROUNDS = {
     "?": _Ground(("       ", " ?     ", "       "), 239, (233, 232)),
 }
 _STRUCTURE_PAPERS, _FOG_PAPERS = (253, 253), (238, 237)
-_REACH_PAPERS, _DANGER_PAPERS, _TRAIL_PAPER = (117, 153), (174, 181), 222
+_REACH_PAPERS, _RISKY_REACH_PAPERS, _DANGER_PAPERS = (117, 153), (147, 183), (174, 181)
+_CURSOR_PAPER, _CHOSEN_PAPER, _TARGET_PAPER, _HELP_PAPER = 226, 230, 214, 121
 _SEAT_COLOURS_IN_FOG = (250, 75, 210, 177, 179)
 _ROOFS = {"h": "/HQ\\", "b": "/Bl\\", "t": "/Tw\\"}
+_SIGNS = {"h": "  HQ", "b": " Bldg", "t": " Tower"}
 _UNDERFOOT = {"h": "h", "b": "b", "t": "t", "f": "♣", "m": "^"}
 
 
@@ -75,18 +77,19 @@ def draw_tile(
         ink = ground.papers[0] if fogged else ink
     else:
         owner = state.owner(tile)
-        lines, papers = _structure(scene, code, owner, size), _STRUCTURE_PAPERS
+        lines, papers = _structure(code, owner, size), _STRUCTURE_PAPERS
         ink = (_SEAT_COLOURS_IN_FOG if fogged else SEAT_COLOURS)[owner]
     paper = (_FOG_PAPERS if fogged else papers)[sum(at) % 2]
-    if tint := _tint(at, overlay):
+    # Danger must not make unexplored tiles look like ground that a unit could walk on.
+    if tint := _tint(at, overlay) if code != "?" or at == overlay.cursor else None:
         ink, paper = 240 if ground else SEAT_COLOURS[state.owner(tile)], tint
     body = _style(ink, paper, bold=not ground)
-    edge = _style(_BLACK, paper, bold=True)
+    edge = _style(_BLACK if tint else _DANGER_PAPERS[0], paper, bold=True)
     if unit:
         spent = at in overlay.spent or scene.is_spent(unit)
         lines = _token(scene, unit, code, size, spent)
         side = (_SPENT_COLOURS if spent else SEAT_COLOURS)[unit.owner]
-        pair = (side, _WHITE) if at == overlay.cursor else (252 if spent else _WHITE, side)
+        pair = (side, _CURSOR_PAPER) if at == overlay.cursor else (252 if spent else _WHITE, side)
         body = _style(*pair, bold=not spent)
     if not colour:
         body = edge = Style(reverse=at == overlay.cursor, bold=unit is not None)
@@ -104,15 +107,15 @@ def draw_tile(
 
 def _tint(at: Point, overlay: Overlay) -> int | None:
     if at == overlay.cursor:
-        return _WHITE
+        return _CURSOR_PAPER
     if at in overlay.targets:
-        return 226
+        return _TARGET_PAPER
     if at in overlay.helped:
-        return 121
+        return _HELP_PAPER
     if at in overlay.chosen:
-        return _TRAIL_PAPER
+        return _CHOSEN_PAPER
     if at in overlay.danger:
-        return _DANGER_PAPERS[sum(at) % 2]
+        return (_RISKY_REACH_PAPERS if at in overlay.reach else _DANGER_PAPERS)[sum(at) % 2]
     return _REACH_PAPERS[sum(at) % 2] if at in overlay.reach else None
 
 
@@ -127,11 +130,11 @@ def _mark(at: Point, overlay: Overlay) -> str:
     return next((mark for mark, tiles in marked.items() if at in tiles), " ")
 
 
-def _structure(scene: Scene, code: str, owner: int, size: TileSize) -> list[str]:
+def _structure(code: str, owner: int, size: TileSize) -> list[str]:
     wall = f"|P{owner}|" if owner else "|__|"
     if size == SMALL:
         return [_ROOFS[code], wall]
-    return [" /--\\", f" {wall}", _fitted(scene.state.rules.structures[code].name).center(6)]
+    return [" /--\\", f" {wall}", _SIGNS[code]]
 
 
 def _token(scene: Scene, unit: Unit, code: str, size: TileSize, spent: bool) -> list[str]:
@@ -140,11 +143,8 @@ def _token(scene: Scene, unit: Unit, code: str, size: TileSize, spent: bool) -> 
     under, marks = _UNDERFOOT.get(code, ""), scene.marks(unit)
     if size == SMALL:
         return [f"{name[:3]}{unit.owner}", f"{unit.hp:<2}{(marks[:2] + under)[:2]:>2}"]
-    return [_fitted(name), f"{unit.hp} HP", f"P{unit.owner}{marks + under:>5}"]
-
-
-def _fitted(name: str) -> str:
-    return name if len(name) < LARGE.width else f"{name[:5]}."
+    name = name if len(name) < size.width else f"{name[:4]}."
+    return [name, f"{unit.hp} HP", f"P{unit.owner}{marks + under:>5}"]
 
 
 @cache

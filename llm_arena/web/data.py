@@ -7,10 +7,12 @@ from llm_arena.review.moments import Exchange, Moment, Review, Talk
 from llm_arena.review.scene import SPECTATOR, TERRAIN_NAMES
 from llm_arena.text import plain
 from llm_arena.web.frames import frames
+from tactics_engine.ruleset import StructureType, UnitType
 
 
 def page_data(review: Review) -> dict[str, Any]:
     start, book = review.start, _Book()
+    kinds: list[UnitType | StructureType] = [*start.rules.unit_types, *start.rules.structure_types]
     viewers = [SPECTATOR, *start.seats]
     return {
         "players": [
@@ -19,10 +21,7 @@ def page_data(review: Review) -> dict[str, Any]:
         ],
         "terrain": start.board.rows(),
         "terrainNames": TERRAIN_NAMES,
-        "kinds": {
-            kind.code: {"name": kind.name, "health": kind.health}
-            for kind in (*start.rules.unit_types, *start.rules.structure_types)
-        },
+        "kinds": {kind.code: {"name": kind.name, "health": kind.health} for kind in kinds},
         "maxTurns": start.max_turns,
         "steps": [book.step(moment) for moment in review.moments],
         "views": [frames(review, viewer, book.text) for viewer in viewers],

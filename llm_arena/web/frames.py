@@ -19,7 +19,8 @@ Frame = dict[str, Any]
 
 def frames(review: Review, viewer: int, text_number: Callable[[str], int]) -> list[list[Any]]:
     """For each moment: the changed keys (None for one that is gone), the story, and its places."""
-    painter, earlier, rows = _Painter(text_number), Frame(), []
+    painter, earlier = _Painter(text_number), Frame()
+    rows: list[list[Any]] = []
     for moment in review.moments:
         if rows and moment.step is None:
             rows.append([{}, text_number(""), None, None])
