@@ -40,7 +40,10 @@ def tile_card(scene: Scene, at: Point, *, coded: bool = False) -> Text:
 
 def _unit_lines(scene: Scene, unit: Unit, coded: bool) -> list[Text]:
     kind = scene.state.rules.units[unit.kind]
-    title = (capital(scene.full_title(unit) if coded else scene.title(unit)), seat_style(unit.owner))
+    title = (
+        capital(scene.full_title(unit) if coded else scene.title(unit)),
+        seat_style(unit.owner),
+    )
     extras = [", ".join(map(spaced, kind.abilities + kind.traits)), *scene.conditions(unit)]
     return [
         Text.assemble(title, f" {unit.hp}/{kind.health} HP"),

@@ -77,10 +77,17 @@ class Orders:
         elif self._is_site(at) and not (unit and at in view.destinations(unit)):
             self._take(None)
             self.menu = build_menu(view, at)
+        elif unit and unit.trip:
+            self._take(None)
         elif unit:
             self._play(Action("move", unit.at, at))
         else:
             self.notice = "Nothing of yours to use there. Tab goes to the next thing that is."
+
+    def click(self, at: Point) -> None:
+        """A click on the board overrules an open menu, and keeps the unit in hand."""
+        self.menu, self.cursor = None, at
+        self.confirm()
 
     def build(self) -> None:
         sites = [each.at for each in self.view.structures if self._is_site(each.at)]

@@ -210,14 +210,10 @@ class GameScreen(Screen[None]):
 
     def on_board_pointed(self, event: Board.Pointed) -> None:
         viewer = self._session.viewer
-        if viewer is None or (viewer.orders.menu and not event.clicked):
-            return
-        if viewer.orders.menu:
-            viewer.orders.back()
-        viewer.orders.point(event.at)
         if event.clicked:
-            self._give(Orders.confirm, follow=False)
-        else:
+            self._give(lambda orders: orders.click(event.at), follow=False)
+        elif viewer and not viewer.orders.menu:
+            viewer.orders.point(event.at)
             self.draw(follow=False)
 
     def on_click(self, event: events.Click) -> None:

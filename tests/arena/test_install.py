@@ -60,4 +60,6 @@ def test_an_install_plays_a_match(route, tmp_path, server):
     options = ["--map", "ford", "--max-turns", "3", "--json"]
     result = json.loads(call(home / "bin/llm-arena", "match", *players, *options, cwd=tmp_path))
     assert (result["status"], result["players"][0]["requests"] > 2) == ("finished", True)
+    assert 'id="terrain-f"' in (tmp_path / result["page"]).read_text()
+    assert (packages / "llm_arena/screens/style.tcss").exists()
     assert call(home / "bin/llm-arena", "verify", result["dir"], cwd=tmp_path).startswith("ok")

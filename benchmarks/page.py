@@ -1,0 +1,69 @@
+"""How long the page of a long, crowded game takes to open, beside that of a one-turn game.
+
+python -m benchmarks.page
+"""
+
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+from playwright.sync_api import Browser
+
+from benchmarks.browser import chromium
+from llm_arena import play_match
+from llm_arena.review.loading import load_review
+from llm_arena.web.page import PAGE, write_page
+from tests.support.server import Server
+
+RUNS = 7
+# Twenty units a side, which cannot finish each other or take an HQ, so all of them stay busy.
+RULES = """
+starting_gold = 5000
+max_units_per_player = 20
+headquarters_health = 9999
+enabled_units = ["W", "A"]
+unit_data = { W = { health = 90 }, A = { health = 90 } }
+"""
+
+
+def opening_seconds(browser: Browser, path: Path, step: int) -> float:
+    """From asking for the page to the second frame after it shows the step."""
+    with browser.new_page() as page:
+        began = time.perf_counter()
+        page.goto(f"{path.as_uri()}#step={step}")
+        page.evaluate("new Promise(r => requestAnimationFrame(() => requestAnimationFrame(r)))")
+        seconds = time.perf_counter() - began
+        assert page.inner_text("#position").startswith(f"Step {step:,} ")
+    return seconds
+
+
+def measure(folder: Path, player: str, turns: int) -> float:
+    rules = folder / "crowded.toml"
+    rules.write_text(RULES)
+    game = play_match(
+        [player, player], map="isles", seed=1, max_turns=turns, rules=str(rules),
+        out=folder / str(turns),
+    )  # fmt: skip
+    began = time.perf_counter()
+    review = load_review(game.dir)
+    write_page(review, path := game.dir / PAGE)
+    written, last = time.perf_counter() - began, len(review.moments) - 1
+    with chromium() as browser:
+        seconds = statistics.median(opening_seconds(browser, path, last) for _ in range(RUNS))
+    armies = [len(moment.state.units) for moment in review.moments]
+    print(
+        f"{game.turns} turns, {last:,} steps, {statistics.median(armies):.0f} units at the median: "
+        f"{path.stat().st_size / 1e6:.2f} MB, written in {written:.2f} s, opens in {seconds:.2f} s"
+    )
+    return seconds
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder, Server() as server:
+        short, long = (measure(Path(folder), server.player("chat"), turns) for turns in (1, 100))
+    print(f"The long game takes {long / short:.1f} times as long to open.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,224 @@
+"""`play`, at 80x24, through keys and clicks."""
+
+import asyncio
+import threading
+
+import pytest
+
+from llm_arena import verify
+from llm_arena.runs import runner
+from llm_arena.runs.setup import set_up
+from llm_arena.screens import game
+from tests.support.hostile import HOSTILE, MARKUP, is_inert
+from tests.support.positions import position
+from tests.support.runs import entries, replay
+from tests.support.screens import header, in_a_loop, seated, started
+from tests.support.server import Say, error
+
+YOUR_MOVE = "picks this unit up"
+APART = """
+    W1 b1 h1 . . . . . .
+    .  .  .  . . . . . .
+    """ + "\n".join([". . . . . . . . ."] * 5) + "\n. . . . . . h2 b2 K2"  # fmt: skip
+
+
+def passive(server, *options):
+    server.brain = lambda prompt, replies: [("end_turn", {"notes": "secret notes"})]
+    return server.player("chat", *options)
+
+
+def kinds(folder):
+    return [each["action"]["kind"] for each in replay(folder)["actions"] if each["seat"] == 1]
+
+
+@in_a_loop
+async def test_a_game_is_played_to_its_end_by_keys(server, tmp_path):
+    scene = position("h1 b1 . . h2 b2", fog=True, gold=400, max_turns=9)
+    async with started(header(scene, "human", passive(server)), tmp_path) as terminal:
+        await terminal.press("enter up")
+        assert "> Barbarian 400" in terminal.words
+        await terminal.press("enter e")
+        await terminal.see("Turn 2/9")
+        await terminal.see(YOUR_MOVE)
+        await terminal.press("enter right right right enter")
+        assert "Seize the HQ 30 HP left to take" in terminal.words
+        await terminal.press("enter e y")
+        for turn in (3, 4):
+            await terminal.see(f"Turn {turn}/9")
+            await terminal.see(YOUR_MOVE)
+            assert "secret" not in terminal.text
+            await terminal.press("enter enter enter" + " e y" * (turn == 3))
+        await terminal.see("You win!")
+        await terminal.press("w down down")
+        await terminal.see("Notes secret notes")
+    assert (terminal.result.winners, terminal.result.reason) == ((1,), "hq_capture")
+    assert verify(tmp_path).finished
+
+
+@in_a_loop
+async def test_the_mouse_aims_and_the_forecast_is_what_happens(tmp_path):
+    scene = position("K1 . . . W2 .\n. . . . . W2")
+    async with started(header(scene, "human", "bot:greedy"), tmp_path) as terminal:
+        await terminal.click(0, 0)
+        marks = {x: terminal.tile(x, 0)[0] for x in range(6)}
+        assert marks == {0: ">", 1: "+", 2: "+", 3: "+", 4: "x", 5: " "}
+        await terminal.click(4, 0)
+        forecast = "Attack from (3,0) Deals 8: 7 HP left Takes 6: 12 HP left With charge"
+        assert forecast in terminal.words
+        await terminal.click(4, 0, button=3)
+        assert "Attack from" not in terminal.words
+        await terminal.click(4, 0)
+        await terminal.click_on("Attack from (3,0)")
+        assert (terminal.tile(3, 0), terminal.tile(4, 0)) == (">kni1| 12  ", " War2| 7   ")
+        await terminal.click_on("End turn")
+        await terminal.see("You lose")
+
+
+@in_a_loop
+async def test_danger_undo_wait_and_the_warning(tmp_path):
+    scene = position("W1 . . . . . . W2\nb1 . . . . . . .")
+    async with started(header(scene, "human", "bot:greedy"), tmp_path) as terminal:
+        await terminal.press("d")
+        assert [x for x in range(8) if "!" in terminal.tile(x, 0)] == [3, 4, 5, 6, 7]
+        await terminal.press("d enter right enter")
+        assert "!" not in terminal.text and "war1" in terminal.tile(1, 0)
+        await terminal.press("u escape e")
+        assert "1 unit can still move or act: Warrior" in terminal.words
+        assert "build with your 250 gold" in terminal.words
+        await terminal.press("enter w b up enter")  # the default answer keeps the turn
+        assert "it costs 400 and the player has 250" in terminal.words
+    assert kinds(tmp_path) == ["wait"]
+
+
+@in_a_loop
+async def test_a_thinking_model_leaves_the_screen_alive_and_tells_nothing(server, tmp_path):
+    release = threading.Event()
+    server.hook = lambda body: len(server.requests) == 3 and release.wait(30) and None
+    server.queue += [
+        error(529),
+        Say([("create_unit", {"unit_type": "A", "x": 7, "y": 7})], "secret words"),
+    ]
+    model = passive(server, f"name={HOSTILE}", "price_in=3", "price_out=15")
+    async with started(header(position(APART, fog=True), "human", model), tmp_path) as terminal:
+        await terminal.press("e y")
+        await terminal.see("0:01")
+        assert "Cost $0.0123" in terminal.words and MARKUP in terminal.words
+        await terminal.press("right right")
+        assert "Your HQ (2,0)" in terminal.words
+        release.set()
+        await terminal.see(YOUR_MOVE)
+        board = terminal.text
+        await terminal.press("l")
+        for shown in (board, terminal.text):
+            assert "Turn 2" in shown and is_inert(shown)
+            assert not any(word in shown for word in ("secret", "thought", "Arc", "Kni"))
+    assert "Archer" in str(entries(tmp_path, "message"))
+
+
+@in_a_loop
+async def test_the_others_moves_are_shown_one_by_one_until_skipped(tmp_path, monkeypatch):
+    monkeypatch.setattr(game, "PACE", 1000)
+    scene = position("B1 . . W2\n. . . W2")
+    async with started(header(scene, "human", "bot:greedy"), tmp_path) as terminal:
+        await terminal.press("e y")
+        await terminal.see("Enter skips.")
+        assert "20" in terminal.tile(0, 0)
+        await terminal.press("enter")
+        await terminal.see(YOUR_MOVE)
+        assert "20" not in terminal.tile(0, 0)
+
+
+@in_a_loop
+async def test_quitting_in_mid_turn_resumes_there(tmp_path):
+    scene = position(APART, fog=True)
+    async with started(header(scene, "bot:greedy", "human"), tmp_path) as terminal:
+        await terminal.see(YOUR_MOVE)
+        await terminal.press("enter up enter")
+        before = [terminal.tile(x, y)[1:5] for x in range(9) for y in range(8)]
+        await terminal.press("q q")
+    assert (terminal.result.status, terminal.result.reason) == ("paused", "You left the game.")
+    async with seated(runner.reopen(tmp_path)) as terminal:
+        await terminal.see("Your Knight moves from (8,7) to (8,6).")
+        assert [terminal.tile(x, y)[1:5] for x in range(9) for y in range(8)] == before
+        await terminal.press("u q r")
+        await terminal.see("You lose")
+        await terminal.press("b")
+        assert "Kni2" in terminal.tile(8, 7)
+    assert terminal.result.reason == "resignation" and verify(tmp_path).finished
+
+
+@pytest.mark.parametrize("fog", [True, False])
+@in_a_loop
+async def test_two_people_share_a_keyboard(fog, tmp_path):
+    people = "human,name=one", "human,name=two"
+    async with started(header(position(APART, fog=fog), *people), tmp_path) as terminal:
+        for name, own, other in [("P1 one", "War1", "Kni2"), ("P2 two", "Kni2", "War1")] * 2:
+            if fog:
+                await terminal.see(f"Hand the keyboard to {name}")
+                await terminal.press("enter")
+                assert "Hand the" in terminal.text and own not in terminal.text
+                await terminal.press("space")
+            await terminal.see(f"{name} Turn")
+            await terminal.see(YOUR_MOVE)
+            assert own in terminal.text and (other in terminal.text) != fog
+            await terminal.press("e y")
+
+
+@pytest.mark.parametrize(
+    ("map", "seat", "told"),
+    [("crossfire", 3, "allied with player 1"), ("four-winds", 4, "Be the last one left")],
+)
+@in_a_loop
+async def test_any_seat_of_a_large_game_scrolls_into_view(map, seat, told, tmp_path):
+    players = ["human" if each == seat else "bot:greedy" for each in range(1, 5)]
+    async with seated(runner.begin(set_up(players, map=map, seed=1), tmp_path)) as terminal:
+        await terminal.see(told)
+        await terminal.press("s")
+        await terminal.see("units that you can buy")
+        assert f"|P{seat}|" in terminal.text and ">/Bl" in terminal.text
+        await terminal.press("up " * 15 + "left " * 15)
+        assert "(0,0)" in terminal.words and terminal.tile(0, 0).startswith(">")
+
+
+@in_a_loop
+async def test_a_player_who_is_out_watches_to_the_end(tmp_path):
+    scene = position("W1 . . . W2 . . . W3", max_turns=3)
+    async with started(header(scene, "human", "bot:greedy", "bot:greedy"), tmp_path) as terminal:
+        await terminal.press("q r")
+        await terminal.see("Watch the replay")
+    assert terminal.result.status == "finished" and 1 not in terminal.result.winners
+
+
+@in_a_loop
+async def test_fog_and_what_was_last_seen_need_no_colour(tmp_path, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    scene = position(". . . . . B1 . t . . . .", fog=True)
+    async with started(header(scene, "human", "bot:random"), tmp_path) as terminal:
+        assert terminal.tile(7, 0) == " /Tw\\| |__|"
+        await terminal.press("enter left left enter")
+        assert (terminal.tile(7, 0), terminal.tile(8, 0)) == ("░/Tw\\|░|__|", "     |  ?  ")
+        await terminal.click(7, 0)
+        assert "As last seen" in terminal.words
+
+
+@in_a_loop
+async def test_help_and_prices_come_from_the_rules(tmp_path):
+    scene = position("W1 b1 . W2", tower_health=77, unit_data={"W": {"cost": 123}})
+    async with started(header(scene, "human", "bot:random"), tmp_path) as terminal:
+        await terminal.press("b")
+        assert "Warrior 123" in terminal.words
+        await terminal.press("question_mark right end")
+        assert "Tower: 77 HP" in terminal.words
+        await terminal.press("right")
+        assert "Warrior, 123 gold" in terminal.words
+
+
+@in_a_loop
+async def test_an_outage_closes_the_screen_and_pauses(server, tmp_path):
+    server.queue.append(error(401, "Bad key."))
+    async with started(header(position(APART), "human", passive(server)), tmp_path) as terminal:
+        await terminal.press("e")
+        await terminal.pilot.press("y")
+        while terminal.app.return_code is None:
+            await asyncio.sleep(0.02)
+    assert terminal.result.status == "paused" and "Bad key" in terminal.result.reason
