@@ -15,6 +15,7 @@ from llm_arena.screens.tiles import LARGE, SMALL, Overlay, draw_tile
 from tactics_engine.grid import Point
 
 _GUTTER = 3  # for the row numbers, which stay in view like the column numbers
+_MARGIN = 2  # tiles kept in view around the one that is followed
 
 
 class Board(ScrollView, can_focus=False):
@@ -98,7 +99,8 @@ class Board(ScrollView, can_focus=False):
     def _reveal(self) -> None:
         if self._followed:
             (x, y), (width, height) = self._followed, self._tile
-            around = Region((x - 1) * width, (y - 1) * height, _GUTTER + 3 * width, 1 + 3 * height)
+            tile = Region(x * width, y * height, _GUTTER + width, 1 + height)
+            around = tile.grow((_MARGIN * height, _MARGIN * width) * 2)
             self.scroll_to_region(around, animate=False, immediate=True, force=True)
 
     def _tile_under(self, event: events.MouseEvent) -> Point | None:
