@@ -19,10 +19,11 @@ from llm_arena.players.person import Person
 from llm_arena.review.loading import load_review
 from llm_arena.runs import runner
 from llm_arena.runs.header import Header
+from llm_arena.runs.lineup import idle_agent
 from llm_arena.runs.match import MatchResult
 from llm_arena.runs.runner import Sitting
 from llm_arena.runs.setup import start_warnings
-from llm_arena.terminal.console import console, is_interactive
+from llm_arena.terminal.console import console, has_keyboard, is_interactive
 from llm_arena.terminal.lines import play_by_lines
 from llm_arena.terminal.progress import Progress
 from llm_arena.terminal.summary import show_result
@@ -43,7 +44,10 @@ def host(opened: AbstractAsyncContextManager[Sitting], *, as_json: bool, loading
         async with AsyncExitStack() as stack:
             with alerts.status(Text(f"Loading {loading}")) if loading else nullcontext():
                 sitting = await stack.enter_async_context(opened)
-            if agent := next((each for each in sitting.players if isinstance(each, Agent)), None):
+            agent = next((each for each in sitting.players if isinstance(each, Agent)), None)
+            if sitting.over and not as_json and not has_keyboard():
+                agent = idle_agent(sitting.header)  # `resume` may still be in a client's settings
+            if agent:
                 return await _serve(sitting, agent)
             result = await _play(sitting, as_json)
         _report(result, sitting.header, None if as_json else console())
@@ -72,7 +76,7 @@ async def _play(sitting: Sitting, as_json: bool) -> MatchResult:
 async def _serve(sitting: Sitting, agent: Agent) -> MatchResult | None:
     if find_spec("mcp") is None:
         raise InputError("The MCP server is an extra. In the checkout, run: pip install '.[mcp]'")
-    if sys.stdin.isatty():
+    if has_keyboard():
         raise InputError(
             "This command is an MCP server, which an agent's client starts. Put it in the "
             "client's settings, or play yourself with `llm-arena play`."

@@ -1,4 +1,4 @@
-"""The options that the commands which play a game have in common."""
+"""The options that several commands have in common."""
 
 from pathlib import Path
 from typing import Annotated
@@ -34,3 +34,6 @@ Out = Annotated[
     Path | None, typer.Option(metavar="DIR", help="For the records. A new one in transcripts/.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print only the result, as one JSON object.")]
+Reveal = Annotated[
+    bool, typer.Option("--reveal", help="Show a game that a person or agent has yet to finish.")
+]

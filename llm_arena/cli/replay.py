@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
+from llm_arena.cli import options
 from llm_arena.errors import InputError
-from llm_arena.review.loading import load_review
+from llm_arena.review.loading import keep_secret, load_review
 from llm_arena.terminal.console import console, is_interactive
 from llm_arena.terminal.listing import list_moments
 from llm_arena.text import plain
@@ -20,17 +21,12 @@ def replay(
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write one page that opens offline.")
     ] = None,
-    reveal: Annotated[
-        bool, typer.Option("--reveal", help="Show a game that a person or agent has yet to finish.")
-    ] = False,
+    reveal: options.Reveal = False,
 ) -> None:
     """Step through a recorded game, or write it as a web page."""
     review = load_review(path)
-    if review.has_guests and review.outcome is None and not reveal:
-        raise InputError(
-            "That game is still being played, and the replay shows what its players may not know. "
-            "Finish it with `llm-arena resume`, or add --reveal."
-        )
+    if not reveal:
+        keep_secret(review)
     if html:
         if html.suffix.lower() in (".json", ".jsonl"):
             raise InputError(f"A page in {html} could replace a record. End its name with .html.")

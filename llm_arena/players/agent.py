@@ -47,22 +47,20 @@ class Agent:
     async def call(self, call: ToolCall, client: str | None) -> Answer:
         if call.name == "rules":
             return Answer(self._rules)
-        sent_in = self._turns_ended
+        sent_in, deadline = self._turns_ended, time.monotonic() + PATIENCE
         async with self._one_at_a_time:
             if call.name == "look":
-                return Answer(await self._look())
-            if self._closing:
-                return Answer(self._closing, is_error=True)
-            # A call planned for one turn must not spill into the next.
+                return Answer(await self._look(deadline))
+            # Clients send or queue several calls at once, and a bot's turn takes no time. Only a
+            # look opens the next turn, so that what was planned for one cannot spill into it.
             if self._unread or sent_in != self._turns_ended:
-                return Answer(self._say("unread"), is_error=True)
-            if not await self._await_turn():
-                return Answer(self._closing or self._say("waiting"), is_error=True)
+                return Answer(self._closing or self._say("unread"), is_error=True)
+            if not await self._await_turn(deadline):
+                return Answer(self._why_not(), is_error=True)
             answer = await self._play(call, client)
-            assert self._seat is not None
             if sent_in == self._turns_ended:
                 return answer
-            following = self._say("stopped") if self._seat.stopped_by else await self._look()
+            following = await self._after_turn(deadline)
             return answer._replace(text=f"{answer.text}\n\n{following}".strip())
 
     def close(self, *, finished: bool, winners: tuple[int, ...], reason: str) -> None:
@@ -94,10 +92,25 @@ class Agent:
             result = last if isinstance(last, ToolResult) else ToolResult("", "", is_error=True)
             answer.set_result(Answer(result.text, result.is_error))
 
-    async def _await_turn(self) -> bool:
+    async def _await_turn(self, deadline: float) -> bool:
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._wanted.wait(), PATIENCE)
+            await asyncio.wait_for(self._wanted.wait(), deadline - time.monotonic())
         return self._wanted.is_set() and not self._closing
+
+    @property
+    def _is_out(self) -> bool:
+        return self._seat is not None and self._seat.number in self._seat.view.position.eliminated
+
+    def _why_not(self) -> str:
+        return self._closing or self._say("out" if self._is_out else "waiting")
+
+    async def _after_turn(self, deadline: float) -> str:
+        assert self._seat is not None
+        if self._seat.view.position.result:
+            await self._await_turn(deadline)  # for the verdict
+        if self._closing or self._is_out:
+            return self._why_not()
+        return self._say("stopped" if self._seat.stopped_by else "ended")
 
     async def _play(self, call: ToolCall, client: str | None) -> Answer:
         assert self._reply is not None
@@ -108,9 +121,9 @@ class Agent:
         self._reply.set_result(Reply(calls=(numbered,), model=client, seconds=seconds))
         return await self._answer
 
-    async def _look(self) -> str:
-        if not await self._await_turn():
-            return self._closing or self._say("waiting")
+    async def _look(self, deadline: float) -> str:
+        if not await self._await_turn(deadline):
+            return self._why_not()
         seat, (opening, *since) = self._seat, self._model.conversation
         assert seat is not None
         self._unread = False

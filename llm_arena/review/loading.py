@@ -39,6 +39,14 @@ def load_review(path: Path) -> Review:
     return review
 
 
+def keep_secret(review: Review) -> None:
+    if review.has_guests and review.outcome is None:
+        raise InputError(
+            "That game is still being played, and this would show what its players may not know. "
+            "Finish it with `llm-arena resume`, or add --reveal."
+        )
+
+
 def _is_prefix(review: Review, fuller: Review) -> bool:
     """The fuller record may also hold moves that were taken back."""
     theirs = (step_to_dict(moment.step) for moment in fuller.moments if moment.step)

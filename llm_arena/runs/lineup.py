@@ -32,6 +32,14 @@ def recorded_players(header: Header) -> list[Player]:
     ]
 
 
+def idle_agent(header: Header) -> Agent | None:
+    """The agent of a game that is over, for a client that has yet to be told so."""
+    for seat, entrant in enumerate(header.players, 1):
+        if entrant.kind == "mcp":
+            return Agent(_prompter(header, entrant), view_of(header.opening(), seat))
+    return None
+
+
 @asynccontextmanager
 async def live_players(header: Header, budget: Budget) -> AsyncIterator[list[Player]]:
     """Finds every fault that can be found without a request, before anything is spent."""

@@ -22,11 +22,18 @@ def prose(sections: Iterable[Section]) -> Text:
     )
 
 
-class Question(ModalScreen[str | None]):
+class _Dialog(ModalScreen[str | None]):
+    def action_close(self, answer: str | None = None) -> None:
+        # A second press may already be queued, and would close the screen below.
+        if self.is_active:
+            self.dismiss(answer)
+
+
+class Question(_Dialog):
     """Answers with a button's key, or with None for Esc."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "dismiss"),
+        Binding("escape", "close"),
         Binding("left,up", "app.focus_previous"),
         Binding("right,down", "app.focus_next"),
     ]
@@ -46,23 +53,19 @@ class Question(ModalScreen[str | None]):
                     yield Button(Content(f"{label} ({key})"), name=key, compact=True)
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
-        self._answer(event.button.name)
+        self.action_close(event.button.name)
 
     def on_key(self, event: events.Key) -> None:
         if event.character in self._answers:
             event.stop()
-            self._answer(event.character)
-
-    def _answer(self, key: str | None) -> None:
-        if self.is_active:  # a second press may already be queued
-            self.dismiss(key)
+            self.action_close(event.character)
 
 
-class Reader(ModalScreen[None]):
+class Reader(_Dialog):
     """Long texts, one to a tab."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape,q,question_mark", "dismiss"),
+        Binding("escape,q,question_mark", "close"),
         Binding("right,tab", "turn(1)", priority=True),
         Binding("left,shift+tab", "turn(-1)", priority=True),
     ]
@@ -85,7 +88,7 @@ class Reader(ModalScreen[None]):
             self.query(VerticalScroll).first().scroll_end(animate=False)
 
     def on_button_pressed(self) -> None:
-        self.dismiss()
+        self.action_close()
 
     def action_turn(self, pages: int) -> None:
         tabs = self.query_one(TabbedContent)
@@ -94,21 +97,24 @@ class Reader(ModalScreen[None]):
         self.query_one(f"#page{number} VerticalScroll").focus()
 
 
-class HandOver(ModalScreen[None]):
-    """Not closed by Enter, which the last player may still be pressing."""
+class HandOver(_Dialog):
+    """The last player may press Enter or click once too often, so neither of those closes it.
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space", "dismiss"),
-        Binding("q", "app.quit"),
-    ]
+    Its button is at the top, away from all that ends a turn.
+    """
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("space", "close"), Binding("q", "app.quit")]
 
     def __init__(self, who: Text) -> None:
         super().__init__()
         self._who = who
 
     def compose(self) -> ComposeResult:
-        ready = "Press Space or click when nobody else is looking.\nq saves the game and quits."
-        yield Static(Text.assemble("Hand the keyboard to ", self._who, f"\n\n{ready}"))
+        yield Static(Text.assemble("Hand the keyboard to ", self._who))
+        button = Button("Nobody else is looking (Space)", compact=True)
+        button.can_focus = False
+        yield button
+        yield Static("q saves the game and quits.")
 
-    def on_click(self) -> None:
-        self.dismiss()
+    def on_button_pressed(self) -> None:
+        self.action_close()

@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 
 from llm_arena.players.person import Person
 from llm_arena.review.loading import load_review
@@ -25,9 +24,11 @@ _TICK = 0.05
 
 async def play_full_screen(sitting: Sitting, people: Sequence[Person]) -> MatchResult:
     app = GameApp(sitting, people)
-    with suppress(asyncio.CancelledError):  # a signal, which pauses the match like quitting
+    try:
         await app.run_async()
-    return await app.stop_match()
+    except asyncio.CancelledError:  # a signal
+        return await app.stop_match("Interrupted.")
+    return await app.stop_match("The screen failed." if app.return_code else "You left the game.")
 
 
 class GameApp(ArenaApp):
@@ -48,10 +49,10 @@ class GameApp(ArenaApp):
         self._start_match()
         self._clock = self.set_interval(_TICK, self._tick)
 
-    async def stop_match(self) -> MatchResult:
+    async def stop_match(self, cause: str) -> MatchResult:
         match = self._start_match()
         await asyncio.sleep(0)  # a task that is cancelled before its first step would never pause
-        match.cancel("The screen failed." if self.return_code else "You left the game.")
+        match.cancel(cause)
         return await match
 
     def _start_match(self) -> asyncio.Task[MatchResult]:
@@ -73,6 +74,7 @@ class GameApp(ArenaApp):
             self._play_back()
             if match.done() and not (session.viewer and session.viewer.is_behind):
                 self._clock.stop()
+                session.end()
                 self._table.ending = lambda: self._announce(match.result())
                 self._table.draw()
                 self._table.ending()

@@ -13,7 +13,21 @@ from tactics_engine.board import BUILDING
 from tactics_engine.events import Ambushed, Sighted
 from tactics_engine.grid import Point
 from tactics_engine.lookahead import Option
+from tactics_engine.refusals import Code, Refusal
 from tactics_engine.state import Unit
+
+# The engine's causes, where they would speak of the person as "the player".
+_CAUSES = {
+    Code.NOT_ENOUGH_GOLD: "it costs {cost} and you have {gold} gold",
+    Code.UNIT_LIMIT: "you have the limit of {limit} units",
+    Code.UNKNOWN_UNIT: "you have no unit there",
+    Code.NOT_YOUR_UNIT: "that unit is not yours",
+}
+
+
+def _explain(refusal: Refusal) -> str:
+    cause = _CAUSES.get(refusal.code, "").format_map(refusal.facts) or refusal.cause
+    return f"Not possible: {cause}."
 
 
 class Orders:
@@ -207,7 +221,7 @@ class Orders:
         if view.is_enemy(unit.owner):
             self._studied = None if self._studied == unit else unit
         elif refusal := view.check(Action("wait", unit.at)):
-            self.notice = f"{capital(refusal.cause)}."
+            self.notice = _explain(refusal)
         else:
             self._take(unit)
             self.cursor = unit.at
@@ -228,7 +242,7 @@ class Orders:
             try:
                 events = self._seat.act(action)
             except IllegalActionError as error:
-                self.notice = f"Not possible: {error.refusal.cause}."
+                self.notice = _explain(error.refusal)
                 return
             surprise = next((e for e in events if isinstance(e, Ambushed | Sighted)), None)
             if surprise:

@@ -191,7 +191,9 @@ class ReplayScreen(Screen[None]):
         elif moment is review.moments[-1]:
             hint = Text(review.headline, "bold")
         else:
-            hint = Text(" ".join(moment.story(scene)) if self._step else review.setting)
+            story = " ".join(moment.story(scene)) if self._step else review.setting
+            scrolling = " PgDn scrolls the panel." if moment.exchange else ""
+            hint = Text.assemble(story, (scrolling, "dim"))
         self.query_one("#hint", Static).update(hint)
 
     def _details(self, scene: Scene) -> Text:

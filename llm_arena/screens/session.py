@@ -88,6 +88,12 @@ class Session:
     def hand_over(self) -> None:
         self.viewer = self._wanted
 
+    def end(self) -> None:
+        """Nothing is secret any more, so the board need not stay blank."""
+        if self.viewer is None:
+            self.viewer = self._viewers[0]
+            self.viewer.catch_up()
+
     def give(self, order: Callable[[Orders], object]) -> None:
         orders, viewer, turn_over = self.orders, self.viewer, self._turn_over
         if not (orders and viewer and turn_over) or turn_over.done():

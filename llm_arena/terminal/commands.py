@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Collection
+from difflib import get_close_matches
 
 from llm_arena.conversation import ToolCall
 from llm_arena.errors import InputError
 from llm_arena.match.tools import TOOLS
-from tactics_engine.errors import nearest, quote
+from tactics_engine.errors import quote
 
 SHORT_FORMS = {
     "build": "create_unit",
@@ -27,10 +28,9 @@ def read_command(line: str, known: Collection[str]) -> tuple[str, list[str]]:
         words = words[1:]
     name = SHORT_FORMS.get(first.lower(), first.lower())
     if name not in known:
-        guess = nearest(first, [*known, "build", "undo"])
-        raise InputError(
-            f"There is no command {quote(first)}. Did you mean {guess}? Type help for the list."
-        )
+        close = get_close_matches(name[:40], [*known, "build", "undo"], n=1)
+        guess = f" Did you mean {close[0]}?" if close else ""
+        raise InputError(f"There is no command {quote(first)}.{guess} Type help for the list.")
     return name, words
 
 

@@ -10,6 +10,10 @@ def console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
+def has_keyboard() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
 def is_interactive() -> bool:
     """Whether a full screen can be shown. Textual draws on standard error."""
-    return sys.stdin.isatty() and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+    return has_keyboard() and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"

@@ -1,5 +1,6 @@
 """The line mode, for pipes and screen readers: a person reads what a model would, and types."""
 
+import os
 import signal
 import sys
 from collections.abc import Iterator, Sequence
@@ -15,6 +16,7 @@ from llm_arena.review.story import tell
 from llm_arena.runs.match import Match, MatchResult
 from llm_arena.runs.runner import Sitting
 from llm_arena.terminal.commands import read_command, to_tool_call, usage
+from llm_arena.terminal.console import has_keyboard
 from llm_arena.terminal.meter import Meter
 from llm_arena.text import plain
 from tactics_engine import View
@@ -80,10 +82,13 @@ class _Desk:
                 self._say(sentence)
 
     def _hand_over(self, person: Person) -> None:
-        if person.seat.view.position.fog and sys.stdin.isatty():
+        if person.seat.view.position.fog and has_keyboard():
             if self._out.isatty():
                 self._out.write(_CLEAR_SCREEN_AND_SCROLLBACK)
-            self._read(f"Press Enter when only player {person.seat.number} is looking. ")
+            # Not a bare Enter, which the last player may press once too often.
+            number = str(person.seat.number)
+            while self._read(f"When only player {number} looks, type {number}: ").strip() != number:
+                pass
 
     def _obey(self, person: Person, line: str) -> None:
         seat, prompter = person.seat, person.prompter
@@ -111,17 +116,23 @@ class _Desk:
         self._say(person.prompter.turn(seat.view, seat.news, seat.notes))
 
     def _say(self, text: str) -> None:
-        print(plain(text, keep="\n"), file=self._out, flush=True)
+        try:
+            print(plain(text, keep="\n"), file=self._out, flush=True)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._out.fileno())  # or exiting fails too
+            raise PausedError("Nothing reads the output any more.") from None
 
     def _read(self, prompt: str) -> str:
         """Blocks the loop, in which nothing else runs during a person's turn."""
-        if sys.stdin.isatty():
+        if has_keyboard():
             print(prompt, end="", file=self._out, flush=True)
         try:
             with _interruptible():
-                line = sys.stdin.readline()
+                line = sys.stdin.readline() if sys.stdin else ""
         except KeyboardInterrupt:
             raise PausedError("Interrupted.") from None
+        except UnicodeDecodeError as error:
+            raise PausedError(f"The input is not {error.encoding} text.") from None
         if not line:
             raise PausedError("The input ended before the game did.")
         return line

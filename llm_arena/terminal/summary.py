@@ -43,6 +43,7 @@ def _details(tally: Tally) -> list[str]:
             f"{count(tally.requests, 'request')} in {tally.seconds:.0f} s{unknown}, cost "
             f"{cost}, served by {served}"
         )
+    if tally.requests > tally.usage_unknown:
         lines.append(
             f"tokens: {tally.input_tokens:,} in ({tally.cached_tokens:,} cached), "
             f"{tally.output_tokens:,} out ({tally.reasoning_tokens:,} reasoning)"

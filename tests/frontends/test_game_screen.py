@@ -4,6 +4,7 @@ import asyncio
 import threading
 
 import pytest
+from textual.widgets import Button
 
 from llm_arena import verify
 from llm_arena.runs import runner
@@ -86,7 +87,7 @@ async def test_danger_undo_wait_and_the_warning(tmp_path):
         assert "1 unit can still move or act: Warrior" in terminal.words
         assert "build with your 250 gold" in terminal.words
         await terminal.press("enter w b up enter")  # the default answer keeps the turn
-        assert "it costs 400 and the player has 250" in terminal.words
+        assert "it costs 400 and you have 250 gold" in terminal.words
     assert kinds(tmp_path) == ["wait"]
 
 
@@ -136,7 +137,7 @@ async def test_quitting_in_mid_turn_resumes_there(tmp_path):
         await terminal.press("enter up enter")
         before = [terminal.tile(x, y)[1:5] for x in range(9) for y in range(8)]
         await terminal.press("q q")
-    assert (terminal.result.status, terminal.result.reason) == ("paused", "You left the game.")
+    assert terminal.result.status == "paused"
     async with seated(runner.reopen(tmp_path)) as terminal:
         await terminal.see("Your Knight moves from (8,7) to (8,6).")
         assert [terminal.tile(x, y)[1:5] for x in range(9) for y in range(8)] == before
@@ -181,12 +182,40 @@ async def test_any_seat_of_a_large_game_scrolls_into_view(map, seat, told, tmp_p
 
 
 @in_a_loop
-async def test_a_player_who_is_out_watches_to_the_end(tmp_path):
-    scene = position("W1 . . . W2 . . . W3", max_turns=3)
-    async with started(header(scene, "human", "bot:greedy", "bot:greedy"), tmp_path) as terminal:
+async def test_double_clicks_neither_skip_nor_break_the_hand_over(tmp_path):
+    scene = position("W1 . . . . . W2 . . . . . W3", fog=True, max_turns=1)
+    async with started(header(scene, "human", "human", "bot:random"), tmp_path) as terminal:
+        await terminal.see("Hand the keyboard to P1")
+        for _ in range(2):
+            terminal.app.screen.query_one(Button).press()
+        await terminal.see(YOUR_MOVE)
+        await terminal.press("e")
+        place = terminal.find("End it anyway")
+        await terminal.pilot.click(offset=place)
+        await terminal.see("Hand the keyboard to P2")
+        await terminal.pilot.click(offset=place)
+        await terminal.pilot.pause()
+        await terminal.click_on("Nobody else is looking")
+        await terminal.see(YOUR_MOVE)
+        await terminal.press("e y")
+        await terminal.see("See the board")
+        await terminal.press("b")
+        assert "War1" in terminal.text
+
+
+@in_a_loop
+async def test_a_player_who_is_out_watches_to_the_end(server, tmp_path):
+    release = threading.Event()
+    server.hook = lambda body: release.wait(30) and None
+    scene = position("W1 . . . W2 . . . W3", max_turns=2)
+    async with started(header(scene, "human", passive(server), "bot:greedy"), tmp_path) as terminal:
         await terminal.press("q r")
+        await terminal.see("You are out, and can watch to the end.")
+        assert terminal.tile(8, 0).startswith(" War3")
+        release.set()
         await terminal.see("Watch the replay")
-    assert terminal.result.status == "finished" and 1 not in terminal.result.winners
+        await terminal.press("b")
+        assert "War3" in terminal.text and "War3" not in terminal.tile(8, 0)
 
 
 @in_a_loop

@@ -58,11 +58,19 @@ def test_an_unfinished_game_keeps_its_secrets_and_resumes(typing, match, tmp_pat
     first, rest = WIN.split("seize", 1)
     status, out, _ = typing(first, *match, "--json")
     assert status == 3 and (json.loads(out)["seed"], json.loads(out)["page"]) == (None, None)
-    status, _, error = typing("", "replay", "game")
-    assert status == 2 and "--reveal" in error
-    assert typing("", "replay", "game", "--reveal")[0] == 0
+    for peek in (["replay", "game"], ["prompts", "show", "game", "--at", 2]):
+        status, _, error = typing("", *peek)
+        assert status == 2 and "--reveal" in error
+        assert typing("", *peek, "--reveal")[0] == 0
     status, out, _ = typing(f"seize{rest}", "resume", "game", "--json")
     assert (status, json.loads(out)["winners"]) == (0, [1])
+
+
+def test_a_spare_enter_does_not_pass_the_hand_over(typing, monkeypatch):
+    monkeypatch.setattr("llm_arena.terminal.lines.has_keyboard", lambda: True)
+    two = "match", "human", "human", "--map", "strip.csv"
+    assert "Player 2, human." not in typing("1\nend\n\nend\n", *two)[1]
+    assert "Player 2, human." in typing("1\nend\n\n2\n", *two)[1]
 
 
 def test_play_without_a_terminal_takes_lines(typing):

@@ -1,10 +1,18 @@
 """`mcp`, through the real client and a server in a process of its own."""
 
+import asyncio
+import json
 import os
+import threading
+from contextlib import asynccontextmanager
 
 from mcp import Client, StdioServerParameters
 
 from llm_arena import verify
+from llm_arena.conversation import ToolCall
+from llm_arena.players import agent
+from llm_arena.runs import runner
+from llm_arena.runs.setup import set_up
 from tactics_engine.ruleset import CLASSIC
 from tests.support import script
 from tests.support.runs import command, entries, run
@@ -21,12 +29,9 @@ async def call(client, name, **arguments):
 
 
 async def play_turn(client, shown):
-    """Gives the answer to `end_turn`, which holds the next turn."""
     for name, arguments in script.whole_turn(shown):
-        answer = await call(client, name, **arguments)
-        if "The game is over" in answer:
-            break
-    return answer
+        await call(client, name, **arguments)
+    return await call(client, "look")
 
 
 @in_a_loop
@@ -59,6 +64,54 @@ async def test_a_client_that_leaves_can_resume_in_mid_turn(tmp_path):
         assert "W1 Warrior (1,1)" in await call(client, "look")
         assert "you lost" in await call(client, "resign")
     assert verify(tmp_path).finished
+    async with connect("resume", tmp_path) as client:
+        assert "you lost" in await call(client, "look")
+
+
+@asynccontextmanager
+async def agent_against(folder, *opponents):
+    """The server's own side, in this process. Gives a function that makes a call."""
+    async with runner.begin(set_up(["mcp", *opponents], map="small", seed=1), folder) as sitting:
+        game = asyncio.create_task(sitting.play(None))
+
+        async def send(name, **arguments):
+            made = ToolCall(name=name, arguments=json.dumps(arguments))
+            return (await sitting.players[0].call(made, None)).text
+
+        yield send
+        game.cancel()
+        await game
+
+
+@in_a_loop
+async def test_calls_for_one_turn_never_run_in_the_next(tmp_path):
+    async with agent_against(tmp_path, "bot:greedy") as send:
+        await send("look")
+        _, queued = await asyncio.gather(send("end_turn", notes=""), send("end_turn", notes=""))
+        assert queued.startswith("Not run") and (await send("resign")).startswith("Not run")
+        assert (await send("look")).startswith("Turn 2 ")
+
+
+@in_a_loop
+async def test_an_agent_meets_a_models_limits(tmp_path):
+    async with agent_against(tmp_path, "bot:greedy") as send:
+        answers = [await send("wait", unit="W9") for _ in range(5)]
+        assert ["met a limit" in answer for answer in answers] == [False] * 4 + [True]
+
+
+@in_a_loop
+async def test_waiting_calls_are_answered_before_the_client_gives_up(server, tmp_path, monkeypatch):
+    monkeypatch.setattr(agent, "PATIENCE", 0.2)
+    release = threading.Event()
+    server.hook = lambda body: release.wait(30) and None
+    async with agent_against(tmp_path, server.player("chat"), "bot:greedy") as send:
+        await send("end_turn", notes="")
+        for answer in await asyncio.gather(send("look"), send("look")):
+            assert "still moving" in answer
+        release.set()
+        monkeypatch.setattr(agent, "PATIENCE", 30)
+        assert (await send("look")).startswith("Turn 2 ")
+        assert "You are out" in await send("resign")
 
 
 def test_a_server_that_is_never_used_records_nothing(tmp_path):

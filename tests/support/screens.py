@@ -56,9 +56,12 @@ class Terminal:
         await self.pilot.click(offset=(left + 2, top), button=button)
         await self.pilot.pause()
 
+    def find(self, words):
+        lines = enumerate(self.text.splitlines())
+        return next((line.index(words), y) for y, line in lines if words in line)
+
     async def click_on(self, words):
-        y, line = next((y, line) for y, line in enumerate(self.text.splitlines()) if words in line)
-        await self.pilot.click(offset=(line.index(words), y))
+        await self.pilot.click(offset=self.find(words))
         await self.pilot.pause()
 
     async def see(self, words):
@@ -82,7 +85,7 @@ async def seated(opened):
                 terminal = Terminal(pilot)
                 yield terminal
         finally:
-            result = await app.stop_match()
+            result = await app.stop_match("The test left.")
         terminal.result = result
 
 

@@ -101,7 +101,10 @@ function setUpControls() {
   byId("scrub").max = last;
   byId("scrub").oninput = (event) => go(event.target.valueAsNumber);
   byId("speed").onchange = (event) => event.target.blur();
-  byId("prompt").ontoggle = () => drawPrompt(steps[now.step].exchange);
+  byId("prompt").ontoggle = ({ target }) => {
+    drawPrompt(steps[now.step].exchange);
+    if (target.open) target.scrollIntoView({ block: "start" });
+  };
   byId("calls").onclick = (event) => {
     const chosen = event.target.closest("button");
     if (chosen) go(Number(chosen.dataset.step));
