@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 from llm_arena.players.person import Person
 from llm_arena.review.loading import load_review
@@ -24,9 +25,9 @@ _TICK = 0.05
 
 async def play_full_screen(sitting: Sitting, people: Sequence[Person]) -> MatchResult:
     app = GameApp(sitting, people)
-    try:
+    with suppress(asyncio.CancelledError):
         await app.run_async()
-    except asyncio.CancelledError:  # a signal
+    if (task := asyncio.current_task()) and task.cancelling():  # by a signal
         return await app.stop_match("Interrupted.")
     return await app.stop_match("The screen failed." if app.return_code else "You left the game.")
 
