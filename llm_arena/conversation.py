@@ -19,6 +19,10 @@ class ToolCall(_Recorded):
     arguments: str  # as the model wrote them, valid JSON or not
     slips: tuple[str, ...] = ()  # slips of form that the adapter put right
 
+    @property
+    def written(self) -> str:
+        return f"{self.name} {self.arguments}"
+
 
 class Usage(_Recorded):
     """Cached and cache-write tokens are parts of the input; reasoning is part of the output."""

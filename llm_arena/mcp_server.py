@@ -14,7 +14,7 @@ from llm_arena.conversation import ToolCall
 from llm_arena.errors import ArenaError
 from llm_arena.match.calls import QUESTIONS
 from llm_arena.players.agent import READERS, Agent
-from llm_arena.runs.match import MatchResult
+from llm_arena.runs.match import MatchResult, pause
 from llm_arena.runs.runner import Sitting
 
 
@@ -78,8 +78,4 @@ async def serve(
     )
     async with stdio_server() as (reading, writing):
         await server.run(reading, writing, server.create_initialization_options())
-    if game is None:
-        return None
-    await asyncio.sleep(0)  # a task that is cancelled before its first step would never pause
-    game.cancel("The MCP client left.")
-    return await game
+    return None if game is None else await pause(game, "The MCP client left.")

@@ -26,3 +26,12 @@ def dollars(cost: float | None) -> str:
 
 def where(point: Point) -> str:
     return f"({point[0]},{point[1]})"
+
+
+def spaced(code: str) -> str:
+    return code.replace("_", " ")
+
+
+def capital(text: str) -> str:
+    """Unlike `str.capitalize`, leaves the rest alone."""
+    return text[:1].upper() + text[1:]

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from llm_arena.conversation import Reply, ToolCall
 from llm_arena.match.calls import to_call
 from llm_arena.match.outcome import Adjudication, Outcome
-from llm_arena.review.scene import SPECTATOR, Scene, spaced
+from llm_arena.review.scene import SPECTATOR, Scene
 from llm_arena.review.story import headline, tell
-from llm_arena.text import count, dollars, plain
+from llm_arena.text import count, dollars, plain, spaced
 from tactics_engine import State
 from tactics_engine.events import Event
 from tactics_engine.game import Step

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from llm_arena.text import count
+from llm_arena.text import count, spaced
 from tactics_engine import State, View
 from tactics_engine.state import NOBODY, Phase, Unit, UnitRef
 from tactics_engine.view import view_of
@@ -75,12 +75,3 @@ class Scene:
 
     def _view(self, seat_for_spectator: int) -> View:
         return View(self.viewer or seat_for_spectator, self.state)
-
-
-def spaced(code: str) -> str:
-    return code.replace("_", " ")
-
-
-def capital(text: str) -> str:
-    """Unlike `str.capitalize`, leaves the rest alone."""
-    return text[:1].upper() + text[1:]

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from llm_arena.review.scene import Scene, capital, spaced
-from llm_arena.text import count, where
+from llm_arena.review.scene import Scene
+from llm_arena.text import capital, count, spaced, where
 from tactics_engine import events as ev
 from tactics_engine.grid import Point
 from tactics_engine.state import UnitRef

@@ -27,7 +27,7 @@ def review_transcript(header: Header, entries: Iterable[Entry]) -> Review:
     state, last = reader.game.state, reader.moments[-1]
     forced_by = last.code if last.status == "forced" else None
     return Review(
-        names=[plain(player.name) for player in header.players],
+        names=header.shown_names,
         details=[
             plain(_details(player, reader.ledger.players[seat]))
             for seat, player in enumerate(header.players, 1)
@@ -123,7 +123,7 @@ class _Reader:
         reply = reply.model_copy(update={"raw": None})
         self._exchange = Exchange(talk, len(talk.messages), self._question, reply)
         # A constrained model's history holds its words alone.
-        calls = [] if self._question else [f"{call.name} {call.arguments}" for call in reply.calls]
+        calls = [] if self._question else [call.written for call in reply.calls]
         talk.messages.append(Said("assistant", "\n".join(filter(None, [reply.text, *calls]))))
         self._question = None
         tally = self.ledger.players[seat]

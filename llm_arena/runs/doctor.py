@@ -11,7 +11,6 @@ from llm_arena.match.outcome import Adjudication
 from llm_arena.match.tools import parse
 from llm_arena.players.budget import Budget
 from llm_arena.players.spec import GUESTS, parse_player
-from llm_arena.prompting.packs import Pack
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.providers.failures import Failure
 from llm_arena.runs.header import Entrant, resolve
@@ -44,7 +43,7 @@ async def examine(player: str) -> Checkup:
     if entrant.settings is None or entrant.kind in GUESTS:
         raise InputError(f"{player} is not a model, so there is nothing to check.")
     view = Game(new_state(parse_map("h_1,b_1,p,h_2"))).view(1)
-    prompter = Prompter(Pack(entrant.pack or "", entrant.templates), Limits(), Adjudication())
+    prompter = Prompter(entrant.recorded_pack(), Limits(), Adjudication())
     system, order = prompter.checkup(view)
     request = Request(
         system=system,

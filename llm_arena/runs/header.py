@@ -12,12 +12,13 @@ from llm_arena.match.outcome import Adjudication
 from llm_arena.match.tools import schema
 from llm_arena.players.bots import BOTS
 from llm_arena.players.spec import GUESTS, PlayerSpec
-from llm_arena.prompting.packs import load_pack
+from llm_arena.prompting.packs import Pack, load_pack
 from llm_arena.providers.base import Settings
 from llm_arena.providers.prices import Price, Rates, find_price
 from llm_arena.providers.registry import with_defaults
 from llm_arena.records.files import fingerprint
 from llm_arena.records.journal import TRANSCRIPT_FORMAT, TRANSCRIPT_VERSION, Entry, now
+from llm_arena.text import plain
 from tactics_engine import EngineError, State, load_state, save_state
 from tactics_engine.overrides import rules_to_dict
 from tactics_engine.ruleset import GAME
@@ -40,6 +41,9 @@ class Entrant(BaseModel):
     price: Price | None = None
     pack: str | None = None
     templates: dict[str, str] = {}
+
+    def recorded_pack(self) -> Pack:
+        return Pack(self.pack or "", self.templates)
 
 
 def resolve(spec: PlayerSpec) -> Entrant:
@@ -84,6 +88,10 @@ class Header(BaseModel):
     def has_guests(self) -> bool:
         """Whether someone who could read the screen or the records is playing."""
         return any(player.kind in GUESTS for player in self.players)
+
+    @property
+    def shown_names(self) -> list[str]:
+        return [plain(player.name) for player in self.players]
 
     def opening(self) -> State:
         return load_state(self.start)

@@ -14,7 +14,7 @@ from llm_arena.players.model import ModelPlayer
 from llm_arena.players.person import Person
 from llm_arena.players.recorded import RecordedPlayer
 from llm_arena.players.spec import check_settings
-from llm_arena.prompting.packs import DEFAULT_PACK, Pack, load_pack
+from llm_arena.prompting.packs import DEFAULT_PACK, load_pack
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.providers.registry import HOSTED, connect
 from llm_arena.runs.header import Entrant, Header
@@ -79,7 +79,7 @@ def open_line(entrant: Entrant, budget: Budget, seed: int) -> Line:
 
 
 def _prompter(header: Header, entrant: Entrant) -> Prompter:
-    return Prompter(Pack(entrant.pack or "", entrant.templates), header.limits, header.adjudication)
+    return Prompter(entrant.recorded_pack(), header.limits, header.adjudication)
 
 
 def _bot(entrant: Entrant, seed: int, seat: int) -> BotPlayer:

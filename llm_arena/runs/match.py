@@ -139,4 +139,11 @@ class Match:
         )
 
 
+async def pause(playing: asyncio.Task[MatchResult], cause: str) -> MatchResult:
+    """Stop a match that runs as a task. One that is already over keeps its result."""
+    await asyncio.sleep(0)  # a task that is cancelled before its first step would never pause
+    playing.cancel(cause)
+    return await playing
+
+
 Watcher = Callable[[Match, Entry], None]

@@ -2,10 +2,10 @@
 
 from rich.text import Text
 
-from llm_arena.review.scene import TERRAIN_NAMES, Scene, capital, spaced
+from llm_arena.review.scene import TERRAIN_NAMES, Scene
 from llm_arena.screens import rulebook
 from llm_arena.screens.tiles import seat_style
-from llm_arena.text import where
+from llm_arena.text import capital, spaced, where
 from tactics_engine.combat import Forecast
 from tactics_engine.grid import Point
 from tactics_engine.state import Unit

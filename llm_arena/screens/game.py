@@ -8,7 +8,7 @@ from contextlib import suppress
 from llm_arena.players.person import Person
 from llm_arena.review.loading import load_review
 from llm_arena.review.story import headline
-from llm_arena.runs.match import MatchResult
+from llm_arena.runs.match import MatchResult, pause
 from llm_arena.runs.runner import Sitting
 from llm_arena.screens import panels
 from llm_arena.screens.base import ArenaApp
@@ -17,7 +17,6 @@ from llm_arena.screens.guide import welcome
 from llm_arena.screens.playing import GameScreen
 from llm_arena.screens.replay import ReplayScreen
 from llm_arena.screens.session import Session
-from llm_arena.text import plain
 
 PACE = 0.6  # seconds for which each of the others' moves is shown
 _TICK = 0.05
@@ -36,7 +35,7 @@ class GameApp(ArenaApp):
     def __init__(self, sitting: Sitting, people: Sequence[Person]) -> None:
         super().__init__()
         self._sitting, self._opening = sitting, sitting.header.opening()
-        self._names = [plain(player.name) for player in sitting.header.players]
+        self._names = sitting.header.shown_names
         self._seats = [n for n, player in enumerate(sitting.players, 1) if player in people]
         self.session = Session(people, fog=self._opening.fog)
         self._table = GameScreen(self.session, sitting.header)
@@ -51,10 +50,7 @@ class GameApp(ArenaApp):
         self._clock = self.set_interval(_TICK, self._tick)
 
     async def stop_match(self, cause: str) -> MatchResult:
-        match = self._start_match()
-        await asyncio.sleep(0)  # a task that is cancelled before its first step would never pause
-        match.cancel(cause)
-        return await match
+        return await pause(self._start_match(), cause)
 
     def _start_match(self) -> asyncio.Task[MatchResult]:
         self._match = self._match or asyncio.create_task(self._sitting.play(self.session.follow))

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from llm_arena.review.scene import Scene, capital, spaced
+from llm_arena.review.scene import Scene
 from llm_arena.screens import rulebook
 from llm_arena.screens.cards import forecast_lines
-from llm_arena.text import where
+from llm_arena.text import capital, spaced, where
 from tactics_engine import Action, View
 from tactics_engine.grid import Point, distance
 from tactics_engine.lookahead import Option

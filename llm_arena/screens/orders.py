@@ -2,11 +2,11 @@
 
 from llm_arena.match.calls import active_units
 from llm_arena.match.seat import Seat
-from llm_arena.review.scene import Scene, capital
+from llm_arena.review.scene import Scene
 from llm_arena.screens.cards import forecast_lines
 from llm_arena.screens.menus import Menu, action_menu, best_first, build_menu, target_menu
 from llm_arena.screens.tiles import Overlay
-from llm_arena.text import count
+from llm_arena.text import capital, count
 from tactics_engine import Action, IllegalActionError, View
 from tactics_engine.actions import END_TURN, RESIGN
 from tactics_engine.board import BUILDING

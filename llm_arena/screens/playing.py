@@ -24,7 +24,6 @@ from llm_arena.screens.menus import Menu
 from llm_arena.screens.orders import Orders
 from llm_arena.screens.session import Session, Viewer
 from llm_arena.screens.tiles import Overlay
-from llm_arena.text import plain
 from tactics_engine.grid import Point
 
 _RECENT_GLIMPSES = 40
@@ -53,7 +52,7 @@ class GameScreen(Screen[None]):
         super().__init__()
         self._session, self._adjudication = session, header.adjudication
         self._opening = header.opening()
-        self._names = [plain(player.name) for player in header.players]
+        self._names = header.shown_names
         self.ending: Callable[[], None] | None = None  # shows the result, once there is one
         self._listed: Menu | None = None
         self._logged: list[Glimpse] = []

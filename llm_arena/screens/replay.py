@@ -11,7 +11,7 @@ from textual.screen import Screen
 from textual.widgets import Footer, Static
 
 from llm_arena.review.moments import Moment, Review
-from llm_arena.review.scene import SPECTATOR, Scene, capital
+from llm_arena.review.scene import SPECTATOR, Scene
 from llm_arena.review.story import focus
 from llm_arena.screens import guide, panels
 from llm_arena.screens.base import ArenaApp
@@ -19,7 +19,7 @@ from llm_arena.screens.board import Board
 from llm_arena.screens.cards import tile_card
 from llm_arena.screens.dialogs import Reader, prose
 from llm_arena.screens.tiles import Overlay
-from llm_arena.text import plain
+from llm_arena.text import capital, plain
 from tactics_engine.grid import Point
 
 _PACE = 0.5
@@ -146,7 +146,7 @@ class ReplayScreen(Screen[None]):
             self._draw("No model was asked for this step, so there is no prompt.")
             return
         reply = exchange.reply
-        calls = "\n".join(f"{call.name} {call.arguments}" for call in reply.calls)
+        calls = "\n".join(call.written for call in reply.calls)
         answer = [("thinking", reply.thinking), ("text", reply.text), ("calls", calls)]
         fixed = [said for said in exchange.prompt if said.role in ("system", "tools")]
         pages: dict[str, Iterable[tuple[str, str]]] = {

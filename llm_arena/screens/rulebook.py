@@ -1,8 +1,8 @@
 """The rules for a person who has never seen the game. Every number comes from the Ruleset."""
 
 from llm_arena.match.outcome import Adjudication
-from llm_arena.review.scene import TERRAIN_NAMES, capital, spaced
-from llm_arena.text import count
+from llm_arena.review.scene import TERRAIN_NAMES
+from llm_arena.text import capital, count, spaced
 from tactics_engine import Ruleset, State
 from tactics_engine.ruleset import UnitType
 

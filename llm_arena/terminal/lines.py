@@ -11,14 +11,14 @@ from llm_arena.errors import InputError, PausedError
 from llm_arena.match.tools import TOOLS
 from llm_arena.players.person import Person
 from llm_arena.records.journal import Entry
-from llm_arena.review.scene import TERRAIN_NAMES, Scene, capital
+from llm_arena.review.scene import TERRAIN_NAMES, Scene
 from llm_arena.review.story import tell
 from llm_arena.runs.match import Match, MatchResult
 from llm_arena.runs.runner import Sitting
 from llm_arena.terminal.commands import read_command, to_tool_call, usage
 from llm_arena.terminal.console import has_keyboard
 from llm_arena.terminal.meter import Meter
-from llm_arena.text import plain
+from llm_arena.text import capital, plain
 from tactics_engine import View
 
 _OWN_COMMANDS = {

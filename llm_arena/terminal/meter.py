@@ -4,7 +4,7 @@ import time
 
 from llm_arena.records.journal import Entry
 from llm_arena.runs.match import Match
-from llm_arena.text import dollars, plain
+from llm_arena.text import dollars, plain, spaced
 
 
 class Meter:
@@ -29,7 +29,7 @@ class Meter:
                 self.thinker = plain(match.header.players[entry["seat"] - 1].name)
                 self._since = time.monotonic()
             case "failure" if not match.journal.replaying and entry["wait"] is not None:
-                self.trouble = f"{entry['kind'].replace('_', ' ')}, retry in {entry['wait']:.0f} s"
+                self.trouble = f"{spaced(entry['kind'])}, retry in {entry['wait']:.0f} s"
             case "reply":
                 tallies = match.ledger.players.values()
                 known = sum(tally.known_cost for tally in tallies)

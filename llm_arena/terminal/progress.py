@@ -11,7 +11,7 @@ from llm_arena.review.scene import Scene
 from llm_arena.review.story import tell
 from llm_arena.runs.match import Match
 from llm_arena.terminal import board
-from llm_arena.text import count, dollars, plain
+from llm_arena.text import count, dollars, plain, spaced
 from tactics_engine import Game
 
 
@@ -35,7 +35,7 @@ class Progress:
         self._status: Status | None = None
         self._introduced = False
 
-    def wait(self, text: str) -> None:
+    def _wait(self, text: str) -> None:
         if self._status is None:
             self._status = (self._alerts if self._quiet else self._out).status("")
             self._status.start()
@@ -52,11 +52,11 @@ class Progress:
         name = plain(match.header.players[seat - 1].name) if seat else ""
         match entry["type"]:
             case "request":
-                self.wait(f"Waiting for {name}")
+                self._wait(f"Waiting for {name}")
             case "failure" if entry["wait"] is not None:
                 retry = f"trying again in {entry['wait']:.1f} s"
                 self._alerts.print(f"{name}: {plain(entry['detail'])}; {retry}.", style="yellow")
-                self.wait(f"Waiting to ask {name} again")
+                self._wait(f"Waiting to ask {name} again")
             case "warning":
                 self._alerts.print(f"Warning: {name}: {plain(entry['text'])}.", style="yellow")
             case _ if not self._quiet:
@@ -101,7 +101,7 @@ class Progress:
     def _tell(self, game: Game, forced_by: str | None) -> None:
         told = tell(game.steps[-1].events, Scene(game.state))
         if forced_by:
-            told.insert(0, f"Turn ended: {forced_by.replace('_', ' ')}.")
+            told.insert(0, f"Turn ended: {spaced(forced_by)}.")
         if told:
             self._out.print(f"  {' '.join(told)}")
 

@@ -64,7 +64,7 @@ class _Book:
             self.text(moment.label),
             self.text("" if moment.status in ("accepted", "start") else moment.verdict),
             int(moment.is_fault),
-            self.text(f"{call.name} {call.arguments}" if call else ""),
+            self.text(call.written if call else ""),
             self.text(moment.result),
             len(self.exchanges) - 1 if exchange else None,
         ]

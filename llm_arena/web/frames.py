@@ -8,8 +8,9 @@ from collections.abc import Callable
 from typing import Any
 
 from llm_arena.review.moments import Review
-from llm_arena.review.scene import Scene, capital
+from llm_arena.review.scene import Scene
 from llm_arena.review.story import focus
+from llm_arena.text import capital
 from tactics_engine.grid import tiles_in
 from tactics_engine.state import Unit
 from tactics_engine.structures import structure_hp
