@@ -1,15 +1,21 @@
 # Every target first installs what it needs into .venv, at the versions in constraints.txt.
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+INSTALL := $(PIP) -e
 
-.PHONY: demo install install-local test lint pins
+.PHONY: demo install install-local install-peer test lint pins
 
 demo: install-local
 	$(BIN)/llm-arena match local bot:random --map courtyard --seed 2 --max-turns 8
 
 install: .venv/has-base
 install-local: .venv/has-local
+
+# Upstream's engine, for benchmarks. The rest of its package's dependencies serve other games.
+install-peer: .venv/has-dev
+	$(PIP) numpy
+	$(PIP) --no-deps kaggle-environments==1.33.2
 
 test: .venv/has-dev
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadgroup
@@ -22,7 +28,8 @@ lint: .venv/has-dev .venv/has-local
 
 # Pins what is installed now. A build's suffix, as in torch's +cpu, is dropped: it fits one machine.
 pins:
-	$(BIN)/python -m pip freeze --all --exclude llm-arena --exclude pip | sed 's/+.*//' > constraints.txt
+	$(BIN)/python -m pip freeze --all --exclude llm-arena --exclude pip \
+		--exclude kaggle-environments | sed 's/+.*//' > constraints.txt
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

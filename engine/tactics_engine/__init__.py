@@ -4,7 +4,7 @@ from tactics_engine.actions import Action
 from tactics_engine.dice import SeededDice
 from tactics_engine.errors import EngineError
 from tactics_engine.game import Game
-from tactics_engine.legality import legal_actions
+from tactics_engine.listing import legal_actions
 from tactics_engine.maps.catalog import bundled_map
 from tactics_engine.maps.format import parse_map
 from tactics_engine.maps.generator import generate_map

@@ -1,7 +1,7 @@
 """What the abilities do, and how a unit's action ends."""
 
 from tactics_engine.events import Event, Refreshed, UsedAbility
-from tactics_engine.state import Phase, State, Unit
+from tactics_engine.state import ACTED, READY, State, Unit
 
 
 def use_ability(state: State, name: str, unit: Unit, target: Unit) -> list[Event]:
@@ -13,7 +13,7 @@ def use_ability(state: State, name: str, unit: Unit, target: Unit) -> list[Event
     match name:
         case "heal":
             healed = min(ability.amount, state.rules.units[target.kind].health - target.hp)
-            state.place(target._replace(hp=target.hp + healed))
+            state.place(target.with_hp(target.hp + healed))
         case "cure":
             state.place(target._replace(paralysis=0))
         case "paralyze":
@@ -22,7 +22,7 @@ def use_ability(state: State, name: str, unit: Unit, target: Unit) -> list[Event
             state.place(target._replace(attack_buff=turns))
         case "defence_buff":
             state.place(target._replace(defence_buff=turns))
-        case "haste" if target.phase is Phase.READY:
+        case "haste" if target.phase is READY:
             state.place(target._replace(hasted=True))
         case "haste":
             refreshed = _refresh(state, target)
@@ -40,10 +40,10 @@ def spend_action(state: State, tile: int) -> list[Event]:
         return []
     if unit.hasted and not state.result:
         return _refresh(state, unit)
-    state.place(unit._replace(phase=Phase.ACTED, trip=None))
+    state.units[tile] = unit.in_phase(ACTED)
     return []
 
 
 def _refresh(state: State, unit: Unit) -> list[Event]:
-    state.place(unit._replace(phase=Phase.READY, trip=None, hasted=False))
+    state.place(unit.in_phase(READY))
     return [Refreshed(unit.ref)]

@@ -1,8 +1,7 @@
 """Terrain: the part of a position that never changes."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from tactics_engine.grid import Grid, grid_of, tiles_in
 
@@ -12,12 +11,18 @@ STRUCTURES = (HQ, BUILDING, TOWER)
 UNEXPLORED = "?"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Board:
     """One mask for each terrain code. A tile that is in none of them is unexplored."""
 
     grid: Grid
-    masks: Mapping[str, int]
+    masks: dict[str, int]
+    walkable: int = field(init=False, repr=False)
+    structures: int = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "walkable", sum(self.masks[code] for code in WALKABLE))
+        object.__setattr__(self, "structures", sum(self.masks[code] for code in STRUCTURES))
 
     @classmethod
     def from_rows(cls, rows: Sequence[Sequence[str]]) -> "Board":
@@ -27,17 +32,10 @@ class Board:
             masks[rows[y][x]] |= 1 << tile
         return cls(grid, masks)
 
-    @cached_property
-    def walkable(self) -> int:
-        return sum(self.masks[code] for code in WALKABLE)
-
-    @cached_property
-    def structures(self) -> int:
-        return sum(self.masks[code] for code in STRUCTURES)
-
     def terrain(self, tile: int) -> str:
-        for code, mask in self.masks.items():
-            if mask >> tile & 1:
+        bit = 1 << tile
+        for code, mask in reversed(self.masks.items()):  # structures are asked for most
+            if mask & bit:
                 return code
         return UNEXPLORED
 

@@ -1,7 +1,9 @@
 """Attacks. One function gives the exact outcomes; a forecast shows them and a hit draws one."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
 from typing import NamedTuple
 
 from tactics_engine.board import FOREST, MOUNTAIN
@@ -30,10 +32,12 @@ class Forecast(NamedTuple):
     modifiers: tuple[str, ...]  # the damage steps that apply to the blow
 
 
-class Blow(NamedTuple):
+@dataclass(slots=True)
+class Blow:
     state: State
     striker: Unit
     victim: Unit
+    distance: int
     is_counter: bool
 
 
@@ -65,8 +69,9 @@ def _flank(blow: Blow) -> Ratio | None:
 
 
 def _attack_buff(blow: Blow) -> Ratio | None:
-    amount = blow.state.rules.abilities["attack_buff"].amount
-    return (100 + amount, 100) if blow.striker.attack_buff else None
+    if not blow.striker.attack_buff:
+        return None
+    return 100 + blow.state.rules.abilities["attack_buff"].amount, 100
 
 
 def _defence(blow: Blow) -> Ratio | None:
@@ -76,8 +81,9 @@ def _defence(blow: Blow) -> Ratio | None:
 
 
 def _defence_buff(blow: Blow) -> Ratio | None:
-    amount = blow.state.rules.abilities["defence_buff"].amount
-    return (100 - amount, 100) if blow.victim.defence_buff else None
+    if not blow.victim.defence_buff:
+        return None
+    return 100 - blow.state.rules.abilities["defence_buff"].amount, 100
 
 
 _MULTIPLIERS: dict[str, Callable[[Blow], Ratio | None]] = {
@@ -93,7 +99,7 @@ _MULTIPLIERS: dict[str, Callable[[Blow], Ratio | None]] = {
 
 def _damage(blow: Blow) -> tuple[int, tuple[str, ...]]:
     rules = blow.state.rules
-    value = rules.units[blow.striker.kind].attack_at(distance(blow.striker.at, blow.victim.at))
+    value = rules.units[blow.striker.kind].attack_at(blow.distance)
     divisor = 1
     applied = []
     for step in rules.damage_steps:
@@ -115,22 +121,28 @@ def attack_range(state: State, kind: str, tile: int) -> tuple[int, int]:
 
 
 def forecast(state: State, attacker: Unit, target: Unit) -> Forecast:
-    damage, modifiers = _damage(Blow(state, attacker, target, False))
+    apart = distance(attacker.at, target.at)
+    damage, modifiers = _damage(Blow(state, attacker, target, apart, False))
     left = max(0, target.hp - damage)
     unanswered = Outcome(_CERTAIN, damage, left, 0, attacker.hp)
     # Range alone keeps melee units from countering an Archer, which never strikes from beside them.
     near, far = attack_range(state, target.kind, target.tile)
-    if not left or target.paralysis or not near <= distance(attacker.at, target.at) <= far:
+    if not left or target.paralysis or not near <= apart <= far:
         return Forecast((unanswered,), modifiers)
-    counter, _ = _damage(Blow(state, target._replace(hp=left), attacker, True))
+    counter, _ = _damage(Blow(state, target.with_hp(left), attacker, apart, True))
     answered = Outcome(_CERTAIN, damage, left, counter, max(0, attacker.hp - counter))
     rules = state.rules
     if "evade" not in rules.units[attacker.kind].traits:
         return Forecast((answered,), modifiers)
     in_forest = state.board.masks[FOREST] >> attacker.tile & 1
-    evade = Fraction(rules.forest_evade_percent if in_forest else rules.evade_percent, 100)
-    outcomes = answered._replace(chance=1 - evade), unanswered._replace(chance=evade, evaded=True)
-    return Forecast(outcomes, modifiers)
+    evade, caught = _odds(rules.forest_evade_percent if in_forest else rules.evade_percent)
+    evaded = Outcome(evade, damage, left, 0, attacker.hp, evaded=True)
+    return Forecast((Outcome(caught, *answered[1:]), evaded), modifiers)
+
+
+@cache
+def _odds(percent: int) -> tuple[Fraction, Fraction]:
+    return Fraction(percent, 100), Fraction(100 - percent, 100)
 
 
 def attack(state: State, attacker: Unit, target: Unit, dice: Dice) -> list[Event]:
@@ -140,17 +152,13 @@ def attack(state: State, attacker: Unit, target: Unit, dice: Dice) -> list[Event
         attacker.ref, target.ref, hit.damage, hit.target_hp, hit.counter, hit.attacker_hp,
         hit.evaded, modifiers,
     )  # fmt: skip
-    return [
-        attacked,
-        *_wound(state, target, hit.target_hp),
-        *_wound(state, attacker, hit.attacker_hp),
-    ]
+    events: list[Event] = [attacked, *_wound(state, target, hit.target_hp)]
+    return events + _wound(state, attacker, hit.attacker_hp) if hit.counter else events
 
 
 def _wound(state: State, unit: Unit, hp: int) -> list[Event]:
     if hp:
-        if hp != unit.hp:
-            state.place(unit._replace(hp=hp))
+        state.units[unit.tile] = unit.with_hp(hp)
         return []
     state.remove(unit)
     if unit.tile in state.structure_hp:

@@ -44,12 +44,18 @@ def sight(state: State, seat: int) -> tuple[int, int]:
     return visible, visible & ~(masks[FOREST] & ~grid.spread(state.armies[seat]))
 
 
-def update_knowledge(state: State, sight_changed: Container[int]) -> None:
-    """Let every player look. Sight is worked out anew only for the seats that are named."""
+def update_knowledge(state: State, sight_changed: Container[int], arrivals: int = -1) -> None:
+    """Let every player look.
+
+    Sight is worked out anew only for the seats that are named. The others can meet a new unit only
+    on the tiles of `arrivals`.
+    """
     for seat, knowledge in state.knowledge.items():
+        anew = seat in sight_changed
         if state.fog:
-            state.knowledge[seat] = _look(state, seat, knowledge, seat in sight_changed)
-        _number_strangers(state, seat)
+            state.knowledge[seat] = _look(state, seat, knowledge, anew)
+        if tiles := (-1 if anew else arrivals) & ~state.armies[seat]:
+            _number_strangers(state, seat, tiles)
 
 
 def _look(state: State, seat: int, old: Knowledge, sight_changed: bool) -> Knowledge:
@@ -66,13 +72,11 @@ def _look(state: State, seat: int, old: Knowledge, sight_changed: bool) -> Knowl
     return Knowledge(old.explored | visible, visible, spotted, old.ambushers, holdings, hp, old.met)
 
 
-def _number_strangers(state: State, seat: int) -> None:
+def _number_strangers(state: State, seat: int, tiles: int) -> None:
     knowledge = state.knowledge[seat]
     # Row-major order, because order of building would tell which unit is older.
-    others = [
-        state.units[tile] for tile in tiles_in(known_units(state, seat) & ~state.armies[seat])
-    ]
+    others = [state.units[tile] for tile in tiles_in(known_units(state, seat) & tiles)]
     strangers = [unit.ref for unit in others if unit[:3] not in knowledge.met]
     if strangers:
         numbers = {ref: number for number, ref in enumerate(strangers, len(knowledge.met) + 1)}
-        state.knowledge[seat] = knowledge._replace(met={**knowledge.met, **numbers})
+        state.knowledge[seat] = Knowledge(*knowledge[:-1], met={**knowledge.met, **numbers})

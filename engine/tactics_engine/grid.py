@@ -5,18 +5,33 @@ stride leaves one spare column, so that a shift by one never wraps into the next
 """
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import TypeVar
 
 Point = tuple[int, int]
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+class Lazy(dict[K, V]):
+    """A table that works out each entry on first use. A lookup is far cheaper than a call."""
+
+    def __init__(self, work_out: Callable[[K], V]) -> None:
+        self._work_out = work_out
+
+    def __missing__(self, key: K) -> V:
+        value = self[key] = self._work_out(key)
+        return value
 
 
 def tiles_in(mask: int) -> list[int]:
     """The tiles of a mask, in row-major order."""
     tiles = []
     while mask:
-        lowest = mask & -mask
-        tiles.append(lowest.bit_length() - 1)
-        mask ^= lowest
+        tile = mask.bit_length() - 1
+        tiles.append(tile)
+        mask ^= 1 << tile
+    tiles.reverse()
     return tiles
 
 
@@ -35,8 +50,11 @@ class Grid:
         self.tiles = {(x, y): y * self.stride + x for y in range(height) for x in range(width)}
         self.points = {tile: point for point, tile in self.tiles.items()}
         self.everywhere = sum(((1 << width) - 1) << (y * self.stride) for y in range(height))
-        self._rings: dict[tuple[int, int, int], int] = {}
-        self._squares: dict[tuple[int, int], int] = {}
+        # `ring` as a table, for loops in which a call would cost too much.
+        self.rings: Lazy[tuple[int, int], Lazy[int, int]] = Lazy(
+            lambda span: Lazy(partial(self._ring, *span))
+        )
+        self._squares: Lazy[tuple[int, int], int] = Lazy(lambda key: self._square(*key))
 
     def __reduce__(self) -> tuple[Callable[[int, int], "Grid"], tuple[int, int]]:
         # The caches stay behind: their keys show where units have stood.
@@ -66,28 +84,26 @@ class Grid:
 
     def ring(self, tile: int, near: int, far: int) -> int:
         """Tiles at a Manhattan distance from `near` to `far`."""
-        key = (tile, near, far)
-        mask = self._rings.get(key)
-        if mask is None:
-            inside, mask = 0, 1 << tile
-            for radius in range(far):
-                if radius < near:
-                    inside = mask
-                mask = self.spread(mask)
-            mask = self._rings[key] = mask & ~inside
-        return mask
+        return self.rings[near, far][tile]
 
     def square(self, tile: int, radius: int) -> int:
         """Tiles within a Chebyshev distance."""
-        key = (tile, radius)
-        mask = self._squares.get(key)
-        if mask is None:
-            x, y = self.points[tile]
-            left, right = max(0, x - radius), min(self.width, x + radius + 1)
-            row = (1 << right) - (1 << left)
-            rows = range(max(0, y - radius), min(self.height, y + radius + 1))
-            mask = self._squares[key] = sum(row << (each * self.stride) for each in rows)
-        return mask
+        return self._squares[tile, radius]
+
+    def _ring(self, near: int, far: int, tile: int) -> int:
+        inside, mask = 0, 1 << tile
+        for radius in range(min(far, self.width + self.height)):
+            if radius < near:
+                inside = mask
+            mask = self.spread(mask)
+        return mask & ~inside
+
+    def _square(self, tile: int, radius: int) -> int:
+        x, y = self.points[tile]
+        left, right = max(0, x - radius), min(self.width, x + radius + 1)
+        row = (1 << right) - (1 << left)
+        rows = range(max(0, y - radius), min(self.height, y + radius + 1))
+        return sum(row << (each * self.stride) for each in rows)
 
 
 @lru_cache(maxsize=64)

@@ -1,25 +1,45 @@
-"""Listing the legal actions and checking one, both through the sieves."""
-
-from functools import lru_cache
+"""What is legal, as masks, and the check of one action, both through the sieves."""
 
 from tactics_engine.actions import END_TURN, IN_PLACE, RESIGN, Action
-from tactics_engine.grid import Grid, Point, distance
+from tactics_engine.grid import distance
 from tactics_engine.refusals import Code, Refusal
-from tactics_engine.sieves import SIEVES, Outlook, build_sites, target_range, unfit
+from tactics_engine.sieves import (
+    SIEVES,
+    Outlook,
+    affordable,
+    build_sites,
+    span,
+    target_range,
+    unfit,
+)
 from tactics_engine.state import State, Unit
-
-_COMMON = ("move", "attack", "seize", "wait", "cancel")
 
 
 def unit_masks(outlook: Outlook, unit: Unit) -> dict[str, int]:
     """For each kind of action open to one of the mover's units, the mask of its targets."""
+    moves, acts = move_mask(outlook, unit), act_masks(outlook, unit)
+    return {"move": moves, **acts} if moves else acts
+
+
+def move_mask(outlook: Outlook, unit: Unit) -> int:
+    return 0 if unfit(unit) else span(outlook, unit) & outlook.free
+
+
+def act_masks(outlook: Outlook, unit: Unit) -> dict[str, int]:
+    """`unit_masks` without the move."""
     if unfit(unit):
         return {}
-    state = outlook.state
-    everywhere = state.board.grid.everywhere
+    rules, board = outlook.state.rules, outlook.state.board
+    nearby = board.grid.rings[0, rules.longest_range[unit.kind]][unit.tile]
+    # Most units have nothing to do but wait, so sieves that cannot pass are left out.
+    kinds = ["attack"] if nearby & outlook.enemies else []
+    if board.structures >> unit.tile & 1:
+        kinds.append("seize")
+    kinds += ("wait", "cancel") if unit.trip else ("wait",)
+    kinds += rules.units[unit.kind].abilities
     masks = {}
-    for kind in _COMMON + state.rules.units[unit.kind].abilities:
-        targets = SIEVES[kind](outlook, kind, unit, everywhere)
+    for kind in kinds:
+        targets = SIEVES[kind](outlook, kind, unit, nearby)
         if type(targets) is int:
             masks[kind] = targets
     return masks
@@ -27,39 +47,13 @@ def unit_masks(outlook: Outlook, unit: Unit) -> dict[str, int]:
 
 def build_masks(outlook: Outlook) -> dict[str, int]:
     """For each type of unit that the mover can build, the mask of its sites."""
-    state = outlook.state
-    masks = {}
-    for unit_type in state.rules.enabled_units:
-        sites = build_sites(outlook, unit_type, state.board.grid.everywhere)
-        if type(sites) is int:
-            masks[unit_type] = sites
-    return masks
+    sites = site_mask(outlook)
+    return dict.fromkeys(affordable(outlook.state), sites) if sites else {}
 
 
-def legal_actions(state: State) -> list[Action]:
-    """Every action that `apply` accepts now, in an order that depends on the position alone."""
-    if state.result:
-        return []
-    if state.mover in state.eliminated:
-        return [END_TURN]
-    outlook, grid = Outlook(state), state.board.grid
-    actions: list[Action] = []
-    for unit_type, sites in build_masks(outlook).items():
-        actions += _expand(grid, "create_unit", None, sites, unit_type)
-    for unit in state.army(state.mover):
-        for kind, targets in unit_masks(outlook, unit).items():
-            actions += _expand(grid, kind, unit.at, targets, None)
-    actions += (END_TURN, RESIGN)
-    return actions
-
-
-@lru_cache(maxsize=4096)
-def _expand(
-    grid: Grid, kind: str, source: Point | None, targets: int, choice: str | None
-) -> tuple[Action, ...]:
-    if kind in IN_PLACE:
-        return (Action(kind, source),)
-    return tuple(Action(kind, source, target, choice) for target in grid.points_in(targets))
+def site_mask(outlook: Outlook) -> int:
+    sites = build_sites(outlook, outlook.explored)
+    return sites if type(sites) is int else 0
 
 
 def check(state: State, action: Action) -> Refusal | None:
@@ -82,7 +76,11 @@ def _objection(state: State, action: Action) -> Code | None:
     if kind == "create_unit" and source is None and target and choice is not None:
         if target not in tiles:
             return Code.OFF_BOARD
-        verdict = build_sites(outlook, choice, 1 << tiles[target])
+        if choice not in state.rules.enabled_units:
+            return Code.UNKNOWN_UNIT_TYPE
+        verdict = build_sites(outlook, 1 << tiles[target])
+        if type(verdict) is int and choice not in affordable(state):
+            return Code.NOT_ENOUGH_GOLD
     elif kind in SIEVES and source and (target is None) == (kind in IN_PLACE) and choice is None:
         if source not in tiles or not outlook.occupied >> tiles[source] & 1:
             return Code.UNKNOWN_UNIT
@@ -96,7 +94,7 @@ def _objection(state: State, action: Action) -> Code | None:
         verdict = SIEVES[kind](outlook, kind, unit, 1 << tiles[target or source])
     else:
         return Code.UNKNOWN_ACTION
-    return verdict if isinstance(verdict, Code) else None
+    return verdict if type(verdict) is Code else None
 
 
 def _facts(state: State, action: Action, code: Code) -> dict[str, int]:

@@ -21,8 +21,7 @@ def reach(rules: Ruleset, board: Board, unit: Unit, ground: int) -> int:
     """The tiles that a unit can walk to or through, its own included."""
     if rules.terrain_move_cost:
         return sum(1 << tile for tile in _cheapest_routes(rules, board, unit, ground))
-    stride = board.grid.stride
-    reached = 1 << unit.tile
+    stride, reached = board.grid.stride, 1 << unit.tile
     for _ in range(rules.units[unit.kind].movement):
         around = reached << 1 | reached >> 1 | reached << stride | reached >> stride
         wider = reached | around & ground
@@ -61,22 +60,19 @@ def _cheapest_routes(rules: Ruleset, board: Board, unit: Unit, ground: int) -> d
 def move(state: State, unit: Unit, goal: int) -> list[Event]:
     rules, board, seat = state.rules, state.board, unit.owner
     known = known_units(state, seat)
-    stop, steps, ambusher = _walk(state, unit, goal, hidden=sum(state.armies) & ~known)
+    stop, steps, ambusher = _walk(state, unit, goal, sum(state.armies) ^ known)
     end = board.grid.points[stop]
-    trip = Trip(
-        origin=unit.tile,
-        run_up=steps if rules.charge_distance == "path" else distance(unit.at, end),
-        enemies_in_view=known & ~state.friends(seat),
-        ambushed=ambusher is not None,
-        stopped_regeneration=bool(state.regenerating >> stop & 1),
-    )
+    run_up = steps if rules.charge_distance == "path" else distance(unit.at, end)
+    regenerating = bool(state.regenerating >> stop & 1)
+    trip = Trip(unit.tile, run_up, known ^ state.friends(seat), bool(ambusher), regenerating)
     if state.fog:
         state.undo = Undo(stop, state.knowledge.copy())
-    if stop != unit.tile and board.structures >> unit.tile & 1:
+    if board.structures >> unit.tile & 1 and stop != unit.tile:
         state.vacated += (unit.tile,)
-    state.regenerating &= ~(1 << stop)
+    if regenerating:
+        state.regenerating ^= 1 << stop
     state.remove(unit)
-    state.place(unit._replace(tile=stop, at=end, trip=trip))
+    state.place(unit.moved(stop, end, trip))
     events: list[Event] = [Moved(unit.ref, unit.at, end)]
     if ambusher:
         knowledge = state.knowledge[seat]
@@ -111,7 +107,7 @@ def cancel(state: State, unit: Unit) -> list[Event]:
         index = len(state.vacated) - 1 - state.vacated[::-1].index(origin)
         state.vacated = state.vacated[:index] + state.vacated[index + 1 :]
     state.remove(unit)
-    state.place(unit._replace(tile=origin, at=state.board.grid.points[origin], trip=None))
+    state.place(unit.moved(origin, state.board.grid.points[origin], None))
     if state.undo:
         state.knowledge.update(state.undo.knowledge)
     return [Cancelled(unit.ref, state.units[origin].at)]

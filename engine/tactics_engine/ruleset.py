@@ -1,7 +1,7 @@
 """The rules as data. The engine, the prompts and the help text all read the same Ruleset."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from math import lcm
@@ -130,17 +130,15 @@ class Ruleset:
     turn_start: tuple[str, ...] = ("ready_units", "collect_income", "auto_heal")
     turn_end: tuple[str, ...] = ("stand_down", "restore_vacated", "regenerate")
 
-    @cached_property
-    def units(self) -> Mapping[str, UnitType]:
-        return {unit.code: unit for unit in self.unit_types}
+    # The three lists above by code or name. Plain fields, since they are read at every step.
+    units: Mapping[str, UnitType] = field(init=False, repr=False, compare=False)
+    structures: Mapping[str, StructureType] = field(init=False, repr=False, compare=False)
+    abilities: Mapping[str, Ability] = field(init=False, repr=False, compare=False)
 
-    @cached_property
-    def structures(self) -> Mapping[str, StructureType]:
-        return {structure.code: structure for structure in self.structure_types}
-
-    @cached_property
-    def abilities(self) -> Mapping[str, Ability]:
-        return {ability.name: ability for ability in self.ability_types}
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "units", {each.code: each for each in self.unit_types})
+        object.__setattr__(self, "structures", {each.code: each for each in self.structure_types})
+        object.__setattr__(self, "abilities", {each.name: each for each in self.ability_types})
 
     @cached_property
     def damage_steps(self) -> tuple[DamageStep, ...]:
@@ -166,6 +164,22 @@ class Ruleset:
         """The cost of entering each walkable terrain, in parts of `step_scale`."""
         costs = dict(self.terrain_move_cost)
         return {code: int(costs.get(code, 1) * self.step_scale) for code in WALKABLE}
+
+    @cached_property
+    def most_steps(self) -> Mapping[str, int]:
+        """How many tiles each type of unit can cover in one move, over the cheapest terrain."""
+        cheapest = min(self.step_costs.values())
+        return {unit.code: unit.movement * self.step_scale // cheapest for unit in self.unit_types}
+
+    @cached_property
+    def longest_range(self) -> Mapping[str, int]:
+        """The greatest distance at which each type of unit can attack or use an ability."""
+        return {
+            unit.code: max(
+                [unit.far + unit.mountain_range, *(self.abilities[a].far for a in unit.abilities)]
+            )
+            for unit in self.unit_types
+        }
 
     @cached_property
     def tools(self) -> tuple[str, ...]:

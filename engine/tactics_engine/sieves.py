@@ -12,24 +12,37 @@ from tactics_engine.board import BUILDING
 from tactics_engine.combat import attack_range
 from tactics_engine.fog import known_units
 from tactics_engine.grid import tiles_in
-from tactics_engine.movement import passable, reach
+from tactics_engine.movement import reach
 from tactics_engine.refusals import Code
-from tactics_engine.state import Phase, State, Unit
+from tactics_engine.state import BUILT, READY, State, Unit
 
 
 class Outlook:
     """The masks that all of the mover's sieves share."""
 
-    __slots__ = ("enemies", "explored", "friends", "ground", "occupied", "state")
+    __slots__ = (
+        "cancellable", "enemies", "explored", "free", "friends", "ground", "held", "occupied",
+        "state",
+    )  # fmt: skip
 
     def __init__(self, state: State) -> None:
-        seat = state.mover
+        seat, board = state.mover, state.board
         self.state = state
-        self.occupied = known_units(state, seat)
-        self.friends = state.friends(seat)
-        self.enemies = self.occupied & ~self.friends
-        self.ground = passable(state, seat)
-        self.explored = state.knowledge[seat].explored if state.fog else state.board.grid.everywhere
+        friends = held = 0
+        for ally in state.teams[seat]:
+            friends |= state.armies[ally]
+            held |= state.holdings[ally]
+        self.friends, self.held = friends, held
+        if state.fog:
+            self.occupied = known_units(state, seat)
+            self.explored = state.knowledge[seat].explored
+            self.cancellable = 1 << state.undo.tile if state.undo else 0
+        else:
+            self.occupied = sum(state.armies)
+            self.explored = self.cancellable = board.grid.everywhere
+        self.enemies = self.occupied ^ friends
+        self.free = (board.walkable & self.explored | self.occupied) ^ self.occupied
+        self.ground = self.free | friends & self.explored
 
 
 Sieve = Callable[[Outlook, str, Unit, int], int | Code]
@@ -39,9 +52,9 @@ def unfit(unit: Unit) -> Code | None:
     """Why a unit can take no order at all."""
     if unit.paralysis:
         return Code.PARALYZED
-    if unit.phase is Phase.READY:
+    if unit.phase is READY:
         return None
-    return Code.JUST_BUILT if unit.phase is Phase.BUILT else Code.ALREADY_ACTED
+    return Code.JUST_BUILT if unit.phase is BUILT else Code.ALREADY_ACTED
 
 
 def target_range(state: State, kind: str, unit: Unit) -> tuple[int, int]:
@@ -51,57 +64,65 @@ def target_range(state: State, kind: str, unit: Unit) -> tuple[int, int]:
     return ability.near, ability.far
 
 
-def build_sites(outlook: Outlook, unit_type: str, tiles: int) -> int | Code:
+def build_sites(outlook: Outlook, tiles: int) -> int | Code:
+    """Where a unit of any type could be built."""
     state = outlook.state
-    rules, seat = state.rules, state.mover
-    if unit_type not in rules.enabled_units:
-        return Code.UNKNOWN_UNIT_TYPE
-    if not (tiles := tiles & state.holdings[seat] & state.board.masks[BUILDING]):
+    if not (tiles := tiles & state.holdings[state.mover] & state.board.masks[BUILDING]):
         return Code.NOT_YOUR_BUILDING
     if not (tiles := tiles & ~outlook.occupied):
         return Code.OCCUPIED
-    if state.armies[seat].bit_count() >= rules.max_units_per_player:
+    if state.armies[state.mover].bit_count() >= state.rules.max_units_per_player:
         return Code.UNIT_LIMIT
-    return tiles if rules.units[unit_type].cost <= state.gold[seat] else Code.NOT_ENOUGH_GOLD
+    return tiles
+
+
+def affordable(state: State) -> list[str]:
+    units, gold = state.rules.units, state.gold[state.mover]
+    return [kind for kind in state.rules.enabled_units if units[kind].cost <= gold]
+
+
+def span(outlook: Outlook, unit: Unit) -> int:
+    """The tiles that a ready unit could move to if they were free."""
+    if unit.trip or unit.paralysis:
+        return 0
+    return reach(outlook.state.rules, outlook.state.board, unit, outlook.ground)
 
 
 def _move(outlook: Outlook, kind: str, unit: Unit, tiles: int) -> int | Code:
     state = outlook.state
     if unit.trip:
         return Code.ALREADY_MOVED
-    if not (tiles := tiles & ~(1 << unit.tile)):
+    if tiles == 1 << unit.tile:
         return Code.ALREADY_THERE
-    if not (tiles := tiles & outlook.explored):
-        return Code.UNEXPLORED
-    if not (tiles := tiles & state.board.walkable):
-        return Code.IMPASSABLE
-    if not (tiles := tiles & ~outlook.occupied):
-        return Code.OCCUPIED
-    return tiles & reach(state.rules, state.board, unit, outlook.ground) or Code.OUT_OF_REACH
+    if not tiles & outlook.free:
+        if not (tiles := tiles & outlook.explored):
+            return Code.UNEXPLORED
+        return Code.OCCUPIED if tiles & state.board.walkable else Code.IMPASSABLE
+    return tiles & outlook.free & span(outlook, unit) or Code.OUT_OF_REACH
 
 
 def _enemy(outlook: Outlook, kind: str, unit: Unit, tiles: int) -> int | Code:
-    state = outlook.state
     if not (tiles := tiles & outlook.occupied):
         return Code.UNKNOWN_TARGET
     if not (tiles := tiles & outlook.enemies):
         return Code.TARGET_NOT_ENEMY
     if unit.trip and not (tiles := tiles & unit.trip.enemies_in_view):
         return Code.TARGET_NEWLY_SEEN
-    near, far = target_range(state, kind, unit)
-    return tiles & state.board.grid.ring(unit.tile, near, far) or Code.OUT_OF_RANGE
+    state = outlook.state
+    in_range = state.board.grid.rings[target_range(state, kind, unit)][unit.tile]
+    return tiles & in_range or Code.OUT_OF_RANGE
 
 
 def _friend(outlook: Outlook, kind: str, unit: Unit, tiles: int) -> int | Code:
     state = outlook.state
-    near, far = target_range(state, kind, unit)
+    ability = state.rules.abilities[kind]
     if not (tiles := tiles & outlook.occupied):
         return Code.UNKNOWN_TARGET
     if not (tiles := tiles & outlook.friends):
         return Code.TARGET_NOT_FRIEND
-    if near and not (tiles := tiles & ~(1 << unit.tile)):
+    if ability.near and not (tiles := tiles & ~(1 << unit.tile)):
         return Code.TARGET_IS_SELF
-    return tiles & state.board.grid.ring(unit.tile, near, far) or Code.OUT_OF_RANGE
+    return tiles & state.board.grid.rings[ability.near, ability.far][unit.tile] or Code.OUT_OF_RANGE
 
 
 def _ability(side: Sieve, *needs: tuple[Callable[[State, Unit], bool], Code]) -> Sieve:
@@ -111,10 +132,10 @@ def _ability(side: Sieve, *needs: tuple[Callable[[State, Unit], bool], Code]) ->
         state = outlook.state
         if kind not in state.rules.units[unit.kind].abilities:
             return Code.NO_SUCH_ABILITY
-        if unit.cooldown(kind):
+        if unit.cooldowns and unit.cooldown(kind):
             return Code.ON_COOLDOWN
         targets = side(outlook, kind, unit, tiles)
-        if isinstance(targets, Code):
+        if type(targets) is not int:
             return targets
         for holds, code in needs:
             for tile in tiles_in(targets):
@@ -128,12 +149,9 @@ def _ability(side: Sieve, *needs: tuple[Callable[[State, Unit], bool], Code]) ->
 
 
 def _seize(outlook: Outlook, kind: str, unit: Unit, tiles: int) -> int | Code:
-    state = outlook.state
-    if not state.board.structures >> unit.tile & 1:
+    if not outlook.state.board.structures >> unit.tile & 1:
         return Code.NO_STRUCTURE
-    if state.owner(unit.tile) in state.teams[unit.owner]:
-        return Code.FRIENDLY_STRUCTURE
-    return 1 << unit.tile
+    return Code.FRIENDLY_STRUCTURE if outlook.held >> unit.tile & 1 else 1 << unit.tile
 
 
 def _wait(outlook: Outlook, kind: str, unit: Unit, tiles: int) -> int | Code:
@@ -141,12 +159,11 @@ def _wait(outlook: Outlook, kind: str, unit: Unit, tiles: int) -> int | Code:
 
 
 def _cancel(outlook: Outlook, kind: str, unit: Unit, tiles: int) -> int | Code:
-    state = outlook.state
     if not unit.trip:
         return Code.NOT_MOVED
     if unit.trip.ambushed:
         return Code.AMBUSHED
-    if state.fog and not (state.undo and state.undo.tile == unit.tile):
+    if not outlook.cancellable >> unit.tile & 1:
         return Code.NOT_LATEST
     return Code.ORIGIN_OCCUPIED if outlook.occupied >> unit.trip.origin & 1 else 1 << unit.tile
 

@@ -5,21 +5,29 @@ shallow copies. Lists are indexed by seat, from 1; index 0 stands for nobody.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tactics_engine.board import Board
 from tactics_engine.grid import Point, tiles_in
 from tactics_engine.ruleset import Ruleset
 
+if TYPE_CHECKING:
+    from tactics_engine.listing import Listing
+
 NOBODY = 0
+
+_new = tuple.__new__
 
 
 class Phase(StrEnum):
     READY = "ready"
     BUILT = "built"
     ACTED = "acted"
+
+
+READY, BUILT, ACTED = Phase  # Python 3.11 is slow to look a member up on its class
 
 
 class UnitRef(NamedTuple):
@@ -40,6 +48,9 @@ class Trip(NamedTuple):
     stopped_regeneration: bool
 
 
+Cooldowns = tuple[tuple[str, int], ...]
+
+
 class Unit(NamedTuple):
     owner: int
     kind: str
@@ -54,11 +65,27 @@ class Unit(NamedTuple):
     paralysis: int = 0
     attack_buff: int = 0
     defence_buff: int = 0
-    cooldowns: tuple[tuple[str, int], ...] = ()
+    cooldowns: Cooldowns = ()
 
     @property
     def ref(self) -> UnitRef:
-        return UnitRef(self.owner, self.kind, self.number)
+        return _new(UnitRef, self[:3])
+
+    # These do what `_replace` would, at a fraction of its cost: every action calls some of them.
+    def moved(self, tile: int, at: Point, trip: Trip | None) -> "Unit":
+        return _new(Unit, (*self[:3], tile, at, self.hp, self.phase, trip, *self[8:]))
+
+    def in_phase(self, phase: Phase) -> "Unit":
+        """The unit between two actions: with no move made and no haste pending."""
+        return _new(Unit, (*self[:6], phase, None, False, *self[9:]))
+
+    def with_hp(self, hp: int) -> "Unit":
+        return _new(Unit, (*self[:5], hp, *self[6:]))
+
+    def with_counters(
+        self, paralysis: int, attack_buff: int, defence_buff: int, cooldowns: Cooldowns
+    ) -> "Unit":
+        return _new(Unit, (*self[:9], paralysis, attack_buff, defence_buff, cooldowns))
 
     def effects(self, mover: int) -> dict[str, int]:
         """How many of its owner's turns each effect still covers, counting one in progress."""
@@ -120,6 +147,8 @@ class State:
     eliminated: tuple[int, ...] = ()
     undo: Undo | None = None
     result: Result | None = None
+    # No part of the position: what `legal_actions` last found for each seat. A copy has none.
+    listings: dict[int, "Listing"] = field(default_factory=dict, compare=False, repr=False)
 
     def copy(self) -> "State":
         return State(
@@ -128,6 +157,9 @@ class State:
             self.holdings.copy(), self.structure_hp.copy(), self.knowledge.copy(),
             self.regenerating, self.vacated, self.eliminated, self.undo, self.result,
         )  # fmt: skip
+
+    def __getstate__(self) -> object:
+        return object.__getstate__(self.copy())  # without the listings
 
     @property
     def seats(self) -> range:
@@ -162,4 +194,4 @@ class State:
 
     def remove(self, unit: Unit) -> None:
         del self.units[unit.tile]
-        self.armies[unit.owner] &= ~(1 << unit.tile)
+        self.armies[unit.owner] ^= 1 << unit.tile

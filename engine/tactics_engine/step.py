@@ -18,25 +18,32 @@ def apply(state: State, action: Action, dice: Dice) -> list[Event]:
     """
     if refusal := check(state, action):
         raise IllegalActionError(action, refusal)
+    return perform(state, action, dice)
+
+
+def perform(state: State, action: Action, dice: Dice) -> list[Event]:
+    """`apply` without the check, for an action that was taken from this position's masks."""
     if not state.fog:
-        events = _perform(state, action, dice)
-        if action.kind == "create_unit":
-            update_knowledge(state, ())
+        events = _effects(state, action, dice)
+        if action.choice and action.target:
+            update_knowledge(state, (), arrivals=1 << state.board.grid.tiles[action.target])
         return events
     armies, holdings, undo = state.armies.copy(), state.holdings.copy(), state.undo
-    events = _perform(state, action, dice)
+    events = _effects(state, action, dice)
     if state.undo is undo:
         state.undo = None
     changed = [
         seat
         for seat in state.knowledge
-        if state.armies[seat] != armies[seat] or state.holdings[seat] != holdings[seat]
+        if state.armies[seat] != armies[seat]
+        or state.holdings[seat] != holdings[seat]
+        or (seat == state.mover and action.kind == "move")  # an ambush may leave it where it was
     ]
-    update_knowledge(state, changed)
+    update_knowledge(state, changed, arrivals=sum(state.armies) & ~sum(armies))
     return events
 
 
-def _perform(state: State, action: Action, dice: Dice) -> list[Event]:
+def _effects(state: State, action: Action, dice: Dice) -> list[Event]:
     kind, source, target, choice = action
     tiles = state.board.grid.tiles
     if source is None:

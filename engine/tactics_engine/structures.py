@@ -1,6 +1,7 @@
 """Structures: building, seizing, recovery, income and auto-heal."""
 
 from fractions import Fraction
+from functools import lru_cache
 
 from tactics_engine.board import HQ
 from tactics_engine.endings import eliminate, finish
@@ -8,7 +9,7 @@ from tactics_engine.events import AutoHealed, Built, Earned, Event, Recovered, S
 from tactics_engine.fog import known_holdings
 from tactics_engine.grid import distance, tiles_in
 from tactics_engine.ruleset import StructureType
-from tactics_engine.state import NOBODY, Phase, State, Unit
+from tactics_engine.state import BUILT, NOBODY, State, Unit
 
 
 def structure_type(state: State, tile: int) -> StructureType:
@@ -21,9 +22,10 @@ def structure_hp(state: State, tile: int) -> int:
 
 def income(state: State, seat: int) -> int:
     held, masks = state.holdings[seat], state.board.masks
-    return sum(
-        kind.income * (held & masks[kind.code]).bit_count() for kind in state.rules.structure_types
-    )
+    total = 0
+    for kind in state.rules.structure_types:
+        total += kind.income * (held & masks[kind.code]).bit_count()
+    return total
 
 
 def build(state: State, kind: str, tile: int) -> list[Event]:
@@ -31,7 +33,7 @@ def build(state: State, kind: str, tile: int) -> list[Event]:
     state.gold[seat] -= stats.cost
     state.built[seat] += 1
     at = state.board.grid.points[tile]
-    unit = Unit(seat, kind, state.built[seat], tile, at, stats.health, Phase.BUILT)
+    unit = Unit(seat, kind, state.built[seat], tile, at, stats.health, BUILT)
     state.place(unit)
     state.regenerating &= ~(1 << tile)
     return [Built(unit.ref, at)]
@@ -39,7 +41,7 @@ def build(state: State, kind: str, tile: int) -> list[Event]:
 
 def seize(state: State, unit: Unit) -> list[Event]:
     tile, kind = unit.tile, structure_type(state, unit.tile)
-    left = structure_hp(state, tile) - unit.hp
+    left = state.structure_hp.get(tile, kind.health) - unit.hp
     if left > 0:
         state.structure_hp[tile] = left
         return [Seized(unit.ref, unit.at, kind.code, left, captured=False)]
@@ -57,9 +59,13 @@ def seize(state: State, unit: Unit) -> list[Event]:
 
 
 def restore_vacated(state: State) -> list[Event]:
-    left = sorted(set(state.vacated) & state.structure_hp.keys() - state.units.keys())
+    left = sorted(state.structure_hp.keys() & state.vacated)
     state.vacated = ()
-    return [_recover(state, tile, structure_type(state, tile).health) for tile in left]
+    return [
+        _recover(state, tile, structure_type(state, tile).health)
+        for tile in left
+        if tile not in state.units
+    ]
 
 
 def regenerate(state: State) -> list[Event]:
@@ -98,20 +104,27 @@ def auto_heal(state: State) -> list[Event]:
         stats = state.rules.units[unit.kind]
         most = min(structure_type(state, unit.tile).healing, stats.health - unit.hp)
         for gain in range(most, 0, -1):
-            price = round(Fraction(stats.cost * gain, stats.health))
+            price = _heal_price(stats.cost, stats.health, gain)
             if price <= state.gold[seat]:
                 state.gold[seat] -= price
-                state.place(unit._replace(hp=unit.hp + gain))
+                state.place(unit.with_hp(unit.hp + gain))
                 healed[unit.tile] = AutoHealed(unit.ref, gain, price)
                 break
     # Told in row-major order: the order of payment would show an onlooker which unit is older.
     return [healed[tile] for tile in sorted(healed)]
 
 
+@lru_cache(maxsize=256)
+def _heal_price(cost: int, health: int, gain: int) -> int:
+    return round(Fraction(cost * gain, health))
+
+
 def _patients(state: State, seat: int) -> list[Unit]:
     """Hurt units on the player's own structures, in the order in which they are paid for."""
     housed = [state.units[tile] for tile in tiles_in(state.armies[seat] & state.holdings[seat])]
     hurt = [unit for unit in housed if unit.hp < state.rules.units[unit.kind].health]
+    if len(hurt) < 2:
+        return hurt
     holdings = known_holdings(state, seat)
     hostile = sum(holdings[other] for other in state.seats if other not in state.teams[seat])
     first_hq = state.board.grid.points_in(hostile & state.board.masks[HQ])[:1]

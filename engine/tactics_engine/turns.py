@@ -5,17 +5,20 @@ from collections.abc import Callable
 from tactics_engine import structures
 from tactics_engine.endings import finish
 from tactics_engine.events import Event, TurnStarted
-from tactics_engine.state import Phase, State
+from tactics_engine.state import READY, State
 
 
 def _ready_units(state: State) -> list[Event]:
-    for unit in state.army(state.mover):
+    seat = state.mover
+    for unit in state.units.values():
+        if unit.owner != seat:
+            continue
         if unit.paralysis or unit.attack_buff or unit.defence_buff or unit.cooldowns:
-            state.units[unit.tile] = unit._replace(
-                paralysis=max(0, unit.paralysis - 1),
-                attack_buff=max(0, unit.attack_buff - 1),
-                defence_buff=max(0, unit.defence_buff - 1),
-                cooldowns=tuple((name, turns - 1) for name, turns in unit.cooldowns if turns > 1),
+            state.units[unit.tile] = unit.with_counters(
+                unit.paralysis and unit.paralysis - 1,
+                unit.attack_buff and unit.attack_buff - 1,
+                unit.defence_buff and unit.defence_buff - 1,
+                tuple([(name, turns - 1) for name, turns in unit.cooldowns if turns > 1]),
             )
     return []
 
@@ -23,9 +26,9 @@ def _ready_units(state: State) -> list[Event]:
 def _stand_down(state: State) -> list[Event]:
     """Forget all that held for this turn only."""
     seat = state.mover
-    for unit in state.army(seat):
-        if unit.phase is not Phase.READY or unit.trip or unit.hasted:
-            state.units[unit.tile] = unit._replace(phase=Phase.READY, trip=None, hasted=False)
+    for unit in state.units.values():
+        if unit.owner == seat and (unit.phase is not READY or unit.trip or unit.hasted):
+            state.units[unit.tile] = unit.in_phase(READY)
     if state.fog:
         state.knowledge[seat] = state.knowledge[seat]._replace(ambushers=0)
     return []

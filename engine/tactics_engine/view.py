@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tactics_engine import combat, legality, lookahead, structures
+from tactics_engine import combat, legality, listing, lookahead, structures
 from tactics_engine.actions import Action
 from tactics_engine.fog import known_holdings, known_units
 from tactics_engine.grid import Point, tiles_in
@@ -96,7 +96,7 @@ class View:
         return self.position.units.get(self.position.board.grid.tiles.get(point, -1))
 
     def legal_actions(self) -> list[Action]:
-        return legality.legal_actions(self.position) if self.to_move else []
+        return listing.legal_actions(self.position) if self.to_move else []
 
     def check(self, action: Action) -> Refusal | None:
         if not self.to_move and not self.position.result:

@@ -1,4 +1,5 @@
 import json
+import pickle
 from collections import Counter
 from random import Random
 
@@ -18,7 +19,8 @@ from tactics_engine import (
 )
 from tactics_engine.dice import LoadedDice
 from tactics_engine.sieves import SIEVES
-from tests.support.random_games import random_game
+from tactics_engine.state import Phase
+from tests.support.random_games import opening, random_game, some_action
 
 seeds = st.integers(0, 10**6)
 
@@ -62,6 +64,31 @@ def test_a_view_lists_what_the_game_accepts_and_a_save_rebuilds_the_state(seed):
         assert game.view(game.state.mover).legal_actions() == legal_actions(game.state)
         if index % 5 == 0:
             assert load_state(json.loads(json.dumps(save_state(game.state)))) == game.state
+
+
+@settings(max_examples=25)
+@given(seeds, st.sampled_from([1, 3, 17]))
+def test_a_listing_that_is_brought_up_to_date_equals_one_made_from_nothing(seed, every):
+    random, dice, state = Random(seed), SeededDice(seed), opening(seed)
+    for index in range(400):
+        if state.result:
+            break
+        if index % every == 0:
+            assert legal_actions(state) == legal_actions(state.copy())
+        apply(state, some_action(state.copy(), random), dice)
+
+
+def test_a_listing_follows_edits_to_the_position_and_stays_out_of_pickles():
+    state = opening(3, fog=False)
+    apply(state, legal_actions(state)[0], LoadedDice())
+    (unit,) = state.units.values()
+    assert all(action.source is None for action in legal_actions(state))
+    state.place(unit._replace(phase=Phase.READY))
+    state.gold[1] = 0
+    legal_actions(state).clear()
+    assert {action.kind for action in legal_actions(state)} >= {"move", "wait"}
+    assert legal_actions(state) == legal_actions(state.copy())
+    assert pickle.dumps(state) == pickle.dumps(state.copy())
 
 
 @settings(max_examples=16)

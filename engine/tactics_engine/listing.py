@@ -1,0 +1,176 @@
+"""Listing the legal actions as objects.
+
+An action changes the choices of few units. So a State keeps each seat's latest listing, and a unit
+goes through the sieves again only if something that it depends on has changed since. `_Orders`
+names those tiles, and a property test compares the result with a listing made from nothing.
+"""
+
+from functools import lru_cache, partial
+from itertools import compress
+from operator import attrgetter, is_not
+
+from tactics_engine.actions import END_TURN, IN_PLACE, RESIGN, Action
+from tactics_engine.board import BUILDING
+from tactics_engine.grid import Grid, Point, tiles_in
+from tactics_engine.legality import act_masks, site_mask
+from tactics_engine.sieves import Outlook, affordable, span
+from tactics_engine.state import READY, State, Unit
+
+_action = partial(tuple.__new__, Action)  # from all four fields, at half the constructor's cost
+# All that a sieve reads of a unit other than the one that acts.
+_AS_TARGET = attrgetter("owner", "kind", "hp", "hasted", "paralysis", "attack_buff", "defence_buff")
+
+
+def legal_actions(state: State) -> list[Action]:
+    """Every action that `apply` accepts now, in an order that depends on the position alone."""
+    seat = state.mover
+    if state.result:
+        return []
+    if seat in state.eliminated:
+        return [END_TURN]
+    # Taken out while it changes, so that no other thread or interrupt meets it half done.
+    listing = state.listings.pop(seat, None)
+    if listing is None or listing.rules is not state.rules or listing.board is not state.board:
+        listing = Listing(state)
+    actions = listing.update(Outlook(state))
+    state.listings[seat] = listing
+    return actions
+
+
+class Listing:
+    """One seat's actions, and the position that they were found in."""
+
+    def __init__(self, state: State) -> None:
+        self.rules, self.board = state.rules, state.board
+        self._units: dict[int, Unit] = {}
+        self._masks = 0, 0, 0, 0, 0
+        self._means = 0, 0, 0
+        self._builds: list[Action] = []
+        self._orders: dict[int, _Orders] = {}  # of the ready units, by tile
+
+    def update(self, now: Outlook) -> list[Action]:
+        self._update_builds(now)
+        self._update_orders(now)
+        actions, orders = self._builds.copy(), self._orders
+        for tile in sorted(orders):
+            actions += orders[tile].actions
+        actions += (END_TURN, RESIGN)
+        return actions
+
+    def _update_builds(self, now: Outlook) -> None:
+        state, seat = now.state, now.state.mover
+        yards = state.holdings[seat] & self.board.masks[BUILDING] & now.free
+        means = yards, state.gold[seat], state.armies[seat].bit_count()
+        if means != self._means:
+            self._means, sites = means, site_mask(now)
+            self._builds = _builds(self.board.grid, sites, *affordable(state)) if sites else []
+
+    def _update_orders(self, now: Outlook) -> None:
+        seat, units, known, orders = now.state.mover, now.state.units, self._units, self._orders
+        occupied, enemies, ground, held, cancellable = self._masks
+        self._masks = now.occupied, now.enemies, now.ground, now.held, now.cancellable
+        swapped = occupied ^ now.occupied
+        changed = swapped | held ^ now.held | cancellable ^ now.cancellable
+
+        fresh = []
+        # Units are immutable, so one that has not been replaced has not changed.
+        for tile in compress(units, map(is_not, units.values(), map(known.get, units))):
+            unit, was = units[tile], known.get(tile)
+            known[tile] = unit
+            if tile in orders:
+                del orders[tile]
+            if unit.phase is READY and unit.owner == seat:
+                fresh.append(unit)
+            if was and _AS_TARGET(unit) != _AS_TARGET(was):
+                changed |= 1 << tile
+        if len(known) != len(units):
+            for tile in known.keys() - units.keys():
+                del known[tile]
+                orders.pop(tile, None)
+
+        new_ground, new_enemies = ground ^ now.ground, enemies ^ now.enemies
+        if anything := changed | new_ground | new_enemies:
+            for each in orders.values():
+                if each.area & anything:
+                    if each.walk & new_ground:
+                        each.span = span(now, each.unit)
+                    each.update_moves(now)
+                    if each.touch & changed or each.aim & new_enemies:
+                        each.update_acts(now)
+        for unit in fresh:
+            orders[unit.tile] = _Orders(now, unit)
+
+
+class _Orders:
+    """One ready unit's moves and then its other actions, with the tiles that they depend on."""
+
+    __slots__ = ("actions", "aim", "area", "goals", "move_to", "span", "touch", "unit", "walk")
+
+    def __init__(self, outlook: Outlook, unit: Unit) -> None:
+        rules, grid = outlook.state.rules, outlook.state.board.grid
+        kind, tile, trip = unit.kind, unit.tile, unit.trip
+        # Its moves depend on the ground in `walk`; its other actions on where enemies stand in
+        # `aim`, and on anything in `touch`.
+        self.walk = 0 if trip else grid.rings[0, rules.most_steps[kind]][tile]
+        self.aim = grid.rings[0, rules.longest_range[kind]][tile]
+        self.touch = self.aim if rules.units[kind].abilities else 1 << tile
+        if trip:
+            self.touch |= 1 << trip.origin
+        self.area = self.walk | self.aim | self.touch
+
+        self.unit, self.span = unit, span(outlook, unit)
+        self.goals = self.span & outlook.free
+        self.actions: list[Action] = []
+        if self.walk:
+            self.move_to = _moves_from(unit.at, grid)
+            self.actions += map(self.move_to.__getitem__, tiles_in(self.goals))
+        self._add_acts(outlook)
+
+    def update_moves(self, outlook: Outlook) -> None:
+        goals = self.span & outlook.free
+        if goals != self.goals:
+            for tile in tiles_in(goals ^ self.goals):
+                index = (goals & (1 << tile) - 1).bit_count()
+                if goals >> tile & 1:
+                    self.actions.insert(index, self.move_to[tile])
+                else:
+                    del self.actions[index]
+            self.goals = goals
+
+    def update_acts(self, outlook: Outlook) -> None:
+        del self.actions[self.goals.bit_count() :]
+        self._add_acts(outlook)
+
+    def _add_acts(self, outlook: Outlook) -> None:
+        points, at = outlook.state.board.grid.points, self.unit.at
+        for kind, targets in act_masks(outlook, self.unit).items():
+            if kind in IN_PLACE:
+                self.actions.append(_action((kind, at, None, None)))
+            else:
+                for tile in tiles_in(targets):
+                    self.actions.append(_action((kind, at, points[tile], None)))
+
+
+class _Moves(dict[int, Action]):
+    """The moves from one point, by tile. Looking one up is cheaper than making it again."""
+
+    def __init__(self, source: Point, grid: Grid) -> None:
+        self._source, self._points = source, grid.points
+
+    def __missing__(self, tile: int) -> Action:
+        move = self[tile] = _action(("move", self._source, self._points[tile], None))
+        return move
+
+
+_moves_from = lru_cache(maxsize=4096)(_Moves)
+
+
+@lru_cache(maxsize=512)
+def _builds(grid: Grid, sites: int, *unit_types: str) -> list[Action]:
+    points = grid.points_in(sites)
+    return [_build(point, unit_type) for unit_type in unit_types for point in points]
+
+
+@lru_cache(maxsize=2048)
+def _build(site: Point, unit_type: str) -> Action:
+    return Action("create_unit", None, site, unit_type)
