@@ -1,32 +1,45 @@
-"""Scripted players. Each plays from a View, and is a function of that View and its own stream."""
+"""Scripted players. Each is a function of the Views that it has had and of its own stream."""
 
-from collections.abc import Callable, Generator
+import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
+from typing import Protocol
 
 from llm_arena.match.seat import Seat
-from llm_arena.players.bots import greedy, randomly
+from llm_arena.players.bots.greedy import Greedy
+from llm_arena.players.bots.master import Master
+from llm_arena.players.bots.randomly import Randomly
+from llm_arena.players.bots.tactician import Tactician
 from tactics_engine import Action, View
 
-# Given a way to look at its current View, a strategy yields one turn's actions, one at a time.
-Strategy = Callable[[Callable[[], View], Random], Generator[Action, None, None]]
+
+class Strategy(Protocol):
+    """One bot in one game. It is plain data, so it can be sent to another process and back."""
+
+    def next_action(self, view: View) -> Action: ...
 
 
 @dataclass(frozen=True)
 class Bot:
     version: int  # ratings hang on a bot's play, so any change to it needs a new version
-    strategy: Strategy
+    strategy: Callable[[Random], Strategy]
+    slow: bool = False  # enough to freeze a screen
 
 
-BOTS = {"random": Bot(1, randomly.play), "greedy": Bot(1, greedy.play)}
+BOTS = {
+    "random": Bot(1, Randomly),
+    "greedy": Bot(1, Greedy),
+    "tactician": Bot(1, Tactician),
+    "master": Bot(1, Master, slow=True),
+}
 
 
 class BotPlayer:
     def __init__(self, bot: Bot, random: Random) -> None:
-        self._bot, self._random = bot, random
+        self._slow, self._strategy = bot.slow, bot.strategy(random)
 
     async def play_turn(self, seat: Seat) -> None:
-        for action in self._bot.strategy(lambda: seat.view, self._random):
-            seat.act(action)
-            if not seat.to_move:
-                return
+        think = self._strategy.next_action
+        while seat.to_move:
+            seat.act(await asyncio.to_thread(think, seat.view) if self._slow else think(seat.view))

@@ -3,14 +3,14 @@
 It looks at no reply. Values are in gold, so that damage, healing and captures can be compared.
 """
 
-from collections.abc import Callable, Generator
 from random import Random
 
+from llm_arena.players.bots.distances import steps_to
 from tactics_engine import Action, View
 from tactics_engine.actions import END_TURN
 from tactics_engine.board import BUILDING, HQ, TOWER
 from tactics_engine.dice import pick
-from tactics_engine.grid import Point, distance, tiles_in
+from tactics_engine.grid import Point, distance
 from tactics_engine.lookahead import Option
 from tactics_engine.state import Unit
 from tactics_engine.structures import structure_hp
@@ -21,36 +21,46 @@ _COUNTER_WEIGHT = 0.6  # under 1, so that it takes even trades and games come to
 _RECRUITS = "WWWWKKBBMA"  # drawn from, among those that it can pay for
 
 
-def play(look: Callable[[], View], random: Random) -> Generator[Action, None, None]:
-    goals = _distances(look(), _prizes(look()))
-    # Front units go first, to clear the way for those behind.
-    for unit in sorted(look().own_units, key=lambda each: goals.get(each.at, 0)):
-        yield from _order(look, unit.number, random)
-    while builds := look().builds():
-        kind = pick(random, [code for code in _RECRUITS if code in builds] or list(builds))
-        yield Action(
-            "create_unit", target=min(builds[kind], key=lambda at: goals.get(at, 0)), choice=kind
-        )
-    yield END_TURN
+class Greedy:
+    def __init__(self, random: Random) -> None:
+        self._random = random
+        self._turn = -1
+        self._goals: list[int] = []
+        self._waiting: list[int] = []  # unit numbers
+
+    def next_action(self, view: View) -> Action:
+        if view.position.turn != self._turn:
+            self._turn, self._goals = view.position.turn, _steps_to_prizes(view)
+            # Front units go first, to clear the way for those behind.
+            units = sorted(view.own_units, key=lambda unit: self._goals[unit.tile])
+            self._waiting = [unit.number for unit in units]
+        while self._waiting:
+            unit = next(each for each in view.own_units if each.number == self._waiting[0])
+            action = _order(view, unit, self._random)
+            # After a move it chooses afresh, since fog may have cut the move short.
+            if action is None or action.kind != "move":
+                del self._waiting[0]
+            if action:
+                return action
+        return self._build(view) or END_TURN
+
+    def _build(self, view: View) -> Action | None:
+        if not (builds := view.builds()):
+            return None
+        kind = pick(self._random, [code for code in _RECRUITS if code in builds] or list(builds))
+        tiles = view.position.board.grid.tiles
+        site = min(builds[kind], key=lambda at: self._goals[tiles[at]])
+        return Action("create_unit", target=site, choice=kind)
 
 
-def _order(look: Callable[[], View], number: int, random: Random) -> Generator[Action, None, None]:
-    """Chooses afresh after the move, since fog may have cut it short."""
-    for _ in ("move", "act"):
-        view = look()
-        unit = next(each for each in view.own_units if each.number == number)
-        valued = [(_value(view, unit, option), option) for option in view.options(unit)]
-        best = max((value for value, _ in valued), default=0)
-        option = (
-            pick(random, [each for value, each in valued if value == best]) if best > 0 else None
-        )
-        if option and option.stand == unit.at:
-            yield option.action
-            return
-        stand = option.stand if option else _advance(view, unit, random)
-        if stand == unit.at:
-            return
-        yield Action("move", unit.at, stand)
+def _order(view: View, unit: Unit, random: Random) -> Action | None:
+    valued = [(_value(view, unit, option), option) for option in view.options(unit)]
+    best = max((value for value, _ in valued), default=0)
+    option = pick(random, [each for value, each in valued if value == best]) if best > 0 else None
+    if option and option.stand == unit.at:
+        return option.action
+    stand = option.stand if option else _advance(view, unit, random)
+    return None if stand == unit.at else Action("move", unit.at, stand)
 
 
 def _value(view: View, unit: Unit, option: Option) -> float:
@@ -89,33 +99,22 @@ def _advance(view: View, unit: Unit, random: Random) -> Point:
     if not stands:
         return unit.at
     state = view.position
-    steps = _distances(view, _prizes(view))
+    steps = _steps_to_prizes(view)
     yards = state.board.grid.points_in(state.holdings[view.seat] & state.board.masks[BUILDING])
     enemies = [enemy.at for enemy in view.enemy_units]
 
     def cost(point: Point) -> tuple[bool, int, int]:
         # Off its own Buildings first of all, where it would block a recruit.
         nearest_enemy = min((distance(point, enemy) for enemy in enemies), default=0)
-        return point in yards, steps.get(point, len(steps)), nearest_enemy
+        return point in yards, steps[state.board.grid.tiles[point]], nearest_enemy
 
     least = min(map(cost, [*stands, unit.at]))
     return pick(random, [point for point in [*stands, unit.at] if cost(point) == least])
 
 
-def _prizes(view: View) -> int:
-    """Enemies, and the structures that its side neither owns nor stands on."""
-    state = view.position
+def _steps_to_prizes(view: View) -> list[int]:
+    """To enemies, and to the structures that its side neither owns nor stands on."""
+    state, board = view.position, view.position.board.filled()
     ours = state.friends(view.seat) | sum(state.holdings[seat] for seat in state.teams[view.seat])
-    return state.board.structures & ~ours | sum(state.armies) & ~state.friends(view.seat)
-
-
-def _distances(view: View, goals: int) -> dict[Point, int]:
-    """Steps to the nearest goal, taking unexplored tiles for open ground."""
-    board = view.position.board.filled()
-    steps: dict[Point, int] = {}
-    reached, ring, count = goals, goals, 0
-    while ring:
-        steps.update((board.grid.points[tile], count) for tile in tiles_in(ring))
-        ring = board.grid.spread(ring) & board.walkable & ~reached
-        reached, count = reached | ring, count + 1
-    return steps
+    prizes = state.board.structures & ~ours | sum(state.armies) & ~state.friends(view.seat)
+    return steps_to(board.grid, board.walkable, prizes)

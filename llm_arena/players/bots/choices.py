@@ -1,0 +1,154 @@
+"""Choosing one unit's order by rules of thumb: what it gains, where that leaves it, and the risk."""
+
+from collections.abc import Iterator
+from random import Random
+
+from llm_arena.players.bots.arms import CHARGE, FLANK, HEIGHT, Strike
+from llm_arena.players.bots.draft import Draft, Order
+from llm_arena.players.bots.ground import Ground
+from llm_arena.players.bots.situation import Fighter, Situation
+from tactics_engine.board import MOUNTAIN
+from tactics_engine.grid import tiles_in
+from tactics_engine.state import Unit
+
+# What an act gains, its kind, its target, and the tiles from which it can be done.
+Offer = tuple[int, str, int, int]
+
+
+class Chooser:
+    def __init__(self, situation: Situation, ground: Ground, random: Random) -> None:
+        self._situation, self._ground, self._random = situation, ground, random
+        self._weights = situation.weights
+        start = Draft.begin(situation.start)
+        # For each enemy's tile, the most that each unit can do to it this turn.
+        self._pressure: dict[int, dict[int, int]] = {each.tile: {} for each in situation.enemies}
+        for number in start.waiting:
+            unit = start.unit(number)
+            for target, strike, _ in self._strikes(start, unit, start.stands(unit)):
+                blows = self._pressure[target.unit.tile]
+                blows[number] = max(blows.get(number, 0), strike.damage)
+        self._engaged = {number for blows in self._pressure.values() for number in blows}
+
+    def best(self, draft: Draft, number: int, noise: int, caution: int) -> tuple[int, Order]:
+        """The best order after adding up to `noise` to each, and its gain over the best mere move.
+
+        `caution` scales the fear of the enemy's reply, in percent.
+        """
+        unit, draw, situation = draft.unit(number), self._random.random, self._situation
+        stands, appeal = draft.stands(unit), self._ground.appeal(number)
+        scores = {}
+        for tile in tiles_in(stands):
+            pull, holding, risk = appeal[tile]
+            scores[tile] = pull + holding - risk * caution // 100 + int(draw() * noise) // 2
+        stand = max(scores, key=scores.__getitem__)
+        quiet = best = scores[stand]
+        order = Order(number, stand)
+        for tile in tiles_in(stands & draft.state.board.structures & ~draft.outlook.held):
+            score = scores[tile] + self._seizing(draft, unit, tile) + int(draw() * noise)
+            if score > best:
+                best, order = score, Order(number, tile, "seize")
+        for gain, kind, target, spots in self._offers(draft, unit, stands):
+            stand = max(tiles_in(spots), key=scores.__getitem__)
+            score = scores[stand] + gain + int(draw() * noise)
+            if score > best:
+                best, order = score, Order(number, stand, kind, stand if target < 0 else target)
+        return best - quiet, order
+
+    def _seizing(self, draft: Draft, unit: Unit, tile: int) -> int:
+        situation = self._situation
+        worth, left = situation.prizes[tile], situation.hp_left(draft.state, tile)
+        hp = self._ground.hp_after_reply(unit, tile)
+        gain = situation.promise(worth, left - unit.hp, hp) - situation.promise(worth, left, hp)
+        return max(gain, worth // 50)
+
+    def _offers(self, draft: Draft, unit: Unit, stands: int) -> Iterator[Offer]:
+        situation, weights = self._situation, self._weights
+        own = situation.values(unit.kind)
+        for target, strike, spots in self._strikes(draft, unit, stands):
+            hp, tile, values = target.unit.hp, target.unit.tile, target.values
+            left = max(0, hp - strike.damage)
+            gain = values[hp] - values[left]
+            if left:
+                if strike.counter and not target.unit.paralysis:
+                    loss = own[unit.hp] - own[max(0, unit.hp - strike.counter)]
+                    gain -= loss * weights.counter // 100
+                if self._help(draft, unit, tile) >= left:
+                    gain += values[left] * strike.damage * weights.focus // (100 * hp)
+            yield gain, "attack", tile, spots
+        for kind in situation.rules.units[unit.kind].abilities:
+            if not unit.cooldown(kind):
+                yield from self._spells(draft, unit, kind, stands)
+
+    def _help(self, draft: Draft, unit: Unit, tile: int) -> int:
+        """The damage that the units still waiting could add."""
+        blows = self._pressure[tile].items()
+        return sum([hit for other, hit in blows if other != unit.number and other in draft.waiting])
+
+    def _targets(self, draft: Draft, unit: Unit) -> int:
+        enemies = draft.outlook.enemies
+        return enemies & unit.trip.enemies_in_view if unit.trip else enemies
+
+    def _strikes(
+        self, draft: Draft, unit: Unit, stands: int
+    ) -> Iterator[tuple[Fighter, Strike, int]]:
+        situation, state = self._situation, draft.state
+        arm = situation.armoury.arm(unit)
+        for tile in tiles_in(arm.zone[unit.tile] & self._targets(draft, unit)):
+            target = situation.fighter(state, state.units[tile])
+            for strike in arm.strikes[target.arm]:
+                spots = strike.stands[tile] & stands
+                if strike.needs == CHARGE:
+                    origin = unit.trip.origin if unit.trip else unit.tile
+                    spots &= ~situation.armoury.short_of_charge[origin]
+                elif strike.needs == FLANK:
+                    beside = situation.grid.ring(tile, 1, 1) & ~(1 << unit.tile)
+                    spots = spots if beside & draft.outlook.friends else 0
+                elif strike.needs == HEIGHT:
+                    spots &= state.board.masks[MOUNTAIN]
+                if spots:
+                    yield target, strike, spots
+
+    def _spells(self, draft: Draft, unit: Unit, kind: str, stands: int) -> Iterator[Offer]:
+        situation = self._situation
+        ability, grid = situation.rules.abilities[kind], situation.grid
+        near = grid.ring(unit.tile, 0, situation.rules.most_steps[unit.kind] + ability.far)
+        whom = self._targets(draft, unit) if kind == "paralyze" else draft.outlook.friends
+        for tile in tiles_in(near & whom):
+            if tile == unit.tile:
+                spots = 0 if ability.near else stands
+            else:
+                spots = stands & grid.ring(tile, ability.near, ability.far)
+            if spots and (gain := self._spell(draft, unit, kind, draft.state.units[tile])):
+                yield gain, kind, -1 if tile == unit.tile else tile, spots
+
+    def _spell(self, draft: Draft, caster: Unit, kind: str, target: Unit) -> int:
+        """What an ability gains, or 0 where it cannot be used."""
+        situation, weights = self._situation, self._weights
+        ability, fighter = situation.rules.abilities[kind], situation.fighter(draft.state, target)
+        worth, values = situation.armoury.worth[target.kind], fighter.values
+        seizure = values[target.hp] - fighter.bare[target.hp]
+        match kind:
+            case "heal":
+                hp = min(situation.rules.units[target.kind].health, target.hp + ability.amount)
+                return (values[hp] - values[target.hp]) * weights.healing // 100
+            case "cure":
+                return (worth * weights.paralysis // 100 + seizure // 4) * target.paralysis
+            case "paralyze" if not target.paralysis:
+                gain = situation.stunning(fighter, target.hp)
+                return gain // 2 if self._help(draft, caster, target.tile) >= target.hp else gain
+            case "haste" if target.owner == caster.owner and not target.hasted:
+                fights = worth * weights.haste // 100 if target.number in self._engaged else 0
+                return 0 if target.paralysis else 3 * weights.to_front + max(fights, seizure // 3)
+            case "attack_buff" | "defence_buff" if not getattr(target, kind):
+                rate: int = getattr(weights, kind) * ability.duration
+                power = situation.rules.units[target.kind].attack * target.hp
+                return 1 + min(150, power) * 2 * rate * self._heat(draft, target) // 10_000
+        return 0
+
+    def _heat(self, draft: Draft, unit: Unit) -> int:
+        """How surely a unit is about to fight, in percent."""
+        if unit.paralysis:
+            return 0
+        if unit.owner == self._situation.seat and unit.number in self._engaged:
+            return 100 if unit.number in draft.waiting else 70
+        return 60 if self._situation.grid.ring(unit.tile, 0, 6) & self._ground.hostile else 5

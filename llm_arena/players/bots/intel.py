@@ -1,0 +1,130 @@
+"""Guessing what fog hides, from nothing but the Views that the bot has had."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from llm_arena.players.bots.distances import FAR, steps_to
+from llm_arena.players.bots.weights import Weights
+from tactics_engine import View
+from tactics_engine.board import BUILDING, HQ, Board
+from tactics_engine.grid import Grid, Point, tiles_in
+from tactics_engine.state import Unit, UnitRef
+from tactics_engine.structures import income
+
+_PHANTOMS = "WMWK"  # the types that unseen units are taken to be, in turn
+_MOST_PHANTOMS = 6  # for each enemy
+
+
+class Guess(NamedTuple):
+    board: Board  # with nothing unexplored
+    holdings: list[int]
+    ghosts: list[Unit]  # enemies that may be standing out of sight
+
+
+class Intel:
+    def __init__(self) -> None:
+        self._seen: dict[UnitRef, tuple[Unit, int]] = {}  # and in which turn, latest
+        self._met: dict[UnitRef, int] = {}  # and what each cost
+        self._earned = 0  # by the bot itself: its estimate of what any enemy has earned
+        self._turn = -1
+
+    def observe(self, view: View) -> None:
+        state = view.position
+        if not state.fog:
+            return
+        if state.turn != self._turn:
+            self._turn = state.turn
+            self._earned += income(state, view.seat) if self._earned else state.gold[view.seat]
+        spotted = state.knowledge[view.seat].spotted
+        present = {unit.ref: unit for unit in state.units.values() if view.is_enemy(unit.owner)}
+        for ref, (unit, turn) in list(self._seen.items()):
+            # Enemies stand still during the bot's turn, so one that has vanished in it is dead.
+            died = turn == state.turn and ref not in present and spotted >> unit.tile & 1
+            if died or ref.owner in state.eliminated:
+                del self._seen[ref]
+        for ref, unit in present.items():
+            self._seen[ref] = unit, state.turn
+            self._met[ref] = state.rules.units[unit.kind].cost
+
+    def guess(self, view: View, weights: Weights) -> Guess:
+        state = view.position
+        if not state.fog:
+            return Guess(state.board, state.holdings, [])
+        board, holdings = _mirrored(view)
+        hidden = board.walkable & ~state.knowledge[view.seat].spotted & ~sum(state.armies)
+        present = {unit.ref for unit in state.units.values()}
+        ghosts = []
+        for ref, (unit, turn) in self._seen.items():
+            if ref not in present and state.turn - turn <= weights.memory:
+                tile = _nearest(board, hidden, unit.tile, state.rules.most_steps[unit.kind] + 1)
+                if tile is not None:
+                    hidden ^= 1 << tile
+                    ghosts.append(Unit(*ref, tile, board.grid.points[tile], unit.hp))
+        for seat in state.seats:
+            if view.is_enemy(seat) and seat not in state.eliminated:
+                phantoms = self._phantoms(view, board, seat, hidden, weights)
+                hidden ^= sum(1 << unit.tile for unit in phantoms)
+                ghosts += phantoms
+        return Guess(board, holdings, ghosts)
+
+    def _phantoms(
+        self, view: View, board: Board, seat: int, hidden: int, weights: Weights
+    ) -> list[Unit]:
+        """Units that an enemy could have bought unseen, on their way from its HQ to the bot."""
+        state, rules, grid = view.position, view.rules, board.grid
+        kinds = [kind for kind in _PHANTOMS if kind in rules.enabled_units] or [*rules.enabled_units]
+        unseen = self._earned - sum(cost for ref, cost in self._met.items() if ref.owner == seat)
+        price = max(1, sum(rules.units[kind].cost for kind in kinds) // len(kinds))
+        count = min(_MOST_PHANTOMS, max(0, unseen * weights.phantoms // (100 * price)))
+        home = steps_to(grid, board.walkable, state.holdings[seat] & board.masks[HQ])
+        ours = state.friends(view.seat) | state.holdings[view.seat] & board.masks[BUILDING]
+        us = steps_to(grid, board.walkable, ours)
+        walked = min(FAR - 1, state.turn * rules.most_steps[kinds[0]])
+        tiles = [tile for tile in tiles_in(hidden) if home[tile] <= walked]
+        tiles.sort(key=lambda tile: home[tile] + 2 * us[tile])
+        phantoms = []
+        for index, tile in enumerate(tiles[: 2 * count : 2]):
+            kind = kinds[index % len(kinds)]
+            phantoms.append(Unit(seat, kind, 0, tile, grid.points[tile], rules.units[kind].health))
+        return phantoms
+
+
+def _nearest(board: Board, tiles: int, start: int, most_steps: int) -> int | None:
+    reached = 1 << start
+    for _ in range(most_steps + 1):
+        if found := tiles_in(reached & tiles):
+            return found[len(found) // 2]
+        reached = board.grid.spread(reached) & board.walkable
+    return None
+
+
+def _mirrored(view: View) -> tuple[Board, list[int]]:
+    """Fair maps are symmetric, so the far side is guessed from the near one while the two agree."""
+    state, seat = view.position, view.seat
+    masks, holdings = dict(state.board.masks), state.holdings.copy()
+    grid, explored = state.board.grid, sum(masks.values())
+    hqs, own_hqs = masks[HQ], masks[HQ] & holdings[seat]
+    for turn in _symmetries(grid) if explored != grid.everywhere else []:
+
+        def image(mask: int, turn: Callable[[int, int], Point] = turn) -> int:
+            return sum(1 << grid.tiles[turn(*point)] for point in grid.points_in(mask))
+
+        if image(hqs) != hqs or image(own_hqs) & own_hqs:
+            continue
+        both = explored & image(explored)
+        images = {code: image(mask) for code, mask in masks.items()}
+        if sum(((masks[code] ^ images[code]) & both).bit_count() for code in masks):
+            continue
+        twin = state.owner(tiles_in(image(own_hqs))[0]) if own_hqs else 0
+        holdings[twin] |= image(holdings[seat]) & ~explored if twin else 0
+        masks = {code: mask | images[code] & ~explored for code, mask in masks.items()}
+        explored = sum(masks.values())
+    return Board(grid, masks).filled(), holdings
+
+
+def _symmetries(grid: Grid) -> list[Callable[[int, int], Point]]:
+    right, bottom = grid.width - 1, grid.height - 1
+    turns: list[Callable[[int, int], Point]] = [lambda x, y: (right - x, bottom - y)]
+    if right == bottom:
+        turns += [lambda x, y: (right - y, x), lambda x, y: (y, right - x)]
+    return [*turns, lambda x, y: (right - x, y), lambda x, y: (x, bottom - y)]

@@ -1,0 +1,128 @@
+"""`bot:master`: searches whole turns, and judges each by the fighting that would follow it.
+
+It starts from the tactician's plans. Then, again and again, it takes back the orders of a few
+units that stand near each other, gives them new ones, and keeps the turn if it is no worse.
+"""
+
+from random import Random
+
+from llm_arena.players.bots.appraisal import Appraiser
+from llm_arena.players.bots.draft import Draft, Order
+from llm_arena.players.bots.tactician import Planner, Tactician
+from tactics_engine.dice import pick
+from tactics_engine.grid import distance
+
+EFFORT = 30_000  # positions a turn
+_CAUTIONS = (100, 0, 40, 200, 400)
+_NOISES = (10, 30, 80, 200)
+_GROUP_SIZES = (1, 1, 1, 1, 2, 2, 2, 3, 3, 5)
+
+
+class Master(Tactician):
+    effort = EFFORT
+
+    def __init__(self, random: Random) -> None:
+        super().__init__(random)
+        self._turn, self._effort_left = -1, 0
+        self._orders: list[Order] = []
+
+    def _choose(self, planner: Planner) -> Draft:
+        state = planner.situation.start
+        if state.turn != self._turn:
+            self._turn, self._effort_left, self._orders = state.turn, self.effort, []
+        # What fog reveals on the way calls for new plans, so some effort is held back for them.
+        share = self._effort_left // 2 if planner.situation.ghosts else self._effort_left * 7 // 8
+        search = _Search(planner, self._random)
+        best = search.run(max(share, self.effort // 16), self._orders)
+        self._effort_left -= search.positions
+        self._orders = [each.order for each in best.history() if each.order]
+        return best
+
+
+class _Search:
+    def __init__(self, planner: Planner, random: Random) -> None:
+        self._planner, self._random = planner, random
+        self._appraiser = Appraiser(planner)
+        self._scores: dict[frozenset[object], int] = {}
+        self._stepped = 0
+        units = [planner.start.unit(number) for number in planner.start.waiting]
+        self._near = {
+            unit.number: [o.number for o in sorted(units, key=lambda o: distance(o.at, unit.at))]
+            for unit in units
+        }
+        # Units within reach of a fight are picked more often.
+        grid, hostile = planner.situation.grid, planner.ground.hostile
+        self._picks = [
+            unit.number
+            for unit in units
+            for _ in range(4 if grid.ring(unit.tile, 0, 7) & hostile else 1)
+        ]
+
+    @property
+    def positions(self) -> int:
+        return self._stepped + self._appraiser.skirmish.positions
+
+    def run(self, effort: int, earlier: list[Order]) -> Draft:
+        planner = self._planner
+        if not planner.start.waiting:
+            return planner.start
+        drafts = [planner.complete(planner.start, caution=caution) for caution in _CAUTIONS]
+        if earlier:
+            drafts.append(self._replay(planner.start, earlier))
+        best = current = max(drafts, key=self._score)
+        top = score = self._score(best)
+        stale, patience = 0, 60 * len(self._near)
+        while self.positions < effort and stale < patience:
+            draft = self._vary(current)
+            value, stale = self._score(draft), stale + 1
+            slack = planner.situation.weights.slack * (effort - self.positions) // effort
+            if value >= score - int(slack * self._random.random()):
+                current, score = draft, value
+                if value > top:
+                    best, top, stale = draft, value, 0
+        return best
+
+    def _score(self, draft: Draft) -> int:
+        state = draft.state
+        key = frozenset([*state.units.values(), *state.structure_hp.items(), *state.holdings])
+        if key not in self._scores:
+            self._scores[key] = self._appraiser.score(draft)
+        return self._scores[key]
+
+    def _vary(self, draft: Draft) -> Draft:
+        random, planner = self._random, self._planner
+        near, size = self._near[pick(random, self._picks)], pick(random, _GROUP_SIZES)
+        group = [near[0], *sorted(near[1 : 2 * size], key=lambda _: random.random())[: size - 1]]
+        noise, caution = pick(random, _NOISES), pick(random, _CAUTIONS)
+
+        history = draft.history()
+        orders = [each.order for each in history if each.order]
+        first = min(
+            (index for index, order in enumerate(orders) if order.number in group),
+            default=len(orders),
+        )
+        # The new orders go before some of the old ones, or after them all.
+        kept = [order for order in orders if order.number not in group]
+        cut = len(kept) if random.random() < 0.6 else int(random.random() * (len(kept) + 1))
+        shared = min(first, cut)
+        draft = self._follow(history[shared], kept[shared:cut])
+        for number in group:
+            if number in draft.waiting:
+                draft = planner.give(draft, number, noise, caution)
+                self._stepped += 3
+        return self._replay(draft, kept[cut:])
+
+    def _follow(self, draft: Draft, orders: list[Order]) -> Draft:
+        """Orders that no longer fit are left out."""
+        for order in orders:
+            if order.number in draft.waiting:
+                draft = draft.then(order) or draft
+                self._stepped += 1
+        return draft
+
+    def _replay(self, draft: Draft, orders: list[Order]) -> Draft:
+        draft = self._follow(draft, orders)
+        while draft.waiting:
+            draft = self._planner.give(draft, next(iter(draft.waiting)), _NOISES[0], 100)
+            self._stepped += 3
+        return draft
