@@ -1,4 +1,4 @@
-"""Upstream's engine and scripted agent, from the copy in `kaggle-environments`."""
+"""Upstream's engine, from the copy in `kaggle-environments`."""
 
 import sys
 from importlib import import_module

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from llm_arena.errors import InputError
 from llm_arena.match.orchestrator import Player
 from llm_arena.players.agent import Agent
-from llm_arena.players.bots import BOTS, BotPlayer
+from llm_arena.players.bots import BOTS, BotPlayer, bot_stream
 from llm_arena.players.budget import Budget
 from llm_arena.players.line import Line
 from llm_arena.players.model import ModelPlayer
@@ -18,7 +18,6 @@ from llm_arena.prompting.packs import DEFAULT_PACK, load_pack
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.providers.registry import HOSTED, connect
 from llm_arena.runs.header import Entrant, Header
-from tactics_engine.dice import stream
 from tactics_engine.view import view_of
 
 
@@ -89,7 +88,7 @@ def _bot(entrant: Entrant, seed: int, seat: int) -> BotPlayer:
             f"This release has no bot {entrant.model!r} of version {entrant.bot_version}. Use the "
             "release that began the match."
         )
-    return BotPlayer(bot, stream(seed, f"bot:{seat}"))
+    return BotPlayer(bot, bot_stream(seed, seat))
 
 
 def _check_budget(header: Header, dollars: float) -> None:

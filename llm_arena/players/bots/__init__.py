@@ -12,6 +12,7 @@ from llm_arena.players.bots.master import Master
 from llm_arena.players.bots.randomly import Randomly
 from llm_arena.players.bots.tactician import Tactician
 from tactics_engine import Action, View
+from tactics_engine.dice import stream
 
 
 class Strategy(Protocol):
@@ -33,6 +34,10 @@ BOTS = {
     "tactician": Bot(1, Tactician),
     "master": Bot(1, Master, slow=True),
 }
+
+
+def bot_stream(seed: int, seat: int) -> Random:
+    return stream(seed, f"bot:{seat}")
 
 
 class BotPlayer:

@@ -9,6 +9,7 @@ from random import Random
 from llm_arena.players.bots.appraisal import Appraiser
 from llm_arena.players.bots.draft import Draft, Order
 from llm_arena.players.bots.tactician import Planner, Tactician
+from llm_arena.players.bots.weights import MASTER
 from tactics_engine.dice import pick
 from tactics_engine.grid import distance
 
@@ -19,6 +20,7 @@ _GROUP_SIZES = (1, 1, 1, 1, 2, 2, 2, 3, 3, 5)
 
 
 class Master(Tactician):
+    weights = MASTER
     effort = EFFORT
 
     def __init__(self, random: Random) -> None:

@@ -21,23 +21,32 @@ class Recruiter:
         army = [unit for unit in situation.friends if unit.owner == situation.seat]
         self._have, self._size = Counter(unit.kind for unit in army), len(army) + 2
         lacking = sum(rules.units[u.kind].health - u.hp + 8 * u.paralysis for u in army)
+        sight = max([3, *(rules.units[unit.kind].vision for unit in army)])
+        state, board = situation.start, situation.board
+        yards = state.holdings[situation.seat] & board.masks[BUILDING]
+        enemies = sum(1 << unit.tile for unit in situation.enemies + situation.ghosts)
+        to_enemy = situation.steps_to(enemies | situation.theirs)
+        march = min([16, *(to_enemy[tile] for tile in tiles_in(yards))]) if len(army) > 5 else 0
         self._appeal = {}
         for kind in rules.enabled_units:
             stats, worth = rules.units[kind], situation.armoury.worth[kind]
             worth += int(worth * weights.whim * (random.random() - 0.5)) // 50
             worth += weights.racing * min(3, unclaimed) * stats.health * stats.movement // 300
+            worth += weights.crowding * (stats.far - 1) * min(len(army), 24) // 12
+            worth += weights.marching * (stats.movement - 3) * max(0, march - 4) // 8
+            if not self._have[kind]:
+                worth += worth * weights.novelty * min(len(army), 12) // 1200
+            if situation.fog and stats.vision > sight:
+                worth += weights.scouting
             if "heal" in stats.abilities:
                 worth += weights.nursing * min(lacking, 60)
             self._appeal[kind] = worth
         # Gold is worth keeping only while there are sites enough to spend it on.
-        state = situation.start
-        yards = (state.holdings[situation.seat] & state.board.masks[BUILDING]).bit_count()
         dearest = max(rules.units[kind].cost for kind in rules.enabled_units)
-        rich = state.gold[situation.seat] > 3 * yards * dearest // 2
+        rich = state.gold[situation.seat] > 3 * yards.bit_count() * dearest // 2
         ending = state.max_turns is not None and state.turn + 1 >= state.max_turns
         self._saving = 0 if rich or ending else weights.saving
         self._basket = cache(self._best_basket)
-        enemies = sum(1 << unit.tile for unit in situation.enemies + situation.ghosts)
         self._to_front = situation.steps_to(enemies | situation.board.structures & ~situation.ours)
 
     def builds(self, outlook: Outlook) -> list[Action]:

@@ -25,6 +25,7 @@ class Fighter:
 class Situation:
     def __init__(self, view: View, guess: Guess, weights: Weights) -> None:
         self.seat, self.rules, self.weights = view.seat, view.rules, weights
+        self.fog = view.position.fog
         self.board, self.grid, self.ghosts = guess.board, guess.board.grid, guess.ghosts
         self.armoury = armoury(self.rules, self.grid, weights)
 

@@ -9,7 +9,7 @@ from llm_arena.players.bots.ground import Ground
 from llm_arena.players.bots.intel import Intel
 from llm_arena.players.bots.recruiting import Recruiter
 from llm_arena.players.bots.situation import Situation
-from llm_arena.players.bots.weights import Weights
+from llm_arena.players.bots.weights import TACTICIAN
 from tactics_engine import Action, State, View
 from tactics_engine.actions import END_TURN
 from tactics_engine.dice import LikeliestDice
@@ -52,7 +52,7 @@ class Planner:
 class Tactician:
     """Follows its plan for as long as the game goes as foreseen, and then makes another."""
 
-    weights = Weights()
+    weights = TACTICIAN
 
     def __init__(self, random: Random) -> None:
         self._random = random

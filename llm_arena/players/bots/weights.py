@@ -9,54 +9,58 @@ from dataclasses import dataclass
 @dataclass(frozen=True, kw_only=True)
 class Weights:
     # What a whole unit is worth under the classic rules.
-    warrior: int = 260
-    mage: int = 340
-    cleric: int = 180
-    archer: int = 250
-    knight: int = 350
-    rogue: int = 310
-    sorcerer: int = 330
-    barbarian: int = 390
-    alive: int = 45  # the share of that which lasts to its final HP, since wounds weaken no blow
+    warrior: int = 361
+    mage: int = 400
+    cleric: int = 188
+    archer: int = 260
+    knight: int = 370
+    rogue: int = 370
+    sorcerer: int = 450
+    barbarian: int = 410
+    alive: int = 58  # the share of that which lasts to its final HP, since wounds weaken no blow
 
     # Recruiting.
-    saving: int = 80  # what gold is worth unspent
-    glut: int = 30  # off a type's worth, if the whole army were of that type
-    glut_of_support: int = 150
-    racing: int = 60  # for a recruit's HP and speed, while structures lie unclaimed
-    nursing: int = 2  # for a healer, for each HP that the army lacks
+    saving: int = 69  # what gold is worth unspent
+    glut: int = 60  # off a type's worth, if the whole army were of that type
+    glut_of_support: int = 64
+    racing: int = 102  # for a recruit's HP and speed, while structures lie unclaimed
+    nursing: int = 4  # for a healer, for each HP that the army lacks
+    novelty: int = 50  # for the first of a type, in a large army
+    scouting: int = 40  # for the first unit that sees further, under fog
+    marching: int = 45  # for each point of movement, when the enemy is far from the Buildings
+    crowding: int = 10  # for each tile of range, in an army too large for all to reach the front
     whim: int = 8
 
     # Structures.
-    horizon: int = 8  # turns of income
-    yard: int = 200  # for a place to build
-    hq: int = 5000
-    patience: int = 75  # what is left of a prize that comes a turn later
+    horizon: int = 7  # turns of income
+    yard: int = 220  # for a place to build
+    hq: int = 4016
+    patience: int = 60  # what is left of a prize that comes a turn later
 
     # Where to go.
-    errand: int = 60  # the least that a structure must promise to draw a unit from the front
-    urge: int = 8  # of that promise, for each step towards it
-    defence: int = 100  # of what an intruder threatens, as a promise to a defender
-    to_front: int = 8  # for each step
-    to_hq: int = 2
+    errand: int = 10  # the least that a structure must promise to draw a unit from the front
+    urge: int = 10  # of that promise, for each step towards it
+    defence: int = 87  # of what an intruder threatens, as a promise to a defender
+    to_front: int = 4  # for each step
+    to_hq: int = 1
     to_army: int = 2
-    blocking: int = 150  # against standing on its own Building
-    resting: int = 20  # for a hurt unit on its own structure
+    blocking: int = 148  # against standing on its own Building
+    resting: int = 22  # for a hurt unit on its own structure
 
     # Fighting.
-    caution: int = 45  # of what a unit could lose on a tile, when the forces around are equal
-    most_caution: int = 110
-    focus: int = 100  # of a kill that others can finish
-    counter: int = 100
-    paralysis: int = 18  # of the target's worth, for each turn lost
-    healing: int = 100
-    attack_buff: int = 8  # of the target's worth, for each turn, when it is in the fight
-    defence_buff: int = 10
-    haste: int = 25
+    caution: int = 14  # of what a unit could lose on a tile, when the forces around are equal
+    most_caution: int = 36
+    focus: int = 51  # of a kill that others can finish
+    counter: int = 101
+    paralysis: int = 17  # of the target's worth, for each turn lost
+    healing: int = 72
+    attack_buff: int = 14  # of the target's worth, for each turn, when it is in the fight
+    defence_buff: int = 20
+    haste: int = 6
 
     # Fog.
     memory: int = 3  # turns for which an enemy that left sight is reckoned with
-    phantoms: int = 40  # of the units that the enemy could have and nobody has seen
+    phantoms: int = 49  # of the units that the enemy could have and nobody has seen
 
     # Looking ahead.
     reply: int = 100  # of what the enemy's answer gains
@@ -67,3 +71,11 @@ class Weights:
     hoard: int = 40  # what gold is worth, when a blocked Building leaves it unspent
     slack: int = 20  # how much worse a plan the search may pass through
     boldness: int = 30  # how far a lead in material makes even trades welcome
+
+
+TACTICIAN = Weights()
+MASTER = Weights(
+    mage=358, cleric=231, rogue=330, sorcerer=668, alive=47, glut=34, novelty=15, horizon=5,
+    patience=49, urge=12, to_front=7, paralysis=16, attack_buff=13, defence_buff=22,
+    reply=85, riposte=17, wariness=9, lasting=0, drive=79, boldness=19, hoard=35, slack=17,
+)

@@ -1,0 +1,153 @@
+"""Many games between bots, on every core and without records.
+
+A game has the map, dice and bots' streams that `llm-arena match` gives it, so any of them can be
+played again, and watched, from its seed.
+"""
+
+import json
+import sys
+from argparse import ArgumentParser
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from dataclasses import asdict, dataclass
+from math import sqrt
+from pathlib import Path
+from random import Random
+from statistics import fmean, stdev
+from time import process_time
+
+from benchmarks.shirkers import SHIRKERS
+from llm_arena.match.calls import can_act
+from llm_arena.match.outcome import Adjudication, decide
+from llm_arena.players.bots import BOTS, Strategy, bot_stream
+from llm_arena.runs.setup import GENERATED, set_up
+from tactics_engine import SeededDice, State, apply
+from tactics_engine.actions import END_TURN
+from tactics_engine.turns import start_turn
+from tactics_engine.view import view_of
+
+FIRST_SEED = 1_000_000  # bots and maps were tuned on lower seeds only
+
+_STRATEGIES: dict[str, Callable[[Random], Strategy]] = {
+    **{name: bot.strategy for name, bot in BOTS.items()},
+    **SHIRKERS,
+}
+
+
+@dataclass(frozen=True)
+class Pairing:
+    players: tuple[str, ...]
+    seed: int
+    fog: bool
+    map: str = GENERATED
+    teams: str | None = None
+    play_on_to: int | None = None  # a later turn limit, for a game that reaches the default one
+
+
+@dataclass(frozen=True)
+class Played:
+    winners: Sequence[int]
+    at_limit: bool
+    turns: int
+    seconds: Sequence[float]  # of processor time, for each seat
+    orders: Sequence[dict[str, int]]  # for each seat, by kind of action or of unit built
+    later_winners: Sequence[int] = ()  # if it was played on, and ended
+
+    def score(self, seat: int) -> float:
+        return float(seat in self.winners) if self.winners else 0.5
+
+
+def play(pairing: Pairing) -> Played:
+    seats = len(pairing.players)
+    state = set_up(
+        ["bot:random"] * seats, map=pairing.map, seed=pairing.seed, fog=pairing.fog,
+        teams=pairing.teams,
+    ).opening()  # fmt: skip
+    table = _Table(pairing)
+    table.play_out(state)
+    outcome = decide(state, Adjudication(), None)
+    at_limit = outcome.engine.reason == "turn_limit"
+    seconds, orders = table.seconds.copy(), [dict(each) for each in table.orders]
+    later: Sequence[int] = ()
+    if at_limit and pairing.play_on_to:
+        state.result, state.max_turns = None, pairing.play_on_to
+        start_turn(state)
+        later = table.play_out(state)
+    return Played(outcome.winners, at_limit, outcome.turns, seconds, orders, later)
+
+
+class _Table:
+    def __init__(self, pairing: Pairing) -> None:
+        self._dice = SeededDice(pairing.seed)
+        self._bots = [
+            _STRATEGIES[name](bot_stream(pairing.seed, seat))
+            for seat, name in enumerate(pairing.players, 1)
+        ]
+        self.seconds = [0.0 for _ in self._bots]
+        self.orders: list[Counter[str]] = [Counter() for _ in self._bots]
+
+    def play_out(self, state: State) -> tuple[int, ...]:
+        while not state.result:
+            view, index = view_of(state, state.mover), state.mover - 1
+            began = process_time()
+            action = self._bots[index].next_action(view) if can_act(view) else END_TURN
+            self.seconds[index] += process_time() - began
+            self.orders[index][action.choice or action.kind] += 1
+            apply(state, action, self._dice)
+        return state.result.winners
+
+
+def play_all(pairings: Sequence[Pairing], journal: Path | None) -> list[Played]:
+    """Results are added to the journal as they come, and games already in it are not played."""
+    done: dict[str, Played] = {}
+    if journal and journal.exists():
+        entries = map(json.loads, journal.read_text(encoding="utf-8").splitlines())
+        done = {key: Played(**result) for key, result in entries}
+    with ProcessPoolExecutor() as pool:
+        waiting = {pool.submit(play, each): each for each in pairings if repr(each) not in done}
+        try:
+            for count, future in enumerate(as_completed(waiting), 1):
+                key = repr(waiting[future])
+                done[key] = future.result()
+                if journal:
+                    with journal.open("a", encoding="utf-8") as file:
+                        print(json.dumps([key, asdict(done[key])]), file=file)
+                if sys.stderr.isatty():
+                    print(f"{count} of {len(waiting)} games", end="\r", file=sys.stderr)
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return [done[repr(each)] for each in pairings]
+
+
+def paired(first: str, second: str, games: int, fog: bool, map: str = GENERATED) -> list[Pairing]:
+    """Each seed twice in a row: with `first` in the first seat, then in the second."""
+    return [
+        Pairing(players, FIRST_SEED + pair, fog, map)
+        for pair in range(games // 2)
+        for players in ((first, second), (second, first))
+    ]
+
+
+def pair_scores(games: Sequence[Played]) -> list[float]:
+    """The mean score of `paired`'s first player on each seed."""
+    return [(a.score(1) + b.score(2)) / 2 for a, b in zip(games[::2], games[1::2], strict=True)]
+
+
+def percent(scores: Sequence[float]) -> str:
+    """The mean and its 95% margin, from independent scores."""
+    spread = stdev(scores) if len(scores) > 1 else 0
+    margin = f" ± {196 * spread / sqrt(len(scores)):.0f}" if spread else ""
+    return f"{100 * fmean(scores):.1f}%{margin}"
+
+
+def arguments(description: str | None, checks: Sequence[str], games: int) -> ArgumentParser:
+    parser = ArgumentParser(description=description)
+    parser.add_argument("check", choices=checks)
+    parser.add_argument("--games", type=int, default=games, help="for each figure")
+    parser.add_argument(
+        "--journal",
+        type=Path,
+        help="a file that keeps results, so that a run resumes; delete it when the code changes",
+    )
+    return parser
