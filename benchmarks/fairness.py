@@ -3,9 +3,17 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.games import FIRST_SEED, Pairing, arguments, pair_scores, paired, percent, play_all
+from benchmarks.games import (
+    FIRST_SEED,
+    PLAYERS,
+    Pairing,
+    arguments,
+    pair_scores,
+    paired,
+    percent,
+    play_all,
+)
 from benchmarks.shirkers import SHIRKERS
-from llm_arena.players.bots import BOTS
 from llm_arena.runs.setup import GENERATED
 from tactics_engine.maps.catalog import bundled_map, map_names
 
@@ -56,7 +64,9 @@ def stalling(games: int, journal: Path | None) -> None:
 def main() -> None:
     bundled = [name for name in map_names() if bundled_map(name).players == 2]
     parser = arguments(__doc__, ["seats", "adjudication", "stalling"], games=400)
-    parser.add_argument("--bots", nargs="+", choices=BOTS, default=["greedy", "tactician"])
+    parser.add_argument(
+        "--bots", nargs="+", choices=PLAYERS, default=["greedy", "tactician", "hasty"]
+    )
     parser.add_argument("--maps", nargs="+", default=[GENERATED, *bundled], help="for `seats`")
     given = parser.parse_args()
     if given.check == "seats":

@@ -21,17 +21,25 @@ from benchmarks.shirkers import SHIRKERS
 from llm_arena.match.calls import can_act
 from llm_arena.match.outcome import Adjudication, decide
 from llm_arena.players.bots import BOTS, Strategy, bot_stream
+from llm_arena.players.bots.master import Master
 from llm_arena.runs.setup import GENERATED, set_up
-from tactics_engine import SeededDice, State, apply
+from tactics_engine import Action, SeededDice, State, View, apply
 from tactics_engine.actions import END_TURN
 from tactics_engine.turns import start_turn
 from tactics_engine.view import view_of
 
 FIRST_SEED = 1_000_000  # bots and maps were tuned on lower seeds only
 
-_STRATEGIES: dict[str, Callable[[Random], Strategy]] = {
+
+class HastyMaster(Master):
+    """Stands in for master where a figure needs more games than master has time for."""
+
+    effort = Master.effort // 25
+
+
+PLAYERS: dict[str, Callable[[Random], Strategy]] = {
     **{name: bot.strategy for name, bot in BOTS.items()},
-    **SHIRKERS,
+    "hasty": HastyMaster,
 }
 
 
@@ -81,7 +89,7 @@ class _Table:
     def __init__(self, pairing: Pairing) -> None:
         self._dice = SeededDice(pairing.seed)
         self._bots = [
-            _STRATEGIES[name](bot_stream(pairing.seed, seat))
+            (PLAYERS | SHIRKERS)[name](bot_stream(pairing.seed, seat))
             for seat, name in enumerate(pairing.players, 1)
         ]
         self.seconds = [0.0 for _ in self._bots]
@@ -89,13 +97,20 @@ class _Table:
 
     def play_out(self, state: State) -> tuple[int, ...]:
         while not state.result:
-            view, index = view_of(state, state.mover), state.mover - 1
-            began = process_time()
-            action = self._bots[index].next_action(view) if can_act(view) else END_TURN
-            self.seconds[index] += process_time() - began
-            self.orders[index][action.choice or action.kind] += 1
-            apply(state, action, self._dice)
+            seat = state.mover
+            if can_act(view_of(state, seat)):
+                while not state.result and state.mover == seat and seat not in state.eliminated:
+                    apply(state, self._ask(view_of(state, seat)), self._dice)
+            if not state.result and state.mover == seat:
+                apply(state, END_TURN, self._dice)
         return state.result.winners
+
+    def _ask(self, view: View) -> Action:
+        index, began = view.seat - 1, process_time()
+        action = self._bots[index].next_action(view)
+        self.seconds[index] += process_time() - began
+        self.orders[index][action.choice or action.kind] += 1
+        return action
 
 
 def play_all(pairings: Sequence[Pairing], journal: Path | None) -> list[Played]:

@@ -8,6 +8,7 @@ from statistics import fmean
 
 from benchmarks.games import (
     FIRST_SEED,
+    PLAYERS,
     Pairing,
     Played,
     arguments,
@@ -90,7 +91,9 @@ def _wins(bot: str, pairings: Sequence[Pairing], journal: Path | None) -> str:
 
 def main() -> None:
     parser = arguments(__doc__, ["duels", "crowds", "elsewhere"], games=200)
-    parser.add_argument("--bots", nargs="+", choices=BOTS, default=list(BOTS), help="weakest first")
+    parser.add_argument(
+        "--bots", nargs="+", choices=PLAYERS, default=list(BOTS), help="weakest first"
+    )
     parser.add_argument("--maps", type=Path, help="the folder for `elsewhere`")
     given = parser.parse_args()
     rungs = list(pairwise(given.bots))

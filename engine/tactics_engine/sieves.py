@@ -41,8 +41,9 @@ class Outlook:
             self.occupied = sum(state.armies)
             self.explored = self.cancellable = board.grid.everywhere
         self.enemies = self.occupied ^ friends
-        self.free = (board.walkable & self.explored | self.occupied) ^ self.occupied
-        self.ground = self.free | friends & self.explored
+        land = board.walkable & self.explored
+        self.ground = land ^ land & self.enemies  # to walk over
+        self.free = land ^ land & self.occupied  # to stop on
 
 
 Sieve = Callable[[Outlook, str, Unit, int], int | Code]

@@ -1,7 +1,17 @@
+import asyncio
+import json
+import threading
+from random import Random
+from types import SimpleNamespace
+
 import pytest
 
-from llm_arena import play_match, verify
+from llm_arena import play_match, resume_match, verify
+from llm_arena.players.bots import BOTS, BotPlayer
+from llm_arena.players.bots.master import Master
+from tactics_engine import load_state
 from tactics_engine.maps.catalog import bundled_map, map_names
+from tests.support import pins
 from tests.support.runs import replay
 
 
@@ -21,11 +31,11 @@ def test_greedy_builds_captures_fights_and_finishes(tmp_path):
     assert {"built", "captured", "attacked", "died"} <= events
 
 
-@pytest.mark.parametrize("bot", ["bot:random", "bot:greedy"])
+@pytest.mark.parametrize("bot", [f"bot:{name}" for name in BOTS])
 def test_the_seed_decides_the_game(bot, tmp_path):
     def play(seed, name):
         return replay(
-            play_match([bot, bot], map="ford", seed=seed, max_turns=8, out=tmp_path / name).dir
+            play_match([bot, bot], map="ford", seed=seed, max_turns=4, out=tmp_path / name).dir
         )
 
     first = play(1, "a")
@@ -35,7 +45,7 @@ def test_the_seed_decides_the_game(bot, tmp_path):
 
 @pytest.mark.parametrize("name", map_names())
 def test_bots_play_every_map(name, tmp_path):
-    players = (["bot:greedy", "bot:random"] * 2)[: bundled_map(name).players]
+    players = (["bot:greedy", "bot:tactician", "bot:random"] * 2)[: bundled_map(name).players]
     result = play_match(players, map=name, seed=1, max_turns=7, out=tmp_path)
     assert verify(result.dir).finished
 
@@ -43,3 +53,30 @@ def test_bots_play_every_map(name, tmp_path):
 def test_a_team_wins_together(tmp_path):
     result = play_match(["bot:random", "bot:greedy"] * 2, teams="2v2", seed=1, out=tmp_path)
     assert result.winners == (2, 4)
+
+
+@pytest.mark.parametrize("game", range(4))
+@pytest.mark.parametrize("name", BOTS)
+def test_a_version_never_changes_its_play(name, game):
+    """If this fails, undo the change, or give the bot a new version and pin that."""
+    pinned = json.loads(pins.path_of(name).read_text(encoding="utf-8"))[game]
+    assert pins.play(name, load_state(pinned["start"]), pinned["seed"]) == pinned["turns"]
+
+
+def test_master_resumes_in_mid_turn_into_the_same_game(tmp_path):
+    whole = play_match(
+        ["bot:master", "bot:tactician"], map="courtyard", seed=3, max_turns=5, out=tmp_path / "a"
+    )
+    lines = (whole.dir / "transcript.jsonl").read_text().splitlines(keepends=True)
+    moves = [n for n, line in enumerate(lines) if '"kind":"move"' in line and '"seat":1' in line]
+    (tmp_path / "b").mkdir()
+    (tmp_path / "b/transcript.jsonl").write_text("".join(lines[: moves[-3] + 1]))
+    assert replay(resume_match(tmp_path / "b").dir) == replay(whole.dir)
+
+
+def test_master_thinks_away_from_the_event_loop(monkeypatch):
+    threads = []
+    monkeypatch.setattr(Master, "next_action", lambda *_: threads.append(threading.get_ident()))
+    seat = SimpleNamespace(to_move=True, view=None, act=lambda _: setattr(seat, "to_move", False))
+    asyncio.run(BotPlayer(BOTS["master"], Random(0)).play_turn(seat))
+    assert len(threads) == 1 and threads != [threading.get_ident()]

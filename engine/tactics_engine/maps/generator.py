@@ -14,7 +14,7 @@ from tactics_engine.errors import MapError
 from tactics_engine.grid import Point, distance
 from tactics_engine.maps.format import MAX_SIDE, GameMap, map_from_cells
 
-_DEFAULT_SIZE = {2: 12, 3: 17, 4: 15}
+_DEFAULT_SIZE = {2: 13, 3: 17, 4: 15}
 _LEAST_SIZE = {2: 7, 3: 13, 4: 10}
 _COVER = ((FOREST, 0.13), (MOUNTAIN, 0.07), (WATER, 0.11))
 
@@ -70,9 +70,14 @@ def _corners(random: Random, size: int, players: int) -> _Sketch:
     margin = max(1, size // 6)
     hq = pick(random, [(x, y) for y in range(margin + 1) for x in range(margin + 1)])
     sketch.draw(hq, HQ, owned=True)
-    for _ in range(2):
+    # The second seat has its first income a turn sooner. With two Buildings to spend it in, that
+    # outweighs moving first; with one, the two about cancel out.
+    for _ in range(1 if players == 2 else 2):
         yard = [point for point in sketch.free(sketch.cells) if distance(point, hq) <= 2]
         sketch.draw(pick(random, yard), BUILDING, owned=True)
+
+    if players == 2 and size % 2:
+        sketch.draw((size // 2, size // 2), BUILDING)  # a prize that breaks a stalemate
 
     share = size * size // players
     neutrals = [BUILDING] * max(1, share // 60) + [TOWER] * max(1, share // 30)

@@ -1,13 +1,16 @@
 """What a finished plan is worth, once the enemy has answered it."""
 
 from llm_arena.players.bots.draft import Draft
+from llm_arena.players.bots.planner import Planner
 from llm_arena.players.bots.situation import Fighter
-from llm_arena.players.bots.skirmish import WIPEOUT, Side, Skirmish
-from llm_arena.players.bots.tactician import Planner
+from llm_arena.players.bots.skirmish import Side, Skirmish
 from tactics_engine.grid import tiles_in
 from tactics_engine.state import BUILT, Unit
 
 _WIN = 1_000_000
+_WIPEOUT = 20_000  # for a reply that could take the last unit, and so the game
+_COOLDOWN = 10  # against an ability that is spent for nothing
+_BYSTANDER = 15  # percent off an enemy's losses for each third party, which profits from them too
 
 
 class Appraiser:
@@ -19,21 +22,20 @@ class Appraiser:
         self._ghosts = {each.tile: situation.fighter(state, each) for each in situation.ghosts}
         self._known: dict[Unit, tuple[Fighter, int]] = {}
         self._recruits: dict[tuple[int, int], tuple[dict[int, Fighter], int]] = {}
-        ours, theirs = (
-            1 + sum(situation.values(unit.kind)[unit.hp] for unit in units)
-            for units in (situation.friends, situation.enemies + situation.ghosts)
-        )
-        lead = max(-50, min(100, 100 * (ours - theirs) // theirs))
+        ours, theirs = situation.material(situation.friends), situation.material(situation.feared)
+        lead = max(-50, min(100, 100 * (ours - theirs) // max(1, theirs)))
+        sides = {state.teams[seat] for seat in state.seats if seat not in state.eliminated}
         # What the enemy's units count for against the bot's own, in percent.
         self._hunger = 100 + lead * situation.weights.boldness // 100
-        self._hunger -= 15 * max(0, len(state.sides) - len(state.eliminated) - 2)
+        self._hunger -= _BYSTANDER * max(0, len(sides) - 2)
 
     def score(self, draft: Draft) -> int:
         situation, state, weights = self._situation, draft.state, self._situation.weights
         if state.result or situation.seat in state.eliminated:
             return _WIN if state.result and situation.seat in state.result.winners else -_WIN
-        ours, score = self._builds(draft)
-        ours, theirs = ours.copy(), {}
+        recruits, score = self._builds(draft)
+        ours = recruits.copy()
+        theirs: dict[int, Fighter] = {}
         for tile, unit in state.units.items():
             known = self._known.get(unit)
             if known is None or tile in situation.full_hp:
@@ -54,7 +56,7 @@ class Appraiser:
         had_units = bool(ours)
         self.skirmish.turn(state, them, us)
         if had_units and not us.mask:
-            score -= WIPEOUT
+            score -= _WIPEOUT
         reply = self._balance(us, them)
         self.skirmish.turn(state, us, them)
         riposte = self._balance(us, them) - reply
@@ -78,7 +80,7 @@ class Appraiser:
         if unit.owner == situation.seat:
             pull, _, risk = self._planner.ground.appeal(unit.number)[unit.tile]
             value += (pull * weights.drive - risk * weights.wariness) // 100
-            value -= 10 * len(unit.cooldowns)
+            value -= _COOLDOWN * len(unit.cooldowns)
         return fighter, value
 
     def _builds(self, draft: Draft) -> tuple[dict[int, Fighter], int]:

@@ -42,7 +42,6 @@ class Armoury:
         self._rules, self._grid = rules, grid
         self.arms = Lazy(self._arm)
         self.worth = {kind: _worth(rules, kind, weights) for kind in rules.units}
-        self.short_of_charge = grid.rings[0, max(0, rules.charge_tiles - 1)]
         self._alive = weights.alive
         self._wounds_weaken = rules.damage_model == "hp_scaled"
 
@@ -59,7 +58,14 @@ class Armoury:
         stats, steps = self._rules.units[profile[0]], self._rules.most_steps[profile[0]]
         far, rings = stats.far + stats.mountain_range, self._grid.rings
         strikes: Lazy[Arm, tuple[Strike, ...]] = Lazy(lambda at: self._strikes(profile, at.profile))
-        return Arm(profile, rings[0, steps], rings[0, steps + far], far, "paralyze" in stats.abilities, strikes)
+        return Arm(
+            profile,
+            rings[0, steps],
+            rings[0, steps + far],
+            far,
+            "paralyze" in stats.abilities,
+            strikes,
+        )
 
     def _strikes(self, striker: Profile, victim: Profile) -> tuple[Strike, ...]:
         stats = self._rules.units[striker[0]]
@@ -69,9 +75,7 @@ class Armoury:
             for need in [HEIGHT] if apart > stats.far else [0, *boosts]:
                 blow = _blow(self._rules, striker, victim, apart, need)
                 spans.setdefault((need, *blow), []).append(apart)
-        strikes = [
-            Strike(self._grid.rings[each[0], each[-1]], *key) for key, each in spans.items()
-        ]
+        strikes = [Strike(self._grid.rings[each[0], each[-1]], *key) for key, each in spans.items()]
         return tuple(sorted(strikes, key=lambda strike: strike.counter - strike.damage))
 
 
@@ -87,7 +91,9 @@ def _worth(rules: Ruleset, kind: str, weights: Weights) -> int:
     return int(getattr(weights, classic.name.lower())) * scale // 100
 
 
-def _blow(rules: Ruleset, striker: Profile, victim: Profile, apart: int, need: int) -> tuple[int, int]:
+def _blow(
+    rules: Ruleset, striker: Profile, victim: Profile, apart: int, need: int
+) -> tuple[int, int]:
     """Stages the attack on a strip of land, so that the engine's own forecast gives the numbers."""
     board = Board.from_rows([[MOUNTAIN if need == HEIGHT else PLAIN] + [PLAIN] * (apart + 1)])
     state = State(

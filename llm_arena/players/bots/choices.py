@@ -1,18 +1,21 @@
-"""Choosing one unit's order by rules of thumb: what it gains, where that leaves it, and the risk."""
+"""Choosing one unit's order by rules of thumb: what it gains, where it ends, and the risk."""
 
 from collections.abc import Iterator
 from random import Random
 
-from llm_arena.players.bots.arms import CHARGE, FLANK, HEIGHT, Strike
+from llm_arena.players.bots.arms import Strike
 from llm_arena.players.bots.draft import Draft, Order
 from llm_arena.players.bots.ground import Ground
 from llm_arena.players.bots.situation import Fighter, Situation
-from tactics_engine.board import MOUNTAIN
 from tactics_engine.grid import tiles_in
 from tactics_engine.state import Unit
 
-# What an act gains, its kind, its target, and the tiles from which it can be done.
+# What an act gains, its kind, its target's tile, and the tiles from which it can be done.
 Offer = tuple[int, str, int, int]
+
+_BUFF_POWER = 150  # the attack times HP from which a unit makes full use of a buff
+_BUFFED_WORTH = 300  # what the rates of buffs are taken of
+_CLOSE = 6  # tiles, within which a fight is likely to come
 
 
 class Chooser:
@@ -34,7 +37,7 @@ class Chooser:
 
         `caution` scales the fear of the enemy's reply, in percent.
         """
-        unit, draw, situation = draft.unit(number), self._random.random, self._situation
+        unit, draw = draft.unit(number), self._random.random
         stands, appeal = draft.stands(unit), self._ground.appeal(number)
         scores = {}
         for tile in tiles_in(stands):
@@ -51,7 +54,10 @@ class Chooser:
             stand = max(tiles_in(spots), key=scores.__getitem__)
             score = scores[stand] + gain + int(draw() * noise)
             if score > best:
-                best, order = score, Order(number, stand, kind, stand if target < 0 else target)
+                best, order = (
+                    score,
+                    Order(number, stand, kind, stand if target == unit.tile else target),
+                )
         return best - quiet, order
 
     def _seizing(self, draft: Draft, unit: Unit, tile: int) -> int:
@@ -97,14 +103,10 @@ class Chooser:
             target = situation.fighter(state, state.units[tile])
             for strike in arm.strikes[target.arm]:
                 spots = strike.stands[tile] & stands
-                if strike.needs == CHARGE:
+                if spots and strike.needs:
                     origin = unit.trip.origin if unit.trip else unit.tile
-                    spots &= ~situation.armoury.short_of_charge[origin]
-                elif strike.needs == FLANK:
-                    beside = situation.grid.ring(tile, 1, 1) & ~(1 << unit.tile)
-                    spots = spots if beside & draft.outlook.friends else 0
-                elif strike.needs == HEIGHT:
-                    spots &= state.board.masks[MOUNTAIN]
+                    helpers = draft.outlook.friends ^ 1 << unit.tile
+                    spots &= situation.meeting(strike.needs, origin, tile, helpers)
                 if spots:
                     yield target, strike, spots
 
@@ -119,7 +121,7 @@ class Chooser:
             else:
                 spots = stands & grid.ring(tile, ability.near, ability.far)
             if spots and (gain := self._spell(draft, unit, kind, draft.state.units[tile])):
-                yield gain, kind, -1 if tile == unit.tile else tile, spots
+                yield gain, kind, tile, spots
 
     def _spell(self, draft: Draft, caster: Unit, kind: str, target: Unit) -> int:
         """What an ability gains, or 0 where it cannot be used."""
@@ -142,7 +144,8 @@ class Chooser:
             case "attack_buff" | "defence_buff" if not getattr(target, kind):
                 rate: int = getattr(weights, kind) * ability.duration
                 power = situation.rules.units[target.kind].attack * target.hp
-                return 1 + min(150, power) * 2 * rate * self._heat(draft, target) // 10_000
+                full = _BUFFED_WORTH * min(_BUFF_POWER, power) // _BUFF_POWER
+                return 1 + full * rate * self._heat(draft, target) // 10_000
         return 0
 
     def _heat(self, draft: Draft, unit: Unit) -> int:
@@ -151,4 +154,6 @@ class Chooser:
             return 0
         if unit.owner == self._situation.seat and unit.number in self._engaged:
             return 100 if unit.number in draft.waiting else 70
-        return 60 if self._situation.grid.ring(unit.tile, 0, 6) & self._ground.hostile else 5
+        return (
+            60 if self._situation.grid.ring(unit.tile, 0, _CLOSE) & self._situation.hostile else 5
+        )

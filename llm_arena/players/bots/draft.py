@@ -7,7 +7,7 @@ from tactics_engine import Action, State
 from tactics_engine.dice import LikeliestDice
 from tactics_engine.legality import move_mask
 from tactics_engine.sieves import SIEVES, Outlook, unfit
-from tactics_engine.state import READY, Unit
+from tactics_engine.state import Unit
 from tactics_engine.step import perform
 
 _DICE = LikeliestDice()
@@ -75,7 +75,7 @@ class Draft:
             outlook = Outlook(state)
             for tile in (stand, aim) if unit.hasted or kind in ("haste", "cure") else ():
                 woken = state.units.get(tile)
-                if woken and woken.owner == unit.owner and woken.phase is READY:
+                if woken and woken.owner == unit.owner and not unfit(woken):
                     waiting[woken.number] = tile
             if state.result or state.mover in state.eliminated:
                 waiting = {}

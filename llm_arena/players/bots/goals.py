@@ -1,8 +1,11 @@
 """Where each unit is heading: to a structure, at an intruder, or to the front with the rest."""
 
+from dataclasses import dataclass
+
 from llm_arena.players.bots.distances import FAR
 from llm_arena.players.bots.situation import Situation
 from tactics_engine.board import HQ
+from tactics_engine.grid import distance
 from tactics_engine.state import Unit
 
 # For each goal, the steps to it from every tile, and what a step is worth.
@@ -12,32 +15,34 @@ _DEFENDERS = 3  # for one intruder
 _INTRUSION = 4  # steps from a structure
 
 
+@dataclass
+class _Errand:
+    tile: int
+    places: int  # for units, still open
+
+
 def courses(situation: Situation) -> tuple[dict[int, Course], int]:
     """Each own unit's course, by number, and how many neutral structures nobody is sent to."""
-    weights = situation.weights
-    units = [unit for unit in situation.friends if unit.owner == situation.seat]
-    front = _front(situation, units)
-    found = dict.fromkeys((unit.number for unit in units), front)
-    places = {tile: 1 for tile in situation.prizes if not _ally_on(situation, tile)}
+    weights, front = situation.weights, _front(situation)
+    captures = [_Errand(tile, 1) for tile in situation.prizes if not _ally_on(situation, tile)]
     offers = [
-        (_capture(situation, unit, tile), unit.number, tile) for unit in units for tile in places
+        (_capture(situation, unit, errand.tile), unit.number, errand)
+        for unit in situation.army
+        for errand in captures
     ]
     for enemy, threat in _intruders(situation):
-        places[~enemy.tile] = _DEFENDERS
-        steps = situation.steps_to(1 << enemy.tile)
+        errand, steps = _Errand(enemy.tile, _DEFENDERS), situation.steps_to(1 << enemy.tile)
         offers += [
-            (situation.later(threat, _turns(situation, unit, steps)), unit.number, ~enemy.tile)
-            for unit in units
+            (situation.later(threat, _turns(situation, unit, steps)), unit.number, errand)
+            for unit in situation.army
         ]
-    for promise, number, place in sorted(offers, key=lambda offer: -offer[0]):
-        if promise >= weights.errand and found[number] is front and places[place]:
-            places[place] -= 1
-            steps = situation.steps_to(1 << max(place, ~place))
+    found = {unit.number: front for unit in situation.army}
+    for promise, number, errand in sorted(offers, key=lambda offer: -offer[0]):
+        if promise >= weights.errand and found[number] is front and errand.places:
+            errand.places -= 1
+            steps = situation.steps_to(1 << errand.tile)
             found[number] = [(steps, weights.to_front + promise * weights.urge // 100)]
-    unclaimed = sum(
-        free for tile, free in places.items() if tile >= 0 and tile in situation.stakes
-    )
-    return found, unclaimed
+    return found, sum(errand.places for errand in captures if errand.tile in situation.stakes)
 
 
 def _ally_on(situation: Situation, tile: int) -> bool:
@@ -59,7 +64,7 @@ def _capture(situation: Situation, unit: Unit, tile: int) -> int:
     # Near ones first, even among those reached in the same turn.
     promise = situation.later(promise, _turns(situation, unit, steps)) - steps[unit.tile]
     within = max(_INTRUSION, steps[unit.tile] + 1)
-    guards = sum(steps[each.tile] <= within for each in situation.enemies + situation.ghosts)
+    guards = sum(steps[each.tile] <= within for each in situation.feared)
     guards += 2 * (tile not in situation.stakes)  # more will be built
     mates = sum(steps[each.tile] <= within for each in situation.friends)
     return promise * mates * mates // max(mates, guards) ** 2
@@ -82,17 +87,13 @@ def _intruders(situation: Situation) -> list[tuple[Unit, int]]:
     return found
 
 
-def _front(situation: Situation, units: list[Unit]) -> Course:
-    weights, board = situation.weights, situation.board
-    enemies = sum(1 << unit.tile for unit in situation.enemies + situation.ghosts)
+def _front(situation: Situation) -> Course:
+    weights, army = situation.weights, situation.army
     course = [
-        (situation.steps_to(enemies | situation.theirs), weights.to_front),
-        (situation.steps_to(situation.theirs & board.masks[HQ]), weights.to_hq),
+        (situation.steps_to(situation.hostile | situation.theirs), weights.to_front),
+        (situation.steps_to(situation.theirs & situation.board.masks[HQ]), weights.to_hq),
     ]
-    if units:
-        centre = min(
-            units,
-            key=lambda a: sum(abs(a.at[0] - b.at[0]) + abs(a.at[1] - b.at[1]) for b in units),
-        )
+    if army:
+        centre = min(army, key=lambda unit: sum(distance(unit.at, other.at) for other in army))
         course.append((situation.steps_to(1 << centre.tile), weights.to_army))
     return course

@@ -12,7 +12,7 @@ from tactics_engine.state import Unit
 # Towards the unit's goals, for the structure under it, and what the enemy could take from it.
 Appeal = tuple[int, int, int]
 
-_NEARBY = 6  # tiles, for weighing the forces around a unit
+_FRIENDS, _ENEMIES = 4, 7  # the distances within which each count as around a unit
 _MOST_ATTACKERS = 4
 
 
@@ -20,10 +20,8 @@ class Ground:
     def __init__(self, situation: Situation) -> None:
         self._situation = situation
         self._courses, self.unclaimed = courses(situation)
-        self._own = {u.number: u for u in situation.friends if u.owner == situation.seat}
-        self._enemies = situation.enemies + situation.ghosts
-        self.hostile = sum(1 << enemy.tile for enemy in self._enemies)
-        self._zones = [(enemy, self._zone(enemy)) for enemy in self._enemies if enemy.paralysis < 2]
+        self._own = {unit.number: unit for unit in situation.army}
+        self._zones = [(each, self._zone(each)) for each in situation.feared if each.paralysis < 2]
         self._blows = Lazy(self._blows_against)
         self._caution = Lazy(self._caution_of)
         self._appeal: Lazy[int, Lazy[int, Appeal]] = Lazy(
@@ -63,19 +61,17 @@ class Ground:
         """Among stronger friends a unit risks less: the enemy has other targets, and an answer."""
         situation, at = self._situation, self._own[number].at
         ours, theirs = (
-            sum(
-                situation.values(unit.kind)[unit.hp]
-                for unit in units
-                if distance(unit.at, at) <= within and unit.paralysis < 2
-            )
-            for units, within in ((situation.friends, _NEARBY - 2), (self._enemies, _NEARBY + 1))
+            situation.material(u for u in units if distance(u.at, at) <= near and u.paralysis < 2)
+            for units, near in ((situation.friends, _FRIENDS), (situation.feared, _ENEMIES))
         )
         weights = situation.weights
         return min(weights.most_caution, weights.caution * theirs // max(1, ours))
 
     def _appraise(self, unit: Unit, tile: int) -> Appeal:
         situation, state = self._situation, self._situation.start
-        pull = sum([rate * (steps[unit.tile] - steps[tile]) for steps, rate in self._courses[unit.number]])
+        pull = sum(
+            [rate * (steps[unit.tile] - steps[tile]) for steps, rate in self._courses[unit.number]]
+        )
         values, holding = situation.values(unit.kind), 0
         loss = values[unit.hp] - values[max(0, unit.hp - self._damage(unit.number, tile))]
         if state.holdings[unit.owner] >> tile & 1:

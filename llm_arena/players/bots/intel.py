@@ -72,7 +72,9 @@ class Intel:
     ) -> list[Unit]:
         """Units that an enemy could have bought unseen, on their way from its HQ to the bot."""
         state, rules, grid = view.position, view.rules, board.grid
-        kinds = [kind for kind in _PHANTOMS if kind in rules.enabled_units] or [*rules.enabled_units]
+        kinds = [kind for kind in _PHANTOMS if kind in rules.enabled_units] or [
+            *rules.enabled_units
+        ]
         unseen = self._earned - sum(cost for ref, cost in self._met.items() if ref.owner == seat)
         price = max(1, sum(rules.units[kind].cost for kind in kinds) // len(kinds))
         count = min(_MOST_PHANTOMS, max(0, unseen * weights.phantoms // (100 * price)))

@@ -8,7 +8,8 @@ from random import Random
 
 from llm_arena.players.bots.appraisal import Appraiser
 from llm_arena.players.bots.draft import Draft, Order
-from llm_arena.players.bots.tactician import Planner, Tactician
+from llm_arena.players.bots.planner import Planner
+from llm_arena.players.bots.tactician import Tactician
 from llm_arena.players.bots.weights import MASTER
 from tactics_engine.dice import pick
 from tactics_engine.grid import distance
@@ -46,14 +47,13 @@ class _Search:
         self._planner, self._random = planner, random
         self._appraiser = Appraiser(planner)
         self._scores: dict[frozenset[object], int] = {}
-        self._stepped = 0
         units = [planner.start.unit(number) for number in planner.start.waiting]
         self._near = {
             unit.number: [o.number for o in sorted(units, key=lambda o: distance(o.at, unit.at))]
             for unit in units
         }
         # Units within reach of a fight are picked more often.
-        grid, hostile = planner.situation.grid, planner.ground.hostile
+        grid, hostile = planner.situation.grid, planner.situation.hostile
         self._picks = [
             unit.number
             for unit in units
@@ -62,7 +62,7 @@ class _Search:
 
     @property
     def positions(self) -> int:
-        return self._stepped + self._appraiser.skirmish.positions
+        return self._planner.positions + self._appraiser.skirmish.positions
 
     def run(self, effort: int, earlier: list[Order]) -> Draft:
         planner = self._planner
@@ -70,7 +70,7 @@ class _Search:
             return planner.start
         drafts = [planner.complete(planner.start, caution=caution) for caution in _CAUTIONS]
         if earlier:
-            drafts.append(self._replay(planner.start, earlier))
+            drafts.append(self._finish(planner.start, earlier))
         best = current = max(drafts, key=self._score)
         top = score = self._score(best)
         stale, patience = 0, 60 * len(self._near)
@@ -107,24 +107,15 @@ class _Search:
         kept = [order for order in orders if order.number not in group]
         cut = len(kept) if random.random() < 0.6 else int(random.random() * (len(kept) + 1))
         shared = min(first, cut)
-        draft = self._follow(history[shared], kept[shared:cut])
+        draft = planner.follow(history[shared], kept[shared:cut])
         for number in group:
             if number in draft.waiting:
                 draft = planner.give(draft, number, noise, caution)
-                self._stepped += 3
-        return self._replay(draft, kept[cut:])
+        return self._finish(draft, kept[cut:])
 
-    def _follow(self, draft: Draft, orders: list[Order]) -> Draft:
-        """Orders that no longer fit are left out."""
-        for order in orders:
-            if order.number in draft.waiting:
-                draft = draft.then(order) or draft
-                self._stepped += 1
-        return draft
-
-    def _replay(self, draft: Draft, orders: list[Order]) -> Draft:
-        draft = self._follow(draft, orders)
+    def _finish(self, draft: Draft, orders: list[Order]) -> Draft:
+        """Follow the orders, and find new ones for the units that are left over."""
+        draft = self._planner.follow(draft, orders)
         while draft.waiting:
             draft = self._planner.give(draft, next(iter(draft.waiting)), _NOISES[0], 100)
-            self._stepped += 3
         return draft

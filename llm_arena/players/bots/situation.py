@@ -1,13 +1,14 @@
 """What stays fixed while a turn is planned: the sides, and what each thing is worth."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from llm_arena.players.bots.arms import Arm, armoury
+from llm_arena.players.bots.arms import CHARGE, FLANK, Arm, armoury
 from llm_arena.players.bots.distances import steps_to
 from llm_arena.players.bots.intel import Guess
 from llm_arena.players.bots.weights import Weights
 from tactics_engine import State, View
-from tactics_engine.board import BUILDING, HQ
+from tactics_engine.board import BUILDING, HQ, MOUNTAIN
 from tactics_engine.grid import Lazy, tiles_in
 from tactics_engine.state import Unit
 
@@ -35,8 +36,12 @@ class Situation:
         self.side = state.teams[self.seat]
         self.friends = [unit for unit in state.units.values() if unit.owner in self.side]
         self.enemies = [unit for unit in state.units.values() if unit.owner not in self.side]
-        self.ours = sum(guess.holdings[seat] for seat in self.side)
-        self.theirs = sum(guess.holdings) & ~self.ours
+        playing = [seat for seat in state.seats if seat not in state.eliminated]
+        self.ours = sum(guess.holdings[seat] for seat in playing if seat in self.side)
+        self.theirs = sum(guess.holdings[seat] for seat in playing if seat not in self.side)
+        self.army = [unit for unit in self.friends if unit.owner == self.seat]
+        self.feared = self.enemies + self.ghosts
+        self.hostile = sum(1 << unit.tile for unit in self.feared)
 
         self._discounts = [10_000]
         for _ in range(_LONGEST_WAIT):
@@ -77,9 +82,7 @@ class Situation:
 
     def _value_table(self, key: tuple[str, int, int]) -> Lazy[int, int]:
         kind, worth, structure_hp = key
-        return Lazy(
-            lambda hp: self.armoury.value(kind, hp) + self.promise(worth, structure_hp, hp)
-        )
+        return Lazy(lambda hp: self.armoury.value(kind, hp) + self.promise(worth, structure_hp, hp))
 
     def fighter(self, state: State, unit: Unit) -> Fighter:
         tile = unit.tile
@@ -89,11 +92,22 @@ class Situation:
             values = self._values[unit.kind, worth, self.hp_left(state, tile)]
         return Fighter(unit, self.armoury.arm(unit), values, bare)
 
+    def material(self, units: Iterable[Unit]) -> int:
+        return sum(self.values(unit.kind)[unit.hp] for unit in units)
+
     def stunning(self, target: Fighter, hp: int) -> int:
         """What paralyzing a unit gains: the turns that it loses, and its seizure put off."""
         turn = self.armoury.worth[target.unit.kind] * self.weights.paralysis // 100
         seizure = target.values[hp] - target.bare[hp]
         return (turn + seizure // 4) * self.rules.abilities["paralyze"].duration
+
+    def meeting(self, needs: int, origin: int, target: int, helpers: int) -> int:
+        """The tiles from which a strike's condition holds."""
+        if needs == CHARGE:
+            return ~self.grid.ring(origin, 0, self.rules.charge_tiles - 1)
+        if needs == FLANK:
+            return -1 if self.grid.ring(target, 1, 1) & helpers else 0
+        return self.board.masks[MOUNTAIN]
 
     def steps_to(self, goals: int) -> list[int]:
         return steps_to(self.grid, self.board.walkable, goals)

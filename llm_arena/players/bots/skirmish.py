@@ -1,17 +1,13 @@
 """A quick guess at the next two turns of fighting: the enemy's reply, and the answer to it.
 
-Playing them on the engine would leave time for a tenth as many plans. Here a unit is a tile and
-its HP, and each strikes once where that pays most, with damage that the engine has supplied.
+It is far cheaper than planning both turns. A unit is a tile and its HP, and each strikes or seizes
+once, where that pays most, with damage that the engine has supplied.
 """
 
-from llm_arena.players.bots.arms import CHARGE, FLANK
 from llm_arena.players.bots.situation import Fighter, Situation
 from tactics_engine import State
-from tactics_engine.board import MOUNTAIN
 from tactics_engine.grid import tiles_in
 from tactics_engine.movement import reach
-
-WIPEOUT = 20_000  # losing the last unit loses the game
 
 # The target's tile, the tiles to strike from, the damage and the counter.
 Blow = tuple[int, int, int, int]
@@ -47,19 +43,19 @@ class Side:
             self.won -= fighter.values[hp] - fighter.bare[hp]
             fighter = Fighter(fighter.unit, fighter.arm, fighter.bare, fighter.bare)
         self.fighters[stand], self.hp[stand] = fighter, hp
-        self.mask ^= 1 << tile | 1 << stand
+        self.mask ^= 1 << tile ^ 1 << stand
 
 
 class Skirmish:
     def __init__(self, situation: Situation) -> None:
         self._situation = situation
         self._spans: dict[tuple[str, int, int], int] = {}
-        self._beside = situation.grid.rings[1, 1]
         self.positions = 0  # stepped so far
 
     def turn(self, state: State, us: Side, them: Side) -> None:
         """`us` takes its turn."""
-        plans, pressure = [], dict.fromkeys(them.fighters, 0)
+        plans = []
+        pressure = dict.fromkeys(them.fighters, 0)  # the damage still to come, for each target
         for tile, fighter in us.fighters.items():
             if not us.stunned >> tile & 1:
                 blows = self._blows(tile, fighter, us, them)
@@ -69,11 +65,16 @@ class Skirmish:
                 plans.append((-fighter.arm.range, len(hardest), tile, blows, hardest))
         # Ranged units go first, so that the killing blow is one that spares a counter.
         plans.sort(key=lambda plan: plan[:2])
-        open_prizes = sum([1 << tile for tile in us.prizes])
+        self.positions += len(plans)
+        prizes = sum([1 << tile for tile in us.prizes])
         for _, _, tile, blows, hardest in plans:
-            self.positions += 1
-            if blows or us.fighters[tile].arm.walk[tile] & open_prizes:
-                self._act(state, tile, blows, pressure, open_prizes, us, them)
+            free = ~(us.mask | them.mask) | 1 << tile
+            gain, blow, stuns = 0, None, False
+            if blows:
+                gain, blow, stuns = self._best_blow(tile, blows, pressure, free, us, them)
+            sites = prizes & free & us.fighters[tile].arm.walk[tile]
+            if not (sites and self._seize(state, tile, sites, gain, us, them)) and blow:
+                self._strike(tile, blow, stuns, free, us, them)
             for target, damage in hardest.items():
                 pressure[target] -= damage
 
@@ -96,79 +97,76 @@ class Skirmish:
             for stands, needs, damage, counter in strikes[them.fighters[target].arm]:
                 spots = stands[target] & span
                 if needs and spots:
-                    if needs == CHARGE:
-                        spots &= ~self._situation.armoury.short_of_charge[tile]
-                    elif needs != FLANK:
-                        spots &= self._situation.board.masks[MOUNTAIN]
-                    elif not self._beside[target] & (us.mask ^ 1 << tile):
-                        continue
+                    spots &= self._situation.meeting(needs, tile, target, us.mask ^ 1 << tile)
                 if spots:
                     blows.append((target, spots, damage, counter))
         return blows
 
-    def _act(
+    def _best_blow(
         self,
-        state: State,
         tile: int,
         blows: list[Blow],
         pressure: dict[int, int],
-        prizes: int,
+        free: int,
         us: Side,
         them: Side,
-    ) -> None:
-        situation, fighter, hp = self._situation, us.fighters[tile], us.hp[tile]
-        own, free = fighter.values, ~(us.mask | them.mask) | 1 << tile
+    ) -> tuple[int, Blow | None, bool]:
+        """Its gain, the blow, and whether to paralyze the target instead."""
+        fighter, hp = us.fighters[tile], us.hp[tile]
+        own, may_stun = fighter.values, fighter.arm.stuns and not fighter.unit.cooldowns
         holding = own[hp] - fighter.bare[hp]
-        best, choice, stun = 0, None, 0
-        may_stun = fighter.arm.stuns and not fighter.unit.cooldowns
+        best, choice, stuns = 0, None, False
         for blow in blows:
             target, spots, damage, counter = blow
             theirs = them.hp.get(target)
             if not theirs or not spots & free:
                 continue
-            values = them.fighters[target].values
+            values, stunning = them.fighters[target].values, 0
             gain = values[theirs]
-            leaving = holding if holding and not spots >> tile & 1 else 0
             if damage < theirs:
-                left = values[theirs - damage]
+                left, awake = values[theirs - damage], not them.stunned >> target & 1
                 gain -= left
-                stunned = them.stunned >> target & 1
-                if counter and not stunned:
+                if counter and awake:
                     gain -= own[hp] - own[max(0, hp - counter)]
                 if pressure[target] >= theirs:
                     gain += left * damage // theirs
-                elif may_stun and not stunned:
-                    worth = situation.stunning(them.fighters[target], theirs)
-                    if worth - leaving > max(gain - leaving, best):
-                        best, choice, stun = worth - leaving, blow, worth
-            if gain - leaving > best:
-                best, choice, stun = gain - leaving, blow, 0
+                elif may_stun and awake:
+                    stunning = self._situation.stunning(them.fighters[target], theirs)
+            net = max(gain, stunning) - (holding if holding and not spots >> tile & 1 else 0)
+            if net > best:
+                best, choice, stuns = net, blow, stunning > gain
+        return best, choice, stuns
 
-        if prizes := prizes & free & fighter.arm.walk[tile]:
-            seized = None
-            for site in tiles_in(prizes & self._span(tile, fighter, them)):
-                worth, left = us.prizes[site], situation.hp_left(state, site) - hp
-                promise = situation.promise(worth, left, hp)
-                # Part of a fresh start was there for the taking anyway.
-                gain = (promise if site == tile else promise // 2) - holding
-                if gain > best:
-                    best, seized = gain, (site, worth, left, promise)
-            if seized:
-                site, worth, left, promise = seized
-                us.move(tile, site) if site != tile else None
-                us.won += promise - (holding if site == tile else 0)
-                values = situation.values(fighter.unit.kind, worth, left) if left > 0 else fighter.bare
-                us.fighters[site] = Fighter(fighter.unit, fighter.arm, values, fighter.bare)
-                return
-        if choice:
-            target, spots, damage, counter = choice
-            spots &= free
-            if not spots >> tile & 1:
-                stand = (spots if tile > target else spots & -spots).bit_length() - 1
-                us.move(tile, stand)
-                tile = stand
-            if stun:
-                them.stunned |= 1 << target
-                them.lost += stun * situation.weights.lasting // 100
-            elif them.wound(target, damage) and counter and not them.stunned >> target & 1:
-                us.wound(tile, counter)
+    def _strike(self, tile: int, blow: Blow, stuns: bool, free: int, us: Side, them: Side) -> None:
+        target, spots, damage, counter = blow
+        spots &= free
+        if not spots >> tile & 1:
+            stand = (spots if tile > target else spots & -spots).bit_length() - 1  # on its own side
+            us.move(tile, stand)
+            tile = stand
+        if stuns:
+            worth = self._situation.stunning(them.fighters[target], them.hp[target])
+            them.stunned |= 1 << target
+            them.lost += worth * self._situation.weights.lasting // 100
+        elif them.wound(target, damage) and counter and not them.stunned >> target & 1:
+            us.wound(tile, counter)
+
+    def _seize(self, state: State, tile: int, sites: int, least: int, us: Side, them: Side) -> bool:
+        """Seize the best of the sites, if that gains more than `least`."""
+        situation, fighter, hp = self._situation, us.fighters[tile], us.hp[tile]
+        holding, best = fighter.values[hp] - fighter.bare[hp], None
+        for site in tiles_in(sites & self._span(tile, fighter, them)):
+            promise = situation.promise(us.prizes[site], situation.hp_left(state, site) - hp, hp)
+            # Part of a fresh start was there for the taking anyway.
+            gain = (promise if site == tile else promise // 2) - holding
+            if gain > least:
+                least, best = gain, site
+        if best is None:
+            return False
+        worth, left = us.prizes[best], situation.hp_left(state, best) - hp
+        us.move(tile, best)
+        us.won += situation.promise(worth, left, hp)
+        if left > 0:
+            values = situation.values(fighter.unit.kind, worth, left)
+            us.fighters[best] = Fighter(fighter.unit, fighter.arm, values, fighter.bare)
+        return True

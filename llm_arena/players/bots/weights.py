@@ -54,7 +54,7 @@ class Weights:
     counter: int = 101
     paralysis: int = 17  # of the target's worth, for each turn lost
     healing: int = 72
-    attack_buff: int = 14  # of the target's worth, for each turn, when it is in the fight
+    attack_buff: int = 14  # of a sturdy unit's worth, for each turn, when it is in the fight
     defence_buff: int = 20
     haste: int = 6
 
@@ -75,7 +75,26 @@ class Weights:
 
 TACTICIAN = Weights()
 MASTER = Weights(
-    mage=358, cleric=231, rogue=330, sorcerer=668, alive=47, glut=34, novelty=15, horizon=5,
-    patience=49, urge=12, to_front=7, paralysis=16, attack_buff=13, defence_buff=22,
-    reply=85, riposte=17, wariness=9, lasting=0, drive=79, boldness=19, hoard=35, slack=17,
+    mage=358,
+    cleric=231,
+    rogue=330,
+    sorcerer=668,
+    alive=47,
+    glut=34,
+    novelty=15,
+    horizon=5,
+    patience=49,
+    urge=12,
+    to_front=7,
+    paralysis=16,
+    attack_buff=13,
+    defence_buff=22,
+    reply=85,
+    riposte=17,
+    wariness=9,
+    lasting=0,
+    drive=79,
+    boldness=19,
+    hoard=35,
+    slack=17,
 )

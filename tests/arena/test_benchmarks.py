@@ -1,0 +1,64 @@
+import sys
+
+import pytest
+
+from benchmarks import fairness, games, ladder
+from benchmarks.games import Pairing, Played, pair_scores, paired, percent, play, play_all
+from benchmarks.shirkers import SHIRKERS
+from llm_arena import play_match
+from tests.support.runs import replay
+
+
+@pytest.mark.parametrize("players", [("tactician", "greedy"), ("random", "greedy", "tactician")])
+def test_a_benchmark_game_is_the_match_with_that_seed(players, tmp_path):
+    played = play(Pairing(players, seed=5, fog=True))
+    result = play_match([f"bot:{name}" for name in players], seed=5, out=tmp_path)
+    assert (played.winners, played.turns) == (result.winners, result.turns)
+    actions = replay(result.dir)["actions"]
+    moves = [each["seat"] for each in actions if each["action"]["kind"] == "move"]
+    assert [orders["move"] for orders in played.orders] == [
+        moves.count(seat) for seat in range(1, len(players) + 1)
+    ]
+
+
+def test_playing_on_leaves_the_verdict_at_the_limit_as_it_was():
+    stopped = play(Pairing(("hides", "never builds"), 1, fog=False))
+    longer = play(Pairing(("hides", "never builds"), 1, fog=False, play_on_to=33))
+    assert (stopped.winners, stopped.at_limit, stopped.turns) == ((1,), True, 30)
+    assert (longer.winners, longer.orders, longer.later_winners) == ((1,), stopped.orders, ())
+
+
+@pytest.mark.parametrize("name", SHIRKERS)
+def test_stalling_loses_to_greedy(name):
+    assert pair_scores([play(each) for each in paired(name, "greedy", 2, fog=True)]) == [0]
+
+
+@pytest.mark.parametrize(("upper", "lower"), [("tactician", "greedy"), ("hasty", "tactician")])
+def test_each_rung_wins_from_both_seats(upper, lower):
+    assert pair_scores([play(each) for each in paired(upper, lower, 2, fog=True)]) == [1]
+
+
+def test_scores_count_a_draw_as_half_and_a_seed_as_one_unit():
+    won, lost, drawn = (Played(winners, False, 1, [], []) for winners in ([1], [2], []))
+    assert pair_scores([won, lost, won, won, drawn, won]) == [1, 0.5, 0.25]
+    assert percent([1, 0] * 50) == "50.0% ± 10"
+
+
+def test_a_journal_spares_the_games_in_it(tmp_path, monkeypatch):
+    pairings, journal = paired("greedy", "random", 2, fog=False), tmp_path / "journal"
+    first = play_all(pairings, journal)
+    monkeypatch.setattr(games, "play", None)
+    assert pair_scores(play_all(pairings, journal)) == pair_scores(first) == [1]
+
+
+@pytest.mark.parametrize(
+    ("module", "arguments", "shown"),
+    [
+        (ladder, "duels --bots random greedy", "100.0%"),
+        (fairness, "seats --bots greedy --maps courtyard", "courtyard"),
+    ],
+)
+def test_the_commands_print_their_figures(module, arguments, shown, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["benchmark", *arguments.split(), "--games", "2"])
+    module.main()
+    assert shown in capsys.readouterr().out

@@ -1,0 +1,50 @@
+"""Records the games that pin a bot's play: `python -m tests.support.pins`.
+
+Only a version that has no file yet is recorded, since a released one must never change.
+"""
+
+import json
+from pathlib import Path
+
+from llm_arena.players.bots import BOTS
+from tactics_engine import generate_map, make_rules, new_state, save_state
+from tactics_engine.opening import TWO_V_TWO
+from tests.support.bots import actions_of
+
+FOLDER = Path(__file__).parent.parent / "arena/pinned"
+
+
+def path_of(name):
+    return FOLDER / f"{name}-{BOTS[name].version}.json"
+
+
+def play(name, state, seed):
+    """Every seat is the same bot. One line for each turn of each seat."""
+    turns = [[]]
+    for _, action in actions_of(state, [BOTS[name].strategy] * len(state.seats), seed):
+        turns[-1].append(str(action))
+        if action.kind == "end_turn":
+            turns.append([])
+    return ["; ".join(turn) for turn in turns if turn]
+
+
+def _starts(length):
+    rich = make_rules({"starting_gold": 1500})
+    return [
+        new_state(generate_map(1, 2, 9), rich, fog=True, max_turns=3 * length),
+        new_state(generate_map(2, 2, 7), rich, fog=False, max_turns=2 * length),
+        new_state(generate_map(3, 4, 10), fog=True, max_turns=length + 1, teams=TWO_V_TWO),
+        new_state(generate_map(4, 3, 13), fog=False, max_turns=length + 1),
+    ]
+
+
+if __name__ == "__main__":
+    for name, bot in BOTS.items():
+        if not path_of(name).exists():
+            games = [
+                {"start": save_state(start), "seed": seed, "turns": play(name, start, seed)}
+                for seed, start in enumerate(_starts(3 if bot.slow else 7))
+            ]
+            FOLDER.mkdir(exist_ok=True)
+            path_of(name).write_text(json.dumps(games, indent=1) + "\n", encoding="utf-8")
+            print("Recorded", path_of(name).name)
