@@ -1,7 +1,8 @@
 """`bot:master`: searches whole turns, and judges each by the fighting that would follow it.
 
 It starts from the tactician's plans. Then, again and again, it takes back the orders of a few
-units that stand near each other, gives them new ones, and keeps the turn if it is no worse.
+units that stand near each other, gives them new ones, and keeps the turn unless it is worse.
+Early on it also keeps a slightly worse one, to get out of dead ends.
 """
 
 from random import Random
@@ -14,9 +15,13 @@ from llm_arena.players.bots.weights import MASTER
 from tactics_engine.dice import pick
 from tactics_engine.grid import distance
 
-EFFORT = 30_000  # positions a turn
-_CAUTIONS = (100, 0, 40, 200, 400)
-_NOISES = (10, 30, 80, 200)
+EFFORT = 50_000  # positions a turn
+_PATIENCE = 200  # tries for each unit without a better plan, after which the search stops early
+_CONTACT = 7  # tiles from an enemy
+
+# Each try draws one of each.
+_CAUTIONS = (100, 0, 40, 200, 400)  # percent
+_NOISES = (10, 30, 80, 200)  # gold
 _GROUP_SIZES = (1, 1, 1, 1, 2, 2, 2, 3, 3, 5)
 
 
@@ -57,7 +62,7 @@ class _Search:
         self._picks = [
             unit.number
             for unit in units
-            for _ in range(4 if grid.ring(unit.tile, 0, 7) & hostile else 1)
+            for _ in range(4 if grid.ring(unit.tile, 0, _CONTACT) & hostile else 1)
         ]
 
     @property
@@ -73,7 +78,7 @@ class _Search:
             drafts.append(self._finish(planner.start, earlier))
         best = current = max(drafts, key=self._score)
         top = score = self._score(best)
-        stale, patience = 0, 60 * len(self._near)
+        stale, patience = 0, _PATIENCE * len(self._near)
         while self.positions < effort and stale < patience:
             draft = self._vary(current)
             value, stale = self._score(draft), stale + 1

@@ -63,38 +63,20 @@ class Weights:
     phantoms: int = 49  # of the units that the enemy could have and nobody has seen
 
     # Looking ahead.
-    reply: int = 100  # of what the enemy's answer gains
-    riposte: int = 60  # of what the answer to that gains
-    wariness: int = 0  # of the danger that is left after both
-    lasting: int = 50  # of an effect's worth, beside what it does in those two turns
-    drive: int = 100  # of the pull of each unit's goal
-    hoard: int = 40  # what gold is worth, when a blocked Building leaves it unspent
-    slack: int = 20  # how much worse a plan the search may pass through
-    boldness: int = 30  # how far a lead in material makes even trades welcome
+    reply: int = 83  # of what the enemy's answer gains
+    riposte: int = 15  # of what the answer to that gains
+    wariness: int = 10  # of the danger that is left after both
+    lasting: int = 10  # of an effect's worth, beside what it does in those two turns
+    drive: int = 83  # of the pull of each unit's goal
+    hoard: int = 50  # what gold is worth, when a blocked Building leaves it unspent
+    slack: int = 29  # how much worse a plan the search may pass through
+    boldness: int = 28  # how far a lead in material makes even trades welcome
 
 
 TACTICIAN = Weights()
 MASTER = Weights(
-    mage=358,
-    cleric=231,
-    rogue=330,
-    sorcerer=668,
-    alive=47,
-    glut=34,
-    novelty=15,
-    horizon=5,
-    patience=49,
-    urge=12,
-    to_front=7,
-    paralysis=16,
-    attack_buff=13,
-    defence_buff=22,
-    reply=85,
-    riposte=17,
-    wariness=9,
-    lasting=0,
-    drive=79,
-    boldness=19,
-    hoard=35,
-    slack=17,
-)
+    warrior=382, mage=347, cleric=248, knight=361, rogue=350, sorcerer=628, barbarian=453, alive=47,
+    saving=70, glut=34, glut_of_support=69, racing=130, novelty=20,
+    horizon=4, yard=197, patience=47, urge=15, defence=59, to_front=9, to_army=4,
+    caution=5, paralysis=16, attack_buff=16, defence_buff=23, haste=11, phantoms=52,
+)  # fmt: skip
