@@ -144,7 +144,7 @@ def test_names_and_model_text_stay_text(cli, server):
 def test_verify_exits_with_one_for_a_difference_and_two_for_no_record(cli):
     cli(*BOTS, "--max-turns", 2, "--out", "m")
     Path("bad.json").write_text(
-        Path("m/replay.json").read_text().replace('"gold": 350', '"gold": 351')
+        Path("m/replay.json").read_text().replace('"gold": 250}', '"gold": 251}')
     )
     status, out, _ = cli("verify", "m", "bad.json")
     assert status == 1
@@ -157,7 +157,7 @@ def test_maps(cli):
     assert "crossfire     12x12, 2v2" in cli("maps", "list")[1]
     assert parse_map(cli("maps", "generate", "--seed", 5)[1]) == generate_map(5)
     assert [cli("maps", "generate", "--out", "a.csv")[0] for _ in range(2)] == [0, 2]
-    assert "a.csv: 12x12, 1v1" in cli("maps", "show", "a.csv")[1]
+    assert "a.csv: 13x13, 1v1" in cli("maps", "show", "a.csv")[1]
     Path("b.csv").write_text("h_1,w,h_2")
     assert cli("maps", "show", "b.csv")[1].count("Warning") == 3
     assert "cannot build" in cli(*BOTS, "--map", "b.csv")[2]
