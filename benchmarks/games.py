@@ -6,7 +6,7 @@ played again, and watched, from its seed.
 
 import json
 import sys
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
@@ -156,10 +156,16 @@ def percent(scores: Sequence[float]) -> str:
     return f"{100 * fmean(scores):.1f}%{margin}"
 
 
+def _games(text: str) -> int:
+    if not text.isdecimal() or int(text) < 2:
+        raise ArgumentTypeError("give a whole number, at least 2")
+    return int(text)
+
+
 def arguments(description: str | None, checks: Sequence[str], games: int) -> ArgumentParser:
     parser = ArgumentParser(description=description)
     parser.add_argument("check", choices=checks)
-    parser.add_argument("--games", type=int, default=games, help="for each figure")
+    parser.add_argument("--games", type=_games, default=games, help="for each figure")
     parser.add_argument(
         "--journal",
         type=Path,

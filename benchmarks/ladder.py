@@ -68,11 +68,12 @@ def crowds(rungs: Sequence[Rung], games: int, journal: Path | None) -> None:
 
 
 def elsewhere(rungs: Sequence[Rung], games: int, journal: Path | None, folder: Path) -> None:
-    """On a folder's two-player maps, from both seats and without fog."""
+    """On a folder's playable two-player maps, from both seats and without fog."""
+    starts = {str(path): new_state(load_map(str(path))) for path in sorted(folder.glob("*.csv"))}
     paths = [
-        str(path)
-        for path in sorted(folder.glob("*.csv"))
-        if not start_warnings(new_state(load_map(str(path))))
+        path
+        for path, start in starts.items()
+        if len(start.seats) == 2 and not start_warnings(start)
     ]
     for lower, upper in rungs:
         each = max(2, games // max(1, len(paths)))

@@ -88,6 +88,17 @@ def ours(game: Recorded) -> float:
     return seconds
 
 
+def ours_afresh(game: Recorded) -> float:
+    """Without the listing that a State keeps, as on a copy or a View."""
+    state, dice = game.start.copy(), game.dice()
+    began = perf_counter()
+    for action in game.actions:
+        state.listings.clear()
+        legal_actions(state)
+        apply(state, action, dice)
+    return perf_counter() - began
+
+
 def ours_under_fog(game: Recorded) -> float:
     state, dice = game.foggy_start.copy(), LikeliestDice()
     began = perf_counter()
@@ -123,6 +134,7 @@ _TASKS: dict[Callable[[Recorded], float], str] = {
     upstream: "upstream: list, then apply",
     ours: "ours: list, then apply",
     ours_under_fog: "ours under fog: list, then apply",
+    ours_afresh: "ours: list from nothing, then apply",
     stepping: "ours: one unit's masks, then step",
     copying: "ours: copy a position",
 }
@@ -132,7 +144,7 @@ def one_round(games: Sequence[Recorded]) -> dict[str, float]:
     """Actions a second, for each task."""
     gc.freeze()  # the recorded games are neither engine's garbage
     seconds: Counter[Any] = Counter()
-    for tasks in ([upstream, ours], [ours_under_fog, stepping, copying]):
+    for tasks in ([upstream, ours], [ours_under_fog, ours_afresh, stepping, copying]):
         for game in games:
             seconds.update({task: task(game) for task in tasks})
     actions = dict.fromkeys(_TASKS, sum(len(game.actions) for game in games))
@@ -149,12 +161,12 @@ def main(folder: Path) -> None:
     print(f"{len(games)} games, {sum(len(game.actions) for game in games):,} actions")
     print(f"Under fog, {sum(len(game.foggy_actions) for game in games):,} of them stay legal")
     print(f"\n{f'Median of {_ROUNDS} rounds':<36}{'a second':>10}{'x upstream':>12}  least to most")
-    for label in _TASKS.values():
-        ratios = [rates[label] / rates[_TASKS[upstream]] for rates in rounds]
-        print(
-            f"{label:<36}{median(rates[label] for rates in rounds):>10,.0f}{median(ratios):>12.1f}"
-            f"  {min(ratios):.1f} to {max(ratios):.1f}"
-        )
+    for task, label in _TASKS.items():
+        line = f"{label:<36}{median(rates[label] for rates in rounds):>10,.0f}"
+        if task in (ours, ours_afresh):  # the same work as upstream's
+            ratios = [rates[label] / rates[_TASKS[upstream]] for rates in rounds]
+            line += f"{median(ratios):>12.1f}  {min(ratios):.1f} to {max(ratios):.1f}"
+        print(line)
 
 
 if __name__ == "__main__":

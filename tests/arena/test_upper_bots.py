@@ -109,7 +109,48 @@ def test_haste_wins_the_game_a_turn_early(bot):
 
 
 @upper
-def test_whole_games_use_every_unit_and_ability(bot):
+def test_the_last_enemy_in_sight_is_not_taken_for_the_last_of_all(bot):
+    scene = position(
+        """
+        h1 b1 .  W1 A2 . . . . . . . . .  .
+        W1 W1 .  .  .  . . . . . . . . .  .
+        .  t  .  .  .  . . . . . . . . W2 h2
+        """,
+        fog=True,
+        gold=1000,
+    ).set((4, 0), hp=3)
+    assert {"attack", "seize", "create_unit"} <= set(kinds(one_turn(scene, bot)))
+
+
+@upper
+def test_the_last_enemy_of_all_comes_before_a_building(bot):
+    scene = position("W1/b2 . W2").set((2, 0), hp=3)
+    scene.state.structure_hp[scene.tile((0, 0))] = 10
+    one_turn(scene, bot)
+    assert scene.state.result == ((1,), "elimination")
+
+
+@upper
+def test_saving_the_hq_comes_before_a_building(bot):
+    scene = position("""
+        B2/h1 .  . . . . W2
+        .     W1 . . . . .
+        W1/b2 .  . . . . .
+    """).set((0, 0), hp=18)
+    scene.state.structure_hp.update({scene.tile((0, 0)): 8, scene.tile((0, 2)): 10})
+    one_turn(scene, bot)
+    assert scene.unit((0, 0)) is None
+
+
+def test_master_makes_room_for_the_unit_that_can_finish_the_capture():
+    scene = position("W1 W1/h2 . . .\nB1 . . . W2").set((1, 0), hp=3)
+    scene.state.structure_hp[scene.tile((1, 0))] = 18
+    one_turn(scene, HastyMaster)
+    assert scene.state.result == ((1,), "hq_capture")
+
+
+@upper
+def test_whole_games_use_every_unit_and_the_common_abilities(bot):
     used = set()
     for seed in range(4):
         rules = make_rules({"building_income": 300} if seed % 2 else {})

@@ -10,8 +10,15 @@ from llm_arena.players.bots import BOTS
 from tactics_engine import generate_map, make_rules, new_state, save_state
 from tactics_engine.opening import TWO_V_TWO
 from tests.support.bots import actions_of
+from tests.support.positions import position
 
 FOLDER = Path(__file__).parent.parent / "arena/pinned"
+_EVERY_UNIT = """
+    h1 C1 K1 .  f  .  .  R2 M2 b2
+    b1 S1 W1 .  .  t  .  B2 A2 m
+    m  A1 B1 .  t  .  .  W2 S2 .
+    .  M1 R1 .  .  f  .  K2 C2 h2
+"""
 
 
 def path_of(name):
@@ -31,10 +38,10 @@ def play(name, state, seed):
 def _starts(length):
     rich = make_rules({"starting_gold": 1500})
     return [
-        new_state(generate_map(1, 2, 9), rich, fog=True, max_turns=3 * length),
-        new_state(generate_map(2, 2, 7), rich, fog=False, max_turns=2 * length),
-        new_state(generate_map(3, 4, 10), fog=True, max_turns=length + 1, teams=TWO_V_TWO),
-        new_state(generate_map(4, 3, 13), fog=False, max_turns=length + 1),
+        new_state(generate_map(1, 2, 9), rich, fog=True, max_turns=2 * length),
+        position(_EVERY_UNIT, max_turns=length).state,
+        new_state(generate_map(3, 4, 10), fog=True, max_turns=length, teams=TWO_V_TWO),
+        new_state(generate_map(4, 3, 13), fog=False, max_turns=length),
     ]
 
 

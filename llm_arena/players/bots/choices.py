@@ -80,6 +80,8 @@ class Chooser:
                     gain -= loss * weights.counter // 100
                 if self._help(draft, unit, tile) >= left:
                     gain += values[left] * strike.damage * weights.focus // (100 * hp)
+            elif draft.state.armies[target.unit.owner] == 1 << tile:
+                gain += weights.hq  # its owner's last unit
             yield gain, "attack", tile, spots
         for kind in situation.rules.units[unit.kind].abilities:
             if not unit.cooldown(kind):

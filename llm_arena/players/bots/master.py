@@ -13,11 +13,14 @@ from llm_arena.players.bots.planner import Planner
 from llm_arena.players.bots.tactician import Tactician
 from llm_arena.players.bots.weights import MASTER
 from tactics_engine.dice import pick
-from tactics_engine.grid import distance
+from tactics_engine.grid import distance, tiles_in
 
 EFFORT = 50_000  # positions a turn
 _PATIENCE = 200  # tries for each unit without a better plan, after which the search stops early
 _CONTACT = 7  # tiles from an enemy
+# The share of tries in which a unit just goes anywhere: to block, flee or make room, against the
+# rules of thumb.
+_WANDERING = 0.15
 
 # Each try draws one of each.
 _CAUTIONS = (100, 0, 40, 200, 400)  # percent
@@ -113,6 +116,9 @@ class _Search:
         cut = len(kept) if random.random() < 0.6 else int(random.random() * (len(kept) + 1))
         shared = min(first, cut)
         draft = planner.follow(history[shared], kept[shared:cut])
+        if random.random() < _WANDERING and group[0] in draft.waiting:
+            stand = pick(random, tiles_in(draft.stands(draft.unit(group[0]))))
+            draft = planner.follow(draft, [Order(group[0], stand)])
         for number in group:
             if number in draft.waiting:
                 draft = planner.give(draft, number, noise, caution)

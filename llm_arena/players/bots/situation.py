@@ -13,6 +13,7 @@ from tactics_engine.grid import Lazy, tiles_in
 from tactics_engine.state import Unit
 
 _LONGEST_WAIT = 16  # turns, beyond which a prize is not discounted further
+_ALARM = 3  # times its worth, for an HQ of its own that is being seized
 
 
 @dataclass(slots=True)
@@ -43,6 +44,13 @@ class Situation:
         self.feared = self.enemies + self.ghosts
         self.hostile = sum(1 << unit.tile for unit in self.feared)
 
+        # Under fog, killing the last enemy in sight need not end anything: each gets a unit
+        # that is off the board, and so out of reach.
+        for seat in playing if self.fog else []:
+            if seat not in self.side:
+                tile = self.grid.stride * (self.grid.height + 1) + seat
+                state.place(Unit(seat, self.rules.enabled_units[0], 0, tile, (-1, -1), 1))
+
         self._discounts = [10_000]
         for _ in range(_LONGEST_WAIT):
             self._discounts.append(self._discounts[-1] * weights.patience // 100)
@@ -63,7 +71,8 @@ class Situation:
         if not self.ours >> tile & 1:
             self.prizes[tile] = worth
         if not self.theirs >> tile & 1:
-            self.stakes[tile] = worth
+            besieged = kind.code == HQ and self.ours >> tile & 1 and tile in self.start.structure_hp
+            self.stakes[tile] = worth * _ALARM if besieged else worth
 
     def later(self, worth: int, turns: int) -> int:
         return worth * self._discounts[min(turns, _LONGEST_WAIT)] // 10_000
