@@ -173,7 +173,7 @@ def test_damage_in_the_middle_is_named_and_nothing_is_changed(play):
     with pytest.raises(InputError, match="line 6"):
         resume_match(path.parent)
     assert path.read_text() == text
-    path.write_text(text := "".join(lines).replace('"gold":350', '"gold":999'))
+    path.write_text(text := "".join(lines).replace('"gold":300', '"gold":999'))
     with pytest.raises(MismatchError, match="cannot be resumed"):
         resume_match(path.parent)
     assert path.read_text() == text

@@ -11,6 +11,7 @@ from tests.support.server import ADAPTERS, PLAYERS, Http, error
 
 @pytest.mark.parametrize("kind", PLAYERS)
 def test_each_adapter_plays_a_whole_game_and_keeps_its_protocol(kind, play, server):
+    server.brain = script.ending_separately
     result = play(kind, max_turns=30)
     tally = result.players[0]
     assert (result.status, result.scores) == ("finished", None), result.reason

@@ -47,6 +47,12 @@ def batching(prompt, replies_so_far):
     return whole_turn(prompt)[-1 if replies_so_far else 0 :]
 
 
+def ending_separately(prompt, replies_so_far):
+    """Two replies a turn, so that every turn sends a reply back as history."""
+    *orders, end = whole_turn(prompt)
+    return orders if orders and not replies_so_far else [end]
+
+
 def one_at_a_time(prompt, replies_so_far):
     calls = whole_turn(prompt)
     return [calls[min(replies_so_far, len(calls) - 1)]]
