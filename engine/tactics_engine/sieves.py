@@ -1,9 +1,9 @@
 """The conditions on each kind of action, written once.
 
 A sieve takes a mask of candidate tiles and returns those that are legal, or the code of the
-condition that removed the last of them. Listing passes it the whole board and checking passes it
-one tile, so the two cannot disagree. Sieves read only what the mover knows, so a refusal gives
-nothing away.
+condition that removed the last of them. Listing passes it every tile in range and checking passes
+it one; for moves, both take the free tiles of `span`. Sieves read only what the mover knows, so a
+refusal gives nothing away.
 """
 
 from collections.abc import Callable

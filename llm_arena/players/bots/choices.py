@@ -19,10 +19,9 @@ _CLOSE = 6  # tiles, within which a fight is likely to come
 
 
 class Chooser:
-    def __init__(self, situation: Situation, ground: Ground, random: Random) -> None:
+    def __init__(self, situation: Situation, ground: Ground, start: Draft, random: Random) -> None:
         self._situation, self._ground, self._random = situation, ground, random
         self._weights = situation.weights
-        start = Draft.begin(situation.start)
         # For each enemy's tile, the most that each unit can do to it this turn.
         self._pressure: dict[int, dict[int, int]] = {each.tile: {} for each in situation.enemies}
         for number in start.waiting:
@@ -136,7 +135,7 @@ class Chooser:
                 hp = min(situation.rules.units[target.kind].health, target.hp + ability.amount)
                 return (values[hp] - values[target.hp]) * weights.healing // 100
             case "cure":
-                return (worth * weights.paralysis // 100 + seizure // 4) * target.paralysis
+                return situation.lost_turn(fighter, target.hp) * target.paralysis
             case "paralyze" if not target.paralysis:
                 gain = situation.stunning(fighter, target.hp)
                 return gain // 2 if self._help(draft, caster, target.tile) >= target.hp else gain

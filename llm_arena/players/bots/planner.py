@@ -18,9 +18,9 @@ class Planner:
     def __init__(self, situation: Situation, random: Random) -> None:
         self.situation = situation
         self.ground = Ground(situation)
-        self.chooser = Chooser(situation, self.ground, random)
-        self.recruiter = Recruiter(situation, self.ground.unclaimed, random)
         self.start = Draft.begin(situation.start)
+        self.chooser = Chooser(situation, self.ground, self.start, random)
+        self.recruiter = Recruiter(situation, self.ground.unclaimed, random)
         self.positions = 0  # stepped so far
 
     def give(self, draft: Draft, number: int, noise: int, caution: int) -> Draft:
@@ -39,14 +39,14 @@ class Planner:
                 self.positions += 1
         return draft
 
-    def complete(self, draft: Draft, noise: int = _TIE_BREAK, caution: int = 100) -> Draft:
+    def complete(self, draft: Draft, caution: int = 100) -> Draft:
         """Give every waiting unit its order: first those with the most to gain."""
         while draft.waiting:
             ranks = {}
             for number in draft.waiting:
-                gain, order = self.chooser.best(draft, number, noise, caution)
+                gain, order = self.chooser.best(draft, number, _TIE_BREAK, caution)
                 ranks[number] = order.kind in _FIRST, order.kind != "heal", gain
             for number in sorted(ranks, key=ranks.__getitem__, reverse=True):
                 if number in draft.waiting:
-                    draft = self.give(draft, number, noise, caution)
+                    draft = self.give(draft, number, _TIE_BREAK, caution)
         return draft

@@ -31,9 +31,8 @@ class Situation:
         self.board, self.grid, self.ghosts = guess.board, guess.board.grid, guess.ghosts
         self.armoury = armoury(self.rules, self.grid, weights)
 
-        # Unexplored tiles stay impassable here, since no order may enter one.
-        self.start = state = view.position.copy()
-        state.fog, state.knowledge, state.undo = False, {}, None
+        self.start = state = view.hypothetical()
+        state.board = view.position.board  # no order may enter an unexplored tile
         self.side = state.teams[self.seat]
         self.friends = [unit for unit in state.units.values() if unit.owner in self.side]
         self.enemies = [unit for unit in state.units.values() if unit.owner not in self.side]
@@ -105,10 +104,13 @@ class Situation:
         return sum(self.values(unit.kind)[unit.hp] for unit in units)
 
     def stunning(self, target: Fighter, hp: int) -> int:
-        """What paralyzing a unit gains: the turns that it loses, and its seizure put off."""
+        return self.lost_turn(target, hp) * self.rules.abilities["paralyze"].duration
+
+    def lost_turn(self, target: Fighter, hp: int) -> int:
+        """What a turn of paralysis costs a unit: its action, and its seizure put off."""
         turn = self.armoury.worth[target.unit.kind] * self.weights.paralysis // 100
         seizure = target.values[hp] - target.bare[hp]
-        return (turn + seizure // 4) * self.rules.abilities["paralyze"].duration
+        return turn + seizure // 4
 
     def meeting(self, needs: int, origin: int, target: int, helpers: int) -> int:
         """The tiles from which a strike's condition holds."""
