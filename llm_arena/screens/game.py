@@ -57,6 +57,8 @@ class GameApp(ArenaApp):
         return self._match
 
     def _tick(self) -> None:
+        if not self.screen_stack:  # the timer can fire once more while the app closes
+            return
         session, match = self.session, self._start_match()
         if match.done() and (match.exception() or match.result().status == "paused"):
             self.exit()
