@@ -13,7 +13,7 @@ from llm_arena.screens import game
 from tests.support.hostile import HOSTILE, MARKUP, is_inert
 from tests.support.positions import position
 from tests.support.runs import entries, replay
-from tests.support.screens import header, in_a_loop, seated, started
+from tests.support.screens import Terminal, header, in_a_loop, seated, started
 from tests.support.server import Say, error
 
 YOUR_MOVE = "picks this unit up"
@@ -251,3 +251,14 @@ async def test_an_outage_closes_the_screen_and_pauses(server, tmp_path):
         while terminal.app.return_code is None:
             await asyncio.sleep(0.02)
     assert terminal.result.status == "paused" and "Bad key" in terminal.result.reason
+
+
+@in_a_loop
+async def test_a_tick_that_comes_after_the_screen_has_closed_does_nothing(tmp_path):
+    scene = position("W1 . . W2")
+    async with runner.begin(header(scene, "human", "bot:greedy"), tmp_path) as sitting:
+        app = game.GameApp(sitting, sitting.players[:1])
+        async with app.run_test(size=(80, 24)) as pilot:
+            await Terminal(pilot).see("Reinforce Tactics")
+        app._tick()
+        assert (await app.stop_match("The test left.")).reason == "The test left."
