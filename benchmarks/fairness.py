@@ -14,7 +14,7 @@ from benchmarks.games import (
     play_all,
 )
 from benchmarks.shirkers import SHIRKERS
-from llm_arena.runs.setup import GENERATED
+from llm_arena.runs.setup import GENERATED, SMALL
 from tactics_engine.maps.catalog import bundled_map, map_names
 
 PLAY_ON_TO = 90  # turns
@@ -67,7 +67,9 @@ def main() -> None:
     parser.add_argument(
         "--bots", nargs="+", choices=PLAYERS, default=["greedy", "tactician", "hasty"]
     )
-    parser.add_argument("--maps", nargs="+", default=[GENERATED, *bundled], help="for `seats`")
+    parser.add_argument(
+        "--maps", nargs="+", default=[GENERATED, SMALL, *bundled], help="for `seats`"
+    )
     given = parser.parse_args()
     if given.check == "seats":
         seats(given.bots, given.maps, given.games, given.journal)
