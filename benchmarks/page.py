@@ -17,14 +17,16 @@ from llm_arena.web.page import PAGE, write_page
 from tests.support.server import Server
 
 RUNS = 7
-# Twenty units a side, which cannot finish each other or take an HQ, so all of them stay busy.
+# About twenty units a side, which cannot finish each other or take an HQ, so all of them stay busy.
 RULES = """
 starting_gold = 5000
-max_units_per_player = 20
+max_units_per_player = 22
 headquarters_health = 9999
 enabled_units = ["W", "A"]
-unit_data = { W = { health = 90 }, A = { health = 90 } }
+unit_data = { W = { health = 90, defence = 18 }, A = { health = 90, defence = 18 } }
 """
+# An open field, with Buildings enough to keep the armies full.
+FIELD = ["h_1" + ",b_1" * 5 + ",p" * 9, *["p" + ",p" * 14] * 13, "p," * 9 + "b_2," * 5 + "h_2"]
 
 
 def opening_seconds(browser: Browser, path: Path, step: int) -> float:
@@ -39,10 +41,11 @@ def opening_seconds(browser: Browser, path: Path, step: int) -> float:
 
 
 def measure(folder: Path, player: str, turns: int) -> float:
-    rules = folder / "crowded.toml"
+    rules, field = folder / "crowded.toml", folder / "field.csv"
     rules.write_text(RULES)
+    field.write_text("\n".join(FIELD))
     game = play_match(
-        [player, player], map="isles", seed=1, max_turns=turns, rules=str(rules),
+        [player, player], map=str(field), seed=1, max_turns=turns, rules=str(rules),
         out=folder / str(turns),
     )  # fmt: skip
     began = time.perf_counter()
