@@ -28,7 +28,7 @@ from tactics_engine.actions import END_TURN
 from tactics_engine.turns import start_turn
 from tactics_engine.view import view_of
 
-FIRST_SEED = 1_000_000  # bots and maps were tuned on lower seeds only
+FIRST_SEED = 1_000_000  # the bots and the generator were tuned on lower seeds only
 
 
 class HastyMaster(Master):
