@@ -34,7 +34,7 @@ from llm_arena.prompting.packs import DEFAULT_PACK, load_pack
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.providers import chat_format
 from llm_arena.providers.base import Settings
-from llm_arena.records.journal import Journal
+from llm_arena.records.journal import Appender, Journal
 from llm_arena.runs.positions import Recording
 from tactics_engine import Game, View
 from tactics_engine.dice import LoadedDice
@@ -106,7 +106,7 @@ def meter_game(recording: Recording, batching: bool) -> list[Meter]:
     (played,) = deque(recording.games(), maxlen=1)
     rolls = LoadedDice(roll for step in played.steps for roll in step.rolls)
     with tempfile.TemporaryDirectory() as folder, FileIO(Path(folder, "journal"), "w") as file:
-        table = Table(played.start, rolls, Journal(file))
+        table = Table(played.start, rolls, Journal(Appender(file)))
         meters = [Meter({}, table, batching) for _ in played.state.seats]
         again = Game(played.start)
         for index, step in enumerate(played.steps):

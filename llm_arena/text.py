@@ -1,5 +1,6 @@
 """Text and numbers for people to read."""
 
+from collections.abc import Sequence
 from unicodedata import category
 
 from tactics_engine.grid import Point
@@ -35,3 +36,8 @@ def spaced(code: str) -> str:
 def capital(text: str) -> str:
     """Unlike `str.capitalize`, leaves the rest alone."""
     return text[:1].upper() + text[1:]
+
+
+def listed(items: Sequence[str], most: int = 6) -> str:
+    shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most + 1 else items
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

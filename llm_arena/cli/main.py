@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from llm_arena.cli import doctor, maps, matches, prompts, replay, verify
+from llm_arena.cli import doctor, leaderboard, maps, matches, prompts, replay, tournaments, verify
 from llm_arena.errors import ArenaError
 from llm_arena.providers.keys import scrub
 from llm_arena.terminal.console import console
@@ -16,6 +16,8 @@ from tactics_engine import EngineError
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 app.command("match")(matches.match)
 app.command("play")(matches.play)
+app.command("tournament")(tournaments.tournament)
+app.command("leaderboard")(leaderboard.leaderboard)
 app.command("resume")(matches.resume)
 app.command("replay")(replay.replay)
 app.command("mcp")(matches.mcp)

@@ -1,6 +1,5 @@
 """`match`, `play`, `mcp` and `resume`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -8,10 +7,11 @@ import typer
 
 from llm_arena.cli import options
 from llm_arena.cli.hosting import host, host_new
+from llm_arena.cli.tournaments import host_tournament
 from llm_arena.errors import InputError
 from llm_arena.runs import runner
 from llm_arena.runs.setup import DEFAULT_MAX_TURNS, GENERATED, SMALL, set_up
-from llm_arena.text import plain
+from llm_arena.tournament.preparing import is_run, prepare_resume
 
 QUICK_GAME_TURNS = 12
 
@@ -93,22 +93,29 @@ def mcp(
 
 
 def resume(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The match's folder.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Its folder.")],
     budget: options.Budget = None,
     timeout: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="Allow each request this long.")
     ] = None,
-    yes: Annotated[
-        bool, typer.Option("--yes", help="Send keys to the hosts that the transcript names.")
-    ] = False,
+    concurrency: options.Concurrency = None,
+    workers: options.Workers = None,
+    cluster: options.Cluster = None,
+    yes: options.Yes = False,
     as_json: options.Json = False,
 ) -> None:
-    """Continue a match where it stopped, with the rules and prompts that it began with."""
-
-    def confirm(question: str) -> bool:
-        return yes or (sys.stdin.isatty() and typer.confirm(plain(question), err=True))
-
-    host(runner.reopen(folder, budget=budget, timeout=timeout, confirm=confirm), as_json=as_json)
+    """Continue a match or a tournament, with the rules and prompts that it began with."""
+    if is_run(folder):
+        prepared = prepare_resume(folder, budget=budget, timeout=timeout)
+        prepared.set_pace(concurrency, workers)
+        host_tournament(prepared, cluster=cluster, yes=yes, as_json=as_json)
+        return
+    if (concurrency, workers, cluster) != (None, None, None):
+        raise InputError(
+            f"{folder} is no tournament, so drop --concurrency, --workers and --cluster."
+        )
+    opened = runner.reopen(folder, budget=budget, timeout=timeout, confirm=options.asking(yes))
+    host(opened, as_json=as_json)
 
 
 def _seated(kind: str, name: str | None, seat: int, others: list[str]) -> list[str]:

@@ -5,6 +5,10 @@ from typing import Annotated
 
 import typer
 
+from llm_arena.runs.consent import Confirm
+from llm_arena.terminal.console import has_keyboard
+from llm_arena.text import plain
+
 PLAYER_FORMS = (
     "bot:NAME, human, local[:REPO_OR_FOLDER], openai:MODEL, anthropic:MODEL, chat:MODEL or "
     "litellm:PROVIDER/MODEL. Options follow commas, as in "
@@ -37,3 +41,18 @@ Json = Annotated[bool, typer.Option("--json", help="Print only the result, as on
 Reveal = Annotated[
     bool, typer.Option("--reveal", help="Show a game that a person or agent has yet to finish.")
 ]
+Concurrency = Annotated[
+    int | None, typer.Option(metavar="N", help="A tournament's games with a model to play at once.")
+]
+Workers = Annotated[
+    int | None, typer.Option(metavar="N", help="A tournament's worker processes. One a core.")
+]
+Cluster = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Play a tournament on Ray: HOST:PORT or local."),
+]
+Yes = Annotated[bool, typer.Option("--yes", help="Send keys to the hosts that a file names.")]
+
+
+def asking(yes: bool) -> Confirm:
+    return lambda question: yes or (has_keyboard() and typer.confirm(plain(question), err=True))

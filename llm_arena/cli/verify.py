@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from llm_arena.errors import ArenaError, InputError
-from llm_arena.runs import verify as checks
+from llm_arena.ratings import audit
 from llm_arena.terminal.console import console
 from llm_arena.text import count, plain
 
@@ -14,18 +14,21 @@ from llm_arena.text import count, plain
 def verify(
     paths: Annotated[
         list[Path],
-        typer.Argument(metavar="PATH...", help="Replays, transcripts, or folders that hold them."),
+        typer.Argument(metavar="PATH...", help="Records, matches, tournaments or published sites."),
     ],
+    bots: Annotated[
+        bool, typer.Option("--bots", help="Let bots think again, and check what they chose.")
+    ] = False,
 ) -> None:
     """Play records again, ours or upstream's, and name the first difference in each."""
     out = console()
-    records = [record for path in paths for record in checks.find_records(path)]
+    records = [record for path in paths for record in audit.find_records(path)]
     if not records:
         raise InputError(f"No replay or transcript is in {', '.join(map(str, paths))}.")
     statuses = []
     for record in records:
         try:
-            verified = checks.verify(record)
+            verified = audit.verify(record, bots=bots)
         except ArenaError as error:
             statuses.append(error.exit_status)
             if isinstance(error, InputError):
@@ -34,7 +37,10 @@ def verify(
                 out.print(f"FAILED {plain(error)}", style="red")
         else:
             unfinished = "" if verified.finished else ", unfinished"
-            out.print(f"ok {plain(record)}: {count(verified.actions, 'action')}{unfinished}")
+            checked = count(verified.actions, "action")
+            if verified.rated:
+                checked = f"{count(verified.games, 'game')}, {checked} and the ratings"
+            out.print(f"ok {plain(record)}: {checked}{unfinished}")
     if len(records) > 1:
         out.print(f"{len(records) - len(statuses)} of {len(records)} records verified.")
     raise typer.Exit(min(statuses, default=0))

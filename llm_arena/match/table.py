@@ -14,11 +14,11 @@ class Table:
         self.game = Game(start)
         self.journal = journal
         self.forced_by: dict[int, str] = {}  # for each step that the harness took, why
-        self._dice = dice
+        self.dice = dice
 
     def play(self, action: Action, forced_by: str | None = None) -> Step:
         index = len(self.game.steps)
-        step = self.game.play(action, self._dice)
+        step = self.game.play(action, self.dice)
         if forced_by:
             self.forced_by[index] = forced_by
         self.journal.record("action", index=index, **self._describe(index, step))

@@ -7,7 +7,7 @@ from functools import partial
 
 from llm_arena.conversation import Reply, Request
 from llm_arena.errors import PausedError
-from llm_arena.players.budget import Budget, most_input_tokens
+from llm_arena.players.budget import Gate, most_input_tokens
 from llm_arena.providers.base import Provider, Settings
 from llm_arena.providers.failures import Failure, ProviderError
 from llm_arena.providers.keys import scrub
@@ -45,7 +45,7 @@ class Line:
     provider: Provider
     settings: Settings
     price: Price | None
-    budget: Budget
+    gate: Gate
     timed: bool = True  # a model in this process cannot be stopped part way, so it has no timeout
     _has_answered: bool = field(default=False, init=False)
 
@@ -72,11 +72,10 @@ class Line:
         await self.provider.close()
 
     async def _attempt(self, request: Request, note: Note) -> Reply:
-        worst_case = None
+        worst_case, size = None, most_input_tokens(request)
         if self.price and self.settings.max_tokens:
-            worst_case = self.price.most(most_input_tokens(request), self.settings.max_tokens)
-            self.budget.check(worst_case)
-        note("request", reserved=worst_case)
+            worst_case = self.price.most(size, self.settings.max_tokens)
+        await self.gate.admit(worst_case, size, note)
         started = time.monotonic()
         try:
             # The SDKs time each read, and a server that sends blank lines would never time out.

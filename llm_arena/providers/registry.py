@@ -1,5 +1,7 @@
 """The kinds of model player, and making an adapter for each."""
 
+from urllib.parse import urlsplit
+
 from llm_arena.errors import InputError
 from llm_arena.providers import keys
 from llm_arena.providers.base import Provider, Settings
@@ -24,6 +26,13 @@ def with_defaults(kind: str, model: str, settings: Settings) -> Settings:
     if settings.max_tokens is None and (kind == "anthropic" or roomy):
         return settings.model_copy(update={"max_tokens": min(most or _OUTPUT_LIMIT, _OUTPUT_LIMIT)})
     return settings
+
+
+def provider_of(kind: str, model: str, settings: Settings) -> str:
+    """The name under which players share a rate limit."""
+    if settings.base_url:
+        return urlsplit(settings.base_url).netloc
+    return {"chat": "openai", "litellm": model.partition("/")[0]}.get(kind, kind)
 
 
 def connect(kind: str, model: str, settings: Settings, seed: int) -> Provider:

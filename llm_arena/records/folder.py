@@ -40,7 +40,7 @@ def claim_fresh(parent: Path, name: str) -> Path:
 @contextmanager
 def create(folder: Path) -> Iterator[FileIO]:
     """A new, empty transcript."""
-    with _held(folder):
+    with held(folder):
         refuse_if_used(folder)
         with _open(folder, "x") as file:
             yield file
@@ -51,7 +51,7 @@ def reopen(folder: Path) -> Iterator[tuple[FileIO, Transcript]]:
     """An existing transcript, ready for its next line."""
     if not (folder / TRANSCRIPT).is_file():
         raise InputError(f"{folder} has no {TRANSCRIPT}. Give the folder that the match named.")
-    with _held(folder):
+    with held(folder):
         transcript = read_transcript(folder / TRANSCRIPT)
         with _open(folder, "r+") as file:
             file.truncate(transcript.whole_bytes)
@@ -69,7 +69,7 @@ def _open(folder: Path, mode: str) -> FileIO:
 
 
 @contextmanager
-def _held(folder: Path) -> Iterator[None]:
+def held(folder: Path) -> Iterator[None]:
     # The operating system drops the lock with the process, so a killed run leaves none behind.
     lock = FileLock(folder / ".lock", blocking=False)
     try:

@@ -23,6 +23,7 @@ TRANSCRIPT_FORMAT = "llm-arena-transcript"
 TRANSCRIPT_VERSION = 1
 
 Entry = dict[str, Any]
+Write = Callable[[Entry], Entry]  # gives the entry as it would be read back
 
 # These tell of the run, not of the game, so playing the game again does not produce them.
 _ASIDES = frozenset({"request", "failure", "warning", "pause", "resume", "look"})
@@ -77,17 +78,45 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
+def aside(kind: str, /, **fields: Any) -> Entry:
+    return {"type": kind, "time": now(), **fields}
+
+
 class EndOfRecordError(PausedError):
     """A journal that may not write has no entries left."""
 
 
-class Journal:
-    def __init__(self, file: FileIO | None, recorded: Iterable[Entry] = ()) -> None:
-        """Without a file the journal only checks, and stops the game where the record stops."""
-        self.listeners: list[Callable[[Entry], None]] = []
+class Appender:
+    """Writes entries to the end of a transcript."""
+
+    def __init__(self, file: FileIO) -> None:
         self._file = file
-        self._recorded = deque(enumerate(recorded, 2))
         self._torn = False
+
+    def __call__(self, entry: Entry) -> Entry:
+        if self._torn:  # more text would bury the torn line in the middle of the file
+            raise PausedError("The transcript cannot be written.")
+        line = json.dumps(entry, separators=(",", ":"))
+        unwritten = memoryview(f"{line}\n".encode())
+        try:
+            self._torn = True
+            while unwritten:
+                unwritten = unwritten[self._file.write(unwritten) :]
+            self._torn = False
+            if entry["type"] in _SYNCED:
+                os.fsync(self._file.fileno())
+        except OSError as error:
+            raise PausedError(f"Cannot write the transcript: {error.strerror}.") from error
+        written: Entry = json.loads(line)
+        return written
+
+
+class Journal:
+    def __init__(self, write: Write | None, recorded: Iterable[Entry] = ()) -> None:
+        """Without `write` the journal only checks, and stops the game where the record stops."""
+        self.listeners: list[Callable[[Entry], None]] = []
+        self._write = write
+        self._recorded = deque(enumerate(recorded, 2))
         self._deferred: Entry | None = None
 
     @property
@@ -104,7 +133,7 @@ class Journal:
     def recall(self, kind: str) -> Entry | None:
         """What a player decided here, if that is on record. It is still to be `record`ed."""
         entry = self.upcoming()
-        if entry is None and self._file is None:
+        if entry is None and self._write is None:
             raise EndOfRecordError("the record ends here")
         if entry is not None and entry["type"] != kind:
             raise self.mismatch(f"a {kind} entry should come here, not {entry['type'][:30]!r}")
@@ -115,7 +144,7 @@ class Journal:
         entry = self.recall(kind)
         if entry is None:
             return self._append({"type": kind, **fields})
-        if kind == "message" and self._file and isinstance(entry.get("text"), str):
+        if kind == "message" and self._write and isinstance(entry.get("text"), str):
             # A resumed model must get back the very words that it was sent.
             fields["text"] = entry["text"]
         if difference := first_difference(entry, json.loads(json.dumps(fields))):
@@ -127,35 +156,22 @@ class Journal:
 
     def note(self, kind: str, /, **fields: Any) -> None:
         """Write an aside."""
-        if self._file is not None:
-            self._append({"type": kind, "time": now(), **fields})
+        if self._write is not None:
+            self._append(aside(kind, **fields))
 
     def note_once_live(self, kind: str, /, **fields: Any) -> None:
         """Write an aside before the next entry, so that a record which fails stays as it was."""
-        self._deferred = {"type": kind, "time": now(), **fields}
+        self._deferred = aside(kind, **fields)
 
     def mismatch(self, problem: str) -> MismatchError:
         return MismatchError(f"line {self._recorded[0][0]}: {problem}.")
 
     def _append(self, entry: Entry) -> Entry:
-        assert self._file is not None
-        if self._torn:  # more text would bury the torn line in the middle of the file
-            raise PausedError("The transcript cannot be written.")
+        assert self._write is not None
         deferred, self._deferred = self._deferred, None
         if deferred:
             self._append(deferred)
-        line = json.dumps(entry, separators=(",", ":"))
-        unwritten = memoryview(f"{line}\n".encode())
-        try:
-            self._torn = True
-            while unwritten:
-                unwritten = unwritten[self._file.write(unwritten) :]
-            self._torn = False
-            if entry["type"] in _SYNCED:
-                os.fsync(self._file.fileno())
-        except OSError as error:
-            raise PausedError(f"Cannot write the transcript: {error.strerror}.") from error
-        written: Entry = json.loads(line)
+        written = self._write(entry)
         self._announce(written)
         return written
 

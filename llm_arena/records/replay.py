@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from llm_arena.errors import InputError, MismatchError
 from llm_arena.records.difference import first_difference
-from llm_arena.records.files import check_version, write_whole
+from llm_arena.records.files import check_version
 from tactics_engine import Action, EngineError, Game, load_state
 from tactics_engine.dice import LoadedDice
 from tactics_engine.game import Step
@@ -32,12 +32,12 @@ def step_to_dict(step: Step) -> dict[str, Any]:
     }
 
 
-def write_replay(path: Path, facts: dict[str, Any], actions: list[dict[str, Any]]) -> None:
+def format_replay(facts: dict[str, Any], actions: list[dict[str, Any]]) -> str:
     """One action to a line, so that two replays can be compared with `diff`."""
     head = {"format": REPLAY_FORMAT, "version": REPLAY_VERSION, **facts}
     fields = "".join(f"{json.dumps(key)}: {json.dumps(value)},\n" for key, value in head.items())
     lines = ",\n".join(json.dumps(action) for action in actions)
-    write_whole(path, f'{{\n{fields}"actions": [\n{lines}\n]\n}}\n')
+    return f'{{\n{fields}"actions": [\n{lines}\n]\n}}\n'
 
 
 def play_back(path: Path, replay: dict[str, Any]) -> Iterator[Game]:

@@ -8,6 +8,7 @@ from llm_arena.conversation import Reply, ToolCall
 from llm_arena.errors import MismatchError
 from llm_arena.match.outcome import decide
 from llm_arena.match.tools import parse
+from llm_arena.players.own import OWN
 from llm_arena.records.journal import Entry
 from llm_arena.records.replay import play_recorded
 from llm_arena.review.moments import Exchange, Moment, Review, Said, Spent, Talk
@@ -44,6 +45,8 @@ def review_transcript(header: Header, entries: Iterable[Entry]) -> Review:
 def _details(player: Entrant, tally: Tally) -> str:
     if player.kind == "bot":
         return f"scripted bot, version {player.bot_version}"
+    if player.kind == OWN:
+        return f"Python script {player.model}, version {player.bot_version}"
     if player.kind == "human":
         return "a person"
     source = "an agent over MCP" if player.kind == "mcp" else f"{player.kind}:{player.model}"

@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Coroutine
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -24,6 +25,9 @@ def run_blocking(work: Coroutine[Any, Any, T]) -> T:
         try:
             return done.result()
         except KeyboardInterrupt:
-            if (task := running.result()) and not task.done():
-                task.get_loop().call_soon_threadsafe(task.cancel)
+            # A tournament waits for the replies on their way, unless Ctrl-C comes again.
+            while (task := running.result()) and not done.done():
+                with suppress(KeyboardInterrupt, RuntimeError):  # the loop may have just closed
+                    task.get_loop().call_soon_threadsafe(task.cancel)
+                    wait([done])
             raise

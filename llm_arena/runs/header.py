@@ -1,5 +1,6 @@
 """A transcript's first line: all that is needed to play the match, or to play it again."""
 
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,10 @@ class Entrant(BaseModel):
     pack: str | None = None
     templates: dict[str, str] = {}
 
+    @property
+    def is_free(self) -> bool:
+        return self.settings is None or (self.price is not None and not self.price.most(1, 1))
+
     def recorded_pack(self) -> Pack:
         return Pack(self.pack or "", self.templates)
 
@@ -49,8 +54,8 @@ class Entrant(BaseModel):
 def resolve(spec: PlayerSpec) -> Entrant:
     known: dict[str, Any] = {"name": spec.name, "kind": spec.kind, "model": spec.model}
     if spec.kind == "bot":
-        release = BOTS[spec.model].version
-        return Entrant(**known, bot_version=release, fingerprint=fingerprint([spec.model, release]))
+        number = BOTS[spec.model].version
+        return Entrant(**known, bot_version=number, fingerprint=fingerprint([spec.model, number]))
     if spec.kind == "human":
         return Entrant(**known, fingerprint=fingerprint([spec.kind, spec.name]))
     pack, local = load_pack(spec.prompt), spec.kind == "local"
@@ -96,6 +101,27 @@ class Header(BaseModel):
     def opening(self) -> State:
         return load_state(self.start)
 
+    def with_timeout(self, timeout: float | None) -> "Header":
+        if timeout is None:
+            return self
+        patient = {"timeout": timeout}
+        players = tuple(
+            each.model_copy(update={"settings": each.settings.model_copy(update=patient)})
+            if each.settings
+            else each
+            for each in self.players
+        )
+        return self.model_copy(update={"players": players})
+
+    def is_same_game(self, other: "Header") -> bool:
+        """Whatever the dates, and however its players are reached."""
+
+        def essence(header: Header) -> str:
+            players = [(each.name, each.fingerprint) for each in header.players]
+            return fingerprint([header.fingerprint, header.seed, header.start, players])
+
+        return essence(self) == essence(other)
+
 
 def game_fingerprint(start: State, limits: Limits, adjudication: Adjudication) -> str:
     """Games that share it were played under the same conditions, and may be pooled."""
@@ -124,21 +150,34 @@ def read_conditions(path: Path, replay: dict[str, Any]) -> Conditions:
     try:
         return Conditions.model_validate(replay)
     except ValidationError as invalid:
-        raise _damaged(path, invalid) from invalid
+        raise damaged(path, invalid) from invalid
 
 
-def _damaged(path: Path, invalid: ValidationError) -> InputError:
+def damaged(path: Path, invalid: ValidationError) -> InputError:
     error = invalid.errors()[0]
-    return InputError(f"{path} is damaged: {'.'.join(map(str, error['loc']))}: {error['msg']}.")
+    place = f"{'.'.join(map(str, error['loc']))}: " if error["loc"] else ""
+    return InputError(f"{path} is damaged: {place}{error['msg']}.")
+
+
+@cache
+def release() -> str:
+    return version("llm-arena")
 
 
 def new_header(
-    players: list[Entrant], start: State, *, map_name: str, seed: int, budget: float | None
+    players: list[Entrant],
+    start: State,
+    *,
+    map_name: str,
+    seed: int,
+    budget: float | None,
+    limits: Limits | None = None,
+    adjudication: Adjudication | None = None,
 ) -> Header:
-    limits, adjudication = Limits(), Adjudication()
+    limits, adjudication = limits or Limits(), adjudication or Adjudication()
     return Header(
         time=now(),
-        release=version("llm-arena"),
+        release=release(),
         fingerprint=game_fingerprint(start, limits, adjudication),
         map=map_name,
         seed=seed,
@@ -155,7 +194,7 @@ def read_header(path: Path, entry: Entry) -> Header:
         header = Header.model_validate(entry)
         seats = header.opening().seats
     except ValidationError as invalid:
-        raise _damaged(path, invalid) from invalid
+        raise damaged(path, invalid) from invalid
     except EngineError as error:
         raise InputError(f"{path}: {error}") from error
     if len(seats) != len(header.players):

@@ -1,14 +1,14 @@
 """Seating the entrants of a header as players."""
 
 import math
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from llm_arena.errors import InputError
 from llm_arena.match.orchestrator import Player
 from llm_arena.players.agent import Agent
-from llm_arena.players.bots import BOTS, BotPlayer, bot_stream
-from llm_arena.players.budget import Budget
+from llm_arena.players.bots import BOTS, Bot, BotPlayer, bot_stream
+from llm_arena.players.budget import Budget, Gate
 from llm_arena.players.line import Line
 from llm_arena.players.model import ModelPlayer
 from llm_arena.players.person import Person
@@ -16,26 +16,30 @@ from llm_arena.players.recorded import RecordedPlayer
 from llm_arena.players.spec import check_settings
 from llm_arena.prompting.packs import DEFAULT_PACK, load_pack
 from llm_arena.prompting.prompter import Prompter
+from llm_arena.providers.base import Provider
 from llm_arena.providers.registry import HOSTED, connect
 from llm_arena.runs.header import Entrant, Header
 from tactics_engine.view import view_of
 
 
-def recorded_players(header: Header) -> list[Player]:
-    """Players that need no key, because all that they do is on record."""
-    return [
-        ModelPlayer(_prompter(header, entrant), None, constrained=entrant.constrained)
-        if entrant.settings
-        else RecordedPlayer()
-        for entrant in header.players
-    ]
+def recorded_players(header: Header, *, live_bots: bool = False) -> list[Player]:
+    """Players that need no key, because all that they do is on record or follows from the seed."""
+
+    def player(seat: int, entrant: Entrant) -> Player:
+        if entrant.settings:
+            return ModelPlayer(prompter_for(header, entrant), None, constrained=entrant.constrained)
+        if live_bots and entrant.kind == "bot":
+            return BotPlayer(find_bot(entrant), bot_stream(header.seed, seat))
+        return RecordedPlayer()
+
+    return [player(seat, entrant) for seat, entrant in enumerate(header.players, 1)]
 
 
 def idle_agent(header: Header) -> Agent | None:
     """The agent of a game that is over, for a client that has yet to be told so."""
     for seat, entrant in enumerate(header.players, 1):
         if entrant.kind == "mcp":
-            return Agent(_prompter(header, entrant), view_of(header.opening(), seat))
+            return Agent(prompter_for(header, entrant), view_of(header.opening(), seat))
     return None
 
 
@@ -43,18 +47,18 @@ def idle_agent(header: Header) -> Agent | None:
 async def live_players(header: Header, budget: Budget) -> AsyncIterator[list[Player]]:
     """Finds every fault that can be found without a request, before anything is spent."""
     if budget.dollars is not None:
-        _check_budget(header, budget.dollars)
+        check_budget(header.players, budget.dollars)
     async with AsyncExitStack() as lines:
         players: list[Player] = []
         for seat, entrant in enumerate(header.players, 1):
             if entrant.kind == "bot":
-                players.append(_bot(entrant, header.seed, seat))
+                players.append(BotPlayer(find_bot(entrant), bot_stream(header.seed, seat)))
                 continue
             if entrant.kind == "human":
                 unlimited = Prompter(load_pack(DEFAULT_PACK), None, header.adjudication)
                 players.append(Person(entrant.name, unlimited))
                 continue
-            prompter = _prompter(header, entrant)
+            prompter = prompter_for(header, entrant)
             view = view_of(header.opening(), seat)
             prompter.system(view), prompter.tools(view), prompter.turn(view, [])
             if entrant.kind == "mcp":
@@ -66,35 +70,38 @@ async def live_players(header: Header, budget: Budget) -> AsyncIterator[list[Pla
         yield players
 
 
-def open_line(entrant: Entrant, budget: Budget, seed: int) -> Line:
+def open_line(entrant: Entrant, gate: Gate, seed: int, provider: Provider | None = None) -> Line:
     settings = entrant.settings
     if settings is None or entrant.kind not in (*HOSTED, "local"):
         raise InputError(f"This release cannot seat a player of kind {entrant.kind!r}.")
     check_settings(settings)
-    provider = connect(entrant.kind, entrant.model, settings, seed)
-    return Line(
-        entrant.name, provider, settings, entrant.price, budget, timed=entrant.kind in HOSTED
-    )
+    provider = provider or connect(entrant.kind, entrant.model, settings, seed)
+    return Line(entrant.name, provider, settings, entrant.price, gate, timed=entrant.kind in HOSTED)
 
 
-def _prompter(header: Header, entrant: Entrant) -> Prompter:
+def prompter_for(header: Header, entrant: Entrant) -> Prompter:
     return Prompter(entrant.recorded_pack(), header.limits, header.adjudication)
 
 
-def _bot(entrant: Entrant, seed: int, seat: int) -> BotPlayer:
+def find_bot(entrant: Entrant) -> Bot:
     bot = BOTS.get(entrant.model)
     if bot is None or bot.version != entrant.bot_version:
         raise InputError(
             f"This release has no bot {entrant.model!r} of version {entrant.bot_version}. Use the "
             "release that began the match."
         )
-    return BotPlayer(bot, bot_stream(seed, seat))
+    return bot
 
 
-def _check_budget(header: Header, dollars: float) -> None:
+def check_timeout(seconds: float | None) -> None:
+    if seconds is not None and not seconds > 0:
+        raise InputError(f"--timeout takes a number of seconds above 0, not {seconds}.")
+
+
+def check_budget(entrants: Iterable[Entrant], dollars: float) -> None:
     if not math.isfinite(dollars) or dollars < 0:
         raise InputError(f"--budget takes an amount in dollars, such as 2.50, not {dollars}.")
-    for entrant in header.players:
+    for entrant in entrants:
         if entrant.kind not in HOSTED or entrant.settings is None:
             continue
         wanted = (
@@ -104,6 +111,6 @@ def _check_budget(header: Header, dollars: float) -> None:
             wanted.append("max_tokens= (the most output in one reply)")
         if wanted:
             raise InputError(
-                f"--budget needs to know what {entrant.name} can cost. Start the match with "
+                f"--budget needs to know what {entrant.name} can cost. Enter it with "
                 f"{', and '.join(wanted)}."
             )

@@ -14,8 +14,9 @@ from llm_arena.match.orchestrator import Player, play_game
 from llm_arena.match.outcome import Outcome
 from llm_arena.match.table import Table
 from llm_arena.providers.keys import scrub
+from llm_arena.records.files import write_whole
 from llm_arena.records.journal import Entry, Journal
-from llm_arena.records.replay import REPLAY, write_replay
+from llm_arena.records.replay import REPLAY, format_replay
 from llm_arena.runs.header import Header
 from llm_arena.runs.tally import Ledger, Tally
 from tactics_engine import SeededDice
@@ -84,14 +85,8 @@ class Match:
             await self.play(players)
         except MismatchError as error:
             raise MismatchError(f"{folder} cannot be resumed: its transcript, {error}") from error
-        except (PausedError, InputError) as error:
-            return self._pause(folder, str(error))
-        except asyncio.CancelledError as cancelled:  # how asyncio delivers Ctrl-C
-            return self._pause(folder, str(cancelled) or "Interrupted.")
-        except Exception as error:
-            _LOG.debug("The match stopped on an unexpected error.", exc_info=True)
-            cause = f"A bug in llm-arena: {error!r}. --debug shows where."
-            return self._pause(folder, scrub(cause))
+        except (Exception, asyncio.CancelledError) as error:
+            return self._pause(folder, cause_of_pause(error))
         try:
             self._write_replay(folder)
         except OSError as error:
@@ -119,8 +114,11 @@ class Match:
             "start": header.start,
         }
 
+    def replay_text(self) -> str:
+        return format_replay(self.replay_facts(), self.table.actions())
+
     def _write_replay(self, folder: Path) -> None:
-        write_replay(folder / REPLAY, self.replay_facts(), self.table.actions())
+        write_whole(folder / REPLAY, self.replay_text())
 
     def result(self, folder: Path, paused_by: str | None = None) -> MatchResult:
         state = self.table.game.state
@@ -137,6 +135,15 @@ class Match:
             scores=tuple(outcome.to_dict()["scores"]) if outcome and outcome.scores else None,
             seed=self.header.seed,
         )
+
+
+def cause_of_pause(error: BaseException) -> str:
+    if isinstance(error, PausedError | InputError):
+        return str(error)
+    if isinstance(error, asyncio.CancelledError):  # how asyncio delivers Ctrl-C
+        return str(error) or "Interrupted."
+    _LOG.debug("The match stopped on an unexpected error.", exc_info=error)
+    return scrub(f"A bug in llm-arena: {error!r}. --debug shows where.")
 
 
 async def pause(playing: asyncio.Task[MatchResult], cause: str) -> MatchResult:

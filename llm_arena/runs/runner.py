@@ -13,13 +13,12 @@ from typing import Any
 from llm_arena.errors import InputError, PausedError
 from llm_arena.match.orchestrator import Player
 from llm_arena.players.budget import Budget
-from llm_arena.providers import keys
-from llm_arena.providers.registry import HOMES
 from llm_arena.records import folder as run_folder
-from llm_arena.records.journal import TRANSCRIPT, Journal, Transcript
+from llm_arena.records.journal import TRANSCRIPT, Appender, Journal, Transcript
 from llm_arena.runs.blocking import run_blocking
-from llm_arena.runs.header import Entrant, Header, read_header
-from llm_arena.runs.lineup import live_players, recorded_players
+from llm_arena.runs.consent import Confirm, check_destination, refuse
+from llm_arena.runs.header import Header, read_header
+from llm_arena.runs.lineup import check_timeout, live_players, recorded_players
 from llm_arena.runs.match import Match, MatchResult, Watcher
 from llm_arena.runs.setup import DEFAULT_MAX_TURNS, GENERATED, set_up
 
@@ -83,7 +82,7 @@ async def begin(header: Header, out: Path | None) -> AsyncIterator[Sitting]:
     async def play(watch: Watcher | None) -> MatchResult:
         folder = out or run_folder.claim_fresh(RUNS, _folder_name(header))
         with run_folder.create(folder) as file:
-            match = _match(header, Journal(file), budget, watch)
+            match = _match(header, Journal(Appender(file)), budget, watch)
             try:
                 match.journal.record("header", **header.model_dump())
             except PausedError as error:  # without a header there is nothing to resume
@@ -101,22 +100,23 @@ async def reopen(
     *,
     budget: float | None = None,
     timeout: float | None = None,
-    confirm: Callable[[str], bool] = lambda question: False,
+    confirm: Confirm = refuse,
 ) -> AsyncIterator[Sitting]:
     """`confirm` is asked before a key goes to a host that the transcript alone vouches for."""
+    check_timeout(timeout)
     folder = folder.parent if folder.name == TRANSCRIPT else folder
     with run_folder.reopen(folder) as (file, transcript):
         header = read_header(folder / TRANSCRIPT, transcript.header)
-        journal = Journal(file, transcript.entries)
+        journal = Journal(Appender(file), transcript.entries)
         if any(entry["type"] == "end" for entry in transcript.entries):
             ended, players = Match(header, journal), recorded_players(header)
             yield Sitting(header, players, lambda _: ended.play_or_pause(players, folder), True)
             return
         for entrant in header.players:
-            _check_destination(entrant, confirm)
+            check_destination(entrant, "The transcript", confirm)
         cap = Budget(_latest_budget(header, transcript) if budget is None else budget)
         journal.note_once_live("resume", budget=cap.dollars)
-        async with live_players(_with_timeout(header, timeout), cap) as players:
+        async with live_players(header.with_timeout(timeout), cap) as players:
             yield Sitting(
                 header,
                 players,
@@ -140,40 +140,3 @@ def _folder_name(header: Header) -> str:
 def _latest_budget(header: Header, transcript: Transcript) -> float | None:
     caps = [entry.get("budget") for entry in transcript.entries if entry["type"] == "resume"]
     return next((cap for cap in reversed(caps) if isinstance(cap, int | float)), header.budget)
-
-
-def _with_timeout(header: Header, timeout: float | None) -> Header:
-    if timeout is None:
-        return header
-    if not timeout > 0:
-        raise InputError(f"--timeout takes a number of seconds above 0, not {timeout}.")
-    players = tuple(
-        each.model_copy(update={"settings": each.settings.model_copy(update={"timeout": timeout})})
-        if each.settings
-        else each
-        for each in header.players
-    )
-    return header.model_copy(update={"players": players})
-
-
-def _check_destination(entrant: Entrant, confirm: Callable[[str], bool]) -> None:
-    """A transcript may come from a stranger, who must not choose where our keys go."""
-    settings = entrant.settings
-    if settings is None:
-        return
-    url, variable = settings.base_url, settings.key_env
-    home = HOMES.get(entrant.kind)
-    provider = home.prefix if home else entrant.model.partition("/")[0].upper()
-    at_home = keys.is_home(settings, home) if home else url is None
-    question = None
-    if entrant.kind == "litellm" and settings.extra:
-        # LiteLLM takes these as its own arguments, some of which name hosts and callbacks.
-        question = f"pass {', '.join(settings.extra)} to LiteLLM"
-    elif url and keys.is_loopback(url):
-        return
-    elif variable and not (at_home and provider in variable.upper()):
-        question = f"send the key in {variable} to {url or provider.lower()}"
-    elif url and not home:  # for some providers LiteLLM signs with credentials that it finds
-        question = f"let LiteLLM call {url}"
-    if question and not confirm(f"The transcript asks to {question}. Allow that?"):
-        raise InputError(f"The transcript asks to {question}. To allow that, resume with --yes.")

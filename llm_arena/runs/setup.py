@@ -52,6 +52,10 @@ def load_map(name_or_file: str) -> GameMap:
         raise InputError(f"{path}: {error}") from error
 
 
+def seeded_map(name: str, seed: int, players: int) -> GameMap:
+    return generate_map(seed, players, _SMALL_SIZES[players] if name == SMALL else None)
+
+
 def start_warnings(start: State) -> list[str]:
     """What would make a game from this position pointless."""
     board = start.board
@@ -114,10 +118,7 @@ def set_up(
     if max_turns < 1:
         raise InputError(f"--max-turns must be at least 1, not {max_turns}.")
     seed = secrets.randbelow(10**9) if seed is None else seed
-    size = _SMALL_SIZES[len(players)] if map == SMALL else None
-    game_map = (
-        generate_map(seed, len(players), size) if map in (GENERATED, SMALL) else load_map(map)
-    )
+    game_map = seeded_map(map, seed, len(players)) if map in (GENERATED, SMALL) else load_map(map)
     if game_map.players != len(players):
         raise InputError(
             f"The map {map} is for {game_map.players} players, not {len(players)}. "

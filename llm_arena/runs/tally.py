@@ -4,9 +4,20 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from llm_arena.conversation import Reply
+from pydantic import BaseModel
+
+from llm_arena.conversation import Usage
 from llm_arena.match.tools import MALFORMED_CODES
 from llm_arena.records.journal import Entry
+
+
+class _Billing(BaseModel):
+    """The part of a reply that is counted."""
+
+    model: str | None = None
+    usage: Usage | None = None
+    cost: float | None = None
+    seconds: float = 0
 
 
 @dataclass
@@ -34,7 +45,7 @@ class Tally:
     def add(self, entry: Entry) -> None:
         match entry["type"]:
             case "reply":
-                self._add_reply(Reply.model_validate(entry))
+                self._add_reply(_Billing.model_validate(entry))
             case "result":
                 self.calls += 1
                 self.slips += len(entry["slips"])
@@ -47,7 +58,7 @@ class Tally:
             case "failure":
                 self.failures[str(entry.get("kind"))] += 1
 
-    def _add_reply(self, reply: Reply) -> None:
+    def _add_reply(self, reply: _Billing) -> None:
         self.requests += 1
         self.seconds = round(self.seconds + reply.seconds, 3)
         self.usage_unknown += reply.usage is None

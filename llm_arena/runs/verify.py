@@ -3,7 +3,6 @@
 import json
 from collections import deque
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -24,38 +23,29 @@ from llm_arena.runs.match import Match
 class Verified:
     actions: int
     finished: bool
+    games: int = 1
+    rated: bool = False  # whether ratings were worked out again too
 
 
-def verify(path: str | PathLike[str]) -> Verified:
+def verify_game(path: Path, *, bots: bool = False) -> Verified:
     """Check a replay (ours or upstream's), a transcript, or a match's folder with both.
 
     Raises MismatchError at the first difference, and InputError if it is not such a record.
     """
-    path = Path(path)
     if not path.is_dir():
         return (
-            _summary(_transcript(path))
+            _summary(_transcript(path, bots))
             if path.suffix == ".jsonl"
             else _replay(path, read_json(path))
         )
     if not (path / TRANSCRIPT).exists():
-        return verify(path / REPLAY)
-    match = _transcript(path / TRANSCRIPT)
+        return verify_game(path / REPLAY)
+    match = _transcript(path / TRANSCRIPT, bots)
     if (path / REPLAY).exists():
         replay = read_json(path / REPLAY)
         _replay(path / REPLAY, replay)
         _compare(path, replay, match)
     return _summary(match)
-
-
-def find_records(path: Path) -> list[Path]:
-    """The path itself if it is one record, or else the records below it."""
-    if not path.is_dir() or (path / TRANSCRIPT).exists() or (path / REPLAY).exists():
-        return [path]
-    inside = sorted(each for each in path.iterdir() if not each.name.startswith("."))
-    folders = [each for each in inside if each.is_dir() and not each.is_symlink()]
-    files = [each for each in inside if each.is_file() and each.suffix in (".json", ".jsonl")]
-    return files + [record for folder in folders for record in find_records(folder)]
 
 
 def _summary(match: Match) -> Verified:
@@ -82,14 +72,14 @@ def _replay(path: Path, replay: dict[str, Any]) -> Verified:
     return Verified(len(actions), finished)
 
 
-def _transcript(path: Path) -> Match:
+def _transcript(path: Path, bots: bool) -> Match:
     transcript = read_transcript(path)
     header = read_header(path, transcript.header)
     if header.fingerprint != game_fingerprint(header.opening(), header.limits, header.adjudication):
         raise MismatchError(f"{path}: line 1: the fingerprint is not that of the recorded game.")
     match = Match(header, Journal(None, transcript.entries))
     try:
-        run_blocking(match.play(recorded_players(header)))
+        run_blocking(match.play(recorded_players(header, live_bots=bots)))
         if match.journal.upcoming():
             raise match.journal.mismatch("the record goes on after the game has ended")
     except EndOfRecordError:

@@ -16,7 +16,7 @@ from llm_arena.match.tools import TOOLS
 from llm_arena.players.model import ModelPlayer
 from llm_arena.prompting.packs import load_pack
 from llm_arena.prompting.prompter import Prompter
-from llm_arena.records.journal import Journal
+from llm_arena.records.journal import Appender, Journal
 from llm_arena.runs.tally import Ledger
 from tactics_engine import Action
 from tactics_engine.dice import LikeliestDice
@@ -73,7 +73,7 @@ class Played:
         players = [model, *(others or [Orders() for _ in scene.state.seats[1:]])]
         ledger = Ledger()
         with tempfile.TemporaryFile(buffering=0) as file, suppress(PausedError):
-            journal = Journal(file)
+            journal = Journal(Appender(file))
             journal.listeners += [self.entries.append, ledger.hear]
             self.table = Table(scene.state, LikeliestDice(), journal)
             self.outcome = asyncio.run(play_game(self.table, players, limits, Adjudication()))

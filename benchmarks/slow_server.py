@@ -1,0 +1,62 @@
+"""A Chat Completions server on loopback that takes a second a reply, and little CPU.
+
+A script makes its calls. The model's name says how: `whole-turns` or `single-calls`.
+"""
+
+import asyncio
+import json
+import sys
+import time
+
+from tests.support import script
+
+DELAY = 1.0
+_BRAINS = {"whole-turns": script.batching, "single-calls": script.one_at_a_time}
+
+
+def answer(request: bytes) -> bytes:
+    body = json.loads(request)
+    messages = body["messages"]
+    replies = sum(message["role"] == "assistant" for message in messages)
+    calls = [
+        {
+            "id": f"call{replies}x{number}",
+            "type": "function",
+            "function": {"name": name, "arguments": json.dumps(arguments)},
+        }
+        for number, (name, arguments) in enumerate(
+            _BRAINS[body["model"]](messages[1]["content"], replies)
+        )
+    ]
+    message = {"role": "assistant", "content": None, "tool_calls": calls}
+    return json.dumps({
+        "model": body["model"],
+        "choices": [{"index": 0, "message": message, "finish_reason": "tool_calls"}],
+        "usage": {"prompt_tokens": len(request) // 3, "completion_tokens": 30 * len(calls)},
+    }).encode()  # fmt: skip
+
+
+async def converse(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    try:
+        while True:
+            head = (await reader.readuntil(b"\r\n\r\n")).lower()
+            due = time.monotonic() + DELAY
+            length = int(head.partition(b"content-length:")[2].split()[0])
+            reply = answer(await reader.readexactly(length))
+            await asyncio.sleep(due - time.monotonic())
+            writer.write(
+                b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n"
+                b"Content-Length: %d\r\n\r\n%s" % (len(reply), reply)
+            )
+    except (asyncio.IncompleteReadError, ConnectionError):
+        writer.close()
+
+
+async def serve() -> None:
+    server = await asyncio.start_server(converse, "127.0.0.1", 0, backlog=1024)
+    print(server.sockets[0].getsockname()[1], flush=True)
+    await asyncio.to_thread(sys.stdin.read)  # until the benchmark closes it, or dies
+
+
+if __name__ == "__main__":
+    asyncio.run(serve())

@@ -1,0 +1,118 @@
+"""`tournament`, and hosting one for `resume`."""
+
+import asyncio
+import json
+import shlex
+import signal
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from llm_arena.cli import options
+from llm_arena.errors import PausedError
+from llm_arena.terminal.console import console
+from llm_arena.terminal.leaderboard import show_leaderboard, show_warnings
+from llm_arena.terminal.tournament import show_forecast, show_progress
+from llm_arena.text import count, dollars, plain
+from llm_arena.tournament.driver import Driver
+from llm_arena.tournament.preparing import Prepared, prepare
+from llm_arena.tournament.runner import run
+from llm_arena.tournament.tracking import TournamentResult
+
+_MOST_REASONS = 5
+
+
+def tournament(
+    source: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE.toml",
+            help="A tournament file. With --add, a run's folder or a published copy of it.",
+        ),
+    ],
+    out: options.Out = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only estimate the games, cost and detectable gap.")
+    ] = False,
+    add: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PLAYER", help="Enter a player, and play only its games. Repeatable."),
+    ] = None,
+    bots_only: Annotated[
+        bool, typer.Option("--bots-only", help="Added players meet only the bots.")
+    ] = False,
+    budget: options.Budget = None,
+    concurrency: options.Concurrency = None,
+    workers: options.Workers = None,
+    cluster: options.Cluster = None,
+    yes: options.Yes = False,
+    as_json: options.Json = False,
+) -> None:
+    """Play many games, each seed from every seat, and rate the players."""
+    prepared = prepare(source, out=out, add=add or (), bots_only=bots_only, budget=budget)
+    prepared.set_pace(concurrency, workers)
+    if not dry_run:
+        host_tournament(prepared, cluster=cluster, yes=yes, as_json=as_json)
+        return
+    from llm_arena.tournament.dry_run import forecast
+
+    foreseen = forecast(prepared)
+    if as_json:
+        print(json.dumps(foreseen.to_dict()))
+    else:
+        show_forecast(console(), foreseen)
+    show_warnings(console(stderr=True), foreseen.warnings)
+
+
+def host_tournament(prepared: Prepared, *, cluster: str | None, yes: bool, as_json: bool) -> None:
+    alerts = console(stderr=True)
+
+    async def attend() -> TournamentResult:
+        displays: list[asyncio.Task[None]] = []
+
+        def start(driver: Driver) -> None:
+            alerts.print(f"Records go to {plain(driver.folder)}.")
+            _stop_on_signals(driver)
+            displays.append(asyncio.create_task(show_progress(alerts, driver.tracker)))
+
+        try:
+            return await run(prepared, confirm=options.asking(yes), cluster=cluster, on_start=start)
+        finally:
+            for display in displays:
+                await asyncio.sleep(0)  # it tells what is left to tell only once it has begun
+                display.cancel()
+                await asyncio.wait([display])
+
+    result = asyncio.run(attend())
+    _report(result, as_json)
+    if result.status == "paused":
+        raise typer.Exit(PausedError.exit_status)
+
+
+def _stop_on_signals(driver: Driver) -> None:
+    loop = asyncio.get_running_loop()
+    with suppress(NotImplementedError, RuntimeError):  # on Windows, or off the main thread
+        loop.add_signal_handler(signal.SIGINT, lambda: driver.stop(at_once=driver.stopping))
+        loop.add_signal_handler(signal.SIGTERM, lambda: driver.stop(at_once=True))
+
+
+def _report(result: TournamentResult, as_json: bool) -> None:
+    out, alerts = console(), console(stderr=True)
+    folder = plain(shlex.quote(str(result.dir)))
+    if as_json:
+        print(json.dumps(result.to_dict()))
+    else:
+        show_leaderboard(out, result.leaderboard)
+    show_warnings(alerts, result.leaderboard.warnings)
+    if result.status == "paused":
+        alerts.print(f"Paused, with {count(result.unfinished, 'game')} to go.", style="yellow")
+        for reason in result.reasons[:_MOST_REASONS]:
+            alerts.print(f"  {plain(reason)}", style="yellow")
+        more = " --budget DOLLARS" if any("--budget" in each for each in result.reasons) else ""
+        alerts.print(f"Continue with: llm-arena resume {folder}{more}")
+    elif not as_json:
+        cost = f", which cost {dollars(result.cost)}" if result.cost else ""
+        out.print(f"Finished: {count(result.games, 'game')}{cost}.")
+        out.print(f"Publish with: llm-arena leaderboard {folder} --html site")

@@ -1,0 +1,127 @@
+"""Verifying any record: one game, a tournament, or a published leaderboard."""
+
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from llm_arena.errors import ArenaError, InputError, MismatchError
+from llm_arena.ratings.board import LEADERBOARD, LEADERBOARD_VERSION
+from llm_arena.ratings.gather import Source, gather
+from llm_arena.ratings.summary import RESULT, has_begun, read_summary, summarise_transcript
+from llm_arena.records.difference import first_difference
+from llm_arena.records.files import check_version, read_json
+from llm_arena.records.journal import TRANSCRIPT, read_transcript
+from llm_arena.records.replay import REPLAY
+from llm_arena.runs.header import Header, read_header
+from llm_arena.runs.verify import Verified, verify_game
+from llm_arena.schedule.fixtures import fixtures, header_for
+from llm_arena.schedule.plan import GAMES, PLAN, Plan
+from llm_arena.schedule.suites import load_suite
+from llm_arena.workers import map_in_workers
+
+_ROUNDING = 0.11  # figures have one decimal, and another machine may round the other way
+
+
+def verify(path: str | PathLike[str], *, bots: bool = False) -> Verified:
+    """Check a replay (ours or upstream's), a transcript, a match, a tournament or a site.
+
+    With `bots`, each bot thinks again, and must choose its recorded actions. Raises MismatchError
+    at the first difference, and InputError if the path is not such a record.
+    """
+    path = Path(path)
+    if not _is_rated(path):
+        return _game(path, None, bots)
+    sources = gather([path])
+    planned = [pair for source in sources for pair in _planned(source)]
+    games = []
+    for outcome in map_in_workers(partial(_game_or_error, bots), planned):
+        if isinstance(outcome, ArenaError):
+            raise outcome
+        games.append(outcome)
+    _check_ratings(path / LEADERBOARD, sources)
+    finished = all(game.finished for game in games) and not any(s.not_begun for s in sources)
+    return Verified(sum(game.actions for game in games), finished, len(games), rated=True)
+
+
+def find_records(path: Path) -> list[Path]:
+    """The path itself if it is one record, or else the records below it."""
+    own = (TRANSCRIPT, REPLAY)
+    if not path.is_dir() or _is_rated(path) or any((path / name).exists() for name in own):
+        return [path]
+    inside = sorted(each for each in path.iterdir() if not each.name.startswith("."))
+    folders = [each for each in inside if each.is_dir() and not each.is_symlink()]
+    files = [each for each in inside if each.is_file() and each.suffix in (".json", ".jsonl")]
+    return files + [record for folder in folders for record in find_records(folder)]
+
+
+def _is_rated(path: Path) -> bool:
+    return (path / PLAN).is_file() or (path / LEADERBOARD).is_file()
+
+
+def _planned(source: Source) -> list[tuple[Path, Header | None]]:
+    """Each game that has begun, with the header that it should have."""
+    plan, games = source.plan, source.folder / GAMES
+    if plan is None:
+        return [(game.folder, None) for game in source.games]
+    _check_suite(source.folder / PLAN, plan)
+    expected = {each.name: each for stage in plan.stages for each in fixtures(plan, stage)}
+    for stray in sorted(games.glob("*")):
+        if stray.name not in expected and has_begun(stray):
+            raise MismatchError(f"{stray} is not a game of this tournament.")
+    return [(game.folder, header_for(plan, expected[game.folder.name])) for game in source.games]
+
+
+def _check_suite(path: Path, plan: Plan) -> None:
+    if plan.suite and plan.course.model_dump() != load_suite(plan.suite).course.model_dump():
+        raise MismatchError(f"{path}: its conditions are not those of the suite {plan.suite}.")
+
+
+def _game_or_error(bots: bool, planned: tuple[Path, Header | None]) -> Verified | ArenaError:
+    try:
+        return _game(*planned, bots)
+    except ArenaError as error:
+        return error
+
+
+def _game(path: Path, planned: Header | None, bots: bool) -> Verified:
+    transcript = path / TRANSCRIPT
+    if (path / RESULT).is_file() and not transcript.is_file():
+        raise MismatchError(f"{path} has a result, but no transcript to bear it out.")
+    verified = verify_game(path, bots=bots)
+    if planned and not planned.is_same_game(
+        read_header(transcript, read_transcript(transcript).header)
+    ):
+        raise MismatchError(f"{path} is not the game that the tournament has in that place.")
+    if (path / RESULT).is_file():
+        stored, actual = read_summary(path), summarise_transcript(path)
+        if stored != actual:
+            difference = first_difference(
+                stored.model_dump(mode="json"), actual.model_dump(mode="json")
+            )
+            raise MismatchError(f"{path / RESULT}: {difference or 'it has counts too many'}.")
+    return verified
+
+
+def _check_ratings(path: Path, sources: list[Source]) -> None:
+    from llm_arena.ratings.assemble import assemble  # NumPy and SciPy are needed only now
+
+    if not path.is_file():  # a run that was killed has none
+        assemble(sources)
+        return
+    stored = read_json(path)
+    check_version(path, stored, LEADERBOARD_VERSION)
+    if not isinstance(stored.get("methods"), dict):
+        raise InputError(f"{path} is not a leaderboard.")
+    actual = assemble(sources, pool=stored["methods"].get("pooled") is True).to_dict()
+    figures: dict[str, Any] = {key: actual[key] for key in ("players", "boards")}
+    figures["methods"] = {
+        key: actual["methods"][key] for key in ("games", "exclusions", "entrants")
+    }
+    if difference := first_difference(stored, figures, close=_is_rounding):
+        raise MismatchError(f"{path}: {difference}.")
+
+
+def _is_rounding(place: str, recorded: float, actual: float) -> bool:
+    in_points = place.endswith(("rating", "low", "high", "difference", "advantage"))
+    return in_points and abs(recorded - actual) < _ROUNDING

@@ -1,0 +1,120 @@
+"""A leaderboard as data. `docs/ratings.md` describes the fields, which are those of the JSON."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+LEADERBOARD = "leaderboard.json"
+LEADERBOARD_FORMAT = "llm-arena-leaderboard"
+LEADERBOARD_VERSION = 1
+ANCHOR_BOT = "greedy"
+ANCHOR_RATING = 1000
+
+
+@dataclass(kw_only=True)
+class Standing:
+    """One entrant on one board. Counts cover the rated games."""
+
+    name: str
+    rating: float | None = None  # None in a free-for-all
+    low: float | None = None
+    high: float | None = None
+    open_below: bool = False  # whether only the prior keeps that end finite
+    open_above: bool = False
+    best_rank: int | None = None
+    worst_rank: int | None = None
+    place: float | None = None  # the mean, in a free-for-all
+    place_low: float | None = None
+    place_high: float | None = None
+    games: int = 0
+    wins: int = 0
+    draws: int = 0
+    losses: int = 0
+    requests: int = 0
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    usage_unknown: int = 0
+    cost: float | None = 0.0
+    seconds: float = 0.0
+    input_tokens_a_game: float = 0.0
+    output_tokens_a_game: float = 0.0
+    cost_a_game: float | None = None
+    seconds_a_game: float = 0.0
+    faults: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(kw_only=True)
+class Difference:
+    """`name` against `other`. In a free-for-all a win is a better place, and nothing is rated."""
+
+    name: str
+    other: str
+    wins: int
+    draws: int
+    losses: int
+    difference: float | None = None
+    low: float | None = None
+    high: float | None = None
+    open_below: bool = False
+    open_above: bool = False
+
+    @property
+    def games(self) -> int:
+        return self.wins + self.draws + self.losses
+
+    def reversed(self) -> "Difference":
+        gap, high, low = (None if n is None else -n for n in (self.difference, self.low, self.high))
+        return Difference(
+            name=self.other, other=self.name, wins=self.losses, draws=self.draws, losses=self.wins,
+            difference=gap, low=low, high=high, open_below=self.open_above,
+            open_above=self.open_below,
+        )  # fmt: skip
+
+
+@dataclass(kw_only=True)
+class Seats:
+    """The advantage is the first seat's, in rating points."""
+
+    mean_places: list[float]
+    first_seat_score: float | None = None
+    advantage: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(kw_only=True)
+class Board:
+    """Entrants that can be compared: linked by games under the same conditions."""
+
+    title: str
+    fingerprints: list[str]
+    sides: int  # above two, it has placings in place of ratings
+    anchor: str | None  # without one, the mean rating is what the anchor's would be
+    games: int
+    rotations: int
+    seeds: int
+    seats: Seats
+    players: list[Standing]  # best first
+    differences: list[Difference]  # each pair once, the better first
+
+
+@dataclass(kw_only=True)
+class Leaderboard:
+    boards: list[Board]  # rated before placed, anchored before not, and then by size
+    warnings: list[str]
+    methods: dict[str, Any]
+
+    @property
+    def players(self) -> list[Standing]:
+        """Those of the first board, best first."""
+        return self.boards[0].players if self.boards else []
+
+    def to_dict(self) -> dict[str, Any]:
+        whole = asdict(self)
+        players = whole["boards"][0]["players"] if self.boards else []
+        head = {"format": LEADERBOARD_FORMAT, "version": LEADERBOARD_VERSION}
+        return {**head, "players": players, **whole}
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=1) + "\n"

@@ -1,0 +1,98 @@
+"""Finding the games under some folders."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from llm_arena.errors import InputError
+from llm_arena.players.spec import GUESTS
+from llm_arena.ratings.summary import RESULT, Summary, has_begun, read_summary
+from llm_arena.records.copying import copy_records
+from llm_arena.records.journal import TRANSCRIPT
+from llm_arena.records.replay import REPLAY
+from llm_arena.schedule.fixtures import fixtures
+from llm_arena.schedule.plan import GAMES, PLAN, Plan, read_plan
+
+PAUSED = "paused"
+CUT_SHORT = "in a block that the budget cut short"
+
+
+@dataclass
+class Found:
+    folder: Path
+    summary: Summary
+    excluded: str | None = None  # why it is not rated
+    labels: tuple[str, ...] = ()  # each seat's entrant, by a name that no other has
+
+    @property
+    def is_secret(self) -> bool:
+        """Whether a person or an agent is still playing it."""
+        summary = self.summary
+        return not summary.finished and any(each.kind in GUESTS for each in summary.players)
+
+
+@dataclass
+class Source:
+    """A tournament, or a single match."""
+
+    folder: Path
+    plan: Plan | None
+    games: list[Found] = field(default_factory=list)
+    not_begun: int = 0
+
+
+def gather(folders: Sequence[Path], *, but: Path | None = None) -> list[Source]:
+    """`but` is passed over if it lies below one of the folders."""
+    sources: dict[Path, Source] = {}
+    for folder in folders:
+        if not folder.is_dir():
+            raise InputError(
+                f"{folder} is not a folder. Give one that a tournament or match named."
+            )
+        found = list(record_folders(folder, but and but.resolve()))
+        if not found:
+            raise InputError(f"No tournament or match is in {folder}.")
+        sources |= {each.resolve(): _read(each) for each in found if each.resolve() not in sources}
+    return list(sources.values())
+
+
+def record_folders(folder: Path, but: Path | None = None) -> Iterator[Path]:
+    if (folder / PLAN).exists() or (folder / TRANSCRIPT).exists():
+        yield folder
+        return
+    for each in sorted(folder.iterdir()):
+        passed_over = each.is_symlink() or each.name.startswith(".") or each.resolve() == but
+        if each.is_dir() and not passed_over:
+            yield from record_folders(each, but)
+
+
+def copy_source(source: Source, target: Path) -> None:
+    """Copy its plan and its games' records, but for those that a player must not see yet."""
+    copy_records(source.folder, target, [PLAN], within=source.folder)
+    for game in source.games:
+        if not game.is_secret:
+            place = target / game.folder.relative_to(source.folder)
+            copy_records(game.folder, place, [TRANSCRIPT, REPLAY, RESULT], within=source.folder)
+
+
+def _read(folder: Path) -> Source:
+    source = Source(folder, read_plan(folder) if (folder / PLAN).exists() else None)
+    if source.plan is None:
+        _add(source, folder, cut_short=False)
+        return source
+    games = folder / GAMES
+    for stage in source.plan.stages:
+        for fixture in fixtures(source.plan, stage):
+            # There only the short games may have finished, and they are no fair sample.
+            cut_short = stage.cut_at is not None and fixture.block >= stage.cut_at
+            _add(source, games / fixture.name, cut_short=cut_short)
+    return source
+
+
+def _add(source: Source, folder: Path, *, cut_short: bool) -> None:
+    if not has_begun(folder):
+        source.not_begun += 1
+        return
+    summary = read_summary(folder)
+    excluded = CUT_SHORT if cut_short else None if summary.finished else PAUSED
+    source.games.append(Found(folder, summary, excluded))

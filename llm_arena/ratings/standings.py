@@ -1,0 +1,153 @@
+"""One board, from the complete rotations of entrants that are linked."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations, permutations
+from statistics import fmean
+
+import numpy as np
+
+from llm_arena.ratings.board import ANCHOR_BOT, ANCHOR_RATING, Board, Difference, Seats, Standing
+from llm_arena.ratings.rotations import Rotation, block_of, competitors
+from llm_arena.runs.header import Entrant
+from llm_arena.runs.tally import Tally
+from llm_arena.stats.bradley_terry import ELO, Games, fit
+from llm_arena.stats.intervals import Interval, rate
+from llm_arena.stats.placings import mean_place
+
+Placed = tuple[Sequence[str], Sequence[float]]  # one game's competitors, and their places
+
+
+def make_board(rotations: Sequence[Rotation], entrants: Mapping[str, Entrant]) -> Board:
+    games = [game for rotation in rotations for game in rotation]
+    placed = [(competitors(game), game.summary.places) for game in games]
+    worth, sides = merits(placed), len(placed[0][0])
+    names = sorted(worth, key=lambda name: (-round(worth[name], 6), name))
+    conditions = "; ".join(sorted({game.summary.conditions for game in games}))
+    board = Board(
+        title=conditions if sides == 2 else f"free-for-all of {sides}, {conditions}",
+        fingerprints=sorted({game.summary.fingerprint for game in games}),
+        sides=sides,
+        anchor=_anchor(names, entrants) if sides == 2 else None,
+        games=len(games),
+        rotations=len(rotations),
+        seeds=len(set(map(block_of, games))),
+        seats=Seats(mean_places=[round(fmean(p[n] for _, p in placed), 4) for n in range(sides)]),
+        players=_records(names, rotations),
+        differences=_head_to_head(names, placed),
+    )
+    if sides == 2:
+        _add_ratings(board, _numbered(placed, names), rotations)
+    else:
+        _add_places(board, rotations)
+    return board
+
+
+def merits(placed: Sequence[Placed]) -> dict[str, float]:
+    """What competitors are ranked by: ratings, or hundredths of a mean place. More is better."""
+    names = sorted({name for sides, _ in placed for name in sides})
+    if len(placed[0][0]) == 2:
+        return dict(zip(names, (fit(_numbered(placed, names)) * ELO).tolist(), strict=False))
+    places = defaultdict(list)
+    for sides, taken in placed:
+        for name, place in zip(sides, taken, strict=True):
+            places[name].append(place)
+    return {name: -100 * fmean(places[name]) for name in names}
+
+
+def _numbered(placed: Sequence[Placed], names: Sequence[str]) -> Games:
+    number = {name: index for index, name in enumerate(names)}
+    first, second = np.array([[number[name] for name in sides] for sides, _ in placed]).T
+    return Games(len(names), first, second, np.array([2.0 - places[0] for _, places in placed]))
+
+
+def _anchor(names: Sequence[str], entrants: Mapping[str, Entrant]) -> str | None:
+    kinds = {name: (each.kind, each.model) for name, each in entrants.items()}
+    bots = [name for name in names if kinds.get(name) == ("bot", ANCHOR_BOT)]
+    return min(bots, key=lambda name: (name != f"bot:{ANCHOR_BOT}", name), default=None)
+
+
+def _records(names: Sequence[str], rotations: Iterable[Rotation]) -> list[Standing]:
+    rows = {name: Standing(name=name) for name in names}
+    tallies: defaultdict[str, list[Tally]] = defaultdict(list)
+    for game in (game for rotation in rotations for game in rotation):
+        summary = game.summary
+        for name, side, place in zip(competitors(game), summary.sides, summary.places, strict=True):
+            row, top = rows[name], place == min(summary.places)
+            row.games += 1
+            row.wins += side[0] in summary.winners
+            row.draws += top and not summary.winners
+            row.losses = row.games - row.wins - row.draws
+            tallies[name] += [summary.tallies[seat - 1] for seat in side]
+    for name, row in rows.items():
+        _add_usage(row, tallies[name])
+    return list(rows.values())
+
+
+def _add_usage(row: Standing, tallies: Sequence[Tally]) -> None:
+    for key in ("requests", "calls", "input_tokens", "output_tokens", "usage_unknown"):
+        setattr(row, key, sum(getattr(tally, key) for tally in tallies))
+    priced = all(tally.cost is not None for tally in tallies)
+    row.cost = round(math.fsum(tally.known_cost for tally in tallies), 8) if priced else None
+    row.seconds = round(math.fsum(tally.seconds for tally in tallies), 3)
+    row.input_tokens_a_game = round(row.input_tokens / row.games, 1)
+    row.output_tokens_a_game = round(row.output_tokens / row.games, 1)
+    row.cost_a_game = None if row.cost is None else round(row.cost / row.games, 8)
+    row.seconds_a_game = round(row.seconds / row.games, 3)
+    faults: Counter[str] = Counter()
+    for tally in tallies:
+        faults.update(tally.faults)
+    row.faults = dict(sorted(faults.items()))
+
+
+def _head_to_head(names: Sequence[str], placed: Iterable[Placed]) -> list[Difference]:
+    ahead: Counter[tuple[str, str]] = Counter()
+    level: Counter[tuple[str, str]] = Counter()
+    for game in placed:
+        for (name, place), (other, theirs) in permutations(zip(*game, strict=True), 2):
+            ahead[name, other] += place < theirs
+            level[name, other] += place == theirs
+    return [
+        Difference(name=a, other=b, wins=ahead[a, b], draws=level[a, b], losses=ahead[b, a])
+        for a, b in combinations(names, 2)
+    ]
+
+
+def _add_ratings(board: Board, games: Games, rotations: Sequence[Rotation]) -> None:
+    names = [row.name for row in board.players]
+    blocks: dict[object, int] = {}
+    block = [blocks.setdefault(block_of(rotation[0]), len(blocks)) for rotation in rotations]
+    rated = rate(
+        games,
+        np.repeat(np.arange(len(rotations)), 2),
+        np.repeat(block, 2),
+        names.index(board.anchor) if board.anchor else None,
+    )
+    for number, row in enumerate(board.players):
+        interval = rated.ratings[number]
+        row.rating, row.low, row.high = _points(interval, ANCHOR_RATING)
+        row.open_below, row.open_above = interval.open_below, interval.open_above
+        row.best_rank, row.worst_rank = rated.rank_range(number)
+    for pair, (a, b) in zip(board.differences, combinations(range(len(names)), 2), strict=True):
+        interval = rated.differences[a][b]
+        pair.difference, pair.low, pair.high = _points(interval)
+        pair.open_below, pair.open_above = interval.open_below, interval.open_above
+    seats = board.seats
+    seats.first_seat_score = round(float(games.score.mean()), 4)
+    seats.advantage, seats.low, seats.high = _points(rated.seat)
+
+
+def _points(interval: Interval, offset: float = 0) -> list[float]:
+    return [round(offset + value, 1) + 0.0 for value in interval[:3]]  # adding 0 turns -0 into 0
+
+
+def _add_places(board: Board, rotations: Iterable[Rotation]) -> None:
+    by_rotation = defaultdict(list)
+    for rotation in rotations:
+        means = merits([(competitors(game), game.summary.places) for game in rotation])
+        for name, merit in means.items():
+            by_rotation[name].append(-merit / 100)
+    for row in board.players:
+        interval = mean_place(by_rotation[row.name], board.sides)
+        row.place, row.place_low, row.place_high = (round(each, 3) for each in interval[:3])

@@ -1,0 +1,82 @@
+"""A board's figures as people read them, in the terminal and on the site alike."""
+
+from llm_arena.ratings.board import Board, Difference, Standing
+from llm_arena.text import count, dollars, plain, spaced
+
+
+def points(value: float | None, *, signed: bool = False) -> str:
+    return "" if value is None else f"{round(value):{'+' if signed else ''}d}"
+
+
+def interval(row: Standing | Difference) -> str:
+    """An open end is left unsaid, since the games do not limit it."""
+    low, high = (points(end, signed=isinstance(row, Difference)) for end in (row.low, row.high))
+    if row.open_below and row.open_above:
+        return "unbounded"
+    if row.open_below or row.open_above:
+        return f"below {high}" if row.open_below else f"above {low}"
+    return f"{low} to {high}"
+
+
+def ranks(row: Standing) -> str:
+    return "-".join(map(str, dict.fromkeys([row.best_rank, row.worst_rank])))
+
+
+def record(row: Standing | Difference) -> str:
+    return f"{row.wins}-{row.draws}-{row.losses}"
+
+
+def scope(board: Board) -> str:
+    return (
+        f"{count(board.games, 'game')} in {count(board.rotations, 'rotation')} on "
+        f"{count(board.seeds, 'seed')}"
+    )
+
+
+def seat_effect(board: Board) -> str:
+    seats = board.seats
+    if seats.first_seat_score is None:
+        return f"Mean place by seat: {', '.join(f'{each:.2f}' for each in seats.mean_places)}."
+    low, worth, high = (points(n, signed=True) for n in (seats.low, seats.advantage, seats.high))
+    return (
+        f"The first seat scores {seats.first_seat_score:.0%}, and is worth {worth} points "
+        f"({low} to {high})."
+    )
+
+
+def standing_table(board: Board) -> tuple[list[str], list[list[str]]]:
+    """Headings and rows. The entrant is the second column."""
+    rows = []
+    for number, row in enumerate(board.players, 1):
+        if row.place is None:
+            bounds = "anchor" if row.name == board.anchor else interval(row)
+            figures = [points(row.rating), bounds, ranks(row)]
+        else:
+            figures = [f"{row.place:.2f}", f"{row.place_low:.2f} to {row.place_high:.2f}"]
+        rows.append([str(number), plain(row.name), *figures, f"{row.games:,}", record(row)])
+    rated = (
+        ["Rating", "95% interval", "Rank"] if board.sides == 2 else ["Mean place", "95% interval"]
+    )
+    return ["", "Entrant", *rated, "Games", "W-D-L"], rows
+
+
+def usage_table(board: Board) -> tuple[list[str], list[list[str]]]:
+    """For the entrants that made requests or faults. The entrant is the first column."""
+    rows = []
+    for row in board.players:
+        if row.requests or row.faults:
+            more = "+" if row.usage_unknown else ""
+            faults = ", ".join(f"{n:,} {spaced(plain(kind))}" for kind, n in row.faults.items())
+            rows.append([
+                plain(row.name), f"{row.input_tokens_a_game:,.0f}{more}",
+                f"{row.output_tokens_a_game:,.0f}{more}", dollars(row.cost_a_game),
+                f"{row.seconds_a_game:,.1f} s", faults or "none",
+            ])  # fmt: skip
+    return ["A game", "Tokens in", "Tokens out", "Cost", "Time", "Faults in all"], rows
+
+
+def matrix(board: Board) -> list[list[Difference | None]]:
+    """Each row's entrant against each column's. None on the diagonal."""
+    pairs = {(pair.name, pair.other): pair for pair in board.differences}
+    pairs |= {(pair.other, pair.name): pair.reversed() for pair in board.differences}
+    return [[pairs.get((a.name, b.name)) for b in board.players] for a in board.players]

@@ -1,0 +1,144 @@
+"""`tournament.json`: a tournament with everything resolved, from which each game follows."""
+
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError, model_validator
+
+from llm_arena.errors import InputError
+from llm_arena.match.limits import Limits
+from llm_arena.match.outcome import Adjudication
+from llm_arena.records.files import check_version, read_json, write_whole
+from llm_arena.runs.header import Entrant, damaged
+from llm_arena.runs.setup import seeded_map
+from llm_arena.schedule.settings import MOST_SEEDS, Mode, Pace
+from tactics_engine import EngineError, Ruleset, State, make_rules, new_state, parse_map
+from tactics_engine.opening import TWO_V_TWO
+
+PLAN = "tournament.json"
+PLAN_FORMAT = "llm-arena-tournament"
+PLAN_VERSION = 1
+GAMES = "games"
+
+Side = tuple[NonNegativeInt, ...]  # the entrant, by its place in the plan, or a pair of teammates
+Meeting = tuple[Side, ...]
+
+
+class PlannedMap(BaseModel):
+    name: str
+    csv: str | None = None  # None for one that is made from the seed
+
+
+class Course(BaseModel):
+    """The conditions of play. Block n is played on the nth seed and the nth map, in a cycle."""
+
+    model_config = ConfigDict(frozen=True)
+
+    mode: Mode
+    seats: int = Field(ge=2, le=4)
+    rules: dict[str, Any]
+    fog: bool
+    max_turns: int
+    limits: Limits
+    adjudication: Adjudication
+    maps: tuple[PlannedMap, ...] = Field(min_length=1)
+    first_seed: int
+
+    @cached_property
+    def ruleset(self) -> Ruleset:
+        return make_rules(self.rules)
+
+    @property
+    def sides(self) -> int:
+        return 2 if self.mode == "2v2" else self.seats
+
+    def map(self, block: int) -> PlannedMap:
+        return self.maps[block % len(self.maps)]
+
+    def opening(self, block: int) -> State:
+        planned = self.map(block)
+        game_map = (
+            parse_map(planned.csv)
+            if planned.csv
+            else seeded_map(planned.name, self.first_seed + block, self.seats)
+        )
+        if game_map.players != self.seats:
+            raise InputError(
+                f"The map {planned.name} is for {game_map.players} players, and these games seat "
+                f"{self.seats}. `llm-arena maps list` shows which maps fit."
+            )
+        teams = TWO_V_TWO if self.mode == "2v2" else None
+        start = new_state(
+            game_map, self.ruleset, fog=self.fog, max_turns=self.max_turns, teams=teams
+        )
+        if len(start.sides) != self.sides:
+            raise InputError(f"The map {planned.name} has teams, so it does not fit {self.mode}.")
+        return start
+
+
+class Stage(BaseModel):
+    """The meetings that the tournament began with, or those that came with an added player."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    meetings: list[Meeting] = Field(min_length=1)
+    budget: float | None
+    blocks: int = Field(default=0, ge=0, le=10 * MOST_SEEDS)  # begun so far
+    cut_at: int | None = None  # the first block that the money did not last for
+
+
+class Plan(BaseModel):
+    format: str = PLAN_FORMAT
+    version: int = PLAN_VERSION
+    name: str
+    suite: str | None
+    fingerprint: str
+    course: Course
+    blocks: int = Field(gt=0, le=10 * MOST_SEEDS)  # asked for, or else the most that there can be
+    until_spent: bool  # whether the budget stands in place of seeds
+    pace: Pace
+    opponents: list[Side]  # in a gauntlet
+    stages: list[Stage] = Field(min_length=1)
+    entrants: list[Entrant]
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        meetings = [meeting for stage in self.stages for meeting in stage.meetings]
+        sides = {*self.opponents, *(side for meeting in meetings for side in meeting)}
+        most = self.course.seats // self.course.sides
+        if any(len(meeting) != self.course.sides for meeting in meetings) or any(
+            not 0 < len(side) <= most or max(side) >= len(self.entrants) for side in sides
+        ):
+            raise ValueError("its meetings do not match its seats and entrants")
+        return self
+
+    def is_open_ended(self, stage: Stage) -> bool:
+        return self.until_spent and stage is self.stages[0]
+
+    def blocks_wanted(self, stage: Stage) -> int:
+        """An added player plays the blocks that the others did."""
+        return self.blocks if stage is self.stages[0] else self.stages[0].blocks
+
+
+def read_plan(folder: Path) -> Plan:
+    path = folder / PLAN
+    data = read_json(path)
+    if data.get("format") != PLAN_FORMAT:
+        raise InputError(f"{path} is not a tournament's plan.")
+    check_version(path, data, PLAN_VERSION)
+    try:
+        plan = Plan.model_validate(data)
+        plan.course.opening(0)
+    except ValidationError as invalid:
+        raise damaged(path, invalid) from invalid
+    except EngineError as error:
+        raise InputError(f"{path}: {error}") from error
+    return plan
+
+
+def write_plan(folder: Path, plan: Plan) -> None:
+    fields = plan.model_dump(mode="json").items()
+    lines = ",\n".join(f"{json.dumps(key)}: {json.dumps(value)}" for key, value in fields)
+    write_whole(folder / PLAN, f"{{\n{lines}\n}}\n")

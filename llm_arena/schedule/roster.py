@@ -1,0 +1,123 @@
+"""Who is in a tournament, and who meets whom."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
+
+from llm_arena.errors import InputError
+from llm_arena.players.own import OWN, OwnPlayer
+from llm_arena.players.spec import GUESTS, parse_player
+from llm_arena.prompting.packs import pack_names
+from llm_arena.records.files import fingerprint
+from llm_arena.runs.header import Entrant, resolve
+from llm_arena.schedule.plan import Meeting, Plan, Side, Stage
+from llm_arena.schedule.settings import Competitor, Mode, Player
+
+
+def resolve_player(player: Player, beside: Path = Path()) -> Entrant:
+    if isinstance(player, OwnPlayer):
+        if not isinstance(player.name, str) or not player.name or not callable(player.strategy):
+            raise InputError("OwnPlayer takes a name, and then a class: not an instance of it.")
+        return Entrant(
+            name=player.name,
+            kind=OWN,
+            model=player.label,
+            bot_version=player.version,
+            fingerprint=fingerprint([OWN, player.label, player.version, player.source]),
+        )
+    spec = parse_player(player)
+    if spec.kind in GUESTS:
+        raise InputError(f"A tournament runs unattended, so it cannot seat {spec.kind} players.")
+    if spec.prompt not in pack_names():
+        spec = replace(spec, prompt=locate(spec.prompt, beside))
+    return resolve(spec)
+
+
+def locate(name: str, beside: Path) -> str:
+    """A path in a file is read from the file's own folder, if it is there."""
+    return str(beside / name) if (beside / name).exists() else name
+
+
+def own_players(competitors: Iterable[Competitor]) -> list[OwnPlayer]:
+    members = (each if isinstance(each, list) else [each] for each in competitors)
+    return [player for side in members for player in side if isinstance(player, OwnPlayer)]
+
+
+def enter(entrants: list[Entrant], entrant: Entrant) -> int:
+    """Its number, after adding it to the entrants if it is new."""
+    for number, known in enumerate(entrants):
+        if known.name == entrant.name:
+            if known != entrant:
+                raise InputError(
+                    f"Two different players are called {entrant.name}. Tell them apart with name=."
+                )
+            return number
+    entrants.append(entrant)
+    return len(entrants) - 1
+
+
+def enter_sides(
+    entrants: list[Entrant], competitors: Sequence[Competitor], mode: Mode, beside: Path
+) -> list[Side]:
+    sides = []
+    for competitor in competitors:
+        if isinstance(competitor, list) and (mode != "2v2" or len(competitor) != 2):
+            raise InputError('A list among the players is a pair of teammates, for mode = "2v2".')
+        members = competitor if isinstance(competitor, list) else [competitor]
+        side = tuple(sorted({enter(entrants, resolve_player(each, beside)) for each in members}))
+        if side in sides:
+            names = " + ".join(entrants[each].name for each in side)
+            raise InputError(
+                f"{names} is entered twice. Remove one, or give it a name= of its own."
+            )
+        sides.append(side)
+    return sides
+
+
+def gauntlet(players: Sequence[Side], opponents: Sequence[Side], sides: int) -> list[Meeting]:
+    return [(player, *rest) for player in players for rest in combinations(opponents, sides - 1)]
+
+
+def add_players(
+    plan: Plan, players: Sequence[Player], *, bots_only: bool, budget: float | None
+) -> list[Stage]:
+    """Put in the plan the meetings that the players still lack. Gives the stages that they are in.
+
+    A player that an earlier call added comes back with its stage, so that it can be continued.
+    """
+    newcomers = [(_enter_late(plan, resolve_player(player)),) for player in players]
+    had = [meeting for stage in plan.stages for meeting in stage.meetings]
+    field = plan.opponents or sorted({*newcomers, *(side for meeting in had for side in meeting)})
+    if bots_only:
+        field = [side for side in field if all(plan.entrants[n].kind == "bot" for n in side)]
+    known = set(map(frozenset, had))
+    fresh: dict[frozenset[Side], Meeting] = {}
+    for newcomer in newcomers:
+        others = [side for side in field if side != newcomer]
+        if len(others) < plan.course.sides - 1:
+            raise InputError("The tournament has too few bots to play against. Drop --bots-only.")
+        for meeting in gauntlet([newcomer], others, plan.course.sides):
+            if frozenset(meeting) not in known:
+                fresh.setdefault(frozenset(meeting), meeting)
+    stages = [
+        stage
+        for stage in plan.stages[1:]
+        if any(side in newcomers for meeting in stage.meetings for side in meeting[:1])
+    ]
+    if fresh:
+        stages.append(Stage(meetings=list(fresh.values()), budget=plan.stages[0].budget))
+        plan.stages.append(stages[-1])
+    if not stages:
+        raise InputError("There is nothing to add: those players are in the tournament already.")
+    if budget is not None:
+        stages[-1].budget = budget
+    return stages
+
+
+def _enter_late(plan: Plan, entrant: Entrant) -> int:
+    for number, known in enumerate(plan.entrants):
+        if (known.name, known.fingerprint) == (entrant.name, entrant.fingerprint):
+            plan.entrants[number] = entrant  # its address, key or price may be another by now
+            return number
+    return enter(plan.entrants, entrant)

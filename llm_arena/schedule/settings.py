@@ -1,0 +1,104 @@
+"""A tournament file, as its author wrote it."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, InstanceOf, ValidationError
+
+from llm_arena.errors import InputError
+from llm_arena.players.own import OwnPlayer
+from llm_arena.records.files import read_text
+from llm_arena.runs.setup import DEFAULT_MAX_TURNS, GENERATED
+from tactics_engine.errors import nearest, quote
+
+MOST_SEEDS = 100_000
+UNTUNED_SEED = 1_000_000  # the bots were tuned on the seeds below
+
+Mode = Literal["1v1", "2v2", "free-for-all"]
+Player = str | InstanceOf[OwnPlayer]
+Competitor = Player | list[Player]  # a list is a pair of teammates
+_Count = Annotated[int, Field(gt=0)]
+_Rate = Annotated[float, Field(gt=0)]
+
+
+class _Written(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class ProviderLimits(_Written):
+    concurrency: _Count | None = None  # requests at once
+    requests_per_minute: _Rate | None = None
+    tokens_per_minute: _Rate | None = None
+
+
+class Pace(_Written):
+    """How fast the games are played, which has no bearing on how they come out."""
+
+    concurrency: _Count = 32  # games with a model in them
+    workers: _Count | None = None
+    providers: dict[str, ProviderLimits] = {}
+
+
+class TournamentFile(Pace):
+    name: str | None = None
+    players: list[Competitor]
+    opponents: list[Competitor] = []
+    format: Literal["round-robin", "gauntlet"] | None = None
+    mode: Mode = "1v1"
+    seats: Literal[3, 4] | None = None
+    suite: str | None = None
+    maps: list[str] = Field(default=[GENERATED], min_length=1)
+    seeds: Annotated[int, Field(gt=0, le=MOST_SEEDS)] | None = None
+    first_seed: int = UNTUNED_SEED
+    budget: _Rate | None = None
+    max_turns: _Count = DEFAULT_MAX_TURNS
+    fog: bool = True
+    rules: str = "classic"
+
+
+_CURES = {
+    "players": 'Give a list of players in quotes, such as ["bot:greedy", "bot:random"].',
+    "opponents": 'Give a list of players in quotes, such as ["bot:greedy"].',
+    "seeds": "Give how many seeds to play on each map; first_seed says where they start.",
+}
+_ELSEWHERE = {
+    "teams": 'mode = "2v2"',
+    "seed": "seeds for how many, or first_seed for where they start",
+    "games": "seeds",
+    "out": "--out",
+}
+
+
+def read_file(path: Path) -> TournamentFile:
+    try:
+        return read_settings(tomllib.loads(read_text(path)), str(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from error
+
+
+def read_settings(written: Mapping[str, Any], source: str) -> TournamentFile:
+    try:
+        return TournamentFile.model_validate(dict(written))
+    except ValidationError as invalid:
+        # A misspelt key comes first, since it may be why another is missing.
+        error = min(invalid.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        place = [str(part) for part in error["loc"]]
+        if error["type"] == "extra_forbidden":
+            problem = _unknown(place)
+        else:
+            key = ".".join(place) if place[0] == "providers" else place[0]
+            verdict = "missing" if error["type"] == "missing" else "wrong"
+            problem = f"{key} is {verdict}. {_CURES.get(key, error['msg'] + '.')}"
+        raise InputError(f"{source}: {problem}") from None
+
+
+def _unknown(place: list[str]) -> str:
+    key, known = place[-1], (ProviderLimits if place[1:] else TournamentFile).model_fields
+    if place[1:] and key in TournamentFile.model_fields:
+        return f"{key} is inside [{'.'.join(place[:-1])}]. Move it above that line."
+    cure = (
+        f"Use {_ELSEWHERE[key]}." if key in _ELSEWHERE else f"Did you mean {nearest(key, known)}?"
+    )
+    return f"there is no setting {quote('.'.join(place))}. {cure}"

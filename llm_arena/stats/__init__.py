@@ -1,0 +1,1 @@
+"""Ratings and their intervals, as pure functions of numbers."""

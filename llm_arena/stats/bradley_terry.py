@@ -1,0 +1,88 @@
+"""The Bradley-Terry model, with a term for the first seat and a normal prior.
+
+The first side's expected score is `expit(its strength - the other's + seat)`, a draw scoring a
+half. Everything here is in log-odds, which `ELO` turns into rating points.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse import csgraph
+from scipy.special import expit
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+ELO = 400 / math.log(10)
+# Standard deviations in rating points. The first keeps a perfect record finite, and is wide enough
+# to move little else.
+STRENGTH_PRIOR = 600
+SEAT_PRIOR = 200
+
+_MOST_STEPS = 200
+_LONGEST_STEP = 1.0  # Newton's method overshoots where a record is nearly perfect
+_SETTLED = 1e-10
+
+
+@dataclass(frozen=True)
+class Games:
+    """Two-sided games among entrants numbered from 0, with one item of each array for a game."""
+
+    entrants: int
+    first: Integers
+    second: Integers
+    score: Floats  # the first side's
+
+    def design(self) -> sparse.csr_array:
+        """A row for each game; a column for each entrant, and a last one for the seat."""
+        count = len(self.score)
+        rows = np.tile(np.arange(count), 3)
+        columns = np.concatenate([self.first, self.second, np.full(count, self.entrants)])
+        values = np.repeat([1.0, -1.0, 1.0], count)
+        return sparse.csr_array((values, (rows, columns)), shape=(count, self.entrants + 1))
+
+    def chains(self) -> Flags:
+        """Whether i took points from j, or from someone who did, and so on.
+
+        Without such a chain the games set no limit to how much stronger than i the other may be.
+        """
+        took = np.zeros((self.entrants, self.entrants))
+        np.add.at(took, (self.first, self.second), self.score)
+        np.add.at(took, (self.second, self.first), 1 - self.score)
+        return np.isfinite(csgraph.shortest_path(sparse.csr_array(took), unweighted=True))
+
+
+def prior_precision(entrants: int, seat_term: bool = True) -> Floats:
+    # A prior without width holds the seat term at 0.
+    spreads = [*[STRENGTH_PRIOR] * entrants, SEAT_PRIOR if seat_term else 1e-9]
+    return np.array([(ELO / spread) ** 2 for spread in spreads])
+
+
+def information(design: sparse.csr_array, expected: Floats) -> Floats:
+    weighted = sparse.diags_array(expected * (1 - expected)) @ design
+    return np.asarray((design.T @ weighted).toarray())
+
+
+def fit(games: Games, *, seat_term: bool = True) -> Floats:
+    """The most probable strengths, followed by the first seat's advantage."""
+    design, precision = games.design(), prior_precision(games.entrants, seat_term)
+    estimate = np.zeros(games.entrants + 1)
+    for _ in range(_MOST_STEPS):
+        expected = expit(design @ estimate)
+        slope = design.T @ (games.score - expected) - precision * estimate
+        step = np.linalg.solve(information(design, expected) + np.diag(precision), slope)
+        longest = np.abs(step).max()
+        estimate += step / max(1, longest / _LONGEST_STEP)
+        if longest < _SETTLED:
+            return estimate
+    raise ArithmeticError("The ratings did not converge.")
+
+
+def connected_groups(entrants: int, first: Integers, second: Integers) -> Integers:
+    """For each entrant a label, which it shares with all that a chain of games links it to."""
+    met = sparse.csr_array((np.ones(len(first)), (first, second)), shape=(entrants, entrants))
+    return csgraph.connected_components(met, directed=False)[1].astype(np.int64)

@@ -1,0 +1,32 @@
+"""The rating gap that a schedule can detect."""
+
+from statistics import NormalDist
+
+import numpy as np
+from scipy.special import expit
+
+from llm_arena.stats.bradley_terry import ELO, Floats, Games, information, prior_precision
+from llm_arena.stats.intervals import Z
+
+POWER = 0.8
+_WIDEST = 800  # rating points; wider gaps give sweeps, which the approximation does not describe
+
+
+def detectable_gap(
+    block: Games, blocks: int, ratings: Floats, pair: tuple[int, int]
+) -> float | None:
+    """The least gap between the pair that so many blocks would show four times in five.
+
+    `ratings` are guesses at everyone's, and the block's scores are not used. The games are taken
+    to be independent, and none drawn. None if no gap would show.
+    """
+    design, needed = block.design(), Z + NormalDist().inv_cdf(POWER)
+    prior = np.diag(prior_precision(block.entrants))
+    contrast = np.zeros(block.entrants + 1)
+    contrast[list(pair)] = 1, -1
+    for gap in range(5, _WIDEST + 1, 5):
+        strengths = (np.append(ratings, 0) + contrast * gap / 2) / ELO
+        known = blocks * information(design, expit(design @ strengths)) + prior
+        if gap / ELO >= needed * np.sqrt(contrast @ np.linalg.solve(known, contrast)):
+            return gap
+    return None

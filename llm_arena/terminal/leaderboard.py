@@ -1,0 +1,73 @@
+"""A leaderboard as tables."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from llm_arena.ratings import wording
+from llm_arena.ratings.board import Board, Leaderboard
+from llm_arena.text import capital, plain
+
+_WIDEST_MATRIX = 12
+_PIPE_WIDTH = 240  # Rich would squeeze a table into 80 columns
+
+
+def show_leaderboard(out: Console, leaderboard: Leaderboard) -> None:
+    for number, board in enumerate(leaderboard.boards, 1):
+        label = f"Board {number}. " if len(leaderboard.boards) > 1 else ""
+        out.print(f"\n{label}{capital(plain(board.title))}: {wording.scope(board)}", style="bold")
+        show_table(out, *wording.standing_table(board), words={1})
+        _show_matrix(out, board)
+        headings, rows = wording.usage_table(board)
+        if rows:
+            show_table(out, headings, rows, words={0, len(headings) - 1})
+        out.print(f"\n{wording.seat_effect(board)}")
+    if not leaderboard.boards:
+        out.print("No rotation is complete, so there are no ratings yet.")
+
+
+def show_warnings(alerts: Console, warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        alerts.print(f"Warning: {plain(warning)}", style="yellow")
+
+
+def make_table(
+    headings: Sequence[str], rows: Iterable[Sequence[str]], *, words: Collection[int]
+) -> Table:
+    """The columns in `words` are set to the left, and may wrap. The others are figures."""
+    table = Table(box=None, pad_edge=False, header_style="grey50")
+    for column, heading in enumerate(headings):
+        wordy = column in words
+        table.add_column(
+            Text(heading), justify="left" if wordy else "right", no_wrap=not wordy, overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*map(Text, row))
+    return table
+
+
+def show_table(
+    out: Console, headings: Sequence[str], rows: Iterable[Sequence[str]], *, words: Collection[int]
+) -> None:
+    if not out.is_terminal:
+        out.width = _PIPE_WIDTH
+    out.print()
+    out.print(make_table(headings, rows, words=words), soft_wrap=False)
+
+
+def _show_matrix(out: Console, board: Board) -> None:
+    cells = [
+        [wording.record(pair) if pair and pair.games else "" for pair in row]
+        for row in wording.matrix(board)
+    ]
+    room = sum(max(map(len, column)) + 2 for column in zip(*cells, strict=True)) + 20
+    if len(cells) > _WIDEST_MATRIX or (out.is_terminal and room > out.width):
+        out.print("\nThe head-to-head matrix is too wide to show. --html and --json have it.")
+    elif len(cells) > 2:
+        title = "W-D-L against" if board.sides == 2 else "Ahead-level-behind"
+        numbers = [str(number) for number in range(1, len(cells) + 1)]
+        names = (plain(row.name) for row in board.players)
+        rows = ([n, name, *row] for n, name, row in zip(numbers, names, cells, strict=True))
+        show_table(out, ["", title, *numbers], rows, words={1})

@@ -1,0 +1,154 @@
+"""What a tournament would play and cost, and the rating gap that it could detect."""
+
+import math
+from collections import Counter
+from dataclasses import asdict, dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from llm_arena.ratings.board import ANCHOR_BOT
+from llm_arena.schedule.fixtures import fixtures, rotation
+from llm_arena.schedule.plan import Plan, Side, Stage
+from llm_arena.stats.bradley_terry import Games
+from llm_arena.stats.power import detectable_gap
+from llm_arena.text import dollars
+from llm_arena.tournament import waves
+from llm_arena.tournament.estimate import estimate, likely_cost, paid_games
+from llm_arena.tournament.preparing import Prepared
+
+# Above the anchor, from the ladder's scores. The outer two are guesses, since they rest on sweeps.
+_BOT_RATINGS = {"random": -800, "greedy": 0, "tactician": 260, "master": 1100}
+_PAIRS_TO_TRY = 10
+
+
+@dataclass(kw_only=True)
+class Share:
+    """One entrant's part."""
+
+    name: str
+    games: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    low_cost: float | None
+    high_cost: float | None
+
+
+@dataclass(kw_only=True)
+class Forecast:
+    games: int
+    seeds: int
+    budget: float | None
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    low_cost: float | None
+    high_cost: float | None
+    rated: bool  # a free-for-all is not
+    detectable_gap: float | None  # rating points
+    players: list[Share]
+    warnings: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def forecast(prepared: Prepared) -> Forecast:
+    plan, ranges = prepared.plan, estimate(prepared.plan)
+    seats: Counter[int] = Counter()
+    played: Counter[int] = Counter()
+    games, seeds, warnings = 0, 0, []
+    for stage in prepared.stages:
+        block = [game.seating for game in fixtures(plan, stage, range(1))]
+        paid = paid_games(plan, block)
+        cost, wanted = likely_cost(ranges, block), plan.blocks_wanted(stage)
+        seeds = wanted
+        if stage.budget and cost:
+            seeds = waves.blocks_paid_for(stage.budget, cost, paid, wanted)
+            warnings += _about_budget(plan, stage, cost, seeds)
+        new = seeds - stage.blocks if seeds > stage.blocks else 0
+        games += new * len(block)
+        for seating in block:
+            seats += Counter({n: new * seating.count(n) for n in seating})
+            played += Counter(dict.fromkeys(seating, new))
+    shares = []
+    for number, entrant in enumerate(plan.entrants):
+        if times := seats[number]:
+            spend = ranges[number]
+            low, likely, high = (
+                None if each.cost is None else round(each.cost * times, 4)
+                for each in (spend.low, spend.likely, spend.high)
+            )
+            shares.append(
+                Share(
+                    name=entrant.name,
+                    games=played[number],
+                    input_tokens=round(spend.likely.input_tokens * times),
+                    output_tokens=round(spend.likely.output_tokens * times),
+                    cost=likely,
+                    low_cost=low,
+                    high_cost=high,
+                )
+            )
+    warnings += [
+        f"The price of {share.name} is unknown. Give it price_in= and price_out=."
+        for share in shares
+        if share.cost is None
+    ]
+    anchored = any((each.kind, each.model) == ("bot", ANCHOR_BOT) for each in plan.entrants)
+    if plan.course.sides == 2 and not anchored:
+        warnings.append(
+            f"Without bot:{ANCHOR_BOT}, the ratings will compare with no other board's."
+        )
+    return Forecast(
+        games=games,
+        seeds=seeds,
+        budget=prepared.stages[-1].budget,
+        input_tokens=sum(share.input_tokens for share in shares),
+        output_tokens=sum(share.output_tokens for share in shares),
+        cost=_total([share.cost for share in shares]),
+        low_cost=_total([share.low_cost for share in shares]),
+        high_cost=_total([share.high_cost for share in shares]),
+        rated=plan.course.sides == 2,
+        detectable_gap=_gap(prepared, seeds) if plan.course.sides == 2 else None,
+        players=shares,
+        warnings=warnings,
+    )
+
+
+def _about_budget(plan: Plan, stage: Stage, cost: float, seeds: int) -> list[str]:
+    if stage.budget and cost > stage.budget:
+        return [f"One seed is likely to cost {dollars(cost)}, which is more than the budget."]
+    if seeds < plan.blocks_wanted(stage) and not plan.is_open_ended(stage):
+        return [f"The budget is likely to cover {seeds} of {plan.blocks_wanted(stage)} seeds."]
+    return []
+
+
+def _total(costs: list[float | None]) -> float | None:
+    return None if None in costs else round(math.fsum(filter(None, costs)), 4)
+
+
+def _gap(prepared: Prepared, seeds: int) -> float | None:
+    """For the two entrants that are hardest to tell apart, taken to be near the anchor."""
+    plan, numbers = prepared.plan, dict[Side, int]()
+    rows = []
+    for stage in plan.stages:
+        for meeting in stage.meetings:
+            a, b = (numbers.setdefault(side, len(numbers)) for side in meeting)
+            rows += [(a, b), (b, a)] * (len(list(rotation(plan.course, meeting, 0))) // 2)
+    first, second = np.array(rows).T
+    leaders = [plan.entrants[side[0]] for side in numbers]
+    guesses = [_BOT_RATINGS.get(e.model, 0) if e.kind == "bot" else 0 for e in leaders]
+    unknown = [n for n, entrant in enumerate(leaders) if entrant.kind != "bot"]
+    if len(unknown) < 2:  # then the question is how it compares with the nearest bot
+        unknown = sorted(range(len(leaders)), key=lambda n: (n not in unknown, abs(guesses[n])))[:2]
+    block, ratings = (
+        Games(len(leaders), first, second, np.zeros(len(rows))),
+        np.array(guesses, float),
+    )
+    ratings[unknown] = ratings[unknown].mean()
+    pairs = list(combinations(unknown, 2))[-_PAIRS_TO_TRY:]
+    gaps = [detectable_gap(block, seeds, ratings, pair) for pair in pairs]
+    return None if None in gaps else max(filter(None, gaps))

@@ -1,0 +1,159 @@
+"""Getting a tournament ready: a new one, one to resume, or one that gains players."""
+
+import math
+import os
+import re
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from llm_arena.errors import InputError
+from llm_arena.players.own import OwnPlayer
+from llm_arena.ratings.gather import record_folders
+from llm_arena.runs.lineup import check_timeout
+from llm_arena.runs.runner import RUNS
+from llm_arena.schedule.drawing_up import draw_up
+from llm_arena.schedule.plan import PLAN, Plan, Stage, read_plan
+from llm_arena.schedule.roster import add_players, own_players, resolve_player
+from llm_arena.schedule.settings import Player, TournamentFile, read_file, read_settings
+
+Source = str | os.PathLike[str] | Mapping[str, Any]
+
+
+@dataclass(kw_only=True)
+class Prepared:
+    """Nothing has been written or sent yet."""
+
+    plan: Plan
+    stages: Sequence[Stage]  # those to play
+    folder: Path
+    origin: Path | None = None  # the run that it continues, in that folder or in another
+    revision: bytes = b""  # of the origin's plan, as it was read
+    numbered: bool = False  # whether the folder's name may be changed to one that is free
+    own: Sequence[OwnPlayer] = ()
+    vouched: set[str] = field(default_factory=set)  # names of entrants that came from no file
+    resuming: bool = False
+    timeout: float | None = None
+
+    def set_pace(self, concurrency: int | None, workers: int | None) -> None:
+        given = {"concurrency": concurrency, "workers": workers}
+        for name, number in given.items():
+            if number is not None and number < 1:
+                raise InputError(f"--{name} must be at least 1, not {number}.")
+        changes = {name: number for name, number in given.items() if number is not None}
+        self.plan.pace = self.plan.pace.model_copy(update=changes)
+
+
+def prepare(
+    source: Source,
+    *,
+    out: Path | None = None,
+    add: Sequence[Player] = (),
+    bots_only: bool = False,
+    budget: float | None = None,
+) -> Prepared:
+    if bots_only and not add:
+        raise InputError("--bots-only goes with --add.")
+    _check_amount(budget)
+    if not isinstance(source, Mapping) and Path(source).is_dir():
+        if not add:
+            raise InputError(
+                f"{source} is a folder. Continue its tournament with `llm-arena resume`, or enter "
+                "a new player in it with --add."
+            )
+        origin = find_run(Path(source))
+        prepared = _continuing(origin, out or origin)
+    elif add and out and (out / PLAN).exists():
+        prepared = _continuing(out, out)
+    else:
+        prepared = _new(source, out, budget)
+    if add:
+        added = add_players(prepared.plan, add, bots_only=bots_only, budget=budget)
+        prepared.own = [*prepared.own, *own_players(add)]
+        prepared.vouched |= {resolve_player(player).name for player in add}
+        if prepared.origin:
+            prepared.stages = added
+        else:  # they are among the first players, and share their budget
+            for _ in added:
+                prepared.plan.stages[0].meetings += prepared.plan.stages.pop().meetings
+    return prepared
+
+
+def prepare_resume(
+    folder: Path, *, budget: float | None, timeout: float | None, own: Sequence[OwnPlayer] = ()
+) -> Prepared:
+    check_timeout(timeout)
+    _check_amount(budget)
+    prepared = _continuing(folder, folder)
+    prepared.resuming, prepared.timeout, prepared.own = True, timeout, own
+    if budget is not None:
+        plan = prepared.plan
+        short = (
+            stage
+            for stage in plan.stages
+            if stage.cut_at is not None
+            or (stage.blocks < plan.blocks_wanted(stage) and not plan.is_open_ended(stage))
+        )
+        next(short, plan.stages[0]).budget = budget
+    return prepared
+
+
+def is_run(folder: Path) -> bool:
+    return (folder / PLAN).is_file()
+
+
+def find_run(folder: Path) -> Path:
+    """A published site keeps its runs in folders of their own, if it has several sources."""
+    runs = [each for each in record_folders(folder) if is_run(each)]
+    if len(runs) != 1:
+        choice = f"Name one of them, such as {runs[0]}" if runs else "Give a tournament's folder"
+        raise InputError(f"{folder} holds {len(runs) or 'no'} tournaments. {choice}.")
+    return runs[0]
+
+
+def _check_amount(budget: float | None) -> None:
+    if budget is not None and not 0 < budget < math.inf:
+        raise InputError(f"--budget takes an amount in dollars above 0, not {budget}.")
+
+
+def _continuing(origin: Path, folder: Path) -> Prepared:
+    plan = read_plan(origin)
+    if folder.resolve() != origin.resolve():
+        _refuse_if_used(folder)
+    revision = (origin / PLAN).read_bytes()
+    return Prepared(plan=plan, stages=plan.stages, folder=folder, origin=origin, revision=revision)
+
+
+def _new(source: Source, out: Path | None, budget: float | None) -> Prepared:
+    file: TournamentFile
+    if isinstance(source, Mapping):
+        file, path = read_settings(source, "The tournament"), Path("tournament")
+    else:
+        file, path = read_file(Path(source)), Path(source)
+    if budget is not None:
+        file = file.model_copy(update={"budget": budget})
+    plan = draw_up(file, path.stem, path.parent)
+    if out:
+        _refuse_if_used(out)
+    slug = re.sub(r"[^A-Za-z0-9]+", "-", plan.name)[:48].strip("-")
+    return Prepared(
+        plan=plan,
+        stages=plan.stages,
+        folder=out or RUNS / f"{time.strftime('%Y%m%d-%H%M%S')}-{slug or 'tournament'}",
+        numbered=out is None,
+        own=own_players([*file.players, *file.opponents]),
+        vouched={each.name for each in plan.entrants} if isinstance(source, Mapping) else set(),
+    )
+
+
+def _refuse_if_used(folder: Path) -> None:
+    if is_run(folder):
+        raise InputError(
+            f"{folder} already holds a tournament. Choose another --out, or continue that one with "
+            "`llm-arena resume`."
+        )
+    for name in ("games", "transcript.jsonl", "leaderboard.json"):
+        if os.path.lexists(folder / name):
+            raise InputError(f"{folder} already holds {name}. Choose another --out.")

@@ -1,0 +1,127 @@
+"""Running a prepared tournament to its end, or until nothing more can be played."""
+
+import asyncio
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, contextmanager, suppress
+from pathlib import Path
+
+from llm_arena.errors import InputError
+from llm_arena.ratings.board import LEADERBOARD
+from llm_arena.ratings.gather import copy_source, gather
+from llm_arena.records import folder as run_folder
+from llm_arena.records.files import write_whole
+from llm_arena.runs.consent import Confirm
+from llm_arena.schedule.plan import PLAN, write_plan
+from llm_arena.text import count
+from llm_arena.tournament.driver import Driver
+from llm_arena.tournament.estimate import estimate
+from llm_arena.tournament.hosts import Host, this_process
+from llm_arena.tournament.preparing import Prepared
+from llm_arena.tournament.readiness import check_entrants
+from llm_arena.tournament.stages import StageRun
+from llm_arena.tournament.tracking import TournamentResult
+from llm_arena.workers import default_workers
+
+_FILES_A_GAME = 6  # a transcript, its lock, and a connection for each model
+
+
+async def run(
+    prepared: Prepared,
+    *,
+    confirm: Confirm,
+    cluster: str | None = None,
+    on_start: Callable[[Driver], None] = lambda driver: None,
+) -> TournamentResult:
+    """Cancelling it pauses the games once their replies are in; a second time, at once."""
+    plan = prepared.plan
+    ready = await check_entrants(prepared, confirm, keys_here=cluster in (None, "local"))
+    estimates = estimate(plan) if any(stage.budget for stage in prepared.stages) else []
+    _allow_open_files(plan.pace.concurrency * _FILES_A_GAME + 256)
+    async with _host(cluster, plan.pace.workers) as host:
+        with _claimed(prepared) as folder:
+            driver = Driver(plan, folder, host, ready, prepared.timeout)
+            runs = [StageRun(driver, stage, estimates) for stage in prepared.stages]
+            on_start(driver)
+            await _play_stages(driver, runs)
+            return _conclude(driver, runs)
+
+
+def _host(cluster: str | None, workers: int | None) -> AbstractAsyncContextManager[Host]:
+    if cluster is None:
+        return this_process(workers or default_workers())
+    try:
+        from llm_arena.tournament.cluster import ray_cluster
+    except ModuleNotFoundError as error:
+        raise InputError(
+            "--cluster needs Ray, which is an extra. In the checkout, run: pip install '.[ray]'"
+        ) from error
+    return ray_cluster(cluster, workers)
+
+
+@contextmanager
+def _claimed(prepared: Prepared) -> Iterator[Path]:
+    folder, origin = prepared.folder, prepared.origin
+    if prepared.numbered:
+        folder = run_folder.claim_fresh(folder.parent, folder.name)
+    with run_folder.held(folder):
+        in_place = origin is not None and origin.resolve() == folder.resolve()
+        found = (folder / PLAN).read_bytes() if (folder / PLAN).exists() else None
+        if found != (prepared.revision if in_place else None):
+            raise InputError(f"Another process has just changed {folder}. Try again.")
+        if origin and not in_place:
+            copy_source(gather([origin])[0], folder)
+        (folder / LEADERBOARD).unlink(missing_ok=True)  # a killed run must not leave an old one
+        write_plan(folder, prepared.plan)
+        yield folder
+
+
+async def _play_stages(driver: Driver, runs: Sequence[StageRun]) -> None:
+    async def in_turn() -> None:
+        for each in runs:
+            await each.play()
+
+    playing = asyncio.create_task(in_turn())
+    while not playing.done():
+        try:
+            await asyncio.wait([playing])
+        except asyncio.CancelledError:
+            driver.stop(at_once=driver.stopping)
+    playing.result()
+
+
+def _conclude(driver: Driver, runs: Sequence[StageRun]) -> TournamentResult:
+    from llm_arena.ratings.assemble import assemble  # NumPy and SciPy are needed only now
+
+    (source,) = gather([driver.folder])
+    leaderboard = assemble([source])
+    write_whole(driver.folder / LEADERBOARD, leaderboard.to_json())
+    causes = Counter(driver.paused.values())
+    reasons = [f"{count(games, 'game')}: {cause}" for cause, games in causes.most_common()]
+    reasons += filter(None, (each.shortfall() for each in runs))
+    if driver.stopping and not reasons:
+        reasons.append("Interrupted.")
+    costs = [tally.cost for game in source.games for tally in game.summary.tallies]
+    known = [cost for cost in costs if cost is not None]
+    return TournamentResult(
+        status="paused" if reasons else "finished",
+        reasons=tuple(reasons),
+        dir=driver.folder,
+        games=sum(game.summary.finished for game in source.games),
+        unfinished=len(driver.paused) + sum(each.games_left for each in runs),
+        cost=round(math.fsum(known), 8) if len(known) == len(costs) else None,
+        leaderboard=leaderboard,
+    )
+
+
+def _allow_open_files(wanted: int) -> None:
+    """macOS starts a process with room for 256."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < wanted:
+            resource.setrlimit(
+                resource.RLIMIT_NOFILE, (min(wanted, hard) if hard > 0 else wanted, hard)
+            )

@@ -1,0 +1,130 @@
+"""The driver's side of one game: it writes the records, and lets each request through."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from llm_arena.errors import InputError, MismatchError, PausedError
+from llm_arena.players.budget import Charges
+from llm_arena.providers.failures import Failure
+from llm_arena.ratings.summary import Summariser, Summary, has_begun, write_summary
+from llm_arena.records import folder as game_folder
+from llm_arena.records.files import write_whole
+from llm_arena.records.journal import TRANSCRIPT, Appender, Entry, Note, aside, read_transcript
+from llm_arena.records.replay import REPLAY
+from llm_arena.runs.header import Header, read_header
+from llm_arena.runs.match import cause_of_pause
+from llm_arena.schedule.fixtures import Fixture
+from llm_arena.tournament.estimate import CHARACTERS_A_TOKEN
+from llm_arena.tournament.hosts import Host, HostLostError, Job
+from llm_arena.tournament.purse import Purse
+from llm_arena.tournament.thinking import Maker
+from llm_arena.tournament.throttle import Throttle
+
+_HOSTS_TO_TRY = 5
+
+
+class Steward:
+    """It is the game's Gate."""
+
+    def __init__(
+        self,
+        fixture: Fixture,
+        folder: Path,
+        header: Header,
+        purse: Purse,
+        throttles: Sequence[Throttle | None],
+        on_entry: Callable[["Steward", Entry], None],
+    ) -> None:
+        """`throttles` has one item for each seat."""
+        self.fixture, self.folder, self.header = fixture, folder, header
+        self.stopping = False
+        self._purse, self._throttles, self._on_entry = purse, throttles, on_entry
+        self._summariser = Summariser(header)
+        self._inside: Throttle | None = None
+
+    @property
+    def mover(self) -> int:
+        return self._summariser.mover
+
+    @property
+    def charges(self) -> Charges:
+        return self._summariser.charges
+
+    @property
+    def awaits_reply(self) -> bool:
+        return self._inside is not None
+
+    async def play(self, host: Host, scripts: Mapping[int, Maker]) -> Summary:
+        """Start or resume the game. Whatever stops it early is noted, and then raised."""
+        path = self.folder / TRANSCRIPT
+        with ExitStack() as held:
+            if begun := has_begun(self.folder):
+                self._append = Appender(held.enter_context(game_folder.reopen(self.folder))[0])
+            else:
+                path.unlink(missing_ok=True)
+                self._append = Appender(held.enter_context(game_folder.create(self.folder)))
+                self._append({"type": "header", **self.header.model_dump()})
+            try:
+                replay = await self._play_on(host, scripts, resuming=begun)
+            except MismatchError as error:
+                raise InputError(f"{path} cannot be resumed: {error}") from error
+            except (Exception, asyncio.CancelledError) as error:
+                with suppress(PausedError):  # the disk may be the cause
+                    self._write(aside("pause", cause=cause_of_pause(error)))
+                raise
+            summary = self._summariser.summary()
+            write_whole(self.folder / REPLAY, replay)
+            write_summary(self.folder, summary)
+            return summary
+
+    async def _play_on(self, host: Host, scripts: Mapping[int, Maker], *, resuming: bool) -> str:
+        tries_left = _HOSTS_TO_TRY
+        while True:
+            recorded = self._recall() if resuming else []
+            try:
+                return await host.play(Job(self.header, recorded, scripts), self._write, self)
+            except HostLostError:
+                resuming, tries_left = True, tries_left - 1
+                if not tries_left or self.stopping:
+                    raise
+            finally:
+                self._settle()
+
+    def _recall(self) -> list[Entry]:
+        path = self.folder / TRANSCRIPT
+        transcript = read_transcript(path)
+        # The players are seated from the plan, which was checked, and never from this header.
+        recorded = read_header(path, transcript.header)
+        if not recorded.is_same_game(self.header):
+            raise MismatchError("it is not the game that the tournament has in that place.")
+        self._summariser = Summariser(recorded, transcript.entries)
+        return transcript.entries
+
+    async def admit(self, worst_case: float | None, input_tokens: int, note: Note) -> None:
+        if self.stopping:
+            raise asyncio.CancelledError
+        throttle = self._throttles[self.mover - 1]
+        assert throttle is not None
+        # Money first: games that wait for an earlier block must not hold the provider's slots.
+        await self._purse.reserve(self.fixture, worst_case or 0)
+        await throttle.enter(input_tokens / CHARACTERS_A_TOKEN)
+        self._inside = throttle
+        note("request", reserved=worst_case)
+
+    def _write(self, entry: Entry) -> Entry:
+        written = self._append(entry)
+        self._summariser.hear(written)
+        if written["type"] in ("reply", "failure"):
+            if self._inside and written.get("kind") == Failure.RATE_LIMIT:
+                self._inside.hold(written["wait"] or 0)  # the limit is on all the games
+            self._settle()
+        self._on_entry(self, written)
+        return written
+
+    def _settle(self) -> None:
+        if self._inside:
+            self._inside.leave()
+        self._inside = None
+        self._purse.settle(self.fixture, self.charges.charged, self.charges.paid)

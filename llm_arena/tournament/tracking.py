@@ -1,0 +1,59 @@
+"""How a tournament stands while it is played, and how it came out."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from llm_arena.ratings.board import Leaderboard
+from llm_arena.ratings.summary import Summary
+
+
+@dataclass
+class Tracker:
+    """Kept up by the driver, for a display to read."""
+
+    games: int = 0  # in the blocks begun so far
+    finished: int = 0
+    playing: int = 0
+    paused: int = 0
+    requests: int = 0  # answered since the driver started
+    spent: float = 0.0
+    budget: float | None = None
+    records: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    notices: list[str] = field(default_factory=list)
+
+    def count(self, summary: Summary) -> None:
+        self.finished += 1
+        for side, place in zip(summary.sides, summary.places, strict=True):
+            drew = not summary.winners and place == min(summary.places)
+            result = "wins" if side[0] in summary.winners else "draws" if drew else "losses"
+            for name in {summary.players[seat - 1].name for seat in side}:
+                self.records[name][result] += 1
+
+    def tell(self, notice: str) -> None:
+        if notice not in self.notices:
+            self.notices.append(notice)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TournamentResult:
+    status: str  # finished or paused
+    reasons: tuple[str, ...]  # why it is paused
+    dir: Path
+    games: int  # finished, in the whole tournament
+    unfinished: int  # of those that were to be played
+    cost: float | None  # of the whole tournament; None if any part is unknown
+    leaderboard: Leaderboard
+
+    def to_dict(self) -> dict[str, Any]:
+        board = self.leaderboard.to_dict()
+        return {
+            "status": self.status,
+            "reasons": list(self.reasons),
+            "dir": str(self.dir),
+            "games": self.games,
+            "unfinished": self.unfinished,
+            "cost": self.cost,
+            **{key: board[key] for key in ("players", "warnings")},
+        }
