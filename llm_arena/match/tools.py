@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -67,10 +68,15 @@ TOOLS: dict[str, type[Arguments]] = {
 }
 
 
+@cache
+def _field_types(name: str) -> tuple[tuple[str, str], ...]:
+    fields = TOOLS[name].model_json_schema()["properties"]
+    return tuple((key, value["type"]) for key, value in fields.items())
+
+
 def schema(name: str, rules: Ruleset) -> dict[str, Any]:
     """Flat and closed, with every field required: the subset that all providers keep intact."""
-    fields = TOOLS[name].model_json_schema()["properties"]
-    properties: dict[str, Any] = {key: {"type": value["type"]} for key, value in fields.items()}
+    properties: dict[str, Any] = {key: {"type": kind} for key, kind in _field_types(name)}
     if "unit_type" in properties:
         properties["unit_type"]["enum"] = list(rules.enabled_units)
     return {

@@ -15,7 +15,7 @@ _ADDED_TO_MESSAGE = 20
 def most_input_tokens(request: Request) -> int:
     """An upper bound, since no token is shorter than a byte."""
     tokens = _ADDED_TO_REQUEST + len(request.system.encode())
-    tokens += sum(len(json.dumps(vars(tool))) for tool in request.tools)
+    tokens += len(json.dumps([vars(tool) for tool in request.tools]))
     for message in request.messages:
         tokens += _ADDED_TO_MESSAGE
         if isinstance(message, Reply):

@@ -28,6 +28,7 @@ class ModelPlayer:
         self._constrained = constrained
         self._system = ""
         self._tools: tuple[ToolSpec, ...] = ()
+        self._tool_characters = 0
         self._served: str | None = None
         self._warned: set[str] = set()
 
@@ -36,6 +37,7 @@ class ModelPlayer:
         if not self._system:
             self._tools = prompter.tools(seat.view)
             tools = [vars(tool) for tool in self._tools]
+            self._tool_characters = len(json.dumps(tools))
             self._system = _say(seat, "system", prompter.system(seat.view), tools=tools)
         opening = prompter.turn(seat.view, seat.news, seat.notes, seat.last_stopped_by)
         messages = self.conversation = [UserMessage(_say(seat, "user", opening))]
@@ -89,7 +91,7 @@ class ModelPlayer:
         # Our prompts run to about three characters a token, so six means that half is missing.
         sent = len(request.system) + sum(len(message.text) for message in request.messages)
         if not request.menu:
-            sent += sum(len(json.dumps(vars(tool))) for tool in request.tools) // 2
+            sent += self._tool_characters // 2
         if reply.usage and reply.usage.input_tokens * 6 < sent and "prompt_cut" not in self._warned:
             self._warned.add("prompt_cut")
             seat.note(

@@ -15,19 +15,17 @@ class Rectangle(NamedTuple):
 
 def rectangles(points: Iterable[Point]) -> list[Rectangle]:
     """Exactly these tiles, each once: runs along a row, joined with equal runs just below."""
-    runs: list[Rectangle] = []
+    runs: list[list[int]] = []
     for y, x in sorted({(y, x) for x, y in points}):
-        if runs and (runs[-1].top, runs[-1].right) == (y, x - 1):
-            runs[-1] = runs[-1]._replace(right=x)
+        if runs and runs[-1][2] == y and runs[-1][1] == x - 1:
+            runs[-1][1] = x
         else:
-            runs.append(Rectangle(x, x, y, y))
-    joined: list[Rectangle] = []
-    open_ends: dict[tuple[int, int, int], int] = {}
-    for run in runs:
-        index = open_ends.pop((run.left, run.right, run.top - 1), len(joined))
-        if index < len(joined):
-            joined[index] = joined[index]._replace(bottom=run.top)
-        else:
-            joined.append(run)
-        open_ends[run.left, run.right, run.top] = index
-    return joined
+            runs.append([x, x, y])
+    joined: list[list[int]] = []
+    open_ends: dict[tuple[int, int, int], list[int]] = {}
+    for left, right, y in runs:
+        if (area := open_ends.pop((left, right, y - 1), None)) is None:
+            joined.append(area := [left, right, y, y])
+        area[3] = y
+        open_ends[left, right, y] = area
+    return [Rectangle(*area) for area in joined]

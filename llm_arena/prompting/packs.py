@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
+from types import BuiltinMethodType, MethodType
 from typing import Any
 
 from jinja2 import FunctionLoader, StrictUndefined, TemplateSyntaxError
+from jinja2.runtime import Context, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from llm_arena.errors import InputError
@@ -52,7 +54,26 @@ class Pack:
 _SAFE_ATTRIBUTES: dict[tuple[type, str], bool] = {}
 
 
+_METHODS = (MethodType, BuiltinMethodType)
+_ABSENT = object()
+
+
 class _Sandbox(ImmutableSandboxedEnvironment):
+    """Jinja's sandbox, with short cuts past checks whose outcome is already known."""
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        if _SAFE_ATTRIBUTES.get((type(obj), attribute)):
+            value = getattr(obj, attribute, _ABSENT)
+            if value is not _ABSENT and not isinstance(value, _METHODS):  # it guards `format`
+                return value
+        return super().getattr(obj, attribute)
+
+    def call(self, context: Context, callee: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if type(callee) is not Macro:
+            return super().call(context, callee, *args, **kwargs)
+        kwargs.pop("_block_vars", None), kwargs.pop("_loop_vars", None)
+        return callee(context.eval_ctx, *args, **kwargs)
+
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
         # Jinja's verdict depends on the type and the name alone, and is most of a render's time.
         key = (type(obj), attr)

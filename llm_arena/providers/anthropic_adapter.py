@@ -19,6 +19,7 @@ from llm_arena.providers.wire import (
     read_usage,
     safe_arguments,
     safe_name,
+    unwalked,
 )
 
 _CACHED = {"cache_control": {"type": "ephemeral"}}
@@ -57,24 +58,22 @@ class AnthropicAdapter:
             or known.get("thinking_on_by_default")
             or known.get("thinking_always_on")
         )
+        tools = [
+            {"name": spec.name, "description": spec.description, "input_schema": spec.parameters}
+            for spec in request.tools
+        ]
         fields = without_none(
             model=self._model,
             max_tokens=settings.max_tokens,
             # Two cache points: tools and system for the game, and the newest message for the turn.
             system=[{"type": "text", "text": request.system, **_CACHED}],
             **_CACHED,
-            messages=_messages(request),
-            tools=[
-                {
-                    "name": spec.name,
-                    "description": spec.description,
-                    "input_schema": spec.parameters,
-                }
-                for spec in request.tools
-            ],
+            messages=[],
             thinking={"type": "adaptive", "display": "summarized"} if thinks else None,
             output_config={"effort": settings.effort} if settings.effort else None,
-            extra_body=without_none(temperature=settings.temperature) | settings.extra,
+            extra_body=unwalked(
+                settings, messages=_messages(request), tools=tools, temperature=settings.temperature
+            ),
             # Given with each request, or the SDK refuses a large max_tokens without streaming.
             timeout=anthropic.Timeout(settings.timeout, connect=min(settings.timeout, 15)),
         )

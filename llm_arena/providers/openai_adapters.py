@@ -20,6 +20,7 @@ from llm_arena.providers.wire import (
     read_usage,
     safe_arguments,
     safe_name,
+    unwalked,
 )
 
 
@@ -52,11 +53,14 @@ class ChatAdapter(_Adapter):
         limit = "max_completion_tokens" if self._at_home else "max_tokens"
         fields = without_none(
             model=self._model,
-            messages=chat_format.messages(request),
-            tools=chat_format.tools(request.tools),
+            messages=[],
             reasoning_effort=settings.effort,
             temperature=settings.temperature,
-            extra_body=settings.extra,
+            extra_body=unwalked(
+                settings,
+                messages=chat_format.messages(request),
+                tools=chat_format.tools(request.tools),
+            ),
             **{limit: settings.max_tokens},
         )
         text = await fetch(self._client.chat.completions.with_raw_response.create(**fields), openai)
@@ -67,18 +71,17 @@ class ResponsesAdapter(_Adapter):
     async def send(self, request: Request) -> Reply:
         settings = self._settings
         reasons = settings.effort or catalog_entry("openai", self._model).get("supports_reasoning")
+        tools = [{"type": "function", **vars(spec), "strict": True} for spec in request.tools]
         fields = without_none(
             model=self._model,
             instructions=request.system,
-            input=_items(request),
-            tools=[{"type": "function", **vars(spec), "strict": True} for spec in request.tools],
             store=False,
             prompt_cache_key=_cache_key(request),
             include=["reasoning.encrypted_content"] if reasons else None,
             reasoning=without_none(effort=settings.effort, summary="auto") if reasons else None,
             max_output_tokens=settings.max_tokens,
             temperature=settings.temperature,
-            extra_body=settings.extra,
+            extra_body=unwalked(settings, input=_items(request), tools=tools),
         )
         text = await fetch(self._client.responses.with_raw_response.create(**fields), openai)
         return read_reply(text, settings.key_env, partial(_read, request))

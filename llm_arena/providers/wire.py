@@ -10,10 +10,16 @@ from typing import Any
 from pydantic import ValidationError
 
 from llm_arena.conversation import Reply, Request, ToolCall, Usage
+from llm_arena.providers.base import Settings, without_none
 from llm_arena.providers.failures import judge, no_response
 from llm_arena.providers.keys import scrub
 
 Body = dict[str, Any]
+
+
+def unwalked(settings: Settings, **fields: Any) -> Body:
+    """For `extra_body`, which an SDK sends as it is. It walks every item of its typed arguments."""
+    return without_none(**fields) | settings.extra
 
 
 async def fetch(call: Awaitable[Any], sdk: Any) -> str:

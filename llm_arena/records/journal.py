@@ -23,12 +23,15 @@ TRANSCRIPT_FORMAT = "llm-arena-transcript"
 TRANSCRIPT_VERSION = 1
 
 Entry = dict[str, Any]
-Write = Callable[[Entry], Entry]  # gives the entry as it would be read back
+Write = Callable[[Entry], None]
 
 # These tell of the run, not of the game, so playing the game again does not produce them.
 _ASIDES = frozenset({"request", "failure", "warning", "pause", "resume", "look"})
 # These were paid for, so they must outlast a power cut too.
 _SYNCED = frozenset({"header", "reply", "end"})
+
+
+_to_line = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class Note(Protocol):
@@ -89,26 +92,34 @@ class EndOfRecordError(PausedError):
 class Appender:
     """Writes entries to the end of a transcript."""
 
-    def __init__(self, file: FileIO) -> None:
-        self._file = file
+    def __init__(self, file: FileIO, *, syncs_itself: bool = True) -> None:
+        self._file, self._syncs_itself = file, syncs_itself
         self._torn = False
 
-    def __call__(self, entry: Entry) -> Entry:
+    def __call__(self, entry: Entry) -> None:
         if self._torn:  # more text would bury the torn line in the middle of the file
             raise PausedError("The transcript cannot be written.")
-        line = json.dumps(entry, separators=(",", ":"))
+        line = _to_line(entry)
         unwritten = memoryview(f"{line}\n".encode())
         try:
             self._torn = True
             while unwritten:
                 unwritten = unwritten[self._file.write(unwritten) :]
             self._torn = False
-            if entry["type"] in _SYNCED:
-                os.fsync(self._file.fileno())
         except OSError as error:
-            raise PausedError(f"Cannot write the transcript: {error.strerror}.") from error
-        written: Entry = json.loads(line)
-        return written
+            raise _unwritten(error) from error
+        if self._syncs_itself and entry["type"] in _SYNCED:
+            self.sync()
+
+    def sync(self) -> None:
+        try:
+            os.fsync(self._file.fileno())
+        except OSError as error:
+            raise _unwritten(error) from error
+
+
+def _unwritten(error: OSError) -> PausedError:
+    return PausedError(f"Cannot write the transcript: {error.strerror}.")
 
 
 class Journal:
@@ -171,9 +182,9 @@ class Journal:
         deferred, self._deferred = self._deferred, None
         if deferred:
             self._append(deferred)
-        written = self._write(entry)
-        self._announce(written)
-        return written
+        self._write(entry)
+        self._announce(entry)
+        return entry
 
     def _announce(self, entry: Entry) -> None:
         for listener in self.listeners:

@@ -74,11 +74,9 @@ class _RelayedGame:
         await self._allowed.wait()
         self._allowed.clear()
 
-    def _write(self, entry: Entry) -> Entry:
+    def _write(self, entry: Entry) -> None:
         self._lines.append(json.dumps(entry))
         self._stirred.set()
-        written: Entry = json.loads(self._lines[-1])
-        return written
 
 
 class GameWorker:

@@ -1,6 +1,7 @@
 """Where a game is played. A host keeps no records and holds no money: it asks the driver."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import AsyncIterator, Mapping
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import AsyncExitStack, ExitStack, aclosing, asynccontextmanager
@@ -22,6 +23,7 @@ from llm_arena.tournament.thinking import DistantPlayer, Maker, Task, Think, Tho
 from llm_arena.workers import process_pool
 
 _TRIES = 3
+_GAMES_A_CLIENT = 16  # with each request, a client looks through all its connections
 
 
 class Job(NamedTuple):
@@ -42,23 +44,30 @@ class Host(Protocol):
 
 
 class Connections:
-    """One client for each hosted entrant, since making one costs more than a game's requests."""
+    """Clients that outlast a game, since making one costs more than a game's requests do."""
 
     def __init__(self) -> None:
-        self._shared: dict[str, Provider] = {}
+        self._made: list[Provider] = []
+        self._room: defaultdict[str, list[Provider]] = defaultdict(list)  # by entrant
 
     @asynccontextmanager
     async def line(self, entrant: Entrant, gate: Gate, seed: int) -> AsyncIterator[Line]:
-        line = open_line(entrant, gate, seed, self._shared.get(entrant.name))
-        if entrant.kind in HOSTED:
-            self._shared[entrant.name] = line.provider
-            yield line
-        else:  # a local model keeps a cache and a seed for its game
-            async with aclosing(line):
+        if entrant.kind not in HOSTED:  # a local model keeps a cache and a seed for its game
+            async with aclosing(open_line(entrant, gate, seed)) as line:
                 yield line
+            return
+        room = self._room[entrant.name]
+        if not room:
+            self._made.append(open_line(entrant, gate, seed).provider)
+            room += [self._made[-1]] * _GAMES_A_CLIENT
+        provider = room.pop()
+        try:
+            yield open_line(entrant, gate, seed, provider)
+        finally:
+            room.append(provider)
 
     async def aclose(self) -> None:
-        for provider in self._shared.values():
+        for provider in self._made:
             await provider.close()
 
 

@@ -1,6 +1,7 @@
 """Running a prepared tournament to its end, or until nothing more can be played."""
 
 import asyncio
+import gc
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -40,7 +41,7 @@ async def run(
     estimates = estimate(plan) if any(stage.budget for stage in prepared.stages) else []
     _allow_open_files(plan.pace.concurrency * _FILES_A_GAME + 256)
     async with _host(cluster, plan.pace.workers) as host:
-        with _claimed(prepared) as folder:
+        with _claimed(prepared) as folder, _rare_collections():
             driver = Driver(plan, folder, host, ready, prepared.timeout)
             runs = [StageRun(driver, stage, estimates) for stage in prepared.stages]
             on_start(driver)
@@ -113,6 +114,17 @@ def _conclude(driver: Driver, runs: Sequence[StageRun]) -> TournamentResult:
         cost=round(math.fsum(known), 8) if len(known) == len(costs) else None,
         leaderboard=leaderboard,
     )
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """At its usual pace Python's collector spends a tenth of the time looking through live games."""
+    usual = gc.get_threshold()
+    gc.set_threshold(50_000, 20, 100)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _allow_open_files(wanted: int) -> None:

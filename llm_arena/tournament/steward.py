@@ -1,6 +1,7 @@
 """The driver's side of one game: it writes the records, and lets each request through."""
 
 import asyncio
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -23,6 +24,7 @@ from llm_arena.tournament.thinking import Maker
 from llm_arena.tournament.throttle import Throttle
 
 _HOSTS_TO_TRY = 5
+_SYNC_SECONDS = 10  # of paid replies, at most, that a power cut can cost a game
 
 
 class Steward:
@@ -43,6 +45,7 @@ class Steward:
         self._purse, self._throttles, self._on_entry = purse, throttles, on_entry
         self._summariser = Summariser(header)
         self._inside: Throttle | None = None
+        self._synced = time.monotonic()
 
     @property
     def mover(self) -> int:
@@ -61,13 +64,17 @@ class Steward:
         path = self.folder / TRANSCRIPT
         with ExitStack() as held:
             if begun := has_begun(self.folder):
-                self._append = Appender(held.enter_context(game_folder.reopen(self.folder))[0])
+                file, _ = held.enter_context(game_folder.reopen(self.folder))
             else:
                 path.unlink(missing_ok=True)
-                self._append = Appender(held.enter_context(game_folder.create(self.folder)))
+                file = held.enter_context(game_folder.create(self.folder))
+            # Waiting for the disk would hold up every game, so a thread does it.
+            self._append = Appender(file, syncs_itself=False)
+            if not begun:
                 self._append({"type": "header", **self.header.model_dump()})
             try:
                 replay = await self._play_on(host, scripts, resuming=begun)
+                await asyncio.to_thread(self._append.sync)
             except MismatchError as error:
                 raise InputError(f"{path} cannot be resumed: {error}") from error
             except (Exception, asyncio.CancelledError) as error:
@@ -107,21 +114,23 @@ class Steward:
             raise asyncio.CancelledError
         throttle = self._throttles[self.mover - 1]
         assert throttle is not None
+        if time.monotonic() - self._synced > _SYNC_SECONDS:
+            await asyncio.to_thread(self._append.sync)
+            self._synced = time.monotonic()
         # Money first: games that wait for an earlier block must not hold the provider's slots.
         await self._purse.reserve(self.fixture, worst_case or 0)
         await throttle.enter(input_tokens / CHARACTERS_A_TOKEN)
         self._inside = throttle
         note("request", reserved=worst_case)
 
-    def _write(self, entry: Entry) -> Entry:
-        written = self._append(entry)
-        self._summariser.hear(written)
-        if written["type"] in ("reply", "failure"):
-            if self._inside and written.get("kind") == Failure.RATE_LIMIT:
-                self._inside.hold(written["wait"] or 0)  # the limit is on all the games
+    def _write(self, entry: Entry) -> None:
+        self._append(entry)
+        self._summariser.hear(entry)
+        if entry["type"] in ("reply", "failure"):
+            if self._inside and entry.get("kind") == Failure.RATE_LIMIT:
+                self._inside.hold(entry["wait"] or 0)  # the limit is on all the games
             self._settle()
-        self._on_entry(self, written)
-        return written
+        self._on_entry(self, entry)
 
     def _settle(self) -> None:
         if self._inside:
