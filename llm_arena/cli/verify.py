@@ -8,6 +8,7 @@ import typer
 from llm_arena.errors import ArenaError, InputError
 from llm_arena.ratings import audit
 from llm_arena.terminal.console import console
+from llm_arena.terminal.leaderboard import show_warnings
 from llm_arena.text import count, plain
 
 
@@ -41,6 +42,7 @@ def verify(
             if verified.rated:
                 checked = f"{count(verified.games, 'game')}, {checked} and the ratings"
             out.print(f"ok {plain(record)}: {checked}{unfinished}")
+            show_warnings(console(stderr=True), verified.warnings)
     if len(records) > 1:
         out.print(f"{len(records) - len(statuses)} of {len(records)} records verified.")
     raise typer.Exit(min(statuses, default=0))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from llm_arena.errors import ArenaError, InputError, MismatchError
-from llm_arena.ratings.board import LEADERBOARD, LEADERBOARD_VERSION
+from llm_arena.ratings.board import LEADERBOARD, LEADERBOARD_VERSION, Leaderboard
 from llm_arena.ratings.gather import Source, gather
 from llm_arena.ratings.summary import RESULT, has_begun, read_summary, summarise_transcript
 from llm_arena.records.difference import first_difference
@@ -39,9 +39,10 @@ def verify(path: str | PathLike[str], *, bots: bool = False) -> Verified:
         if isinstance(outcome, ArenaError):
             raise outcome
         games.append(outcome)
-    _check_ratings(path / LEADERBOARD, sources)
+    warnings = tuple(_check_ratings(path / LEADERBOARD, sources).warnings)
     finished = all(game.finished for game in games) and not any(s.not_begun for s in sources)
-    return Verified(sum(game.actions for game in games), finished, len(games), rated=True)
+    actions = sum(game.actions for game in games)
+    return Verified(actions, finished, len(games), rated=True, warnings=warnings)
 
 
 def find_records(path: Path) -> list[Path]:
@@ -103,23 +104,24 @@ def _game(path: Path, planned: Header | None, bots: bool) -> Verified:
     return verified
 
 
-def _check_ratings(path: Path, sources: list[Source]) -> None:
+def _check_ratings(path: Path, sources: list[Source]) -> Leaderboard:
     from llm_arena.ratings.assemble import assemble  # NumPy and SciPy are needed only now
 
     if not path.is_file():  # a run that was killed has none
-        assemble(sources)
-        return
+        return assemble(sources)
     stored = read_json(path)
     check_version(path, stored, LEADERBOARD_VERSION)
     if not isinstance(stored.get("methods"), dict):
         raise InputError(f"{path} is not a leaderboard.")
-    actual = assemble(sources, pool=stored["methods"].get("pooled") is True).to_dict()
+    leaderboard = assemble(sources, pool=stored["methods"].get("pooled") is True)
+    actual = leaderboard.to_dict()
     figures: dict[str, Any] = {key: actual[key] for key in ("players", "boards")}
     figures["methods"] = {
         key: actual["methods"][key] for key in ("games", "exclusions", "entrants")
     }
     if difference := first_difference(stored, figures, close=_is_rounding):
         raise MismatchError(f"{path}: {difference}.")
+    return leaderboard
 
 
 def _is_rounding(place: str, recorded: float, actual: float) -> bool:

@@ -24,12 +24,6 @@ class Found:
     excluded: str | None = None  # why it is not rated
     labels: tuple[str, ...] = ()  # each seat's entrant, by a name that no other has
 
-    @property
-    def is_secret(self) -> bool:
-        """Whether a person or an agent is still playing it."""
-        summary = self.summary
-        return not summary.finished and any(each.kind in GUESTS for each in summary.players)
-
 
 @dataclass
 class Source:
@@ -53,7 +47,7 @@ def gather(folders: Sequence[Path], *, but: Path | None = None) -> list[Source]:
         if not found:
             raise InputError(f"No tournament or match is in {folder}.")
         sources |= {each.resolve(): _read(each) for each in found if each.resolve() not in sources}
-    return list(sources.values())
+    return [source for source in sources.values() if source.plan or source.games]
 
 
 def record_folders(folder: Path, but: Path | None = None) -> Iterator[Path]:
@@ -67,12 +61,12 @@ def record_folders(folder: Path, but: Path | None = None) -> Iterator[Path]:
 
 
 def copy_source(source: Source, target: Path) -> None:
-    """Copy its plan and its games' records, but for those that a player must not see yet."""
-    copy_records(source.folder, target, [PLAN], within=source.folder)
+    """Copy its plan and its games' records."""
+    if source.plan:
+        copy_records(source.folder, target, [PLAN], within=source.folder)
     for game in source.games:
-        if not game.is_secret:
-            place = target / game.folder.relative_to(source.folder)
-            copy_records(game.folder, place, [TRANSCRIPT, REPLAY, RESULT], within=source.folder)
+        place = target / game.folder.relative_to(source.folder)
+        copy_records(game.folder, place, [TRANSCRIPT, REPLAY, RESULT], within=source.folder)
 
 
 def _read(folder: Path) -> Source:
@@ -94,5 +88,7 @@ def _add(source: Source, folder: Path, *, cut_short: bool) -> None:
         source.not_begun += 1
         return
     summary = read_summary(folder)
+    if not summary.finished and any(each.kind in GUESTS for each in summary.players):
+        return  # a person or an agent is still playing it, and must not see it
     excluded = CUT_SHORT if cut_short else None if summary.finished else PAUSED
     source.games.append(Found(folder, summary, excluded))

@@ -25,6 +25,7 @@ class Verified:
     finished: bool
     games: int = 1
     rated: bool = False  # whether ratings were worked out again too
+    warnings: tuple[str, ...] = ()  # about those ratings
 
 
 def verify_game(path: Path, *, bots: bool = False) -> Verified:

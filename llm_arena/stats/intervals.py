@@ -22,11 +22,12 @@ from llm_arena.stats.bradley_terry import (
 Z = NormalDist().inv_cdf(0.975)
 # A few games cannot show how much they hang together, so each measure of that starts from a
 # cautious guess, which has the weight of so many observations.
-_IMAGINED_ROTATIONS = 2  # whose games all go the same way
+_IMAGINED_ROTATIONS = 3  # whose games all go the same way
 _IMAGINED_FORMS = 10  # one entrant's form on one map, correlated across its opponents by this:
 _FORM_CORRELATION = 0.2
 _BLOCKS_TO_TRUST = 20  # with so many, a difference's own scatter over them counts for half
 _MOST_LEVERAGE = 0.9
+_LEVEL = 1e-6  # so that rounding does not decide which side of 0 an even record is on
 
 
 class Interval(NamedTuple):
@@ -104,8 +105,8 @@ class _Spread:
         # Towards 0 a lopsided record says far more than its standard error does. This width makes
         # the bound Wilson's, exactly so for two entrants without a prior.
         inward = 2 * np.arcsinh(reach / 2)
-        low = estimate - np.where((estimate > 0) & ~open_below, inward, reach)
-        high = estimate + np.where((estimate < 0) & ~open_above, inward, reach)
+        low = estimate - np.where((estimate > _LEVEL) & ~open_below, inward, reach)
+        high = estimate + np.where((estimate < -_LEVEL) & ~open_above, inward, reach)
         columns = (estimate * ELO, low * ELO, high * ELO, open_below, open_above)
         return [Interval(*row) for row in zip(*(each.tolist() for each in columns), strict=True)]
 

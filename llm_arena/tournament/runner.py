@@ -16,6 +16,7 @@ from llm_arena.records.files import write_whole
 from llm_arena.runs.consent import Confirm
 from llm_arena.schedule.plan import PLAN, write_plan
 from llm_arena.text import count
+from llm_arena.tournament.cluster import LOCAL, ray_cluster
 from llm_arena.tournament.driver import Driver
 from llm_arena.tournament.estimate import estimate
 from llm_arena.tournament.hosts import Host, this_process
@@ -37,7 +38,7 @@ async def run(
 ) -> TournamentResult:
     """Cancelling it pauses the games once their replies are in; a second time, at once."""
     plan = prepared.plan
-    ready = await check_entrants(prepared, confirm, keys_here=cluster in (None, "local"))
+    ready = await check_entrants(prepared, confirm, keys_here=cluster in (None, LOCAL))
     estimates = estimate(plan) if any(stage.budget for stage in prepared.stages) else []
     _allow_open_files(plan.pace.concurrency * _FILES_A_GAME + 256)
     async with _host(cluster, plan.pace.workers) as host:
@@ -52,12 +53,6 @@ async def run(
 def _host(cluster: str | None, workers: int | None) -> AbstractAsyncContextManager[Host]:
     if cluster is None:
         return this_process(workers or default_workers())
-    try:
-        from llm_arena.tournament.cluster import ray_cluster
-    except ModuleNotFoundError as error:
-        raise InputError(
-            "--cluster needs Ray, which is an extra. In the checkout, run: pip install '.[ray]'"
-        ) from error
     return ray_cluster(cluster, workers)
 
 
@@ -118,7 +113,7 @@ def _conclude(driver: Driver, runs: Sequence[StageRun]) -> TournamentResult:
 
 @contextmanager
 def _rare_collections() -> Iterator[None]:
-    """At its usual pace Python's collector spends a tenth of the time looking through live games."""
+    """At its usual pace, Python's collector keeps looking through all the live games."""
     usual = gc.get_threshold()
     gc.set_threshold(50_000, 20, 100)
     try:

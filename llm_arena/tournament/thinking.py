@@ -7,7 +7,6 @@ worker tries it out on a copy of the game and its dice, and shows the strategy o
 import traceback
 from collections.abc import Awaitable, Callable
 from functools import partial
-from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
@@ -83,4 +82,4 @@ def _describe(error: Exception) -> str:
     if isinstance(error, PausedError):
         return str(error)
     frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"its code raised {error!r} in {Path(frame.filename).name}, line {frame.lineno}."
+    return f"its code raised {error!r} in {frame.name}, line {frame.lineno}."

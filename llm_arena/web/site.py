@@ -43,7 +43,6 @@ def write_site(leaderboard: Leaderboard, sources: Sequence[Source], site: Path) 
         game.folder: homes[source.folder] / game.folder.relative_to(source.folder)
         for source in sources
         for game in source.games
-        if not game.is_secret
     }
     _refuse_to_replace(site, homes, places)
     write_output(site / LEADERBOARD, leaderboard.to_json())
@@ -60,7 +59,7 @@ def write_site(leaderboard: Leaderboard, sources: Sequence[Source], site: Path) 
         for place in map_in_workers(_write_replay_page, watchable)
     }
     meetings = defaultdict(list)
-    for game in (game for source in sources for game in source.games if game.folder in places):
+    for game in (game for source in sources for game in source.games):
         listed = _Listed(game, links.get(places[game.folder]), _result(game))
         meetings[tuple(sorted(competitors(game)))].append(listed)
     pages = _facts(leaderboard, dict(sorted(meetings.items())))
@@ -98,8 +97,7 @@ def _refuse_to_replace(site: Path, homes: Mapping[Path, Path], places: Mapping[P
     origins = {place: folder for folder, place in places.items()}
     for source in gather([site]):
         ours = source.folder in homes.values() and all(
-            game.is_secret or _has_grown(game.folder, origins.get(game.folder))
-            for game in source.games
+            _has_grown(game.folder, origins.get(game.folder)) for game in source.games
         )
         if not ours:
             raise InputError(

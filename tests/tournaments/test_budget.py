@@ -1,0 +1,138 @@
+import asyncio
+from collections import Counter
+from random import Random
+
+import pytest
+
+from llm_arena import resume_tournament, run_tournament
+from llm_arena.schedule.fixtures import Fixture
+from llm_arena.schedule.settings import ProviderLimits
+from llm_arena.tournament import throttle, waves
+from llm_arena.tournament.purse import OutOfMoneyError, Purse
+from tests.support import script
+from tests.support.server import Say, error
+from tests.tournaments.conftest import PRICED, ratings, replays
+
+
+def billing(server, tokens):
+    """Every reply reports `tokens(body)`, and each thousand of them costs a dollar."""
+
+    def hook(body):
+        messages = body["messages"]
+        calls = script.batching(messages[1]["content"], len(messages) > 2)
+        usage = {"prompt_tokens": tokens(body), "completion_tokens": 0}
+        return Say(calls, edit=lambda reply: reply.update(usage=usage))
+
+    server.hook = hook
+
+
+def blocks(folder):
+    return Counter(name.partition("-")[0] for name in replays(folder))
+
+
+def test_a_budget_buys_whole_blocks_and_as_many_at_any_concurrency(tourney, model, server):
+    billing(server, lambda body: 2000 + len(body["messages"][1]["content"]))
+    players = [model(name, *PRICED) for name in "abc"]
+    alone, together = (tourney(players, budget=400, concurrency=n) for n in (1, 32))
+    assert (alone.status, together.status) == ("finished", "finished")
+    assert replays(alone.dir) == replays(together.dir)
+    assert ratings(alone.dir) == ratings(together.dir)
+    assert set(blocks(alone.dir).values()) == {6} and 280 < alone.cost == together.cost <= 400
+    assert len(list(alone.dir.glob("games/*"))) == alone.games
+    assert resume_tournament(alone.dir).games == alone.games
+    more = resume_tournament(alone.dir, budget=600)
+    assert more.games > alone.games and more.cost <= 600
+
+
+def test_seeds_that_the_budget_does_not_cover_pause_between_blocks(tourney, model, server):
+    billing(server, lambda body: 3000)
+    result = tourney([model(name, *PRICED) for name in "ab"], seeds=6, budget=100)
+    assert result.status == "paused" and result.games + result.unfinished == 12
+    assert f"covers {result.games // 2} of 6 seeds" in result.reasons[0]
+    assert not result.leaderboard.methods["exclusions"]
+    assert resume_tournament(result.dir, budget=300).games == 12
+
+
+def test_money_that_runs_out_costs_only_the_last_blocks(tourney, model, server, tmp_path):
+    """After the first block, requests turn out five times as dear."""
+    billing(server, lambda body: 5000 if any(tmp_path.glob("*/games/0002*")) else 1000)
+    result = tourney([model(name, *PRICED) for name in "ab"], budget=120)
+    methods, whole = result.leaderboard.methods, result.leaderboard.boards[0].seeds
+    assert result.status == "paused" and result.cost <= 120 and "--budget" in result.reasons[0]
+    assert all(blocks(result.dir)[f"{n + 1:04}"] == 2 for n in range(whole)) and whole > 1
+    assert methods["exclusions"]["in a block that the budget cut short"] >= 1
+    assert not resume_tournament(result.dir, budget=250).leaderboard.methods["exclusions"]
+
+
+def test_a_failing_entrant_does_not_stop_the_others_under_a_budget(tourney, model, server):
+    server.hook = lambda body: error(401) if body["model"] == "broke" else None
+    players = [model(name, *PRICED) for name in ("a", "b", "broke")]
+    result = tourney(players, seeds=3, budget=10_000, max_turns=1)
+    assert (result.games, result.unfinished) == (6, 12)
+
+
+def test_an_added_player_has_a_budget_of_its_own(tourney, model, server):
+    billing(server, lambda body: 3000)
+    first = tourney([model(name, *PRICED) for name in "ab"], seeds=3, budget=500)
+    added = run_tournament(first.dir, add=[model("new", *PRICED)], budget=100)
+    assert added.status == "paused" and 0 < added.cost - first.cost <= 100
+    assert resume_tournament(first.dir, budget=500).games == 18
+
+
+def test_waves_seldom_overshoot_and_leave_little():
+    random, overshot, used = Random(1), 0, []
+    for _ in range(300):
+        costs = []
+        wave = 1
+        while wave:
+            costs += [sum(random.gammavariate(4, 0.25) for _ in range(6)) for _ in range(wave)]
+            wave = waves.next_wave(100 - sum(costs), costs, 6)
+        overshot += sum(costs) > 100
+        used.append(sum(costs))
+    assert overshot <= 15 and sum(used) / len(used) > 90
+
+
+def test_the_purse_holds_its_cap_and_serves_earlier_blocks_first():
+    async def scene():
+        early, late, rival = (Fixture(str(n), block, ()) for n, block in enumerate([0, 1, 0]))
+        purse = Purse(10)
+        purse.expect([early, late, rival], allowance=8)
+        behind = asyncio.create_task(purse.reserve(late, 3))
+        await purse.reserve(early, 6)
+        queued = asyncio.create_task(purse.reserve(rival, 6))
+        await asyncio.sleep(0)
+        assert not behind.done() and not queued.done()
+        purse.settle(early, 1, 1)
+        await queued
+        purse.settle(rival, 5, 5), purse.close(early)
+        await asyncio.sleep(0)
+        assert not behind.done()
+        purse.close(rival)
+        await behind
+        purse.settle(late, 2, 2)
+        with pytest.raises(OutOfMoneyError, match=r"\$8.0000 is spent"):
+            await purse.reserve(late, 3)
+
+    asyncio.run(scene())
+
+
+def test_a_throttle_spaces_requests_by_the_tighter_limit(monkeypatch):
+    clock = [0.0]
+
+    async def sleep(seconds):
+        clock[0] += seconds
+
+    async def times():
+        gate = throttle.Throttle(ProviderLimits(requests_per_minute=30, tokens_per_minute=6000))
+        for tokens, held in ((100, 0), (500, 0), (100, 9), (100, 0)):
+            await gate.enter(tokens)
+            yield clock[0]
+            gate.hold(held)
+
+    async def scene():
+        with monkeypatch.context() as patch:
+            patch.setattr(throttle.asyncio, "sleep", sleep)
+            patch.setattr(throttle.time, "monotonic", lambda: clock[0])
+            return [each async for each in times()]
+
+    assert asyncio.run(scene()) == [0, 2, 7, 16]

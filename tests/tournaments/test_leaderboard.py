@@ -1,0 +1,170 @@
+import csv
+import io
+import json
+from collections import Counter
+from random import Random
+
+import pytest
+
+from llm_arena import play_match
+from llm_arena.ratings.spreadsheet import to_csv
+from llm_arena.ratings.summary import Summariser
+from llm_arena.runs.setup import set_up
+from llm_arena.runs.tally import Tally
+from tests.support.results import game, rated, rotations, warned
+
+GREEDY = "bot:greedy"
+MIXED = "WW WL WD LW WW LL "
+
+
+def rows(leaderboard, board=0):
+    return {row.name: row for row in leaderboard.boards[board].players}
+
+
+def test_ratings_hang_on_the_anchor_and_follow_the_scores():
+    board = rated(
+        rotations("a", GREEDY, "WW WL WW LW " * 50) + rotations("b", GREEDY, "LD DL " * 99)
+    )
+    a, greedy, b = board.players
+    assert (greedy.name, greedy.rating, greedy.low, greedy.high) == (GREEDY, 1000, 1000, 1000)
+    assert (a.rating, b.rating) == pytest.approx((1190.8, 809.2), abs=1)  # 75% and 25%
+    assert (a.games, a.wins, a.draws, a.losses, b.draws) == (400, 300, 0, 100, 198)
+    assert [(row.best_rank, row.worst_rank) for row in board.players] == [(1, 1), (2, 2), (3, 3)]
+    _, unmet, met = board.boards[0].differences
+    assert (unmet.name, unmet.other, unmet.games, met.wins) == ("a", "b", 0, 198)
+    assert unmet.low < unmet.difference == pytest.approx(a.rating - b.rating, abs=0.2)
+    assert not board.warnings
+
+
+def test_the_order_of_the_games_changes_nothing():
+    games = rotations("a", GREEDY, MIXED) + rotations("a", "b", MIXED) + rotations("c", "b", "WL")
+    assert rated(games).boards == rated(Random(1).sample(games, len(games))).boards
+
+
+def test_only_complete_rotations_count():
+    games = rotations("a", GREEDY, MIXED)
+    board = rated([*games, game(["a", GREEDY], [1, 2], 50), game(["c", GREEDY], [1, 2], 0)])
+    assert board.boards == rated(games).boards
+    assert board.methods["exclusions"] == {"not played from every seat": 2}
+    assert warned(board, "No complete rotation has c")
+
+
+def test_entrants_that_are_not_connected_are_ranked_apart():
+    board = rated(rotations("x", "y", MIXED * 3) + rotations("a", GREEDY, MIXED))
+    assert [set(rows(board, n)) for n in (0, 1)] == [{"a", GREEDY}, {"x", "y"}]
+    assert [each.anchor for each in board.boards] == [GREEDY, None]
+    assert sum(row.rating for row in board.boards[1].players) == pytest.approx(2000, abs=0.2)
+    assert warned(board, "not connected") and warned(board, "Board 2: No game links")
+
+
+def test_fingerprints_are_pooled_only_when_asked_and_never_silently():
+    games = rotations("a", GREEDY, MIXED) + rotations("a", GREEDY, "LL WL", fingerprint="other")
+    apart, pooled = rated(games), rated(games, pool=True)
+    assert [board.games for board in apart.boards] == [12, 4] and warned(apart, "rated apart")
+    assert [board.games for board in pooled.boards] == [16] and warned(pooled, "pooled, as asked")
+
+
+def test_one_name_with_two_fingerprints_is_two_entrants():
+    board = rated(rotations("a@1", GREEDY, MIXED) + rotations("a@2", GREEDY, "LL LW"))
+    assert set(rows(board)) == {"a #1@a", "a #2@a", GREEDY} and warned(board, "a names entrants")
+
+
+def test_duplicate_games_are_counted_with_a_warning_and_copies_only_once():
+    steady = rated(rotations("a", GREEDY, "WL WL WL", start="fixed", play="same"))
+    assert steady.players[0].games == 6 and warned(steady, "Duplicate games: 4 of 6")
+    copied = rated(game for _ in "12" for game in rotations("a", GREEDY, MIXED, play="same"))
+    assert copied.players[0].games == 12 and not warned(copied, "Duplicate")
+    assert copied.methods["exclusions"] == {"a repeat of another record": 12}
+
+
+def test_an_anchor_that_everyone_sweeps_is_warned_of():
+    games = rotations("a", GREEDY, "WW " * 6) + rotations("a", "b", MIXED)
+    board = rated(games + rotations("bot:random", GREEDY, "LL " * 6))
+    assert warned(board, "is swept by every entrant that is not a bot")
+    assert rows(board)["b"].open_above and rows(board)["bot:random"].open_below
+    assert not warned(rated(games + rotations("b", GREEDY, MIXED)), "swept")
+
+
+def test_a_ranking_that_rests_on_adjudication_is_warned_of():
+    judged = rotations("a", GREEDY, "WW " * 6, unadjudicated_places=[1.5, 1.5])
+    fought = rotations("a", GREEDY, "LL", start="another")
+    assert warned(rated(judged + fought), "without adjudication: bot:greedy passes a")
+    assert not warned(rated(judged + rotations("a", GREEDY, "WW", start="x")), "adjudication")
+
+
+def test_a_ranking_that_rests_on_paused_games_is_warned_of():
+    def board(paused):
+        stuck = (game(["a", GREEDY], [2, 1], 99 + n, finished=False) for n in range(paused))
+        return rated([*rotations("a", GREEDY, MIXED), *stuck])
+
+    assert warned(board(9), "if paused games are losses for the side to move: bot:greedy passes a")
+    assert not warned(board(1), "ranking changes") and board(9).boards == board(0).boards
+
+
+def test_usage_is_given_in_all_and_for_a_game_and_an_unknown_cost_stays_unknown():
+    tally = Tally(requests=4, input_tokens=900, cost=0.5, known_cost=0.5, seconds=8)
+    tally.faults = Counter(illegal=2)
+    games = rotations("a", "b", "WL LW", tallies=[tally, tally])
+    games += rotations("b", "c", "WL", tallies=[Tally(cost=None)] * 2)
+    a, b = (rows(rated(games))[name] for name in "ab")
+    assert (a.cost, a.cost_a_game, a.input_tokens_a_game, a.seconds_a_game) == (2, 0.5, 900, 8)
+    assert (a.faults, b.cost, b.cost_a_game) == ({"illegal": 8}, None, None)
+
+
+def test_a_free_for_all_gets_placings():
+    worth = {"a": 1, "b": 2.5, "c": 2.5}
+    seatings = ("abc", "bca", "cab")
+    games = [
+        game(names, [worth[n] for n in names], seed) for names in seatings for seed in range(9)
+    ]
+    board = rated([*games, game("acb", [3, 2, 1], 0)])
+    assert [(row.name, row.place, row.rating, row.wins) for row in board.players] == [
+        ("a", 1, None, 27), ("b", 2.5, None, 0), ("c", 2.5, None, 0),
+    ]  # fmt: skip
+    assert board.players[0].place_high < board.players[1].place_low
+
+
+@pytest.mark.parametrize(
+    ("out", "winners", "scores", "places", "unadjudicated"),
+    [
+        ([2, 4, 1], [3], None, [2, 4, 1, 3], [2, 4, 1, 3]),
+        ([1], [4], [0, 500, 520, 900], [4, 2.5, 2.5, 1], [4, 2, 2, 2]),
+        ([], [], [1000, 950, 500, 100], [1.5, 1.5, 3, 4], [2.5] * 4),
+    ],
+)
+def test_places_follow_survival_and_then_adjudication(out, winners, scores, places, unadjudicated):
+    fallen = [{"type": "eliminated", "seat": seat} for seat in out]
+    end = {"winners": winners, "reason": "", "turns": 9, "scores": scores}
+    entries = [
+        {"type": "action", "action": {}, "rolls": [], "events": fallen},
+        {"type": "end", "engine": {"winners": [] if scores else winners}, **end},
+    ]
+    summary = Summariser(set_up([GREEDY] * 4, seed=1), entries).summary()
+    assert (summary.places, summary.unadjudicated_places) == (places, unadjudicated)
+
+
+@pytest.mark.parametrize(
+    "name", ["=1+1", "+1", "-1", "\t=1", " =1", "007", "1e5", "3/4", "TRUE", "Mar-1", "\uff1d1"]
+)
+def test_names_stay_text_in_a_spreadsheet(name):
+    text = to_csv(rated(rotations(name, 'gpt;=2,"x"', "WW WL")))
+    first, second = csv.DictReader(io.StringIO(text.removeprefix("\ufeff")))
+    assert first["name"] == "'" + name.replace("\t", r"\t") and second["name"] == 'gpt;=2,"x"'
+    assert float(first["rating"]) > 1000
+
+
+def test_the_command_rates_plain_matches_and_keeps_the_contract(cli, tmp_path):
+    for seed in (1, 2):
+        for players in ([GREEDY, "bot:random"], ["bot:random", GREEDY]):
+            play_match(players, seed=seed, map="small", max_turns=8)
+    play_match([GREEDY, GREEDY], seed=1, map="small", max_turns=8)
+    status, out, errors = cli(
+        "leaderboard", "transcripts", "transcripts", "--json", "--csv", "t.csv"
+    )
+    best, worst = json.loads(out)["players"]
+    assert (status, best["name"], best["rating"], best["games"]) == (0, GREEDY, 1000, 4)
+    assert worst["low"] < worst["rating"] < worst["high"] and "against itself" in errors
+    assert (tmp_path / "t.csv").read_text("utf-8-sig").startswith('"name","rating","low","high"')
+    assert "4-0-0" in cli("leaderboard", "transcripts")[1]
+    (tmp_path / "empty").mkdir()
+    assert [cli("leaderboard", name)[0] for name in ("empty", "absent")] == [2, 2]

@@ -1,0 +1,95 @@
+import choix
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+
+from benchmarks.coverage import WORLDS, World, measure, simulate
+from llm_arena.stats import bradley_terry, intervals
+from llm_arena.stats.bradley_terry import ELO, STRENGTH_PRIOR, Games, fit
+from llm_arena.stats.intervals import rate
+from llm_arena.stats.placings import mean_place
+from llm_arena.stats.power import detectable_gap
+
+
+def duel(*rotations):
+    """Each rotation is the first entrant's two scores."""
+    scores = np.array([[a, 1 - b] for a, b in rotations], float).ravel()
+    seats, numbers = np.arange(len(scores)) % 2, np.arange(len(scores)) // 2
+    return rate(Games(2, seats, 1 - seats, scores), numbers, numbers, anchor=1)
+
+
+@pytest.mark.parametrize("span", [400, 3000])
+def test_ratings_agree_with_choix_under_the_same_prior(span):
+    random = np.random.default_rng(span)
+    games, *_ = simulate(World("", 7), random.uniform(0, span, 7), 4, random)
+    # choix knows no draws, so each game counts twice there, and so does the prior.
+    doubled = [
+        (a, b) if score > half else (b, a)
+        for a, b, score in zip(games.first, games.second, games.score, strict=True)
+        for half in (0.25, 0.75)
+    ]
+    theirs = choix.opt_pairwise(7, doubled, alpha=(ELO / STRENGTH_PRIOR) ** 2, tol=1e-10)
+    assert np.abs(fit(games, seat_term=False)[:7] - theirs).max() * ELO < 0.1
+
+
+def test_known_strengths_and_seat_advantage_are_recovered():
+    truth = np.array([0, 100, 300.0])
+    result = rate(*simulate(World("", 3, seat=80), truth, 4000, np.random.default_rng(1)), anchor=0)
+    assert [each.estimate for each in result.ratings] == pytest.approx(truth, abs=10)
+    assert result.seat.low < 80 < result.seat.high < 95
+
+
+@pytest.mark.parametrize(("games", "most"), [(20, 1), (200, 0.97)])
+def test_intervals_hold_the_truth(games, most):
+    _, differences, _ = measure(WORLDS[2], games, runs=300, seed=5)
+    assert 0.93 <= differences <= most
+
+
+def test_a_rotation_is_one_unit():
+    """The same score, from games that go together or against each other."""
+    together = duel(*[(1, 1), (0, 0)] * 100).ratings[0]
+    apart = duel(*[(1, 1), (0, 0), (1, 0), (0, 1)] * 50).ratings[0]
+    assert together.high / apart.high == pytest.approx(2**0.5, rel=0.02)
+
+
+def test_the_inner_bound_is_wilsons_on_whole_rotations(monkeypatch):
+    monkeypatch.setattr(bradley_terry, "STRENGTH_PRIOR", 1e5)
+    monkeypatch.setattr(intervals, "_IMAGINED_ROTATIONS", 1e9)
+    low = duel(*[(1, 1)] * 9, (0, 0)).ratings[0].low
+    wilson = binomtest(9, 10).proportion_ci(method="wilson").low
+    assert 1 / (1 + 10 ** (-low / 400)) == pytest.approx(wilson, abs=0.001)
+
+
+def test_a_perfect_record_has_one_bound_which_rises_with_the_games():
+    few, some, many = (duel(*[(1, 1)] * n) for n in (1, 10, 100))
+    assert [each.rank_range(0) for each in (few, some, many)] == [(1, 2), (1, 1), (1, 1)]
+    assert few.ratings[0].low < 0 < some.ratings[0].low < many.ratings[0].low
+    assert some.ratings[0].open_above and not some.ratings[0].open_below
+    assert some.differences[1][0].open_below
+    assert not duel(*[(1, 1)] * 9, (1, 0.5)).ratings[0].open_above
+
+
+def test_games_that_all_come_out_level_claim_no_certainty():
+    for level in ((0.5, 0.5), (1, 0)):
+        rating = duel(*[level] * 10).ratings[0]
+        assert rating.estimate == pytest.approx(0, abs=1e-6) and rating.high > 100
+
+
+def test_mean_places_are_covered():
+    random, hits = np.random.default_rng(3), []
+    for _ in range(500):
+        places = random.choice([1, 2, 3], (5, 3), p=[0.6, 0.3, 0.1]).mean(1)
+        interval = mean_place(places.tolist(), 3)
+        hits.append(1 <= interval.low <= 1.5 <= interval.high <= 3)
+    assert np.mean(hits) >= 0.95
+    assert mean_place([1.0] * 5, 3).high > 1.5 > mean_place([1.0] * 50, 3).high
+
+
+def test_the_detectable_gap_is_detected_four_times_in_five():
+    world = World("", 2, seat=0, draws=0, suits_entrant=0, suits_seat=0)
+    random = np.random.default_rng(2)
+    block, *_ = simulate(world, np.zeros(2), 1, random)
+    gap = detectable_gap(block, 50, np.zeros(2), (0, 1))
+    runs = (rate(*simulate(world, np.array([gap, 0]), 50, random), anchor=1) for _ in range(400))
+    assert 0.72 < np.mean([each.ratings[0].low > 0 for each in runs]) < 0.86
+    assert detectable_gap(block, 1, np.zeros(2), (0, 1)) is None
