@@ -45,6 +45,7 @@ WORLDS = [
     World("Two, the map decides", 2, suits_entrant=0.9, suits_seat=0),
     World("Six, the map suits some", 6, suits_entrant=0.5),
     World("Six, 1,200 points apart", 6, span=1200),
+    World("Six, 2,400 points apart", 6, span=2400),
 ]
 
 

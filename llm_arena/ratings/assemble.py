@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from llm_arena.collector import rare_collections
 from llm_arena.ratings import cautions
 from llm_arena.ratings.board import Leaderboard
 from llm_arena.ratings.gather import Source
@@ -14,6 +15,7 @@ from llm_arena.ratings.standings import make_board
 from llm_arena.stats.bradley_terry import connected_groups
 
 
+@rare_collections()
 def assemble(sources: Sequence[Source], *, pool: bool = False) -> Leaderboard:
     """Also labels the sources' games, and marks those that are left out."""
     games = [game for source in sources for game in source.games]

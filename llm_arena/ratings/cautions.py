@@ -102,13 +102,12 @@ def _change(names: Sequence[str], before: Mapping[str, float], after: Mapping[st
 def about_whole(
     boards: Sequence[Board], games: Sequence[Found], entrants: Mapping[str, Entrant]
 ) -> Iterator[str]:
-    fingerprints = {each for board in boards for each in board.fingerprints}
-    if len(fingerprints) > 1:
-        pooled = any(len(board.fingerprints) > 1 for board in boards)
+    if any(len(board.fingerprints) > 1 for board in boards):
+        yield "Games with different fingerprints (rules or limits) are pooled, as asked."
+    elif len({(b.sides, *b.fingerprints) for b in boards}) > len({b.sides for b in boards}):
         yield (
-            f"The games have {len(fingerprints)} different fingerprints, so their rules or limits "
-            f"differ. {'They are pooled, as asked' if pooled else 'Each is rated apart'}"
-            f"{'' if pooled else '; --pool rates them together'}."
+            "Games with different fingerprints (rules or limits) are rated apart. --pool rates "
+            "them together."
         )
     kinds = Counter((board.sides, *board.fingerprints) for board in boards)
     if max(kinds.values(), default=0) > 1:

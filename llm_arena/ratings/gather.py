@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from llm_arena.collector import rare_collections
 from llm_arena.errors import InputError
 from llm_arena.players.spec import GUESTS
 from llm_arena.ratings.summary import RESULT, Summary, has_begun, read_summary
@@ -35,6 +36,7 @@ class Source:
     not_begun: int = 0
 
 
+@rare_collections()
 def gather(folders: Sequence[Path], *, but: Path | None = None) -> list[Source]:
     """`but` is passed over if it lies below one of the folders."""
     sources: dict[Path, Source] = {}

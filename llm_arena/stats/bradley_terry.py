@@ -20,7 +20,7 @@ Flags = NDArray[np.bool_]
 ELO = 400 / math.log(10)
 # Standard deviations in rating points. The first keeps a perfect record finite, and is wide enough
 # to move little else.
-STRENGTH_PRIOR = 600
+STRENGTH_PRIOR = 1000
 SEAT_PRIOR = 200
 
 _MOST_STEPS = 200

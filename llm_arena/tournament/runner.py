@@ -1,13 +1,13 @@
 """Running a prepared tournament to its end, or until nothing more can be played."""
 
 import asyncio
-import gc
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, contextmanager, suppress
 from pathlib import Path
 
+from llm_arena.collector import rare_collections
 from llm_arena.errors import InputError
 from llm_arena.ratings.board import LEADERBOARD
 from llm_arena.ratings.gather import copy_source, gather
@@ -42,7 +42,7 @@ async def run(
     estimates = estimate(plan) if any(stage.budget for stage in prepared.stages) else []
     _allow_open_files(plan.pace.concurrency * _FILES_A_GAME + 256)
     async with _host(cluster, plan.pace.workers) as host:
-        with _claimed(prepared) as folder, _rare_collections():
+        with _claimed(prepared) as folder, rare_collections():
             driver = Driver(plan, folder, host, ready, prepared.timeout)
             runs = [StageRun(driver, stage, estimates) for stage in prepared.stages]
             on_start(driver)
@@ -109,17 +109,6 @@ def _conclude(driver: Driver, runs: Sequence[StageRun]) -> TournamentResult:
         cost=round(math.fsum(known), 8) if len(known) == len(costs) else None,
         leaderboard=leaderboard,
     )
-
-
-@contextmanager
-def _rare_collections() -> Iterator[None]:
-    """At its usual pace, Python's collector keeps looking through all the live games."""
-    usual = gc.get_threshold()
-    gc.set_threshold(50_000, 20, 100)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 def _allow_open_files(wanted: int) -> None:

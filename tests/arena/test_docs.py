@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from llm_arena.tournament.preparing import prepare
 from tactics_engine import make_rules, parse_map
 
 ROOT = Path(__file__).parents[2]
@@ -15,15 +16,24 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 NEEDS_MORE = re.compile(r"\[|openai:|transcripts/first")
 
 
+def read_toml(code):
+    if "players" in (settings := tomllib.loads(code)):
+        prepare(settings)
+        Path("first.toml").write_text(code)
+    else:
+        make_rules(settings)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run_and_links_lead_somewhere(page, cli):
     shutil.copytree(ROOT / "transcripts/examples", "transcripts/examples")
+    shutil.copytree(ROOT / "examples", "examples")
     text = page.read_text()
     for language, code in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
         if language == "python":
             exec(code, {})
         elif language == "toml":
-            make_rules(tomllib.loads(code))
+            read_toml(code)
         elif language == "csv":
             parse_map(code)
         for line in code.splitlines():

@@ -62,4 +62,5 @@ def test_an_install_plays_a_match(route, tmp_path, server):
     assert (result["status"], result["players"][0]["requests"] > 2) == ("finished", True)
     assert 'id="terrain-f"' in (tmp_path / result["page"]).read_text()
     assert (packages / "llm_arena/screens/style.tcss").exists()
+    assert (packages / "llm_arena/schedule/suites/standard-v1.json").exists()
     assert call(home / "bin/llm-arena", "verify", result["dir"], cwd=tmp_path).startswith("ok")

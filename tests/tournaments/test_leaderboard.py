@@ -61,7 +61,9 @@ def test_fingerprints_are_pooled_only_when_asked_and_never_silently():
     games = rotations("a", GREEDY, MIXED) + rotations("a", GREEDY, "LL WL", fingerprint="other")
     apart, pooled = rated(games), rated(games, pool=True)
     assert [board.games for board in apart.boards] == [12, 4] and warned(apart, "rated apart")
-    assert [board.games for board in pooled.boards] == [16] and warned(pooled, "pooled, as asked")
+    assert [board.games for board in pooled.boards] == [16] and warned(
+        pooled, "are pooled, as asked"
+    )
 
 
 def test_one_name_with_two_fingerprints_is_two_entrants():
