@@ -17,10 +17,11 @@ from pathlib import Path
 from random import Random
 
 from llm_arena.ratings.summary import Summariser, write_summary
+from llm_arena.records.folder import GAMES
 from llm_arena.runs.tally import Tally
 from llm_arena.schedule.drawing_up import draw_up
 from llm_arena.schedule.fixtures import fixtures, header_for
-from llm_arena.schedule.plan import GAMES, write_plan
+from llm_arena.schedule.plan import write_plan
 from llm_arena.schedule.settings import read_settings
 
 RUNS = 3

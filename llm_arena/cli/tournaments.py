@@ -20,6 +20,7 @@ from llm_arena.tournament.driver import Driver
 from llm_arena.tournament.preparing import Prepared, prepare
 from llm_arena.tournament.runner import run
 from llm_arena.tournament.tracking import TournamentResult
+from llm_arena.web.site import is_site
 
 _MOST_REASONS = 5
 
@@ -43,7 +44,12 @@ def tournament(
     bots_only: Annotated[
         bool, typer.Option("--bots-only", help="Added players meet only the bots.")
     ] = False,
-    budget: options.Budget = None,
+    budget: Annotated[
+        float | None,
+        typer.Option(
+            metavar="DOLLARS", help="In place of the file's. With --add, for the new games."
+        ),
+    ] = None,
     concurrency: options.Concurrency = None,
     workers: options.Workers = None,
     cluster: options.Cluster = None,
@@ -87,6 +93,8 @@ def host_tournament(prepared: Prepared, *, cluster: str | None, yes: bool, as_js
 
     result = asyncio.run(attend())
     _report(result, as_json)
+    if is_site(result.dir):
+        show_warnings(alerts, ["The pages and the CSV in that folder are now out of date."])
     if result.status == "paused":
         raise typer.Exit(PausedError.exit_status)
 
@@ -115,4 +123,8 @@ def _report(result: TournamentResult, as_json: bool) -> None:
     elif not as_json:
         cost = f", which cost {dollars(result.cost)}" if result.cost else ""
         out.print(f"Finished: {count(result.games, 'game')}{cost}.")
-        out.print(f"Publish with: llm-arena leaderboard {folder} --html site")
+        if result.unfinished:
+            older = count(result.unfinished, "game")
+            out.print(f"The run has {older} still to play: llm-arena resume {folder}")
+        site = folder if is_site(result.dir) else "site"
+        out.print(f"Publish with: llm-arena leaderboard {folder} --html {site}")

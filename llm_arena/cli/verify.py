@@ -10,6 +10,7 @@ from llm_arena.ratings import audit
 from llm_arena.terminal.console import console
 from llm_arena.terminal.leaderboard import show_warnings
 from llm_arena.text import count, plain
+from llm_arena.web.site import is_site
 
 
 def verify(
@@ -43,6 +44,10 @@ def verify(
                 checked = f"{count(verified.games, 'game')}, {checked} and the ratings"
             out.print(f"ok {plain(record)}: {checked}{unfinished}")
             show_warnings(console(stderr=True), verified.warnings)
+            if is_site(record):
+                out.print(
+                    "Its pages and CSV are not checked: use `llm-arena leaderboard`."
+                )
     if len(records) > 1:
         out.print(f"{len(records) - len(statuses)} of {len(records)} records verified.")
     raise typer.Exit(min(statuses, default=0))

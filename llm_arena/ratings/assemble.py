@@ -10,7 +10,13 @@ from llm_arena.ratings import cautions
 from llm_arena.ratings.board import Leaderboard
 from llm_arena.ratings.gather import Source
 from llm_arena.ratings.methods import describe_methods
-from llm_arena.ratings.rotations import Rotation, competitors, complete_rotations, label_entrants
+from llm_arena.ratings.rotations import (
+    Rotation,
+    competitors,
+    complete_rotations,
+    label_entrants,
+    mode_of,
+)
 from llm_arena.ratings.standings import make_board
 from llm_arena.stats.bradley_terry import connected_groups
 
@@ -22,19 +28,20 @@ def assemble(sources: Sequence[Source], *, pool: bool = False) -> Leaderboard:
     entrants = label_entrants(games)
     alike = defaultdict(list)
     for rotation in complete_rotations(games):
-        alike[len(rotation), pool or rotation[0].summary.fingerprint].append(rotation)
+        conditions = None if pool else (mode_of(rotation[0]), rotation[0].summary.fingerprint)
+        alike[len(rotation), conditions].append(rotation)
     groups = [group for rotations in alike.values() for group in _connected(rotations)]
     made = sorted(
         ((make_board(group, entrants), group) for group in groups),
         key=lambda pair: (pair[0].sides, pair[0].anchor is None, -pair[0].games),
     )
     boards, unrated = [board for board, _ in made], [game for game in games if game.excluded]
-    warnings = list(cautions.about_whole(boards, games, entrants))
+    methods = describe_methods(sources, entrants, pooled=pool)
+    warnings = list(cautions.about_whole(boards, games, entrants, methods["exclusions"]))
     for number, (board, group) in enumerate(made, 1):
         rated = [game for rotation in group for game in rotation]
         where = f"Board {number}: " if len(made) > 1 else ""
         warnings += [where + each for each in cautions.about_board(board, rated, unrated, entrants)]
-    methods = describe_methods(sources, entrants, pooled=pool)
     return Leaderboard(boards=boards, warnings=warnings, methods=methods)
 
 

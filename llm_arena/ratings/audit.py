@@ -8,15 +8,16 @@ from typing import Any
 from llm_arena.errors import ArenaError, InputError, MismatchError
 from llm_arena.ratings.board import LEADERBOARD, LEADERBOARD_VERSION, Leaderboard
 from llm_arena.ratings.gather import Source, gather
-from llm_arena.ratings.summary import RESULT, has_begun, read_summary, summarise_transcript
+from llm_arena.ratings.summary import RESULT, has_begun, read_result, summarise_transcript
 from llm_arena.records.difference import first_difference
 from llm_arena.records.files import check_version, read_json
+from llm_arena.records.folder import GAMES, PLAN
 from llm_arena.records.journal import TRANSCRIPT, read_transcript
 from llm_arena.records.replay import REPLAY
 from llm_arena.runs.header import Header, read_header
 from llm_arena.runs.verify import Verified, verify_game
 from llm_arena.schedule.fixtures import fixtures, header_for
-from llm_arena.schedule.plan import GAMES, PLAN, Plan
+from llm_arena.schedule.plan import Plan
 from llm_arena.schedule.suites import load_suite
 from llm_arena.workers import map_in_workers
 
@@ -95,7 +96,7 @@ def _game(path: Path, planned: Header | None, bots: bool) -> Verified:
     ):
         raise MismatchError(f"{path} is not the game that the tournament has in that place.")
     if (path / RESULT).is_file():
-        stored, actual = read_summary(path), summarise_transcript(path)
+        stored, actual = read_result(path / RESULT), summarise_transcript(path)
         if stored != actual:
             difference = first_difference(
                 stored.model_dump(mode="json"), actual.model_dump(mode="json")

@@ -89,6 +89,7 @@ class Board:
 
     title: str
     fingerprints: list[str]
+    mode: str  # such as 1v1, 2v2 or free-for-all of 3
     sides: int  # above two, it has placings in place of ratings
     anchor: str | None  # without one, the mean rating is what the anchor's would be
     games: int

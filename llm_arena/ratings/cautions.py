@@ -6,7 +6,7 @@ from itertools import combinations
 
 from llm_arena.ratings.board import ANCHOR_BOT, ANCHOR_RATING, Board
 from llm_arena.ratings.gather import CUT_SHORT, PAUSED, Found
-from llm_arena.ratings.rotations import INCOMPLETE, competitors
+from llm_arena.ratings.rotations import INCOMPLETE, competitors, mode_of
 from llm_arena.ratings.standings import Placed, merits
 from llm_arena.runs.header import Entrant
 from llm_arena.text import count, listed
@@ -25,7 +25,7 @@ def about_board(
             "intervals are too narrow."
         )
     if len({len(game.labels) for game in rated}) > 1:
-        yield "Games of two players and games of teams are rated together."
+        yield "Games of two players and games of teams are pooled, as asked."
     if board.sides == 2:
         yield from _anchoring(board, entrants)
     yield from _other_rankings(board, rated, unrated)
@@ -81,7 +81,7 @@ def _other_rankings(
         for game in unrated
         if game.excluded in (PAUSED, INCOMPLETE, CUT_SHORT)
         and game.summary.fingerprint in board.fingerprints
-        and len(game.summary.sides) == board.sides
+        and mode_of(game) in board.mode
         and standing.keys() >= set(competitors(game))
     ]
     if any(not game.summary.finished for game in waiting):
@@ -96,25 +96,29 @@ def _change(names: Sequence[str], before: Mapping[str, float], after: Mapping[st
         for a, b in combinations(names, 2)
         if before[a] - before[b] > _TIE >= after[a] - after[b]
     ]
-    return listed(moves)
+    level = max(after.values()) - min(after.values()) <= _TIE
+    return "all are level" if moves and level and len(names) > 2 else listed(moves, most=3)
 
 
 def about_whole(
-    boards: Sequence[Board], games: Sequence[Found], entrants: Mapping[str, Entrant]
+    boards: Sequence[Board],
+    games: Sequence[Found],
+    entrants: Mapping[str, Entrant],
+    exclusions: Mapping[str, int],
 ) -> Iterator[str]:
     if any(len(board.fingerprints) > 1 for board in boards):
         yield "Games with different fingerprints (rules or limits) are pooled, as asked."
-    elif len({(b.sides, *b.fingerprints) for b in boards}) > len({b.sides for b in boards}):
+    elif len({(b.mode, *b.fingerprints) for b in boards}) > len({b.mode for b in boards}):
         yield (
             "Games with different fingerprints (rules or limits) are rated apart. --pool rates "
             "them together."
         )
-    kinds = Counter((board.sides, *board.fingerprints) for board in boards)
+    kinds = Counter((board.mode, *board.fingerprints) for board in boards)
     if max(kinds.values(), default=0) > 1:
         yield "Some entrants are not connected by any chain of games, so they are ranked apart."
-    if reasons := Counter(game.excluded for game in games if game.excluded):
-        parts = "; ".join(f"{number:,} {reason}" for reason, number in sorted(reasons.items()))
-        yield f"Not rated: {count(reasons.total(), 'game')} ({parts})."
+    if exclusions:
+        parts = "; ".join(f"{number:,} {reason}" for reason, number in exclusions.items())
+        yield f"Not rated: {count(sum(exclusions.values()), 'game')} ({parts})."
     seen = {label for game in games if not game.excluded for label in game.labels}
     if absent := sorted(entrants.keys() - seen):
         yield f"No complete rotation has {listed(absent)}, so there is no rating to give."

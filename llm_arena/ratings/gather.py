@@ -9,10 +9,11 @@ from llm_arena.errors import InputError
 from llm_arena.players.spec import GUESTS
 from llm_arena.ratings.summary import RESULT, Summary, has_begun, read_summary
 from llm_arena.records.copying import copy_records
+from llm_arena.records.folder import GAMES, PLAN
 from llm_arena.records.journal import TRANSCRIPT
 from llm_arena.records.replay import REPLAY
-from llm_arena.schedule.fixtures import fixtures
-from llm_arena.schedule.plan import GAMES, PLAN, Plan, read_plan
+from llm_arena.schedule.fixtures import fixtures, games_to_begin
+from llm_arena.schedule.plan import Plan, read_plan
 
 PAUSED = "paused"
 CUT_SHORT = "in a block that the budget cut short"
@@ -78,6 +79,7 @@ def _read(folder: Path) -> Source:
         return source
     games = folder / GAMES
     for stage in source.plan.stages:
+        source.not_begun += games_to_begin(source.plan, stage)
         for fixture in fixtures(source.plan, stage):
             # There only the short games may have finished, and they are no fair sample.
             cut_short = stage.cut_at is not None and fixture.block >= stage.cut_at

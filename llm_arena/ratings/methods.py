@@ -29,7 +29,7 @@ def describe_methods(
         for seat, label in enumerate(game.labels):
             seats[label].append((game.summary, seat))
     exclusions = Counter(game.excluded for game in games if game.excluded)
-    exclusions["not begun"] = sum(source.not_begun for source in sources)
+    exclusions["missing or not begun"] = sum(source.not_begun for source in sources)
     plans = [source.plan for source in sources if source.plan]
     maps = Counter(summary.map for summary in summaries)
     return {

@@ -41,6 +41,13 @@ def competitors(game: Found) -> list[str]:
     return [" + ".join(sorted(lineup)) for lineup in lineups(game)]
 
 
+def mode_of(game: Found) -> str:
+    sides = game.summary.sides
+    if len(sides) > 2 and len(sides) == len(game.labels):
+        return f"free-for-all of {len(sides)}"
+    return "v".join(str(size) for size in sorted(map(len, sides), reverse=True))
+
+
 def block_of(game: Found) -> tuple[str, int, str]:
     return game.summary.fingerprint, game.summary.seed, game.summary.start
 

@@ -9,7 +9,7 @@ from statistics import fmean
 import numpy as np
 
 from llm_arena.ratings.board import ANCHOR_BOT, ANCHOR_RATING, Board, Difference, Seats, Standing
-from llm_arena.ratings.rotations import Rotation, block_of, competitors
+from llm_arena.ratings.rotations import Rotation, block_of, competitors, mode_of
 from llm_arena.runs.header import Entrant
 from llm_arena.runs.tally import Tally
 from llm_arena.stats.bradley_terry import ELO, Games, fit
@@ -25,8 +25,10 @@ def make_board(rotations: Sequence[Rotation], entrants: Mapping[str, Entrant]) -
     worth, sides = merits(placed), len(placed[0][0])
     names = sorted(worth, key=lambda name: (-round(worth[name], 6), name))
     conditions = "; ".join(sorted({game.summary.conditions for game in games}))
+    mode = " and ".join(sorted({mode_of(rotation[0]) for rotation in rotations}))
     board = Board(
-        title=conditions if sides == 2 else f"free-for-all of {sides}, {conditions}",
+        title=conditions if mode == "1v1" else f"{mode}, {conditions}",
+        mode=mode,
         fingerprints=sorted({game.summary.fingerprint for game in games}),
         sides=sides,
         anchor=_anchor(names, entrants) if sides == 2 else None,
@@ -143,11 +145,13 @@ def _points(interval: Interval, offset: float = 0) -> list[float]:
 
 
 def _add_places(board: Board, rotations: Iterable[Rotation]) -> None:
-    by_rotation = defaultdict(list)
-    for rotation in rotations:
-        means = merits([(competitors(game), game.summary.places) for game in rotation])
-        for name, merit in means.items():
-            by_rotation[name].append(-merit / 100)
+    blocks = defaultdict(list)
+    for game in (game for rotation in rotations for game in rotation):
+        blocks[block_of(game)].append((competitors(game), game.summary.places))
+    by_seed = defaultdict(list)
+    for placed in blocks.values():
+        for name, merit in merits(placed).items():
+            by_seed[name].append(-merit / 100)
     for row in board.players:
-        interval = mean_place(by_rotation[row.name], board.sides)
+        interval = mean_place(by_seed[row.name], board.sides)
         row.place, row.place_low, row.place_high = (round(each, 3) for each in interval[:3])

@@ -171,9 +171,25 @@ def summarise_transcript(folder: Path) -> Summary:
 
 def read_summary(folder: Path) -> Summary:
     """Only a tournament's finished games have a result file. The others' transcripts are read."""
-    path = folder / RESULT
-    if not path.is_file():
-        return summarise_transcript(folder)
+    try:
+        return stored_summary(folder) or summarise_transcript(folder)
+    except InputError as error:
+        raise InputError(f"{error} Move {folder} away to go on without that game.") from error
+
+
+def stored_summary(folder: Path) -> Summary | None:
+    """None if there is no result file, or a damaged one that the transcript can stand in for."""
+    if not (folder / RESULT).is_file():
+        return None
+    try:
+        return read_result(folder / RESULT)
+    except InputError:
+        if (folder / TRANSCRIPT).is_file():
+            return None
+        raise
+
+
+def read_result(path: Path) -> Summary:
     data = read_json(path)
     check_version(path, data, RESULT_VERSION)
     try:

@@ -12,6 +12,10 @@ from llm_arena.errors import InputError
 from llm_arena.records.journal import TRANSCRIPT, Transcript, read_transcript
 from llm_arena.records.replay import REPLAY
 
+# In a tournament's folder.
+PLAN = "tournament.json"
+GAMES = "games"
+
 
 def refuse_if_used(folder: Path) -> None:
     if any(os.path.lexists(folder / name) for name in (TRANSCRIPT, REPLAY)):
@@ -19,6 +23,13 @@ def refuse_if_used(folder: Path) -> None:
             f"{folder} already holds a match. Choose another --out, or continue that one with "
             "`llm-arena resume`."
         )
+
+
+def refuse_if_in_a_run(folder: Path) -> None:
+    """Played by itself, a tournament's game would escape the tournament's budget."""
+    games = folder.resolve().parent
+    if games.name == GAMES and (games.parent / PLAN).exists():
+        raise InputError(f"{folder} is one game of a run. Resume {games.parent} instead.")
 
 
 def claim_fresh(parent: Path, name: str) -> Path:

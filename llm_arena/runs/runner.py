@@ -105,6 +105,7 @@ async def reopen(
     """`confirm` is asked before a key goes to a host that the transcript alone vouches for."""
     check_timeout(timeout)
     folder = folder.parent if folder.name == TRANSCRIPT else folder
+    run_folder.refuse_if_in_a_run(folder)
     with run_folder.reopen(folder) as (file, transcript):
         header = read_header(folder / TRANSCRIPT, transcript.header)
         journal = Journal(Appender(file), transcript.entries)

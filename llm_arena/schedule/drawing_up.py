@@ -1,6 +1,6 @@
 """From a tournament file to its plan, refusing anything wrong on the way."""
 
-from itertools import combinations
+from itertools import combinations, pairwise
 from pathlib import Path
 
 from llm_arena.errors import InputError
@@ -39,6 +39,8 @@ def draw_up(file: TournamentFile, name: str, beside: Path) -> Plan:
     except EngineError as error:
         raise InputError(str(error)) from error
     meetings = _meetings(players, opponents if is_gauntlet else None, course.sides, entrants)
+    if suite and is_gauntlet:  # these cost nothing, and link the ladder's rungs to the anchor
+        meetings += [pair for pair in pairwise(bots) if not set(pair) & set(players)]
     _check_providers(file, entrants)
     return Plan(
         name=file.name or name,
@@ -46,10 +48,11 @@ def draw_up(file: TournamentFile, name: str, beside: Path) -> Plan:
         fingerprint=game_fingerprint(start, course.limits, course.adjudication),
         course=course,
         blocks=_blocks(file, suite, entrants),
+        budget=file.budget,
         until_spent=file.seeds is None and file.budget is not None,
         pace=Pace(concurrency=file.concurrency, workers=file.workers, providers=file.providers),
         opponents=opponents,
-        stages=[Stage(meetings=meetings, budget=file.budget)],
+        stages=[Stage(meetings=meetings)],
         entrants=entrants,
     )
 

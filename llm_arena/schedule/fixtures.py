@@ -28,6 +28,13 @@ def fixtures(plan: Plan, stage: Stage, blocks: range | None = None) -> list[Fixt
     ]
 
 
+def games_to_begin(plan: Plan, stage: Stage) -> int:
+    """Those that were asked for, in blocks that have not been begun."""
+    if plan.is_open_ended(stage):
+        return 0
+    return max(0, plan.blocks - stage.blocks) * len(fixtures(plan, stage, range(1)))
+
+
 def rotation(course: Course, meeting: Meeting, block: int) -> Iterator[Seating]:
     """Seatings in which each entrant of the meeting has each seat once."""
     if course.mode == "2v2":

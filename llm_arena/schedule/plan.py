@@ -11,16 +11,15 @@ from llm_arena.errors import InputError
 from llm_arena.match.limits import Limits
 from llm_arena.match.outcome import Adjudication
 from llm_arena.records.files import check_version, read_json, write_whole
+from llm_arena.records.folder import PLAN
 from llm_arena.runs.header import Entrant, damaged
 from llm_arena.runs.setup import seeded_map
 from llm_arena.schedule.settings import MOST_SEEDS, Mode, Pace
 from tactics_engine import EngineError, Ruleset, State, make_rules, new_state, parse_map
 from tactics_engine.opening import TWO_V_TWO
 
-PLAN = "tournament.json"
 PLAN_FORMAT = "llm-arena-tournament"
 PLAN_VERSION = 1
-GAMES = "games"
 
 Side = tuple[NonNegativeInt, ...]  # the entrant, by its place in the plan, or a pair of teammates
 Meeting = tuple[Side, ...]
@@ -81,10 +80,7 @@ class Course(BaseModel):
 class Stage(BaseModel):
     """The meetings that the tournament began with, or those that came with an added player."""
 
-    model_config = ConfigDict(allow_inf_nan=False)
-
     meetings: list[Meeting] = Field(min_length=1)
-    budget: float | None
     blocks: int = Field(default=0, ge=0, le=10 * MOST_SEEDS)  # begun so far
     cut_at: int | None = None  # the first block that the money did not last for
 
@@ -97,6 +93,7 @@ class Plan(BaseModel):
     fingerprint: str
     course: Course
     blocks: int = Field(gt=0, le=10 * MOST_SEEDS)  # asked for, or else the most that there can be
+    budget: float | None = Field(allow_inf_nan=False)  # for the whole run, added players included
     until_spent: bool  # whether the budget stands in place of seeds
     pace: Pace
     opponents: list[Side]  # in a gauntlet

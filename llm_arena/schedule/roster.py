@@ -79,9 +79,7 @@ def gauntlet(players: Sequence[Side], opponents: Sequence[Side], sides: int) -> 
     return [(player, *rest) for player in players for rest in combinations(opponents, sides - 1)]
 
 
-def add_players(
-    plan: Plan, players: Sequence[Player], *, bots_only: bool, budget: float | None
-) -> list[Stage]:
+def add_players(plan: Plan, players: Sequence[Player], *, bots_only: bool) -> list[Stage]:
     """Put in the plan the meetings that the players still lack. Gives the stages that they are in.
 
     A player that an earlier call added comes back with its stage, so that it can be continued.
@@ -106,12 +104,12 @@ def add_players(
         if any(side in newcomers for meeting in stage.meetings for side in meeting[:1])
     ]
     if fresh:
-        stages.append(Stage(meetings=list(fresh.values()), budget=plan.stages[0].budget))
+        stages.append(Stage(meetings=list(fresh.values())))
         plan.stages.append(stages[-1])
     if not stages:
         raise InputError("There is nothing to add: those players are in the tournament already.")
-    if budget is not None:
-        stages[-1].budget = budget
+    if plan.until_spent:  # more money must go to the newcomers, and not to more seeds for the rest
+        plan.until_spent, plan.blocks = False, max(1, plan.stages[0].blocks)
     return stages
 
 

@@ -49,7 +49,7 @@ class TournamentFile(Pace):
     mode: Mode = "1v1"
     seats: Literal[3, 4] | None = None
     suite: str | None = None
-    maps: list[str] = Field(default=[GENERATED], min_length=1)
+    maps: list[Annotated[str, Field(min_length=1)]] = Field(default=[GENERATED], min_length=1)
     seeds: Annotated[int, Field(gt=0, le=MOST_SEEDS)] | None = None
     first_seed: int = UNTUNED_SEED
     budget: _Rate | None = None

@@ -144,3 +144,10 @@ def _inflation(
     free = forms - games.entrants  # the fit takes up one for each entrant
     seen = by_block * forms / by_rotation if by_rotation > 1e-9 else free * guess
     return (seen + _IMAGINED_FORMS * guess) / (free + _IMAGINED_FORMS) if free else guess
+
+
+def expected_caution(variance: float, entrants: int, opponents: float, blocks: int) -> float:
+    """By how much the cautious guesses enlarge a variance, if the games are in fact independent."""
+    guessed = _IMAGINED_FORMS / (_IMAGINED_FORMS + entrants * max(0, blocks - 1))
+    doubt = _IMAGINED_ROTATIONS * variance / (_IMAGINED_ROTATIONS * variance + 2)
+    return 2 * doubt + (1 - doubt) * (1 + guessed * _FORM_CORRELATION * (opponents - 1))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from llm_arena.stats.bradley_terry import ELO, Floats, Games, information, prior_precision
-from llm_arena.stats.intervals import Z
+from llm_arena.stats.intervals import Z, expected_caution
 
 POWER = 0.8
 _WIDEST = 800  # rating points; wider gaps give sweeps, which the approximation does not describe
@@ -20,13 +20,16 @@ def detectable_gap(
     `ratings` are guesses at everyone's, and the block's scores are not used. The games are taken
     to be independent, and none drawn. None if no gap would show.
     """
-    design, needed = block.design(), Z + NormalDist().inv_cdf(POWER)
+    design, luck = block.design(), NormalDist().inv_cdf(POWER)
+    opponents = np.isin(block.first, pair).sum() / 2
     prior = np.diag(prior_precision(block.entrants))
     contrast = np.zeros(block.entrants + 1)
     contrast[list(pair)] = 1, -1
     for gap in range(5, _WIDEST + 1, 5):
         strengths = (np.append(ratings, 0) + contrast * gap / 2) / ELO
         known = blocks * information(design, expit(design @ strengths)) + prior
-        if gap / ELO >= needed * np.sqrt(contrast @ np.linalg.solve(known, contrast)):
+        variance = float(contrast @ np.linalg.solve(known, contrast))
+        caution = expected_caution(variance, block.entrants, opponents, blocks)
+        if gap / ELO >= (Z * np.sqrt(caution) + luck) * np.sqrt(variance):
             return gap
     return None

@@ -1,17 +1,19 @@
 """Playing a list of games at once, and keeping one entrant's trouble from the others."""
 
 import asyncio
+import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from pathlib import Path
 
 from llm_arena.providers.registry import provider_of
-from llm_arena.ratings.summary import Summary
+from llm_arena.ratings.summary import Summary, has_begun, read_summary, stored_summary
+from llm_arena.records.folder import GAMES
 from llm_arena.records.journal import Entry
 from llm_arena.runs.header import Entrant
 from llm_arena.runs.match import cause_of_pause
-from llm_arena.schedule.fixtures import Fixture, header_for
-from llm_arena.schedule.plan import GAMES, Plan
+from llm_arena.schedule.fixtures import Fixture, fixtures, header_for
+from llm_arena.schedule.plan import Plan
 from llm_arena.schedule.settings import ProviderLimits
 from llm_arena.tournament.hosts import Host, HostLostError
 from llm_arena.tournament.purse import OutOfMoneyError, Purse
@@ -33,7 +35,8 @@ class Driver:
         ready: Readiness,
         timeout: float | None,
     ) -> None:
-        self.plan, self.folder, self.tracker = plan, folder, Tracker()
+        self.plan, self.folder = plan, folder
+        self.purse, self.tracker = Purse(plan.budget), Tracker(budget=plan.budget)
         self.stopping = False
         self.finished: dict[str, Summary] = {}
         self.paused: dict[str, str] = {}  # and why
@@ -43,7 +46,21 @@ class Driver:
         self._pauses: Counter[int] = Counter()
         self._throttles: dict[str, Throttle] = {}
 
-    async def play(self, games: Sequence[Fixture], purse: Purse) -> None:
+    def restore(self) -> None:
+        """Count what every game on disk has spent, and note those that are over."""
+        for game in (game for stage in self.plan.stages for game in fixtures(self.plan, stage)):
+            folder = self.folder / GAMES / game.name
+            if not has_begun(folder):
+                continue
+            stored = stored_summary(folder)
+            summary = stored or read_summary(folder)
+            paid = math.fsum(tally.known_cost for tally in summary.tallies)
+            self.purse.settle(game, summary.charged, paid)
+            self.tracker.spent += paid
+            if stored:
+                self.finished[game.name] = stored
+
+    async def play(self, games: Sequence[Fixture]) -> None:
         """Each game ends up among the finished or the paused."""
         lanes: defaultdict[str, deque[Fixture]] = defaultdict(deque)
         for game in games:
@@ -56,18 +73,14 @@ class Driver:
         async def work_through(lane: deque[Fixture]) -> None:
             while lane:
                 game = lane.popleft()
-                await self._play_one(game, purse)
-                purse.close(game)
+                await self._play_one(game)
+                self.purse.close(game)
 
         await asyncio.gather(*(
             work_through(lane)
             for kind, lane in lanes.items()
             for _ in range(min(widths[kind], most, len(lane)))
         ))  # fmt: skip
-
-    def finish(self, game: Fixture, summary: Summary) -> None:
-        self.finished[game.name] = summary
-        self.tracker.count(summary)
 
     def stop(self, *, at_once: bool = False) -> None:
         """Pause every game. Unless `at_once`, a reply that is being paid for is first awaited."""
@@ -87,36 +100,37 @@ class Driver:
             return "local"
         return "models" if any(entrant.settings for entrant in entrants) else "scripts"
 
-    async def _play_one(self, game: Fixture, purse: Purse) -> None:
-        if cause := self._obstacle(game, purse):
+    async def _play_one(self, game: Fixture) -> None:
+        if cause := self._obstacle(game):
             self._pause(game, cause)
             return
         header = header_for(self.plan, game).with_timeout(self._timeout)
         throttles = [self._throttle(player) for player in header.players]
         folder = self.folder / GAMES / game.name
-        steward = Steward(game, folder, header, purse, throttles, self._hear)
+        steward = Steward(game, folder, header, self.purse, throttles, self._hear)
         scripts = {s: self._scripts[n] for s, n in enumerate(game.seating, 1) if n in self._scripts}
         self._playing[steward] = asyncio.create_task(steward.play(self._host, scripts))
         self.tracker.playing += 1
         try:
-            self.finish(game, await self._playing[steward])
+            self.finished[game.name] = await self._playing[steward]
         except (Exception, asyncio.CancelledError) as error:
             cause = f"{folder}: {error.strerror}." if isinstance(error, OSError) else None
             self._pause(game, cause or cause_of_pause(error))
             if not isinstance(error, OutOfMoneyError | HostLostError | asyncio.CancelledError):
                 self._blame(game.seating[steward.mover - 1], self.paused[game.name])
         else:
+            self.tracker.count(self.finished[game.name])
             for entrant in game.seating:
                 self._pauses[entrant] = 0
         finally:
             del self._playing[steward]
             self.tracker.playing -= 1
 
-    def _obstacle(self, game: Fixture, purse: Purse) -> str | None:
+    def _obstacle(self, game: Fixture) -> str | None:
         if self.stopping:
             return "Interrupted."
         benched = (self._benched[each] for each in game.seating if each in self._benched)
-        return next(benched, str(purse.refusal) if purse.refusal else None)
+        return next(benched, str(self.purse.refusal) if self.purse.refusal else None)
 
     def _pause(self, game: Fixture, cause: str) -> None:
         self.paused[game.name] = cause

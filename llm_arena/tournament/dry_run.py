@@ -17,6 +17,7 @@ from llm_arena.text import dollars
 from llm_arena.tournament import waves
 from llm_arena.tournament.estimate import estimate, likely_cost, paid_games
 from llm_arena.tournament.preparing import Prepared
+from llm_arena.tournament.readiness import check_prices
 
 # Above the anchor, from the ladder's scores. The outer two are guesses, since they rest on sweeps.
 _BOT_RATINGS = {"random": -800, "greedy": 0, "tactician": 260, "master": 1100}
@@ -56,7 +57,9 @@ class Forecast:
 
 
 def forecast(prepared: Prepared) -> Forecast:
+    check_prices(prepared)
     plan, ranges = prepared.plan, estimate(prepared.plan)
+    budget = plan.budget and round(plan.budget - prepared.charged, 6)
     seats: Counter[int] = Counter()
     played: Counter[int] = Counter()
     games, seeds, warnings = 0, 0, []
@@ -65,9 +68,10 @@ def forecast(prepared: Prepared) -> Forecast:
         paid = paid_games(plan, block)
         cost, wanted = likely_cost(ranges, block), plan.blocks_wanted(stage)
         seeds = wanted
-        if stage.budget and cost:
-            seeds = waves.blocks_paid_for(stage.budget, cost, paid, wanted)
-            warnings += _about_budget(plan, stage, cost, seeds)
+        if budget is not None and cost:
+            reserve = max(ranges[each].reserve for seating in block for each in seating)
+            seeds = waves.blocks_paid_for(budget - reserve, cost, paid, wanted)
+            warnings += _about_budget(plan, stage, budget, cost, reserve, seeds)
         new = seeds - stage.blocks if seeds > stage.blocks else 0
         games += new * len(block)
         for seating in block:
@@ -105,7 +109,7 @@ def forecast(prepared: Prepared) -> Forecast:
     return Forecast(
         games=games,
         seeds=seeds,
-        budget=prepared.stages[-1].budget,
+        budget=budget,
         input_tokens=sum(share.input_tokens for share in shares),
         output_tokens=sum(share.output_tokens for share in shares),
         cost=_total([share.cost for share in shares]),
@@ -118,9 +122,14 @@ def forecast(prepared: Prepared) -> Forecast:
     )
 
 
-def _about_budget(plan: Plan, stage: Stage, cost: float, seeds: int) -> list[str]:
-    if stage.budget and cost > stage.budget:
-        return [f"One seed is likely to cost {dollars(cost)}, which is more than the budget."]
+def _about_budget(
+    plan: Plan, stage: Stage, budget: float, cost: float, reserve: float, seeds: int
+) -> list[str]:
+    if cost + reserve > budget:
+        return [
+            f"The budget is unlikely to cover one seed, at {dollars(cost)}, and the "
+            f"{dollars(reserve)} that one request could cost. Raise it, or lower max_tokens=."
+        ]
     if seeds < plan.blocks_wanted(stage) and not plan.is_open_ended(stage):
         return [f"The budget is likely to cover {seeds} of {plan.blocks_wanted(stage)} seeds."]
     return []

@@ -48,9 +48,11 @@ class Range:
     low: Spend  # a whole turn in each reply, with little thinking
     likely: Spend
     high: Spend  # one call a reply
+    reserve: float = 0  # the worst case of its largest request
 
 
-_NOTHING = Range(*[Spend(0, 0, 0.0)] * 3)
+_FREE = Spend(0, 0, 0.0)
+_NOTHING = Range(_FREE, _FREE, _FREE)
 
 
 def estimate(plan: Plan) -> list[Range]:
@@ -135,4 +137,7 @@ def _range(
         return Spend(sent, written, price.cost(mean) * requests if price else None)
 
     likely = math.inf if entrant.constrained else REPLIES_A_TURN
-    return Range(spend(1, thinking / 4), spend(likely, thinking), spend(math.inf, thinking))
+    largest = round((preamble + max(messages)) * CHARACTERS_A_TOKEN)
+    reserve = price.most(largest, settings.max_tokens) if price and settings.max_tokens else 0
+    spends = spend(1, thinking / 4), spend(likely, thinking), spend(math.inf, thinking)
+    return Range(*spends, reserve)

@@ -11,11 +11,12 @@ from typing import Any
 
 from llm_arena.errors import InputError
 from llm_arena.players.own import OwnPlayer
-from llm_arena.ratings.gather import record_folders
+from llm_arena.ratings.gather import gather, record_folders
+from llm_arena.records.folder import PLAN
 from llm_arena.runs.lineup import check_timeout
 from llm_arena.runs.runner import RUNS
 from llm_arena.schedule.drawing_up import draw_up
-from llm_arena.schedule.plan import PLAN, Plan, Stage, read_plan
+from llm_arena.schedule.plan import Plan, Stage, read_plan
 from llm_arena.schedule.roster import add_players, own_players, resolve_player
 from llm_arena.schedule.settings import Player, TournamentFile, read_file, read_settings
 
@@ -37,6 +38,12 @@ class Prepared:
     resuming: bool = False
     timeout: float | None = None
 
+    @property
+    def charged(self) -> float:
+        """To the budget so far."""
+        sources = gather([self.origin]) if self.origin else []
+        return math.fsum(game.summary.charged for source in sources for game in source.games)
+
     def set_pace(self, concurrency: int | None, workers: int | None) -> None:
         given = {"concurrency": concurrency, "workers": workers}
         for name, number in given.items():
@@ -57,27 +64,34 @@ def prepare(
     if bots_only and not add:
         raise InputError("--bots-only goes with --add.")
     _check_amount(budget)
-    if not isinstance(source, Mapping) and Path(source).is_dir():
-        if not add:
+    is_folder = not isinstance(source, Mapping) and Path(source).is_dir()
+    if not add:
+        if is_folder:
             raise InputError(
                 f"{source} is a folder. Continue its tournament with `llm-arena resume`, or enter "
                 "a new player in it with --add."
             )
+        return _new(source, out, budget)
+    if is_folder and not isinstance(source, Mapping):
         origin = find_run(Path(source))
-        prepared = _continuing(origin, out or origin)
-    elif add and out and (out / PLAN).exists():
-        prepared = _continuing(out, out)
+    elif out and is_run(out):
+        origin = out
+        if _drawn_up(source, None)[1].fingerprint != read_plan(out).fingerprint:
+            raise InputError(f"{out} was played under other conditions than those given.")
     else:
-        prepared = _new(source, out, budget)
-    if add:
-        added = add_players(prepared.plan, add, bots_only=bots_only, budget=budget)
-        prepared.own = [*prepared.own, *own_players(add)]
-        prepared.vouched |= {resolve_player(player).name for player in add}
-        if prepared.origin:
-            prepared.stages = added
-        else:  # they are among the first players, and share their budget
-            for _ in added:
-                prepared.plan.stages[0].meetings += prepared.plan.stages.pop().meetings
+        raise InputError(
+            "--add enters a player in a run. Give the run's folder in place of the file."
+        )
+    prepared = _continuing(origin, out or origin)
+    plan, spent_all = prepared.plan, prepared.plan.until_spent
+    prepared.stages = add_players(plan, add, bots_only=bots_only)
+    prepared.own, prepared.vouched = own_players(add), {resolve_player(p).name for p in add}
+    if budget is not None:
+        plan.budget = round(prepared.charged + budget, 6)
+    elif spent_all:
+        raise InputError(
+            "That run has spent its budget. Give --budget for the new games."
+        )
     return prepared
 
 
@@ -89,14 +103,7 @@ def prepare_resume(
     prepared = _continuing(folder, folder)
     prepared.resuming, prepared.timeout, prepared.own = True, timeout, own
     if budget is not None:
-        plan = prepared.plan
-        short = (
-            stage
-            for stage in plan.stages
-            if stage.cut_at is not None
-            or (stage.blocks < plan.blocks_wanted(stage) and not plan.is_open_ended(stage))
-        )
-        next(short, plan.stages[0]).budget = budget
+        prepared.plan.budget = budget
     return prepared
 
 
@@ -108,7 +115,11 @@ def find_run(folder: Path) -> Path:
     """A published site keeps its runs in folders of their own, if it has several sources."""
     runs = [each for each in record_folders(folder) if is_run(each)]
     if len(runs) != 1:
-        choice = f"Name one of them, such as {runs[0]}" if runs else "Give a tournament's folder"
+        choice = (
+            f"Name one of them, such as {runs[0]}, and a new --out"
+            if runs
+            else "Give a tournament's folder"
+        )
         raise InputError(f"{folder} holds {len(runs) or 'no'} tournaments. {choice}.")
     return runs[0]
 
@@ -126,15 +137,18 @@ def _continuing(origin: Path, folder: Path) -> Prepared:
     return Prepared(plan=plan, stages=plan.stages, folder=folder, origin=origin, revision=revision)
 
 
-def _new(source: Source, out: Path | None, budget: float | None) -> Prepared:
-    file: TournamentFile
+def _drawn_up(source: Source, budget: float | None) -> tuple[TournamentFile, Plan]:
     if isinstance(source, Mapping):
         file, path = read_settings(source, "The tournament"), Path("tournament")
     else:
         file, path = read_file(Path(source)), Path(source)
     if budget is not None:
         file = file.model_copy(update={"budget": budget})
-    plan = draw_up(file, path.stem, path.parent)
+    return file, draw_up(file, path.stem, path.parent)
+
+
+def _new(source: Source, out: Path | None, budget: float | None) -> Prepared:
+    file, plan = _drawn_up(source, budget)
     if out:
         _refuse_if_used(out)
     slug = re.sub(r"[^A-Za-z0-9]+", "-", plan.name)[:48].strip("-")

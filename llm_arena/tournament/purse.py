@@ -10,6 +10,9 @@ from llm_arena.errors import PausedError
 from llm_arena.players.budget import out_of_money
 from llm_arena.schedule.fixtures import Fixture
 
+# Of the money left. A kill or an outage leaves the requests on their way charged at their worst.
+_AT_RISK = 0.25
+
 
 class OutOfMoneyError(PausedError):
     """The budget cannot cover the next request, and nothing on its way will free any of it."""
@@ -63,10 +66,11 @@ class Purse:
             block, _, game, worst_case, granted = self._waiting[0]
             earlier = [each for each in self._open if each < block]
             kept = sum(max(0, self._allowance - self._by_block[each]) for each in earlier)
-            claimed = self.charged + sum(self._granted.values()) + kept
+            granted_now, left = sum(self._granted.values()), self.dollars - self.charged
+            room = min(left - kept, left * _AT_RISK if self._granted else left) - granted_now
             if granted.cancelled():
                 pass
-            elif not self.refusal and claimed + worst_case <= self.dollars:
+            elif not self.refusal and worst_case <= room:
                 self._granted[game.name] = worst_case
                 granted.set_result(None)
             elif not self.refusal and (self._granted or earlier):

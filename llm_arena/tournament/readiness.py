@@ -3,16 +3,19 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import cloudpickle
+
 from llm_arena.errors import InputError
 from llm_arena.players.budget import Budget
 from llm_arena.players.own import OWN
 from llm_arena.prompting.prompter import Prompter
-from llm_arena.ratings.summary import RESULT
+from llm_arena.ratings.summary import stored_summary
+from llm_arena.records.folder import GAMES
 from llm_arena.runs.consent import Confirm, check_destination
 from llm_arena.runs.header import Entrant
 from llm_arena.runs.lineup import check_budget, find_bot, open_line
 from llm_arena.schedule.fixtures import fixtures
-from llm_arena.schedule.plan import GAMES, Stage
+from llm_arena.schedule.plan import Stage
 from llm_arena.schedule.roster import resolve_player
 from llm_arena.tournament.preparing import Prepared
 from llm_arena.tournament.thinking import Maker
@@ -29,9 +32,7 @@ class Readiness(NamedTuple):
 async def check_entrants(prepared: Prepared, confirm: Confirm, *, keys_here: bool) -> Readiness:
     """An entrant that cannot play is an error, or in resuming holds up just its own games."""
     plan, ready = prepared.plan, Readiness({}, {})
-    for stage in prepared.stages:
-        if stage.budget is not None:
-            check_budget((plan.entrants[n] for n in _members(stage)), stage.budget)
+    check_prices(prepared)
     source = "The tournament's plan" if prepared.origin else "The tournament file"
     for number in sorted({n for stage in prepared.stages for n in _needed(prepared, stage)}):
         entrant = plan.entrants[number]
@@ -51,6 +52,13 @@ async def check_entrants(prepared: Prepared, confirm: Confirm, *, keys_here: boo
     return ready
 
 
+def check_prices(prepared: Prepared) -> None:
+    plan = prepared.plan
+    if plan.budget is not None:
+        members = {number for stage in prepared.stages for number in _members(stage)}
+        check_budget((plan.entrants[number] for number in sorted(members)), plan.budget)
+
+
 def _members(stage: Stage) -> set[int]:
     return {number for meeting in stage.meetings for side in meeting for number in side}
 
@@ -62,7 +70,7 @@ def _needed(prepared: Prepared, stage: Stage) -> Iterator[int]:
         yield from _members(stage)
         return
     for game in fixtures(plan, stage):
-        if not (origin / GAMES / game.name / RESULT).is_file():
+        if not stored_summary(origin / GAMES / game.name):
             yield from game.seating
 
 
@@ -79,6 +87,10 @@ def _script(prepared: Prepared, entrant: Entrant) -> Maker:
         raise InputError("it is written in Python, so it plays only when passed to the Python API.")
     if resolve_player(given).fingerprint != entrant.fingerprint:
         raise InputError("its code or version has changed. Enter it again under another name.")
+    try:
+        cloudpickle.dumps(given.strategy)
+    except Exception as error:  # whatever the user's objects raise
+        raise InputError(f"it cannot be sent to a worker process: {error}.") from error
     return given.strategy
 
 

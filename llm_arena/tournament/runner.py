@@ -13,8 +13,9 @@ from llm_arena.ratings.board import LEADERBOARD
 from llm_arena.ratings.gather import copy_source, gather
 from llm_arena.records import folder as run_folder
 from llm_arena.records.files import write_whole
+from llm_arena.records.folder import PLAN
 from llm_arena.runs.consent import Confirm
-from llm_arena.schedule.plan import PLAN, write_plan
+from llm_arena.schedule.plan import write_plan
 from llm_arena.text import count
 from llm_arena.tournament.cluster import LOCAL, ray_cluster
 from llm_arena.tournament.driver import Driver
@@ -39,11 +40,13 @@ async def run(
     """Cancelling it pauses the games once their replies are in; a second time, at once."""
     plan = prepared.plan
     ready = await check_entrants(prepared, confirm, keys_here=cluster in (None, LOCAL))
-    estimates = estimate(plan) if any(stage.budget for stage in prepared.stages) else []
+    estimates = estimate(plan) if plan.budget else []
     _allow_open_files(plan.pace.concurrency * _FILES_A_GAME + 256)
     async with _host(cluster, plan.pace.workers) as host:
         with _claimed(prepared) as folder, rare_collections():
             driver = Driver(plan, folder, host, ready, prepared.timeout)
+            driver.restore()
+            (folder / LEADERBOARD).unlink(missing_ok=True)  # a killed run must not leave an old one
             runs = [StageRun(driver, stage, estimates) for stage in prepared.stages]
             on_start(driver)
             await _play_stages(driver, runs)
@@ -68,7 +71,6 @@ def _claimed(prepared: Prepared) -> Iterator[Path]:
             raise InputError(f"Another process has just changed {folder}. Try again.")
         if origin and not in_place:
             copy_source(gather([origin])[0], folder)
-        (folder / LEADERBOARD).unlink(missing_ok=True)  # a killed run must not leave an old one
         write_plan(folder, prepared.plan)
         yield folder
 
@@ -100,12 +102,13 @@ def _conclude(driver: Driver, runs: Sequence[StageRun]) -> TournamentResult:
         reasons.append("Interrupted.")
     costs = [tally.cost for game in source.games for tally in game.summary.tallies]
     known = [cost for cost in costs if cost is not None]
+    finished = sum(game.summary.finished for game in source.games)
     return TournamentResult(
         status="paused" if reasons else "finished",
         reasons=tuple(reasons),
         dir=driver.folder,
-        games=sum(game.summary.finished for game in source.games),
-        unfinished=len(driver.paused) + sum(each.games_left for each in runs),
+        games=finished,
+        unfinished=len(source.games) - finished + source.not_begun,
         cost=round(math.fsum(known), 8) if len(known) == len(costs) else None,
         leaderboard=leaderboard,
     )

@@ -74,13 +74,14 @@ class Steward:
                 self._append({"type": "header", **self.header.model_dump()})
             try:
                 replay = await self._play_on(host, scripts, resuming=begun)
-                await asyncio.to_thread(self._append.sync)
             except MismatchError as error:
                 raise InputError(f"{path} cannot be resumed: {error}") from error
             except (Exception, asyncio.CancelledError) as error:
                 with suppress(PausedError):  # the disk may be the cause
                     self._write(aside("pause", cause=cause_of_pause(error)))
                 raise
+            with suppress(asyncio.CancelledError):  # the game is over, so nothing is left to stop
+                await asyncio.to_thread(self._append.sync)
             summary = self._summariser.summary()
             write_whole(self.folder / REPLAY, replay)
             write_summary(self.folder, summary)

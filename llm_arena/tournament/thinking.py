@@ -63,7 +63,7 @@ def take_turn(task: Task) -> Thought:
             actions.append(_choose(strategy, view_of(state, seat)))
             apply(state, actions[-1], task.dice)
         return Thought(actions, cloudpickle.dumps(strategy))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise PausedError(f"{task.name}: {_describe(error)}") from None
 
 
@@ -78,7 +78,7 @@ def _choose(strategy: Strategy, view: View) -> Action:
     return action
 
 
-def _describe(error: Exception) -> str:
+def _describe(error: BaseException) -> str:
     if isinstance(error, PausedError):
         return str(error)
     frame = traceback.extract_tb(error.__traceback__)[-1]

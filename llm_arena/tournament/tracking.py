@@ -42,7 +42,7 @@ class TournamentResult:
     reasons: tuple[str, ...]  # why it is paused
     dir: Path
     games: int  # finished, in the whole tournament
-    unfinished: int  # of those that were to be played
+    unfinished: int  # after `add`, those from before are counted too
     cost: float | None  # of the whole tournament; None if any part is unknown
     leaderboard: Leaderboard
 

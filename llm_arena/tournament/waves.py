@@ -8,7 +8,8 @@ import math
 from collections.abc import Sequence
 from statistics import fmean, stdev
 
-_UNMEASURED = 10  # times the estimate, for a game of a kind that has yet to finish
+_UNMEASURED = 10  # times the estimate, until some paid game has finished
+_UNLIKE = 2  # times what the other players' games suggest
 _GAME_SPREAD = 0.5  # the least that one game's cost is taken to vary, as a share of its mean
 _MARGIN = 2  # standard deviations
 _GROWTH = 4
@@ -16,11 +17,12 @@ _GROWTH = 4
 
 def first_wave(dollars: float, estimate: float) -> float:
     """At least one block, to learn what a block costs."""
-    return max(1, dollars // (_UNMEASURED * estimate)) if estimate else math.inf
+    return max(dollars > 0, dollars // (_UNMEASURED * estimate)) if estimate else math.inf
 
 
-def unmeasured(estimate: float) -> float:
-    return _UNMEASURED * estimate
+def correction(spent: float, estimated: float) -> float:
+    """By how much to multiply the estimate for players whose games have yet to finish."""
+    return _UNLIKE * spent / estimated if estimated else _UNMEASURED
 
 
 def next_wave(spare: float, block_costs: Sequence[float], paid_games: int) -> float:
@@ -40,8 +42,11 @@ def next_wave(spare: float, block_costs: Sequence[float], paid_games: int) -> fl
 def blocks_paid_for(dollars: float, block_cost: float, paid_games: int, most: int) -> int:
     """What the waves come to if every block costs the same."""
     blocks = int(min(most, first_wave(dollars, block_cost)))
-    while more := min(
-        most - blocks, next_wave(dollars - blocks * block_cost, [block_cost] * blocks, paid_games)
+    while blocks and (
+        more := min(
+            most - blocks,
+            next_wave(dollars - blocks * block_cost, [block_cost] * blocks, paid_games),
+        )
     ):
         blocks += int(more)
     return blocks

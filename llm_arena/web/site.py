@@ -16,11 +16,11 @@ from llm_arena.ratings.gather import Found, Source, copy_source, gather, record_
 from llm_arena.ratings.rotations import competitors
 from llm_arena.ratings.spreadsheet import to_csv
 from llm_arena.records.files import write_output
+from llm_arena.records.folder import PLAN
 from llm_arena.records.journal import TRANSCRIPT
 from llm_arena.records.replay import REPLAY
 from llm_arena.review.loading import load_review
 from llm_arena.review.story import headline
-from llm_arena.schedule.plan import PLAN
 from llm_arena.web import charts
 from llm_arena.web.page import PAGE, write_page
 from llm_arena.web.templates import asset, policy, template
@@ -35,6 +35,10 @@ class _Listed(NamedTuple):
     game: Found
     link: str | None  # to its folder
     result: str
+
+
+def is_site(folder: Path) -> bool:
+    return (folder / INDEX).is_file() and (folder / _GAMES).is_file()
 
 
 def write_site(leaderboard: Leaderboard, sources: Sequence[Source], site: Path) -> None:

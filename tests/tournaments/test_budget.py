@@ -4,13 +4,13 @@ from random import Random
 
 import pytest
 
-from llm_arena import resume_tournament, run_tournament
+from llm_arena import InputError, resume_tournament, run_tournament
 from llm_arena.schedule.fixtures import Fixture
 from llm_arena.schedule.settings import ProviderLimits
 from llm_arena.tournament import throttle, waves
 from llm_arena.tournament.purse import OutOfMoneyError, Purse
 from tests.support import script
-from tests.support.server import Say, error
+from tests.support.server import Http, Say, error
 from tests.tournaments.conftest import PRICED, ratings, replays
 
 
@@ -49,7 +49,7 @@ def test_seeds_that_the_budget_does_not_cover_pause_between_blocks(tourney, mode
     result = tourney([model(name, *PRICED) for name in "ab"], seeds=6, budget=100)
     assert result.status == "paused" and result.games + result.unfinished == 12
     assert f"covers {result.games // 2} of 6 seeds" in result.reasons[0]
-    assert not result.leaderboard.methods["exclusions"]
+    assert list(result.leaderboard.methods["exclusions"]) == ["missing or not begun"]
     assert resume_tournament(result.dir, budget=300).games == 12
 
 
@@ -61,13 +61,18 @@ def test_money_that_runs_out_costs_only_the_last_blocks(tourney, model, server, 
     assert result.status == "paused" and result.cost <= 120 and "--budget" in result.reasons[0]
     assert all(blocks(result.dir)[f"{n + 1:04}"] == 2 for n in range(whole)) and whole > 1
     assert methods["exclusions"]["in a block that the budget cut short"] >= 1
-    assert not resume_tournament(result.dir, budget=250).leaderboard.methods["exclusions"]
+    hook, server.hook = server.hook, lambda body: error(401)
+    assert "cut short" in str(resume_tournament(result.dir, budget=250).leaderboard.warnings)
+    server.hook = hook
+    assert not resume_tournament(result.dir).leaderboard.methods["exclusions"]
 
 
 def test_a_failing_entrant_does_not_stop_the_others_under_a_budget(tourney, model, server):
-    server.hook = lambda body: error(401) if body["model"] == "broke" else None
+    billing(server, lambda body: 1000)
+    usual = server.hook
+    server.hook = lambda body: error(401) if body["model"] == "broke" else usual(body)
     players = [model(name, *PRICED) for name in ("a", "b", "broke")]
-    result = tourney(players, seeds=3, budget=10_000, max_turns=1)
+    result = tourney(players, seeds=3, budget=100, max_turns=1)
     assert (result.games, result.unfinished) == (6, 12)
 
 
@@ -76,7 +81,38 @@ def test_an_added_player_has_a_budget_of_its_own(tourney, model, server):
     first = tourney([model(name, *PRICED) for name in "ab"], seeds=3, budget=500)
     added = run_tournament(first.dir, add=[model("new", *PRICED)], budget=100)
     assert added.status == "paused" and 0 < added.cost - first.cost <= 100
+    assert resume_tournament(first.dir, budget=100).cost == added.cost
     assert resume_tournament(first.dir, budget=500).games == 18
+
+
+def test_more_money_goes_to_an_added_player_and_not_to_more_seeds(tourney, model, server):
+    billing(server, lambda body: 3000)
+    first = tourney([model(name, *PRICED) for name in "ab"], budget=100)
+    with pytest.raises(InputError, match="has spent its budget"):
+        run_tournament(first.dir, add=[model("new", *PRICED)])
+    hook, server.hook = server.hook, lambda body: error(401)
+    assert run_tournament(first.dir, add=[model("new", *PRICED)], budget=900).status == "paused"
+    server.hook = hook
+    resumed = resume_tournament(first.dir, budget=1000)
+    assert (resumed.status, resumed.games) == ("finished", 3 * first.games)
+
+
+def test_money_held_for_lost_requests_is_not_taken_for_the_price_of_a_block(tourney, model, server):
+    billing(server, lambda body: 100)
+    usual = server.hook
+    server.hook = lambda body: Http(None) if len(server.requests) <= 4 else usual(body)
+    result = tourney([model(name, *PRICED) for name in "ab"], seeds=6, budget=80)
+    assert result.status == "finished" and result.cost < 10
+
+
+def test_a_kill_can_hold_only_a_quarter_of_the_money_left():
+    async def granted():
+        purse = Purse(100)
+        asking = [asyncio.create_task(purse.reserve(Fixture(str(n), 0, ()), 6)) for n in range(20)]
+        await asyncio.sleep(0)
+        return sum(task.done() for task in asking)
+
+    assert asyncio.run(granted()) == 4
 
 
 def test_waves_seldom_overshoot_and_leave_little():

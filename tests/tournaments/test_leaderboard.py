@@ -66,6 +66,13 @@ def test_fingerprints_are_pooled_only_when_asked_and_never_silently():
     )
 
 
+def test_games_of_teams_have_a_board_of_their_own():
+    teams = [game([*pair] * 2, [1, 2], 0, sides=[[1, 3], [2, 4]]) for pair in ("ab", "ba")]
+    games = rotations("a", "b", MIXED) + teams
+    assert [board.title for board in rated(games).boards] == ["classic", "2v2, classic"]
+    assert [board.games for board in rated(games, pool=True).boards] == [14]
+
+
 def test_one_name_with_two_fingerprints_is_two_entrants():
     board = rated(rotations("a@1", GREEDY, MIXED) + rotations("a@2", GREEDY, "LL LW"))
     assert set(rows(board)) == {"a #1@a", "a #2@a", GREEDY} and warned(board, "a names entrants")

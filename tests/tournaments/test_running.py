@@ -1,6 +1,7 @@
 import json
 import os
 import runpy
+import shutil
 import signal
 import subprocess
 import threading
@@ -120,6 +121,20 @@ def test_games_cut_off_at_any_point_are_taken_up(tourney, model, server):
     assert verify(result.dir).finished
 
 
+def test_a_damaged_result_is_made_again_and_a_missing_game_is_noticed(tourney, model, server, cli):
+    result = tourney([model("a"), model("b")], seeds=2)
+    first, second, *last = sorted(result.dir.glob("games/*"))
+    stored = (first / "result.json").read_bytes()
+    (first / "result.json").write_text("")
+    assert cli("verify", result.dir)[0] == 2
+    assert resume_tournament(result.dir).games == 4
+    assert (first / "result.json").read_bytes() == stored
+    assert "is one game of a run" in cli("resume", second)[2]
+    for folder in last:
+        shutil.rmtree(folder)
+    assert "2 missing or not begun" in cli("leaderboard", result.dir)[2]
+
+
 def test_a_used_folder_is_not_written_over(tourney, model):
     result = tourney([model("a"), model("b")])
     with pytest.raises(InputError, match="already holds a tournament"):
@@ -135,6 +150,8 @@ def test_an_added_player_plays_only_what_is_new(tourney, model, server):
     assert ratings(result.dir) == ratings(together.dir) and verify(result.dir).finished
     server.requests.clear()
     assert run_tournament(result.dir, add=[model("new")]).games == 12 and not server.requests
+    with pytest.raises(InputError, match="Give the run's folder"):
+        tourney(old, {"add": [model("newer")]})
     with pytest.raises(InputError, match="nothing to add"):
         run_tournament(result.dir, add=old[:1])
     with pytest.raises(InputError, match="Two different players are called a"):
@@ -173,7 +190,7 @@ def test_a_script_thinks_elsewhere_and_its_faults_pause_only_its_games(tourney, 
 
         def next_action(self, view):
             if (tmp_path / "broken").exists():
-                raise KeyError("oops")
+                raise SystemExit("oops")
             return Action("end_turn")
 
     class Wild(Idle):
@@ -185,7 +202,7 @@ def test_a_script_thinks_elsewhere_and_its_faults_pause_only_its_games(tourney, 
     result = tourney([idle, OwnPlayer("wild", Wild), "bot:greedy", "bot:random"])
     reasons = " ".join(result.reasons)
     assert (result.games, result.unfinished) == (2, 10)
-    assert "idle: its code raised KeyError('oops') in next_action, line" in reasons
+    assert "idle: its code raised SystemExit('oops') in next_action, line" in reasons
     assert "wild: it chose an illegal action" in reasons
     assert not (tmp_path / str(os.getpid())).exists()
     (tmp_path / "broken").unlink()

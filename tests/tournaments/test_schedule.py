@@ -69,7 +69,7 @@ def test_the_standard_suite_is_frozen(monkeypatch):
     assert sha256(text.encode()).hexdigest()[:16] == "0e4b6e2be3c95028"
     plan, schedule = planned(players=[A], suite="standard-v1", format="gauntlet")
     assert [each.name for each in plan.entrants] == ["a", *(f"bot:{name}" for name in BOTS)]
-    assert (len(schedule), header_for(plan, schedule[-1]).fingerprint) == (160, "310bd423468d1fcc")
+    assert (len(schedule), header_for(plan, schedule[-1]).fingerprint) == (280, "310bd423468d1fcc")
     monkeypatch.setitem(BOTS, "greedy", Bot(2, BOTS["greedy"].strategy))
     with pytest.raises(InputError, match="as it was frozen"):
         planned(players=[A], suite="standard-v1")
@@ -153,3 +153,13 @@ def test_a_dry_run_scales_with_the_seeds_and_says_what_it_does_not_know():
     assert more.cost == pytest.approx(4 * some.cost) and more.games == 200
     assert more.detectable_gap == pytest.approx(some.detectable_gap / 2, rel=0.1)
     assert unpriced.cost is None and "price of chat:m is unknown" in unpriced.warnings[0]
+
+
+def test_a_dry_run_promises_nothing_that_the_budget_would_refuse():
+    def foresee(player):
+        return forecast(prepare({"players": [player, A], "budget": 5, "max_turns": 2}))
+
+    wordy = foresee("chat:m,price_in=1,price_out=75,max_tokens=128000")
+    assert wordy.games == 0 and "lower max_tokens" in wordy.warnings[0]
+    with pytest.raises(InputError, match="price_in="):
+        foresee("chat:m")
