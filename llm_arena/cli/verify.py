@@ -45,9 +45,7 @@ def verify(
             out.print(f"ok {plain(record)}: {checked}{unfinished}")
             show_warnings(console(stderr=True), verified.warnings)
             if is_site(record):
-                out.print(
-                    "Its pages and CSV are not checked: use `llm-arena leaderboard`."
-                )
+                out.print("Its pages and CSV are not checked: use `llm-arena leaderboard`.")
     if len(records) > 1:
         out.print(f"{len(records) - len(statuses)} of {len(records)} records verified.")
     raise typer.Exit(min(statuses, default=0))

@@ -89,9 +89,7 @@ def prepare(
     if budget is not None:
         plan.budget = round(prepared.charged + budget, 6)
     elif spent_all:
-        raise InputError(
-            "That run has spent its budget. Give --budget for the new games."
-        )
+        raise InputError("That run has spent its budget. Give --budget for the new games.")
     return prepared
 
 
