@@ -12,8 +12,9 @@ from playwright.sync_api import Browser
 
 from benchmarks.browser import chromium
 from llm_arena import play_match
+from llm_arena.records.replay import PAGE
 from llm_arena.review.loading import load_review
-from llm_arena.web.page import PAGE, write_page
+from llm_arena.web.page import write_page
 from tests.support.server import Server
 
 RUNS = 7

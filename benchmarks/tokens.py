@@ -8,18 +8,14 @@ loop, with its recorded actions standing in for a model's calls.
 
 import asyncio
 import json
-import os
 import sys
 import tempfile
 from collections import deque
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
-from importlib.util import find_spec
+from functools import lru_cache
 from io import FileIO
 from pathlib import Path
 from statistics import mean
-
-import tiktoken
 
 from llm_arena.conversation import Reply, Request, ToolCall
 from llm_arena.match.calls import to_call
@@ -30,7 +26,9 @@ from llm_arena.match.table import Table
 from llm_arena.players.budget import Budget
 from llm_arena.players.line import Line
 from llm_arena.players.model import ModelPlayer
-from llm_arena.prompting.packs import DEFAULT_PACK, load_pack
+from llm_arena.prompting import tokens
+from llm_arena.prompting.folders import load_pack
+from llm_arena.prompting.packs import DEFAULT_PACK
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.providers import chat_format
 from llm_arena.providers.base import Settings
@@ -39,20 +37,7 @@ from llm_arena.runs.positions import Recording
 from tactics_engine import Game, View
 from tactics_engine.dice import LoadedDice
 
-
-@cache
-def _encoding() -> tiktoken.Encoding:
-    # LiteLLM ships the vocabulary, so nothing is downloaded.
-    litellm = find_spec("litellm")
-    assert litellm and litellm.origin
-    vocabularies = Path(litellm.origin).parent / "litellm_core_utils/tokenizers"
-    os.environ["TIKTOKEN_CACHE_DIR"] = str(vocabularies)
-    return tiktoken.get_encoding("o200k_base")
-
-
-@lru_cache(maxsize=4096)
-def count_tokens(text: str) -> int:
-    return len(_encoding().encode(text))
+count_tokens = lru_cache(maxsize=4096)(tokens.count_tokens)
 
 
 def prefix_tokens(prompter: Prompter, view: View) -> int:

@@ -1,11 +1,13 @@
 import os
 import re
 import signal
+from itertools import count
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from llm_arena import run_tournament
 from llm_arena.cli.main import main
 from llm_arena.providers import retry
 from tests.support.server import Server
@@ -64,5 +66,28 @@ def cli(monkeypatch, capsys, tmp_path):
         with pytest.raises(SystemExit) as stopped:
             main()
         return stopped.value.code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def model(server):
+    """A scripted player whose requests can be told from the others' by their `model`."""
+
+    def spec(name, *options):
+        return ",".join([f"chat:{name},base_url={server.url}/v1,name={name}", *options])
+
+    return spec
+
+
+@pytest.fixture
+def tourney(tmp_path):
+    numbers = count()
+
+    def run(players, options=None, **settings):
+        settings = {"players": players, "max_turns": 2, "maps": ["small"], **settings}
+        settings |= {} if "budget" in settings else {"seeds": settings.get("seeds", 1)}
+        options = {"out": tmp_path / f"run{next(numbers)}", "workers": 1, **(options or {})}
+        return run_tournament(settings, **options)
 
     return run

@@ -16,6 +16,7 @@ from rich.text import Text
 from llm_arena.errors import InputError, PausedError
 from llm_arena.players.agent import Agent
 from llm_arena.players.person import Person
+from llm_arena.records.replay import PAGE
 from llm_arena.review.loading import load_review
 from llm_arena.runs import runner
 from llm_arena.runs.header import Header
@@ -28,7 +29,7 @@ from llm_arena.terminal.lines import play_by_lines
 from llm_arena.terminal.progress import Progress
 from llm_arena.terminal.summary import show_result
 from llm_arena.text import plain
-from llm_arena.web.page import PAGE, write_page
+from llm_arena.web.page import write_page
 
 
 def host_new(header: Header, out: Path | None, *, as_json: bool) -> None:

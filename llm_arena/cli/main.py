@@ -6,7 +6,18 @@ from typing import Annotated
 
 import typer
 
-from llm_arena.cli import doctor, leaderboard, maps, matches, prompts, replay, tournaments, verify
+from llm_arena.cli import (
+    doctor,
+    experiments,
+    export,
+    leaderboard,
+    maps,
+    matches,
+    prompts,
+    replay,
+    tournaments,
+    verify,
+)
 from llm_arena.errors import ArenaError
 from llm_arena.providers.keys import scrub
 from llm_arena.terminal.console import console
@@ -18,6 +29,9 @@ app.command("match")(matches.match)
 app.command("play")(matches.play)
 app.command("tournament")(tournaments.tournament)
 app.command("leaderboard")(leaderboard.leaderboard)
+app.command("puzzles")(experiments.puzzles)
+app.command("compare")(experiments.compare)
+app.command("export")(export.export)
 app.command("resume")(matches.resume)
 app.command("replay")(replay.replay)
 app.command("mcp")(matches.mcp)

@@ -10,7 +10,7 @@ from llm_arena.cli.hosting import host, host_new
 from llm_arena.cli.tournaments import host_tournament
 from llm_arena.errors import InputError
 from llm_arena.runs import runner
-from llm_arena.runs.setup import DEFAULT_MAX_TURNS, GENERATED, SMALL, set_up
+from llm_arena.runs.setup import SMALL, set_up
 from llm_arena.tournament.preparing import is_run, prepare_resume
 
 QUICK_GAME_TURNS = 12
@@ -23,20 +23,23 @@ def match(
     players: Annotated[
         list[str], typer.Argument(metavar="P1 P2 [P3 P4]", help=options.PLAYER_FORMS)
     ],
-    map: options.Map = GENERATED,
+    map: options.Map = None,
     seed: options.Seed = None,
-    fog: options.Fog = True,
-    max_turns: options.MaxTurns = DEFAULT_MAX_TURNS,
-    rules: options.Rules = "classic",
+    fog: options.Fog = None,
+    max_turns: options.MaxTurns = None,
+    rules: options.Rules = None,
     teams: options.Teams = None,
     budget: options.Budget = None,
+    start_from: options.From = None,
+    at: options.At = None,
+    reveal: options.Reveal = False,
     out: options.Out = None,
     as_json: options.Json = False,
 ) -> None:
     """Play one game and record it."""
     header = set_up(
         players, map=map, seed=seed, fog=fog, max_turns=max_turns, rules=rules, teams=teams,
-        budget=budget,
+        budget=budget, start_from=start_from, at=at, reveal=reveal,
     )  # fmt: skip
     host_new(header, out, as_json=as_json)
 
@@ -51,20 +54,26 @@ def play(
     ] = None,
     seat: _Seat = 1,
     name: _Name = None,
-    map: options.Map = SMALL,
+    map: options.Map = None,
     seed: options.Seed = None,
-    fog: options.Fog = True,
-    max_turns: options.MaxTurns = QUICK_GAME_TURNS,
-    rules: options.Rules = "classic",
+    fog: options.Fog = None,
+    max_turns: options.MaxTurns = None,
+    rules: options.Rules = None,
     teams: options.Teams = None,
     budget: options.Budget = None,
+    start_from: options.From = None,
+    at: options.At = None,
+    reveal: options.Reveal = False,
     out: options.Out = None,
     as_json: options.Json = False,
 ) -> None:
     """Play a game yourself, full screen."""
+    if start_from is None:
+        map, max_turns = map or SMALL, QUICK_GAME_TURNS if max_turns is None else max_turns
     header = set_up(
         _seated("human", name, seat, opponents or ["bot:greedy"]), map=map, seed=seed, fog=fog,
-        max_turns=max_turns, rules=rules, teams=teams, budget=budget,
+        max_turns=max_turns, rules=rules, teams=teams, budget=budget, start_from=start_from, at=at,
+        reveal=reveal,
     )  # fmt: skip
     host_new(header.model_copy(update={"full_screen": True}), out, as_json=as_json)
 
@@ -75,11 +84,11 @@ def mcp(
     ],
     seat: _Seat = 1,
     name: _Name = None,
-    map: options.Map = GENERATED,
+    map: options.Map = None,
     seed: options.Seed = None,
-    fog: options.Fog = True,
-    max_turns: options.MaxTurns = DEFAULT_MAX_TURNS,
-    rules: options.Rules = "classic",
+    fog: options.Fog = None,
+    max_turns: options.MaxTurns = None,
+    rules: options.Rules = None,
     teams: options.Teams = None,
     budget: options.Budget = None,
     out: options.Out = None,
@@ -104,7 +113,7 @@ def resume(
     yes: options.Yes = False,
     as_json: options.Json = False,
 ) -> None:
-    """Continue a match or a tournament, with the rules and prompts that it began with."""
+    """Continue a match or any run of games, with the rules and prompts that it began with."""
     if is_run(folder):
         prepared = prepare_resume(folder, budget=budget, timeout=timeout)
         prepared.set_pace(concurrency, workers)

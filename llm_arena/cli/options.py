@@ -16,20 +16,30 @@ PLAYER_FORMS = (
 )
 
 Map = Annotated[
-    str,
+    str | None,
     typer.Option(
         metavar="NAME|FILE",
-        help="A bundled map or a CSV file. `generated` and `small` are made from the seed.",
+        help="A bundled map or a CSV file. `generated`, the default, and `small`, which is that of "
+        "`play`, are made from the seed.",
     ),
 ]
 Seed = Annotated[
     int | None, typer.Option(help="Decides the map, the dice and the bots. Fresh if left out.")
 ]
-Fog = Annotated[bool, typer.Option(help="Fog of war.")]
-MaxTurns = Annotated[int, typer.Option(help="Then the game is adjudicated.")]
+Fog = Annotated[bool | None, typer.Option(help="Fog of war. It is on by default.")]
+MaxTurns = Annotated[int | None, typer.Option(help="Then it is adjudicated: 30, or 12 in `play`.")]
 Rules = Annotated[
-    str, typer.Option(metavar="NAME|FILE", help="classic, or a TOML or JSON file of overrides.")
+    str | None,
+    typer.Option(metavar="NAME|FILE", help="classic, or a TOML or JSON file of overrides."),
 ]
+From = Annotated[
+    Path | None,
+    typer.Option(
+        "--from", metavar="REPLAY", help="Start from a recorded position, ours or upstream's."
+    ),
+]
+At = Annotated[int | None, typer.Option(metavar="N", help="With --from: before action N, from 0.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Only estimate the games and their cost.")]
 Teams = Annotated[str | None, typer.Option(metavar="2v2", help="Players 1 and 3 against 2 and 4.")]
 Budget = Annotated[
     float | None, typer.Option(metavar="DOLLARS", help="Pause rather than risk spending more.")

@@ -1,4 +1,4 @@
-"""`prompts list` and `prompts show`."""
+"""`prompts list`, `prompts new` and `prompts show`."""
 
 import json
 from pathlib import Path
@@ -7,20 +7,35 @@ from typing import Annotated
 import typer
 
 from llm_arena.cli import options
-from llm_arena.prompting.packs import DEFAULT_PACK, load_pack, pack_names
+from llm_arena.prompting.folders import find_pack, load_pack, pack_names, read_manifest, start_pack
+from llm_arena.prompting.packs import DEFAULT_PACK
+from llm_arena.prompting.tokens import ENCODING, count_tokens
 from llm_arena.providers import chat_format
-from llm_arena.records.playback import is_ours
-from llm_arena.review.loading import keep_secret, load_review
 from llm_arena.runs.positions import Recording, mover_view
-from llm_arena.text import plain
+from llm_arena.terminal.console import console
+from llm_arena.text import count, plain
 
-app = typer.Typer(no_args_is_help=True, help="See what models are told.")
+app = typer.Typer(no_args_is_help=True, help="See and change what models are told.")
 
 
 @app.command("list")
 def list_packs() -> None:
     """List the bundled prompt packs."""
-    print("\n".join(pack_names()))
+    for name in pack_names():
+        print(f"{name:10}{read_manifest(find_pack(name)).description}")
+
+
+@app.command()
+def new(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The new pack's folder.")],
+    extends: Annotated[
+        str, typer.Option(metavar="NAME|DIR", help="The pack to build on.")
+    ] = DEFAULT_PACK,
+) -> None:
+    """Start a pack of your own, in which to replace blocks of another."""
+    print(f"Wrote {plain(', '.join(map(str, start_pack(folder, extends))))}.")
+    print(f"The templates that it builds on are in {plain(find_pack(extends))}.")
+    print(f"Use it as a player's option: prompt={plain(folder)}")
 
 
 @app.command()
@@ -35,12 +50,13 @@ def show(
 ) -> None:
     """Print the turn message for the player to move in a recorded position."""
     recording = Recording(replay, load_pack(prompt))
-    if not reveal and is_ours(recording.data) and not recording.data.get("result"):
-        keep_secret(load_review(recording.path))
+    if not reveal:
+        recording.keep_secret()
     game = recording.game_before(at)
     if system:
         view, prompter = mover_view(game), recording.prompter
         text = f"{prompter.system(view)}\n\n{json.dumps(chat_format.tools(prompter.tools(view)))}"
     else:
         text = recording.turn_message(game)
-    print(plain(text, keep="\n\t"))
+    print(plain(text, keep="\n\t"), flush=True)
+    console(stderr=True).print(f"{count(count_tokens(text), 'token')} ({ENCODING})")

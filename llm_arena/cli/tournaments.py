@@ -14,12 +14,14 @@ from llm_arena.cli import options
 from llm_arena.errors import PausedError
 from llm_arena.terminal.console import console
 from llm_arena.terminal.leaderboard import show_leaderboard, show_warnings
+from llm_arena.terminal.report import show_report
 from llm_arena.terminal.tournament import show_forecast, show_progress
 from llm_arena.text import count, dollars, plain
 from llm_arena.tournament.driver import Driver
 from llm_arena.tournament.preparing import Prepared, prepare
 from llm_arena.tournament.runner import run
 from llm_arena.tournament.tracking import TournamentResult
+from llm_arena.web.report import write_report
 from llm_arena.web.site import is_site
 
 _MOST_REASONS = 5
@@ -34,9 +36,7 @@ def tournament(
         ),
     ],
     out: options.Out = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Only estimate the games, cost and detectable gap.")
-    ] = False,
+    dry_run: options.DryRun = False,
     add: Annotated[
         list[str] | None,
         typer.Option(metavar="PLAYER", help="Enter a player, and play only its games. Repeatable."),
@@ -59,9 +59,13 @@ def tournament(
     """Play many games, each seed from every seat, and rate the players."""
     prepared = prepare(source, out=out, add=add or (), bots_only=bots_only, budget=budget)
     prepared.set_pace(concurrency, workers)
-    if not dry_run:
+    if dry_run:
+        show_dry_run(prepared, as_json=as_json)
+    else:
         host_tournament(prepared, cluster=cluster, yes=yes, as_json=as_json)
-        return
+
+
+def show_dry_run(prepared: Prepared, *, as_json: bool) -> None:
     from llm_arena.tournament.dry_run import forecast
 
     foreseen = forecast(prepared)
@@ -109,11 +113,18 @@ def _stop_on_signals(driver: Driver) -> None:
 def _report(result: TournamentResult, as_json: bool) -> None:
     out, alerts = console(), console(stderr=True)
     folder = plain(shlex.quote(str(result.dir)))
+    report = result.report
+    page = write_report(report, result.dir) if report and report.puzzles else None
     if as_json:
         print(json.dumps(result.to_dict()))
+    elif report:
+        show_report(out, report, result.dir)
     else:
         show_leaderboard(out, result.leaderboard)
-    show_warnings(alerts, result.leaderboard.warnings)
+    judged = (report and report.comparison) or result.leaderboard
+    show_warnings(alerts, judged.warnings)
+    if page and not as_json:
+        out.print(f"\nEvery failure, with a solution beside it: {plain(page)}")
     if result.status == "paused":
         alerts.print(f"Paused, with {count(result.unfinished, 'game')} to go.", style="yellow")
         for reason in result.reasons[:_MOST_REASONS]:
@@ -123,6 +134,8 @@ def _report(result: TournamentResult, as_json: bool) -> None:
     elif not as_json:
         cost = f", which cost {dollars(result.cost)}" if result.cost else ""
         out.print(f"Finished: {count(result.games, 'game')}{cost}.")
+        if report:
+            return
         if result.unfinished:
             older = count(result.unfinished, "game")
             out.print(f"The run has {older} still to play: llm-arena resume {folder}")

@@ -42,6 +42,8 @@ def verify(
             checked = count(verified.actions, "action")
             if verified.rated:
                 checked = f"{count(verified.games, 'game')}, {checked} and the ratings"
+            elif verified.games != 1:
+                checked = f"{count(verified.games, 'attempt')}, {checked} and the scores"
             out.print(f"ok {plain(record)}: {checked}{unfinished}")
             show_warnings(console(stderr=True), verified.warnings)
             if is_site(record):

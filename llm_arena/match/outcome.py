@@ -3,13 +3,15 @@
 from collections import Counter
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, NonNegativeInt
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 
 from tactics_engine import State
 from tactics_engine.state import Result
 from tactics_engine.structures import income
+
+Goal = Literal["win", "hold"]  # seat 1's in a puzzle: win in this turn, or survive the next
 
 
 def material(state: State, seat: int) -> Fraction:
@@ -26,6 +28,7 @@ class Adjudication(BaseModel):
 
     income_multiple: NonNegativeInt = 3
     lead_percent: NonNegativeInt = 10
+    goal: Goal | None = Field(default=None, exclude_if=lambda goal: goal is None)
 
     def score(self, state: State, seat: int) -> Fraction:
         """Material plus a multiple of income. Gold is nothing."""
@@ -65,6 +68,9 @@ def decide(state: State, adjudication: Adjudication | None, last_forced_by: str 
         return Outcome(winners, reason, state.turn + 1, state.result, None)
     if adjudication is None:  # upstream's games
         return Outcome(winners, reason, state.turn, state.result, None)
+    if adjudication.goal:
+        defender = 1 if adjudication.goal == "hold" else 2
+        return Outcome((defender,), "holding_out", state.turn, state.result, None)
     winners = adjudication.winners(state)
     scores = tuple(adjudication.score(state, seat) for seat in state.seats)
     return Outcome(winners, "adjudication" if winners else reason, state.turn, state.result, scores)

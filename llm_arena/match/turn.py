@@ -78,6 +78,12 @@ class Turn:
             self.seat.stopped_by = limit
 
 
+def is_surprise(event: ev.Event) -> bool:
+    """Whether it puts the options that a model was given out of date."""
+    cured = isinstance(event, ev.UsedAbility) and event.ability == "cure"
+    return cured or isinstance(event, ev.Ambushed | ev.Sighted | ev.Refreshed)
+
+
 class _Batch:
     """The calls of one reply, which the model wrote without seeing any of their results."""
 
@@ -121,9 +127,10 @@ class _Batch:
 
     def _notice(self, before: View, result: CallResult) -> None:
         for event in result.events:
+            self.surprised |= is_surprise(event)
             match event:
                 case ev.Ambushed() | ev.Sighted():
-                    self._must_react = self.surprised = True
+                    self._must_react = True
                     self._expect_otherwise(before, result.call)
                     if isinstance(event, ev.Ambushed):
                         self._halted[before.name(event.unit)] = "overtaken"
@@ -133,8 +140,6 @@ class _Batch:
                     self._dead.add(before.name(event.unit))
                 case ev.Eliminated():
                     self._dead |= {before.name(u) for u in before.units if u.owner == event.seat}
-                case ev.Refreshed() | ev.UsedAbility(ability="cure"):
-                    self.surprised = True
 
     def _expect_otherwise(self, before: View, call: ParsedCall) -> None:
         if self._expected is None:

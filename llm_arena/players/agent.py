@@ -129,7 +129,7 @@ class Agent:
         self._unread = False
         if not since:
             return opening.text
-        text = self._prompter.turn(seat.view, seat.news, seat.notes)
+        text = self._prompter.turn(seat.view, seat.news, seat.notes, past=self._model.past[:-1])
         seat.note("look", text=text)
         return text
 

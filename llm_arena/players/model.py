@@ -9,7 +9,7 @@ from llm_arena.conversation import Message, Reply, Request, ToolResult, ToolSpec
 from llm_arena.errors import MismatchError
 from llm_arena.match.seat import Seat
 from llm_arena.match.turn import Turn
-from llm_arena.prompting.prompter import Prompter
+from llm_arena.prompting.prompter import RECENT_TURNS, PastTurn, Prompter
 from llm_arena.records.journal import Note
 
 
@@ -23,6 +23,7 @@ class ModelPlayer:
     ) -> None:
         """Without a line, the player can only repeat what is on record."""
         self.conversation: list[Message] = []  # of the latest turn
+        self.past: list[PastTurn] = []
         self._prompter = prompter
         self._line = line
         self._constrained = constrained
@@ -39,13 +40,16 @@ class ModelPlayer:
             tools = [vars(tool) for tool in self._tools]
             self._tool_characters = len(json.dumps(tools))
             self._system = _say(seat, "system", prompter.system(seat.view), tools=tools)
-        opening = prompter.turn(seat.view, seat.news, seat.notes, seat.last_stopped_by)
+        news = seat.news
+        opening = prompter.turn(seat.view, news, seat.notes, seat.last_stopped_by, self.past)
+        self.past = [*self.past[1 - RECENT_TURNS :], PastTurn(seat.view.position.turn, news)]
         messages = self.conversation = [UserMessage(_say(seat, "user", opening))]
         turn = Turn(seat)
         while seat.to_move:
             reply = await self._reply(seat, messages)
             handled = turn.handle(reply)
             messages.append(reply)
+            news += (event for result in handled.results for event in result.events)
             texts = prompter.results(
                 seat.view,
                 handled.results,

@@ -18,8 +18,8 @@ from tactics_engine.errors import nearest, quote
 _OPTIONS = {
     "bot": ("name",),
     "human": ("name",),
-    "mcp": ("name", "prompt"),
-    "local": ("name", "prompt", "temperature"),
+    "mcp": ("name", "prompt", "memory"),
+    "local": ("name", "prompt", "memory", "temperature"),
     **dict.fromkeys(HOSTED, ("name", "prompt", *Settings.model_fields)),
 }
 GUESTS = ("human", "mcp")  # they play from outside the process

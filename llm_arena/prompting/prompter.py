@@ -1,6 +1,8 @@
 """Everything that a model is told, rendered by one pack from one player's View."""
 
 from collections.abc import Iterable, Sequence
+from types import SimpleNamespace
+from typing import NamedTuple
 
 from llm_arena.conversation import Menu, ToolSpec
 from llm_arena.match.calls import CallResult
@@ -13,12 +15,22 @@ from llm_arena.prompting.packs import Pack, PackError
 from tactics_engine import View
 from tactics_engine.events import Event
 
+RECENT_TURNS = 3
+
+
+class PastTurn(NamedTuple):
+    turn: int
+    events: Sequence[Event]  # as the player saw them: what led up to the turn, and what it did
+
 
 class Prompter:
-    def __init__(self, pack: Pack, limits: Limits | None, adjudication: Adjudication) -> None:
+    def __init__(
+        self, pack: Pack, limits: Limits | None, adjudication: Adjudication, memory: str = "notes"
+    ) -> None:
         """People play without limits."""
         self._pack = pack
         self._limits = limits
+        self._memory = memory
         self._adjudication = adjudication
 
     def system(self, view: View) -> str:
@@ -34,14 +46,25 @@ class Prompter:
         return self._render("tool", view, GameFacts(view), tool=name)
 
     def turn(
-        self, view: View, news: Iterable[Event], notes: str = "", stopped_by: str | None = None
+        self,
+        view: View,
+        news: Iterable[Event],
+        notes: str = "",
+        stopped_by: str | None = None,
+        past: Sequence[PastTurn] = (),
     ) -> str:
+        """The model's memory setting decides how much it gets of `notes` and `past`."""
+        recent = past[-RECENT_TURNS:] if self._memory == "recent" else ()
         return self._render(
             "turn",
             view,
             GameFacts(view),
             events=event_facts(view, news),
-            notes=notes,
+            recent=[
+                SimpleNamespace(turn=each.turn + 1, events=event_facts(view, each.events))
+                for each in recent
+            ],
+            notes="" if self._memory == "none" else notes,
             stopped_by=stopped_by,
             calls_left=self._limits.calls(view) if self._limits else None,
         )
@@ -106,6 +129,7 @@ class Prompter:
             rules=view.rules,
             limits=self._limits,
             adjudication=self._adjudication,
+            memory=self._memory,
             game=game,
             **variables,
         )

@@ -1,10 +1,12 @@
 """What every adapter takes and gives."""
 
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from llm_arena.conversation import Reply, Request
+
+Memory = Literal["none", "notes", "recent"]
 
 
 class Provider(Protocol):
@@ -25,6 +27,7 @@ class Settings(BaseModel):
     max_tokens: int | None = Field(default=None, gt=0)
     temperature: float | None = Field(default=None, ge=0)
     extra: dict[str, Any] = {}
+    memory: Memory = "notes"  # of earlier turns; it shapes the prompt, and is not sent
     timeout: float = Field(default=600, gt=0)
     retries: int = Field(default=10, ge=0)
     # Dollars for a million tokens.
@@ -34,7 +37,8 @@ class Settings(BaseModel):
     price_cache_write: float | None = Field(default=None, ge=0)
 
     def affecting_play(self) -> dict[str, Any]:
-        return self.model_dump(include={"effort", "max_tokens", "temperature", "extra"})
+        remembers = set() if self.memory == "notes" else {"memory"}
+        return self.model_dump(include={"effort", "max_tokens", "temperature", "extra", *remembers})
 
 
 def without_none(**fields: Any) -> dict[str, Any]:

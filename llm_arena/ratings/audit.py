@@ -8,6 +8,7 @@ from typing import Any
 from llm_arena.errors import ArenaError, InputError, MismatchError
 from llm_arena.ratings.board import LEADERBOARD, LEADERBOARD_VERSION, Leaderboard
 from llm_arena.ratings.gather import Source, gather
+from llm_arena.ratings.report import REPORT, REPORT_VERSION, make_report
 from llm_arena.ratings.summary import RESULT, has_begun, read_result, summarise_transcript
 from llm_arena.records.difference import first_difference
 from llm_arena.records.files import check_version, read_json
@@ -33,17 +34,20 @@ def verify(path: str | PathLike[str], *, bots: bool = False) -> Verified:
     path = Path(path)
     if not _is_rated(path):
         return _game(path, None, bots)
-    sources = gather([path])
+    sources = gather([path], puzzles=True)
     planned = [pair for source in sources for pair in _planned(source)]
     games = []
     for outcome in map_in_workers(partial(_game_or_error, bots), planned):
         if isinstance(outcome, ArenaError):
             raise outcome
         games.append(outcome)
-    warnings = tuple(_check_ratings(path / LEADERBOARD, sources).warnings)
+    for source in sources:
+        _check_report(source)
+    rated = [source for source in sources if not source.is_puzzles]
+    warnings = tuple(_check_ratings(path / LEADERBOARD, rated).warnings)
     finished = all(game.finished for game in games) and not any(s.not_begun for s in sources)
     actions = sum(game.actions for game in games)
-    return Verified(actions, finished, len(games), rated=True, warnings=warnings)
+    return Verified(actions, finished, len(games), rated=bool(rated), warnings=warnings)
 
 
 def find_records(path: Path) -> list[Path]:
@@ -103,6 +107,16 @@ def _game(path: Path, planned: Header | None, bots: bool) -> Verified:
             )
             raise MismatchError(f"{path / RESULT}: {difference or 'it has counts too many'}.")
     return verified
+
+
+def _check_report(source: Source) -> None:
+    path, report = source.folder / REPORT, make_report(source)
+    if report and path.is_file():
+        stored, actual = read_json(path), report.to_dict()
+        check_version(path, stored, REPORT_VERSION)
+        actual.pop("warnings", None)  # their wording may change between releases
+        if difference := first_difference(stored, actual, close=_is_rounding):
+            raise MismatchError(f"{path}: {difference}.")
 
 
 def _check_ratings(path: Path, sources: list[Source]) -> Leaderboard:

@@ -1,8 +1,13 @@
 """A leaderboard as data. `docs/ratings.md` describes the fields, which are those of the JSON."""
 
 import json
+import math
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
+
+from llm_arena.runs.tally import Tally
 
 LEADERBOARD = "leaderboard.json"
 LEADERBOARD_FORMAT = "llm-arena-leaderboard"
@@ -42,6 +47,22 @@ class Standing:
     cost_a_game: float | None = None
     seconds_a_game: float = 0.0
     faults: dict[str, int] = field(default_factory=dict)
+
+    def add_usage(self, tallies: Sequence[Tally]) -> None:
+        games = max(1, self.games)
+        for key in ("requests", "calls", "input_tokens", "output_tokens", "usage_unknown"):
+            setattr(self, key, sum(getattr(tally, key) for tally in tallies))
+        priced = all(tally.cost is not None for tally in tallies)
+        self.cost = round(math.fsum(tally.known_cost for tally in tallies), 8) if priced else None
+        self.seconds = round(math.fsum(tally.seconds for tally in tallies), 3)
+        self.input_tokens_a_game = round(self.input_tokens / games, 1)
+        self.output_tokens_a_game = round(self.output_tokens / games, 1)
+        self.cost_a_game = None if self.cost is None else round(self.cost / games, 8)
+        self.seconds_a_game = round(self.seconds / games, 3)
+        faults: Counter[str] = Counter()
+        for tally in tallies:
+            faults.update(tally.faults)
+        self.faults = dict(sorted(faults.items()))
 
 
 @dataclass(kw_only=True)

@@ -36,10 +36,17 @@ class Source:
     games: list[Found] = field(default_factory=list)
     not_begun: int = 0
 
+    @property
+    def is_puzzles(self) -> bool:
+        planned = self.plan and self.plan.course.puzzles
+        return bool(planned) or any(game.summary.goal for game in self.games[:1])
+
 
 @rare_collections()
-def gather(folders: Sequence[Path], *, but: Path | None = None) -> list[Source]:
-    """`but` is passed over if it lies below one of the folders."""
+def gather(
+    folders: Sequence[Path], *, but: Path | None = None, puzzles: bool = False
+) -> list[Source]:
+    """`but` is passed over if it is below one of the folders, as are puzzles unless wanted."""
     sources: dict[Path, Source] = {}
     for folder in folders:
         if not folder.is_dir():
@@ -50,7 +57,12 @@ def gather(folders: Sequence[Path], *, but: Path | None = None) -> list[Source]:
         if not found:
             raise InputError(f"No tournament or match is in {folder}.")
         sources |= {each.resolve(): _read(each) for each in found if each.resolve() not in sources}
-    return [source for source in sources.values() if source.plan or source.games]
+    kept = [source for source in sources.values() if puzzles or not source.is_puzzles]
+    if not kept:
+        raise InputError(
+            "Puzzles give no ratings. `llm-arena resume DIR` shows their scores again."
+        )
+    return [source for source in kept if source.plan or source.games]
 
 
 def record_folders(folder: Path, but: Path | None = None) -> Iterator[Path]:

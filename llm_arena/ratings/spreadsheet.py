@@ -9,7 +9,9 @@ from llm_arena.ratings.board import Leaderboard, Standing
 from llm_arena.text import plain
 
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-_READ_AS_A_VALUE = re.compile(rf"[\W\d]|(true|false)\s*$|({_MONTHS})[a-z]*[\W\d]*\d\s*$", re.I)
+_READ_AS_A_VALUE = re.compile(
+    rf"[^\w{{\[/]|\d|(true|false)\s*$|({_MONTHS})[a-z]*[\W\d]*\d\s*$", re.I
+)
 
 
 def as_text(value: str) -> str:

@@ -1,6 +1,5 @@
 """One board, from the complete rotations of entrants that are linked."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations, permutations
@@ -75,32 +74,16 @@ def _records(names: Sequence[str], rotations: Iterable[Rotation]) -> list[Standi
     tallies: defaultdict[str, list[Tally]] = defaultdict(list)
     for game in (game for rotation in rotations for game in rotation):
         summary = game.summary
-        for name, side, place in zip(competitors(game), summary.sides, summary.places, strict=True):
-            row, top = rows[name], place == min(summary.places)
+        for number, (name, side) in enumerate(zip(competitors(game), summary.sides, strict=True)):
+            row, result = rows[name], summary.result(number)
             row.games += 1
-            row.wins += side[0] in summary.winners
-            row.draws += top and not summary.winners
-            row.losses = row.games - row.wins - row.draws
+            row.wins += result == "win"
+            row.draws += result == "draw"
+            row.losses += result == "loss"
             tallies[name] += [summary.tallies[seat - 1] for seat in side]
     for name, row in rows.items():
-        _add_usage(row, tallies[name])
+        row.add_usage(tallies[name])
     return list(rows.values())
-
-
-def _add_usage(row: Standing, tallies: Sequence[Tally]) -> None:
-    for key in ("requests", "calls", "input_tokens", "output_tokens", "usage_unknown"):
-        setattr(row, key, sum(getattr(tally, key) for tally in tallies))
-    priced = all(tally.cost is not None for tally in tallies)
-    row.cost = round(math.fsum(tally.known_cost for tally in tallies), 8) if priced else None
-    row.seconds = round(math.fsum(tally.seconds for tally in tallies), 3)
-    row.input_tokens_a_game = round(row.input_tokens / row.games, 1)
-    row.output_tokens_a_game = round(row.output_tokens / row.games, 1)
-    row.cost_a_game = None if row.cost is None else round(row.cost / row.games, 8)
-    row.seconds_a_game = round(row.seconds / row.games, 3)
-    faults: Counter[str] = Counter()
-    for tally in tallies:
-        faults.update(tally.faults)
-    row.faults = dict(sorted(faults.items()))
 
 
 def _head_to_head(names: Sequence[str], placed: Iterable[Placed]) -> list[Difference]:

@@ -9,6 +9,7 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from llm_arena.errors import InputError
+from llm_arena.match.outcome import Goal
 from llm_arena.players.budget import Charges
 from llm_arena.records.files import check_version, fingerprint, read_json, write_whole
 from llm_arena.records.journal import TRANSCRIPT, Entry, read_transcript
@@ -30,6 +31,7 @@ class Summary(BaseModel):
     ended: str  # the latest time on record
     fingerprint: str
     conditions: str  # the fingerprint's main parts, in words
+    goal: Goal | None = None  # if it is a puzzle
     map: str
     seed: int
     start: str  # a digest of the starting position
@@ -60,6 +62,12 @@ class Summary(BaseModel):
         ):
             raise ValueError("its sides, places and players do not match")
         return self
+
+    def result(self, side: int) -> str:
+        """A win, draw or loss for the side with that index."""
+        if self.winners:
+            return "win" if self.sides[side][0] in self.winners else "loss"
+        return "draw" if self.places[side] == min(self.places) else "loss"
 
 
 class Summariser:
@@ -110,6 +118,7 @@ class Summariser:
             ended=self._latest,
             fingerprint=header.fingerprint,
             conditions=f"{start['rules']['name']} rules, {fog}, {start['max_turns']} turns",
+            goal=header.adjudication.goal,
             map=header.map,
             seed=header.seed,
             start=fingerprint({**start, "rules": None}),
@@ -130,7 +139,7 @@ class Summariser:
     def _places(self, sides: list[list[int]], scores: Sequence[float] | None) -> list[float]:
         """Winners, then survivors by any adjudication, then the rest by how long they lasted."""
         out, end = self._eliminated, self._end
-        winners = (end if scores else end["engine"])["winners"] if end else []
+        winners = (end["engine"] if end["scores"] and not scores else end)["winners"] if end else []
         worth = [sum(scores[seat - 1] for seat in side) if scores else 0 for side in sides]
         if not winners:  # the recorded scores are rounded, and must not undo a draw
             worth = [min(each, sorted(worth)[-2]) for each in worth]

@@ -1,5 +1,7 @@
 """A board's figures as people read them, in the terminal and on the site alike."""
 
+from collections.abc import Iterable
+
 from llm_arena.ratings.board import Board, Difference, Standing
 from llm_arena.text import count, dollars, plain, spaced
 
@@ -60,10 +62,12 @@ def standing_table(board: Board) -> tuple[list[str], list[list[str]]]:
     return ["", "Entrant", *rated, "Games", "W-D-L"], rows
 
 
-def usage_table(board: Board) -> tuple[list[str], list[list[str]]]:
+def usage_table(
+    players: Iterable[Standing], each: str = "A game"
+) -> tuple[list[str], list[list[str]]]:
     """For the entrants that made requests or faults. The entrant is the first column."""
     rows = []
-    for row in board.players:
+    for row in players:
         if row.requests or row.faults:
             more = "+" if row.usage_unknown else ""
             faults = ", ".join(f"{n:,} {spaced(plain(kind))}" for kind, n in row.faults.items())
@@ -72,7 +76,7 @@ def usage_table(board: Board) -> tuple[list[str], list[list[str]]]:
                 f"{row.output_tokens_a_game:,.0f}{more}", dollars(row.cost_a_game),
                 f"{row.seconds_a_game:,.1f} s", faults or "none",
             ])  # fmt: skip
-    return ["A game", "Tokens in", "Tokens out", "Cost", "Time", "Faults in all"], rows
+    return [each, "Tokens in", "Tokens out", "Cost", "Time", "Faults in all"], rows
 
 
 def matrix(board: Board) -> list[list[Difference | None]]:

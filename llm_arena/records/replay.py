@@ -15,6 +15,7 @@ from tactics_engine.dice import LoadedDice
 from tactics_engine.game import Step
 
 REPLAY = "replay.json"
+PAGE = "replay.html"  # which can be made again from the records
 REPLAY_FORMAT = "llm-arena-replay"
 REPLAY_VERSION = 1
 
@@ -55,10 +56,14 @@ def play_back(path: Path, replay: dict[str, Any]) -> Iterator[Game]:
     yield game
 
 
+def recorded_action(recorded: dict[str, Any]) -> Action:
+    return _ACTION.validate_python(recorded["action"])
+
+
 def play_recorded(game: Game, index: int, recorded: dict[str, Any]) -> Step:
     """Play one recorded action. Raises MismatchError unless it has its recorded outcome."""
     try:
-        action = _ACTION.validate_python(recorded["action"])
+        action = recorded_action(recorded)
         step = game.play(action, LoadedDice(_ROLLS.validate_python(recorded["rolls"])))
     except (KeyError, TypeError, ValidationError) as error:
         raise MismatchError(f"action {index} is not a well-formed action.") from error

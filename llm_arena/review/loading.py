@@ -14,6 +14,7 @@ from llm_arena.records.replay import REPLAY, step_to_dict
 from llm_arena.review.moments import Moment, Review, Spent
 from llm_arena.review.transcripts import review_transcript
 from llm_arena.runs.header import read_conditions, read_header
+from llm_arena.runs.positions import still_being_played
 from llm_arena.text import plain
 from tactics_engine import Game
 from tactics_engine.dice import LoadedDice
@@ -41,10 +42,7 @@ def load_review(path: Path) -> Review:
 
 def keep_secret(review: Review) -> None:
     if review.has_guests and review.outcome is None:
-        raise InputError(
-            "That game is still being played, and this would show what its players may not know. "
-            "Finish it with `llm-arena resume`, or add --reveal."
-        )
+        raise still_being_played()
 
 
 def _is_prefix(review: Review, fuller: Review) -> bool:

@@ -92,4 +92,4 @@ def headline(names: Sequence[str], winners: Sequence[int], reason: str, turns: i
         return f"A draw {after}: the turn limit came with no clear winner."
     side = " and ".join(f"{names[seat - 1]} (player {seat})" for seat in winners)
     verb = "wins" if len(winners) == 1 else "win"
-    return f"{side} {verb} by {_REASONS.get(reason, reason)} {after}."
+    return f"{side} {verb} by {_REASONS.get(reason, spaced(reason))} {after}."

@@ -9,6 +9,7 @@ from llm_arena.errors import MismatchError
 from llm_arena.match.outcome import decide
 from llm_arena.match.tools import parse
 from llm_arena.players.own import OWN
+from llm_arena.puzzles.judge import JUDGE
 from llm_arena.records.journal import Entry
 from llm_arena.records.replay import play_recorded
 from llm_arena.review.moments import Exchange, Moment, Review, Said, Spent, Talk
@@ -47,6 +48,8 @@ def _details(player: Entrant, tally: Tally) -> str:
         return f"scripted bot, version {player.bot_version}"
     if player.kind == OWN:
         return f"Python script {player.model}, version {player.bot_version}"
+    if player.kind == JUDGE:
+        return "the puzzle's other side"
     if player.kind == "human":
         return "a person"
     source = "an agent over MCP" if player.kind == "mcp" else f"{player.kind}:{player.model}"

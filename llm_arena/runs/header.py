@@ -13,7 +13,9 @@ from llm_arena.match.outcome import Adjudication
 from llm_arena.match.tools import schema
 from llm_arena.players.bots import BOTS
 from llm_arena.players.spec import GUESTS, PlayerSpec
-from llm_arena.prompting.packs import Pack, load_pack
+from llm_arena.prompting.folders import load_pack
+from llm_arena.prompting.packs import Pack
+from llm_arena.prompting.prompter import Prompter
 from llm_arena.providers.base import Settings
 from llm_arena.providers.prices import Price, Rates, find_price
 from llm_arena.providers.registry import with_defaults
@@ -49,6 +51,10 @@ class Entrant(BaseModel):
 
     def recorded_pack(self) -> Pack:
         return Pack(self.pack or "", self.templates)
+
+    def prompter(self, limits: Limits, adjudication: Adjudication) -> Prompter:
+        memory = (self.settings or Settings()).memory
+        return Prompter(self.recorded_pack(), limits, adjudication, memory)
 
 
 def resolve(spec: PlayerSpec) -> Entrant:

@@ -14,11 +14,13 @@ from llm_arena.players.model import ModelPlayer
 from llm_arena.players.person import Person
 from llm_arena.players.recorded import RecordedPlayer
 from llm_arena.players.spec import check_settings
-from llm_arena.prompting.packs import DEFAULT_PACK, load_pack
+from llm_arena.prompting.folders import load_pack
+from llm_arena.prompting.packs import DEFAULT_PACK
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.providers.base import Provider
 from llm_arena.providers.registry import HOSTED, connect
 from llm_arena.runs.header import Entrant, Header
+from llm_arena.runs.rehearsal import rehearse
 from tactics_engine.view import view_of
 
 
@@ -59,10 +61,9 @@ async def live_players(header: Header, budget: Budget) -> AsyncIterator[list[Pla
                 players.append(Person(entrant.name, unlimited))
                 continue
             prompter = prompter_for(header, entrant)
-            view = view_of(header.opening(), seat)
-            prompter.system(view), prompter.tools(view), prompter.turn(view, [])
+            rehearse(entrant, header.opening(), header.limits, header.adjudication)
             if entrant.kind == "mcp":
-                players.append(Agent(prompter, view))
+                players.append(Agent(prompter, view_of(header.opening(), seat)))
                 continue
             line = open_line(entrant, budget, header.seed)
             lines.push_async_callback(line.aclose)
@@ -80,7 +81,7 @@ def open_line(entrant: Entrant, gate: Gate, seed: int, provider: Provider | None
 
 
 def prompter_for(header: Header, entrant: Entrant) -> Prompter:
-    return Prompter(entrant.recorded_pack(), header.limits, header.adjudication)
+    return entrant.prompter(header.limits, header.adjudication)
 
 
 def find_bot(entrant: Entrant) -> Bot:

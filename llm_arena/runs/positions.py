@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from llm_arena.errors import InputError
+from llm_arena.players.spec import GUESTS
 from llm_arena.prompting.packs import Pack
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.records.files import read_json
 from llm_arena.records.journal import TRANSCRIPT
-from llm_arena.records.playback import positions
+from llm_arena.records.playback import is_ours, positions
 from llm_arena.records.replay import REPLAY
 from llm_arena.runs.header import read_conditions
 from tactics_engine import Game, View
@@ -23,18 +24,33 @@ class Recording:
             path = path.parent
         self.path = path / REPLAY if path.is_dir() else path
         self.data = read_json(self.path)
-        conditions = read_conditions(self.path, self.data)
+        self.conditions = conditions = read_conditions(self.path, self.data)
         self.prompter = Prompter(pack, conditions.limits, conditions.adjudication)
+
+    @property
+    def map_name(self) -> str:
+        upstreams = self.data.get("game_info", {}).get("map_file") or "unnamed"
+        return str(self.data.get("map") or Path(str(upstreams)).stem)
+
+    def keep_secret(self) -> None:
+        listed = self.data.get("players") if is_ours(self.data) else None
+        kinds = [each.get("kind") for each in listed or () if isinstance(each, dict)]
+        if not self.data.get("result") and any(kind in GUESTS for kind in kinds):
+            raise still_being_played()
 
     def games(self) -> Iterator[Game]:
         return positions(self.path, self.data)
 
-    def game_before(self, action: int) -> Game:
+    def game_before(self, action: int | None) -> Game:
+        """None is for where an unfinished record stops."""
         for index, game in enumerate(self.games()):
             if index == action and not game.state.result:
                 return game
-        last = len(self.data["actions"]) - 1
-        raise InputError(f"--at takes 0 to {last} for {self.path}, not {action}.")
+        if action is None and not game.state.result:
+            return game
+        last = index - bool(game.state.result)
+        problem = ", whose game is over" if action is None else f", not {action}"
+        raise InputError(f"--at takes 0 to {last} for {self.path}{problem}.")
 
     def turn_message(self, game: Game) -> str:
         return self.prompter.turn(mover_view(game), self._news(game))
@@ -49,6 +65,13 @@ class Recording:
             if (step.seat, step.action.kind) == (seat, "end_turn") and not forced:
                 return game.told(seat, since=index)
         return game.told(seat)
+
+
+def still_being_played() -> InputError:
+    return InputError(
+        "That game is still being played, and this would show what its players may not know. "
+        "Finish it with `llm-arena resume`, or add --reveal."
+    )
 
 
 def mover_view(game: Game) -> View:

@@ -20,7 +20,7 @@ from llm_arena.runs.consent import Confirm, check_destination, refuse
 from llm_arena.runs.header import Header, read_header
 from llm_arena.runs.lineup import check_timeout, live_players, recorded_players
 from llm_arena.runs.match import Match, MatchResult, Watcher
-from llm_arena.runs.setup import DEFAULT_MAX_TURNS, GENERATED, set_up
+from llm_arena.runs.setup import set_up
 
 RUNS = Path("transcripts")
 
@@ -38,23 +38,25 @@ class Sitting:
 def play_match(
     players: Sequence[str],
     *,
-    map: str = GENERATED,
+    map: str | None = None,
     seed: int | None = None,
-    fog: bool = True,
-    max_turns: int = DEFAULT_MAX_TURNS,
-    rules: str = "classic",
+    fog: bool | None = None,
+    max_turns: int | None = None,
+    rules: str | None = None,
     teams: str | None = None,
     budget: float | None = None,
+    start_from: str | PathLike[str] | None = None,
+    at: int | None = None,
     out: str | PathLike[str] | None = None,
 ) -> MatchResult:
-    """Play one game and record it. The arguments are those of `llm-arena match`.
+    """Play one game and record it. The arguments and defaults are those of `llm-arena match`.
 
     Bad input raises InputError before anything is spent. A game that cannot go on comes back with
     the status "paused". Ctrl-C pauses it too, and then raises KeyboardInterrupt as usual.
     """
     header = set_up(
         players, map=map, seed=seed, fog=fog, max_turns=max_turns, rules=rules, teams=teams,
-        budget=budget,
+        budget=budget, start_from=None if start_from is None else Path(start_from), at=at,
     )  # fmt: skip
     return run_blocking(_unattended(begin(header, None if out is None else Path(out))))
 

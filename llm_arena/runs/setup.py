@@ -7,8 +7,11 @@ from pathlib import Path
 
 from llm_arena.errors import InputError
 from llm_arena.players.spec import GUESTS, parse_player
+from llm_arena.prompting.folders import load_pack
+from llm_arena.prompting.packs import DEFAULT_PACK
 from llm_arena.records.files import read_json, read_text
-from llm_arena.runs.header import Header, new_header, resolve
+from llm_arena.runs.header import Entrant, Header, new_header, resolve
+from llm_arena.runs.positions import Recording
 from tactics_engine import (
     EngineError,
     Ruleset,
@@ -94,13 +97,16 @@ def load_rules(name_or_file: str) -> Ruleset:
 def set_up(
     players: Sequence[str],
     *,
-    map: str = GENERATED,
+    map: str | None = None,
     seed: int | None = None,
-    fog: bool = True,
-    max_turns: int = DEFAULT_MAX_TURNS,
-    rules: str = CLASSIC.name,
+    fog: bool | None = None,
+    max_turns: int | None = None,
+    rules: str | None = None,
     teams: str | None = None,
     budget: float | None = None,
+    start_from: Path | None = None,
+    at: int | None = None,
+    reveal: bool = False,
 ) -> Header:
     if not 2 <= len(players) <= MAX_PLAYERS:
         raise InputError(
@@ -111,22 +117,71 @@ def set_up(
     guests = [entrant.kind for entrant in entrants if entrant.kind in GUESTS]
     if "mcp" in guests and len(guests) > 1:
         raise InputError("An MCP agent uses standard input, so its opponents are bots or models.")
-    if teams not in (None, "2v2"):
-        raise InputError(f"--teams takes 2v2, not {quote(teams)}. A map can declare other teams.")
-    if teams and len(players) != len(TWO_V_TWO):
-        raise InputError(f"--teams 2v2 needs four players, not {len(players)}.")
-    if max_turns < 1:
+    if max_turns is not None and max_turns < 1:
         raise InputError(f"--max-turns must be at least 1, not {max_turns}.")
     seed = secrets.randbelow(10**9) if seed is None else seed
-    game_map = seeded_map(map, seed, len(players)) if map in (GENERATED, SMALL) else load_map(map)
-    if game_map.players != len(players):
+    if start_from is None:
+        if at is not None:
+            raise InputError("--at goes with --from.")
+        name = GENERATED if map is None else map
+        start = _opening(name, seed, len(players), fog is not False, max_turns, rules, teams)
+        return new_header(entrants, start, map_name=Path(name).name, seed=seed, budget=budget)
+    if (map, fog, rules, teams) != (None,) * 4:
+        raise InputError("--from brings its own map, fog, rules and teams. Drop those options.")
+    recording = Recording(start_from, load_pack(DEFAULT_PACK))
+    if not reveal:
+        recording.keep_secret()
+    return _continuation(recording, at, entrants, seed, max_turns, budget)
+
+
+def _opening(
+    map: str,
+    seed: int,
+    players: int,
+    fog: bool,
+    max_turns: int | None,
+    rules: str | None,
+    teams: str | None,
+) -> State:
+    if teams not in (None, "2v2"):
+        raise InputError(f"--teams takes 2v2, not {quote(teams)}. A map can declare other teams.")
+    if teams and players != len(TWO_V_TWO):
+        raise InputError(f"--teams 2v2 needs four players, not {players}.")
+    game_map = seeded_map(map, seed, players) if map in (GENERATED, SMALL) else load_map(map)
+    if game_map.players != players:
         raise InputError(
-            f"The map {map} is for {game_map.players} players, not {len(players)}. "
+            f"The map {map} is for {game_map.players} players, not {players}. "
             "`llm-arena maps list` shows which maps fit."
         )
-    pairs = TWO_V_TWO if teams else None
+    ruleset, pairs = CLASSIC if rules is None else load_rules(rules), TWO_V_TWO if teams else None
     try:
-        start = new_state(game_map, load_rules(rules), fog=fog, max_turns=max_turns, teams=pairs)
+        limit = max_turns or DEFAULT_MAX_TURNS
+        return new_state(game_map, ruleset, fog=fog, max_turns=limit, teams=pairs)
     except EngineError as error:
         raise InputError(str(error)) from error
-    return new_header(entrants, start, map_name=Path(map).name, seed=seed, budget=budget)
+
+
+def _continuation(
+    recording: Recording,
+    at: int | None,
+    entrants: list[Entrant],
+    seed: int,
+    max_turns: int | None,
+    budget: float | None,
+) -> Header:
+    start = recording.game_before(at).state.copy()
+    if len(start.seats) != len(entrants):
+        raise InputError(f"That game seats {len(start.seats)} players, not {len(entrants)}.")
+    start.max_turns = max_turns or start.max_turns or start.turn + DEFAULT_MAX_TURNS
+    if start.max_turns <= start.turn:
+        raise InputError(f"That position is in turn {start.turn + 1}. Raise --max-turns.")
+    conditions = recording.conditions
+    return new_header(
+        entrants,
+        start,
+        map_name=f"{recording.map_name}, from turn {start.turn + 1}",
+        seed=seed,
+        budget=budget,
+        limits=conditions.limits,
+        adjudication=conditions.adjudication,
+    )

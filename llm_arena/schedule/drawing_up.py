@@ -33,11 +33,7 @@ def draw_up(file: TournamentFile, name: str, beside: Path) -> Plan:
         bots = enter_sides(entrants, [f"bot:{bot}" for bot in suite.bots], file.mode, beside)
         listed = {*players, *opponents}
         (opponents if is_gauntlet else players).extend(bot for bot in bots if bot not in listed)
-    course = _pinned(file, suite) if suite else _course(file, len(players + opponents), beside)
-    try:
-        start, *_ = map(course.opening, range(len(course.maps)))
-    except EngineError as error:
-        raise InputError(str(error)) from error
+    course = _pinned(file, suite) if suite else plan_course(file, len(players + opponents), beside)
     meetings = _meetings(players, opponents if is_gauntlet else None, course.sides, entrants)
     if suite and is_gauntlet:  # these cost nothing, and link the ladder's rungs to the anchor
         meetings += [pair for pair in pairwise(bots) if not set(pair) & set(players)]
@@ -45,7 +41,7 @@ def draw_up(file: TournamentFile, name: str, beside: Path) -> Plan:
     return Plan(
         name=file.name or name,
         suite=file.suite,
-        fingerprint=game_fingerprint(start, course.limits, course.adjudication),
+        fingerprint=game_fingerprint(course.opening(0), course.limits, course.adjudication),
         course=course,
         blocks=_blocks(file, suite, entrants),
         budget=file.budget,
@@ -63,14 +59,14 @@ def _pinned(file: TournamentFile, suite: Suite) -> Course:
     return suite.course
 
 
-def _course(file: TournamentFile, competitors: int, beside: Path) -> Course:
+def plan_course(file: TournamentFile, competitors: int, beside: Path) -> Course:
     maps = tuple(_map(name, beside) for name in file.maps)
     if file.seats and file.mode != "free-for-all":
         raise InputError('seats goes with mode = "free-for-all".')
     drawn_for = next((parse_map(each.csv).players for each in maps if each.csv), competitors)
     seats = {"1v1": 2, "2v2": 4}.get(file.mode) or file.seats or min(max(drawn_for, 3), 4)
     rules = file.rules if file.rules == "classic" else locate(file.rules, beside)
-    return Course(
+    course = Course(
         mode=file.mode,
         seats=seats,
         rules=rules_to_dict(load_rules(rules)),
@@ -81,6 +77,12 @@ def _course(file: TournamentFile, competitors: int, beside: Path) -> Course:
         maps=maps,
         first_seed=file.first_seed,
     )
+    try:
+        for block in range(len(maps)):
+            course.opening(block)
+    except EngineError as error:
+        raise InputError(str(error)) from error
+    return course
 
 
 def _map(name: str, beside: Path) -> PlannedMap:

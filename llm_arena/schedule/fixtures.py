@@ -37,6 +37,9 @@ def games_to_begin(plan: Plan, stage: Stage) -> int:
 
 def rotation(course: Course, meeting: Meeting, block: int) -> Iterator[Seating]:
     """Seatings in which each entrant of the meeting has each seat once."""
+    if course.puzzles:
+        yield tuple(side[0] for side in meeting)
+        return
     if course.mode == "2v2":
         (a, b), (c, d) = ((side[0], side[-1]) for side in meeting)
         yield from dict.fromkeys([(a, c, b, d), (c, a, d, b), (b, d, a, c), (d, b, c, a)])
@@ -57,7 +60,7 @@ def header_for(plan: Plan, fixture: Fixture) -> Header:
         seed=course.first_seed + fixture.block,
         budget=None,  # the driver holds it
         limits=course.limits,
-        adjudication=course.adjudication,
+        adjudication=course.judging(fixture.block),
     )
 
 

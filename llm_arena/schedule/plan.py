@@ -10,12 +10,13 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationErr
 from llm_arena.errors import InputError
 from llm_arena.match.limits import Limits
 from llm_arena.match.outcome import Adjudication
+from llm_arena.puzzles.making import Puzzle
 from llm_arena.records.files import check_version, read_json, write_whole
 from llm_arena.records.folder import PLAN
 from llm_arena.runs.header import Entrant, damaged
 from llm_arena.runs.setup import seeded_map
 from llm_arena.schedule.settings import MOST_SEEDS, Mode, Pace
-from tactics_engine import EngineError, Ruleset, State, make_rules, new_state, parse_map
+from tactics_engine import EngineError, Ruleset, State, load_state, make_rules, new_state, parse_map
 from tactics_engine.opening import TWO_V_TWO
 
 PLAN_FORMAT = "llm-arena-tournament"
@@ -31,7 +32,10 @@ class PlannedMap(BaseModel):
 
 
 class Course(BaseModel):
-    """The conditions of play. Block n is played on the nth seed and the nth map, in a cycle."""
+    """The conditions of play. Block n is played on the nth seed and the nth map, in a cycle.
+
+    With puzzles, it is the nth of those.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -44,6 +48,7 @@ class Course(BaseModel):
     adjudication: Adjudication
     maps: tuple[PlannedMap, ...] = Field(min_length=1)
     first_seed: int
+    puzzles: tuple[Puzzle, ...] = Field(default=(), exclude_if=lambda puzzles: not puzzles)
 
     @cached_property
     def ruleset(self) -> Ruleset:
@@ -54,9 +59,17 @@ class Course(BaseModel):
         return 2 if self.mode == "2v2" else self.seats
 
     def map(self, block: int) -> PlannedMap:
+        if self.puzzles:
+            return PlannedMap(name=f"puzzle {block + 1}, {self.puzzles[block].theme}")
         return self.maps[block % len(self.maps)]
 
+    def judging(self, block: int) -> Adjudication:
+        goal = self.puzzles[block].goal if self.puzzles else None
+        return self.adjudication.model_copy(update={"goal": goal})
+
     def opening(self, block: int) -> State:
+        if self.puzzles:
+            return load_state(self.puzzles[block].start)
         planned = self.map(block)
         game_map = (
             parse_map(planned.csv)
@@ -95,6 +108,7 @@ class Plan(BaseModel):
     blocks: int = Field(gt=0, le=10 * MOST_SEEDS)  # asked for, or else the most that there can be
     budget: float | None = Field(allow_inf_nan=False)  # for the whole run, added players included
     until_spent: bool  # whether the budget stands in place of seeds
+    min_effect: float | None = Field(default=None, gt=0)  # given, it compares two entrants
     pace: Pace
     opponents: list[Side]  # in a gauntlet
     stages: list[Stage] = Field(min_length=1)
@@ -109,6 +123,9 @@ class Plan(BaseModel):
             not 0 < len(side) <= most or max(side) >= len(self.entrants) for side in sides
         ):
             raise ValueError("its meetings do not match its seats and entrants")
+        blocks = max(self.blocks, *(stage.blocks for stage in self.stages))
+        if self.course.puzzles and blocks > len(self.course.puzzles):
+            raise ValueError("it has too few puzzles")
         return self
 
     def is_open_ended(self, stage: Stage) -> bool:

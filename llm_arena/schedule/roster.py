@@ -8,7 +8,7 @@ from pathlib import Path
 from llm_arena.errors import InputError
 from llm_arena.players.own import OWN, OwnPlayer
 from llm_arena.players.spec import GUESTS, parse_player
-from llm_arena.prompting.packs import pack_names
+from llm_arena.prompting.folders import pack_names
 from llm_arena.records.files import fingerprint
 from llm_arena.runs.header import Entrant, resolve
 from llm_arena.schedule.plan import Meeting, Plan, Side, Stage
@@ -84,6 +84,8 @@ def add_players(plan: Plan, players: Sequence[Player], *, bots_only: bool) -> li
 
     A player that an earlier call added comes back with its stage, so that it can be continued.
     """
+    if plan.min_effect:
+        raise InputError("A comparison has just two players. Start another for the new one.")
     newcomers = [(_enter_late(plan, resolve_player(player)),) for player in players]
     had = [meeting for stage in plan.stages for meeting in stage.meetings]
     field = plan.opponents or sorted({*newcomers, *(side for meeting in had for side in meeting)})

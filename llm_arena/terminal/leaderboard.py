@@ -20,7 +20,7 @@ def show_leaderboard(out: Console, leaderboard: Leaderboard) -> None:
         out.print(f"\n{label}{capital(plain(board.title))}: {wording.scope(board)}", style="bold")
         show_table(out, *wording.standing_table(board), words={1})
         _show_matrix(out, board)
-        headings, rows = wording.usage_table(board)
+        headings, rows = wording.usage_table(board.players)
         if rows:
             show_table(out, headings, rows, words={0, len(headings) - 1})
         out.print(f"\n{wording.seat_effect(board)}")

@@ -65,9 +65,9 @@ def _status(tracker: Tracker, seconds: float) -> str:
 
 
 def _screen(tracker: Tracker, line: str) -> RenderableType:
-    records = sorted(tracker.records.items(), key=lambda each: each[1]["losses"] - each[1]["wins"])
+    records = sorted(tracker.records.items(), key=lambda each: each[1]["loss"] - each[1]["win"])
     rows = [
-        [plain(name), *(f"{record[key]:,}" for key in ("wins", "draws", "losses"))]
+        [plain(name), *(f"{record[key]:,}" for key in ("win", "draw", "loss"))]
         for name, record in records[:_MOST_ROWS]
     ]
     bar = ProgressBar(max(1, tracker.games), tracker.finished, width=60)
@@ -93,7 +93,7 @@ def show_forecast(out: Console, forecast: "Forecast") -> None:
             "little thinking, to one call a reply."
         )
     if not forecast.rated:
-        out.print("A free-for-all gives placings, not ratings.")
+        out.print("These games give no ratings.")
     elif gap := forecast.detectable_gap:
         out.print(
             f"The games can detect a rating gap of about {gap:.0f} points, four times in five: "

@@ -4,9 +4,11 @@ import asyncio
 import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from llm_arena.providers.registry import provider_of
+from llm_arena.puzzles.judge import Judge
 from llm_arena.ratings.summary import Summary, has_begun, read_summary, stored_summary
 from llm_arena.records.folder import GAMES
 from llm_arena.records.journal import Entry
@@ -109,6 +111,8 @@ class Driver:
         folder = self.folder / GAMES / game.name
         steward = Steward(game, folder, header, self.purse, throttles, self._hear)
         scripts = {s: self._scripts[n] for s, n in enumerate(game.seating, 1) if n in self._scripts}
+        if goal := header.adjudication.goal:
+            scripts[2] = partial(Judge, goal)
         self._playing[steward] = asyncio.create_task(steward.play(self._host, scripts))
         self.tracker.playing += 1
         try:

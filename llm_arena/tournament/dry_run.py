@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from llm_arena.puzzles.judge import JUDGE
 from llm_arena.ratings.board import ANCHOR_BOT
 from llm_arena.schedule.fixtures import fixtures, rotation
 from llm_arena.schedule.plan import Plan, Side, Stage
@@ -60,6 +61,7 @@ def forecast(prepared: Prepared) -> Forecast:
     check_prices(prepared)
     plan, ranges = prepared.plan, estimate(prepared.plan)
     budget = plan.budget and round(plan.budget - prepared.charged, 6)
+    rated = plan.course.sides == 2 and not plan.course.puzzles
     seats: Counter[int] = Counter()
     played: Counter[int] = Counter()
     games, seeds, warnings = 0, 0, []
@@ -79,7 +81,7 @@ def forecast(prepared: Prepared) -> Forecast:
             played += Counter(dict.fromkeys(seating, new))
     shares = []
     for number, entrant in enumerate(plan.entrants):
-        if times := seats[number]:
+        if (times := seats[number]) and entrant.kind != JUDGE:
             spend = ranges[number]
             low, likely, high = (
                 None if each.cost is None else round(each.cost * times, 4)
@@ -102,7 +104,7 @@ def forecast(prepared: Prepared) -> Forecast:
         if share.cost is None
     ]
     anchored = any((each.kind, each.model) == ("bot", ANCHOR_BOT) for each in plan.entrants)
-    if plan.course.sides == 2 and not anchored:
+    if rated and not anchored:
         warnings.append(
             f"Without bot:{ANCHOR_BOT}, the ratings will compare with no other board's."
         )
@@ -115,8 +117,8 @@ def forecast(prepared: Prepared) -> Forecast:
         cost=_total([share.cost for share in shares]),
         low_cost=_total([share.low_cost for share in shares]),
         high_cost=_total([share.high_cost for share in shares]),
-        rated=plan.course.sides == 2,
-        detectable_gap=_gap(prepared, seeds) if plan.course.sides == 2 else None,
+        rated=rated,
+        detectable_gap=_gap(prepared, seeds) if rated else None,
         players=shares,
         warnings=warnings,
     )

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from llm_arena.conversation import Usage
 from llm_arena.players.bots import bot_stream
 from llm_arena.players.bots.greedy import Greedy
-from llm_arena.prompting.prompter import Prompter
 from llm_arena.providers.prices import catalog_entry
 from llm_arena.runs.header import Entrant
 from llm_arena.schedule.fixtures import Seating
@@ -60,7 +59,9 @@ def estimate(plan: Plan) -> list[Range]:
     if not any(entrant.settings for entrant in plan.entrants):
         return [_NOTHING] * len(plan.entrants)
     course = plan.course
-    turns = [turn for block in range(_SAMPLE_GAMES) for turn in _sample(course, block)]
+    turns = [
+        turn for block in range(_SAMPLE_GAMES) for turn in _sample(course, block % plan.blocks)
+    ]
     sizes: dict[str, tuple[float, list[float]]] = {}
 
     def spend(entrant: Entrant) -> Range:
@@ -83,7 +84,7 @@ def _sample(course: Course, block: int) -> list[_Turn]:
     game, dice = Game(course.opening(block)), SeededDice(block)
     bots = {seat: Greedy(bot_stream(block, seat)) for seat in game.state.seats}
     told_up_to: defaultdict[int, int] = defaultdict(int)
-    turns, share = [], 1 / (_SAMPLE_GAMES * course.seats)
+    turns, share = [], 1 / (_SAMPLE_GAMES * (1 if course.puzzles else course.seats))
     while not game.state.result and game.state.turn < _SAMPLE_TURNS:
         seat, began = game.state.mover, len(game.steps)
         last = game.state.turn == _SAMPLE_TURNS - 1
@@ -93,6 +94,8 @@ def _sample(course: Course, block: int) -> list[_Turn]:
         told_up_to[seat] = len(game.steps) - 1
         repeats = course.max_turns - _SAMPLE_TURNS + 1 if last else 1
         turns.append(_Turn(view, news, len(game.steps) - began, share * repeats))
+        if course.puzzles:
+            break
     return turns
 
 
@@ -100,7 +103,7 @@ def _prompt_tokens(
     entrant: Entrant, course: Course, turns: Sequence[_Turn]
 ) -> tuple[float, list[float]]:
     """Of the system prompt with the tools, and of each turn's message."""
-    prompter = Prompter(entrant.recorded_pack(), course.limits, course.adjudication)
+    prompter = entrant.prompter(course.limits, course.adjudication)
     tools = json.dumps([vars(tool) for tool in prompter.tools(turns[0].view)])
     preamble = len(prompter.system(turns[0].view)) + len(tools)
     messages = [len(prompter.turn(turn.view, turn.news)) / CHARACTERS_A_TOKEN for turn in turns]

@@ -41,7 +41,7 @@ class Prepared:
     @property
     def charged(self) -> float:
         """To the budget so far."""
-        sources = gather([self.origin]) if self.origin else []
+        sources = gather([self.origin], puzzles=True) if self.origin else []
         return math.fsum(game.summary.charged for source in sources for game in source.games)
 
     def set_pace(self, concurrency: int | None, workers: int | None) -> None:
@@ -91,6 +91,24 @@ def prepare(
     elif spent_all:
         raise InputError("That run has spent its budget. Give --budget for the new games.")
     return prepared
+
+
+def check_new_run(out: Path | None, budget: float | None) -> None:
+    _check_amount(budget)
+    if out:
+        _refuse_if_used(out)
+
+
+def prepare_plan(plan: Plan, out: Path | None) -> Prepared:
+    """For a new run, whose players the user named directly."""
+    slug = re.sub(r"[^A-Za-z0-9]+", "-", plan.name)[:48].strip("-")
+    return Prepared(
+        plan=plan,
+        stages=plan.stages,
+        folder=out or RUNS / f"{time.strftime('%Y%m%d-%H%M%S')}-{slug or 'tournament'}",
+        numbered=out is None,
+        vouched={entrant.name for entrant in plan.entrants},
+    )
 
 
 def prepare_resume(
@@ -147,17 +165,12 @@ def _drawn_up(source: Source, budget: float | None) -> tuple[TournamentFile, Pla
 
 def _new(source: Source, out: Path | None, budget: float | None) -> Prepared:
     file, plan = _drawn_up(source, budget)
-    if out:
-        _refuse_if_used(out)
-    slug = re.sub(r"[^A-Za-z0-9]+", "-", plan.name)[:48].strip("-")
-    return Prepared(
-        plan=plan,
-        stages=plan.stages,
-        folder=out or RUNS / f"{time.strftime('%Y%m%d-%H%M%S')}-{slug or 'tournament'}",
-        numbered=out is None,
-        own=own_players([*file.players, *file.opponents]),
-        vouched={each.name for each in plan.entrants} if isinstance(source, Mapping) else set(),
-    )
+    check_new_run(out, budget)
+    prepared = prepare_plan(plan, out)
+    prepared.own = own_players([*file.players, *file.opponents])
+    if not isinstance(source, Mapping):
+        prepared.vouched.clear()
+    return prepared
 
 
 def _refuse_if_used(folder: Path) -> None:

@@ -8,18 +8,18 @@ import cloudpickle
 from llm_arena.errors import InputError
 from llm_arena.players.budget import Budget
 from llm_arena.players.own import OWN
-from llm_arena.prompting.prompter import Prompter
+from llm_arena.puzzles.judge import JUDGE
 from llm_arena.ratings.summary import stored_summary
 from llm_arena.records.folder import GAMES
 from llm_arena.runs.consent import Confirm, check_destination
 from llm_arena.runs.header import Entrant
 from llm_arena.runs.lineup import check_budget, find_bot, open_line
+from llm_arena.runs.rehearsal import rehearse
 from llm_arena.schedule.fixtures import fixtures
 from llm_arena.schedule.plan import Stage
 from llm_arena.schedule.roster import resolve_player
 from llm_arena.tournament.preparing import Prepared
 from llm_arena.tournament.thinking import Maker
-from tactics_engine.view import view_of
 
 
 class Readiness(NamedTuple):
@@ -39,6 +39,8 @@ async def check_entrants(prepared: Prepared, confirm: Confirm, *, keys_here: boo
         if entrant.name not in prepared.vouched:
             check_destination(entrant, source, confirm)
         try:
+            if entrant.kind == JUDGE:
+                continue
             if entrant.settings is None:
                 ready.scripts[number] = _script(prepared, entrant)
             else:
@@ -96,8 +98,6 @@ def _script(prepared: Prepared, entrant: Entrant) -> Maker:
 
 async def _try_model(prepared: Prepared, entrant: Entrant, *, connect: bool) -> None:
     course = prepared.plan.course
-    prompter = Prompter(entrant.recorded_pack(), course.limits, course.adjudication)
-    view = view_of(course.opening(0), 1)
-    prompter.system(view), prompter.tools(view), prompter.turn(view, [])
+    rehearse(entrant, course.opening(0), course.limits, course.judging(0))
     if connect:
         await open_line(entrant, Budget(None), course.first_seed).aclose()

@@ -1,6 +1,7 @@
 """Running a prepared tournament to its end, or until nothing more can be played."""
 
 import asyncio
+import json
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +12,7 @@ from llm_arena.collector import rare_collections
 from llm_arena.errors import InputError
 from llm_arena.ratings.board import LEADERBOARD
 from llm_arena.ratings.gather import copy_source, gather
+from llm_arena.ratings.report import REPORT, make_report
 from llm_arena.records import folder as run_folder
 from llm_arena.records.files import write_whole
 from llm_arena.records.folder import PLAN
@@ -46,7 +48,8 @@ async def run(
         with _claimed(prepared) as folder, rare_collections():
             driver = Driver(plan, folder, host, ready, prepared.timeout)
             driver.restore()
-            (folder / LEADERBOARD).unlink(missing_ok=True)  # a killed run must not leave an old one
+            for name in (LEADERBOARD, REPORT):  # a killed run must not leave an old one
+                (folder / name).unlink(missing_ok=True)
             runs = [StageRun(driver, stage, estimates) for stage in prepared.stages]
             on_start(driver)
             await _play_stages(driver, runs)
@@ -70,7 +73,7 @@ def _claimed(prepared: Prepared) -> Iterator[Path]:
         if found != (prepared.revision if in_place else None):
             raise InputError(f"Another process has just changed {folder}. Try again.")
         if origin and not in_place:
-            copy_source(gather([origin])[0], folder)
+            copy_source(gather([origin], puzzles=True)[0], folder)
         write_plan(folder, prepared.plan)
         yield folder
 
@@ -92,9 +95,12 @@ async def _play_stages(driver: Driver, runs: Sequence[StageRun]) -> None:
 def _conclude(driver: Driver, runs: Sequence[StageRun]) -> TournamentResult:
     from llm_arena.ratings.assemble import assemble  # NumPy and SciPy are needed only now
 
-    (source,) = gather([driver.folder])
-    leaderboard = assemble([source])
-    write_whole(driver.folder / LEADERBOARD, leaderboard.to_json())
+    (source,) = gather([driver.folder], puzzles=True)
+    leaderboard, report = assemble([] if source.is_puzzles else [source]), make_report(source)
+    if not source.is_puzzles:
+        write_whole(driver.folder / LEADERBOARD, leaderboard.to_json())
+    if report:
+        write_whole(driver.folder / REPORT, json.dumps(report.to_dict(), indent=1) + "\n")
     causes = Counter(driver.paused.values())
     reasons = [f"{count(games, 'game')}: {cause}" for cause, games in causes.most_common()]
     reasons += filter(None, (each.shortfall() for each in runs))
@@ -111,6 +117,7 @@ def _conclude(driver: Driver, runs: Sequence[StageRun]) -> TournamentResult:
         unfinished=len(source.games) - finished + source.not_begun,
         cost=round(math.fsum(known), 8) if len(known) == len(costs) else None,
         leaderboard=leaderboard,
+        report=report,
     )
 
 

@@ -14,6 +14,7 @@ from llm_arena.tournament.driver import Driver
 from llm_arena.tournament.estimate import Range, likely_cost, paid_games
 
 _ALLOWANCE = 1.5  # times a block's mean cost
+_PAIRS_AT_ONCE = 8
 
 
 class StageRun:
@@ -77,12 +78,23 @@ class StageRun:
 
     def _begin_more(self) -> list[Fixture]:
         stage = self._stage
-        more = max(0, int(min(self._plan.blocks_wanted(stage) - stage.blocks, self._affordable())))
+        wanted = self._plan.blocks_wanted(stage) - stage.blocks
+        more = max(0, int(min(wanted, self._affordable(), self._needed())))
         begun = fixtures(self._plan, stage, range(stage.blocks, stage.blocks + more))
         stage.blocks += more
         self._games += begun
         self._driver.tracker.games += len(begun)
         return begun
+
+    def _needed(self) -> float:
+        """A comparison goes a few pairs at a time, since any of them may settle it."""
+        if not self._plan.min_effect:
+            return math.inf
+        from llm_arena.ratings.comparison import is_settled  # NumPy is needed only now
+
+        if self._driver.paused or is_settled(self._plan, self._driver.finished):
+            return 0
+        return max(_PAIRS_AT_ONCE, self._stage.blocks // 4)
 
     def _affordable(self) -> float:
         if self._purse.dollars is None:

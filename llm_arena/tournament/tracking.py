@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from llm_arena.puzzles.judge import JUDGE
 from llm_arena.ratings.board import Leaderboard
+from llm_arena.ratings.report import Report
 from llm_arena.ratings.summary import Summary
 
 
@@ -25,11 +27,10 @@ class Tracker:
 
     def count(self, summary: Summary) -> None:
         self.finished += 1
-        for side, place in zip(summary.sides, summary.places, strict=True):
-            drew = not summary.winners and place == min(summary.places)
-            result = "wins" if side[0] in summary.winners else "draws" if drew else "losses"
-            for name in {summary.players[seat - 1].name for seat in side}:
-                self.records[name][result] += 1
+        for number, side in enumerate(summary.sides):
+            players = (summary.players[seat - 1] for seat in side)
+            for name in {player.name for player in players if player.kind != JUDGE}:
+                self.records[name][summary.result(number)] += 1
 
     def tell(self, notice: str) -> None:
         if notice not in self.notices:
@@ -45,9 +46,11 @@ class TournamentResult:
     unfinished: int  # after `add`, those from before are counted too
     cost: float | None  # of the whole tournament; None if any part is unknown
     leaderboard: Leaderboard
+    report: Report | None = None  # of puzzles or a comparison
 
     def to_dict(self) -> dict[str, Any]:
         board = self.leaderboard.to_dict()
+        ratings = {key: board[key] for key in ("players", "warnings")}
         return {
             "status": self.status,
             "reasons": list(self.reasons),
@@ -55,5 +58,5 @@ class TournamentResult:
             "games": self.games,
             "unfinished": self.unfinished,
             "cost": self.cost,
-            **{key: board[key] for key in ("players", "warnings")},
+            **(self.report.to_dict() if self.report else ratings),
         }

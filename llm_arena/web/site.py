@@ -18,11 +18,11 @@ from llm_arena.ratings.spreadsheet import to_csv
 from llm_arena.records.files import write_output
 from llm_arena.records.folder import PLAN
 from llm_arena.records.journal import TRANSCRIPT
-from llm_arena.records.replay import REPLAY
+from llm_arena.records.replay import PAGE, REPLAY
 from llm_arena.review.loading import load_review
 from llm_arena.review.story import headline
 from llm_arena.web import charts
-from llm_arena.web.page import PAGE, write_page
+from llm_arena.web.page import write_page
 from llm_arena.web.templates import asset, policy, template
 from llm_arena.workers import map_in_workers
 

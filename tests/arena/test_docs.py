@@ -1,4 +1,4 @@
-"""The manual's examples that need no key are run as written."""
+"""The manual's examples that need no key are run as written, with a script for `$MODEL`."""
 
 import re
 import shlex
@@ -25,7 +25,7 @@ def read_toml(code):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run_and_links_lead_somewhere(page, cli):
+def test_examples_run_and_links_lead_somewhere(page, cli, server):
     shutil.copytree(ROOT / "transcripts/examples", "transcripts/examples")
     shutil.copytree(ROOT / "examples", "examples")
     text = page.read_text()
@@ -36,7 +36,9 @@ def test_examples_run_and_links_lead_somewhere(page, cli):
             read_toml(code)
         elif language == "csv":
             parse_map(code)
-        for line in code.splitlines():
+        elif language == "jinja":
+            Path("mine/system.jinja").write_text(code)
+        for line in code.replace("$MODEL", server.player("chat")).splitlines():
             if line.startswith("llm-arena") and not NEEDS_MORE.search(line):
                 assert cli(*shlex.split(line, comments=True)[1:])[0] == 0, line
     for target in re.findall(r"\]\((?!https)([^)#]+)", text):

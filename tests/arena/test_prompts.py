@@ -1,20 +1,13 @@
-import shutil
-from collections import defaultdict
-from pathlib import Path
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from llm_arena.errors import InputError
-from llm_arena.match.calls import CallResult
-from llm_arena.match.tools import MALFORMED_CODES, ParsedCall
-from llm_arena.match.turn import LIMIT_CODES, SKIP_CODES
+from llm_arena.match.turn import LIMIT_CODES
 from llm_arena.prompting.areas import rectangles
 from llm_arena.prompting.facts import GameFacts
-from llm_arena.prompting.packs import Pack, PackError, load_pack
+from llm_arena.prompting.folders import load_pack
+from llm_arena.prompting.packs import Pack, PackError
 from tactics_engine.opening import TWO_V_TWO
-from tactics_engine.refusals import Code
 from tests.support import script
 from tests.support.positions import position
 from tests.support.random_games import random_game
@@ -101,20 +94,6 @@ def test_rectangles_cover_exactly_their_tiles(points):
     assert sorted(covered) == sorted(points)
 
 
-@pytest.mark.parametrize(
-    ("status", "code"),
-    [*(("refused", code) for code in [*map(str, Code), *MALFORMED_CODES]),
-     *(("skipped", code) for code in SKIP_CODES), ("held", "react_first")],
-)  # fmt: skip
-def test_every_code_is_worded(status, code):
-    call = ParsedCall("forecast", {"unit": "W1", "target": "eW1", "x": 1, "y": 0, "unit_type": "W"})
-    facts = defaultdict(lambda: 3, fields=["unit"], tools=["move"])
-    (text,) = PROMPTER.results(position("W1").view(1), [CallResult(call, status, code, facts)])
-    label, _, cause = text.partition(": ")
-    assert label == f"{status.capitalize()} ({code})"
-    assert len(cause) > 12
-
-
 def test_every_limit_is_worded():
     view = position("W1").view(1)
     assert len({PROMPTER.turn(view, [], stopped_by=limit) for limit in LIMIT_CODES}) == len(
@@ -137,11 +116,3 @@ def test_templates_are_strict_and_sandboxed(source, message):
     sources = load_pack("standard").sources | {"turn.jinja": source}
     with pytest.raises(PackError, match=message):
         Pack("mine", sources).render("turn", game=GameFacts(position("W1").view(1)))
-
-
-def test_a_folder_is_a_pack(tmp_path):
-    shutil.copytree(Path(__file__).parents[2] / "prompts/standard", tmp_path / "mine")
-    assert load_pack(str(tmp_path / "mine")).sources == load_pack("standard").sources
-    (tmp_path / "mine/nudge.jinja").unlink()
-    with pytest.raises(InputError, match=r"lacks nudge\.jinja"):
-        load_pack(str(tmp_path / "mine"))

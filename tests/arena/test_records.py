@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from llm_arena import InputError, MismatchError, play_match, verify
-from llm_arena.prompting.packs import load_pack
+from llm_arena.prompting.folders import load_pack
 from llm_arena.records.playback import positions
 from llm_arena.runs.positions import Recording
 from tests.support.runs import entries, replay

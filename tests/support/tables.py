@@ -14,7 +14,7 @@ from llm_arena.match.outcome import Adjudication
 from llm_arena.match.table import Table
 from llm_arena.match.tools import TOOLS
 from llm_arena.players.model import ModelPlayer
-from llm_arena.prompting.packs import load_pack
+from llm_arena.prompting.folders import load_pack
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.records.journal import Appender, Journal
 from llm_arena.runs.tally import Ledger

@@ -11,7 +11,7 @@ from llm_arena.tournament import throttle, waves
 from llm_arena.tournament.purse import OutOfMoneyError, Purse
 from tests.support import script
 from tests.support.server import Http, Say, error
-from tests.tournaments.conftest import PRICED, ratings, replays
+from tests.support.tournaments import PRICED, ratings, replays
 
 
 def billing(server, tokens):

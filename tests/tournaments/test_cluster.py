@@ -11,7 +11,7 @@ import pytest
 from llm_arena import run_tournament, verify
 from llm_arena.tournament.cluster import quiet_ray
 from tests.support.runs import command, entries
-from tests.tournaments.conftest import PRICED, ratings, replays, write_file
+from tests.support.tournaments import PRICED, ratings, replays, write_file
 
 pytestmark = pytest.mark.xdist_group("ray")
 

@@ -16,7 +16,7 @@ from llm_arena import InputError, OwnPlayer, play_match, resume_tournament, run_
 from tactics_engine import Action
 from tests.support.runs import command, entries
 from tests.support.server import error
-from tests.tournaments.conftest import ratings, replays, write_file
+from tests.support.tournaments import ratings, replays, write_file
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

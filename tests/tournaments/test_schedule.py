@@ -11,7 +11,7 @@ from llm_arena.players.bots import BOTS, Bot
 from llm_arena.schedule.fixtures import fixtures, header_for
 from llm_arena.tournament.dry_run import forecast
 from llm_arena.tournament.preparing import prepare
-from tests.tournaments.conftest import PRICED, write_file
+from tests.support.tournaments import PRICED, write_file
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 A, B, C, D = (f"bot:greedy,name={name}" for name in "abcd")

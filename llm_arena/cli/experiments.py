@@ -1,0 +1,91 @@
+"""`puzzles` and `compare`."""
+
+from typing import Annotated
+
+import typer
+
+from llm_arena.cli import options
+from llm_arena.cli.tournaments import host_tournament, show_dry_run
+from llm_arena.schedule.experiments import (
+    DEFAULT_PUZZLES,
+    comparison_plan,
+    puzzle_plan,
+    told_apart,
+)
+from llm_arena.schedule.settings import UNTUNED_SEED
+from llm_arena.terminal.console import console
+from llm_arena.tournament.preparing import check_new_run, prepare_plan
+
+_Seed = Annotated[int, typer.Option(help="Another seed gives other puzzles or maps.")]
+
+
+def puzzles(
+    players: Annotated[list[str], typer.Argument(metavar="PLAYER...", help=options.PLAYER_FORMS)],
+    count: Annotated[int, typer.Option(metavar="N", help="How many puzzles.")] = DEFAULT_PUZZLES,
+    seed: _Seed = UNTUNED_SEED,
+    budget: options.Budget = None,
+    out: options.Out = None,
+    dry_run: options.DryRun = False,
+    concurrency: options.Concurrency = None,
+    workers: options.Workers = None,
+    as_json: options.Json = False,
+) -> None:
+    """Score players on one-turn puzzles."""
+    check_new_run(out, budget)
+    entrants = told_apart(players)
+    with console(stderr=True).status("Making the puzzles"):
+        prepared = prepare_plan(
+            puzzle_plan(entrants, how_many=count, seed=seed, budget=budget), out
+        )
+    prepared.set_pace(concurrency, workers)
+    if dry_run:
+        show_dry_run(prepared, as_json=as_json)
+    else:
+        host_tournament(prepared, cluster=None, yes=False, as_json=as_json)
+
+
+def compare(
+    a: Annotated[str, typer.Argument(metavar="A", help=options.PLAYER_FORMS)],
+    b: Annotated[str, typer.Argument(metavar="B", help="The player to compare it with.")],
+    against: Annotated[
+        str | None, typer.Option(metavar="PLAYER", help="Both play this one, on the same seeds.")
+    ] = None,
+    on_puzzles: Annotated[
+        bool, typer.Option("--puzzles", help="Both try the same puzzles.")
+    ] = False,
+    min_effect: Annotated[
+        float | None,
+        typer.Option(
+            metavar="POINTS",
+            help="The least gap that matters: 100 rating points head to head, or else 10 "
+            "percentage points.",
+        ),
+    ] = None,
+    max_pairs: Annotated[
+        int | None, typer.Option(metavar="N", help="Give up after 200 seeds, or 120 puzzles.")
+    ] = None,
+    budget: Annotated[
+        float | None, typer.Option(metavar="DOLLARS", help="Give up rather than spend more.")
+    ] = None,
+    seed: _Seed = UNTUNED_SEED,
+    map: options.Map = None,
+    fog: options.Fog = None,
+    max_turns: options.MaxTurns = None,
+    rules: options.Rules = None,
+    out: options.Out = None,
+    concurrency: options.Concurrency = None,
+    workers: options.Workers = None,
+    as_json: options.Json = False,
+) -> None:
+    """Play pairs of games until it is clear whether A is better than B."""
+    check_new_run(out, budget)
+    given = {"maps": map and [map], "fog": fog, "max_turns": max_turns, "rules": rules}
+    with console(stderr=True).status("Getting ready"):
+        plan = comparison_plan(
+            a, b, against=against, puzzles=on_puzzles, seed=seed, pairs=max_pairs, budget=budget,
+            conditions={key: value for key, value in given.items() if value is not None},
+            min_effect=min_effect,
+        )  # fmt: skip
+    prepared = prepare_plan(plan, out)
+    prepared.set_pace(concurrency, workers)
+    host_tournament(prepared, cluster=None, yes=False, as_json=as_json)

@@ -1,0 +1,48 @@
+"""`export`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from llm_arena.export import exporting
+from llm_arena.export.rows import Refusals, Selection
+from llm_arena.prompting.folders import load_pack
+from llm_arena.prompting.packs import DEFAULT_PACK
+from llm_arena.terminal.console import console
+from llm_arena.text import count, plain
+
+
+def export(
+    folders: Annotated[
+        list[Path],
+        typer.Argument(metavar="DIR...", help="Runs, matches, or folders that hold them."),
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="For the files.")] = Path("export"),
+    form: Annotated[
+        Literal["csv", "jsonl", "parquet"], typer.Option("--format", help="Of the tables.")
+    ] = "csv",
+    player: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this player's seats. Repeatable.")
+    ] = None,
+    winners: Annotated[bool, typer.Option("--winners", help="Only the seats that won.")] = False,
+    refusals: Annotated[
+        Refusals, typer.Option(help="Only what has no refused call or other fault, or has some.")
+    ] = "any",
+    prompt: Annotated[
+        str, typer.Option(metavar="NAME|DIR", help="The pack for bots' and people's turns.")
+    ] = DEFAULT_PACK,
+) -> None:
+    """Write tables of games, turns and calls, and each turn as a chat for fine-tuning."""
+    pack = load_pack(prompt)
+    selection = Selection(
+        players=frozenset(player or ()),
+        winners=winners,
+        refusals=refusals,
+        pack=pack.name,
+        templates=pack.sources,
+    )
+    with console(stderr=True).status("Exporting"):
+        written = exporting.export(folders, out, form, selection)
+    for path, rows in written.items():
+        print(f"Wrote {plain(path)}: {count(rows, 'row')}.")

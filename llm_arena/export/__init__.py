@@ -1,0 +1,1 @@
+"""Games as tables, and turns as chat examples."""

@@ -1,0 +1,123 @@
+"""Turns as `messages` and `tools`. Each holds what its seat was told, or would have been."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from llm_arena.conversation import Reply, ToolCall, ToolSpec
+from llm_arena.export.turns import SeatTurn
+from llm_arena.match.calls import CallResult, to_call
+from llm_arena.match.tools import parse
+from llm_arena.match.turn import is_surprise
+from llm_arena.prompting.prompter import Prompter
+from llm_arena.providers import chat_format
+from llm_arena.records.journal import Entry
+from llm_arena.records.replay import play_recorded, recorded_action
+from llm_arena.runs.header import Header
+from tactics_engine import Game, View, apply
+from tactics_engine import events as ev
+from tactics_engine.dice import LikeliestDice
+
+Message = dict[str, Any]
+Example = dict[str, Any]
+
+
+def examples(
+    header: Header, turns: Sequence[SeatTurn], prompter: Prompter, wanted: Sequence[bool]
+) -> Iterator[tuple[SeatTurn, Example]]:
+    """A model's turns are as recorded. The others' are worded by `prompter`."""
+    game = Game(header.opening())
+    preambles: dict[int, tuple[str, list[Message]]] = {}
+    told_up_to = dict.fromkeys(game.state.seats, 0)
+    for turn, is_wanted in zip(turns, wanted, strict=True):
+        seat, actions = turn.seat, turn.of("action")
+        for entry in (each for each in turn.of("message") if each["role"] == "system"):
+            tools = tuple(ToolSpec(**tool) for tool in entry["tools"])
+            preambles[seat] = entry["text"], chat_format.tools(tools)
+        chosen = [entry for entry in actions if not entry["forced_by"]]
+        messages: list[Message] = []
+        if header.players[seat - 1].settings:
+            messages = _as_recorded(turn)
+        # A model has no way to cancel a move, so a person's turn with one teaches it nothing.
+        elif is_wanted and chosen and all(e["action"]["kind"] != "cancel" for e in chosen):
+            view = game.view(seat)
+            if seat not in preambles:
+                preambles[seat] = prompter.system(view), chat_format.tools(prompter.tools(view))
+            opening = prompter.turn(view, game.told(seat, since=told_up_to[seat]))
+            calls_left = header.limits.calls(view)
+            messages = [_user(opening), *_as_if_asked(game, chosen, prompter, calls_left)]
+            actions = actions[len(chosen) :]
+        for entry in actions:
+            play_recorded(game, entry["index"], entry)
+        if turn.ended_by != "nothing_to_do":
+            told_up_to[seat] = len(game.steps) - 1
+        while messages and messages[-1]["role"] != "assistant":  # an example ends on a reply
+            messages.pop()
+        if is_wanted and messages:
+            system, offered = preambles[seat]
+            messages.insert(0, {"role": "system", "content": system})
+            yield turn, {"messages": messages, "tools": offered}
+
+
+def _as_recorded(turn: SeatTurn) -> list[Message]:
+    messages = []
+    for entry in turn.entries:
+        if entry["type"] == "reply":
+            reply = Reply.model_validate(entry)
+            thinking = {"thinking": reply.thinking} if reply.thinking else {}
+            messages.append(_assistant(reply.text, reply.calls) | thinking)
+        elif entry["type"] == "message" and entry["role"] == "user":
+            messages.append(_user(entry["text"]))
+        elif entry["type"] == "message" and entry["role"] == "tool":
+            messages.append(_result(entry["id"], entry["text"]))
+    return messages
+
+
+def _as_if_asked(
+    game: Game, actions: Sequence[Entry], prompter: Prompter, calls_left: int
+) -> Iterator[Message]:
+    """Play the actions. A reply holds all that could be ordered without seeing a result."""
+    seat, done = game.state.mover, 0
+    while done < len(actions):
+        foreseen = View(seat, game.view(seat).position.copy())
+        calls: list[ToolCall] = []
+        results, upset = [], False
+        while done < len(actions) and not upset:
+            action, view = recorded_action(actions[done]), game.view(seat)
+            if calls and foreseen.check(action):
+                break
+            call = to_call(view, action).model_copy(update={"id": f"call{done + 1:05}"})
+            told = play_recorded(game, actions[done]["index"], actions[done]).told[seat]
+            parsed, ending = parse(call, view.rules.tools, view.rules), action.kind == "end_turn"
+            calls.append(call)
+            results.append(CallResult(parsed, "accepted", events=() if ending else told))
+            upset = any(isinstance(e, ev.Sighted | ev.Ambushed) or _evaded(e) for e in told)
+            apply(foreseen.position, action, LikeliestDice())
+            foreseen.position.result = None  # the last enemy in sight may not be the last
+            done, calls_left = done + 1, calls_left - 1
+        yield _assistant("", calls)
+        if done < len(actions):
+            surprised = any(is_surprise(event) for result in results for event in result.events)
+            texts = prompter.results(
+                game.view(seat), results, surprised=surprised, calls_left=max(0, calls_left)
+            )
+            yield from (_result(call.id, text) for call, text in zip(calls, texts, strict=True))
+
+
+def _evaded(event: ev.Event) -> bool:
+    return isinstance(event, ev.Attacked) and event.evaded
+
+
+def _user(text: str) -> Message:
+    return {"role": "user", "content": text}
+
+
+def _result(call_id: str, text: str) -> Message:
+    return {"role": "tool", "tool_call_id": call_id, "content": text}
+
+
+def _assistant(text: str, calls: Sequence[ToolCall]) -> Message:
+    written = [
+        {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
+        for c in calls
+    ]
+    return {"role": "assistant", "content": text} | ({"tool_calls": written} if calls else {})

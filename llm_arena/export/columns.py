@@ -1,0 +1,39 @@
+"""The tables' columns, with their types in pandas. `docs/export.md` says what they hold."""
+
+TEXT, WHOLE, NUMBER, FLAG = "string", "Int64", "Float64", "boolean"
+
+_WHO = {"seat": WHOLE, "player": TEXT}
+COUNTS = {
+    **dict.fromkeys(("requests", "calls", "refused", "skipped", "faults"), WHOLE),
+    **dict.fromkeys(("input_tokens", "cached_tokens", "output_tokens", "reasoning_tokens"), WHOLE),
+    "cost": NUMBER,
+    "seconds": NUMBER,
+}
+TABLES = {
+    "games": {
+        "game_id": TEXT,
+        **_WHO,
+        **dict.fromkeys(("player_fingerprint", "kind", "model", "pack", "opponents"), TEXT),
+        "result": TEXT,
+        "place": NUMBER,
+        "rated": FLAG,
+        "reason": TEXT,
+        "turns": WHOLE,
+        **dict.fromkeys(("fingerprint", "conditions", "map", "goal"), TEXT),
+        "seed": WHOLE,
+        "began": TEXT,
+        **COUNTS,
+        "dir": TEXT,
+    },
+    "turns": {"game_id": TEXT, "turn": WHOLE, **_WHO, **COUNTS, "ended_by": TEXT, "notes": TEXT},
+    "calls": {
+        "game_id": TEXT,
+        "call": WHOLE,
+        "turn": WHOLE,
+        **_WHO,
+        "reply": WHOLE,
+        **dict.fromkeys(("tool", "arguments", "status", "code"), TEXT),
+        "slips": WHOLE,
+        "action": WHOLE,
+    },
+}

@@ -1,0 +1,69 @@
+"""Exporting the finished games under some folders."""
+
+import json
+import tempfile
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+
+from llm_arena.errors import InputError
+from llm_arena.export.columns import TABLES
+from llm_arena.export.rows import CHAT, Selection, game_id, game_rows
+from llm_arena.export.writers import WRITERS, json_lines
+from llm_arena.ratings.gather import Found, gather
+from llm_arena.ratings.rotations import complete_rotations, label_entrants
+from llm_arena.workers import map_in_workers
+from tactics_engine.errors import nearest, quote
+
+SCHEMA = "schema.json"
+
+
+def export(folders: Sequence[Path], out: Path, form: str, selection: Selection) -> dict[Path, int]:
+    """Gives each file that was written, with its number of rows. An error leaves none half made."""
+    if form == "parquet" and find_spec("pyarrow") is None:
+        raise InputError("Parquet is an extra. In the checkout, run: pip install '.[parquet]'")
+    names = {table: f"{table}.{form}" for table in TABLES} | {CHAT: f"{CHAT}.jsonl"}
+    if not (out / SCHEMA).exists() and any((out / name).exists() for name in names.values()):
+        raise InputError(
+            f"{out} holds files of those names that are no export. Choose another --out."
+        )
+    games, counts = _games(folders, selection), Counter[str]()
+    out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out, prefix=".") as drafts:
+        with ExitStack() as files:
+            adders = {CHAT: files.enter_context(json_lines(Path(drafts, names[CHAT]), {}))}
+            for table, columns in TABLES.items():
+                adders[table] = files.enter_context(
+                    WRITERS[form](Path(drafts, names[table]), columns)
+                )
+            for rows in map_in_workers(partial(game_rows, selection), games):
+                for table, add in adders.items():
+                    add(rows[table])
+                    counts[table] += len(rows[table])
+        Path(drafts, SCHEMA).write_text(json.dumps(TABLES, indent=1) + "\n")
+        for name in (SCHEMA, *names.values()):
+            Path(drafts, name).replace(out / name)
+    return {out / name: counts[table] for table, name in names.items()}
+
+
+def _games(folders: Sequence[Path], selection: Selection) -> list[Found]:
+    found = [game for source in gather(folders, puzzles=True) for game in source.games]
+    entrants = label_entrants(found)
+    complete_rotations([game for game in found if not game.summary.goal])
+    known = {*entrants, *(entrant.name for entrant in entrants.values())}
+    for name in sorted(selection.players - known):
+        hint = f" Did you mean {quote(nearest(name, known))}?" if known else ""
+        raise InputError(f"No game has a player called {quote(name)}.{hint}")
+    once: dict[str, Found] = {}
+    for game in (game for game in found if game.summary.finished):
+        if (key := game_id(game)) not in once or not game.excluded:
+            once[key] = game
+    seats = range(1, 5)
+    return [
+        game
+        for game in once.values()
+        if any(selection.takes_seat(game, seat) for seat in seats[: len(game.labels)])
+    ]

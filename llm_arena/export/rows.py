@@ -1,0 +1,144 @@
+"""One game's rows in every table, and its examples."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from llm_arena.conversation import ToolCall
+from llm_arena.errors import InputError, MismatchError
+from llm_arena.export.chat import examples
+from llm_arena.export.columns import COUNTS, TABLES
+from llm_arena.export.turns import SeatTurn, split_turns
+from llm_arena.match.tools import parse
+from llm_arena.prompting.packs import Pack
+from llm_arena.prompting.prompter import Prompter
+from llm_arena.puzzles.judge import JUDGE
+from llm_arena.ratings.gather import Found
+from llm_arena.records.files import fingerprint
+from llm_arena.records.journal import TRANSCRIPT, read_transcript
+from llm_arena.runs.header import read_header
+from llm_arena.runs.tally import Tally
+from tactics_engine.ruleset import CLASSIC
+
+CHAT = "chat"
+Row = dict[str, Any]
+Refusals = Literal["any", "none", "some"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    players: frozenset[str]  # empty for all
+    winners: bool
+    refusals: Refusals
+    pack: str  # for the examples of players that had no prompts
+    templates: dict[str, str]
+
+    def takes_seat(self, game: Found, seat: int) -> bool:
+        player = game.summary.players[seat - 1]
+        named = not self.players or bool(self.players & {player.name, game.labels[seat - 1]})
+        return named and player.kind != JUDGE and (not self.winners or seat in game.summary.winners)
+
+    def takes(self, tally: Tally) -> bool:
+        return self.refusals == "any" or bool(tally.faults) == (self.refusals == "some")
+
+
+def game_id(game: Found) -> str:
+    """The same wherever the game is copied. The letter keeps it from being read as a number."""
+    summary = game.summary
+    players = [(each.name, each.fingerprint) for each in summary.players]
+    return "g" + fingerprint(
+        [summary.fingerprint, summary.seed, summary.start, players, summary.play]
+    )
+
+
+def game_rows(selection: Selection, game: Found) -> dict[str, list[Row]]:
+    path = game.folder / TRANSCRIPT
+    try:
+        return _rows(selection, game)
+    except (LookupError, TypeError, ValueError, MismatchError) as error:
+        raise InputError(f"{path} is damaged. `llm-arena verify` shows where.") from error
+
+
+def _rows(selection: Selection, game: Found) -> dict[str, list[Row]]:
+    transcript = read_transcript(game.folder / TRANSCRIPT)
+    header = read_header(game.folder / TRANSCRIPT, transcript.header)
+    turns, key = split_turns(transcript.entries), game_id(game)
+    seats = [seat for seat in range(1, len(game.labels) + 1) if selection.takes_seat(game, seat)]
+    wanted = [turn.seat in seats and selection.takes(turn.tally) for turn in turns]
+    rows: dict[str, list[Row]] = {name: [] for name in (*TABLES, CHAT)}
+
+    def who(seat: int) -> Row:
+        return {"game_id": key, "seat": seat, "player": game.labels[seat - 1]}
+
+    rows["games"] = [
+        who(seat) | _seat_facts(game, seat)
+        for seat in seats
+        if selection.takes(game.summary.tallies[seat - 1])
+    ]
+    calls_before = 0
+    for turn, is_wanted in zip(turns, wanted, strict=True):
+        if is_wanted:
+            place, calls = who(turn.seat) | {"turn": turn.turn}, list(_calls(turn, calls_before))
+            ending = {"ended_by": turn.ended_by, "notes": _notes(calls)}
+            rows["turns"].append(place | _counts(turn.tally) | ending)
+            rows["calls"] += [place | call for call in calls]
+        calls_before += len(turn.of("call"))
+    prompter = Prompter(
+        Pack(selection.pack, selection.templates), header.limits, header.adjudication
+    )
+    rows[CHAT] = [
+        who(turn.seat) | {"turn": turn.turn} | example
+        for turn, example in examples(header, turns, prompter, wanted)
+    ]
+    return rows
+
+
+def _seat_facts(game: Found, seat: int) -> Row:
+    summary = game.summary
+    player = summary.players[seat - 1]
+    side = next(n for n, seats in enumerate(summary.sides) if seat in seats)
+    others = [name for n, name in enumerate(game.labels, 1) if n not in summary.sides[side]]
+    return {
+        "player_fingerprint": player.fingerprint,
+        **player.model_dump(include={"kind", "model", "pack"}),
+        "opponents": " + ".join(dict.fromkeys(others)),
+        "result": summary.result(side),
+        "place": summary.places[side],
+        "rated": not game.excluded and not summary.goal,
+        **summary.model_dump(
+            include={"reason", "turns", "fingerprint", "conditions", "map", "goal", "began"}
+        ),
+        "goal": summary.goal,
+        "seed": summary.seed if abs(summary.seed) < 2**63 else None,
+        **_counts(summary.tallies[seat - 1]),
+        "dir": str(game.folder),
+    }
+
+
+def _counts(tally: Tally) -> Row:
+    return {name: getattr(tally, name) for name in COUNTS} | {"faults": tally.faults.total()}
+
+
+def _calls(turn: SeatTurn, number: int) -> Iterator[Row]:
+    row: Row = {}
+    reply = None
+    for entry in turn.entries:
+        match entry["type"]:
+            case "reply":
+                reply = 0 if reply is None else reply + 1
+            case "call":
+                row = {"call": number, "reply": reply, "tool": entry["name"], "action": None}
+                row["arguments"], number = entry["arguments"], number + 1
+            case "action" if not entry["forced_by"]:
+                row["action"] = entry["index"]
+            case "result":
+                verdict = {"status": entry["status"], "code": entry["code"]}
+                yield row | verdict | {"slips": len(entry["slips"])}
+
+
+def _notes(calls: list[Row]) -> str | None:
+    endings = (c for c in calls if c["tool"] == "end_turn" and c["status"] in ("accepted", "held"))
+    written = [ToolCall(name="end_turn", arguments=call["arguments"]) for call in endings]
+    return (
+        (parse(written[-1], ["end_turn"], CLASSIC).values.get("notes") or None) if written else None
+    )

@@ -1,0 +1,105 @@
+"""A pack's folder: reading one with the packs that it extends, and starting one."""
+
+import os
+import tomllib
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+
+from llm_arena.errors import InputError
+from llm_arena.prompting.checks import blocks_of, check_pack
+from llm_arena.prompting.packs import Pack, PackError
+from llm_arena.prompting.sandbox import EXTENDS
+from llm_arena.records.files import read_text, write_output
+from tactics_engine.errors import nearest, quote
+
+MANIFEST = "pack.toml"
+_BUNDLED = Path(str(files("llm_arena_prompts")))
+_STARTERS = ("system.jinja", "turn.jinja")
+
+
+class Manifest(NamedTuple):
+    extends: str | None = None
+    description: str = ""
+
+
+def pack_names() -> list[str]:
+    return sorted(path.parent.name for path in _BUNDLED.glob(f"*/{MANIFEST}"))
+
+
+def find_pack(name_or_folder: str, beside: Path = Path()) -> Path:
+    if name_or_folder in pack_names():
+        return _BUNDLED / name_or_folder
+    folder = beside / Path(name_or_folder).expanduser()
+    if not folder.is_dir():
+        raise InputError(
+            f"No prompt pack or folder is called {name_or_folder!r}. "
+            f"Did you mean {nearest(name_or_folder, pack_names())!r}?"
+        )
+    return folder.resolve()
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    try:
+        written = tomllib.loads(read_text(path)) if path.exists() else {}
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise PackError(f"{path} is not valid TOML: {error}.") from error
+    for key, value in written.items():
+        if key not in Manifest._fields:
+            cure = f"Did you mean {nearest(key, Manifest._fields)}?"
+            raise PackError(f"{path}: there is no setting {quote(key)}. {cure}")
+        if not isinstance(value, str):
+            raise PackError(f"{path}: {key} takes text in quotes.")
+    return Manifest(**written)
+
+
+def load_pack(name_or_folder: str) -> Pack:
+    folder = top = find_pack(name_or_folder)
+    sources: dict[str, str] = {}
+    prefix, seen = "", {top}
+    while True:
+        for path in sorted(folder.glob("*.jinja")):
+            sources[prefix + path.name] = read_text(path).replace("\r\n", "\n")
+        if (extends := read_manifest(folder).extends) is None:
+            break
+        parent = find_pack(extends, beside=folder)
+        if parent in seen or parent.name in {each.name for each in seen - {top}}:
+            raise PackError(
+                f"{folder / MANIFEST}: the packs that {top.name} extends have the name "
+                f"{parent.name} twice. Break the circle, or rename one."
+            )
+        seen.add(parent)
+        sources[prefix + EXTENDS] = parent.name
+        folder, prefix = parent, f"{parent.name}/"
+    pack = Pack(top.name, sources)
+    if top.parent != _BUNDLED:
+        check_pack(pack)
+    return pack
+
+
+def start_pack(folder: Path, extends: str) -> list[Path]:
+    """Write a pack that as yet changes nothing in the one that it extends. Gives its files."""
+    if str(folder) in pack_names():
+        raise InputError(f"{folder} is the name of a bundled pack. Choose another.")
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} exists already. Choose another name.")
+    parent, home = load_pack(extends), find_pack(extends)
+    reference = extends if extends in pack_names() else os.path.relpath(home, folder.resolve())
+    written = {MANIFEST: f"extends = {_quoted(Path(reference).as_posix())}\n"}
+    for file in _STARTERS:
+        blocks = blocks_of(parent.sources, file)
+        last = "advice" if "advice" in blocks else next(reversed(blocks), None)
+        written[file] = (
+            f"{{% extends {_quoted(f'{parent.name}/{file}')} %}}\n"
+            f"{{# A block here replaces the one of that name in the pack that this one extends,\n"
+            "   and super() gives its text. The blocks are:\n"
+            f"   {', '.join(blocks) or 'none'}. #}}\n"
+        ) + (f"\n{{% block {last} %}}\n{{{{ super() -}}}}\n{{% endblock %}}\n" if last else "")
+    for file, text in written.items():
+        write_output(folder / file, text)
+    return [folder / file for file in written]
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'

@@ -1,0 +1,22 @@
+"""The other seat of a puzzle."""
+
+from random import Random
+
+from llm_arena.match.outcome import Goal
+from llm_arena.puzzles.search import winning_line
+from tactics_engine import Action, View
+from tactics_engine.actions import END_TURN
+
+JUDGE = "judge"  # its kind and name in the records
+
+
+class Judge:
+    """Where the player had to hold, it wins if there is any way to. Otherwise it passes."""
+
+    def __init__(self, goal: Goal, random: Random) -> None:
+        self._line: list[Action] | None = None if goal == "hold" else []
+
+    def next_action(self, view: View) -> Action:
+        if self._line is None:
+            self._line = list(winning_line(view.hypothetical()) or ())
+        return self._line.pop(0) if self._line else END_TURN

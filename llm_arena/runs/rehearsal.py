@@ -1,0 +1,100 @@
+"""Rendering a pack in many situations, so that its errors show before anything is spent."""
+
+from llm_arena.match import calls
+from llm_arena.match.calls import CallResult, Status
+from llm_arena.match.limits import Limits
+from llm_arena.match.outcome import Adjudication
+from llm_arena.match.tools import MALFORMED_CODES, TOOLS, ParsedCall, parse
+from llm_arena.match.turn import LIMIT_CODES, SKIP_CODES
+from llm_arena.players.bots import bot_stream
+from llm_arena.players.bots.greedy import Greedy
+from llm_arena.prompting.folders import load_pack, pack_names
+from llm_arena.prompting.packs import PackError
+from llm_arena.prompting.prompter import PastTurn, Prompter
+from llm_arena.runs.header import Entrant
+from tactics_engine import Game, SeededDice, State, View
+from tactics_engine.refusals import Code
+
+FAULTS = ("no_call", "cut_off", "declined", "malformed")
+VERDICTS: tuple[tuple[Status, str], ...] = (
+    *(("refused", str(code)) for code in (*Code, *MALFORMED_CODES)),
+    *(("skipped", code) for code in SKIP_CODES),
+    ("held", "react_first"),
+)
+_ACTIONS = 150  # enough for a fight on most maps
+_FACTS = {
+    **dict.fromkeys(("width", "height", "limit", "cost", "gold", "movement", "turns"), 3),
+    "distance": 3,
+    "near": 1,
+    "far": 2,
+    "field": "x",
+    "text": '"x"',
+    "expected": "integer",
+}
+
+
+def rehearse(entrant: Entrant, start: State, limits: Limits, adjudication: Adjudication) -> None:
+    """Raises PackError."""
+    if entrant.pack in pack_names() and entrant.templates == load_pack(entrant.pack).sources:
+        return
+    prompter = entrant.prompter(limits, adjudication)
+    rehearse_prompts(prompter, start, constrained=entrant.constrained)
+    if adjudication.goal:
+        view, silent = Game(start).view(1), entrant.prompter(limits, Adjudication())
+        if prompter.turn(view, []) == silent.turn(view, []):
+            raise PackError(
+                f"{entrant.pack}/turn.jinja does not state a puzzle's adjudication.goal."
+            )
+
+
+def rehearse_prompts(prompter: Prompter, start: State, *, constrained: bool = False) -> None:
+    game = Game(start)
+    for view in map(game.view, start.seats):
+        prompter.system(view), prompter.tools(view)
+    view = _play_on(prompter, game)
+    for limit in LIMIT_CODES:
+        prompter.turn(view, [], "A note.", limit)
+    for fault in FAULTS:
+        prompter.nudge(view, fault)
+    if constrained:
+        prompter.menu(view)
+    results = [example(view, *verdict) for verdict in VERDICTS]
+    results.append(calls.answer(view, ParsedCall("threats")))
+    prompter.results(view, results, surprised=True, calls_left=1)
+    prompter.results(view, [example(view, "skipped", "unfinished_reply")], fault="cut_off")
+
+
+def example(view: View, status: Status, code: str) -> CallResult:
+    """A call that came to that, with every field and fact that the verdict could bring."""
+    unit, target = (view.name(u[0]) if u else "W1" for u in (view.own_units, view.enemy_units))
+    values = {"unit": unit, "target": target, "x": 0, "y": 0, "unit_type": "W"}
+    facts = dict(_FACTS)
+    if code in MALFORMED_CODES:
+        facts |= {"fields": list(TOOLS["move"].model_fields), "tools": list(view.rules.tools)}
+    tool = "create_unit" if code in ("not_enough_gold", "not_your_building") else "forecast"
+    return CallResult(ParsedCall(tool, values), status, code, facts)
+
+
+def _play_on(prompter: Prompter, game: Game) -> View:
+    """Render some play between bots. Gives the most crowded view at the start of a turn."""
+    bots = {seat: Greedy(bot_stream(0, seat)) for seat in game.state.seats}
+    dice, worded, crowded = SeededDice(0), set(), game.view(game.state.mover)
+    while not game.state.result and len(game.steps) < _ACTIONS:
+        seat = game.state.mover
+        view = game.view(seat)
+        if not game.steps or game.steps[-1].action.kind == "end_turn":
+            news = game.told(seat, since=max(0, len(game.steps) - 12))
+            prompter.turn(view, news, past=[PastTurn(0, news)] if game.steps else [])
+            crowded = max(view, crowded, key=lambda each: len(each.units))
+        action = bots[seat].next_action(view)
+        call = parse(calls.to_call(view, action), view.rules.tools, view.rules)
+        results = []
+        if action.kind == "attack" and action.source:
+            where = dict(zip("xy", action.source, strict=True))
+            results.append(calls.answer(view, ParsedCall("forecast", call.values | where)))
+        told = game.play(action, dice).told[seat]
+        results.append(CallResult(call, "accepted", events=() if call.tool == "end_turn" else told))
+        if (kinds := tuple(event.type for event in told)) not in worded:
+            worded.add(kinds)
+            prompter.results(game.view(seat), results, calls_left=1)
+    return crowded

@@ -1,0 +1,124 @@
+"""The plans of `puzzles` and `compare`, which are tournaments of a fixed shape."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from llm_arena.errors import InputError
+from llm_arena.match.limits import Limits
+from llm_arena.match.outcome import Adjudication
+from llm_arena.puzzles.judge import JUDGE
+from llm_arena.puzzles.making import make_puzzles
+from llm_arena.records.files import fingerprint
+from llm_arena.runs.header import Entrant, game_fingerprint
+from llm_arena.schedule.drawing_up import plan_course
+from llm_arena.schedule.plan import Course, Plan, PlannedMap, Stage
+from llm_arena.schedule.roster import resolve_player
+from llm_arena.schedule.settings import MOST_SEEDS, Pace, TournamentFile
+from tactics_engine.overrides import rules_to_dict
+from tactics_engine.ruleset import CLASSIC
+
+DEFAULT_PUZZLES = 120
+MOST_PUZZLES = 10_000
+DEFAULT_PAIRS = 200
+_RATING_POINTS, _PERCENTAGE_POINTS = 100, 10  # the least effects that matter, unless given
+_JUDGE = Entrant(name=JUDGE, kind=JUDGE, model=JUDGE, fingerprint=fingerprint([JUDGE, 1]))
+
+
+def told_apart(players: Sequence[str]) -> list[Entrant]:
+    """Those that share a name get what differs between them added to it, or else a number."""
+    entrants = [resolve_player(player) for player in players]
+
+    def traits(entrant: Entrant) -> dict[str, object]:
+        settings = entrant.settings.affecting_play() if entrant.settings else {}
+        return {"prompt": entrant.pack, "memory": "notes", **settings}
+
+    def name(entrant: Entrant) -> str:
+        namesakes = [traits(each) for each in entrants if each.name == entrant.name]
+        own = traits(entrant).items()
+        apart = [f"{k}={v}" for k, v in own if v and any(each[k] != v for each in namesakes)]
+        return " ".join([entrant.name, *apart])
+
+    names = [*map(name, entrants), JUDGE]
+    return [
+        each.model_copy(update={"name": text if names.count(text) == 1 else f"{text} {number}"})
+        for number, (each, text) in enumerate(zip(entrants, names, strict=False), 1)
+    ]
+
+
+def puzzle_plan(
+    players: Sequence[Entrant], *, how_many: int, seed: int, budget: float | None
+) -> Plan:
+    if not 1 <= how_many <= MOST_PUZZLES:
+        raise InputError(f"There can be 1 to {MOST_PUZZLES:,} puzzles, not {how_many}.")
+    course = Course(
+        mode="1v1",
+        seats=2,
+        rules=rules_to_dict(CLASSIC),
+        fog=False,
+        max_turns=1,
+        limits=Limits(),
+        adjudication=Adjudication(),
+        maps=(PlannedMap(name="puzzle"),),
+        first_seed=seed,
+        puzzles=tuple(make_puzzles(seed, how_many)),
+    )
+    return _plan("puzzles", course, [*players, _JUDGE], how_many, budget, has_opponent=True)
+
+
+def comparison_plan(
+    a: str,
+    b: str,
+    *,
+    against: str | None,
+    puzzles: bool,
+    conditions: dict[str, object],
+    seed: int,
+    pairs: int | None,
+    min_effect: float | None,
+    budget: float | None,
+) -> Plan:
+    """`conditions` are those of a tournament file that were given: maps, fog, and so on."""
+    if puzzles and (against or conditions):
+        raise InputError("--puzzles has its own positions and no opponent. Drop those options.")
+    if min_effect is not None and not 0 < min_effect < math.inf:
+        raise InputError(f"--min-effect takes a number above 0, not {min_effect}.")
+    if pairs is not None and not 1 <= pairs <= MOST_SEEDS:
+        raise InputError(f"--max-pairs takes 1 to {MOST_SEEDS:,}, not {pairs}.")
+    entrants = told_apart([a, b, against] if against else [a, b])
+    if puzzles:
+        plan = puzzle_plan(entrants, how_many=pairs or DEFAULT_PUZZLES, seed=seed, budget=budget)
+    else:
+        file = TournamentFile(players=[], first_seed=seed).model_copy(update=conditions)
+        course, blocks = plan_course(file, 2, Path()), pairs or DEFAULT_PAIRS
+        plan = _plan("comparison", course, entrants, blocks, budget, has_opponent=bool(against))
+    default = _PERCENTAGE_POINTS if puzzles or against else _RATING_POINTS
+    # Reaching the budget is one of a comparison's ends, and no pause.
+    changes = {"name": "comparison", "min_effect": min_effect or default, "until_spent": True}
+    return plan.model_copy(update=changes)
+
+
+def _plan(
+    name: str,
+    course: Course,
+    entrants: list[Entrant],
+    blocks: int,
+    budget: float | None,
+    *,
+    has_opponent: bool,
+) -> Plan:
+    """The last entrant meets each of the others."""
+    *players, last = ((number,) for number in range(len(entrants)))
+    return Plan(
+        name=name,
+        suite=None,
+        fingerprint=game_fingerprint(course.opening(0), course.limits, course.adjudication),
+        course=course,
+        blocks=blocks,
+        budget=budget,
+        until_spent=False,
+        pace=Pace(),
+        opponents=[last] if has_opponent else [],
+        stages=[Stage(meetings=[(player, last) for player in players])],
+        entrants=entrants,
+    )

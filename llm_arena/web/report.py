@@ -1,0 +1,41 @@
+"""The page of a run of puzzles: the scores, and each failure with a solution beside it."""
+
+from pathlib import Path
+
+from llm_arena.ratings import report_wording
+from llm_arena.ratings.report import Report
+from llm_arena.records.files import write_output
+from llm_arena.records.replay import PAGE
+from llm_arena.review.loading import load_review
+from llm_arena.web.page import write_page
+from llm_arena.web.templates import asset, policy, template
+from llm_arena.workers import map_in_workers
+
+REPORT_PAGE = "report.html"
+
+
+def write_report(report: Report, folder: Path) -> Path:
+    assert report.puzzles is not None
+    failed = [folder / f.dir for solver in report.puzzles.players for f in solver.failures]
+    attempts = dict(zip(failed, map_in_workers(_write_attempt, failed), strict=True))
+    style = asset("site.css")
+    text = template("report.html").render(
+        report=report,
+        attempt=lambda failure: attempts[folder / failure.dir],
+        wording=report_wording,
+        style=style,
+        policy=policy(style),
+    )
+    write_output(folder / REPORT_PAGE, text)
+    return folder / REPORT_PAGE
+
+
+def _write_attempt(folder: Path) -> list[str]:
+    """Write its replay page, and give the player's calls."""
+    review = load_review(folder)
+    write_page(review, folder / PAGE)
+    return [
+        moment.label if moment.status == "accepted" else f"{moment.label} ({moment.status})"
+        for moment in review.moments[1:]
+        if moment.seat == 1
+    ]

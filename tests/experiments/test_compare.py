@@ -1,0 +1,113 @@
+import json
+
+import numpy as np
+import pytest
+
+from benchmarks.stopping import DESIGNS, share, verdicts
+from llm_arena import verify
+from llm_arena.schedule.experiments import told_apart
+from llm_arena.stats.sequence import ConfidenceSequence
+from llm_arena.stats.verdicts import decide
+from tests.support.server import Say, error
+from tests.support.tournaments import PRICED
+
+QUICK = ("--map", "small", "--max-turns", 2, "--workers", 1)
+
+
+@pytest.fixture
+def compare(cli, server):
+    """The player called quitter resigns."""
+    server.hook = lambda body: Say([("resign", {})]) if body["model"] == "quitter" else None
+
+    def run(*arguments):
+        status, out, errors = cli("compare", *arguments, *QUICK, "--json")
+        return status, json.loads(out) if out else errors
+
+    return run
+
+
+def test_the_interval_holds_at_every_step_at_once():
+    random, missed = np.random.default_rng(0), 0
+    for _ in range(200):
+        sequence, bounds = ConfidenceSequence(), []
+        for value in (random.random(100) < 0.2).tolist():
+            sequence.add(value)
+            bounds.append(sequence.interval)
+        missed += any(not low < 0.2 < high for low, high in bounds)
+    assert missed <= 10 and bounds[-1][1] - bounds[-1][0] < 0.3
+
+
+def test_equal_players_are_seldom_called_different_and_a_gap_is_found():
+    noisiest, _ = DESIGNS["Head to head, the map decides both games"]
+    assert share(verdicts(noisiest, 0, 0, 150, runs=200, seed=1), "better", "worse") <= 0.05
+    assert share(verdicts(*DESIGNS["Head to head"], 150, 100, runs=100, seed=1), "better") >= 0.8
+
+
+def test_it_stops_at_the_first_pair_that_settles_it():
+    assert decide([1] * 9 + [0] * 99, 0.1)[:2] == ("better", 8)
+    words = [decide([value] * 99, 0.1).word for value in (1, 0, 0.5)]
+    assert words == ["better", "worse", "equivalent"]
+    assert decide([1, 1], 0.1).word == decide([], 0.1).word == "inconclusive"
+
+
+def test_head_to_head_stops_early_at_any_concurrency(compare, model, cli):
+    status, result = compare(model("a"), model("quitter"), "--out", "run")
+    assert (status, result["verdict"], result["games"]) == (0, "better", 16) and result["pairs"] == 8
+    assert result["low"] >= 0 and result["effect"] is result["high"] is None
+    assert [player["score"] for player in result["players"]] == [1, 0]
+    _, flipped = compare(model("quitter"), model("a"), "--concurrency", 1)
+    assert (flipped["verdict"], flipped["pairs"]) == ("worse", result["pairs"])
+    assert "a is better than quitter." in cli("resume", "run")[1] and verify("run").games == 16
+
+
+def test_both_play_the_opponent_on_the_same_seeds(compare, model, tmp_path):
+    _, result = compare(
+        model("a"), model("b"), "--against", model("quitter"), "--min-effect", 50, "--out", "run"
+    )
+    assert (result["verdict"], result["effect"], result["unit"]) == (
+        "equivalent",
+        0,
+        "percentage points",
+    )
+    assert "end of the scale" in result["warnings"][0]
+    first = sorted(path.name for path in tmp_path.glob("run/games/0001*"))
+    assert first == ["0001-a-quitter", "0001-b-quitter", "0001-quitter-a", "0001-quitter-b"]
+
+
+def test_it_is_inconclusive_at_the_budget_and_more_money_goes_on(compare, model, cli):
+    players = model("a", *PRICED), model("quitter", *PRICED)
+    status, result = compare(*players, "--budget", 40, "--out", "run")
+    assert (status, result["verdict"]) == (0, "inconclusive") and 0 < result["cost"] <= 40
+    assert json.loads(cli("resume", "run", "--budget", 500, "--json")[1])["verdict"] == "better"
+
+
+def test_pairs_count_in_their_order_and_not_as_they_finish(compare, model, server, cli):
+    server.queue.append(error(401))
+    status, result = compare(model("a"), model("quitter"), "--concurrency", 1, "--out", "run")
+    assert (status, result["games"], result["pairs"], result["verdict"]) == (
+        3,
+        15,
+        0,
+        "inconclusive",
+    )
+    assert json.loads(cli("resume", "run", "--json")[1])["verdict"] == "better"
+
+
+def test_players_with_one_name_are_told_apart():
+    def names(*players):
+        return [each.name for each in told_apart(players)]
+
+    assert names("chat:m,prompt=terse", "chat:m") == [
+        "chat:m prompt=terse",
+        "chat:m prompt=standard",
+    ]
+    assert names("chat:m,memory=none", "chat:m") == ["chat:m memory=none", "chat:m memory=notes"]
+    assert names("bot:greedy", "bot:greedy", "chat:m") == ["bot:greedy 1", "bot:greedy 2", "chat:m"]
+
+
+@pytest.mark.parametrize(
+    "wrong", [["--puzzles"], ["--min-effect", 0], ["--max-pairs", 0], ["--budget", -1]]
+)
+def test_wrong_options_are_refused(compare, wrong):
+    status, errors = compare("bot:greedy", "bot:random", *wrong)
+    assert status == 2 and wrong[0] in errors
