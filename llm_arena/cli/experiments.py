@@ -8,13 +8,15 @@ from llm_arena.cli import options
 from llm_arena.cli.tournaments import host_tournament, show_dry_run
 from llm_arena.schedule.experiments import (
     DEFAULT_PUZZLES,
+    are_alike,
     comparison_plan,
     puzzle_plan,
     told_apart,
 )
 from llm_arena.schedule.settings import UNTUNED_SEED
 from llm_arena.terminal.console import console
-from llm_arena.tournament.preparing import check_new_run, prepare_plan
+from llm_arena.terminal.leaderboard import show_warnings
+from llm_arena.tournament.preparing import Prepared, check_new_run, prepare_plan
 
 _Seed = Annotated[int, typer.Option(help="Another seed gives other puzzles or maps.")]
 
@@ -37,11 +39,7 @@ def puzzles(
         prepared = prepare_plan(
             puzzle_plan(entrants, how_many=count, seed=seed, budget=budget), out
         )
-    prepared.set_pace(concurrency, workers)
-    if dry_run:
-        show_dry_run(prepared, as_json=as_json)
-    else:
-        host_tournament(prepared, cluster=None, yes=False, as_json=as_json)
+    _start(prepared, concurrency, workers, dry_run=dry_run, as_json=as_json)
 
 
 def compare(
@@ -73,6 +71,7 @@ def compare(
     max_turns: options.MaxTurns = None,
     rules: options.Rules = None,
     out: options.Out = None,
+    dry_run: options.DryRun = False,
     concurrency: options.Concurrency = None,
     workers: options.Workers = None,
     as_json: options.Json = False,
@@ -87,5 +86,22 @@ def compare(
             min_effect=min_effect,
         )  # fmt: skip
     prepared = prepare_plan(plan, out)
+    if are_alike(plan):
+        doubt = "The two packs gave the same prompts in every situation tried. Is the edit saved?"
+        show_warnings(console(stderr=True), [doubt])
+    _start(prepared, concurrency, workers, dry_run=dry_run, as_json=as_json)
+
+
+def _start(
+    prepared: Prepared,
+    concurrency: int | None,
+    workers: int | None,
+    *,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
     prepared.set_pace(concurrency, workers)
-    host_tournament(prepared, cluster=None, yes=False, as_json=as_json)
+    if dry_run:
+        show_dry_run(prepared, as_json=as_json)
+    else:
+        host_tournament(prepared, cluster=None, yes=False, as_json=as_json)

@@ -21,7 +21,7 @@ from llm_arena.review.loading import load_review
 from llm_arena.runs import runner
 from llm_arena.runs.header import Header
 from llm_arena.runs.lineup import idle_agent
-from llm_arena.runs.match import MatchResult
+from llm_arena.runs.match import NO_RESUMING, MatchResult
 from llm_arena.runs.runner import Sitting
 from llm_arena.runs.setup import start_warnings
 from llm_arena.terminal.console import console, has_keyboard, is_interactive
@@ -110,6 +110,7 @@ def _report(result: MatchResult, header: Header, out: Console | None) -> None:
         show_result(out, result, page)
     if paused:
         alerts.print(f"Paused. {plain(result.reason)}", style="yellow")
+    if paused and NO_RESUMING not in result.reason:
         more = " --budget DOLLARS" if "--budget" in result.reason else ""
         alerts.print(f"Continue with: llm-arena resume {plain(shlex.quote(str(result.dir)))}{more}")
 

@@ -11,6 +11,7 @@ from llm_arena.cli.tournaments import host_tournament
 from llm_arena.errors import InputError
 from llm_arena.runs import runner
 from llm_arena.runs.setup import SMALL, set_up
+from llm_arena.schedule.experiments import lengthen
 from llm_arena.tournament.preparing import is_run, prepare_resume
 
 QUICK_GAME_TURNS = 12
@@ -107,6 +108,9 @@ def resume(
     timeout: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="Allow each request this long.")
     ] = None,
+    max_pairs: Annotated[
+        int | None, typer.Option(metavar="N", help="Let a comparison go on to so many pairs.")
+    ] = None,
     concurrency: options.Concurrency = None,
     workers: options.Workers = None,
     cluster: options.Cluster = None,
@@ -116,12 +120,14 @@ def resume(
     """Continue a match or any run of games, with the rules and prompts that it began with."""
     if is_run(folder):
         prepared = prepare_resume(folder, budget=budget, timeout=timeout)
+        if max_pairs is not None:
+            lengthen(prepared.plan, max_pairs)
         prepared.set_pace(concurrency, workers)
         host_tournament(prepared, cluster=cluster, yes=yes, as_json=as_json)
         return
-    if (concurrency, workers, cluster) != (None, None, None):
+    if (max_pairs, concurrency, workers, cluster) != (None,) * 4:
         raise InputError(
-            f"{folder} is no tournament, so drop --concurrency, --workers and --cluster."
+            f"{folder} is one match, which takes only --budget, --timeout, --yes and --json."
         )
     opened = runner.reopen(folder, budget=budget, timeout=timeout, confirm=options.asking(yes))
     host(opened, as_json=as_json)

@@ -11,6 +11,7 @@ from llm_arena.prompting.folders import find_pack, load_pack, pack_names, read_m
 from llm_arena.prompting.packs import DEFAULT_PACK
 from llm_arena.prompting.tokens import ENCODING, count_tokens
 from llm_arena.providers import chat_format
+from llm_arena.providers.base import Memory
 from llm_arena.runs.positions import Recording, mover_view
 from llm_arena.terminal.console import console
 from llm_arena.text import count, plain
@@ -46,10 +47,11 @@ def show(
         bool, typer.Option("--system", help="Print the system prompt and the tools instead.")
     ] = False,
     prompt: Annotated[str, typer.Option(metavar="NAME|DIR", help="The pack.")] = DEFAULT_PACK,
+    memory: Annotated[Memory, typer.Option(help="As the player's option.")] = "notes",
     reveal: options.Reveal = False,
 ) -> None:
     """Print the turn message for the player to move in a recorded position."""
-    recording = Recording(replay, load_pack(prompt))
+    recording = Recording(replay, load_pack(prompt), memory)
     if not reveal:
         recording.keep_secret()
     game = recording.game_before(at)

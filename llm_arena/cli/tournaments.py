@@ -12,6 +12,7 @@ import typer
 
 from llm_arena.cli import options
 from llm_arena.errors import PausedError
+from llm_arena.runs.match import NO_RESUMING
 from llm_arena.terminal.console import console
 from llm_arena.terminal.leaderboard import show_leaderboard, show_warnings
 from llm_arena.terminal.report import show_report
@@ -25,6 +26,7 @@ from llm_arena.web.report import write_report
 from llm_arena.web.site import is_site
 
 _MOST_REASONS = 5
+_LIMITS = {"budget": "--budget DOLLARS", "max_pairs": "--max-pairs N"}
 
 
 def tournament(
@@ -123,18 +125,24 @@ def _report(result: TournamentResult, as_json: bool) -> None:
         show_leaderboard(out, result.leaderboard)
     judged = (report and report.comparison) or result.leaderboard
     show_warnings(alerts, judged.warnings)
-    if page and not as_json:
+    if page and not as_json and report and report.has_failures:
         out.print(f"\nEvery failure, with a solution beside it: {plain(page)}")
     if result.status == "paused":
         alerts.print(f"Paused, with {count(result.unfinished, 'game')} to go.", style="yellow")
         for reason in result.reasons[:_MOST_REASONS]:
             alerts.print(f"  {plain(reason)}", style="yellow")
         more = " --budget DOLLARS" if any("--budget" in each for each in result.reasons) else ""
-        alerts.print(f"Continue with: llm-arena resume {folder}{more}")
+        if not all(NO_RESUMING in reason for reason in result.reasons):
+            alerts.print(f"Continue with: llm-arena resume {folder}{more}")
     elif not as_json:
         cost = f", which cost {dollars(result.cost)}" if result.cost else ""
-        out.print(f"Finished: {count(result.games, 'game')}{cost}.")
+        out.print(f"Finished: {count(result.games, 'attempt' if page else 'game')}{cost}.")
         if report:
+            stop = report.comparison.stopped_by if report.comparison else ""
+            if option := _LIMITS.get(stop):
+                out.print(
+                    f"It stopped at its limit. Go on with: llm-arena resume {folder} {option}"
+                )
             return
         if result.unfinished:
             older = count(result.unfinished, "game")

@@ -19,7 +19,7 @@ TABLES = {
         "rated": FLAG,
         "reason": TEXT,
         "turns": WHOLE,
-        **dict.fromkeys(("fingerprint", "conditions", "map", "goal"), TEXT),
+        **dict.fromkeys(("fingerprint", "conditions", "map", "goal", "theme", "length"), TEXT),
         "seed": WHOLE,
         "began": TEXT,
         **COUNTS,

@@ -4,7 +4,7 @@ import json
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,6 +15,7 @@ from llm_arena.export.rows import CHAT, Selection, game_id, game_rows
 from llm_arena.export.writers import WRITERS, json_lines
 from llm_arena.ratings.gather import Found, gather
 from llm_arena.ratings.rotations import complete_rotations, label_entrants
+from llm_arena.records.files import read_json
 from llm_arena.workers import map_in_workers
 from tactics_engine.errors import nearest, quote
 
@@ -26,10 +27,9 @@ def export(folders: Sequence[Path], out: Path, form: str, selection: Selection) 
     if form == "parquet" and find_spec("pyarrow") is None:
         raise InputError("Parquet is an extra. In the checkout, run: pip install '.[parquet]'")
     names = {table: f"{table}.{form}" for table in TABLES} | {CHAT: f"{CHAT}.jsonl"}
-    if not (out / SCHEMA).exists() and any((out / name).exists() for name in names.values()):
-        raise InputError(
-            f"{out} holds files of those names that are no export. Choose another --out."
-        )
+    if not _is_an_export(out):
+        for name in (name for name in (SCHEMA, *names.values()) if (out / name).exists()):
+            raise InputError(f"{out / name} is not from an export. Choose another --out.")
     games, counts = _games(folders, selection), Counter[str]()
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out, prefix=".") as drafts:
@@ -47,6 +47,13 @@ def export(folders: Sequence[Path], out: Path, form: str, selection: Selection) 
         for name in (SCHEMA, *names.values()):
             Path(drafts, name).replace(out / name)
     return {out / name: counts[table] for table, name in names.items()}
+
+
+def _is_an_export(folder: Path) -> bool:
+    with suppress(InputError):
+        schema = read_json(folder / SCHEMA)
+        return all("game_id" in str(schema.get(table)) for table in TABLES)
+    return False
 
 
 def _games(folders: Sequence[Path], selection: Selection) -> list[Found]:

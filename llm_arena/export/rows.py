@@ -46,9 +46,10 @@ def game_id(game: Found) -> str:
     """The same wherever the game is copied. The letter keeps it from being read as a number."""
     summary = game.summary
     players = [(each.name, each.fingerprint) for each in summary.players]
-    return "g" + fingerprint(
-        [summary.fingerprint, summary.seed, summary.start, players, summary.play]
-    )
+    # Two runs can hold the same moves, reached by other calls and at another cost.
+    sitting = [summary.began, *((tally.calls, tally.seconds) for tally in summary.tallies)]
+    facts = [summary.fingerprint, summary.seed, summary.start, summary.play]
+    return "g" + fingerprint([*facts, players, sitting])
 
 
 def game_rows(selection: Selection, game: Found) -> dict[str, list[Row]]:
@@ -108,7 +109,8 @@ def _seat_facts(game: Found, seat: int) -> Row:
         **summary.model_dump(
             include={"reason", "turns", "fingerprint", "conditions", "map", "goal", "began"}
         ),
-        "goal": summary.goal,
+        "theme": game.puzzle and game.puzzle.theme,
+        "length": game.puzzle and game.puzzle.grade,
         "seed": summary.seed if abs(summary.seed) < 2**63 else None,
         **_counts(summary.tallies[seat - 1]),
         "dir": str(game.folder),

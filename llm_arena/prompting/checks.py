@@ -1,34 +1,48 @@
 """Mistakes that Jinja would pass over, and that would spoil an experiment without a word."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from functools import cache
+from typing import get_args
 
-from jinja2 import Environment, nodes
-from jinja2.defaults import DEFAULT_NAMESPACE
+from jinja2 import nodes
 
+from llm_arena.match.limits import Limits
+from llm_arena.match.outcome import Adjudication
+from llm_arena.prompting.facts import GameFacts
 from llm_arena.prompting.packs import REQUIRED, Pack
-from llm_arena.prompting.sandbox import EXTENDS, find_template
+from llm_arena.prompting.sandbox import EXTENDS, compile_templates, find_template
+from tactics_engine import new_state, parse_map
 from tactics_engine.errors import nearest
+from tactics_engine.ruleset import CLASSIC
+from tactics_engine.view import view_of
 
-_RENDERED = (*REQUIRED, "question", "choice", "agent", "checkup")
+RENDERED = (*REQUIRED, "question", "choice", "agent", "checkup")
 VARIABLES = (
     "rules", "limits", "adjudication", "memory", "game", "tool", "events", "recent", "notes",
     "stopped_by", "calls_left", "arguments", "status", "code", "facts", "forecast", "threats",
     "fault", "last", "surprised", "choices", "choice", "part", "winners", "reason", "role",
 )  # fmt: skip
-_JINJAS_OWN = ("loop", "super", "self", "caller", "varargs", "kwargs", *DEFAULT_NAMESPACE)
+_JINJA = compile_templates(())
+_JINJAS_OWN = ("loop", "super", "self", "caller", "varargs", "kwargs", *_JINJA.globals)
 
+_Load = nodes.Extends | nodes.Include | nodes.Import | nodes.FromImport
 Problem = tuple[int | None, str]  # the line, and what is wrong there
 
 
 def check_pack(pack: Pack) -> None:
     trees = {name: _parse(text) for name, text in pack.sources.items() if name.endswith(".jinja")}
-    defined = {*VARIABLES, *_JINJAS_OWN, *(n for tree in trees.values() for n in _defined(tree))}
-    strings = (each.value for tree in trees.values() for each in tree.find_all(nodes.Const))
-    used = {f"{name}.jinja" for name in _RENDERED}
-    used |= {text.rpartition("/")[2] for text in strings if str(text).endswith(".jinja")}
+    stored = {name for tree in trees.values() for name in _defined(tree)}
+    loads = [load.template for tree in trees.values() for load in _loads(tree)]
+    used = {f"{name}.jinja" for name in RENDERED}
+    used |= {str(each.value).rpartition("/")[2] for each in loads if isinstance(each, nodes.Const)}
+    knows_all_uses = all(isinstance(each, nodes.Const) for each in loads)
     for name, tree in trees.items():
-        problems = [*_inheritance(pack.sources, name, tree), *_unknown_names(tree, defined)]
-        if (file := name.rpartition("/")[2]) not in used:
+        problems = [
+            *_inheritance(pack.sources, name, tree),
+            *_missing_files(pack.sources, tree),
+            *_unknown_names(tree, stored),
+        ]
+        if knows_all_uses and (file := name.rpartition("/")[2]) not in used:
             problems.append((None, f"nothing uses this file. Did you mean {nearest(file, used)}?"))
         for line, problem in problems:
             raise pack.error(name, line, problem)
@@ -47,7 +61,7 @@ def blocks_of(sources: Mapping[str, str], name: str) -> list[str]:
 
 
 def _parse(text: str) -> nodes.Template:
-    return Environment().parse(text)
+    return _JINJA.parse(text)
 
 
 def _parent(tree: nodes.Template) -> str | None:
@@ -56,37 +70,56 @@ def _parent(tree: nodes.Template) -> str | None:
     return str(extends.template.as_const()) if extends and named else None
 
 
+def _loads(tree: nodes.Template) -> list[_Load]:
+    return [node for kind in get_args(_Load) for node in tree.find_all(kind)]
+
+
+def _missing_files(sources: Mapping[str, str], tree: nodes.Template) -> Iterator[Problem]:
+    for load in _loads(tree):
+        named, optional = load.template, isinstance(load, nodes.Include) and load.ignore_missing
+        if (
+            isinstance(named, nodes.Const)
+            and not optional
+            and not find_template(sources, named.value)
+        ):
+            yield load.lineno, f"no {named.value!r} is among the .jinja files in the pack's folder."
+
+
 def _inheritance(sources: Mapping[str, str], name: str, tree: nodes.Template) -> Iterator[Problem]:
     pack, slash, file = name.rpartition("/")
     base, parent = sources.get(pack + slash + EXTENDS), _parent(tree)
-    blocks = [node for node in tree.body if isinstance(node, nodes.Block)]
-    loose = [
-        part
-        for node in tree.body
-        if isinstance(node, nodes.Output)
-        for part in node.nodes
-        if not isinstance(part, nodes.TemplateData) or part.data.strip()
-    ]
     proper = f'{{% extends "{base or "PACK"}/{file}" %}}'
     if parent is None:
-        inherited = blocks_of(sources, f"{base}/{file}") if base else []
-        if blocks and not loose and len(list(tree.find_all(nodes.Block))) < len(inherited):
-            yield 1, f"these blocks would be the whole prompt. Begin the file with {proper}."
+        inherited = set(blocks_of(sources, f"{base}/{file}") if base else ())
+        if 0 < len(inherited & {b.name for b in tree.find_all(nodes.Block)}) < len(inherited) / 2:
+            yield 1, f"this file would replace the whole template. Begin it with {proper}."
         return
-    if find_template(sources, parent) in (None, name):
-        yield 1, f"it cannot extend {parent!r}. Write {proper}, with that pack in pack.toml."
+    if parent == file or ("/" in parent and parent != f"{base}/{file}"):
+        yield 1, f"it cannot extend {parent!r}. Write {proper}, to go with pack.toml."
     known = blocks_of(sources, parent)
-    for block in (each for each in blocks if each.name not in known):
-        cure = f"Did you mean {nearest(block.name, known)}?" if known else "Replace the whole file."
-        yield block.lineno, f"{parent} has no block {block.name!r}. {cure}"
-    for part in loose:
-        text = part.data if isinstance(part, nodes.TemplateData) else ""
-        blank_lines = text[: len(text) - len(text.lstrip())].count("\n")
-        yield part.lineno + blank_lines, "text outside a block is never shown. Move it into one."
-    for macro in (node for node in tree.body if isinstance(node, nodes.Macro)):
-        theirs = _parse(sources[find_template(sources, parent) or name]).find_all(nodes.Macro)
-        if any(each.name == macro.name for each in theirs):
-            yield macro.lineno, "a macro cannot be replaced by extending. Copy the whole file."
+    macros = _parse(sources.get(find_template(sources, parent) or "", "")).find_all(nodes.Macro)
+    inherited = {macro.name for macro in macros}
+    for node in tree.body:
+        if isinstance(node, nodes.Block):
+            if node.name not in known:
+                cure = f"Did you mean {nearest(node.name, known)}?" if known else "Copy the file."
+                yield node.lineno, f"{parent} has no block {node.name!r}. {cure}"
+        elif isinstance(node, nodes.Macro):
+            if node.name in inherited:
+                yield node.lineno, "a macro cannot be replaced by extending. Copy the whole file."
+        elif node.find(nodes.Block):
+            yield node.lineno, "a condition around a block is ignored. Move it into the block."
+        elif not isinstance(node, nodes.AssignBlock):
+            yield from _loose_text(node)
+
+
+def _loose_text(node: nodes.Node) -> Iterator[Problem]:
+    for output in [node] if isinstance(node, nodes.Output) else node.find_all(nodes.Output):
+        for part in output.nodes:
+            text = part.data if isinstance(part, nodes.TemplateData) else "?"
+            if text.strip():
+                line = part.lineno + text[: len(text) - len(text.lstrip())].count("\n")
+                yield line, "text outside a block is never shown. Move it into one."
 
 
 def _defined(tree: nodes.Template) -> Iterator[str]:
@@ -100,8 +133,25 @@ def _defined(tree: nodes.Template) -> Iterator[str]:
             yield guard.node.name
 
 
-def _unknown_names(tree: nodes.Template, defined: set[str]) -> Iterator[Problem]:
+def _unknown_names(tree: nodes.Template, stored: set[str]) -> Iterator[Problem]:
+    def check(node: nodes.Node, name: str, known: Collection[str], what: str) -> Iterator[Problem]:
+        if name not in known:
+            yield node.lineno, f"{name!r} is not {what}. Did you mean {nearest(name, known)}?"
+
     for name in tree.find_all(nodes.Name):
-        if name.name not in defined:
-            cure = f"Did you mean {nearest(name.name, defined)}?"
-            yield name.lineno, f"{name.name!r} is not defined. {cure}"
+        yield from check(name, name.name, {*VARIABLES, *_JINJAS_OWN, *stored}, "defined")
+    for used in tree.find_all(nodes.Filter):
+        yield from check(used, used.name, _JINJA.filters, "a filter")
+    for test in tree.find_all(nodes.Test):
+        yield from check(test, test.name, _JINJA.tests, "a test")
+    for field in tree.find_all(nodes.Getattr):
+        owner = field.node.name if isinstance(field.node, nodes.Name) else ""
+        if owner in _fields() and owner not in stored:
+            yield from check(field, field.attr, _fields()[owner], f"a field of {owner}")
+
+
+@cache
+def _fields() -> dict[str, list[str]]:
+    game = GameFacts(view_of(new_state(parse_map("h_1,p,h_2")), 1))
+    samples = {"game": game, "rules": CLASSIC, "limits": Limits(), "adjudication": Adjudication()}
+    return {name: [key for key in dir(each) if key[0] != "_"] for name, each in samples.items()}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from llm_arena.errors import InputError
-from llm_arena.prompting.checks import blocks_of, check_pack
+from llm_arena.prompting.checks import RENDERED, blocks_of, check_pack
 from llm_arena.prompting.packs import Pack, PackError
 from llm_arena.prompting.sandbox import EXTENDS
 from llm_arena.records.files import read_text, write_output
@@ -15,6 +15,7 @@ from tactics_engine.errors import nearest, quote
 
 MANIFEST = "pack.toml"
 _BUNDLED = Path(str(files("llm_arena_prompts")))
+_NEAR_MISSES = (".j2", ".jinja2", ".txt", ".JINJA")
 _STARTERS = ("system.jinja", "turn.jinja")
 
 
@@ -30,7 +31,7 @@ def pack_names() -> list[str]:
 def find_pack(name_or_folder: str, beside: Path = Path()) -> Path:
     if name_or_folder in pack_names():
         return _BUNDLED / name_or_folder
-    folder = beside / Path(name_or_folder).expanduser()
+    folder = beside / os.path.expanduser(name_or_folder)  # noqa: PTH111 (it never raises)
     if not folder.is_dir():
         raise InputError(
             f"No prompt pack or folder is called {name_or_folder!r}. "
@@ -61,6 +62,9 @@ def load_pack(name_or_folder: str) -> Pack:
     while True:
         for path in sorted(folder.glob("*.jinja")):
             sources[prefix + path.name] = read_text(path).replace("\r\n", "\n")
+        for path in folder.glob("*.*"):
+            if path.stem in RENDERED and path.suffix in _NEAR_MISSES:
+                raise PackError(f"{path} would be ignored. Name it {path.stem}.jinja.")
         if (extends := read_manifest(folder).extends) is None:
             break
         parent = find_pack(extends, beside=folder)

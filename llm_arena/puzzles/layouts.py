@@ -81,6 +81,8 @@ def finish(state: State, resting: Sequence[str]) -> State:
     for unit in state.army(1):
         abilities = sorted(set(resting) & set(state.rules.units[unit.kind].abilities))
         state.place(unit._replace(cooldowns=tuple((name, 1) for name in abilities)))
+    for number, enemy in enumerate(state.army(2), 1):  # as the player will number them
+        state.place(enemy._replace(number=number))
     update_knowledge(state, state.seats, arrivals=sum(state.armies))
     return state
 

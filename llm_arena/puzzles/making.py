@@ -34,8 +34,8 @@ class Puzzle(BaseModel):
         return next((name for name, calls in GRADES.items() if len(self.solution) in calls), "long")
 
 
-def make_puzzles(seed: int, how_many: int) -> list[Puzzle]:
-    return list(map_in_workers(partial(make_puzzle, seed), range(how_many)))
+def make_puzzles(seed: int, how_many: int, *, first: int = 0) -> list[Puzzle]:
+    return list(map_in_workers(partial(make_puzzle, seed), range(first, how_many)))
 
 
 def make_puzzle(seed: int, number: int) -> Puzzle:

@@ -13,12 +13,14 @@ from llm_arena.schedule.plan import Plan
 from llm_arena.stats.verdicts import INCONCLUSIVE, decide, expected_score, rating_gap
 
 _ONE_SIDED = 0.1  # a score this near to 0 or 1 leaves two players no room to differ
+_ENOUGH_TO_SEE = 8  # pairs
 _USAGE = ("games", "wins", "draws", "losses", "requests", "calls", "input_tokens", "output_tokens")
 
 
 @dataclass(kw_only=True)
 class Comparison:
     verdict: str  # of A: better, worse, equivalent or inconclusive
+    stopped_by: str  # verdict, max_pairs, budget, or pause while a game is unfinished
     design: str  # head to head, against, or puzzles
     opponent: str | None
     pairs: int  # that the verdict rests on
@@ -56,9 +58,12 @@ def compare(plan: Plan, finished: Mapping[str, Summary]) -> Comparison:
         return None if effect is None else round(effect, 1) + 0.0
 
     is_puzzles = bool(plan.course.puzzles)
-    cramped = means and (max(means) < _ONE_SIDED or min(means) > 1 - _ONE_SIDED)
+    cramped = verdict.pairs >= _ENOUGH_TO_SEE and (
+        max(means) < _ONE_SIDED or min(means) > 1 - _ONE_SIDED
+    )
     return Comparison(
         verdict=verdict.word,
+        stopped_by="verdict" if verdict.word != INCONCLUSIVE else _limit(plan, len(blocks)),
         design="head to head" if head_to_head else "puzzles" if is_puzzles else "against",
         opponent=None if head_to_head or is_puzzles else plan.entrants[2].name,
         pairs=verdict.pairs,
@@ -76,6 +81,13 @@ def compare(plan: Plan, finished: Mapping[str, Summary]) -> Comparison:
 
 def is_settled(plan: Plan, finished: Mapping[str, Summary]) -> bool:
     return compare(plan, finished).verdict != INCONCLUSIVE
+
+
+def _limit(plan: Plan, pairs: int) -> str:
+    stage = plan.stages[0]
+    if pairs < stage.blocks and stage.cut_at is None:
+        return "pause"
+    return "max_pairs" if pairs >= plan.blocks else "budget" if plan.budget else "pause"
 
 
 def _whole_blocks(plan: Plan, finished: Mapping[str, Summary]) -> Iterator[list[Fixture]]:

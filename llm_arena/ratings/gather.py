@@ -7,6 +7,7 @@ from pathlib import Path
 from llm_arena.collector import rare_collections
 from llm_arena.errors import InputError
 from llm_arena.players.spec import GUESTS
+from llm_arena.puzzles.making import Puzzle
 from llm_arena.ratings.summary import RESULT, Summary, has_begun, read_summary
 from llm_arena.records.copying import copy_records
 from llm_arena.records.folder import GAMES, PLAN
@@ -25,6 +26,7 @@ class Found:
     summary: Summary
     excluded: str | None = None  # why it is not rated
     labels: tuple[str, ...] = ()  # each seat's entrant, by a name that no other has
+    puzzle: Puzzle | None = None
 
 
 @dataclass
@@ -89,17 +91,22 @@ def _read(folder: Path) -> Source:
     if source.plan is None:
         _add(source, folder, cut_short=False)
         return source
-    games = folder / GAMES
+    games, puzzles = folder / GAMES, source.plan.course.puzzles
     for stage in source.plan.stages:
         source.not_begun += games_to_begin(source.plan, stage)
         for fixture in fixtures(source.plan, stage):
             # There only the short games may have finished, and they are no fair sample.
             cut_short = stage.cut_at is not None and fixture.block >= stage.cut_at
-            _add(source, games / fixture.name, cut_short=cut_short)
+            _add(
+                source,
+                games / fixture.name,
+                cut_short=cut_short,
+                puzzle=puzzles[fixture.block] if puzzles else None,
+            )
     return source
 
 
-def _add(source: Source, folder: Path, *, cut_short: bool) -> None:
+def _add(source: Source, folder: Path, *, cut_short: bool, puzzle: Puzzle | None = None) -> None:
     if not has_begun(folder):
         source.not_begun += 1
         return
@@ -107,4 +114,4 @@ def _add(source: Source, folder: Path, *, cut_short: bool) -> None:
     if not summary.finished and any(each.kind in GUESTS for each in summary.players):
         return  # a person or an agent is still playing it, and must not see it
     excluded = CUT_SHORT if cut_short else None if summary.finished else PAUSED
-    source.games.append(Found(folder, summary, excluded))
+    source.games.append(Found(folder, summary, excluded, puzzle=puzzle))

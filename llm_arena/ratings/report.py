@@ -21,6 +21,10 @@ class Report:
     comparison: "Comparison | None"
     puzzles: "PuzzleScores | None"
 
+    @property
+    def has_failures(self) -> bool:
+        return bool(self.puzzles and any(each.failures for each in self.puzzles.players))
+
     def to_dict(self) -> dict[str, Any]:
         scores = self.puzzles.to_dict() if self.puzzles else {}
         if self.comparison:

@@ -13,6 +13,7 @@ from llm_arena.errors import InputError, MismatchError, PausedError
 from llm_arena.match.orchestrator import Player, play_game
 from llm_arena.match.outcome import Outcome
 from llm_arena.match.table import Table
+from llm_arena.prompting.packs import PackError
 from llm_arena.providers.keys import scrub
 from llm_arena.records.files import write_whole
 from llm_arena.records.journal import Entry, Journal
@@ -21,6 +22,7 @@ from llm_arena.runs.header import Header
 from llm_arena.runs.tally import Ledger, Tally
 from tactics_engine import SeededDice
 
+NO_RESUMING = "The records hold a copy of the pack, so correct it and start again."
 _LOG = logging.getLogger(__name__)
 
 
@@ -138,6 +140,8 @@ class Match:
 
 
 def cause_of_pause(error: BaseException) -> str:
+    if isinstance(error, PackError):
+        return f"{error} {NO_RESUMING}"
     if isinstance(error, PausedError | InputError):
         return str(error)
     if isinstance(error, asyncio.CancelledError):  # how asyncio delivers Ctrl-C

@@ -6,26 +6,25 @@ from pathlib import Path
 from llm_arena.errors import InputError
 from llm_arena.players.spec import GUESTS
 from llm_arena.prompting.packs import Pack
-from llm_arena.prompting.prompter import Prompter
+from llm_arena.prompting.prompter import PastTurn, Prompter
 from llm_arena.records.files import read_json
 from llm_arena.records.journal import TRANSCRIPT
 from llm_arena.records.playback import is_ours, positions
 from llm_arena.records.replay import REPLAY
 from llm_arena.runs.header import read_conditions
 from tactics_engine import Game, View
-from tactics_engine.events import Event
 
 
 class Recording:
     """A replay, ours or upstream's, opened for rendering with a pack."""
 
-    def __init__(self, path: Path, pack: Pack) -> None:
+    def __init__(self, path: Path, pack: Pack, memory: str = "notes") -> None:
         if path.name == TRANSCRIPT:
             path = path.parent
         self.path = path / REPLAY if path.is_dir() else path
         self.data = read_json(self.path)
         self.conditions = conditions = read_conditions(self.path, self.data)
-        self.prompter = Prompter(pack, conditions.limits, conditions.adjudication)
+        self.prompter = Prompter(pack, conditions.limits, conditions.adjudication, memory)
 
     @property
     def map_name(self) -> str:
@@ -53,18 +52,15 @@ class Recording:
         raise InputError(f"--at takes 0 to {last} for {self.path}{problem}.")
 
     def turn_message(self, game: Game) -> str:
-        return self.prompter.turn(mover_view(game), self._news(game))
-
-    def _news(self, game: Game) -> list[Event]:
-        """As `Seat.news` gives it: since the last turn in which the mover had anything to do."""
-        seat = game.state.mover
-        for index in reversed(range(len(game.steps))):
-            step = game.steps[index]
+        """With the news and the past turns that a model in that seat would have been given."""
+        seat, since, past = game.state.mover, 0, list[PastTurn]()
+        for index, step in enumerate(game.steps):
             passed = self.data["actions"][index : index + 1]
             forced = passed and passed[0].get("forced_by") == "nothing_to_do"
             if (step.seat, step.action.kind) == (seat, "end_turn") and not forced:
-                return game.told(seat, since=index)
-        return game.told(seat)
+                seen = [event for each in game.steps[since:index] for event in each.told[seat]]
+                since, past = index, [*past, PastTurn(step.turn, seen)]
+        return self.prompter.turn(mover_view(game), game.told(seat, since), past=past)
 
 
 def still_being_played() -> InputError:

@@ -38,30 +38,29 @@ def rehearse(entrant: Entrant, start: State, limits: Limits, adjudication: Adjud
     if entrant.pack in pack_names() and entrant.templates == load_pack(entrant.pack).sources:
         return
     prompter = entrant.prompter(limits, adjudication)
-    rehearse_prompts(prompter, start, constrained=entrant.constrained)
-    if adjudication.goal:
+    sample_texts(prompter, start, constrained=entrant.constrained)
+    if goal := adjudication.goal:
         view, silent = Game(start).view(1), entrant.prompter(limits, Adjudication())
         if prompter.turn(view, []) == silent.turn(view, []):
-            raise PackError(
-                f"{entrant.pack}/turn.jinja does not state a puzzle's adjudication.goal."
-            )
+            raise PackError(f"{entrant.pack}/turn.jinja does not state a puzzle's goal, {goal!r}.")
 
 
-def rehearse_prompts(prompter: Prompter, start: State, *, constrained: bool = False) -> None:
-    game = Game(start)
+def sample_texts(prompter: Prompter, start: State, *, constrained: bool = False) -> list[object]:
+    """What the pack says at the start, in some play, in the last turn, and to every mistake."""
+    game, texts = Game(start), list[object]()
     for view in map(game.view, start.seats):
-        prompter.system(view), prompter.tools(view)
-    view = _play_on(prompter, game)
-    for limit in LIMIT_CODES:
-        prompter.turn(view, [], "A note.", limit)
-    for fault in FAULTS:
-        prompter.nudge(view, fault)
-    if constrained:
-        prompter.menu(view)
+        texts += prompter.system(view), prompter.tools(view)
+    view = _play_on(prompter, game, texts)
+    last = View(view.seat, view.position.copy())
+    last.position.turn = (start.max_turns or 1) - 1
+    texts += (prompter.turn(last, [], "A note.", limit) for limit in LIMIT_CODES)
+    texts += (prompter.nudge(view, fault) for fault in FAULTS)
+    texts += [prompter.menu(view)] if constrained else []
     results = [example(view, *verdict) for verdict in VERDICTS]
     results.append(calls.answer(view, ParsedCall("threats")))
-    prompter.results(view, results, surprised=True, calls_left=1)
-    prompter.results(view, [example(view, "skipped", "unfinished_reply")], fault="cut_off")
+    texts += prompter.results(view, results, surprised=True, calls_left=1)
+    texts += prompter.results(last, [example(view, "skipped", "unfinished_reply")], fault="cut_off")
+    return texts
 
 
 def example(view: View, status: Status, code: str) -> CallResult:
@@ -75,7 +74,7 @@ def example(view: View, status: Status, code: str) -> CallResult:
     return CallResult(ParsedCall(tool, values), status, code, facts)
 
 
-def _play_on(prompter: Prompter, game: Game) -> View:
+def _play_on(prompter: Prompter, game: Game, texts: list[object]) -> View:
     """Render some play between bots. Gives the most crowded view at the start of a turn."""
     bots = {seat: Greedy(bot_stream(0, seat)) for seat in game.state.seats}
     dice, worded, crowded = SeededDice(0), set(), game.view(game.state.mover)
@@ -84,7 +83,7 @@ def _play_on(prompter: Prompter, game: Game) -> View:
         view = game.view(seat)
         if not game.steps or game.steps[-1].action.kind == "end_turn":
             news = game.told(seat, since=max(0, len(game.steps) - 12))
-            prompter.turn(view, news, past=[PastTurn(0, news)] if game.steps else [])
+            texts.append(prompter.turn(view, news, past=[PastTurn(0, news)] if game.steps else []))
             crowded = max(view, crowded, key=lambda each: len(each.units))
         action = bots[seat].next_action(view)
         call = parse(calls.to_call(view, action), view.rules.tools, view.rules)
@@ -96,5 +95,5 @@ def _play_on(prompter: Prompter, game: Game) -> View:
         results.append(CallResult(call, "accepted", events=() if call.tool == "end_turn" else told))
         if (kinds := tuple(event.type for event in told)) not in worded:
             worded.add(kinds)
-            prompter.results(game.view(seat), results, calls_left=1)
+            texts += prompter.results(game.view(seat), results, calls_left=1)
     return crowded

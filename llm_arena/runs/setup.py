@@ -172,10 +172,11 @@ def _continuation(
     start = recording.game_before(at).state.copy()
     if len(start.seats) != len(entrants):
         raise InputError(f"That game seats {len(start.seats)} players, not {len(entrants)}.")
-    start.max_turns = max_turns or start.max_turns or start.turn + DEFAULT_MAX_TURNS
+    conditions = recording.conditions
+    recorded = None if conditions.adjudication.goal else start.max_turns  # a puzzle becomes a game
+    start.max_turns = max_turns or recorded or start.turn + DEFAULT_MAX_TURNS
     if start.max_turns <= start.turn:
         raise InputError(f"That position is in turn {start.turn + 1}. Raise --max-turns.")
-    conditions = recording.conditions
     return new_header(
         entrants,
         start,
@@ -183,5 +184,5 @@ def _continuation(
         seed=seed,
         budget=budget,
         limits=conditions.limits,
-        adjudication=conditions.adjudication,
+        adjudication=conditions.adjudication.model_copy(update={"goal": None}),
     )

@@ -11,10 +11,11 @@ from llm_arena.puzzles.judge import JUDGE
 from llm_arena.puzzles.making import make_puzzles
 from llm_arena.records.files import fingerprint
 from llm_arena.runs.header import Entrant, game_fingerprint
+from llm_arena.runs.rehearsal import sample_texts
 from llm_arena.schedule.drawing_up import plan_course
 from llm_arena.schedule.plan import Course, Plan, PlannedMap, Stage
 from llm_arena.schedule.roster import resolve_player
-from llm_arena.schedule.settings import MOST_SEEDS, Pace, TournamentFile
+from llm_arena.schedule.settings import Pace, TournamentFile
 from tactics_engine.overrides import rules_to_dict
 from tactics_engine.ruleset import CLASSIC
 
@@ -36,7 +37,11 @@ def told_apart(players: Sequence[str]) -> list[Entrant]:
     def name(entrant: Entrant) -> str:
         namesakes = [traits(each) for each in entrants if each.name == entrant.name]
         own = traits(entrant).items()
-        apart = [f"{k}={v}" for k, v in own if v and any(each[k] != v for each in namesakes)]
+        apart = [
+            f"{k}={v}"
+            for k, v in own
+            if v not in (None, {}) and any(e.get(k) != v for e in namesakes)
+        ]
         return " ".join([entrant.name, *apart])
 
     names = [*map(name, entrants), JUDGE]
@@ -79,13 +84,13 @@ def comparison_plan(
     budget: float | None,
 ) -> Plan:
     """`conditions` are those of a tournament file that were given: maps, fog, and so on."""
-    if puzzles and (against or conditions):
+    if puzzles and (against is not None or conditions):
         raise InputError("--puzzles has its own positions and no opponent. Drop those options.")
     if min_effect is not None and not 0 < min_effect < math.inf:
         raise InputError(f"--min-effect takes a number above 0, not {min_effect}.")
-    if pairs is not None and not 1 <= pairs <= MOST_SEEDS:
-        raise InputError(f"--max-pairs takes 1 to {MOST_SEEDS:,}, not {pairs}.")
-    entrants = told_apart([a, b, against] if against else [a, b])
+    if pairs is not None:
+        _check_pairs(pairs, 1)
+    entrants = told_apart([a, b] if against is None else [a, b, against])
     if puzzles:
         plan = puzzle_plan(entrants, how_many=pairs or DEFAULT_PUZZLES, seed=seed, budget=budget)
     else:
@@ -96,6 +101,35 @@ def comparison_plan(
     # Reaching the budget is one of a comparison's ends, and no pause.
     changes = {"name": "comparison", "min_effect": min_effect or default, "until_spent": True}
     return plan.model_copy(update=changes)
+
+
+def lengthen(plan: Plan, pairs: int) -> None:
+    """Let a comparison go on to that many pairs."""
+    if not plan.min_effect:
+        raise InputError("--max-pairs is for comparisons.")
+    _check_pairs(pairs, max(1, plan.stages[0].blocks))
+    if 0 < len(plan.course.puzzles) < pairs:
+        more = make_puzzles(plan.course.first_seed, pairs, first=len(plan.course.puzzles))
+        plan.course = plan.course.model_copy(update={"puzzles": (*plan.course.puzzles, *more)})
+    plan.blocks = pairs
+
+
+def are_alike(plan: Plan) -> bool:
+    """Whether two models with different packs are, as far as a rehearsal shows, told the same."""
+    a, b, course = *plan.entrants[:2], plan.course
+    if not a.templates or a.templates == b.templates or not b.templates:
+        return False
+    prompters = (each.prompter(course.limits, course.judging(0)) for each in (a, b))
+    first, second = (
+        sample_texts(prompter, course.opening(0), constrained=a.constrained and b.constrained)
+        for prompter in prompters
+    )
+    return first == second
+
+
+def _check_pairs(pairs: int, least: int) -> None:
+    if not least <= pairs <= MOST_PUZZLES:
+        raise InputError(f"--max-pairs takes {least} to {MOST_PUZZLES:,}, not {pairs}.")
 
 
 def _plan(

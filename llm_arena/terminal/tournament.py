@@ -93,8 +93,8 @@ def show_forecast(out: Console, forecast: "Forecast") -> None:
             "little thinking, to one call a reply."
         )
     if not forecast.rated:
-        out.print("These games give no ratings.")
-    elif gap := forecast.detectable_gap:
+        return
+    if gap := forecast.detectable_gap:
         out.print(
             f"The games can detect a rating gap of about {gap:.0f} points, four times in five: "
             f"that of a player who scores {1 / (1 + 10 ** (-gap / 400)):.0%} against the other."

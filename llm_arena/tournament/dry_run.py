@@ -48,7 +48,7 @@ class Forecast:
     cost: float | None
     low_cost: float | None
     high_cost: float | None
-    rated: bool  # a free-for-all is not
+    rated: bool  # only a tournament of two-sided games is
     detectable_gap: float | None  # rating points
     players: list[Share]
     warnings: list[str]
@@ -61,7 +61,7 @@ def forecast(prepared: Prepared) -> Forecast:
     check_prices(prepared)
     plan, ranges = prepared.plan, estimate(prepared.plan)
     budget = plan.budget and round(plan.budget - prepared.charged, 6)
-    rated = plan.course.sides == 2 and not plan.course.puzzles
+    rated = plan.course.sides == 2 and not plan.course.puzzles and not plan.min_effect
     seats: Counter[int] = Counter()
     played: Counter[int] = Counter()
     games, seeds, warnings = 0, 0, []

@@ -98,6 +98,7 @@ def _script(prepared: Prepared, entrant: Entrant) -> Maker:
 
 async def _try_model(prepared: Prepared, entrant: Entrant, *, connect: bool) -> None:
     course = prepared.plan.course
-    rehearse(entrant, course.opening(0), course.limits, course.judging(0))
+    for block in {each.goal: n for n, each in enumerate(course.puzzles)}.values() or [0]:
+        rehearse(entrant, course.opening(block), course.limits, course.judging(block))
     if connect:
         await open_line(entrant, Budget(None), course.first_seed).aclose()

@@ -52,7 +52,9 @@ def test_it_stops_at_the_first_pair_that_settles_it():
 
 def test_head_to_head_stops_early_at_any_concurrency(compare, model, cli):
     status, result = compare(model("a"), model("quitter"), "--out", "run")
-    assert (status, result["verdict"], result["games"]) == (0, "better", 16) and result["pairs"] == 8
+    assert (status, result["verdict"], result["games"]) == (0, "better", 16) and result[
+        "pairs"
+    ] == 8
     assert result["low"] >= 0 and result["effect"] is result["high"] is None
     assert [player["score"] for player in result["players"]] == [1, 0]
     _, flipped = compare(model("quitter"), model("a"), "--concurrency", 1)
@@ -78,7 +80,18 @@ def test_it_is_inconclusive_at_the_budget_and_more_money_goes_on(compare, model,
     players = model("a", *PRICED), model("quitter", *PRICED)
     status, result = compare(*players, "--budget", 40, "--out", "run")
     assert (status, result["verdict"]) == (0, "inconclusive") and 0 < result["cost"] <= 40
+    assert "resume run --budget DOLLARS" in cli("resume", "run")[1]
     assert json.loads(cli("resume", "run", "--budget", 500, "--json")[1])["verdict"] == "better"
+
+
+def test_a_comparison_on_puzzles_can_be_lengthened_and_notices_an_unchanged_pack(cli, server):
+    cli("prompts", "new", "mine")
+    players = server.player("chat", "prompt=mine"), server.player("chat")
+    status, out, errors = cli("compare", *players, "--puzzles", "--max-pairs", 1, "--out", "run")
+    assert status == 0 and "--max-pairs N" in out and "gave the same prompts" in errors
+    result = json.loads(cli("resume", "run", "--max-pairs", 2, "--json")[1])
+    assert (result["pairs"], result["games"], result["stopped_by"]) == (2, 4, "max_pairs")
+    assert verify("run").games == 4
 
 
 def test_pairs_count_in_their_order_and_not_as_they_finish(compare, model, server, cli):
@@ -102,6 +115,7 @@ def test_players_with_one_name_are_told_apart():
         "chat:m prompt=standard",
     ]
     assert names("chat:m,memory=none", "chat:m") == ["chat:m memory=none", "chat:m memory=notes"]
+    assert names("chat:m,temperature=0", "bot:greedy,name=chat:m")[0].endswith("temperature=0.0")
     assert names("bot:greedy", "bot:greedy", "chat:m") == ["bot:greedy 1", "bot:greedy 2", "chat:m"]
 
 

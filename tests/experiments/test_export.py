@@ -97,6 +97,15 @@ def test_keys_are_the_same_in_a_copy_and_a_copy_adds_no_rows(games, cli, tmp_pat
         assert (tmp_path / "one" / name).read_bytes() == (tmp_path / "both" / name).read_bytes()
 
 
+def test_the_same_moves_reached_by_other_calls_are_another_game(server, cli, tmp_path):
+    for out in ("clean", "sloppy"):
+        play_match([server.player("chat"), "bot:random"], seed=1, max_turns=1, out=out)
+        server.brain = lambda prompt, replies: script.whole_turn(prompt) if replies else [("x", {})]
+    assert replay(tmp_path / "clean") == replay(tmp_path / "sloppy")
+    cli("export", "clean", "sloppy", "--player", "chat:scripted")
+    assert load(tmp_path / "export", "games", "csv").refused.tolist() == [0, 1]
+
+
 def test_filters(games, cli, tmp_path):
     def exported(*options):
         assert cli("export", games, "--format", "jsonl", *options)[0] == 0
@@ -159,6 +168,7 @@ def test_a_bots_turn_is_what_a_model_making_its_calls_is_told(server, cli, tmp_p
 
 def test_other_files_are_not_replaced(games, cli, tmp_path):
     (tmp_path / "games.csv").write_text("mine")
+    (tmp_path / "schema.json").write_text("{}")
     assert (
         cli("export", games, "--out", ".")[0] == 2
         and (tmp_path / "games.csv").read_text() == "mine"

@@ -8,12 +8,12 @@ import pytest
 from llm_arena import InputError, play_match, resume_match, verify
 from llm_arena.match.limits import Limits
 from llm_arena.match.outcome import Adjudication
-from llm_arena.prompting.checks import VARIABLES, blocks_of
+from llm_arena.prompting.checks import VARIABLES, blocks_of, check_pack
 from llm_arena.prompting.facts import GameFacts
 from llm_arena.prompting.folders import load_pack, pack_names
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.prompting.tokens import count_tokens
-from llm_arena.runs.rehearsal import VERDICTS, example, rehearse_prompts
+from llm_arena.runs.rehearsal import VERDICTS, example, sample_texts
 from tactics_engine import bundled_map, new_state
 from tests.support.positions import position
 from tests.support.runs import entries, replay
@@ -47,8 +47,22 @@ def test_every_refusal_is_worded_in_every_pack(name):
     for (status, code), text in zip(VERDICTS, refusals(name), strict=True):
         label, _, cause = text.splitlines()[0].partition(": ")
         assert label == f"{status.capitalize()} ({code})" and len(cause) > 12
-    rehearse_prompts(prompter(name), new_state(bundled_map("ford"), fog=True), constrained=True)
+    sample_texts(prompter(name), new_state(bundled_map("ford"), fog=True), constrained=True)
     assert len(pack_names()) == 4
+    check_pack(load_pack(name))
+
+
+@pytest.mark.parametrize("base", ["standard", "terse", "coached", "unaided"])
+def test_every_block_that_a_pack_offers_takes_effect(base, tmp_path):
+    sources, start = load_pack(base).sources, new_state(bundled_map("ford"), fog=True, max_turns=9)
+    blocks = {name: blocks_of(sources, f"{name}.jinja") for name in ("system", "turn", "refusal")}
+    files = {
+        name: f'{{% extends "{base}/{name}.jinja" %}}'
+        + "".join(f"{{% block {b} %}}<{name} {b}>{{{{ super() }}}}{{% endblock %}}" for b in names)
+        for name, names in blocks.items()
+    }
+    text = str(sample_texts(prompter(pack(tmp_path / "p", base, **files)), start))
+    assert all(f"<{name} {block}>" in text for name, names in blocks.items() for block in names)
 
 
 def test_the_bundled_packs_differ_as_they_say():
@@ -108,12 +122,18 @@ def test_a_record_holds_the_packs_that_its_pack_extends(tmp_path, server):
     [
         ({"system": EXTENDS + "\n{% block advise %}x{% endblock %}"}, "line 3: .* mean advice"),
         ({"system": EXTENDS + "\nBe bold."}, "system.jinja, line 3: text outside a block"),
-        ({"system": "{% block advice %}x{% endblock %}"}, "line 1: these blocks would be"),
+        ({"system": "{% block advice %}x{% endblock %}"}, "line 1: this file would replace"),
         ({"system": '{% extends "system.jinja" %}'}, "line 1: it cannot extend"),
         ({"sytem": "x"}, "sytem.jinja: nothing uses this file. Did you mean system.jinja"),
         ({"nudge": "x\n{% if false %}{{ falt }}{% endif %}"}, "line 2: .* Did you mean fault"),
         ({"nudge": "x\n{% endif %}"}, "mine/nudge.jinja, line 2"),
-        ({"nudge": "x\n{{ game.gld }}"}, "mine/nudge.jinja, line 2: UndefinedError"),
+        ({"nudge": "x\n{{ game.gld }}"}, "line 2: .* Did you mean gold"),
+        ({"nudge": "x\n{% if false %}{{ 1 | nosuch }}{% endif %}"}, "line 2: 'nosuch' is not a"),
+        ({"nudge": "x\n{% include 'advice.txt' %}"}, "line 2: no 'advice.txt'"),
+        ({"turn": EXTENDS}, "line 1: it cannot extend"),
+        ({"system": EXTENDS + "{% if 1 %}{% block fog %}{% endblock %}{% endif %}"}, "condition"),
+        ({"system": EXTENDS + "{% if game.fog %}Be bold.{% endif %}"}, "line 2: text outside"),
+        ({"turn": "x{{ events[999].type if game.turn == game.max_turns }}"}, "turn.jinja, line 1"),
         ({"turn": "x\n{% for u in game.enemies %}{{ u.hpp }}{% endfor %}"}, "turn.jinja, line 2"),
         ({"refusal": "{{ facts.nope if code == 'on_cooldown' }}"}, "refusal.jinja, line 1"),
         ({"parts": '{% extends "standard/parts.jinja" %}{% macro xy() %}{% endmacro %}'}, "macro"),
@@ -150,13 +170,20 @@ def test_the_manual_names_every_variable_and_block():
 @pytest.mark.parametrize(
     ("memory", "notes", "recaps"), [("none", 0, 0), ("notes", 1, 0), ("recent", 1, 3)]
 )
-def test_memory_is_a_setting(memory, notes, recaps, server, tmp_path):
+def test_memory_is_a_setting(memory, notes, recaps, server, tmp_path, cli):
     player = server.player("chat", f"memory={memory}")
     result = play_match([player, "bot:greedy"], seed=1, max_turns=6, map="ford", out=tmp_path)
     system, message = (each["content"] for each in server.requests[-1]["messages"][:2])
     assert message.count("Your notes:\nTurn 5") == notes
     assert re.findall(r"In turn (\d), and", message) == ["3", "4", "5"][:recaps]
     assert ("keep nothing" in system) == (memory == "none") and verify(result.dir).finished
+    at = max(
+        n
+        for n, a in enumerate(replay(tmp_path)["actions"][:-1], 1)
+        if a["seat"] == 2 and a["action"]["kind"] == "end_turn"
+    )
+    shown = cli("prompts", "show", tmp_path, "--at", at, "--memory", memory)[1]
+    assert shown.rstrip() == message.partition("\n\nYour notes")[0]
     if recaps:
         said = [
             e["text"].splitlines()[0] for e in entries(tmp_path, "message") if e["role"] == "tool"

@@ -118,6 +118,6 @@ def test_a_budget_gives_every_player_the_same_puzzles(run, server, model):
 
 def test_a_pack_that_hides_the_goal_is_refused(run, server, cli, tmp_path):
     cli("prompts", "new", "mine")
-    (tmp_path / "mine/turn.jinja").write_text("Play.")
-    status, _, errors = run(server.player("chat", "prompt=mine"), "--count", 1)
-    assert status == 2 and "does not state a puzzle's" in errors
+    (tmp_path / "mine/turn.jinja").write_text("Play.{{ ' Win.' if adjudication.goal == 'win' }}")
+    status, _, errors = run(server.player("chat", "prompt=mine"), "--count", 8)
+    assert status == 2 and "does not state a puzzle's goal, 'hold'" in errors
