@@ -3,8 +3,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 INSTALL := $(PIP) -e
+PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadgroup
 
-.PHONY: demo install install-local install-peer test lint pins
+.PHONY: demo install install-local install-peer test test-slow lint pins
 
 demo: install-local
 	$(BIN)/llm-arena match local bot:random --map courtyard --seed 2 --max-turns 8
@@ -18,7 +19,10 @@ install-peer: .venv/has-dev
 	$(PIP) --no-deps kaggle-environments==1.33.2
 
 test: .venv/has-dev
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadgroup
+	$(PYTEST) -m "not slow"
+
+test-slow: .venv/has-dev
+	$(PYTEST) -m slow
 
 lint: .venv/has-dev .venv/has-local
 	$(BIN)/ruff check .

@@ -11,9 +11,11 @@ import pytest
 from llm_arena.tournament.preparing import prepare
 from tactics_engine import make_rules, parse_map
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-NEEDS_MORE = re.compile(r"\[|openai:|transcripts/first")
+NEEDS_MORE = re.compile(r"\[|openai:|transcripts/first|# slow")
 
 
 def read_toml(code):

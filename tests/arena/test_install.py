@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 OWN_FILES_ONLY = ["--no-deps", "--no-build-isolation", "--no-index"]

@@ -13,7 +13,7 @@ from tests.support.hostile import HOSTILE
 from tests.support.positions import position
 from tests.support.server import Say, error
 
-pytestmark = pytest.mark.xdist_group("puzzles")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("puzzles")]
 SEED, COUNT = 3, 48  # each theme, in each length and with each of its ideas
 
 

@@ -10,7 +10,7 @@ from tests.conftest import missing
 from tests.support.runs import entries
 from tests.support.server import ADAPTERS, PLAYERS
 
-pytestmark = pytest.mark.xdist_group("real models")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("real models")]
 
 
 @pytest.fixture(scope="module")

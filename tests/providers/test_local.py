@@ -11,7 +11,7 @@ from llm_arena.providers.registry import LOCAL_MODEL, connect
 from tests.conftest import missing
 from tests.support.runs import entries, replay
 
-pytestmark = pytest.mark.xdist_group("real models")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("real models")]
 
 
 @pytest.fixture(autouse=True)

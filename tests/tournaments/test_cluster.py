@@ -13,7 +13,7 @@ from llm_arena.tournament.cluster import quiet_ray
 from tests.support.runs import command, entries
 from tests.support.tournaments import PRICED, ratings, replays, write_file
 
-pytestmark = pytest.mark.xdist_group("ray")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("ray")]
 
 # A head without CPUs, and two worker nodes. They last until standard input closes.
 NODES = """
