@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from llm_arena.cli import options
-from llm_arena.cli.tournaments import host_tournament, show_dry_run
+from llm_arena.cli.tournaments import start_run
 from llm_arena.schedule.experiments import (
     DEFAULT_PUZZLES,
     are_alike,
@@ -16,7 +16,7 @@ from llm_arena.schedule.experiments import (
 from llm_arena.schedule.settings import UNTUNED_SEED
 from llm_arena.terminal.console import console
 from llm_arena.terminal.leaderboard import show_warnings
-from llm_arena.tournament.preparing import Prepared, check_new_run, prepare_plan
+from llm_arena.tournament.preparing import check_new_run, prepare_plan
 
 _Seed = Annotated[int, typer.Option(help="Another seed gives other puzzles or maps.")]
 
@@ -39,7 +39,8 @@ def puzzles(
         prepared = prepare_plan(
             puzzle_plan(entrants, how_many=count, seed=seed, budget=budget), out
         )
-    _start(prepared, concurrency, workers, dry_run=dry_run, as_json=as_json)
+    prepared.set_pace(concurrency, workers)
+    start_run(prepared, dry_run=dry_run, as_json=as_json)
 
 
 def compare(
@@ -89,19 +90,5 @@ def compare(
     if are_alike(plan):
         doubt = "The two packs gave the same prompts in every situation tried. Is the edit saved?"
         show_warnings(console(stderr=True), [doubt])
-    _start(prepared, concurrency, workers, dry_run=dry_run, as_json=as_json)
-
-
-def _start(
-    prepared: Prepared,
-    concurrency: int | None,
-    workers: int | None,
-    *,
-    dry_run: bool,
-    as_json: bool,
-) -> None:
     prepared.set_pace(concurrency, workers)
-    if dry_run:
-        show_dry_run(prepared, as_json=as_json)
-    else:
-        host_tournament(prepared, cluster=None, yes=False, as_json=as_json)
+    start_run(prepared, dry_run=dry_run, as_json=as_json)

@@ -61,13 +61,20 @@ def tournament(
     """Play many games, each seed from every seat, and rate the players."""
     prepared = prepare(source, out=out, add=add or (), bots_only=bots_only, budget=budget)
     prepared.set_pace(concurrency, workers)
-    if dry_run:
-        show_dry_run(prepared, as_json=as_json)
-    else:
+    start_run(prepared, dry_run=dry_run, cluster=cluster, yes=yes, as_json=as_json)
+
+
+def start_run(
+    prepared: Prepared,
+    *,
+    dry_run: bool,
+    as_json: bool,
+    cluster: str | None = None,
+    yes: bool = False,
+) -> None:
+    if not dry_run:
         host_tournament(prepared, cluster=cluster, yes=yes, as_json=as_json)
-
-
-def show_dry_run(prepared: Prepared, *, as_json: bool) -> None:
+        return
     from llm_arena.tournament.dry_run import forecast
 
     foreseen = forecast(prepared)

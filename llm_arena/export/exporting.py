@@ -68,9 +68,4 @@ def _games(folders: Sequence[Path], selection: Selection) -> list[Found]:
     for game in (game for game in found if game.summary.finished):
         if (key := game_id(game)) not in once or not game.excluded:
             once[key] = game
-    seats = range(1, 5)
-    return [
-        game
-        for game in once.values()
-        if any(selection.takes_seat(game, seat) for seat in seats[: len(game.labels)])
-    ]
+    return [game for game in once.values() if selection.seats(game)]

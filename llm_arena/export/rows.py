@@ -33,7 +33,10 @@ class Selection:
     pack: str  # for the examples of players that had no prompts
     templates: dict[str, str]
 
-    def takes_seat(self, game: Found, seat: int) -> bool:
+    def seats(self, game: Found) -> list[int]:
+        return [seat for seat in range(1, len(game.labels) + 1) if self._takes_seat(game, seat)]
+
+    def _takes_seat(self, game: Found, seat: int) -> bool:
         player = game.summary.players[seat - 1]
         named = not self.players or bool(self.players & {player.name, game.labels[seat - 1]})
         return named and player.kind != JUDGE and (not self.winners or seat in game.summary.winners)
@@ -64,7 +67,7 @@ def _rows(selection: Selection, game: Found) -> dict[str, list[Row]]:
     transcript = read_transcript(game.folder / TRANSCRIPT)
     header = read_header(game.folder / TRANSCRIPT, transcript.header)
     turns, key = split_turns(transcript.entries), game_id(game)
-    seats = [seat for seat in range(1, len(game.labels) + 1) if selection.takes_seat(game, seat)]
+    seats = selection.seats(game)
     wanted = [turn.seat in seats and selection.takes(turn.tally) for turn in turns]
     rows: dict[str, list[Row]] = {name: [] for name in (*TABLES, CHAT)}
 

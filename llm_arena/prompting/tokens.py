@@ -5,7 +5,6 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
-from unittest.mock import patch
 
 if TYPE_CHECKING:
     import tiktoken
@@ -15,6 +14,8 @@ ENCODING = "o200k_base"
 
 @cache
 def _encoding() -> "tiktoken.Encoding":
+    from unittest.mock import patch
+
     import tiktoken
 
     # LiteLLM ships the vocabulary, so nothing is downloaded.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from random import Random
 
 from llm_arena.puzzles.search import orders
-from tactics_engine import State, new_state
+from tactics_engine import Action, State, new_state
 from tactics_engine.board import FOREST, HQ, MOUNTAIN, PLAIN, WATER
 from tactics_engine.dice import pick
 from tactics_engine.fog import update_knowledge
@@ -91,6 +91,6 @@ def _health(state: State) -> int:
     return sum(unit.hp for unit in state.army(2))
 
 
-def _reach(action: tuple[str, Point | None, Point | None, str | None]) -> int:
+def _reach(action: Action) -> int:
     _, source, target, _ = action
     return distance(source, target) if source and target else 0

@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from llm_arena.errors import ArenaError, InputError, MismatchError
+from llm_arena.errors import InputError, MismatchError
 from llm_arena.ratings.board import LEADERBOARD, LEADERBOARD_VERSION, Leaderboard
 from llm_arena.ratings.gather import Source, gather
 from llm_arena.ratings.report import REPORT, REPORT_VERSION, make_report
@@ -33,14 +33,10 @@ def verify(path: str | PathLike[str], *, bots: bool = False) -> Verified:
     """
     path = Path(path)
     if not _is_rated(path):
-        return _game(path, None, bots)
+        return _game(bots, (path, None))
     sources = gather([path], puzzles=True)
     planned = [pair for source in sources for pair in _planned(source)]
-    games = []
-    for outcome in map_in_workers(partial(_game_or_error, bots), planned):
-        if isinstance(outcome, ArenaError):
-            raise outcome
-        games.append(outcome)
+    games = list(map_in_workers(partial(_game, bots), planned))
     for source in sources:
         _check_report(source)
     rated = [source for source in sources if not source.is_puzzles]
@@ -83,14 +79,8 @@ def _check_suite(path: Path, plan: Plan) -> None:
         raise MismatchError(f"{path}: its conditions are not those of the suite {plan.suite}.")
 
 
-def _game_or_error(bots: bool, planned: tuple[Path, Header | None]) -> Verified | ArenaError:
-    try:
-        return _game(*planned, bots)
-    except ArenaError as error:
-        return error
-
-
-def _game(path: Path, planned: Header | None, bots: bool) -> Verified:
+def _game(bots: bool, game: tuple[Path, Header | None]) -> Verified:
+    path, planned = game
     transcript = path / TRANSCRIPT
     if (path / RESULT).is_file() and not transcript.is_file():
         raise MismatchError(f"{path} has a result, but no transcript to bear it out.")

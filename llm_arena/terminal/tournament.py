@@ -58,9 +58,10 @@ def _status(tracker: Tracker, seconds: float) -> str:
         parts.append(f"{tracker.paused:,} paused")
     if tracker.requests:
         parts.append(count(tracker.requests, "request"))
-    if tracker.spent or tracker.budget:
-        cap = f" of ${tracker.budget:g}" if tracker.budget else ""
-        parts.append(f"{dollars(tracker.spent)}{cap} spent")
+    spent, budget = tracker.purse.paid, tracker.purse.dollars
+    if spent or budget:
+        cap = f" of ${budget:g}" if budget else ""
+        parts.append(f"{dollars(spent)}{cap} spent")
     return ", ".join([*parts, str(timedelta(seconds=int(seconds)))])
 
 

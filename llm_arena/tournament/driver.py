@@ -17,6 +17,7 @@ from llm_arena.runs.match import cause_of_pause
 from llm_arena.schedule.fixtures import Fixture, fixtures, header_for
 from llm_arena.schedule.plan import Plan
 from llm_arena.schedule.settings import ProviderLimits
+from llm_arena.text import spaced
 from llm_arena.tournament.hosts import Host, HostLostError
 from llm_arena.tournament.purse import OutOfMoneyError, Purse
 from llm_arena.tournament.readiness import Readiness
@@ -38,7 +39,8 @@ class Driver:
         timeout: float | None,
     ) -> None:
         self.plan, self.folder = plan, folder
-        self.purse, self.tracker = Purse(plan.budget), Tracker(budget=plan.budget)
+        self.purse = Purse(plan.budget)
+        self.tracker = Tracker(self.purse)
         self.stopping = False
         self.finished: dict[str, Summary] = {}
         self.paused: dict[str, str] = {}  # and why
@@ -58,7 +60,6 @@ class Driver:
             summary = stored or read_summary(folder)
             paid = math.fsum(tally.known_cost for tally in summary.tallies)
             self.purse.settle(game, summary.charged, paid)
-            self.tracker.spent += paid
             if stored:
                 self.finished[game.name] = stored
 
@@ -161,10 +162,9 @@ class Driver:
         match entry["type"]:
             case "reply":
                 self.tracker.requests += 1
-                self.tracker.spent += entry["cost"] or 0
             case "warning" | "failure":
                 name = steward.header.players[entry["seat"] - 1].name
-                trouble = entry["kind"].replace("_", " ")
+                trouble = spaced(entry["kind"])
                 self.tracker.tell(f"{name}: {trouble}, first in {steward.fixture.name}.")
         if self.stopping and entry["type"] == "failure":  # or it would wait to try again
             self._playing[steward].cancel()

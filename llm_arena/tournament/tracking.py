@@ -9,19 +9,19 @@ from llm_arena.puzzles.judge import JUDGE
 from llm_arena.ratings.board import Leaderboard
 from llm_arena.ratings.report import Report
 from llm_arena.ratings.summary import Summary
+from llm_arena.tournament.purse import Purse
 
 
 @dataclass
 class Tracker:
     """Kept up by the driver, for a display to read."""
 
+    purse: Purse
     games: int = 0  # in the blocks begun so far
     finished: int = 0
     playing: int = 0
     paused: int = 0
     requests: int = 0  # answered since the driver started
-    spent: float = 0.0
-    budget: float | None = None
     records: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     notices: list[str] = field(default_factory=list)
 
