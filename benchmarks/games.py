@@ -50,6 +50,7 @@ class Pairing:
     fog: bool
     map: str = GENERATED
     teams: str | None = None
+    rules: str | None = None
     play_on_to: int | None = None  # a later turn limit, for a game that reaches the default one
 
 
@@ -70,7 +71,7 @@ def play(pairing: Pairing) -> Played:
     seats = len(pairing.players)
     state = set_up(
         ["bot:random"] * seats, map=pairing.map, seed=pairing.seed, fog=pairing.fog,
-        teams=pairing.teams,
+        teams=pairing.teams, rules=pairing.rules,
     ).opening()  # fmt: skip
     table = _Table(pairing)
     table.play_out(state)

@@ -22,7 +22,7 @@ from typing import Any
 from benchmarks.peer import PeerGame
 from llm_arena.records.upstream import play_back
 from tactics_engine import Action, IllegalActionError, State, apply, legal_actions, new_state
-from tactics_engine.dice import LikeliestDice, LoadedDice
+from tactics_engine.dice import LoadedDice, MedianDice
 from tactics_engine.legality import unit_masks
 from tactics_engine.maps.format import map_from_cells
 from tactics_engine.sieves import Outlook
@@ -59,7 +59,7 @@ def _under_fog(start: State, actions: Sequence[Action]) -> list[Action]:
     state, accepted = start.copy(), []
     for action in actions:
         try:
-            apply(state, action, LikeliestDice())
+            apply(state, action, MedianDice())
         except IllegalActionError:
             continue
         accepted.append(action)
@@ -100,7 +100,7 @@ def ours_afresh(game: Recorded) -> float:
 
 
 def ours_under_fog(game: Recorded) -> float:
-    state, dice = game.foggy_start.copy(), LikeliestDice()
+    state, dice = game.foggy_start.copy(), MedianDice()
     began = perf_counter()
     for action in game.foggy_actions:
         legal_actions(state)

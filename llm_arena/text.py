@@ -1,6 +1,7 @@
 """Text and numbers for people to read."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from unicodedata import category
 
 from tactics_engine.grid import Point
@@ -41,3 +42,14 @@ def capital(text: str) -> str:
 def listed(items: Sequence[str], most: int = 6) -> str:
     shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most + 1 else items
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def percent(chance: Fraction, decimals: int = 0) -> str:
+    """Only what is impossible reads 0%, and only what is certain 100%."""
+    step, share = Fraction(1, 10**decimals), chance * 100
+    if 0 < share < step or 100 - step < share < 100:
+        edge = (
+            f"<{float(step):.{decimals}f}" if share < step else f">{float(100 - step):.{decimals}f}"
+        )
+        return f"{edge}%"
+    return f"{float(share):.{0 if share in (0, 100) else decimals}f}%"

@@ -13,6 +13,7 @@ from tactics_engine.overrides import make_rules
 from tactics_engine.refusals import IllegalActionError
 from tactics_engine.ruleset import Ruleset
 from tactics_engine.saves import load_state, save_state
+from tactics_engine.shuffling import shuffled
 from tactics_engine.state import State
 from tactics_engine.step import apply
 from tactics_engine.view import View
@@ -35,4 +36,5 @@ __all__ = [
     "new_state",
     "parse_map",
     "save_state",
+    "shuffled",
 ]

@@ -16,7 +16,8 @@ class Action(NamedTuple):
     | `create_unit` | | the Building | the unit code |
     | `move` | the unit | the destination | |
     | `attack` and each ability | the unit | the other unit | |
-    | `seize`, `wait`, `cancel` | the unit | | |
+    | `seize`, `wait`, `cancel`, `explore`, `defend` | the unit | | |
+    | `face` | the unit | | `up`, `down`, `left` or `right` |
     | `end_turn`, `resign` | | | |
     """
 

@@ -1,14 +1,24 @@
 """Terrain: the part of a position that never changes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from tactics_engine.grid import Grid, grid_of, tiles_in
 
-PLAIN, ROAD, FOREST, MOUNTAIN, WATER, OCEAN, BUILDING, HQ, TOWER = TERRAIN = tuple("prfmwobht")
-WALKABLE = (PLAIN, ROAD, FOREST, MOUNTAIN, BUILDING, HQ, TOWER)
+SWAMP, RIVER, DANGER = FEATURES = tuple("svd")  # these exist only under rules that use them
+PLAIN, ROAD, FOREST, MOUNTAIN, WATER, OCEAN, BUILDING, HQ, TOWER = tuple("prfmwobht")
+TERRAIN = (*FEATURES, PLAIN, ROAD, FOREST, MOUNTAIN, WATER, OCEAN, BUILDING, HQ, TOWER)
+CLASSIC_LAND = (PLAIN, ROAD, FOREST, MOUNTAIN, BUILDING, HQ, TOWER)
+WALKABLE = (*CLASSIC_LAND, *FEATURES)
 STRUCTURES = (HQ, BUILDING, TOWER)
 UNEXPLORED = "?"
+HEIGHTS = "^"  # among features, stands for the tiles' heights
+MAX_HEIGHT = 9
+MOUNTAIN_HEIGHT = 2  # unless the map says otherwise
+
+
+def usual_height(code: str) -> int:
+    return MOUNTAIN_HEIGHT if code == MOUNTAIN else 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,20 +27,29 @@ class Board:
 
     grid: Grid
     masks: dict[str, int]
+    levels: tuple[int, ...] = ()  # a mask for each height from 1; none if all are the usual ones
     walkable: int = field(init=False, repr=False)
     structures: int = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "walkable", sum(self.masks[code] for code in WALKABLE))
-        object.__setattr__(self, "structures", sum(self.masks[code] for code in STRUCTURES))
+        masks = self.masks
+        object.__setattr__(self, "walkable", sum(masks.values()) ^ masks[WATER] ^ masks[OCEAN])
+        object.__setattr__(self, "structures", masks[HQ] | masks[BUILDING] | masks[TOWER])
+
+    def __hash__(self) -> int:
+        return hash((self.walkable, self.structures))
 
     @classmethod
-    def from_rows(cls, rows: Sequence[Sequence[str]]) -> "Board":
+    def from_rows(
+        cls, rows: Sequence[Sequence[str]], heights: Sequence[Sequence[int]] = ()
+    ) -> "Board":
         grid = grid_of(len(rows[0]), len(rows))
-        masks = dict.fromkeys(TERRAIN, 0)
+        masks, levels = dict.fromkeys(TERRAIN, 0), [0] * (MAX_HEIGHT + 1)
         for (x, y), tile in grid.tiles.items():
             masks[rows[y][x]] |= 1 << tile
-        return cls(grid, masks)
+            if heights:
+                levels[heights[y][x]] |= 1 << tile
+        return cls(grid, masks, tuple(levels[1:]) if heights else ())
 
     def terrain(self, tile: int) -> str:
         bit = 1 << tile
@@ -38,6 +57,14 @@ class Board:
             if mask & bit:
                 return code
         return UNEXPLORED
+
+    def height(self, tile: int) -> int:
+        if not self.levels:
+            return MOUNTAIN_HEIGHT if self.masks[MOUNTAIN] >> tile & 1 else 0
+        for height, mask in enumerate(self.levels, 1):
+            if mask >> tile & 1:
+                return height
+        return 0
 
     def rows(self) -> list[str]:
         """The terrain codes, one string for each row."""
@@ -48,6 +75,18 @@ class Board:
                 cells[y][x] = code
         return ["".join(row) for row in cells]
 
+    def height_rows(self) -> list[str]:
+        """A digit for each tile, one string for each row."""
+        grid = self.grid
+        return [
+            "".join(str(self.height(grid.tiles[x, y])) for x in range(grid.width))
+            for y in range(grid.height)
+        ]
+
+    def features(self) -> list[str]:
+        """What it has that the classic rules do not know."""
+        return [code for code in FEATURES if self.masks[code]] + [HEIGHTS] * bool(self.levels)
+
     def land_joined_to(self, tiles: int) -> int:
         """All that can be walked to from those tiles."""
         while (wider := self.grid.spread(tiles) & self.walkable) != tiles:
@@ -56,9 +95,16 @@ class Board:
 
     def within(self, explored: int) -> "Board":
         """The board as known to a player who has explored those tiles."""
-        return Board(self.grid, {code: mask & explored for code, mask in self.masks.items()})
+        masks = {code: mask & explored for code, mask in self.masks.items()}
+        return Board(self.grid, masks, tuple([mask & explored for mask in self.levels]))
 
     def filled(self) -> "Board":
-        """The board with plain ground assumed wherever it is unexplored."""
+        """The board with plain, low ground assumed wherever it is unexplored."""
         unexplored = self.grid.everywhere & ~sum(self.masks.values())
-        return Board(self.grid, {**self.masks, PLAIN: self.masks[PLAIN] | unexplored})
+        return Board(self.grid, {**self.masks, PLAIN: self.masks[PLAIN] | unexplored}, self.levels)
+
+    def keeping(self, features: Collection[str]) -> "Board":
+        """The board with plain ground in place of all other features."""
+        dropped = {code: 0 for code in FEATURES if code not in features}
+        levels = self.levels if HEIGHTS in features else ()
+        return Board(self.grid, self.masks | dropped, levels).filled()

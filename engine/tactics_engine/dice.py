@@ -49,8 +49,8 @@ class LoadedDice:
         return index
 
 
-class LikeliestDice:
-    """Always gives the most likely outcome, for looking ahead."""
+class MedianDice:
+    """Always gives the middle outcome, for looking ahead. Of two, that is the likelier."""
 
     def roll(self, chances: Sequence[Fraction]) -> int:
-        return chances.index(max(chances))
+        return next(index for index, total in enumerate(accumulate(chances)) if 2 * total >= 1)

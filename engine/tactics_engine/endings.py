@@ -15,6 +15,8 @@ def eliminate(state: State, seat: int, reason: str) -> list[Event]:
     standing = {state.teams[each] for each in state.seats if each not in state.eliminated}
     if len(standing) == 1:
         return events + finish(state, standing.pop(), reason)  # the board is left as it stands
+    for mechanic in state.rules.mechanics:
+        mechanic.drop_out(state, seat)
     for unit in state.army(seat):
         state.remove(unit)
     state.holdings[seat] = 0

@@ -115,6 +115,67 @@ class Recovered(Event):
 
 
 @dataclass(frozen=True, slots=True)
+class Halted(Event):
+    """A move was cut short by something that its player did not know of, and no ambush."""
+
+    unit: UnitRef
+
+
+@dataclass(frozen=True, slots=True)
+class Hurt(Event):
+    """Damage that came from no attack."""
+
+    unit: UnitRef
+    cause: str  # the name of a mechanic
+    damage: int
+    hp: int
+
+
+@dataclass(frozen=True, slots=True)
+class Faced(Event):
+    unit: UnitRef
+    direction: str
+
+
+@dataclass(frozen=True, slots=True)
+class Obeyed(Event):
+    """A unit acts by itself. What it does follows."""
+
+    unit: UnitRef
+    order: str  # explore, defend or retreat
+
+
+@dataclass(frozen=True, slots=True)
+class StoppedExploring(Event):
+    unit: UnitRef
+
+
+@dataclass(frozen=True, slots=True)
+class TookTest(Event):
+    """Of discipline."""
+
+    unit: UnitRef
+    passed: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Occupied(Event):
+    """A unit has held a dormant structure for a turn, and must hold it for more."""
+
+    unit: UnitRef
+    at: Point
+    structure: str
+    turns_left: int
+
+
+@dataclass(frozen=True, slots=True)
+class Decayed(Event):
+    at: Point
+    structure: str
+    level: int  # at 0 it is no longer dormant
+
+
+@dataclass(frozen=True, slots=True)
 class TurnStarted(Event):
     seat: int
     turn: int

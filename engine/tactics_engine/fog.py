@@ -29,13 +29,18 @@ def known_holdings(state: State, seat: int) -> Sequence[int]:
     return state.knowledge[seat].holdings if state.fog else state.holdings
 
 
+def sight_from(state: State, kind: str, tile: int) -> int:
+    rules, board = state.rules, state.board
+    bonus = rules.mountain_vision if board.masks[MOUNTAIN] >> tile & 1 else 0
+    return board.grid.square(tile, rules.units[kind].vision + bonus)
+
+
 def sight(state: State, seat: int) -> tuple[int, int]:
     """The tiles that a player sees, and those of them on which it would see a unit."""
     rules, masks, grid = state.rules, state.board.masks, state.board.grid
     visible = 0
     for tile in tiles_in(state.armies[seat]):
-        bonus = rules.mountain_vision if masks[MOUNTAIN] >> tile & 1 else 0
-        visible |= grid.square(tile, rules.units[state.units[tile].kind].vision + bonus)
+        visible |= sight_from(state, state.units[tile].kind, tile)
     for structure in rules.structure_types:
         for tile in tiles_in(state.holdings[seat] & masks[structure.code]):
             visible |= grid.square(tile, structure.vision)

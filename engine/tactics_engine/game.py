@@ -7,8 +7,10 @@ from fractions import Fraction
 from tactics_engine.actions import Action
 from tactics_engine.dice import Dice
 from tactics_engine.events import Event
+from tactics_engine.legality import check
+from tactics_engine.refusals import IllegalActionError
 from tactics_engine.state import State
-from tactics_engine.step import apply
+from tactics_engine.step import stages
 from tactics_engine.telling import tell
 from tactics_engine.view import View, view_of
 
@@ -40,10 +42,18 @@ class Game:
 
     def play(self, action: Action, dice: Dice) -> Step:
         """Apply the mover's action and record it. Cancelling the latest step erases that step."""
-        before, noted = self.state.copy(), _NotedDice(dice)
-        events = tuple(apply(self.state, action, noted))
-        told = {seat: tuple(tell(events, before, self.state, seat)) for seat in before.seats}
-        step = Step(before.mover, before.turn, action, tuple(noted.rolls), events, told)
+        state, noted = self.state, _NotedDice(dice)
+        if refusal := check(state, action):
+            raise IllegalActionError(action, refusal)
+        mover, turn, before = state.mover, state.turn, state.copy()
+        events: tuple[Event, ...] = ()
+        told = dict.fromkeys(state.seats, events)
+        for stage in stages(state, action, noted):
+            events += tuple(stage)
+            for seat in told:
+                told[seat] += tuple(tell(stage, before, state, seat))
+            before = state.copy()
+        step = Step(mover, turn, action, tuple(noted.rolls), events, told)
         latest = self.steps[-1].action if self.steps else action
         if action.kind == "cancel" and latest.kind == "move" and latest.target == action.source:
             self.steps.pop()

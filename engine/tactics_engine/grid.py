@@ -77,6 +77,13 @@ class Grid:
         stride = self.stride
         return (mask | mask << 1 | mask >> 1 | mask << stride | mask >> stride) & self.everywhere
 
+    def around(self, mask: int, radius: int) -> int:
+        """The tiles within a Manhattan distance of any in the mask."""
+        mask &= self.everywhere
+        for _ in range(min(radius, self.width + self.height)):
+            mask = self.spread(mask)
+        return mask
+
     def neighbours(self, tile: int) -> list[int]:
         """Up, down, left, right: the order that settles ties between routes."""
         around = (tile - self.stride, tile + self.stride, tile - 1, tile + 1)

@@ -1,13 +1,15 @@
 """What is legal, as masks, and the check of one action, both through the sieves."""
 
 from tactics_engine.actions import END_TURN, IN_PLACE, RESIGN, Action
-from tactics_engine.grid import distance
+from tactics_engine.grid import Point, distance
+from tactics_engine.ranges import height_bonus
 from tactics_engine.refusals import Code, Refusal
 from tactics_engine.sieves import (
     SIEVES,
     Outlook,
     affordable,
     build_sites,
+    restricted,
     span,
     target_range,
     unfit,
@@ -22,11 +24,30 @@ def unit_masks(outlook: Outlook, unit: Unit) -> dict[str, int]:
 
 
 def move_mask(outlook: Outlook, unit: Unit) -> int:
-    return 0 if unfit(unit) else span(outlook, unit) & outlook.free
+    goals = 0 if unfit(unit) else span(outlook, unit) & outlook.free
+    if not goals or not outlook.state.rules.mechanics:
+        return goals
+    allowed = restricted(outlook, "move", unit, goals)
+    return allowed if type(allowed) is int else 0
 
 
 def act_masks(outlook: Outlook, unit: Unit) -> dict[str, int]:
     """`unit_masks` without the move."""
+    masks, rules = base_masks(outlook, unit), outlook.state.rules
+    if not rules.mechanics:
+        return masks
+    verdicts = {kind: restricted(outlook, kind, unit, tiles) for kind, tiles in masks.items()}
+    verdicts |= {tool: _own_tool(outlook, tool, unit) for tool in rules.own_tools}
+    return {kind: tiles for kind, tiles in verdicts.items() if type(tiles) is int}
+
+
+def _own_tool(outlook: Outlook, tool: str, unit: Unit) -> int | Code:
+    code = outlook.state.rules.own_tools[tool].objection(outlook, tool, unit)
+    return code or restricted(outlook, tool, unit, 1 << unit.tile)
+
+
+def base_masks(outlook: Outlook, unit: Unit) -> dict[str, int]:
+    """`act_masks`, before any mechanic has had its say."""
     if unfit(unit):
         return {}
     rules, board = outlook.state.rules, outlook.state.board
@@ -82,19 +103,39 @@ def _objection(state: State, action: Action) -> Code | None:
         if type(verdict) is int and choice not in affordable(state):
             return Code.NOT_ENOUGH_GOLD
     elif kind in SIEVES and source and (target is None) == (kind in IN_PLACE) and choice is None:
-        if source not in tiles or not outlook.occupied >> tiles[source] & 1:
-            return Code.UNKNOWN_UNIT
-        unit = state.units[tiles[source]]
-        if unit.owner != state.mover:
-            return Code.NOT_YOUR_UNIT
+        if not isinstance(unit := _commanded(outlook, source), Unit):
+            return unit
         if code := unfit(unit):
             return code
         if target and target not in tiles:
             return Code.OFF_BOARD
         verdict = SIEVES[kind](outlook, kind, unit, 1 << tiles[target or source])
+        if state.rules.mechanics:
+            verdict = restricted(outlook, kind, unit, verdict)
     else:
-        return Code.UNKNOWN_ACTION
+        return _objection_to_own_tool(outlook, action)
     return verdict if type(verdict) is Code else None
+
+
+def _objection_to_own_tool(outlook: Outlook, action: Action) -> Code | None:
+    kind, source, target, choice = action
+    mechanic = outlook.state.rules.own_tools.get(kind)
+    if not mechanic or not source or target or (choice is None) == bool(mechanic.tools[kind]):
+        return Code.UNKNOWN_ACTION
+    unit = _commanded(outlook, source)
+    verdict = _own_tool(outlook, kind, unit) if isinstance(unit, Unit) else unit
+    if isinstance(verdict, Code):
+        return verdict
+    return None if choice in (None, *mechanic.tools[kind]) else Code.UNKNOWN_DIRECTION
+
+
+def _commanded(outlook: Outlook, source: Point) -> Unit | Code:
+    state = outlook.state
+    tile = state.board.grid.tiles.get(source)
+    if tile is None or not outlook.occupied >> tile & 1:
+        return Code.UNKNOWN_UNIT
+    unit = state.units[tile]
+    return unit if unit.owner == state.mover else Code.NOT_YOUR_UNIT
 
 
 def _facts(state: State, action: Action, code: Code) -> dict[str, int]:
@@ -113,5 +154,7 @@ def _facts(state: State, action: Action, code: Code) -> dict[str, int]:
         if code is Code.ON_COOLDOWN:
             return {"turns": unit.cooldown(action.kind)}
         near, far = target_range(state, action.kind, unit)
+        if action.kind == "attack":
+            far += height_bonus(state, unit.kind, unit.tile, grid.tiles[action.target])
         return {"distance": distance(unit.at, action.target), "near": near, "far": far}
     return {}

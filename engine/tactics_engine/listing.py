@@ -3,6 +3,7 @@
 An action changes the choices of few units. So a State keeps each seat's latest listing, and a unit
 goes through the sieves again only if something that it depends on has changed since. `_Orders`
 names those tiles, and a property test compares the result with a listing made from nothing.
+A variant's mechanics may look at any tile, so under those nothing is kept.
 """
 
 from functools import lru_cache, partial
@@ -12,7 +13,7 @@ from operator import attrgetter, is_not
 from tactics_engine.actions import END_TURN, IN_PLACE, RESIGN, Action
 from tactics_engine.board import BUILDING
 from tactics_engine.grid import Grid, Point, tiles_in
-from tactics_engine.legality import act_masks, site_mask
+from tactics_engine.legality import base_masks, site_mask, unit_masks
 from tactics_engine.sieves import Outlook, affordable, span
 from tactics_engine.state import READY, State, Unit
 
@@ -28,6 +29,8 @@ def legal_actions(state: State) -> list[Action]:
         return []
     if seat in state.eliminated:
         return [END_TURN]
+    if state.rules.mechanics:
+        return _list_afresh(Outlook(state))
     # Taken out while it changes, so that no other thread or interrupt meets it half done.
     listing = state.listings.pop(seat, None)
     if listing is None or listing.rules is not state.rules or listing.board is not state.board:
@@ -35,6 +38,22 @@ def legal_actions(state: State) -> list[Action]:
     actions = listing.update(Outlook(state))
     state.listings[seat] = listing
     return actions
+
+
+def _list_afresh(outlook: Outlook) -> list[Action]:
+    state, sites = outlook.state, site_mask(outlook)
+    grid, own_tools = state.board.grid, state.rules.own_tools
+    actions = [*_builds(grid, sites, *affordable(state))]
+    for unit in state.army(state.mover):
+        for kind, targets in unit_masks(outlook, unit).items():
+            if kind in own_tools:
+                choices = own_tools[kind].tools[kind] or (None,)
+                actions += [Action(kind, unit.at, None, choice) for choice in choices]
+            elif kind in IN_PLACE:
+                actions.append(Action(kind, unit.at))
+            else:
+                actions += [Action(kind, unit.at, at) for at in grid.points_in(targets)]
+    return [*actions, END_TURN, RESIGN]
 
 
 class Listing:
@@ -143,7 +162,7 @@ class _Orders:
 
     def _add_acts(self, outlook: Outlook) -> None:
         points, at = outlook.state.board.grid.points, self.unit.at
-        for kind, targets in act_masks(outlook, self.unit).items():
+        for kind, targets in base_masks(outlook, self.unit).items():
             if kind in IN_PLACE:
                 self.actions.append(_action((kind, at, None, None)))
             else:

@@ -1,13 +1,18 @@
 """What units could do from here: each unit's options, and the tiles that enemies threaten."""
 
+from dataclasses import replace
+from fractions import Fraction
 from typing import NamedTuple
 
+from tactics_engine import perils
 from tactics_engine.actions import IN_PLACE, Action
-from tactics_engine.combat import Forecast, attack_range, forecast
-from tactics_engine.dice import LoadedDice
+from tactics_engine.combat import Forecast, Outcome, add_up, forecast
+from tactics_engine.dice import MedianDice
 from tactics_engine.grid import Point, tiles_in
-from tactics_engine.legality import unit_masks
-from tactics_engine.movement import reach
+from tactics_engine.legality import act_masks, unit_masks
+from tactics_engine.movement import going_among, known_routes
+from tactics_engine.ranges import in_range, strikable
+from tactics_engine.routes import routes_from
 from tactics_engine.sieves import Outlook
 from tactics_engine.state import State, Unit
 from tactics_engine.step import apply
@@ -28,12 +33,39 @@ class Option(NamedTuple):
 
 
 def after_move(state: State, unit: Unit, stand: Point) -> State:
-    """The position with the unit on `stand`. Raises IllegalActionError if it cannot go there."""
+    """The position with the unit on `stand`, hurt only by what is sure to hurt it on the way.
+
+    Raises IllegalActionError if it cannot go there.
+    """
     if stand == unit.at:
         return state
     moved = state.copy()
-    apply(moved, Action("move", unit.at, stand), LoadedDice())
+    apply(moved, Action("move", unit.at, stand), MedianDice())
     return moved
+
+
+def perils_to(state: State, unit: Unit, tile: int) -> tuple[perils.Peril, ...]:
+    """On the route that the unit's player would plan to a tile within reach."""
+    if not state.rules.perilous or tile == unit.tile:
+        return ()
+    return perils.along(state, unit, known_routes(state, unit).to(tile))
+
+
+def forecast_after(state: State, unit: Unit, there: State, tile: int, target: Unit) -> Forecast:
+    """Of an attack from `tile`, counting the luck of the way. `there` is from `after_move`."""
+    actor = there.units[tile]
+    unlucky = perils_to(state, unit, tile)
+    if not unlucky:
+        return forecast(there, actor, target)
+    fallen = Forecast((Outcome(Fraction(1), 0, target.hp, 0, 0),), ())
+    cases = [
+        (chance, forecast(there, actor.with_hp(hp), target) if hp else fallen)
+        for hp, chance in perils.hp_after(unit.hp, unlucky).items()
+    ]
+    outcomes = add_up((o[1:], chance * o.chance) for chance, each in cases for o in each.outcomes)
+    sequels = ((name, chance * p) for chance, each in cases for name, p in each.sequels)
+    merged = tuple(Outcome(chance, *rest) for rest, chance in outcomes)
+    return Forecast(merged, cases[0][1].modifiers).followed_by(sequels)
 
 
 def options(state: State, unit: Unit) -> list[Option]:
@@ -47,13 +79,15 @@ def options(state: State, unit: Unit) -> list[Option]:
         if not _anything_near(outlook, unit, tile):
             continue
         there = after_move(state, unit, grid.points[tile])
-        actor = there.units[tile]
-        for kind, targets in unit_masks(Outlook(there), actor).items():
+        if (actor := there.units.get(tile)) is None:  # it would die on the way
+            continue
+        for kind, targets in act_masks(Outlook(there), actor).items():
             if kind == "seize":
                 found.append(Option(kind, actor.at, None, None))
-            elif kind != "move" and kind not in IN_PLACE:
+            elif kind not in IN_PLACE and kind not in state.rules.own_tools:
                 for target in (there.units[each] for each in tiles_in(targets)):
-                    expected = forecast(there, actor, target) if kind == "attack" else None
+                    attacks = kind == "attack"
+                    expected = forecast_after(state, unit, there, tile, target) if attacks else None
                     found.append(Option(kind, actor.at, target, expected))
     return found
 
@@ -63,20 +97,21 @@ def _anything_near(outlook: Outlook, unit: Unit, tile: int) -> bool:
     state = outlook.state
     if state.rules.units[unit.kind].abilities or state.board.structures >> tile & 1:
         return True
-    return bool(
-        outlook.enemies & state.board.grid.ring(tile, *attack_range(state, unit.kind, tile))
-    )
+    return bool(in_range(state, unit.kind, tile, outlook.enemies))
 
 
 def threatened(state: State, enemy: Unit) -> int:
     """The tiles that a unit could attack in its next turn, if nothing else moved or helped it."""
-    if enemy.paralysis > 1:
+    if enemy.paralysis > 1 or any(each.disarms(enemy) for each in state.rules.mechanics):
         return 0
-    board = state.board.filled()
-    everyone = sum(state.armies)
-    ground = board.walkable & ~(everyone & ~state.friends(enemy.owner))
-    stands = reach(state.rules, board, enemy, ground) & ~everyone | 1 << enemy.tile
+    state = replace(state, board=state.board.filled())
+    everyone, land = sum(state.armies), state.board.walkable
+    others = everyone & ~state.friends(enemy.owner)
+    going = going_among(state, enemy, others, state.holdings)
+    routes = routes_from(going, enemy.tile, land & ~others)
     mask = 0
-    for tile in tiles_in(stands):
-        mask |= board.grid.ring(tile, *attack_range(state, enemy.kind, tile))
-    return mask & board.walkable
+    for tile in tiles_in(routes.reach & ~everyone | 1 << enemy.tile):
+        dangers = perils.along(state, enemy, routes.to(tile)) if routes.harmful >> tile & 1 else ()
+        if not dangers or max(perils.hp_after(enemy.hp, dangers)):
+            mask |= strikable(state, enemy.kind, tile, land & ~mask)
+    return mask

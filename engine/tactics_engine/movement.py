@@ -1,26 +1,35 @@
 """Where a unit can walk, by which route, and what happens when it does."""
 
-from heapq import heappop, heappush
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from tactics_engine.board import Board
-from tactics_engine.events import Ambushed, Cancelled, Event, Moved
-from tactics_engine.fog import known_units
+from tactics_engine.events import Ambushed, Cancelled, Event, Halted, Moved
+from tactics_engine.fog import known_holdings, known_units
 from tactics_engine.grid import distance
+from tactics_engine.routes import Going, Routes, going_for, routes_from
 from tactics_engine.ruleset import Ruleset
 from tactics_engine.state import State, Trip, Undo, Unit
 
 
-def passable(state: State, seat: int) -> int:
-    """The tiles that a player believes its units can cross."""
-    enemies = known_units(state, seat) & ~state.friends(seat)
-    ground = state.board.walkable & ~enemies
-    return ground & state.knowledge[seat].explored if state.fog else ground
+class Journey(NamedTuple):
+    """How a move goes."""
+
+    route: Sequence[int]  # the tiles entered
+    ambusher: Unit | None = None
+    halted: bool = False
 
 
-def reach(rules: Ruleset, board: Board, unit: Unit, ground: int) -> int:
-    """The tiles that a unit can walk to or through, its own included."""
-    if rules.terrain_move_cost:
-        return sum(1 << tile for tile in _cheapest_routes(rules, board, unit, ground))
+def reach(
+    rules: Ruleset, board: Board, unit: Unit, ground: int, enemies: int = 0, hostile: int = 0
+) -> int:
+    """The tiles that a unit can walk to or through, its own included.
+
+    `enemies` and `hostile` are the units and structures of its enemies, which mechanics may heed.
+    """
+    if not rules.even_ground:
+        going = going_for(rules, board, unit.kind, enemies, hostile)
+        return routes_from(going, unit.tile, ground).reach
     stride, reached = board.grid.stride, 1 << unit.tile
     for _ in range(rules.units[unit.kind].movement):
         around = reached << 1 | reached >> 1 | reached << stride | reached >> stride
@@ -31,40 +40,57 @@ def reach(rules: Ruleset, board: Board, unit: Unit, ground: int) -> int:
     return reached
 
 
-def route(rules: Ruleset, board: Board, unit: Unit, ground: int, goal: int) -> list[int]:
-    """The tiles that a unit enters on its way to a goal within its reach."""
-    came_from = _cheapest_routes(rules, board, unit, ground)
-    tiles = []
-    while goal != unit.tile:
-        tiles.append(goal)
-        goal = came_from[goal]
-    return tiles[::-1]
+def known_routes(state: State, unit: Unit) -> Routes:
+    """The routes that a unit's player can plan, from what it knows."""
+    seat = unit.owner
+    enemies = known_units(state, seat) & ~state.friends(seat)
+    ground = state.board.walkable & ~enemies
+    if state.fog:
+        ground &= state.knowledge[seat].explored
+    return routes_from(
+        going_among(state, unit, enemies, known_holdings(state, seat)), unit.tile, ground
+    )
 
 
-def _cheapest_routes(rules: Ruleset, board: Board, unit: Unit, ground: int) -> dict[int, int]:
-    # A step's cost depends on the tile entered alone, so the first discovery is the cheapest.
-    budget = rules.units[unit.kind].movement * rules.step_scale
-    came_from = {unit.tile: unit.tile}
-    frontier = [(0, 0, unit.tile)]
-    while frontier:
-        spent, _, tile = heappop(frontier)
-        for step in board.grid.neighbours(tile):
-            if step not in came_from and ground >> step & 1:
-                total = spent + rules.step_costs[board.terrain(step)]
-                if total <= budget:
-                    came_from[step] = tile
-                    heappush(frontier, (total, len(came_from), step))
-    return came_from
+def going_among(state: State, unit: Unit, enemies: int, holdings: Sequence[int]) -> Going:
+    if not state.rules.mechanics:  # then neither matters, and one Going serves the whole game
+        return going_for(state.rules, state.board, unit.kind, 0, 0)
+    hostile = sum([holdings[foe] for foe in state.foes(unit.owner)])
+    return going_for(state.rules, state.board, unit.kind, enemies, hostile)
+
+
+def journey(state: State, unit: Unit, goal: int) -> Journey:
+    """The planned route, as far as the true position lets the unit follow it."""
+    everyone, planned = sum(state.armies), known_routes(state, unit).to(goal)
+    if not state.fog:
+        return Journey(planned)
+    hidden = everyone ^ known_units(state, unit.owner)
+    going = going_among(state, unit, everyone ^ state.friends(unit.owner), state.holdings)
+    here, spent, steps = unit.tile, 0, 0
+    for count, tile in enumerate(planned, 1):
+        cost = going.exits[here][tile]
+        if not going.affords(spent, cost) or (spent and going.stops >> here & 1):
+            return Journey(planned[:steps], halted=True)
+        if hidden >> tile & 1:
+            return Journey(planned[:steps], ambusher=state.units[tile])
+        here, spent = tile, spent + cost
+        if tile not in state.units:
+            steps = count
+    return Journey(planned)
 
 
 def move(state: State, unit: Unit, goal: int) -> list[Event]:
     rules, board, seat = state.rules, state.board, unit.owner
     known = known_units(state, seat)
-    stop, steps, ambusher = _walk(state, unit, goal, sum(state.armies) ^ known)
+    stop, steps, ambusher, halted = goal, 0, None, False
+    if _route_matters(state, unit, sum(state.armies) ^ known):
+        route, ambusher, halted = journey(state, unit, goal)
+        stop, steps = route[-1] if route else unit.tile, len(route)
     end = board.grid.points[stop]
     run_up = steps if rules.charge_distance == "path" else distance(unit.at, end)
     regenerating = bool(state.regenerating >> stop & 1)
-    trip = Trip(unit.tile, run_up, known ^ state.friends(seat), bool(ambusher), regenerating)
+    in_view = known ^ state.friends(seat)
+    trip = Trip(unit.tile, run_up, in_view, bool(ambusher), regenerating, halted)
     if state.fog:
         state.undo = Undo(stop, state.knowledge.copy())
     if board.structures >> unit.tile & 1 and stop != unit.tile:
@@ -79,23 +105,14 @@ def move(state: State, unit: Unit, goal: int) -> list[Event]:
         ambushers = knowledge.ambushers | 1 << ambusher.tile
         state.knowledge[seat] = knowledge._replace(ambushers=ambushers)
         events.append(Ambushed(unit.ref, ambusher.ref, ambusher.at))
-    return events
+    return [*events, Halted(unit.ref)] if halted else events
 
 
-def _walk(state: State, unit: Unit, goal: int, hidden: int) -> tuple[int, int, Unit | None]:
-    """Where the unit stops, after how many steps, and who stopped it."""
+def _route_matters(state: State, unit: Unit, hidden: int) -> bool:
     rules, board = state.rules, state.board
-    if rules.charge_distance != "path" and not (
-        hidden and hidden & reach(rules, board, unit, board.walkable)
-    ):
-        return goal, 0, None  # nothing depends on the route
-    stop, steps = unit.tile, 0
-    for count, tile in enumerate(route(rules, board, unit, passable(state, unit.owner), goal), 1):
-        if hidden >> tile & 1:
-            return stop, steps, state.units[tile]
-        if tile not in state.units:
-            stop, steps = tile, count
-    return stop, steps, None
+    if rules.charge_distance == "path" or (state.fog and rules.mechanics):
+        return True
+    return bool(hidden and hidden & reach(rules, board, unit, board.walkable))
 
 
 def cancel(state: State, unit: Unit) -> list[Event]:

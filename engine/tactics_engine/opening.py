@@ -20,13 +20,16 @@ def new_state(
     max_turns: int | None = None,
     teams: Mapping[int, int] | None = None,
 ) -> State:
-    """The starting position. `teams` maps seats to team numbers, and must agree with the map."""
+    """The starting position. `teams` maps seats to team numbers, and must agree with the map.
+
+    Terrain that the rules give no meaning to is plain ground.
+    """
     if max_turns is not None and max_turns < 1:
         raise RulesError(f"max_turns must be at least 1, not {max_turns}.")
     slots = game_map.players + 1
     state = State(
         rules=rules,
-        board=game_map.board,
+        board=game_map.board.keeping(rules.features),
         fog=fog,
         max_turns=max_turns,
         teams=_teams(game_map, teams),
@@ -44,6 +47,9 @@ def new_state(
     update_knowledge(state, state.seats)
     if rules.begin_first_turn:
         start_turn(state)
+    else:
+        for mechanic in rules.mechanics:
+            mechanic.begin_turn(state)
     return state
 
 

@@ -1,16 +1,22 @@
 """Rulesets to and from plain data, in the vocabulary of upstream's `engine_overrides`."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from tactics_engine.board import BUILDING, HQ, TOWER, WALKABLE
-from tactics_engine.errors import RulesError, nearest, quote
+from tactics_engine.board import BUILDING, CLASSIC_LAND, HQ, TOWER
+from tactics_engine.mechanic import Mechanic
+from tactics_engine.mechanics.catalog import VARIANTS, mechanics_to_dict, switch
 from tactics_engine.ruleset import CLASSIC, Ruleset, StructureType, UnitType
+from tactics_engine.settings import require, table, unit_codes, whole
+from tactics_engine.shuffling import SHUFFLE_PERCENT
 
-_LARGEST = 1_000_000
+SHUFFLED = "shuffled"
+RULE_SETS = (CLASSIC.name, *sorted(VARIANTS), SHUFFLED)
+DRAWN = "drawn_units"  # in a record of shuffled rules: `unit_data` as the game's seed made it
+_OF_VARIANTS = ("extends", "mechanics", "shuffle_percent", DRAWN)
 _SWITCHES = ("forest_concealment", "hq_always_visible", "begin_first_turn")
 _CHOICES = {"charge_distance": ("displacement", "path"), "damage_model": ("flat", "hp_scaled")}
 _LEAST = {"starting_gold": 0, "max_units_per_player": 1}
@@ -21,7 +27,12 @@ _COST = re.compile(r"\d{1,6}(\.\d{1,20}|/[1-9]\d{0,5})?")
 
 
 def rules_to_dict(rules: Ruleset) -> dict[str, Any]:
-    """Every setting that can be overridden, whether or not it was."""
+    """Every setting that can be overridden, whether or not it was. A variant's come only if set."""
+    variant = {
+        "mechanics": mechanics_to_dict(rules.mechanics),
+        "shuffle_percent": rules.shuffle_percent,
+        DRAWN: rules.unshuffled and {unit.code: _unit_to_dict(unit) for unit in rules.unit_types},
+    }
     return {
         "name": rules.name,
         "enabled_units": list(rules.enabled_units),
@@ -32,35 +43,67 @@ def rules_to_dict(rules: Ruleset) -> dict[str, Any]:
             for field in _LEAST_FOR_STRUCTURES
         },
         "terrain_move_cost": {code: str(cost) for code, cost in rules.terrain_move_cost},
-        "unit_data": {unit.code: _unit_to_dict(unit) for unit in rules.unit_types},
+        "unit_data": {u.code: _unit_to_dict(u) for u in rules.unshuffled or rules.unit_types},
+        **{key: value for key, value in variant.items() if value},
     }
 
 
 def make_rules(overrides: Mapping[str, Any]) -> Ruleset:
-    """The classic rules with some settings replaced. Raises RulesError, naming the key."""
-    given = _table("the rules", overrides, rules_to_dict(CLASSIC))
-    changes: dict[str, Any] = {}
+    """The classic rules with some settings replaced. Raises RulesError, naming the key.
+
+    `{"extends": "march"}` starts from a named rule set instead, and a list of names mixes them.
+    """
+    given = table("the rules", overrides, [*rules_to_dict(CLASSIC), *_OF_VARIANTS])
+    parents = _parents(given.get("extends", CLASSIC.name))
+    inherited = [each for parent in parents for each in VARIANTS.get(parent, ())]
+    mechanics = switch(inherited, given.get("mechanics", {}))
+    percent = given.get("shuffle_percent", SHUFFLE_PERCENT if SHUFFLED in parents else 0)
+    changes: dict[str, Any] = {"shuffle_percent": whole("shuffle_percent", percent, 0, 90)}
     for key, value in given.items():
         if key in _LEAST:
-            changes[key] = _whole(key, value, _LEAST[key])
+            changes[key] = whole(key, value, _LEAST[key])
         elif key in _SWITCHES:
-            _require(isinstance(value, bool), key, value, "true or false")
+            require(isinstance(value, bool), key, value, "true or false")
             changes[key] = value
         elif key in _CHOICES:
-            _require(value in _CHOICES[key], key, value, " or ".join(map(repr, _CHOICES[key])))
+            require(value in _CHOICES[key], key, value, " or ".join(map(repr, _CHOICES[key])))
             changes[key] = value
-    unit_data = _table("unit_data", given.get("unit_data", {}), CLASSIC.units)
+    enabled = given.get("enabled_units", CLASSIC.enabled_units)
     rules = replace(
         CLASSIC,
-        unit_types=tuple(_unit(unit, unit_data.get(unit.code, {})) for unit in CLASSIC.unit_types),
+        unit_types=_units(given.get("unit_data", {}), mechanics),
         structure_types=tuple(_structure(each, given) for each in CLASSIC.structure_types),
-        enabled_units=_enabled(given.get("enabled_units", CLASSIC.enabled_units)),
+        enabled_units=unit_codes("enabled_units", enabled, least=1),
         terrain_move_cost=_move_costs(given.get("terrain_move_cost", {})),
+        mechanics=mechanics,
         **changes,
     )
-    name = given.get("name", CLASSIC.name if rules == CLASSIC else "custom")
-    _require(isinstance(name, str), "name", name, "text")
+    if DRAWN in given:
+        require(percent > 0, "shuffle_percent", percent, f"above 0 where there are {DRAWN}")
+        rules = replace(
+            rules, unit_types=_units(given[DRAWN], mechanics), unshuffled=rules.unit_types
+        )
+    for mechanic in mechanics:
+        mechanic.check(rules)
+    unnamed = "+".join(parents) if given.keys() == {"extends"} else "custom"
+    name = given.get("name", CLASSIC.name if rules == CLASSIC else unnamed)
+    require(isinstance(name, str), "name", name, "text")
     return replace(rules, name=name)
+
+
+def _parents(value: Any) -> list[str]:
+    names = [value] if isinstance(value, str) else value
+    valid = isinstance(names, list) and bool(names) and all(name in RULE_SETS for name in names)
+    require(valid, "extends", value, f"one of {', '.join(RULE_SETS)}, or a list of them")
+    return [name for name in RULE_SETS if name in names]
+
+
+def _units(data: object, mechanics: Sequence[Mechanic]) -> tuple[UnitType, ...]:
+    given = table("unit_data", data, CLASSIC.units)
+    units = [_unit(unit, given.get(unit.code, {})) for unit in CLASSIC.unit_types]
+    for mechanic in mechanics:
+        units = [mechanic.equip(unit) for unit in units]
+    return tuple(units)
 
 
 def _unit_to_dict(unit: UnitType) -> dict[str, Any]:
@@ -73,13 +116,13 @@ def _unit_to_dict(unit: UnitType) -> dict[str, Any]:
 def _unit(unit: UnitType, data: object) -> UnitType:
     where = f"unit_data.{unit.code}"
     changes: dict[str, Any] = {}
-    for field, value in _table(where, data, _LEAST_FOR_UNITS).items():
+    for field, value in table(where, data, _LEAST_FOR_UNITS).items():
         if field == "attack" and unit.ranged_attack is not None:
             fields = {"adjacent": "attack", "range": "ranged_attack"}
-            for key, attack in _table(f"{where}.attack", value, fields).items():
-                changes[fields[key]] = _whole(f"{where}.attack.{key}", attack, 0)
+            for key, attack in table(f"{where}.attack", value, fields).items():
+                changes[fields[key]] = whole(f"{where}.attack.{key}", attack, 0)
         else:
-            changes[field] = _whole(f"{where}.{field}", value, _LEAST_FOR_UNITS[field])
+            changes[field] = whole(f"{where}.{field}", value, _LEAST_FOR_UNITS[field])
     return replace(unit, **changes)
 
 
@@ -88,44 +131,15 @@ def _structure(structure: StructureType, given: Mapping[str, Any]) -> StructureT
     for field, least in _LEAST_FOR_STRUCTURES.items():
         key = f"{_STRUCTURE_WORDS[structure.code]}_{field}"
         if key in given:
-            changes[field] = _whole(key, given[key], least)
+            changes[field] = whole(key, given[key], least)
     return replace(structure, **changes)
 
 
-def _enabled(codes: Any) -> tuple[str, ...]:
-    known = CLASSIC.enabled_units
-    valid = isinstance(codes, list | tuple) and bool(codes) and all(code in known for code in codes)
-    _require(valid, "enabled_units", codes, f"a list of unit codes ({', '.join(known)})")
-    return tuple(code for code in known if code in codes)
-
-
-def _move_costs(table: object) -> tuple[tuple[str, Fraction], ...]:
+def _move_costs(given: object) -> tuple[tuple[str, Fraction], ...]:
     costs = {}
-    for code, value in _table("terrain_move_cost", table, WALKABLE).items():
+    for code, value in table("terrain_move_cost", given, CLASSIC_LAND).items():
         # Read as written, so that 0.1 is one tenth and not the nearest float.
         cost = Fraction(str(value)) if _COST.fullmatch(str(value)) else Fraction(0)
-        _require(cost > 0, f"terrain_move_cost.{code}", value, 'positive, such as 2, 0.5 or "1/3"')
+        require(cost > 0, f"terrain_move_cost.{code}", value, 'positive, such as 2, 0.5 or "1/3"')
         costs[code] = cost
-    return tuple((code, costs[code]) for code in WALKABLE if costs.get(code, 1) != 1)
-
-
-def _table(where: str, value: Any, keys: Collection[str]) -> Mapping[str, Any]:
-    _require(isinstance(value, Mapping), where, value, f"a table with keys from {', '.join(keys)}")
-    for key in value:
-        if key not in keys:
-            cure = f"Did you mean {nearest(str(key), keys)!r}?"
-            if len(keys) <= 8:
-                cure += f" The keys are {', '.join(keys)}."
-            raise RulesError(f"Unknown key {quote(key)} in {where}. {cure}")
-    return dict(value)
-
-
-def _whole(key: str, value: Any, least: int) -> int:
-    valid = type(value) is int and least <= value <= _LARGEST
-    _require(valid, key, value, f"a whole number from {least} to {_LARGEST}")
-    return int(value)
-
-
-def _require(valid: bool, key: str, value: object, expected: str) -> None:
-    if not valid:
-        raise RulesError(f"{key} must be {expected}, not {quote(value)}.")
+    return tuple((code, costs[code]) for code in CLASSIC_LAND if costs.get(code, 1) != 1)

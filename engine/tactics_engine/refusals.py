@@ -48,6 +48,14 @@ class Code(StrEnum):
     AMBUSHED = auto()
     NOT_LATEST = auto()
     ORIGIN_OCCUPIED = auto()
+    EVENTFUL_MOVE = auto()
+    FATAL_ROUTE = auto()
+    NO_LINE_OF_SIGHT = auto()
+    UNKNOWN_DIRECTION = auto()
+    ALREADY_FACED = auto()
+    NOTHING_TO_EXPLORE = auto()
+    ROUTED = auto()
+    DORMANT = auto()
 
 
 # For programmers and for `verify`. What a model reads is worded by its prompt pack.
@@ -91,6 +99,14 @@ _CAUSES = {
     Code.AMBUSHED: "a move that met an ambush cannot be cancelled",
     Code.NOT_LATEST: "under fog only the latest action can be cancelled",
     Code.ORIGIN_OCCUPIED: "another unit stands where the move began",
+    Code.EVENTFUL_MOVE: "a move that was cut short or put the unit in peril cannot be cancelled",
+    Code.FATAL_ROUTE: "the unit would die on the way",
+    Code.NO_LINE_OF_SIGHT: "something high or unexplored is in the way",
+    Code.UNKNOWN_DIRECTION: "the direction is not up, down, left or right",
+    Code.ALREADY_FACED: "the unit has already chosen its facing",
+    Code.NOTHING_TO_EXPLORE: "no tile is unexplored",
+    Code.ROUTED: "the unit is routed, and can only move away from the enemy",
+    Code.DORMANT: "the structure is dormant, and is taken by standing on it",
 }
 
 

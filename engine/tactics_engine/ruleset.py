@@ -6,7 +6,8 @@ from fractions import Fraction
 from functools import cached_property
 from math import lcm
 
-from tactics_engine.board import BUILDING, HQ, TOWER, WALKABLE
+from tactics_engine.board import BUILDING, HQ, MAX_HEIGHT, TOWER, WALKABLE
+from tactics_engine.mechanic import EIGHTHS, DamageStep, Mechanic, Tag
 
 GAME = "reinforce-tactics"
 
@@ -50,15 +51,6 @@ class Ability:
     cooldown: int = 0
     duration: int = 0  # in the target's own turns
     amount: int = 0  # HP for a heal, percent for a buff
-
-
-@dataclass(frozen=True)
-class DamageStep:
-    """One multiplier of a blow. `combat` holds the function that goes with each name."""
-
-    name: str
-    rounded: bool = True
-    at_least: int = 0
 
 
 _UNIT_TYPES = (
@@ -126,19 +118,66 @@ class Ruleset:
     hq_always_visible: bool = False
     begin_first_turn: bool = False
 
+    mechanics: tuple[Mechanic, ...] = ()  # of a variant, in the order in which they apply
+    shuffle_percent: int = 0  # how far each game's seed may move the units' numbers
+    unshuffled: tuple[UnitType, ...] = ()  # `unit_types` as they were, once a seed has done so
+
     # Hooks, by name and in order. `turns` holds the function that goes with each.
     turn_start: tuple[str, ...] = ("ready_units", "collect_income", "auto_heal")
     turn_end: tuple[str, ...] = ("stand_down", "restore_vacated", "regenerate")
 
-    # The three lists above by code or name. Plain fields, since they are read at every step.
+    # The lists above by code or name. Plain fields, since they are read at every step.
     units: Mapping[str, UnitType] = field(init=False, repr=False, compare=False)
     structures: Mapping[str, StructureType] = field(init=False, repr=False, compare=False)
     abilities: Mapping[str, Ability] = field(init=False, repr=False, compare=False)
+    in_play: Mapping[str, Mechanic] = field(init=False, repr=False, compare=False)
+    even_ground: bool = field(init=False, repr=False, compare=False)  # all steps are alike
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "units", {each.code: each for each in self.unit_types})
         object.__setattr__(self, "structures", {each.code: each for each in self.structure_types})
         object.__setattr__(self, "abilities", {each.name: each for each in self.ability_types})
+        object.__setattr__(self, "in_play", {each.name: each for each in self.mechanics})
+        object.__setattr__(self, "even_ground", not (self.terrain_move_cost or self.using("pave")))
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.unit_types[0].cost))  # cheap, since routes are cached by it
+
+    def using(self, seam: str) -> tuple[Mechanic, ...]:
+        return tuple(each for each in self.mechanics if each.overrides(seam))
+
+    @cached_property
+    def features(self) -> frozenset[str]:
+        """What a map may hold beyond the classic terrain."""
+        return frozenset(code for each in self.mechanics for code in each.features)
+
+    @cached_property
+    def tags(self) -> Mapping[str, Tag]:
+        return {name: tag for each in self.mechanics for name, tag in each.tags.items()}
+
+    @cached_property
+    def own_tools(self) -> Mapping[str, Mechanic]:
+        """The mechanics' tools, and whose each is."""
+        return {tool: each for each in self.mechanics for tool in each.tools}
+
+    @cached_property
+    def own_steps(self) -> Mapping[str, Mechanic]:
+        return {step.name: each for each in self.mechanics for step in each.damage_steps}
+
+    @cached_property
+    def roller(self) -> Mechanic | None:
+        """The mechanic that leaves damage to chance, if there is one."""
+        return next(iter(self.using("roll")), None)
+
+    @cached_property
+    def perilous(self) -> bool:
+        """Whether a move can hurt."""
+        return bool(self.using("perils"))
+
+    @cached_property
+    def aimers(self) -> tuple[Mechanic, ...]:
+        """The mechanics under which a range is more than a ring of tiles."""
+        return (*self.using("extra_range"), *self.using("blocks"))
 
     @cached_property
     def damage_steps(self) -> tuple[DamageStep, ...]:
@@ -147,9 +186,10 @@ class Ruleset:
         return (
             *wounds,
             DamageStep("counter"),
-            DamageStep("charge"),
-            DamageStep("flank"),
-            DamageStep("attack_buff"),
+            DamageStep("charge", shift=1),
+            DamageStep("flank", shift=1),
+            DamageStep("attack_buff", shift=1),
+            *(step for each in self.mechanics for step in each.damage_steps),
             DamageStep("defence", at_least=1),
             DamageStep("defence_buff", at_least=1),
         )
@@ -157,7 +197,8 @@ class Ruleset:
     @cached_property
     def step_scale(self) -> int:
         """How many parts a movement point has, so that every step costs a whole number."""
-        return lcm(*(cost.denominator for _, cost in self.terrain_move_cost))
+        parts = EIGHTHS if self.using("pave") else 1
+        return lcm(parts, *(cost.denominator for _, cost in self.terrain_move_cost))
 
     @cached_property
     def step_costs(self) -> Mapping[str, int]:
@@ -168,7 +209,8 @@ class Ruleset:
     @cached_property
     def most_steps(self) -> Mapping[str, int]:
         """How many tiles each type of unit can cover in one move, over the cheapest terrain."""
-        cheapest = min(self.step_costs.values())
+        paved = (each.cheapest_step() * self.step_scale // EIGHTHS for each in self.using("pave"))
+        cheapest = min([*self.step_costs.values(), *paved])
         return {unit.code: unit.movement * self.step_scale // cheapest for unit in self.unit_types}
 
     @cached_property
@@ -176,10 +218,16 @@ class Ruleset:
         """The greatest distance at which each type of unit can attack or use an ability."""
         return {
             unit.code: max(
-                [unit.far + unit.mountain_range, *(self.abilities[a].far for a in unit.abilities)]
+                [
+                    unit.far + unit.mountain_range + self.extra_range(unit, MAX_HEIGHT),
+                    *(self.abilities[name].far for name in unit.abilities),
+                ]
             )
             for unit in self.unit_types
         }
+
+    def extra_range(self, stats: UnitType, above: int) -> int:
+        return sum(each.extra_range(stats, above) for each in self.aimers)
 
     @cached_property
     def tools(self) -> tuple[str, ...]:
@@ -187,7 +235,7 @@ class Ruleset:
         in_play = {name for code in self.enabled_units for name in self.units[code].abilities}
         abilities = [name for name in self.abilities if name in in_play]
         actions = ("create_unit", "move", "seize", "wait", "attack", *abilities)
-        return (*actions, "end_turn", "resign", "forecast", "threats")
+        return (*actions, *self.own_tools, "end_turn", "resign", "forecast", "threats")
 
 
 CLASSIC = Ruleset()

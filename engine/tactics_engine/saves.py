@@ -1,5 +1,6 @@
 """A position as JSON-ready data, with all that each player knows."""
 
+import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -51,7 +52,16 @@ def save_state(state: State) -> dict[str, Any]:
         },
         "result": state.result
         and {"winners": list(state.result.winners), "reason": state.result.reason},
+        **_if_any(
+            heights=state.board.levels and state.board.height_rows(),
+            ledger=json.loads(json.dumps(dict(state.ledger), sort_keys=True)),
+        ),
     }
+
+
+def _if_any(**fields: object) -> dict[str, Any]:
+    """What only variants have is left out where it is empty, so classic saves do without it."""
+    return {key: value for key, value in fields.items() if value}
 
 
 def _points(grid: Grid, mask: int) -> list[list[int]]:
@@ -75,10 +85,14 @@ def _save_unit(grid: Grid, unit: Unit) -> dict[str, Any]:
         "cooldowns": dict(unit.cooldowns),
         "trip": trip
         and {
-            **trip._asdict(),
             "origin": list(grid.points[trip.origin]),
+            "run_up": trip.run_up,
             "enemies_in_view": _points(grid, trip.enemies_in_view),
+            "ambushed": trip.ambushed,
+            "stopped_regeneration": trip.stopped_regeneration,
+            **_if_any(eventful=trip.eventful),
         },
+        **_if_any(tags=dict(unit.tags)),
     }
 
 
@@ -139,10 +153,14 @@ class _Reader:
         _require(all(len(row) == len(rows[0]) for row in rows), "the terrain's rows differ")
         _require(set("".join(rows)) <= set(TERRAIN), "the terrain has an unknown code")
         _require(2 <= len(players) <= MAX_PLAYERS, f"it has {len(players)} players")
-        self.board = board = Board.from_rows(rows)
+        heights = [[int(digit) for digit in row] for row in data.get("heights", ())]
+        _require(not heights or [*map(len, heights)] == [*map(len, rows)], "the heights do not fit")
+        self.board = board = Board.from_rows(rows, heights)
+        rules = make_rules(data["rules"])
+        _require(rules.features >= set(board.features()), "the rules do not know its terrain")
         self.seats = range(1, len(players) + 1)
         self.state = state = State(
-            rules=make_rules(data["rules"]),
+            rules=rules,
             board=board,
             fog=_flag(data, "fog"),
             max_turns=None if data["max_turns"] is None else _whole(data, "max_turns", 1),
@@ -173,6 +191,10 @@ class _Reader:
         _require(len(numbers) == len(state.units), "two of a player's units have one number")
         state.knowledge = self.everyones(state, [player["knowledge"] for player in players])
         update_knowledge(state, ())
+        ledger = data.get("ledger", {})
+        keepers = {each.name: each for each in rules.using("restore")}
+        _require(ledger.keys() == keepers.keys(), "the ledger does not fit the rules")
+        state.ledger = {name: each.restore(state, ledger[name]) for name, each in keepers.items()}
         if undo := data["undo"]:
             state.undo = self.undo(undo)
 
@@ -203,6 +225,10 @@ class _Reader:
         tile = self.tile(data["at"], land & ~sum(state.armies))
         trip, cooldowns = data["trip"], data["cooldowns"]
         _require(set(cooldowns) <= set(state.rules.abilities), "a cooldown has an unknown name")
+        tags = data.get("tags", {})
+        for name, value in tags.items():
+            known = name in state.rules.tags and value in state.rules.tags[name].values
+            _require(known, f"a unit's {quote(name)} cannot be {quote(value)}")
         return Unit(
             owner=seat,
             kind=data["kind"],
@@ -217,12 +243,14 @@ class _Reader:
                 enemies_in_view=self.mask(trip["enemies_in_view"], land),
                 ambushed=_flag(trip, "ambushed"),
                 stopped_regeneration=_flag(trip, "stopped_regeneration"),
+                eventful="eventful" in trip and _flag(trip, "eventful"),
             ),
             hasted=_flag(data, "hasted"),
             paralysis=_whole(data, "paralysis"),
             attack_buff=_whole(data, "attack_buff"),
             defence_buff=_whole(data, "defence_buff"),
             cooldowns=tuple((name, _whole(cooldowns, name, 1)) for name in sorted(cooldowns)),
+            tags=tuple(sorted(tags.items())),
         )  # fmt: skip
 
     def everyones(self, state: State, entries: list[Any]) -> dict[int, Knowledge]:

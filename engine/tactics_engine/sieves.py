@@ -9,10 +9,10 @@ refusal gives nothing away.
 from collections.abc import Callable
 
 from tactics_engine.board import BUILDING
-from tactics_engine.combat import attack_range
 from tactics_engine.fog import known_units
 from tactics_engine.grid import tiles_in
-from tactics_engine.movement import reach
+from tactics_engine.movement import known_routes, reach
+from tactics_engine.ranges import attack_range, in_range, unblocked
 from tactics_engine.refusals import Code
 from tactics_engine.state import BUILT, READY, State, Unit
 
@@ -86,7 +86,10 @@ def span(outlook: Outlook, unit: Unit) -> int:
     """The tiles that a ready unit could move to if they were free."""
     if unit.trip or unit.paralysis:
         return 0
-    return reach(outlook.state.rules, outlook.state.board, unit, outlook.ground)
+    state = outlook.state
+    if state.rules.even_ground:
+        return reach(state.rules, state.board, unit, outlook.ground)
+    return known_routes(state, unit).reach
 
 
 def _move(outlook: Outlook, kind: str, unit: Unit, tiles: int) -> int | Code:
@@ -110,8 +113,13 @@ def _enemy(outlook: Outlook, kind: str, unit: Unit, tiles: int) -> int | Code:
     if unit.trip and not (tiles := tiles & unit.trip.enemies_in_view):
         return Code.TARGET_NEWLY_SEEN
     state = outlook.state
-    in_range = state.board.grid.rings[target_range(state, kind, unit)][unit.tile]
-    return tiles & in_range or Code.OUT_OF_RANGE
+    if kind == "attack":
+        tiles = in_range(state, unit.kind, unit.tile, tiles)
+    else:
+        tiles &= state.board.grid.rings[target_range(state, kind, unit)][unit.tile]
+    if not tiles or not state.rules.aimers:
+        return tiles or Code.OUT_OF_RANGE
+    return unblocked(state, outlook.explored, unit.kind, unit.tile, tiles) or Code.NO_LINE_OF_SIGHT
 
 
 def _friend(outlook: Outlook, kind: str, unit: Unit, tiles: int) -> int | Code:
@@ -164,9 +172,19 @@ def _cancel(outlook: Outlook, kind: str, unit: Unit, tiles: int) -> int | Code:
         return Code.NOT_MOVED
     if unit.trip.ambushed:
         return Code.AMBUSHED
+    if unit.trip.eventful:
+        return Code.EVENTFUL_MOVE
     if not outlook.cancellable >> unit.tile & 1:
         return Code.NOT_LATEST
     return Code.ORIGIN_OCCUPIED if outlook.occupied >> unit.trip.origin & 1 else 1 << unit.tile
+
+
+def restricted(outlook: Outlook, kind: str, unit: Unit, verdict: int | Code) -> int | Code:
+    """A sieve's verdict, once the mechanics in play have had their say."""
+    for mechanic in outlook.state.rules.mechanics:
+        if type(verdict) is int:
+            verdict = mechanic.restrict(outlook, kind, unit, verdict)
+    return verdict
 
 
 _HURT = (lambda state, unit: unit.hp < state.rules.units[unit.kind].health, Code.TARGET_UNHURT)

@@ -7,7 +7,7 @@ shallow copies. Lists are indexed by seat, from 1; index 0 stands for nobody.
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tactics_engine.board import Board
 from tactics_engine.grid import Point, tiles_in
@@ -25,9 +25,10 @@ class Phase(StrEnum):
     READY = "ready"
     BUILT = "built"
     ACTED = "acted"
+    FACED = "faced"  # it has also chosen its facing
 
 
-READY, BUILT, ACTED = Phase  # Python 3.11 is slow to look a member up on its class
+READY, BUILT, ACTED, FACED = Phase  # Python 3.11 is slow to look a member up on its class
 
 
 class UnitRef(NamedTuple):
@@ -46,6 +47,7 @@ class Trip(NamedTuple):
     enemies_in_view: int  # the attack snapshot
     ambushed: bool
     stopped_regeneration: bool
+    eventful: bool = False  # it was cut short or put the unit in peril, so it stands
 
 
 Cooldowns = tuple[tuple[str, int], ...]
@@ -66,6 +68,7 @@ class Unit(NamedTuple):
     attack_buff: int = 0
     defence_buff: int = 0
     cooldowns: Cooldowns = ()
+    tags: tuple[tuple[str, str], ...] = ()  # what mechanics note on it, sorted
 
     @property
     def ref(self) -> UnitRef:
@@ -85,7 +88,17 @@ class Unit(NamedTuple):
     def with_counters(
         self, paralysis: int, attack_buff: int, defence_buff: int, cooldowns: Cooldowns
     ) -> "Unit":
-        return _new(Unit, (*self[:9], paralysis, attack_buff, defence_buff, cooldowns))
+        return _new(Unit, (*self[:9], paralysis, attack_buff, defence_buff, cooldowns, self.tags))
+
+    def tag(self, name: str) -> str | None:
+        for key, value in self.tags:
+            if key == name:
+                return value
+        return None
+
+    def tagged(self, name: str, value: str | None) -> "Unit":
+        tags = [pair for pair in self.tags if pair[0] != name] + ([(name, value)] if value else [])
+        return _new(Unit, (*self[:-1], tuple(sorted(tags))))
 
     def effects(self, mover: int) -> dict[str, int]:
         """How many of its owner's turns each effect still covers, counting one in progress."""
@@ -147,6 +160,8 @@ class State:
     eliminated: tuple[int, ...] = ()
     undo: Undo | None = None
     result: Result | None = None
+    # What mechanics keep, by their names. Copies share it, so it is replaced and never changed.
+    ledger: Mapping[str, Any] = field(default_factory=dict)
     # No part of the position: what `legal_actions` last found for each seat. A copy has none.
     listings: dict[int, "Listing"] = field(default_factory=dict, compare=False, repr=False)
 
@@ -155,7 +170,7 @@ class State:
             self.rules, self.board, self.fog, self.max_turns, self.teams, self.turn, self.mover,
             self.gold.copy(), self.built.copy(), self.units.copy(), self.armies.copy(),
             self.holdings.copy(), self.structure_hp.copy(), self.knowledge.copy(),
-            self.regenerating, self.vacated, self.eliminated, self.undo, self.result,
+            self.regenerating, self.vacated, self.eliminated, self.undo, self.result, self.ledger,
         )  # fmt: skip
 
     def __getstate__(self) -> object:
@@ -173,12 +188,19 @@ class State:
         """A seat's units, in row-major order."""
         return [self.units[tile] for tile in tiles_in(self.armies[seat])]
 
+    def find(self, ref: UnitRef) -> Unit | None:
+        return next((unit for unit in self.units.values() if unit[:3] == ref), None)
+
     def friends(self, seat: int) -> int:
         """The tiles of the units on a seat's side."""
         mask = 0
         for ally in self.teams[seat]:
             mask |= self.armies[ally]
         return mask
+
+    def foes(self, seat: int) -> list[int]:
+        """The seats that still play against it."""
+        return [o for o in self.seats if o not in self.teams[seat] and o not in self.eliminated]
 
     def owner(self, tile: int) -> int:
         """The seat that holds the structure on a tile, or NOBODY."""

@@ -1,12 +1,13 @@
 """Applying an action to a position."""
 
-from tactics_engine import abilities, combat, movement, structures, turns
+from tactics_engine import abilities, combat, movement, perils, structures, turns
 from tactics_engine.actions import Action
 from tactics_engine.dice import Dice
 from tactics_engine.endings import eliminate
-from tactics_engine.events import Event, Waited
+from tactics_engine.events import Event, Moved, Waited
 from tactics_engine.fog import update_knowledge
 from tactics_engine.legality import check
+from tactics_engine.mechanic import Stages
 from tactics_engine.refusals import IllegalActionError
 from tactics_engine.state import State
 
@@ -23,6 +24,8 @@ def apply(state: State, action: Action, dice: Dice) -> list[Event]:
 
 def perform(state: State, action: Action, dice: Dice) -> list[Event]:
     """`apply` without the check, for an action that was taken from this position's masks."""
+    if state.rules.mechanics:
+        return [event for stage in stages(state, action, dice) for event in stage]
     if not state.fog:
         events = _effects(state, action, dice)
         if action.choice and action.target:
@@ -32,15 +35,56 @@ def perform(state: State, action: Action, dice: Dice) -> list[Event]:
     events = _effects(state, action, dice)
     if state.undo is undo:
         state.undo = None
+    _look_again(state, armies, holdings, moved=action.kind == "move")
+    return events
+
+
+def stages(state: State, action: Action, dice: Dice) -> Stages:
+    """`perform`, pausing after each part. Mechanics can make one action set off others."""
+    if not state.rules.mechanics:
+        yield perform(state, action, dice)
+        return
+    armies, holdings = state.armies.copy(), state.holdings.copy()
+    for events in unfold(state, action, dice):
+        moved = any(type(event) is Moved for event in events)
+        if not (moved and action.kind == "move"):
+            state.undo = None
+        if state.fog:
+            _look_again(state, armies, holdings, moved=moved)
+        else:
+            update_knowledge(state, (), arrivals=sum(state.armies) & ~sum(armies))
+        armies, holdings = state.armies.copy(), state.holdings.copy()
+        yield events
+
+
+def unfold(state: State, action: Action, dice: Dice) -> Stages:
+    """An action and all that mechanics add to it. They may unfold others in turn."""
+    rules = state.rules
+    for mechanic in rules.mechanics:
+        yield from mechanic.before(state, action, dice)
+        if state.result:
+            return
+    if owner := rules.own_tools.get(action.kind):
+        yield from owner.carry_out(state, action, dice)
+        return
+    dangers = perils.of_action(state, action)
+    yield (events := _effects(state, action, dice))
+    if dangers and isinstance(moved := events[0], Moved) and moved.end:
+        yield perils.suffer(state, state.board.grid.tiles[moved.end], dangers, dice)
+    for mechanic in rules.mechanics:
+        if not state.result:
+            yield from mechanic.after(state, action, events, dice)
+
+
+def _look_again(state: State, armies: list[int], holdings: list[int], *, moved: bool) -> None:
     changed = [
         seat
         for seat in state.knowledge
         if state.armies[seat] != armies[seat]
         or state.holdings[seat] != holdings[seat]
-        or (seat == state.mover and action.kind == "move")  # an ambush may leave it where it was
+        or (moved and seat == state.mover)  # an ambush may leave it where it was
     ]
     update_knowledge(state, changed, arrivals=sum(state.armies) & ~sum(armies))
-    return events
 
 
 def _effects(state: State, action: Action, dice: Dice) -> list[Event]:

@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from functools import lru_cache
+from typing import NamedTuple
 
 from tactics_engine.board import HQ
 from tactics_engine.endings import eliminate, finish
@@ -10,6 +11,7 @@ from tactics_engine.fog import known_holdings
 from tactics_engine.grid import distance, tiles_in
 from tactics_engine.ruleset import StructureType
 from tactics_engine.state import BUILT, NOBODY, State, Unit
+from tactics_engine.wounds import hurt
 
 
 def structure_type(state: State, tile: int) -> StructureType:
@@ -39,18 +41,44 @@ def build(state: State, kind: str, tile: int) -> list[Event]:
     return [Built(unit.ref, at)]
 
 
+class Seizure(NamedTuple):
+    force: int  # what reaches the structure
+    shields: tuple[tuple[Unit, int], ...] = ()  # units that take the rest, and how much each
+
+
+def seizure(state: State, unit: Unit) -> Seizure:
+    """What a unit would do by seizing where it stands."""
+    result = Seizure(unit.hp)
+    for mechanic in state.rules.mechanics:
+        result = mechanic.resist(state, unit, result)
+    return result
+
+
 def seize(state: State, unit: Unit) -> list[Event]:
     tile, kind = unit.tile, structure_type(state, unit.tile)
-    left = state.structure_hp.get(tile, kind.health) - unit.hp
-    if left > 0:
-        state.structure_hp[tile] = left
-        return [Seized(unit.ref, unit.at, kind.code, left, captured=False)]
+    force, shields = seizure(state, unit)
+    events: list[Event] = []
+    for shield, damage in shields:
+        if shield.tile in state.units and not state.result:
+            events += hurt(state, shield, "garrison", damage)
+    left = state.structure_hp.get(tile, kind.health) - force
+    if state.result or not force:
+        return events
+    if left <= 0:
+        return events + capture(state, unit, kind.health)
+    state.structure_hp[tile] = left
+    return [*events, Seized(unit.ref, unit.at, kind.code, left, captured=False)]
+
+
+def capture(state: State, unit: Unit, hp: int) -> list[Event]:
+    """The structure under a unit becomes its owner's, with that many HP."""
+    tile, code = unit.tile, state.board.terrain(unit.tile)
     loser = state.owner(tile)
     state.holdings[loser] &= ~(1 << tile)
     state.holdings[unit.owner] |= 1 << tile
-    _set_hp(state, tile, kind.health)
-    events: list[Event] = [Seized(unit.ref, unit.at, kind.code, kind.health, captured=True)]
-    if kind.code == HQ and loser != NOBODY:
+    set_hp(state, tile, hp)
+    events: list[Event] = [Seized(unit.ref, unit.at, code, hp, captured=True)]
+    if code == HQ and loser != NOBODY:
         if len(state.sides) == 2:
             events += finish(state, state.teams[unit.owner], "hq_capture")
         elif not state.holdings[loser] & state.board.masks[HQ]:
@@ -62,7 +90,7 @@ def restore_vacated(state: State) -> list[Event]:
     left = sorted(state.structure_hp.keys() & state.vacated)
     state.vacated = ()
     return [
-        _recover(state, tile, structure_type(state, tile).health)
+        recover(state, tile, structure_type(state, tile).health)
         for tile in left
         if tile not in state.units
     ]
@@ -71,19 +99,19 @@ def restore_vacated(state: State) -> list[Event]:
 def regenerate(state: State) -> list[Event]:
     percent = state.rules.regeneration_percent
     return [
-        _recover(state, tile, structure_type(state, tile).health * percent // 100)
+        recover(state, tile, structure_type(state, tile).health * percent // 100)
         for tile in tiles_in(state.regenerating)
     ]
 
 
-def _recover(state: State, tile: int, gain: int) -> Event:
+def recover(state: State, tile: int, gain: int) -> Event:
     kind = structure_type(state, tile)
     hp = min(kind.health, structure_hp(state, tile) + gain)
-    _set_hp(state, tile, hp)
+    set_hp(state, tile, hp)
     return Recovered(state.board.grid.points[tile], kind.code, hp)
 
 
-def _set_hp(state: State, tile: int, hp: int) -> None:
+def set_hp(state: State, tile: int, hp: int) -> None:
     if hp < structure_type(state, tile).health:
         state.structure_hp[tile] = hp
     else:
@@ -122,10 +150,10 @@ def _heal_price(cost: int, health: int, gain: int) -> int:
 def _patients(state: State, seat: int) -> list[Unit]:
     """Hurt units on the player's own structures, in the order in which they are paid for."""
     housed = [state.units[tile] for tile in tiles_in(state.armies[seat] & state.holdings[seat])]
-    hurt = [unit for unit in housed if unit.hp < state.rules.units[unit.kind].health]
-    if len(hurt) < 2:
-        return hurt
+    wounded = [unit for unit in housed if unit.hp < state.rules.units[unit.kind].health]
+    if len(wounded) < 2:
+        return wounded
     holdings = known_holdings(state, seat)
     hostile = sum(holdings[other] for other in state.seats if other not in state.teams[seat])
     first_hq = state.board.grid.points_in(hostile & state.board.masks[HQ])[:1]
-    return sorted(hurt, key=lambda unit: ([distance(unit.at, hq) for hq in first_hq], unit.number))
+    return sorted(wounded, key=lambda u: ([distance(u.at, hq) for hq in first_hq], u.number))

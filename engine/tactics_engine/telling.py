@@ -63,9 +63,11 @@ class _Witness:
                 return event if self.may_know_private(event.seat) else replace(event, reason=None)
             case ev.Earned() if self.may_know_private(event.seat):
                 return event
-            case ev.Recovered() if self.watches(event.at):
+            case ev.Recovered() | ev.Decayed() if self.watches(event.at):
                 return event
             case ev.Waited() | ev.Refreshed() if event.unit.owner == self.seat:
+                return event
+            case ev.Halted() | ev.Obeyed() | ev.StoppedExploring() if event.unit.owner == self.seat:
                 return event
             case ev.Ambushed() if event.unit.owner == self.seat:
                 return replace(event, by=self.name(event.by))
@@ -73,9 +75,9 @@ class _Witness:
                 return replace(event, unit=self.name(event.unit))
             case ev.Built() if event.unit in self.sees:
                 return replace(event, unit=self.name(event.unit))
-            case ev.Died() if event.unit in self.saw:
+            case ev.Died() | ev.Hurt() | ev.Faced() | ev.TookTest() if event.unit in self.saw:
                 return replace(event, unit=self.name(event.unit))
-            case ev.Seized() if self.watches(event.at):
+            case ev.Seized() | ev.Occupied() if self.watches(event.at):
                 return replace(event, unit=self.name(event.unit))
             case ev.AutoHealed() if event.unit in self.sees:
                 gold = event.gold if self.may_know_private(event.unit.owner) else None

@@ -48,6 +48,8 @@ def start_turn(state: State) -> list[Event]:
     events: list[Event] = [TurnStarted(state.mover, state.turn)]
     for hook in state.rules.turn_start:
         events += _HOOKS[hook](state)
+    for mechanic in state.rules.mechanics:
+        mechanic.begin_turn(state)
     return events
 
 
@@ -55,6 +57,8 @@ def end_turn(state: State) -> list[Event]:
     events: list[Event] = []
     for hook in state.rules.turn_end:
         events += _HOOKS[hook](state)
+    for mechanic in state.rules.mechanics:
+        events += mechanic.finish_turn(state)
     playing = [seat for seat in state.seats if seat not in state.eliminated]
     following = next((seat for seat in playing if seat > state.mover), playing[0])
     if following <= state.mover:

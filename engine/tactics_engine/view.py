@@ -7,10 +7,12 @@ from tactics_engine import combat, legality, listing, lookahead, structures
 from tactics_engine.actions import Action
 from tactics_engine.fog import known_holdings, known_units
 from tactics_engine.grid import Point, tiles_in
+from tactics_engine.perils import Peril
 from tactics_engine.refusals import Code, IllegalActionError, Refusal
 from tactics_engine.ruleset import Ruleset
 from tactics_engine.sieves import Outlook
 from tactics_engine.state import State, Undo, Unit, UnitRef
+from tactics_engine.structures import Seizure
 
 
 class Structure(NamedTuple):
@@ -110,6 +112,12 @@ class View:
     def destinations(self, unit: Unit) -> list[Point]:
         return self.position.board.grid.points_in(self.masks(unit).get("move", 0))
 
+    def perils(self, unit: Unit) -> dict[Point, tuple[Peril, ...]]:
+        """What may hurt a unit on its way, for each destination that has no safe route."""
+        state, tiles = self.position, self.position.board.grid.tiles
+        goals = self.destinations(unit) if self.rules.perilous else []
+        return {at: met for at in goals if (met := lookahead.perils_to(state, unit, tiles[at]))}
+
     def options(self, unit: Unit) -> list[lookahead.Option]:
         """Every attack, ability and seizure open to a unit in this action, moving first or not."""
         return lookahead.options(self.position, unit) if self._commands(unit) else []
@@ -128,9 +136,20 @@ class View:
         """
         self._require(Action("wait", source) if stand == source else Action("move", source, stand))
         tiles = self.position.board.grid.tiles
-        there = lookahead.after_move(self.position, self.position.units[tiles[source]], stand)
+        unit = self.position.units[tiles[source]]
+        there = lookahead.after_move(self.position, unit, stand)
+        if tiles[stand] not in there.units:
+            raise IllegalActionError(Action("move", source, stand), Refusal(Code.FATAL_ROUTE))
         View(self.seat, there)._require(Action("attack", stand, target))
-        return combat.forecast(there, there.units[tiles[stand]], there.units[tiles[target]])
+        victim = there.units[tiles[target]]
+        return lookahead.forecast_after(self.position, unit, there, tiles[stand], victim)
+
+    def seizure(self, unit: Unit, stand: Point) -> Seizure:
+        """What one of a unit's options to seize would do, if no roll hurts it on the way."""
+        if not self.rules.mechanics:  # then the move changes nothing that matters
+            return structures.seizure(self.position, unit)
+        there = lookahead.after_move(self.position, unit, stand)
+        return structures.seizure(there, there.units[there.board.grid.tiles[stand]])
 
     def threats(self) -> dict[Unit, list[Point]]:
         """For each known enemy, the tiles that it could attack in its next turn.
@@ -182,6 +201,7 @@ def view_of(state: State, seat: int) -> View:
         vacated=state.vacated if state.mover == seat else (),
         eliminated=state.eliminated,
         result=state.result,
+        ledger={name: state.rules.in_play[name].reveal(state, seat) for name in state.ledger},
     )
     for tile in tiles_in(known_units(state, seat)):
         position.place(_as_known(state, seat, state.units[tile]))
@@ -202,4 +222,5 @@ def _as_known(state: State, seat: int, unit: Unit) -> Unit:
     return Unit(
         unit.owner, unit.kind, state.knowledge[seat].met[unit.ref], unit.tile, unit.at, unit.hp,
         paralysis=unit.paralysis, attack_buff=unit.attack_buff, defence_buff=unit.defence_buff,
+        tags=unit.tags and tuple(tag for tag in unit.tags if state.rules.tags[tag[0]].public),
     )  # fmt: skip

@@ -8,6 +8,7 @@ import typer
 from llm_arena.runs.consent import Confirm
 from llm_arena.terminal.console import has_keyboard
 from llm_arena.text import plain
+from tactics_engine.overrides import RULE_SETS
 
 PLAYER_FORMS = (
     "bot:NAME, human, local[:REPO_OR_FOLDER], openai:MODEL, anthropic:MODEL, chat:MODEL or "
@@ -30,7 +31,10 @@ Fog = Annotated[bool | None, typer.Option(help="Fog of war. It is on by default.
 MaxTurns = Annotated[int | None, typer.Option(help="Then it is adjudicated: 30, or 12 in `play`.")]
 Rules = Annotated[
     str | None,
-    typer.Option(metavar="NAME|FILE", help="classic, or a TOML or JSON file of overrides."),
+    typer.Option(
+        metavar="NAME|FILE",
+        help=f"{', '.join(RULE_SETS)}; a mixture such as march+heights; or a TOML or JSON file.",
+    ),
 ]
 From = Annotated[
     Path | None,

@@ -7,15 +7,15 @@ from llm_arena.conversation import Reply, ToolCall, ToolSpec
 from llm_arena.export.turns import SeatTurn
 from llm_arena.match.calls import CallResult, to_call
 from llm_arena.match.tools import parse
-from llm_arena.match.turn import is_surprise
+from llm_arena.match.turn import is_luck, is_surprise
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.providers import chat_format
 from llm_arena.records.journal import Entry
 from llm_arena.records.replay import play_recorded, recorded_action
 from llm_arena.runs.header import Header
-from tactics_engine import Game, View, apply
+from tactics_engine import Game, Ruleset, View, apply
 from tactics_engine import events as ev
-from tactics_engine.dice import LikeliestDice
+from tactics_engine.dice import MedianDice
 
 Message = dict[str, Any]
 Example = dict[str, Any]
@@ -90,8 +90,8 @@ def _as_if_asked(
             parsed, ending = parse(call, view.rules.tools, view.rules), action.kind == "end_turn"
             calls.append(call)
             results.append(CallResult(parsed, "accepted", events=() if ending else told))
-            upset = any(isinstance(e, ev.Sighted | ev.Ambushed) or _evaded(e) for e in told)
-            apply(foreseen.position, action, LikeliestDice())
+            upset = any(_is_unforeseen(event, view.rules) for event in told)
+            apply(foreseen.position, action, MedianDice())
             foreseen.position.result = None  # the last enemy in sight may not be the last
             done, calls_left = done + 1, calls_left - 1
         yield _assistant("", calls)
@@ -103,7 +103,9 @@ def _as_if_asked(
             yield from (_result(call.id, text) for call, text in zip(calls, texts, strict=True))
 
 
-def _evaded(event: ev.Event) -> bool:
+def _is_unforeseen(event: ev.Event, rules: Ruleset) -> bool:
+    if isinstance(event, ev.Sighted | ev.Ambushed | ev.Halted) or is_luck(event, rules):
+        return True
     return isinstance(event, ev.Attacked) and event.evaded
 
 

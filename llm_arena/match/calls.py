@@ -12,9 +12,10 @@ from tactics_engine.combat import Forecast
 from tactics_engine.events import Event
 from tactics_engine.grid import Point
 from tactics_engine.refusals import Code, Refusal
-from tactics_engine.state import Unit
+from tactics_engine.state import READY, Unit
 
 QUESTIONS = ("forecast", "threats")
+_IDLE = {"wait", "cancel", "explore", "defend"}  # the last two add nothing to moves and attacks
 Status = Literal["accepted", "answered", "refused", "skipped", "held"]
 
 
@@ -45,7 +46,8 @@ def to_action(view: View, call: ParsedCall) -> Action | Refusal:
     if isinstance(places, Refusal):
         return places
     target = places.get("target") or places.get("tile")
-    action = Action(call.tool, places.get("unit"), target, call.values.get("unit_type"))
+    choice = call.values.get("unit_type", call.values.get("direction"))
+    action = Action(call.tool, places.get("unit"), target, choice)
     return view.check(action) or action
 
 
@@ -78,7 +80,7 @@ def _places(view: View, call: ParsedCall) -> dict[str, Point] | Refusal:
 
 def to_call(view: View, action: Action) -> ToolCall:
     """The call that orders a legal action."""
-    values: dict[str, Any] = {"unit_type": action.choice, "notes": ""}
+    values: dict[str, Any] = {"unit_type": action.choice, "direction": action.choice, "notes": ""}
     if action.target:
         values["x"], values["y"] = action.target
     for key, point in (("unit", action.source), ("target", action.target)):
@@ -98,5 +100,7 @@ def active_units(view: View) -> list[Unit]:
     return [
         unit
         for unit in view.own_units
-        if (masks := view.masks(unit)) and (unit.hasted or masks.keys() - {"wait", "cancel"})
+        if unit.phase is READY
+        and (masks := view.masks(unit))
+        and (unit.hasted or masks.keys() - _IDLE)
     ]

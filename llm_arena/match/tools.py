@@ -14,6 +14,7 @@ from tactics_engine import Ruleset
 
 MALFORMED_CODES = ("unknown_tool", "bad_json", "missing_field", "unknown_field", "bad_value")
 _QUOTED_CHARACTERS = 200
+_COMPASS = {"north": "up", "south": "down", "west": "left", "east": "right"}
 
 
 class Arguments(BaseModel):
@@ -44,6 +45,10 @@ class Trial(Destination):
     target: str
 
 
+class Direction(OneUnit):
+    direction: str
+
+
 class Notes(Arguments):
     notes: str
 
@@ -61,6 +66,9 @@ TOOLS: dict[str, type[Arguments]] = {
     "haste": Target,
     "attack_buff": Target,
     "defence_buff": Target,
+    "face": Direction,
+    "explore": OneUnit,
+    "defend": OneUnit,
     "end_turn": Notes,
     "resign": Arguments,
     "forecast": Trial,
@@ -79,6 +87,8 @@ def schema(name: str, rules: Ruleset) -> dict[str, Any]:
     properties: dict[str, Any] = {key: {"type": kind} for key, kind in _field_types(name)}
     if "unit_type" in properties:
         properties["unit_type"]["enum"] = list(rules.enabled_units)
+    if "direction" in properties:
+        properties["direction"]["enum"] = list(rules.own_tools[name].tools[name])
     return {
         "type": "object",
         "properties": properties,
@@ -164,6 +174,9 @@ def _tidy(key: str, value: Any, rules: Ruleset, slips: list[str]) -> Any:
     elif key == "unit_type" and isinstance(value, str):
         codes = {word.lower(): u.code for u in rules.unit_types for word in (u.code, u.name)}
         tidied = codes.get(value.strip().lower(), _clip(value))
+    elif key == "direction" and isinstance(value, str):
+        word = _clip(value.strip().lower())
+        tidied = _COMPASS.get(word, word)
     else:
         tidied = _unit_name(value)
     if isinstance(value, str) and tidied != _clip(value):

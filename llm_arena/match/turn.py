@@ -6,11 +6,13 @@ from llm_arena.conversation import Reply
 from llm_arena.match.calls import QUESTIONS, CallResult, can_act, to_action
 from llm_arena.match.seat import Seat
 from llm_arena.match.tools import ParsedCall
-from tactics_engine import Action, View, apply
+from tactics_engine import Action, Ruleset, View, apply
 from tactics_engine import events as ev
-from tactics_engine.dice import LikeliestDice
+from tactics_engine.dice import MedianDice
 
 SKIP_CODES = ("earlier_refusal", "overtaken", "turn_over", "end_turn_held", "unfinished_reply")
+# The refusals that other luck could have spared: a target that lives, or a friend left unhurt.
+_MATTERS_OF_LUCK = ("occupied", "out_of_reach", "target_unhurt", "routed", "fatal_route")
 LIMIT_CODES = ("call_limit", "refusal_limit", "idle_replies", "reply_too_large", "context_full")
 
 
@@ -81,7 +83,14 @@ class Turn:
 def is_surprise(event: ev.Event) -> bool:
     """Whether it puts the options that a model was given out of date."""
     cured = isinstance(event, ev.UsedAbility) and event.ability == "cure"
-    return cured or isinstance(event, ev.Ambushed | ev.Sighted | ev.Refreshed)
+    return cured or isinstance(event, ev.Ambushed | ev.Halted | ev.Sighted | ev.Refreshed)
+
+
+def is_luck(event: ev.Event, rules: Ruleset) -> bool:
+    """Whether a variant's dice decided it, so that no plan could have counted on it."""
+    if isinstance(event, ev.Hurt):
+        return event.cause == "dangerous_terrain"
+    return isinstance(event, ev.TookTest) or (isinstance(event, ev.Attacked) and bool(rules.roller))
 
 
 class _Batch:
@@ -92,6 +101,7 @@ class _Batch:
         self.surprised = False
         self._must_react = False
         self._held = False
+        self._rolled = False
         self._halted: dict[str, str] = {}  # units whose later calls are skipped, and why
         self._dead: set[str] = set()
         self._lost_target: set[str] = set()  # units whose plans a death has upset
@@ -117,6 +127,8 @@ class _Batch:
         result = seat.run(call)
         if result.status == "refused":
             excused = was_legal or (unit in self._lost_target and not call.problem)
+            if self._rolled and result.code in _MATTERS_OF_LUCK:
+                excused = self._must_react = self.surprised = True
             if unit and call.tool not in QUESTIONS:
                 self._halted[unit] = "overtaken" if excused else "earlier_refusal"
             if excused:
@@ -128,11 +140,12 @@ class _Batch:
     def _notice(self, before: View, result: CallResult) -> None:
         for event in result.events:
             self.surprised |= is_surprise(event)
+            self._rolled |= is_luck(event, before.rules)
             match event:
-                case ev.Ambushed() | ev.Sighted():
+                case ev.Ambushed() | ev.Halted() | ev.Sighted():
                     self._must_react = True
                     self._expect_otherwise(before, result.call)
-                    if isinstance(event, ev.Ambushed):
+                    if not isinstance(event, ev.Sighted):
                         self._halted[before.name(event.unit)] = "overtaken"
                 case ev.Attacked(evaded=True):
                     self._expect_otherwise(before, result.call)
@@ -151,7 +164,7 @@ class _Batch:
             return False
         action, position = to_action(self._expected, call), self._expected.position
         if isinstance(action, Action) and call.tool not in ("end_turn", "resign"):
-            apply(position, action, LikeliestDice())
+            apply(position, action, MedianDice())
             # Killing the last known enemy ends the imagined game, but not the real one.
             position.result, position.eliminated = None, self.seat.view.position.eliminated
         return isinstance(action, Action)

@@ -4,13 +4,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from types import SimpleNamespace
+from typing import NamedTuple
 
 from llm_arena.match.calls import active_units
 from tactics_engine import View
+from tactics_engine.board import UNEXPLORED
 from tactics_engine.combat import Forecast
 from tactics_engine.events import Event
 from tactics_engine.grid import Point
 from tactics_engine.lookahead import Option
+from tactics_engine.mechanics.comeback import comeback_bonus
+from tactics_engine.mechanics.dormancy import Dormant, dormant
+from tactics_engine.mechanics.penalties import is_weakened
 from tactics_engine.state import Unit, UnitRef
 from tactics_engine.structures import structure_hp
 from tactics_engine.view import Structure
@@ -26,6 +31,16 @@ class OptionFacts:
     forecast: Forecast | None  # of an attack
     amount: int | None  # HP that a heal restores, or that a seized structure has left
     structure: str | None  # the code of a structure to seize
+    shields: tuple[tuple[str, int], ...] = ()  # the garrison's units that take it, and how much
+
+
+class PerilFacts(NamedTuple):
+    """What the way to some tiles does to a unit."""
+
+    damage: int  # for certain
+    rolls: int
+    fatal: bool  # for certain
+    tiles: list[Point]
 
 
 class UnitFacts:
@@ -41,6 +56,21 @@ class UnitFacts:
         self.hasted = unit.hasted
         self.cooldowns = dict(unit.cooldowns)
         self.effects = unit.effects(view.position.mover)
+        self.tags = dict(unit.tags)
+        self.weakened = is_weakened(view.rules, unit)
+
+    @property
+    def height(self) -> int:
+        return self._view.position.board.height(self._unit.tile)
+
+    @cached_property
+    def perils(self) -> list[PerilFacts]:
+        groups: dict[tuple[int, int, bool], list[Point]] = {}
+        for at, perils in self._view.perils(self._unit).items():
+            sure = [peril.damage for peril in perils if peril.chance == 1]
+            harm = sum(sure), len(perils) - len(sure), False
+            groups.setdefault((self.hp, 0, True) if harm[0] >= self.hp else harm, []).append(at)
+        return [PerilFacts(*harm, groups[harm]) for harm in sorted(groups)]
 
     @cached_property
     def destinations(self) -> list[Point]:
@@ -55,8 +85,8 @@ class UnitFacts:
         for (tool, effect), points in stands.items():
             tools.setdefault((effect, tuple(points)), []).append(tool)
         options = [
-            OptionFacts(tuple(names), target, points, forecast, amount, structure)
-            for ((target, forecast, amount, structure), points), names in tools.items()
+            OptionFacts(tuple(names), effect[0], points, *effect[1:5])
+            for (effect, points), names in tools.items()
         ]
         order = self._view.rules.tools
         return sorted(options, key=lambda each: (order.index(each.tools[0]), each.target or ""))
@@ -65,20 +95,21 @@ class UnitFacts:
         state, target = self._view.position, option.target
         if target is None:
             tile = state.board.grid.tiles[option.stand]
-            return (
-                None,
-                None,
-                max(0, structure_hp(state, tile) - self.hp),
-                state.board.terrain(tile),
-            )
+            force, guards = self._view.seizure(self._unit, option.stand)
+            shields = tuple((self._view.name(guard), damage) for guard, damage in guards)
+            left = max(0, structure_hp(state, tile) - force)
+            return None, None, left, state.board.terrain(tile), shields, None
         healed = None
         if option.kind == "heal":
             missing = state.rules.units[target.kind].health - target.hp
             healed = min(missing, state.rules.abilities["heal"].amount)
-        return self._view.name(target), option.forecast, healed, None
+        sequels = option.forecast and option.forecast.sequels
+        return self._view.name(target), option.forecast, healed, None, (), sequels
 
 
-_Effect = tuple[str | None, Forecast | None, int | None, str | None]
+_Effect = tuple[
+    str | None, Forecast | None, int | None, str | None, tuple[tuple[str, int], ...], object
+]
 
 
 @dataclass(frozen=True)
@@ -87,6 +118,7 @@ class PlayerFacts:
     relation: str  # you, ally or enemy
     gold: int | None
     eliminated: bool
+    comeback: int  # percent off the damage that it takes
 
 
 class GameFacts:
@@ -109,6 +141,7 @@ class GameFacts:
                 "you" if seat == view.seat else "enemy" if view.is_enemy(seat) else "ally",
                 view.gold(seat),
                 seat in state.eliminated,
+                comeback_bonus(state, seat),
             )
             for seat in state.seats
         ]
@@ -120,6 +153,21 @@ class GameFacts:
     @cached_property
     def terrain(self) -> list[str]:
         return self._view.position.board.rows()
+
+    @cached_property
+    def heights(self) -> list[str]:
+        """Rows like those of `terrain`. None where all heights are the usual ones."""
+        board = self._view.position.board
+        return [
+            "".join(code if code == UNEXPLORED else h for code, h in zip(*rows, strict=True))
+            for rows in (
+                zip(self.terrain, board.height_rows(), strict=True) if board.levels else ()
+            )
+        ]
+
+    @cached_property
+    def dormant(self) -> dict[Point, Dormant]:
+        return dormant(self._view.position)
 
     @cached_property
     def in_sight(self) -> list[Point]:

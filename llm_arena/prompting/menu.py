@@ -18,6 +18,7 @@ class Choice:
     unit_type: str | None  # of a unit to build
     target: UnitFacts | None
     to: Point | None
+    direction: str | None  # to face
     structure: Structure | None  # one that the unit would stand on and could seize
     reaches: list[UnitFacts]  # the enemies that it could attack after this move
     nearer: int  # steps by which this move nears the closest enemy HQ, as the crow flies
@@ -33,7 +34,7 @@ def choices(view: View, game: GameFacts) -> list[Choice]:
         return min((distance(point, hq) for hq in hqs), default=0)
 
     def choice(action: Action) -> Choice:
-        kind, source, target, unit_type = action
+        kind, source, target, chosen = action
         unit = units[source] if source else None
         to = target if kind in ("move", "create_unit") else None
         stand = to or source
@@ -43,9 +44,10 @@ def choices(view: View, game: GameFacts) -> list[Choice]:
             call=to_call(view, action),
             tool=kind,
             unit=unit,
-            unit_type=unit_type,
+            unit_type=None if source else chosen,
             target=units[target] if target and not to else None,
             to=to,
+            direction=chosen if source else None,
             structure=seizable.get(stand) if stand else None,
             reaches=[enemy for enemy in game.enemies if enemy.name in names],
             nearer=from_hq(source) - from_hq(to) if source and to else 0,

@@ -10,6 +10,7 @@ from jinja2.runtime import Context, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from llm_arena.prompting.areas import rectangles
+from llm_arena.text import percent
 
 EXTENDS = "extends"  # among a pack's sources, the name of the pack that it extends
 
@@ -67,7 +68,7 @@ def compile_templates(sources: tuple[tuple[str, str], ...]) -> Environment:
     environment = _Sandbox(
         loader=FunctionLoader(load), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters["rectangles"] = rectangles
+    environment.filters.update(rectangles=rectangles, percent=percent)
     # A prompt must depend on the game alone, or its record could not be verified.
     del environment.filters["random"], environment.globals["lipsum"]
     for name in texts:

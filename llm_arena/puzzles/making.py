@@ -16,7 +16,7 @@ from llm_arena.puzzles.search import Line, TooWideError, proves, solve
 from llm_arena.puzzles.themes import THEMES, Idea
 from llm_arena.workers import map_in_workers
 from tactics_engine import Game, State, save_state
-from tactics_engine.dice import LikeliestDice, stream
+from tactics_engine.dice import MedianDice, stream
 
 GRADES = {"short": range(1, 4), "medium": range(4, 6), "long": range(6, 99)}  # by calls
 
@@ -72,5 +72,5 @@ def _calls(start: State, line: Line) -> tuple[str, ...]:
     for action in line:
         call = to_call(game.view(1), action)
         calls.append(" ".join(map(str, [call.name, *json.loads(call.arguments).values()])))
-        game.play(action, LikeliestDice())
+        game.play(action, MedianDice())
     return tuple(calls)

@@ -8,10 +8,10 @@ from llm_arena.match.outcome import Goal
 from tactics_engine import Action, EngineError, State, apply, legal_actions
 from tactics_engine.actions import END_TURN
 from tactics_engine.board import HQ
-from tactics_engine.combat import attack_range
-from tactics_engine.dice import LikeliestDice, LoadedDice
+from tactics_engine.dice import LoadedDice, MedianDice
 from tactics_engine.grid import tiles_in
 from tactics_engine.legality import check, move_mask
+from tactics_engine.ranges import attack_range
 from tactics_engine.sieves import Outlook, unfit
 from tactics_engine.state import Unit
 from tactics_engine.step import perform
@@ -175,7 +175,7 @@ def _has_won(state: State, seat: int) -> bool:
 
 def _after(state: State, action: Action) -> State:
     after = state.copy()
-    perform(after, action, LikeliestDice())
+    perform(after, action, MedianDice())
     return after
 
 

@@ -23,7 +23,7 @@ from llm_arena.records.files import fingerprint
 from llm_arena.records.journal import TRANSCRIPT_FORMAT, TRANSCRIPT_VERSION, Entry, now
 from llm_arena.text import plain
 from tactics_engine import EngineError, State, load_state, save_state
-from tactics_engine.overrides import rules_to_dict
+from tactics_engine.overrides import DRAWN, rules_to_dict
 from tactics_engine.ruleset import GAME
 
 _FREE = Price(tiers=(Rates(input=0, output=0, cached=0, cache_write=0),))
@@ -132,10 +132,12 @@ class Header(BaseModel):
 def game_fingerprint(start: State, limits: Limits, adjudication: Adjudication) -> str:
     """Games that share it were played under the same conditions, and may be pooled."""
     rules = start.rules
+    settings = rules_to_dict(rules) | {"name": None}
+    settings.pop(DRAWN, None)  # like the map, the shuffled units are the seed's
     return fingerprint(
         {
             "game": GAME,
-            "rules": rules_to_dict(rules) | {"name": None},
+            "rules": settings,
             "fog": start.fog,
             "max_turns": start.max_turns,
             "adjudication": adjudication.model_dump(),

@@ -20,12 +20,14 @@ from tactics_engine import (
     generate_map,
     make_rules,
     parse_map,
+    shuffled,
 )
 from tactics_engine.board import BUILDING, HQ
 from tactics_engine.errors import nearest, quote
 from tactics_engine.maps.catalog import map_names
 from tactics_engine.maps.format import MAX_PLAYERS, GameMap
 from tactics_engine.opening import TWO_V_TWO, new_state
+from tactics_engine.overrides import DRAWN, RULE_SETS
 from tactics_engine.ruleset import CLASSIC
 
 GENERATED = "generated"
@@ -55,8 +57,8 @@ def load_map(name_or_file: str) -> GameMap:
         raise InputError(f"{path}: {error}") from error
 
 
-def seeded_map(name: str, seed: int, players: int) -> GameMap:
-    return generate_map(seed, players, _SMALL_SIZES[players] if name == SMALL else None)
+def seeded_map(name: str, seed: int, players: int, rules: Ruleset = CLASSIC) -> GameMap:
+    return generate_map(seed, players, _SMALL_SIZES[players] if name == SMALL else None, rules)
 
 
 def start_warnings(start: State) -> list[str]:
@@ -73,14 +75,19 @@ def start_warnings(start: State) -> list[str]:
     return warnings
 
 
+def is_rule_set(name: str) -> bool:
+    """Whether it names a rule set, or a mixture such as `march+heights`."""
+    return all(part in RULE_SETS for part in name.split("+"))
+
+
 def load_rules(name_or_file: str) -> Ruleset:
     path = Path(name_or_file).expanduser()
-    if name_or_file == CLASSIC.name:
-        return CLASSIC
+    if is_rule_set(name_or_file):
+        return make_rules({"extends": name_or_file.split("+")})
     if not path.exists():
         raise InputError(
-            f"No rule set or file is called {name_or_file!r}. Give {CLASSIC.name}, or a TOML or "
-            "JSON file of overrides."
+            f"No rule set or file is called {name_or_file!r}. Give {', '.join(RULE_SETS)}, "
+            "several of them joined by +, or a TOML or JSON file of overrides."
         )
     try:
         is_json = path.suffix.lower() == ".json"
@@ -89,6 +96,8 @@ def load_rules(name_or_file: str) -> Ruleset:
             overrides |= overrides.pop("engine_overrides")
         for key in overrides.keys() & _MATCH_OPTIONS.keys():
             raise InputError(f"{path}: {key} is not a rule. Give {_MATCH_OPTIONS[key]} instead.")
+        if DRAWN in overrides:
+            raise InputError(f"{path}: each game's seed decides {DRAWN}. Give unit_data instead.")
         return make_rules({"name": path.stem, **overrides})
     except (EngineError, tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path}: {error}") from error
@@ -147,13 +156,15 @@ def _opening(
         raise InputError(f"--teams takes 2v2, not {quote(teams)}. A map can declare other teams.")
     if teams and players != len(TWO_V_TWO):
         raise InputError(f"--teams 2v2 needs four players, not {players}.")
-    game_map = seeded_map(map, seed, players) if map in (GENERATED, SMALL) else load_map(map)
+    ruleset = CLASSIC if rules is None else shuffled(load_rules(rules), seed)
+    seeded = map in (GENERATED, SMALL)
+    game_map = seeded_map(map, seed, players, ruleset) if seeded else load_map(map)
     if game_map.players != players:
         raise InputError(
             f"The map {map} is for {game_map.players} players, not {players}. "
             "`llm-arena maps list` shows which maps fit."
         )
-    ruleset, pairs = CLASSIC if rules is None else load_rules(rules), TWO_V_TWO if teams else None
+    pairs = TWO_V_TWO if teams else None
     try:
         limit = max_turns or DEFAULT_MAX_TURNS
         return new_state(game_map, ruleset, fog=fog, max_turns=limit, teams=pairs)

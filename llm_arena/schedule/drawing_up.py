@@ -8,7 +8,7 @@ from llm_arena.match.limits import Limits
 from llm_arena.match.outcome import Adjudication
 from llm_arena.providers.registry import provider_of
 from llm_arena.runs.header import Entrant, game_fingerprint
-from llm_arena.runs.setup import GENERATED, SMALL, load_map, load_rules
+from llm_arena.runs.setup import GENERATED, SMALL, is_rule_set, load_map, load_rules
 from llm_arena.schedule.plan import Course, Meeting, Plan, PlannedMap, Side, Stage
 from llm_arena.schedule.roster import enter_sides, gauntlet, locate
 from llm_arena.schedule.settings import MOST_SEEDS, Pace, TournamentFile
@@ -65,7 +65,7 @@ def plan_course(file: TournamentFile, competitors: int, beside: Path) -> Course:
         raise InputError('seats goes with mode = "free-for-all".')
     drawn_for = next((parse_map(each.csv).players for each in maps if each.csv), competitors)
     seats = {"1v1": 2, "2v2": 4}.get(file.mode) or file.seats or min(max(drawn_for, 3), 4)
-    rules = file.rules if file.rules == "classic" else locate(file.rules, beside)
+    rules = file.rules if is_rule_set(file.rules) else locate(file.rules, beside)
     course = Course(
         mode=file.mode,
         seats=seats,

@@ -16,7 +16,16 @@ from llm_arena.records.folder import PLAN
 from llm_arena.runs.header import Entrant, damaged
 from llm_arena.runs.setup import seeded_map
 from llm_arena.schedule.settings import MOST_SEEDS, Mode, Pace
-from tactics_engine import EngineError, Ruleset, State, load_state, make_rules, new_state, parse_map
+from tactics_engine import (
+    EngineError,
+    Ruleset,
+    State,
+    load_state,
+    make_rules,
+    new_state,
+    parse_map,
+    shuffled,
+)
 from tactics_engine.opening import TWO_V_TWO
 
 PLAN_FORMAT = "llm-arena-tournament"
@@ -70,11 +79,12 @@ class Course(BaseModel):
     def opening(self, block: int) -> State:
         if self.puzzles:
             return load_state(self.puzzles[block].start)
-        planned = self.map(block)
+        planned, seed = self.map(block), self.first_seed + block
+        rules = shuffled(self.ruleset, seed)
         game_map = (
             parse_map(planned.csv)
             if planned.csv
-            else seeded_map(planned.name, self.first_seed + block, self.seats)
+            else seeded_map(planned.name, seed, self.seats, rules)
         )
         if game_map.players != self.seats:
             raise InputError(
@@ -82,9 +92,7 @@ class Course(BaseModel):
                 f"{self.seats}. `llm-arena maps list` shows which maps fit."
             )
         teams = TWO_V_TWO if self.mode == "2v2" else None
-        start = new_state(
-            game_map, self.ruleset, fog=self.fog, max_turns=self.max_turns, teams=teams
-        )
+        start = new_state(game_map, rules, fog=self.fog, max_turns=self.max_turns, teams=teams)
         if len(start.sides) != self.sides:
             raise InputError(f"The map {planned.name} has teams, so it does not fit {self.mode}.")
         return start

@@ -10,8 +10,9 @@ from llm_arena.match import calls
 from llm_arena.match.tools import parse
 from tactics_engine import Action, Game, SeededDice, fog, game, legal_actions, sieves, view
 from tactics_engine.actions import END_TURN
+from tactics_engine.dice import LoadedDice
 from tests.support.positions import position
-from tests.support.random_games import random_game
+from tests.support.random_games import VARIANTS, random_game
 from tests.support.tables import PROMPTER, Orders, Played, call
 
 SIGHT = {"B": 2, "A": 4, "R": 4, "b": 3, "h": 4, "t": 5}
@@ -32,12 +33,15 @@ def with_hidden_turn(start, watcher, random):
     """The mover moves, builds and seizes out of the watcher's sight, then ends its turn."""
     twin, dice = Game(start), SeededDice(0)
     dark = {at for at in start.board.grid.tiles if not in_sight(start, watcher, at)}
+    lit = {
+        u.ref for u in start.units.values() if u.at not in dark or u.owner in start.teams[watcher]
+    }
     hqs = set(start.board.grid.points_in(start.board.masks["h"]))
     for _ in range(random.randrange(8)):
         actions = [
             action
             for action in legal_actions(twin.state)
-            if action.kind in ("move", "create_unit", "seize")
+            if action.kind in ("move", "create_unit", "seize", "face")
             and {action.source, action.target} - {None} <= dark - hqs
         ]
         kinds = sorted({action.kind for action in actions})
@@ -45,8 +49,10 @@ def with_hidden_turn(start, watcher, random):
             kind = random.choice(kinds)
             trial = Game(twin.state)
             step = trial.play(random.choice([each for each in actions if each.kind == kind]), dice)
-            if kind != "move" or step.events[0].end in dark:  # an ambush can stop it in the light
-                twin.play(step.action, dice)
+            # An ambush can stop it in the light, and a garrison can take its seizure there.
+            ends = [event.end for event in step.events if event.type == "moved"]
+            if set(ends) <= dark and not ({e.unit for e in step.events if e.type == "hurt"} & lit):
+                twin.play(step.action, LoadedDice(step.rolls))
     twin.play(END_TURN, dice)
     return twin
 
@@ -81,9 +87,9 @@ def all_received(played, seat):
     ]
 
 
-def twins(seeds):
+def twins(seeds, rules="classic"):
     for seed in seeds:
-        for index, played in enumerate(random_game(seed, 130, fog=True)):
+        for index, played in enumerate(random_game(seed, 130, fog=True, rules=rules)):
             state = played.state
             watcher = state.mover % len(state.seats) + 1
             if index % 40 == 9 and not state.eliminated and state.turn < state.max_turns - 1:
@@ -101,6 +107,26 @@ def test_random_hidden_turns_change_nothing_that_a_player_receives():
         pairs += 1
     assert pairs >= 20
     assert {"moved", "built", "seized"} <= kinds
+
+
+def is_public(played, watcher):
+    """What a hidden turn may rightly change: the comeback bonus, and what its orders set off."""
+    last, state = played.steps[-1], played.state
+    automatic = any(
+        event.type in ("obeyed", "eliminated") for step in played.steps for event in step.events
+    )
+    repairs = [event for event in last.told[watcher] if event.type == "recovered"]
+    return automatic and object(), state.ledger.get("comeback"), repairs
+
+
+@pytest.mark.parametrize("rules", VARIANTS)
+def test_hidden_turns_change_nothing_under_a_variant(rules):
+    pairs = 0
+    for first, second, watcher in twins(range(12), rules):
+        if is_public(first, watcher) == is_public(second, watcher):
+            assert all_received(first, watcher) == all_received(second, watcher)
+            pairs += 1
+    assert pairs >= 5
 
 
 def story(busy):

@@ -93,7 +93,7 @@ def test_a_plan_upset_by_a_death_or_an_evade_is_not_counted(monkeypatch):
     scene = position("S1 K1 . C2 W1 . W2").set((3, 0), hp=1)
     calls = "haste S1 K2; move K2 2 0; attack W3 eC1; attack K2 eC1; move K2 5 0"
     assert Played(scene, calls).results == [*["accepted"] * 3, *["overtaken"] * 2]
-    monkeypatch.setattr("tests.support.tables.LikeliestDice", lambda: LoadedDice([1]))
+    monkeypatch.setattr("tests.support.tables.MedianDice", lambda: LoadedDice([1]))
     played = Played(position("R1 W2\nC1 ."), "attack R1 eW1; heal C2 R1")
     assert played.results == ["accepted", "overtaken"]
 

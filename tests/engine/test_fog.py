@@ -4,7 +4,7 @@ import pytest
 
 from tactics_engine import apply, legal_actions, load_state, save_state
 from tactics_engine import events as ev
-from tactics_engine.dice import LikeliestDice
+from tactics_engine.dice import MedianDice
 from tactics_engine.opening import TWO_V_TWO
 from tests.support.positions import position
 
@@ -249,7 +249,7 @@ def test_a_save_keeps_memory_and_the_move_that_can_be_cancelled():
     game.do("move", (3, 0), (5, 0))
     loaded = load_state(save_state(game.state))
     assert loaded == game.state
-    apply(loaded, next(a for a in legal_actions(loaded) if a.kind == "cancel"), LikeliestDice())
+    apply(loaded, next(a for a in legal_actions(loaded) if a.kind == "cancel"), MedianDice())
     assert loaded == game.start
 
 
@@ -268,7 +268,7 @@ def test_a_hypothetical_state_plays_on_with_only_what_is_known():
     state = foggy("W1 . W2 . w . W2").view(1).hypothetical()
     assert (len(state.units), state.board.rows()[0]) == (2, "ppppppp")
     for _ in range(2):
-        apply(state, legal_actions(state)[-2], LikeliestDice())
+        apply(state, legal_actions(state)[-2], MedianDice())
     assert (state.turn, state.mover) == (1, 1)
 
 

@@ -1,12 +1,12 @@
 import pytest
 
-from tactics_engine.movement import passable, route
+from tactics_engine.movement import known_routes
 from tests.support.positions import position
 
 
 def path(game, start, goal):
     state = game.state
-    tiles = route(state.rules, state.board, game.unit(start), passable(state, 1), game.tile(goal))
+    tiles = known_routes(state, game.unit(start)).to(game.tile(goal))
     return [state.board.grid.points[tile] for tile in tiles]
 
 

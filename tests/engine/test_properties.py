@@ -1,6 +1,8 @@
 import json
+import os
 import pickle
 from collections import Counter
+from fractions import Fraction
 from random import Random
 
 import pytest
@@ -17,12 +19,23 @@ from tactics_engine import (
     load_state,
     save_state,
 )
-from tactics_engine.dice import LoadedDice
+from tactics_engine.dice import LoadedDice, MedianDice
+from tactics_engine.events import Event
+from tactics_engine.legality import check
 from tactics_engine.sieves import SIEVES
 from tactics_engine.state import Phase
-from tests.support.random_games import opening, random_game, some_action
+from tests.support.random_games import MIXTURE, VARIANTS, opening, random_game, some_action
 
+IDLE = {"move", "wait", "cancel"}
+SCALE = int(os.environ.get("PROPERTY_SCALE", "1"))  # for a longer search than CI has time for
 seeds = st.integers(0, 10**6)
+
+
+def under_all_rules(classic, each):
+    """That many seeds under the classic rules and under each variant, and more of mixtures."""
+    counts = {"classic": classic} | dict.fromkeys(VARIANTS, each) | {MIXTURE: 3 * each}
+    cases = [(rules, seed) for rules, count in counts.items() for seed in range(count * SCALE)]
+    return pytest.mark.parametrize(("rules", "seed"), cases)
 
 
 def candidates(state, random):
@@ -33,16 +46,17 @@ def candidates(state, random):
     for source in [*random.sample(units, min(4, len(units))), tiles[0], None]:
         for kind in [*SIEVES, "end_turn", "resign", "fly"]:
             yield from (Action(kind, source, target) for target in [None, *tiles])
-        yield Action("wait", source, None, "W")
+        for kind in ("wait", "face", "explore", "defend"):
+            yield from (Action(kind, source, None, choice) for choice in (None, "W", "up", "left"))
+            yield Action(kind, source, tiles[0], "up")
     for target in [None, *tiles, *grid.points_in(state.board.structures)]:
         yield from (Action("create_unit", None, target, kind) for kind in ["W", "B", "X", None])
 
 
-@settings(max_examples=10)
-@given(seeds)
-def test_listed_actions_are_accepted_and_all_others_are_refused_without_a_change(seed):
+@under_all_rules(10, 2)
+def test_listed_actions_are_accepted_and_all_others_are_refused_without_a_change(rules, seed):
     random = Random(seed)
-    for index, game in enumerate(random_game(seed, 300)):
+    for index, game in enumerate(random_game(seed, 300, rules=rules)):
         if index % 23:
             continue
         state, view = game.state.copy(), game.view(game.state.mover)
@@ -57,10 +71,9 @@ def test_listed_actions_are_accepted_and_all_others_are_refused_without_a_change
         assert state == game.state
 
 
-@settings(max_examples=16)
-@given(seeds)
-def test_a_view_lists_what_the_game_accepts_and_a_save_rebuilds_the_state(seed):
-    for index, game in enumerate(random_game(seed, 300)):
+@under_all_rules(16, 3)
+def test_a_view_lists_what_the_game_accepts_and_a_save_rebuilds_the_state(rules, seed):
+    for index, game in enumerate(random_game(seed, 300, rules=rules)):
         assert game.view(game.state.mover).legal_actions() == legal_actions(game.state)
         if index % 5 == 0:
             assert load_state(json.loads(json.dumps(save_state(game.state)))) == game.state
@@ -91,53 +104,97 @@ def test_a_listing_follows_edits_to_the_position_and_stays_out_of_pickles():
     assert pickle.dumps(state) == pickle.dumps(state.copy())
 
 
-@settings(max_examples=16)
-@given(seeds)
-def test_the_steps_rebuild_the_state_and_everyones_knowledge(seed):
-    *_, game = random_game(seed, 400)
-    again = Game(game.start)
+@under_all_rules(16, 3)
+def test_the_steps_rebuild_the_state_and_everyones_knowledge(rules, seed):
+    *_, game = random_game(seed, 400, rules=rules)
+    again, bare = Game(game.start), game.start.copy()
     for step in game.steps:
         assert again.play(step.action, LoadedDice(step.rolls)) == step
-    again.state.undo = game.state.undo = None  # an erased move leaves an earlier one the latest
-    assert again.state == game.state
+        assert tuple(apply(bare, step.action, LoadedDice(step.rolls))) == step.events
+    # An erased move leaves an earlier one the latest.
+    again.state.undo = bare.undo = game.state.undo = None
+    assert again.state == bare == game.state
 
 
-@settings(max_examples=15)
-@given(seeds)
-def test_options_are_what_moving_and_acting_really_allow_and_do(seed):
-    for index, game in enumerate(random_game(seed, 300, fog=False)):
+def every_way(state, actions):
+    """The chance, the events and the final position of each way in which the dice can fall."""
+    pending = [((), Fraction(1))]
+    while pending:
+        rolls, chance = pending.pop()
+        after, dice, events = state.copy(), Forking(rolls), []
+        try:
+            for action in actions:
+                if check(after, action) is None:  # its unit may have died on the way
+                    events += apply(after, action, dice)
+        except Fork as fork:
+            pending += [((*rolls, n), chance * odds) for n, odds in enumerate(fork.args[0])]
+        else:
+            yield chance, events, after
+
+
+class Fork(Exception):  # noqa: N818
+    pass
+
+
+class Forking:
+    def __init__(self, rolls):
+        self.rolls = list(rolls)
+
+    def roll(self, chances):
+        if not self.rolls:
+            raise Fork(chances)
+        return self.rolls.pop(0)
+
+
+def assert_is_exact(forecast, state, unit, option):
+    move = [Action("move", unit.at, option.stand)] * (option.stand != unit.at)
+    outcomes, routs = Counter(), Counter()
+    for chance, events, _ in every_way(state, [*move, option.action]):
+        hit = next((event for event in events if event.type == "attacked"), None)
+        fallen = (0, option.target.hp, 0, 0, False)
+        outcomes[
+            (hit.damage, hit.target_hp, hit.counter, hit.unit_hp, hit.evaded) if hit else fallen
+        ] += chance
+        for event in events:
+            if event.type == "took_test" and not event.passed:
+                routs["attacker_routed" if event.unit == unit.ref else "target_routed"] += chance
+    assert {each[1:]: each.chance for each in forecast.outcomes} == outcomes
+    assert dict(forecast.sequels) == routs
+
+
+@under_all_rules(15, 2)
+def test_options_are_what_moving_and_acting_really_allow_and_do(rules, seed):
+    for index, game in enumerate(random_game(seed, 300, fog=False, rules=rules)):
         view = game.view(game.state.mover)
         for unit in view.own_units if index % 29 == 0 else []:
             options = {option.action: option for option in view.options(unit)}
             real = set()
             for stand in [unit.at, *view.destinations(unit)]:
-                there = Game(game.state)
+                there = game.state.copy()
                 if stand != unit.at:
-                    there.play(Action("move", unit.at, stand), LoadedDice())
-                for action in legal_actions(there.state):
-                    if action.source == stand and action.kind not in ("move", "wait", "cancel"):
-                        real.add(action)
-                        forecast = options[action].forecast
-                        for roll, outcome in enumerate(forecast.outcomes if forecast else []):
-                            hit = apply(there.state.copy(), action, LoadedDice([roll]))[0]
-                            assert outcome[1:5] == (
-                                hit.damage,
-                                hit.target_hp,
-                                hit.counter,
-                                hit.unit_hp,
-                            )
+                    apply(there, Action("move", unit.at, stand), MedianDice())
+                real |= {
+                    action
+                    for action in legal_actions(there)
+                    if action.source == stand and action.kind in SIEVES.keys() - IDLE
+                }
             assert real == set(options)
+            for option in [each for each in options.values() if each.forecast][
+                :: 1 if rules == "classic" else 3
+            ]:
+                assert_is_exact(option.forecast, game.state, unit, option)
+                assert view.forecast(unit.at, option.stand, option.target.at) == option.forecast
 
 
-@settings(max_examples=15)
-@given(seeds)
-def test_threats_name_exactly_the_units_that_the_next_player_can_hit(seed):
-    for game in random_game(seed, 400, fog=False):
+@under_all_rules(15, 3)
+def test_threats_name_exactly_the_units_that_the_next_player_can_hit(rules, seed):
+    for game in random_game(seed, 400, fog=False, rules=rules):
         if not game.steps or game.steps[-1].action.kind != "end_turn":
             continue
         seat, mover = game.steps[-1].seat, game.state.mover
         before = game.state.copy()
         for unit in before.army(mover):  # as it was before its owner's turn began
+            unit = unit.tagged("routed", unit.tag("routed") and "next turn")
             before.place(unit._replace(paralysis=unit.paralysis and unit.paralysis + 1))
         own = {unit.at for unit in before.army(seat)}
         attacker = game.view(mover)
@@ -157,3 +214,14 @@ def test_the_random_games_reach_every_kind_of_action_and_event():
         seen.update(event.type for step in game.steps for event in step.events)
     rare = {"ambushed", "refreshed", "eliminated", "recovered", "auto_healed", "game_ended"}
     assert {*SIEVES, *rare} <= set(seen)
+
+
+def test_the_random_games_of_variants_reach_all_that_those_add():
+    seen = Counter()
+    for rules, seed in [(rules, seed) for rules in VARIANTS for seed in range(8)]:
+        *_, game = random_game(seed, 400, rules=rules)
+        events = [event for step in game.steps for event in step.events]
+        seen.update(getattr(e, name, None) for e in events for name in ("type", "cause", "order"))
+    causes = {"dangerous_terrain", "pass_through", "garrison", "explore", "defend", "retreat"}
+    classes = {each.type for each in Event.__subclasses__()} - {"sighted"}
+    assert causes | classes <= set(seen)

@@ -2,8 +2,18 @@
 
 from random import Random
 
-from tactics_engine import Game, SeededDice, generate_map, legal_actions, make_rules, new_state
+from tactics_engine import (
+    Game,
+    SeededDice,
+    generate_map,
+    legal_actions,
+    make_rules,
+    new_state,
+    shuffled,
+)
+from tactics_engine.mechanics.catalog import MECHANICS
 from tactics_engine.opening import TWO_V_TWO
+from tactics_engine.overrides import RULE_SETS
 
 OPTIONS = [
     {"terrain_move_cost": {"r": 0.5, "f": 2, "m": "3/2"}},
@@ -15,19 +25,39 @@ OPTIONS = [
     {"headquarters_health": 12, "tower_health": 20},
     {"max_units_per_player": 5},
 ]
-WEIGHTS = {"end_turn": 1, "resign": 0.01, "move": 6, "wait": 0.4, "cancel": 0.6}
+WEIGHTS = {
+    "end_turn": 1,
+    "resign": 0.01,
+    "move": 6,
+    "wait": 0.4,
+    "cancel": 0.6,
+    "face": 1,
+    "explore": 0.7,
+    "defend": 0.7,
+}
+MIXTURE = "mixture"  # each mechanic is on or off by the seed
+VARIANTS = [*RULE_SETS[1:], MIXTURE]
 
 
-def opening(seed, fog=None):
+def opening(seed, fog=None, rules="classic"):
     random = Random(seed)
     overrides = {"starting_gold": 1500}
     for option in OPTIONS:
         if random.random() < 0.4:
             overrides |= option
     players, size = random.choice([(2, 7), (2, 9), (3, 13), (4, 10), (4, 10)])
+    if rules == MIXTURE:
+        share = random.choice([0.3, 0.6, 1])
+        overrides["mechanics"] = {name: random.random() < share for name in MECHANICS}
+        overrides["shuffle_percent"] = random.choice([0, 40])
+    else:
+        overrides["extends"] = rules
+    if rules == "march" or overrides.get("mechanics", {}).get("eighths"):
+        overrides.pop("terrain_move_cost", None)
+    ruleset = shuffled(make_rules(overrides), seed)
     return new_state(
-        generate_map(seed, players, size),
-        make_rules(overrides),
+        generate_map(seed, players, size, ruleset),
+        ruleset,
         fog=random.random() < 0.7 if fog is None else fog,
         max_turns=25,
         teams=TWO_V_TWO if players == 4 and random.random() < 0.6 else None,
@@ -42,9 +72,9 @@ def some_action(state, random):
     return random.choice([action for action in actions if action.kind == kind])
 
 
-def random_game(seed, actions, fog=None):
+def random_game(seed, actions, fog=None, rules="classic"):
     """Yields one Game before each action."""
-    game, random, dice = Game(opening(seed, fog)), Random(seed), SeededDice(seed)
+    game, random, dice = Game(opening(seed, fog, rules)), Random(seed), SeededDice(seed)
     for _ in range(actions):
         if game.state.result:
             return

@@ -19,7 +19,7 @@ from llm_arena.prompting.prompter import Prompter
 from llm_arena.records.journal import Appender, Journal
 from llm_arena.runs.tally import Ledger
 from tactics_engine import Action
-from tactics_engine.dice import LikeliestDice
+from tactics_engine.dice import MedianDice
 
 PROMPTER = Prompter(load_pack("standard"), Limits(), Adjudication())
 IDS = count()
@@ -75,7 +75,7 @@ class Played:
         with tempfile.TemporaryFile(buffering=0) as file, suppress(PausedError):
             journal = Journal(Appender(file))
             journal.listeners += [self.entries.append, ledger.hear]
-            self.table = Table(scene.state, LikeliestDice(), journal)
+            self.table = Table(scene.state, MedianDice(), journal)
             self.outcome = asyncio.run(play_game(self.table, players, limits, Adjudication()))
         self.requests, self.tally, self.state = (
             self.line.requests,

@@ -1,15 +1,26 @@
-"""Upstream's map format: rows of comma-separated cells, each `type[_player[_team]]`."""
+"""Upstream's map format: rows of comma-separated cells, each `type[_player[_team]]`.
+
+Ours adds the variants' terrain, and a height after a caret.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from tactics_engine.board import HQ, STRUCTURES, TERRAIN, Board
+from tactics_engine.board import FEATURES, HQ, MAX_HEIGHT, STRUCTURES, TERRAIN, Board, usual_height
 from tactics_engine.errors import MapError, quote
 
 MAX_SIDE = 128
 MAX_PLAYERS = 4
-_CELL = re.compile(r"([a-z])(?:_([0-9]{1,3})(?:_([0-9]{1,3}))?)?")
+_CELL = re.compile(r"([a-z])(?:_([0-9]{1,3})(?:_([0-9]{1,3}))?)?(?:\^([0-9]{1,3}))?")
+
+
+class _Cell(NamedTuple):
+    terrain: str
+    seat: int
+    team: int | None
+    height: int
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,9 @@ class GameMap:
             for x, y in self.board.grid.points_in(held):
                 team = f"_{self.teams[seat]}" if cells[y][x] == HQ and seat in self.teams else ""
                 cells[y][x] += f"_{seat}{team}"
+        for (x, y), tile in self.board.grid.tiles.items() if self.board.levels else ():
+            if (height := self.board.height(tile)) != usual_height(cells[y][x]):
+                cells[y][x] += f"^{height}"
         return cells
 
     def to_csv(self) -> str:
@@ -43,12 +57,15 @@ def parse_map(text: str) -> GameMap:
 def map_from_cells(rows: Sequence[Sequence[str]]) -> GameMap:
     _check_shape(rows)
     cells = {(x, y): _cell(text, x, y) for y, row in enumerate(rows) for x, text in enumerate(row)}
+    table = [[cells[x, y] for x in range(len(row))] for y, row in enumerate(rows)]
+    uneven = any(cell.height != usual_height(cell.terrain) for cell in cells.values())
     board = Board.from_rows(
-        [[cells[x, y][0] for x in range(len(row))] for y, row in enumerate(rows)]
+        [[cell.terrain for cell in row] for row in table],
+        [[cell.height for cell in row] for row in table] if uneven else (),
     )
-    holdings = [0] * (max(seat for _, seat, _ in cells.values()) + 1)
+    holdings = [0] * (max(cell.seat for cell in cells.values()) + 1)
     teams: dict[int, int] = {}
-    for (x, y), (_, seat, team) in cells.items():
+    for (x, y), (_, seat, team, _) in cells.items():
         if seat:
             holdings[seat] |= 1 << board.grid.tiles[x, y]
         if team is not None and teams.setdefault(seat, team) != team:
@@ -93,14 +110,18 @@ def _check_shape(rows: Sequence[Sequence[str]]) -> None:
             )
 
 
-def _cell(text: str, x: int, y: int) -> tuple[str, int, int | None]:
+def _cell(text: str, x: int, y: int) -> _Cell:
     match = _CELL.fullmatch(text.strip().lower())
     if not match or match[1] not in TERRAIN:
         raise MapError(
-            f"{_place(x, y)} holds {quote(text)}. A cell is one of {' '.join(TERRAIN)}, and a "
-            "structure may add an owner and a team, as in b_1 or h_3_1."
+            f"{_place(x, y)} holds {quote(text)}. A cell is one of "
+            f"{' '.join(TERRAIN[len(FEATURES) :])}, or in a variant {' '.join(FEATURES)}. A "
+            "structure may add an owner and a team, as in b_1 or h_3_1, and any cell a height, as "
+            "in p^2."
         )
-    terrain, seat, team = match.groups()
+    terrain, seat, team, height = match.groups()
+    if height and int(height) > MAX_HEIGHT:
+        raise MapError(f"{_place(x, y)} holds {quote(text)}, but heights are 0 to {MAX_HEIGHT}.")
     if seat and terrain not in STRUCTURES:
         raise MapError(
             f"{_place(x, y)} holds {quote(text)}, but only h, b and t can have an owner."
@@ -110,7 +131,8 @@ def _cell(text: str, x: int, y: int) -> tuple[str, int, int | None]:
             f"{_place(x, y)} holds {quote(text)}, but players are numbered 1 to {MAX_PLAYERS}. "
             "For a neutral structure, leave the number out."
         )
-    return terrain, int(seat or 0), int(team) if team else None
+    level = int(height) if height else usual_height(terrain)
+    return _Cell(terrain, int(seat or 0), int(team) if team else None, level)
 
 
 def _place(x: int, y: int) -> str:

@@ -5,43 +5,26 @@ turn, so three players get three copies of one arm around a hub, with every stru
 axis: all walking distances between structures are then the same for each player.
 """
 
-from collections.abc import Callable, Iterable
 from random import Random
 
 from tactics_engine.board import BUILDING, FOREST, HQ, MOUNTAIN, OCEAN, PLAIN, ROAD, TOWER, WATER
 from tactics_engine.dice import pick, stream
 from tactics_engine.errors import MapError
 from tactics_engine.grid import Point, distance
-from tactics_engine.maps.format import MAX_SIDE, GameMap, map_from_cells
+from tactics_engine.maps.features import add_features
+from tactics_engine.maps.format import MAX_SIDE, GameMap
+from tactics_engine.maps.sketch import Sketch
+from tactics_engine.ruleset import CLASSIC, Ruleset
 
 _DEFAULT_SIZE = {2: 13, 3: 17, 4: 15}
 _LEAST_SIZE = {2: 7, 3: 13, 4: 10}
 _COVER = ((FOREST, 0.13), (MOUNTAIN, 0.07), (WATER, 0.11))
 
 
-class _Sketch:
-    """A square of cells on which every stroke is repeated for each player."""
-
-    def __init__(self, size: int, images: Callable[[Point], list[tuple[Point, int]]]) -> None:
-        self.size = size
-        self.images = images
-        self.cells = {(x, y): PLAIN for y in range(size) for x in range(size)}
-
-    def draw(self, point: Point, code: str, owned: bool = False) -> None:
-        for image, seat in self.images(point):
-            self.cells[image] = f"{code}_{seat}" if owned else code
-
-    def free(self, points: Iterable[Point]) -> list[Point]:
-        return [point for point in points if self.cells.get(point) == PLAIN]
-
-    def to_map(self) -> GameMap:
-        side = range(self.size)
-        rows = [[self.cells[x, y] for x in side] for y in side]
-        return map_from_cells([row for row in rows if set(row) != {OCEAN}])
-
-
-def generate_map(seed: int, players: int = 2, size: int | None = None) -> GameMap:
-    """A map `size` tiles wide. The same arguments always give the same map."""
+def generate_map(
+    seed: int, players: int = 2, size: int | None = None, rules: Ruleset = CLASSIC
+) -> GameMap:
+    """A map `size` tiles wide, with the terrain that the rules use. The arguments decide it."""
     if players not in _DEFAULT_SIZE:
         raise MapError(f"Maps are generated for 2, 3 or 4 players, not {players}.")
     size = _DEFAULT_SIZE[players] if size is None else size
@@ -54,11 +37,14 @@ def generate_map(seed: int, players: int = 2, size: int | None = None) -> GameMa
         raise MapError(f"A generated map for 3 players has an odd width. Try {size - 1}.")
     random = stream(seed, "map")
     sketch = _three_arms(random, size) if players == 3 else _corners(random, size, players)
-    _scatter(random, sketch)
+    plain = sketch.free(sketch.cells)
+    for code, share in _COVER:
+        sketch.scatter(random, code, share, plain)
+    add_features(sketch, seed, rules.features)
     return sketch.to_map()
 
 
-def _corners(random: Random, size: int, players: int) -> _Sketch:
+def _corners(random: Random, size: int, players: int) -> Sketch:
     last = size - 1
 
     def images(point: Point) -> list[tuple[Point, int]]:
@@ -66,7 +52,7 @@ def _corners(random: Random, size: int, players: int) -> _Sketch:
         turns = [(x, y), (last - y, x), (last - x, last - y), (y, last - x)]
         return [(image, seat) for seat, image in enumerate(turns[:: 4 // players], 1)]
 
-    sketch = _Sketch(size, images)
+    sketch = Sketch(size, images)
     margin = max(1, size // 6)
     hq = pick(random, [(x, y) for y in range(margin + 1) for x in range(margin + 1)])
     sketch.draw(hq, HQ, owned=True)
@@ -100,7 +86,7 @@ def _corners(random: Random, size: int, players: int) -> _Sketch:
     return sketch
 
 
-def _three_arms(random: Random, size: int) -> _Sketch:
+def _three_arms(random: Random, size: int) -> Sketch:
     hub, half_width = size // 2, size // 6
 
     def images(point: Point) -> list[tuple[Point, int]]:
@@ -114,7 +100,7 @@ def _three_arms(random: Random, size: int) -> _Sketch:
             )
         ]
 
-    sketch = _Sketch(size, images)
+    sketch = Sketch(size, images)
     for x, y in sketch.cells:
         if y - hub > half_width or min(abs(x - hub), abs(y - hub)) > half_width:
             sketch.cells[x, y] = OCEAN
@@ -126,47 +112,3 @@ def _three_arms(random: Random, size: int) -> _Sketch:
     for x in range(pick(random, [3, 4]) + 1, hub, 3):
         sketch.draw((x, hub), TOWER)
     return sketch
-
-
-def _scatter(random: Random, sketch: _Sketch) -> None:
-    """Cover plain ground with clumps of terrain, leaving out any water that would cut the land."""
-    plain = sketch.free(sketch.cells)
-    for code, share in _COVER:
-        wanted = int(len(plain) * share)
-        point = pick(random, plain)
-        for _ in range(len(plain)):
-            if wanted <= 0:
-                break
-            near = sketch.free(_around(point)[::2])
-            point = pick(random, near if near and random.random() < 0.6 else plain)
-            images = [image for image, _ in sketch.images(point)]
-            if sketch.free([point, *images]) != [point, *images]:
-                continue
-            if code == WATER and not _flood(sketch, images):
-                continue
-            sketch.draw(point, code)
-            wanted -= len(set(images))
-
-
-def _flood(sketch: _Sketch, points: list[Point]) -> bool:
-    """Turn all the points to water, or none of them if that could split the land."""
-    for point in points:
-        around = _around(point)
-        land = [sketch.cells.get(each, OCEAN) not in (WATER, OCEAN) for each in around]
-        shores = sum(land[index] and not land[index - 1] for index in range(8))
-        # With one unbroken shore, any walk through the point can go round it instead.
-        if shores > 1 or any("_" in sketch.cells.get(each, "") for each in around):
-            for each in points:
-                sketch.cells[each] = PLAIN
-            return False
-        sketch.cells[point] = WATER
-    return True
-
-
-def _around(point: Point) -> list[Point]:
-    """The eight neighbours, clockwise from above."""
-    x, y = point
-    return [
-        (x, y - 1), (x + 1, y - 1), (x + 1, y), (x + 1, y + 1),
-        (x, y + 1), (x - 1, y + 1), (x - 1, y), (x - 1, y - 1),
-    ]  # fmt: skip

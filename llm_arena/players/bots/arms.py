@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+from llm_arena.players.bots.prospects import mean_blow
 from llm_arena.players.bots.weights import Weights
 from tactics_engine import Ruleset, State
 from tactics_engine.board import MOUNTAIN, PLAIN, Board
-from tactics_engine.combat import forecast
 from tactics_engine.grid import Grid, Lazy
 from tactics_engine.ruleset import CLASSIC
 from tactics_engine.state import Trip, Unit
@@ -43,7 +43,7 @@ class Armoury:
         self.arms = Lazy(self._arm)
         self.worth = {kind: _worth(rules, kind, weights) for kind in rules.units}
         self._alive = weights.alive
-        self._wounds_weaken = rules.damage_model == "hp_scaled"
+        self._wounds_weaken = rules.damage_model == "hp_scaled" or "weakened" in rules.in_play
 
     def arm(self, unit: Unit) -> Arm:
         hp = unit.hp if self._wounds_weaken else 0
@@ -88,6 +88,8 @@ def _worth(rules: Ruleset, kind: str, weights: Weights) -> int:
     """The classic worth, scaled by what the rules in play do to the unit's HP and attack."""
     stats, classic = rules.units[kind], CLASSIC.units[kind]
     scale = 50 * stats.health // classic.health + 50 * (stats.attack + 5) // (classic.attack + 5)
+    if rules.shuffle_percent:
+        scale += 4 * (stats.defence - classic.defence) + 6 * (stats.movement - classic.movement)
     return int(getattr(weights, classic.name.lower())) * scale // 100
 
 
@@ -115,7 +117,4 @@ def _blow(
         stand(1, striker, apart + 1)
     if need == CHARGE:
         attacker = attacker._replace(trip=Trip(0, rules.charge_tiles, 0, False, False))
-    damage = forecast(state, attacker, target).outcomes[0].damage
-    survivor = target.with_hp(max(target.hp, damage + 1))
-    outcomes = forecast(state, attacker, survivor).outcomes
-    return damage, round(sum(each.chance * each.counter for each in outcomes))
+    return mean_blow(state, attacker, target)

@@ -8,7 +8,9 @@ from llm_arena.players.bots.draft import Draft, Order
 from llm_arena.players.bots.ground import Ground
 from llm_arena.players.bots.situation import Fighter, Situation
 from tactics_engine.grid import tiles_in
+from tactics_engine.sieves import restricted
 from tactics_engine.state import Unit
+from tactics_engine.structures import seizure
 
 # What an act gains, its kind, its target's tile, and the tiles from which it can be done.
 Offer = tuple[int, str, int, int]
@@ -42,10 +44,18 @@ class Chooser:
         for tile in tiles_in(stands):
             pull, holding, risk = appeal[tile]
             scores[tile] = pull + holding - risk * caution // 100 + int(draw() * noise) // 2
+        if prospects := self._situation.prospects:
+            values = self._situation.values(unit.kind)
+            for tile, toll in prospects.tolls(draft.state, unit).items():
+                if tile in scores:
+                    scores[tile] -= values[unit.hp] - values[max(0, unit.hp - toll)]
         stand = max(scores, key=scores.__getitem__)
         quiet = best = scores[stand]
         order = Order(number, stand)
-        for tile in tiles_in(stands & draft.state.board.structures & ~draft.outlook.held):
+        if prospects and type(restricted(draft.outlook, "attack", unit, 1)) is not int:
+            return 0, order  # all that it can do is move
+        sites = draft.state.board.structures & ~draft.outlook.held & ~self._situation.dormant
+        for tile in tiles_in(stands & sites):
             score = scores[tile] + self._seizing(draft, unit, tile) + int(draw() * noise)
             if score > best:
                 best, order = score, Order(number, tile, "seize")
@@ -63,7 +73,11 @@ class Chooser:
         situation = self._situation
         worth, left = situation.prizes[tile], situation.hp_left(draft.state, tile)
         hp = self._ground.hp_after_reply(unit, tile)
-        gain = situation.promise(worth, left - unit.hp, hp) - situation.promise(worth, left, hp)
+        force, shields = seizure(draft.state, unit.moved(tile, unit.at, None))
+        gain = situation.promise(worth, left - force, hp) - situation.promise(worth, left, hp)
+        for guard, damage in shields:
+            values = situation.values(guard.kind)
+            gain += values[guard.hp] - values[guard.hp - damage]
         return max(gain, worth // 50)
 
     def _offers(self, draft: Draft, unit: Unit, stands: int) -> Iterator[Offer]:
@@ -99,6 +113,13 @@ class Chooser:
         self, draft: Draft, unit: Unit, stands: int
     ) -> Iterator[tuple[Fighter, Strike, int]]:
         situation, state = self._situation, draft.state
+        if situation.prospects:
+            for tile in tiles_in(situation.grid.everywhere & self._targets(draft, unit)):
+                enemy = state.units[tile]
+                for stand, *blow in situation.prospects.blows(state, unit, stands, enemy):
+                    strike = Strike(situation.grid.rings[0, 0], 0, *blow)
+                    yield situation.fighter(state, enemy), strike, 1 << stand
+            return
         arm = situation.armoury.arm(unit)
         for tile in tiles_in(arm.zone[unit.tile] & self._targets(draft, unit)):
             target = situation.fighter(state, state.units[tile])
@@ -121,6 +142,8 @@ class Chooser:
                 spots = 0 if ability.near else stands
             else:
                 spots = stands & grid.ring(tile, ability.near, ability.far)
+            if situation.prospects and kind == "paralyze":
+                spots = situation.prospects.in_sight(draft.state, unit.kind, spots, tile)
             if spots and (gain := self._spell(draft, unit, kind, draft.state.units[tile])):
                 yield gain, kind, tile, spots
 

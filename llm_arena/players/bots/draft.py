@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tactics_engine import Action, State
-from tactics_engine.dice import LikeliestDice
+from tactics_engine.dice import MedianDice
 from tactics_engine.legality import move_mask
-from tactics_engine.sieves import SIEVES, Outlook, unfit
+from tactics_engine.sieves import SIEVES, Outlook, restricted, unfit
 from tactics_engine.state import Unit
 from tactics_engine.step import perform
 
-_DICE = LikeliestDice()
+_DICE = MedianDice()
 
 
 class Order(NamedTuple):
@@ -64,10 +64,15 @@ class Draft:
                 return None
             state, actions = state.copy(), (Action("move", unit.at, points[stand]),)
             perform(state, actions[0], _DICE)
+            if stand not in state.units:  # it would die on the way
+                return None
             outlook, unit = Outlook(state), state.units[stand]
-        if kind := kind or ("wait" if unit.hasted else None):
+        if not kind and unit.hasted and type(restricted(outlook, "wait", unit, 1)) is int:
+            kind = "wait"
+        if kind:
             aim = stand if target is None else target
-            if type(SIEVES[kind](outlook, kind, unit, 1 << aim)) is not int:
+            verdict = SIEVES[kind](outlook, kind, unit, 1 << aim)
+            if type(restricted(outlook, kind, unit, verdict)) is not int:
                 return None
             state = state if actions else state.copy()
             actions += (Action(kind, unit.at, None if target is None else points[target]),)

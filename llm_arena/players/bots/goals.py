@@ -23,7 +23,7 @@ class _Errand:
 
 def courses(situation: Situation) -> tuple[dict[int, Course], int]:
     """Each own unit's course, by number, and how many neutral structures nobody is sent to."""
-    weights, front = situation.weights, _front(situation)
+    weights, fronts = situation.weights, _fronts(situation)
     captures = [_Errand(tile, 1) for tile in situation.prizes if not _ally_on(situation, tile)]
     offers = [
         (_capture(situation, unit, errand.tile), unit.number, errand)
@@ -36,11 +36,11 @@ def courses(situation: Situation) -> tuple[dict[int, Course], int]:
             (situation.later(threat, _turns(situation, unit, steps)), unit.number, errand)
             for unit in situation.army
         ]
-    found = {unit.number: front for unit in situation.army}
+    found, units = fronts.copy(), {unit.number: unit for unit in situation.army}
     for promise, number, errand in sorted(offers, key=lambda offer: -offer[0]):
-        if promise >= weights.errand and found[number] is front and errand.places:
+        if promise >= weights.errand and found[number] is fronts[number] and errand.places:
             errand.places -= 1
-            steps = situation.steps_to(1 << errand.tile)
+            steps = situation.march_to(1 << errand.tile, units[number])
             found[number] = [(steps, weights.to_front + promise * weights.urge // 100)]
     return found, sum(errand.places for errand in captures if errand.tile in situation.stakes)
 
@@ -56,7 +56,7 @@ def _turns(situation: Situation, unit: Unit, steps: list[int]) -> int:
 
 
 def _capture(situation: Situation, unit: Unit, tile: int) -> int:
-    state, steps = situation.start, situation.steps_to(1 << tile)
+    state, steps = situation.start, situation.march_to(1 << tile, unit)
     if steps[unit.tile] == FAR or unit.paralysis:
         return 0
     left = situation.hp_left(state, tile) if tile == unit.tile else situation.full_hp[tile]
@@ -87,13 +87,15 @@ def _intruders(situation: Situation) -> list[tuple[Unit, int]]:
     return found
 
 
-def _front(situation: Situation) -> Course:
+def _fronts(situation: Situation) -> dict[int, Course]:
+    """Each own unit's course if it has no errand, by number."""
     weights, army = situation.weights, situation.army
-    course = [
-        (situation.steps_to(situation.hostile | situation.theirs), weights.to_front),
-        (situation.steps_to(situation.theirs & situation.board.masks[HQ]), weights.to_hq),
+    if not army:
+        return {}
+    centre = min(army, key=lambda unit: sum(distance(unit.at, other.at) for other in army))
+    pulls = [
+        (situation.hostile | situation.theirs, weights.to_front),
+        (situation.theirs & situation.board.masks[HQ], weights.to_hq),
+        (1 << centre.tile, weights.to_army),
     ]
-    if army:
-        centre = min(army, key=lambda unit: sum(distance(unit.at, other.at) for other in army))
-        course.append((situation.steps_to(1 << centre.tile), weights.to_army))
-    return course
+    return {u.number: [(situation.march_to(goals, u), rate) for goals, rate in pulls] for u in army}

@@ -5,13 +5,17 @@ It looks at no reply. Values are in gold, so that damage, healing and captures c
 
 from random import Random
 
-from llm_arena.players.bots.distances import steps_to
+from llm_arena.players.bots.distances import march_to, steps_to
+from llm_arena.players.bots.prospects import expected_toll
+from llm_arena.players.bots.stances import next_facing
 from tactics_engine import Action, View
 from tactics_engine.actions import END_TURN
 from tactics_engine.board import BUILDING, HQ, TOWER
 from tactics_engine.dice import pick
 from tactics_engine.grid import Point, distance
 from tactics_engine.lookahead import Option
+from tactics_engine.mechanics.dormancy import dormant
+from tactics_engine.ruleset import UnitType
 from tactics_engine.state import Unit
 from tactics_engine.structures import structure_hp
 
@@ -19,6 +23,7 @@ _PRIZES = {HQ: 2000, BUILDING: 600, TOWER: 400}
 _KILL_BONUS = 0.5  # of the victim's cost
 _COUNTER_WEIGHT = 0.6  # under 1, so that it takes even trades and games come to an end
 _RECRUITS = "WWWWKKBBMA"  # drawn from, among those that it can pay for
+_BARGAINS = 3  # of shuffled units, the best buys that it draws from instead
 
 
 class Greedy:
@@ -35,31 +40,42 @@ class Greedy:
             units = sorted(view.own_units, key=lambda unit: self._goals[unit.tile])
             self._waiting = [unit.number for unit in units]
         while self._waiting:
-            unit = next(each for each in view.own_units if each.number == self._waiting[0])
-            action = _order(view, unit, self._random)
+            unit = next((each for each in view.own_units if each.number == self._waiting[0]), None)
+            action = unit and _order(view, unit, self._random)  # it may have died on its way
             # After a move it chooses afresh, since fog may have cut the move short.
             if action is None or action.kind != "move":
                 del self._waiting[0]
             if action:
                 return action
-        return self._build(view) or END_TURN
+        return self._build(view) or next_facing(view) or END_TURN
 
     def _build(self, view: View) -> Action | None:
         if not (builds := view.builds()):
             return None
-        kind = pick(self._random, [code for code in _RECRUITS if code in builds] or list(builds))
+        liked = [code for code in _RECRUITS if code in builds]
+        if view.rules.shuffle_percent:
+            liked = sorted(builds, key=lambda code: -_thrift(view.rules.units[code]))[:_BARGAINS]
+        kind = pick(self._random, liked or list(builds))
         tiles = view.position.board.grid.tiles
         site = min(builds[kind], key=lambda at: self._goals[tiles[at]])
         return Action("create_unit", target=site, choice=kind)
 
 
+def _thrift(stats: UnitType) -> float:
+    """Fighting strength and speed, for the square of the price, since numbers count twice."""
+    toughness = stats.health / max(0.1, 1 - stats.defence / 20)
+    return toughness * stats.attack_at(stats.far) * (2 + stats.movement) / max(1, stats.cost) ** 2
+
+
 def _order(view: View, unit: Unit, random: Random) -> Action | None:
-    valued = [(_value(view, unit, option), option) for option in view.options(unit)]
+    occupying = unit.at in dormant(view.position)
+    options = (each for each in view.options(unit) if not occupying or each.stand == unit.at)
+    valued = [(_value(view, unit, option), option) for option in options]
     best = max((value for value, _ in valued), default=0)
     option = pick(random, [each for value, each in valued if value == best]) if best > 0 else None
     if option and option.stand == unit.at:
         return option.action
-    stand = option.stand if option else _advance(view, unit, random)
+    stand = option.stand if option else unit.at if occupying else _advance(view, unit, random)
     return None if stand == unit.at else Action("move", unit.at, stand)
 
 
@@ -71,7 +87,9 @@ def _value(view: View, unit: Unit, option: Option) -> float:
         prize = _PRIZES[kind if state.owner(tile) else BUILDING if kind == HQ else kind]
         # Leaving a structure throws away the progress made on it.
         staying = 1.5 if option.stand == unit.at else 1
-        return prize * staying * min(1, unit.hp / structure_hp(state, tile))
+        force, shields = view.seizure(unit, option.stand)
+        harm = sum(_loss(view, guard, guard.hp - damage) for guard, damage in shields)
+        return prize * staying * min(1, force / structure_hp(state, tile)) + harm
     if option.forecast:
         return sum(
             float(hit.chance)
@@ -99,22 +117,29 @@ def _advance(view: View, unit: Unit, random: Random) -> Point:
     if not stands:
         return unit.at
     state = view.position
-    steps = _steps_to_prizes(view)
+    steps = march_to(view.rules, state.board.filled(), unit.kind, _prizes(view))
+    tiles = state.board.grid.tiles
+    tolls = {at: expected_toll(state, unit, tiles[at]) for at in view.perils(unit)}
+    stands = [at for at in stands if 2 * tolls.get(at, 0) < unit.hp]
     yards = state.board.grid.points_in(state.holdings[view.seat] & state.board.masks[BUILDING])
     enemies = [enemy.at for enemy in view.enemy_units]
 
     def cost(point: Point) -> tuple[bool, int, int]:
         # Off its own Buildings first of all, where it would block a recruit.
         nearest_enemy = min((distance(point, enemy) for enemy in enemies), default=0)
-        return point in yards, steps[state.board.grid.tiles[point]], nearest_enemy
+        return point in yards, steps[tiles[point]] + tolls.get(point, 0), nearest_enemy
 
     least = min(map(cost, [*stands, unit.at]))
     return pick(random, [point for point in [*stands, unit.at] if cost(point) == least])
 
 
-def _steps_to_prizes(view: View) -> list[int]:
-    """To enemies, and to the structures that its side neither owns nor stands on."""
-    state, board = view.position, view.position.board.filled()
+def _prizes(view: View) -> int:
+    """Enemies, and the structures that its side neither owns nor stands on."""
+    state = view.position
     ours = state.friends(view.seat) | sum(state.holdings[seat] for seat in state.teams[view.seat])
-    prizes = state.board.structures & ~ours | sum(state.armies) & ~state.friends(view.seat)
-    return steps_to(board.grid, board.walkable, prizes)
+    return state.board.structures & ~ours | sum(state.armies) & ~state.friends(view.seat)
+
+
+def _steps_to_prizes(view: View) -> list[int]:
+    board = view.position.board.filled()
+    return steps_to(board.grid, board.walkable, _prizes(view))

@@ -3,6 +3,7 @@
 from functools import partial
 
 from llm_arena.players.bots.goals import courses
+from llm_arena.players.bots.prospects import exposure
 from llm_arena.players.bots.situation import Situation
 from tactics_engine.board import BUILDING
 from tactics_engine.grid import Lazy, distance
@@ -38,24 +39,29 @@ class Ground:
     def _zone(self, enemy: Unit) -> int:
         """The tiles that an enemy could hit, with nobody in its way."""
         situation = self._situation
-        zone = reach(situation.rules, situation.board, enemy, situation.board.walkable)
+        board = situation.board
+        zone = reach(situation.rules, board, enemy, board.walkable, hostile=situation.ours)
         for _ in range(situation.rules.units[enemy.kind].far):
             zone = situation.grid.spread(zone)
         return zone
 
-    def _blows_against(self, number: int) -> list[tuple[int, int]]:
+    def _blows_against(self, number: int) -> list[tuple[int, int, Unit]]:
         armoury, unit = self._situation.armoury, self._own[number]
         arm = armoury.arm(unit)
         blows = [
-            (armoury.arm(enemy).strikes[arm][0].damage, zone)
+            (armoury.arm(enemy).strikes[arm][0].damage, zone, enemy)
             for enemy, zone in self._zones
             if zone & arm.walk[unit.tile]
         ]
-        return sorted(blows, reverse=True)
+        return sorted(blows, key=lambda blow: blow[:2], reverse=True)
 
     def _damage(self, number: int, tile: int) -> int:
         bit = 1 << tile
-        return sum([hit for hit, zone in self._blows[number] if zone & bit][:_MOST_ATTACKERS])
+        hits = [blow for blow in self._blows[number] if blow[1] & bit][:_MOST_ATTACKERS]
+        state, unit = self._situation.start, self._own[number]
+        if not state.rules.own_steps:
+            return sum([hit for hit, _, _ in hits])
+        return round(sum(hit * exposure(state, enemy, unit, tile) for hit, _, enemy in hits))
 
     def _caution_of(self, number: int) -> int:
         """Among stronger friends a unit risks less: the enemy has other targets, and an answer."""
@@ -79,6 +85,8 @@ class Ground:
                 pull += situation.weights.resting
             if state.board.masks[BUILDING] >> tile & 1:
                 holding = -situation.weights.blocking
+        elif situation.dormant >> tile & 1:
+            holding = situation.later(situation.prizes.get(tile, 0), 1 + (tile != unit.tile))
         elif worth := situation.prizes.get(tile):
             left, hp = situation.hp_left(state, tile), self.hp_after_reply(unit, tile)
             afresh = situation.promise(situation.later(worth, 1), situation.full_hp[tile], hp)

@@ -104,7 +104,7 @@ def _mirrored(view: View) -> tuple[Board, list[int]]:
     """Fair maps are symmetric, so the far side is guessed from the near one while the two agree."""
     state, seat = view.position, view.seat
     masks, holdings = dict(state.board.masks), state.holdings.copy()
-    grid, explored = state.board.grid, sum(masks.values())
+    grid, explored, levels = state.board.grid, sum(masks.values()), state.board.levels
     hqs, own_hqs = masks[HQ], masks[HQ] & holdings[seat]
     for turn in _symmetries(grid) if explored != grid.everywhere else []:
 
@@ -120,8 +120,9 @@ def _mirrored(view: View) -> tuple[Board, list[int]]:
         twin = state.owner(tiles_in(image(own_hqs))[0]) if own_hqs else 0
         holdings[twin] |= image(holdings[seat]) & ~explored if twin else 0
         masks = {code: mask | images[code] & ~explored for code, mask in masks.items()}
+        levels = tuple(level | image(level) & ~explored for level in levels)
         explored = sum(masks.values())
-    return Board(grid, masks).filled(), holdings
+    return Board(grid, masks, levels).filled(), holdings
 
 
 def _symmetries(grid: Grid) -> list[Callable[[int, int], Point]]:

@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from llm_arena.players.bots.arms import CHARGE, FLANK, Arm, armoury
-from llm_arena.players.bots.distances import steps_to
+from llm_arena.players.bots.distances import march_to, steps_to
 from llm_arena.players.bots.intel import Guess
+from llm_arena.players.bots.prospects import Prospects
 from llm_arena.players.bots.weights import Weights
 from tactics_engine import State, View
 from tactics_engine.board import BUILDING, HQ, MOUNTAIN
 from tactics_engine.grid import Lazy, tiles_in
+from tactics_engine.mechanics.dormancy import dormant
 from tactics_engine.state import Unit
 
 _LONGEST_WAIT = 16  # turns, beyond which a prize is not discounted further
@@ -33,6 +35,8 @@ class Situation:
 
         self.start = state = view.hypothetical()
         state.board = view.position.board  # no order may enter an unexplored tile
+        self.prospects = Prospects(state) if self.rules.mechanics else None
+        self.dormant = sum(1 << self.grid.tiles[at] for at in dormant(state))
         self.side = state.teams[self.seat]
         self.friends = [unit for unit in state.units.values() if unit.owner in self.side]
         self.enemies = [unit for unit in state.units.values() if unit.owner not in self.side]
@@ -122,3 +126,6 @@ class Situation:
 
     def steps_to(self, goals: int) -> list[int]:
         return steps_to(self.grid, self.board.walkable, goals)
+
+    def march_to(self, goals: int, unit: Unit) -> list[int]:
+        return march_to(self.rules, self.board, unit.kind, goals)

@@ -46,6 +46,9 @@ class Side:
         self.mask ^= 1 << tile ^ 1 << stand
 
 
+_NOBODY = Side({}, {})
+
+
 class Skirmish:
     def __init__(self, situation: Situation) -> None:
         self._situation = situation
@@ -79,7 +82,10 @@ class Skirmish:
                 pressure[target] -= damage
 
     def _span(self, tile: int, fighter: Fighter, them: Side) -> int:
-        key = fighter.unit.kind, tile, them.mask & fighter.arm.walk[tile]
+        near = fighter.arm.walk[tile]
+        if them.mask and self._situation.prospects:  # roads make `walk` far wider than the truth
+            near = self._span(tile, fighter, _NOBODY)
+        key = fighter.unit.kind, tile, them.mask & near
         span = self._spans.get(key)
         if span is None:
             board, unit = self._situation.board, fighter.unit

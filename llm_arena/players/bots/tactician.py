@@ -7,10 +7,12 @@ from llm_arena.players.bots.draft import Draft
 from llm_arena.players.bots.intel import Intel
 from llm_arena.players.bots.planner import Planner
 from llm_arena.players.bots.situation import Situation
+from llm_arena.players.bots.stances import next_facing
 from llm_arena.players.bots.weights import TACTICIAN
 from tactics_engine import Action, State, View
 from tactics_engine.actions import END_TURN
-from tactics_engine.dice import LikeliestDice
+from tactics_engine.dice import MedianDice
+from tactics_engine.mechanics.discipline import ROUTED
 from tactics_engine.step import perform
 
 
@@ -34,9 +36,11 @@ class Tactician:
             self._plan = deque(action for each in draft.history() for action in each.actions)
             self._plan += [*planner.recruiter.builds(draft.outlook), END_TURN]
             self._foreseen = situation.start.copy()
+        if self._plan[0] == END_TURN and (facing := next_facing(view)):
+            return facing
         action = self._plan.popleft()
         assert self._foreseen
-        perform(self._foreseen, action, LikeliestDice())
+        perform(self._foreseen, action, MedianDice())
         return action
 
     def _choose(self, planner: Planner) -> Draft:
@@ -46,6 +50,8 @@ class Tactician:
         assert self._foreseen
         foreseen = self._foreseen.units
         return self._foreseen.turn != view.position.turn or any(
-            tile not in foreseen or foreseen[tile].hp != unit.hp
+            tile not in foreseen
+            or foreseen[tile].hp != unit.hp
+            or foreseen[tile].tag(ROUTED) != unit.tag(ROUTED)
             for tile, unit in view.position.units.items()
         )

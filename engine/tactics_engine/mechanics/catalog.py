@@ -1,0 +1,85 @@
+"""Every mechanic, the named sets of them, and their settings as plain data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import Field, fields, replace
+from typing import Any
+
+from tactics_engine import settings
+from tactics_engine.mechanic import Mechanic
+from tactics_engine.mechanics import control, elevation, hazards, penalties, terrain_costs
+from tactics_engine.mechanics.comeback import Comeback
+from tactics_engine.mechanics.dice_pools import DicePools
+from tactics_engine.mechanics.discipline import Discipline
+from tactics_engine.mechanics.dormancy import Dormancy
+from tactics_engine.mechanics.facing import Facing
+from tactics_engine.mechanics.garrison import Garrison
+from tactics_engine.mechanics.line_of_sight import LineOfSight
+from tactics_engine.mechanics.standing_orders import StandingOrders
+from tactics_engine.mechanics.terrain_defence import TerrainDefence
+
+# They apply in this order, whatever a file's. Costs are set before they are scaled, the comeback
+# bonus comes off a seizure before a garrison takes it, and units turn once they have all moved.
+VARIANTS: Mapping[str, tuple[Mechanic, ...]] = {
+    "march": (
+        terrain_costs.Eighths(), terrain_costs.FirstStep(), terrain_costs.Rivers(),
+        terrain_costs.Flying(), terrain_costs.Scout(), terrain_costs.MasterScout(),
+        control.EnemyRoads(), control.Outposts(), control.ZoneOfControl(), StandingOrders(),
+    ),
+    "wartiles": (
+        DicePools(), penalties.MovingShot(), penalties.LongRange(), penalties.Cover(),
+        penalties.Weakened(), Discipline(), hazards.DangerousTerrain(),
+    ),
+    "heights": (
+        Facing(), elevation.HighGround(), elevation.Climbing(), elevation.HeightRange(),
+        LineOfSight(), TerrainDefence(),
+    ),
+    "attrition": (Comeback(), hazards.PassThrough(), Garrison(), Dormancy()),
+}  # fmt: skip
+MECHANICS = {each.name: each for variant in VARIANTS.values() for each in variant}
+
+
+def mechanics_to_dict(mechanics: Sequence[Mechanic]) -> dict[str, Any]:
+    """With every number, so that a record does not depend on today's defaults."""
+
+    def plain(field: "Field[Any]", value: Any) -> Any:
+        if isinstance(value, int):
+            return value
+        return dict(value) if field.metadata else list(value)
+
+    return {
+        each.name: {field.name: plain(field, getattr(each, field.name)) for field in fields(each)}
+        for each in mechanics
+    }
+
+
+def switch(inherited: Sequence[Mechanic], switches: object) -> tuple[Mechanic, ...]:
+    """Each switch is true, false, or a table of the mechanic's numbers."""
+    given: dict[str, Any] = {each.name: True for each in inherited}
+    given |= settings.table("mechanics", switches, MECHANICS)
+    return tuple(
+        _set(default, given[name])
+        for name, default in MECHANICS.items()
+        if given.get(name, False) is not False
+    )
+
+
+def _set(mechanic: Mechanic, given: object) -> Mechanic:
+    where, known = f"mechanics.{mechanic.name}", {field.name: field for field in fields(mechanic)}
+    if given is True or given == {}:
+        return mechanic
+    expected = f"true, false or a table of {', '.join(known)}" if known else "true or false"
+    settings.require(bool(known) and isinstance(given, Mapping), where, given, expected)
+    changes: dict[str, Any] = {}
+    for key, value in settings.table(where, given, known).items():
+        default, bounds = getattr(mechanic, key), known[key].metadata.get("bounds")
+        if bounds is None:
+            changes[key] = settings.unit_codes(f"{where}.{key}", value, least=0)
+        elif isinstance(default, int):
+            changes[key] = settings.whole(f"{where}.{key}", value, *bounds)
+        else:
+            entries = dict(default) | settings.table(f"{where}.{key}", value, dict(default))
+            changes[key] = tuple(
+                (code, settings.whole(f"{where}.{key}.{code}", entry, *bounds))
+                for code, entry in entries.items()
+            )
+    return replace(mechanic, **changes)

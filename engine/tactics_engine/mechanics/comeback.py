@@ -1,0 +1,53 @@
+"""The fewer structures a side holds, the less damage it takes.
+
+The bonuses are set as each turn starts, and told to all: damage would give them away anyway.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from tactics_engine.damage import Blow, Ratio
+from tactics_engine.mechanic import DamageStep, Mechanic, number
+from tactics_engine.state import State, Unit
+from tactics_engine.structures import Seizure
+
+
+@dataclass(frozen=True)
+class Comeback(Mechanic):
+    name = "comeback"
+    damage_steps = (DamageStep("comeback", rounded=False),)
+    percent: int = number(30, 0, 90)  # for a side with a tenth of the leader's; in a straight line
+
+    def bonus(self, held: int, lead: int) -> int:
+        return self.percent * 10 * (lead - held) // (9 * lead) if lead else 0
+
+    def begin_turn(self, state: State) -> None:
+        held = [sum(state.holdings[ally].bit_count() for ally in side) for side in state.teams]
+        bonuses = tuple(
+            self.bonus(count, max(held)) if seat and seat not in state.eliminated else 0
+            for seat, count in enumerate(held)
+        )
+        state.ledger = {**state.ledger, self.name: bonuses}
+
+    def multiplier(self, step: str, blow: Blow) -> Ratio | None:
+        bonus = comeback_bonus(blow.state, blow.victim.owner)
+        return (100 - bonus, 100) if bonus else None
+
+    def resist(self, state: State, unit: Unit, seizure: Seizure) -> Seizure:
+        bonus = comeback_bonus(state, state.owner(unit.tile))
+        return seizure._replace(force=max(1, seizure.force * (100 - bonus) // 100))
+
+    def reveal(self, state: State, seat: int) -> Any:
+        return state.ledger[self.name]
+
+    def restore(self, state: State, saved: Any) -> Any:
+        valid = all(type(bonus) is int and 0 <= bonus <= 100 for bonus in saved)
+        if not valid or len(saved) != len(state.teams):
+            raise ValueError("the comeback bonuses are not a percentage for each seat")
+        return tuple(saved)
+
+
+def comeback_bonus(state: State, seat: int) -> int:
+    """The percentage off the damage to a seat's units and structures. 0 under other rules."""
+    bonuses = state.ledger.get(Comeback.name)
+    return int(bonuses[seat]) if bonuses else 0

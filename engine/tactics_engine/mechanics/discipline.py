@@ -1,0 +1,115 @@
+"""The loser of a melee tests its discipline. If it fails, it spends its next turn in retreat."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import ClassVar
+
+from tactics_engine.actions import END_TURN, Action
+from tactics_engine.combat import Outcome
+from tactics_engine.dice import Dice
+from tactics_engine.events import Attacked, Event, Obeyed, TookTest
+from tactics_engine.grid import distance, tiles_in
+from tactics_engine.legality import move_mask
+from tactics_engine.mechanic import Mechanic, Stages, Table, Tag, table
+from tactics_engine.mechanics.penalties import is_weakened
+from tactics_engine.movement import known_routes
+from tactics_engine.refusals import Code
+from tactics_engine.ruleset import Ruleset
+from tactics_engine.sieves import Outlook, unfit
+from tactics_engine.state import State, Unit
+from tactics_engine.step import unfold
+
+ROUTED, NEXT_TURN, THIS_TURN = "routed", "next turn", "this turn"
+_VALUES = {"W": 4, "M": 3, "C": 3, "A": 3, "K": 5, "R": 3, "S": 3, "B": 4}
+_FINISHING = ("wait", "face")
+
+
+@dataclass(frozen=True)
+class Discipline(Mechanic):
+    name = "discipline"
+    tags: ClassVar = {ROUTED: Tag((NEXT_TURN, THIS_TURN), public=True)}
+    values: Table = table(_VALUES, 0, 6)
+
+    def failure(self, rules: Ruleset, unit: Unit) -> Fraction:
+        """The chance that the lower of two dice, or a weakened unit's one, is above its value."""
+        one = Fraction(6 - dict(self.values)[unit.kind], 6)
+        return one if is_weakened(rules, unit) else one * one
+
+    def sequels(
+        self, attacker: Unit, target: Unit, outcome: Outcome, rules: Ruleset
+    ) -> dict[str, Fraction]:
+        pair = attacker.with_hp(outcome.attacker_hp), target.with_hp(outcome.target_hp)
+        loser = _loser(*pair, outcome.damage, outcome.counter)
+        if loser is None or not (chance := self.failure(rules, loser)):
+            return {}
+        return {"attacker_routed" if loser is pair[0] else "target_routed": chance}
+
+    def after(self, state: State, action: Action, events: list[Event], dice: Dice) -> Stages:
+        hit = events[0]
+        if not (isinstance(hit, Attacked) and hit.unit and hit.target):
+            return
+        attacker, target = state.find(hit.unit), state.find(hit.target)
+        loser = attacker and target and _loser(attacker, target, hit.damage or 0, hit.counter or 0)
+        if loser:
+            chance = self.failure(state.rules, loser)
+            failed = dice.roll([1 - chance, chance]) if 0 < chance < 1 else chance
+            if failed:
+                state.place(loser.tagged(ROUTED, NEXT_TURN))
+            yield [TookTest(loser.ref, passed=not failed)]
+
+    def begin_turn(self, state: State) -> None:
+        for unit in state.army(state.mover):
+            if unit.tag(ROUTED):
+                state.place(unit.tagged(ROUTED, THIS_TURN))
+
+    def disarms(self, unit: Unit) -> bool:
+        return unit.tag(ROUTED) == NEXT_TURN
+
+    def restrict(self, outlook: Outlook, kind: str, unit: Unit, tiles: int) -> int | Code:
+        if not unit.tag(ROUTED) or kind == "cancel":
+            return tiles
+        if kind == "move":
+            return tiles & ~_no_further(outlook, unit) or Code.ROUTED
+        return tiles if kind in _FINISHING and not move_mask(outlook, unit) else Code.ROUTED
+
+    def before(self, state: State, action: Action, dice: Dice) -> Stages:
+        """As the turn ends, a routed unit that its player has not moved falls back by itself."""
+        if action != END_TURN:
+            return
+        for ref in [u.ref for u in state.army(state.mover) if u.tag(ROUTED) == THIS_TURN]:
+            unit = None if state.result else state.find(ref)
+            if unit and not unfit(unit) and (goal := _refuge(state, unit)) is not None:
+                yield [Obeyed(ref, "retreat")]
+                yield from unfold(
+                    state, Action("move", unit.at, state.board.grid.points[goal]), dice
+                )
+            if unit := state.find(ref):
+                state.place(unit.tagged(ROUTED, None))
+
+
+def _loser(attacker: Unit, target: Unit, damage: int, counter: int) -> Unit | None:
+    """Of two units as the fight left them: the one that took more, if it was a melee."""
+    if distance(attacker.at, target.at) > 1 or not (attacker.hp and target.hp) or damage == counter:
+        return None
+    return target if damage > counter else attacker
+
+
+def _no_further(outlook: Outlook, unit: Unit) -> int:
+    """The tiles that are no further from the nearest known enemy than the unit is."""
+    grid = outlook.state.board.grid
+    near = outlook.enemies & grid.everywhere
+    while near and not near >> unit.tile & 1:
+        near = grid.spread(near)
+    return near
+
+
+def _refuge(state: State, unit: Unit) -> int | None:
+    """The tile furthest from known enemies, by a harmless route if there is one."""
+    outlook, grid = Outlook(state), state.board.grid
+    goals = move_mask(outlook, unit)
+    goals = goals & ~known_routes(state, unit).harmful or goals
+    near = outlook.enemies & grid.everywhere
+    while near and goals & ~grid.spread(near):
+        near = grid.spread(near)
+    furthest = tiles_in(goals & ~near)
+    return min(furthest, key=lambda tile: distance(unit.at, grid.points[tile]), default=None)

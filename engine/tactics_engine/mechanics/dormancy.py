@@ -1,0 +1,85 @@
+"""An eliminated player's structures lie dormant. They decay, and are taken by standing on them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from tactics_engine.events import Decayed, Event, Occupied
+from tactics_engine.grid import Point, tiles_in
+from tactics_engine.mechanic import Mechanic, number
+from tactics_engine.refusals import Code
+from tactics_engine.sieves import Outlook
+from tactics_engine.state import NOBODY, State, Unit
+from tactics_engine.structures import capture, set_hp, structure_type
+
+
+class Dormant(NamedTuple):
+    x: int
+    y: int
+    level: int
+    occupier: int = NOBODY
+    held: int = 0  # turns that the occupier has ended there
+
+
+@dataclass(frozen=True)
+class Dormancy(Mechanic):
+    name = "dormancy"
+    levels: int = number(6, 1)  # one goes in each round in which the structure is empty
+    turns: int = number(2, 1)  # that a player must end on it, in a row
+
+    def begin_turn(self, state: State) -> None:
+        if self.name not in state.ledger:
+            self._keep(state, ())
+
+    def drop_out(self, state: State, seat: int) -> None:
+        grid, tiles = state.board.grid, tiles_in(state.holdings[seat])
+        for tile in tiles:
+            set_hp(state, tile, structure_type(state, tile).health)
+        fallen = [Dormant(*grid.points[tile], self.levels) for tile in tiles]
+        self._keep(state, [*dormant(state).values(), *fallen])
+
+    def restrict(self, outlook: Outlook, kind: str, unit: Unit, tiles: int) -> int | Code:
+        return Code.DORMANT if kind == "seize" and unit.at in dormant(outlook.state) else tiles
+
+    def finish_turn(self, state: State) -> list[Event]:
+        events: list[Event] = []
+        last = all(seat <= state.mover or seat in state.eliminated for seat in state.seats)
+        kept = []
+        for at, site in dormant(state).items():
+            tile = state.board.grid.tiles[at]
+            unit, kind = state.units.get(tile), structure_type(state, tile)
+            if unit is None or unit.owner != site.occupier:
+                site = Dormant(*at, site.level)
+            if unit and unit.owner == state.mover:
+                site = site._replace(occupier=unit.owner, held=site.held + 1)
+                if site.held >= self.turns:
+                    events += capture(state, unit, max(1, kind.health * site.level // self.levels))
+                    continue
+                events.append(Occupied(unit.ref, at, kind.code, self.turns - site.held))
+            elif last and unit is None:
+                site = site._replace(level=site.level - 1)
+                events.append(Decayed(at, kind.code, site.level))
+            kept += [site] if site.level else []
+        self._keep(state, kept)
+        return events
+
+    def reveal(self, state: State, seat: int) -> Any:
+        visible, tiles = state.knowledge[seat].visible, state.board.grid.tiles
+        return tuple(site for at, site in dormant(state).items() if visible >> tiles[at] & 1)
+
+    def restore(self, state: State, saved: Any) -> Any:
+        sites = tuple(Dormant(*site) for site in saved)
+        unowned = state.board.grid.points_in(state.board.structures & ~sum(state.holdings))
+        for site in sites:
+            whole = all(type(value) is int and value >= 0 for value in site)
+            if not whole or site[:2] not in unowned or not 0 < site.level <= self.levels:
+                raise ValueError(f"{list(site)} is not a dormant structure")
+        return sites
+
+    def _keep(self, state: State, sites: Iterable[Dormant]) -> None:
+        state.ledger = {**state.ledger, self.name: tuple(sorted(sites))}
+
+
+def dormant(state: State) -> dict[Point, Dormant]:
+    """In a View, only those in sight."""
+    return {(site.x, site.y): site for site in state.ledger.get(Dormancy.name, ())}

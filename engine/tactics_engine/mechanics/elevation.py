@@ -1,0 +1,64 @@
+"""What the heights of tiles do to damage, movement and range."""
+
+from dataclasses import dataclass
+
+from tactics_engine.board import HEIGHTS, ROAD
+from tactics_engine.damage import Blow, Ratio
+from tactics_engine.mechanic import DamageStep, Mechanic, Table, number, table
+from tactics_engine.routes import Going
+from tactics_engine.ruleset import CLASSIC, UnitType
+
+
+@dataclass(frozen=True)
+class HighGround(Mechanic):
+    name = "high_ground"
+    features = (HEIGHTS,)
+    damage_steps = (
+        DamageStep("high_ground", rounded=False),
+        DamageStep("low_ground", rounded=False),
+    )
+    step_percent: int = number(10)
+    least_percent: int = number(70, 0, 100)
+    most_percent: int = number(150, 100)
+
+    def multiplier(self, step: str, blow: Blow) -> Ratio | None:
+        board = blow.state.board
+        above = board.height(blow.striker.tile) - board.height(blow.victim.tile)
+        if not above or (above > 0) != (step == "high_ground"):
+            return None
+        return min(self.most_percent, max(self.least_percent, 100 + above * self.step_percent)), 100
+
+
+@dataclass(frozen=True)
+class Climbing(Mechanic):
+    """Going up costs movement, except onto a road. A unit jumps only so far up or down."""
+
+    name = "climbing"
+    features = (HEIGHTS,)
+    cost: int = number(1)  # of each step up
+    jumps: Table = table(dict.fromkeys(CLASSIC.units, 2) | {"K": 1, "R": 3, "B": 3}, 0, 9)
+    drop_bonus: int = number(1, 0, 9)
+
+    def pave(self, going: Going) -> None:
+        board, jump = going.board, dict(self.jumps)[going.stats.code]
+
+        def toll(start: int, tile: int, cost: int) -> int | None:
+            rise = board.height(tile) - board.height(start)
+            if not -jump - self.drop_bonus <= rise <= jump:
+                return None
+            stairs = board.masks[ROAD] >> tile & 1
+            return cost if stairs else cost + max(0, rise) * self.cost * going.scale
+
+        going.tolls.append(toll)
+
+
+@dataclass(frozen=True)
+class HeightRange(Mechanic):
+    """A ranged unit reaches a tile further for every so many `steps` above its target."""
+
+    name = "height_range"
+    features = (HEIGHTS,)
+    steps: int = number(2, 1, 9)
+
+    def extra_range(self, stats: UnitType, above: int) -> int:
+        return max(0, above) // self.steps if stats.far > 1 else 0

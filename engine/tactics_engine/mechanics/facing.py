@@ -1,0 +1,90 @@
+"""Units face a direction, and are hit harder from the side and from behind."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from tactics_engine.abilities import spend_action
+from tactics_engine.actions import END_TURN, Action
+from tactics_engine.damage import Blow, Ratio
+from tactics_engine.dice import Dice
+from tactics_engine.events import Event, Faced
+from tactics_engine.grid import Point
+from tactics_engine.mechanic import DamageStep, Mechanic, Stages, Tag, number
+from tactics_engine.refusals import Code
+from tactics_engine.sieves import Outlook
+from tactics_engine.state import FACED, READY, State, Unit
+
+FACING = "facing"
+DIRECTIONS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
+
+
+def direction_of(start: Point, end: Point) -> str:
+    """Along the longer axis. An exact diagonal turns anticlockwise, so no seat is favoured."""
+    dx, dy = end[0] - start[0], end[1] - start[1]
+    if abs(dx) > abs(dy) or (abs(dx) == abs(dy) and dx * dy > 0):
+        return "right" if dx > 0 else "left"
+    return "up" if dy < 0 else "down"
+
+
+def aspect(facing: str, at: Point, attacker: Point) -> str:
+    """Front, side or back. An exact diagonal counts as the one that is kinder to the target."""
+    (fx, fy), dx, dy = DIRECTIONS[facing], attacker[0] - at[0], attacker[1] - at[1]
+    ahead, aside = dx * fx + dy * fy, abs(dx * fy - dy * fx)
+    return "front" if ahead >= aside else "back" if -ahead > aside else "side"
+
+
+@dataclass(frozen=True)
+class Facing(Mechanic):
+    name = "facing"
+    tags: ClassVar = {FACING: Tag(tuple(DIRECTIONS), public=True)}
+    tools: ClassVar = {"face": tuple(DIRECTIONS)}
+    damage_steps = (DamageStep("side_hit", rounded=False), DamageStep("back_hit", rounded=False))
+    side_percent: int = number(125)
+    back_percent: int = number(150)
+
+    def multiplier(self, step: str, blow: Blow) -> Ratio | None:
+        facing = blow.victim.tag(FACING)
+        if blow.is_counter or not facing:  # an attacker faces its target
+            return None
+        if step != f"{aspect(facing, blow.victim.at, blow.striker.at)}_hit":
+            return None
+        return self.side_percent if step == "side_hit" else self.back_percent, 100
+
+    def objection(self, outlook: Outlook, tool: str, unit: Unit) -> Code | None:
+        if unit.paralysis:
+            return Code.PARALYZED
+        return Code.ALREADY_FACED if unit.phase is FACED else None
+
+    def carry_out(self, state: State, action: Action, dice: Dice) -> Stages:
+        assert action.source and action.choice
+        tile = state.board.grid.tiles[action.source]
+        unit = state.units[tile].tagged(FACING, action.choice)
+        state.place(unit)
+        refreshed = spend_action(state, tile) if unit.phase is READY else []
+        if not refreshed:
+            state.place(state.units[tile].in_phase(FACED))
+        yield [Faced(unit.ref, action.choice), *refreshed]
+
+    def before(self, state: State, action: Action, dice: Dice) -> Stages:
+        """A unit that finishes turns to its target, or else the way that it went."""
+        if action == END_TURN:
+            for unit in state.army(state.mover):
+                _turn(state, unit, None)
+        elif action.source and action.kind not in ("move", "cancel"):
+            _turn(state, state.units[state.board.grid.tiles[action.source]], action.target)
+        return iter(())
+
+    def after(self, state: State, action: Action, events: list[Event], dice: Dice) -> Stages:
+        if action.kind == "create_unit" and action.target:
+            grid, (x, y) = state.board.grid, action.target
+            inward = direction_of((2 * x, 2 * y), (grid.width - 1, grid.height - 1))
+            state.place(state.units[grid.tiles[x, y]].tagged(FACING, inward))
+        return iter(())
+
+
+def _turn(state: State, unit: Unit, target: Point | None) -> None:
+    if target and target != unit.at:
+        state.place(unit.tagged(FACING, direction_of(unit.at, target)))
+    elif unit.trip and unit.trip.origin != unit.tile:
+        origin = state.board.grid.points[unit.trip.origin]
+        state.place(unit.tagged(FACING, direction_of(origin, unit.at)))

@@ -1,0 +1,42 @@
+"""A side's units on and next to its structure take a seizure in its place, and repair it."""
+
+from dataclasses import dataclass
+
+from tactics_engine.events import Event
+from tactics_engine.grid import tiles_in
+from tactics_engine.mechanic import Mechanic, number
+from tactics_engine.state import NOBODY, State, Unit
+from tactics_engine.structures import Seizure, recover, structure_type
+
+
+@dataclass(frozen=True)
+class Garrison(Mechanic):
+    name = "garrison"
+    repair_percent: int = number(10, 0, 100)  # of the structure's full HP, for each unit
+    most_repairers: int = number(10)
+
+    def resist(self, state: State, unit: Unit, seizure: Seizure) -> Seizure:
+        """Each guard is used up before the next is touched, the most wounded first."""
+        force, shields = seizure.force, []
+        for guard in sorted(_guards(state, unit.tile), key=lambda guard: guard.hp):
+            if taken := min(force, guard.hp):
+                shields.append((guard, taken))
+                force -= taken
+        return Seizure(force, tuple(shields))
+
+    def finish_turn(self, state: State) -> list[Event]:
+        events, friends = [], state.friends(state.mover)
+        for tile in sorted(state.structure_hp):
+            besieged = tile in state.units and not friends >> tile & 1
+            if state.owner(tile) == state.mover and not besieged:
+                crew = min(self.most_repairers, len(_guards(state, tile)))
+                if gain := structure_type(state, tile).health * self.repair_percent * crew // 100:
+                    events.append(recover(state, tile, gain))
+        return events
+
+
+def _guards(state: State, tile: int) -> list[Unit]:
+    if (owner := state.owner(tile)) == NOBODY:
+        return []
+    posts = state.board.grid.ring(tile, 0, 1) & state.friends(owner)
+    return [state.units[post] for post in tiles_in(posts)]

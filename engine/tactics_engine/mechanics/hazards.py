@@ -1,0 +1,52 @@
+"""Steps that hurt."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from tactics_engine.board import DANGER
+from tactics_engine.damage import CERTAIN, Blow, fixed_damage
+from tactics_engine.mechanic import Mechanic, number
+from tactics_engine.mechanics.dice_pools import HP_A_WOUND
+from tactics_engine.perils import Peril
+from tactics_engine.routes import Going
+from tactics_engine.state import State, Unit
+
+
+@dataclass(frozen=True)
+class DangerousTerrain(Mechanic):
+    """A die for each step into it, and a wound on a 1."""
+
+    name = "dangerous_terrain"
+    features = (DANGER,)
+    wound: int = number(HP_A_WOUND, 1)
+
+    def pave(self, going: Going) -> None:
+        going.harmful |= going.board.masks[DANGER]
+
+    def perils(self, state: State, unit: Unit, route: Sequence[int]) -> list[Peril]:
+        steps = sum(state.board.masks[DANGER] >> tile & 1 for tile in route)
+        return [Peril(self.name, Fraction(1, 6), self.wound)] * steps
+
+
+@dataclass(frozen=True)
+class PassThrough(Mechanic):
+    """A unit may cross a known enemy, and takes some rounds of that enemy's counter."""
+
+    name = "pass_through"
+    rounds: int = number(6)
+    round_percent: int = number(20)
+
+    def pave(self, going: Going) -> None:
+        going.crossable |= going.enemies
+        going.harmful |= going.enemies
+
+    def perils(self, state: State, unit: Unit, route: Sequence[int]) -> list[Peril]:
+        perils = []
+        for enemy in filter(None, map(state.units.get, route)):
+            if enemy.owner not in state.teams[unit.owner] and not enemy.paralysis:
+                passing = unit.moved(enemy.tile, enemy.at, None)
+                counter, _ = fixed_damage(Blow(state, enemy, passing, 1, True))
+                damage = counter * self.rounds * self.round_percent // 100
+                perils.append(Peril(self.name, CERTAIN, max(1, damage)))
+        return perils

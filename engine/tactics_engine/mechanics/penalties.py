@@ -1,0 +1,65 @@
+"""What takes 1 off a unit's attack rolls.
+
+That turns a die's chance from a half to a third, so without dice it takes a third off the damage.
+"""
+
+from dataclasses import dataclass
+
+from tactics_engine.board import FOREST
+from tactics_engine.damage import Blow, Ratio
+from tactics_engine.mechanic import DamageStep, Mechanic
+from tactics_engine.ranges import attack_range
+from tactics_engine.ruleset import Ruleset
+from tactics_engine.state import Unit
+
+
+@dataclass(frozen=True)
+class _Penalty(Mechanic):
+    def __init_subclass__(cls) -> None:
+        cls.damage_steps = (DamageStep(cls.name, rounded=False, shift=-1),)
+
+    def multiplier(self, step: str, blow: Blow) -> Ratio | None:
+        return (2, 3) if self.applies(blow) else None
+
+    def applies(self, blow: Blow) -> bool:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class MovingShot(_Penalty):
+    name = "moving_shot"
+
+    def applies(self, blow: Blow) -> bool:
+        trip = blow.striker.trip
+        return blow.distance > 1 and trip is not None and trip.origin != blow.striker.tile
+
+
+@dataclass(frozen=True)
+class LongRange(_Penalty):
+    """Beyond half the unit's range, rounded up."""
+
+    name = "long_range"
+
+    def applies(self, blow: Blow) -> bool:
+        _, far = attack_range(blow.state, blow.striker.kind, blow.striker.tile)
+        return blow.distance > (far + 1) // 2
+
+
+@dataclass(frozen=True)
+class Cover(_Penalty):
+    name = "cover"
+
+    def applies(self, blow: Blow) -> bool:
+        return blow.distance > 1 and bool(blow.state.board.masks[FOREST] >> blow.victim.tile & 1)
+
+
+@dataclass(frozen=True)
+class Weakened(_Penalty):
+    name = "weakened"
+
+    def applies(self, blow: Blow) -> bool:
+        return is_weakened(blow.state.rules, blow.striker)
+
+
+def is_weakened(rules: Ruleset, unit: Unit) -> bool:
+    return Weakened.name in rules.in_play and 2 * unit.hp <= rules.units[unit.kind].health

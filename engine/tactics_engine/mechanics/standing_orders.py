@@ -1,0 +1,110 @@
+"""Orders that a unit follows at once, and again as each turn ends, until it is given another."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from tactics_engine.abilities import spend_action
+from tactics_engine.actions import END_TURN, Action
+from tactics_engine.dice import Dice
+from tactics_engine.events import Event, Obeyed, StoppedExploring
+from tactics_engine.fog import sight_from
+from tactics_engine.grid import tiles_in
+from tactics_engine.legality import act_masks, move_mask
+from tactics_engine.mechanic import Mechanic, Stages, Tag
+from tactics_engine.movement import known_routes
+from tactics_engine.refusals import Code
+from tactics_engine.sieves import Outlook, unfit
+from tactics_engine.state import State, Unit
+from tactics_engine.step import unfold
+
+ORDER, EXPLORE, DEFEND = "order", "explore", "defend"
+
+
+@dataclass(frozen=True)
+class StandingOrders(Mechanic):
+    name = "standing_orders"
+    tags: ClassVar = {ORDER: Tag((EXPLORE, DEFEND), public=False)}
+    tools: ClassVar = {EXPLORE: (), DEFEND: ()}
+
+    def objection(self, outlook: Outlook, tool: str, unit: Unit) -> Code | None:
+        if tool == EXPLORE and outlook.explored == outlook.state.board.grid.everywhere:
+            return unfit(unit) or Code.NOTHING_TO_EXPLORE
+        return unfit(unit)
+
+    def carry_out(self, state: State, action: Action, dice: Dice) -> Stages:
+        assert action.source
+        unit = state.units[state.board.grid.tiles[action.source]]
+        yield [Obeyed(unit.ref, action.kind)]
+        yield from _follow(state, unit, action.kind, _next_step(state, unit, action.kind), dice)
+
+    def before(self, state: State, action: Action, dice: Dice) -> Stages:
+        if action == END_TURN:
+            return _follow_all(state, dice)
+        # A mere move leaves the order until the turn ends, since it can still be taken back.
+        if action.source and action.kind not in ("move", "cancel"):
+            unit = state.units[state.board.grid.tiles[action.source]]
+            if not unfit(unit):
+                state.place(unit.tagged(ORDER, None))
+        return iter(())
+
+
+def _follow_all(state: State, dice: Dice) -> Stages:
+    # The oldest goes first. Any of them may be dead or gone by the time that its turn comes.
+    for ref in sorted((unit.ref for unit in state.army(state.mover)), key=lambda ref: ref.number):
+        unit = None if state.result else state.find(ref)
+        if not unit or not (order := unit.tag(ORDER)) or unfit(unit):
+            continue
+        if unit.trip:
+            state.place(unit.tagged(ORDER, None))
+        elif step := _next_step(state, unit, order):
+            yield [Obeyed(ref, order)]
+            yield from _follow(state, unit, order, step, dice)
+        elif order == EXPLORE:
+            state.place(unit.tagged(ORDER, None))
+            yield [StoppedExploring(ref)]
+
+
+def _follow(state: State, unit: Unit, order: str, step: Action | None, dice: Dice) -> Stages:
+    """Take the step, if there is one, and end the unit's action with the order standing."""
+    ref = unit.ref
+    if step:
+        yield from unfold(state, step, dice)
+    if not (after := state.find(ref)) or state.result:
+        return
+    events: list[Event] = []
+    if not step or step.kind == "move":
+        for mechanic in state.rules.mechanics:  # as for any unit that finishes by waiting
+            yield from mechanic.before(state, Action("wait", after.at), dice)
+        events = spend_action(state, after.tile)
+    if order == EXPLORE and not step and not unit.trip:
+        events.append(StoppedExploring(ref))
+    else:
+        state.place(state.units[after.tile].tagged(ORDER, order))
+    yield events
+
+
+def _next_step(state: State, unit: Unit, order: str) -> Action | None:
+    points = state.board.grid.points
+    if order == EXPLORE:
+        goal = _best_outlook(state, unit)
+        return None if goal is None else Action("move", unit.at, points[goal])
+    targets = tiles_in(act_masks(Outlook(state), unit).get("attack", 0))
+    weakest = min(targets, key=lambda tile: state.units[tile].hp, default=None)
+    return None if weakest is None else Action("attack", unit.at, points[weakest])
+
+
+def _best_outlook(state: State, unit: Unit) -> int | None:
+    """The tile that shows the most, or else the nearest to the unknown. None if none is better."""
+    outlook, routes, grid = Outlook(state), known_routes(state, unit), state.board.grid
+    unknown = grid.everywhere & ~outlook.explored
+    goals = move_mask(outlook, unit) & ~routes.harmful & ~routes.going.controlled
+    gains = {t: (sight_from(state, unit.kind, t) & unknown).bit_count() for t in tiles_in(goals)}
+    if any(gains.values()):
+        return max(gains, key=gains.__getitem__)
+    near, land = unknown, state.board.walkable & outlook.explored
+    while not near >> unit.tile & 1:
+        if near & goals:
+            return tiles_in(near & goals)[0]
+        if near == (near := near | grid.spread(near) & land):
+            break
+    return None

@@ -1,0 +1,91 @@
+"""What terrain does to a march, and the traits that ease it."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from tactics_engine.board import FOREST, MOUNTAIN, RIVER, ROAD, SWAMP, WALKABLE
+from tactics_engine.errors import RulesError
+from tactics_engine.mechanic import EIGHTHS, Mechanic, Table, number, table
+from tactics_engine.routes import Going
+from tactics_engine.ruleset import Ruleset, UnitType
+
+_COSTS = dict.fromkeys(WALKABLE, EIGHTHS) | {ROAD: 2, FOREST: 16, MOUNTAIN: 16, SWAMP: 16}
+
+
+@dataclass(frozen=True)
+class Eighths(Mechanic):
+    name = "eighths"
+    features = (SWAMP,)
+    costs: Table = table(_COSTS, 0, 1000)
+
+    def check(self, rules: Ruleset) -> None:
+        if rules.terrain_move_cost:
+            raise RulesError(
+                "terrain_move_cost and the mechanic eighths both say what a step costs. Set "
+                "mechanics.eighths.costs instead, in eighths."
+            )
+
+    def pave(self, going: Going) -> None:
+        going.costs = {code: going.eighths(cost) for code, cost in self.costs}
+
+    def cheapest_step(self) -> int:
+        return max(1, min(cost for _, cost in self.costs))
+
+
+@dataclass(frozen=True)
+class FirstStep(Mechanic):
+    """A unit that can move at all can take one step, whatever it costs."""
+
+    name = "first_step"
+
+    def pave(self, going: Going) -> None:
+        going.sure_first_step = going.budget > 0
+
+
+@dataclass(frozen=True)
+class Rivers(Mechanic):
+    name = "rivers"
+    features = (RIVER,)
+
+    def pave(self, going: Going) -> None:
+        if Flying.name not in going.stats.traits:
+            going.stops |= going.board.masks[RIVER]
+
+
+@dataclass(frozen=True)
+class _Trait(Mechanic):
+    """For some types of unit, some terrains cost no more than `cost` eighths."""
+
+    terrains: ClassVar[tuple[str, ...]] = (FOREST, SWAMP)
+    units: tuple[str, ...] = ()
+    cost: int = number(EIGHTHS, 1)
+
+    def equip(self, unit: UnitType) -> UnitType:
+        return replace(unit, traits=(*unit.traits, self.name)) if unit.code in self.units else unit
+
+    def pave(self, going: Going) -> None:
+        for code in self.terrains if going.stats.code in self.units else ():
+            going.costs[code] = min(going.costs[code], going.eighths(self.cost))
+
+    def cheapest_step(self) -> int:
+        return self.cost
+
+
+@dataclass(frozen=True)
+class Flying(_Trait):
+    name = "flying"
+    terrains = (FOREST, SWAMP, MOUNTAIN)
+    units: tuple[str, ...] = ("S",)
+
+
+@dataclass(frozen=True)
+class Scout(_Trait):
+    name = "scout"
+    units: tuple[str, ...] = ("A",)
+    cost: int = number(12, 1)
+
+
+@dataclass(frozen=True)
+class MasterScout(_Trait):
+    name = "master_scout"
+    units: tuple[str, ...] = ("R",)

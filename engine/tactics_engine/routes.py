@@ -1,0 +1,111 @@
+"""What steps cost, and the best route to each tile."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from heapq import heappop, heappush
+from typing import NamedTuple
+
+from tactics_engine.board import Board
+from tactics_engine.grid import Lazy
+from tactics_engine.mechanic import EIGHTHS
+from tactics_engine.ruleset import Ruleset
+
+# From the tile left, the tile entered and the cost so far, the new cost. None forbids the step.
+Toll = Callable[[int, int, int], int | None]
+
+
+class Going:
+    """How the board is for one type of unit, among those enemy units and enemy structures."""
+
+    def __init__(self, rules: Ruleset, board: Board, kind: str, enemies: int, hostile: int) -> None:
+        self.board, self.stats = board, rules.units[kind]
+        self.enemies, self.hostile = enemies, hostile
+        self.scale = rules.step_scale
+        self.budget = self.stats.movement * self.scale
+        self.costs = dict(rules.step_costs)  # by terrain
+        self.tolls: list[Toll] = []
+        self.stops = 0  # entering one of these ends the move
+        self.controlled = 0  # those of the stops that an enemy makes
+        self.crossable = 0  # although an enemy stands there
+        self.harmful = 0  # avoided where another route is within reach
+        self.sure_first_step = False
+        for mechanic in rules.mechanics:
+            mechanic.pave(self)
+        # For each tile, the neighbours that can be entered from it, and at what cost.
+        self.exits: Lazy[int, dict[int, int]] = Lazy(self._exits)
+
+    def eighths(self, count: int) -> int:
+        return count * self.scale // EIGHTHS
+
+    def affords(self, spent: int, cost: int) -> bool:
+        return spent + cost <= self.budget or (self.sure_first_step and not spent)
+
+    def _exits(self, tile: int) -> dict[int, int]:
+        board = self.board
+        around = (step for step in board.grid.neighbours(tile) if board.walkable >> step & 1)
+        return {step: cost for step in around if (cost := self._cost(tile, step))}
+
+    def _cost(self, tile: int, step: int) -> int | None:
+        cost = self.costs[self.board.terrain(step)]
+        for toll in self.tolls:
+            if (raised := toll(tile, step, cost)) is None:
+                return None
+            cost = raised
+        return max(1, cost)
+
+
+going_for = lru_cache(maxsize=256)(Going)
+
+
+class _Path(NamedTuple):
+    tile: int
+    previous: "_Path | None"
+
+
+class Routes:
+    """From one tile: the route with the fewest harmful steps, and of those the cheapest.
+
+    Of equal routes the first found wins, trying up, down, left, right.
+    """
+
+    __slots__ = ("_paths", "going", "harmful", "reach")
+
+    def __init__(self, going: Going, start: int, ground: int) -> None:
+        self.going = going
+        ground |= going.crossable
+        self._paths: dict[int, _Path] = {}
+        self.reach = 0  # the tiles that can be walked to or through, `start` included
+        self.harmful = 0  # those of them that no harmless route leads to
+        cheapest: dict[int, int] = {}
+        offered = {(start, 0): 0}
+        frontier = [(0, 0, 0, _Path(start, None))]
+        count = 0
+        while frontier:
+            harm, spent, _, path = heappop(frontier)
+            tile = path.tile
+            if tile not in cheapest:
+                self._paths[tile] = path
+                self.reach |= 1 << tile
+                self.harmful |= bool(harm) << tile
+            elif spent >= cheapest[tile]:  # a more harmful route matters only if it leaves more
+                continue
+            cheapest[tile] = spent
+            if spent and going.stops >> tile & 1:
+                continue
+            for step, cost in going.exits[tile].items():
+                if ground >> step & 1 and going.affords(spent, cost):
+                    key, total = (step, harm + (going.harmful >> step & 1)), spent + cost
+                    if total < offered.get(key, total + 1):
+                        offered[key], count = total, count + 1
+                        heappush(frontier, (key[1], total, count, _Path(step, path)))
+
+    def to(self, goal: int) -> list[int]:
+        """The tiles entered on the way to a goal within reach."""
+        path, tiles = self._paths[goal], []
+        while path.previous:
+            tiles.append(path.tile)
+            path = path.previous
+        return tiles[::-1]
+
+
+routes_from = lru_cache(maxsize=512)(Routes)
