@@ -19,3 +19,7 @@ class PausedError(ArenaError):
     """The game cannot go on now, through no player's fault. It can be resumed."""
 
     exit_status = 3
+
+
+class InputWarning(UserWarning):
+    """What was asked for can be played, but is unlikely to be what was meant."""

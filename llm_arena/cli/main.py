@@ -2,7 +2,8 @@
 
 import logging
 import sys
-from typing import Annotated
+import warnings
+from typing import Annotated, Any
 
 import typer
 
@@ -18,7 +19,7 @@ from llm_arena.cli import (
     tournaments,
     verify,
 )
-from llm_arena.errors import ArenaError
+from llm_arena.errors import ArenaError, InputWarning
 from llm_arena.providers.keys import scrub
 from llm_arena.terminal.console import console
 from llm_arena.text import plain
@@ -48,6 +49,18 @@ def _options(
     """Language models play Reinforce Tactics, a fog-of-war tactics game, through tool calls."""
 
 
+def _word_warnings() -> None:
+    usual = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
+        if category is InputWarning:
+            console(stderr=True).print(f"Warning: {plain(message)}", style="yellow")
+        else:
+            usual(message, category, *place, **more)
+
+    warnings.showwarning = show
+
+
 def main() -> None:
     # --debug is taken out here, so that it works before or after any command.
     arguments = [word for word in sys.argv[1:] if word != "--debug"]
@@ -58,6 +71,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
+    _word_warnings()
     try:
         typer.main.get_command(app)(arguments, prog_name="llm-arena")
     except Exception as error:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from llm_arena.errors import InputError
-from llm_arena.runs.setup import load_map, start_warnings
+from llm_arena.runs.setup import load_map, load_rules, start_warnings
 from llm_arena.terminal import board
 from llm_arena.terminal.console import console
 from llm_arena.text import count, plain
@@ -32,9 +32,11 @@ def show(name: Annotated[str, typer.Argument(metavar="NAME|FILE")]) -> None:
     """Check a map and draw it."""
     game_map, out = load_map(name), console()
     out.print(f"{plain(Path(name).name)}: {_describe(game_map)}")
-    out.print(board.draw(new_state(game_map)))
-    out.print(board.LEGEND.splitlines()[0], style="grey50")
-    for warning in start_warnings(new_state(game_map)):
+    start = new_state(game_map)
+    start.board = game_map.board  # with all that any variant would use
+    out.print(board.draw(start))
+    out.print(board.legend(start)[0], style="grey50")
+    for warning in start_warnings(start):
         out.print(f"Warning: {warning}.", style="yellow")
 
 
@@ -43,10 +45,13 @@ def generate(
     seed: Annotated[int, typer.Option(help="`match --seed` with this number plays this map.")] = 0,
     players: int = 2,
     size: Annotated[int | None, typer.Option(help="The width in tiles.")] = None,
+    rules: Annotated[
+        str, typer.Option(metavar="NAME|FILE", help="Add the terrain that these rules use.")
+    ] = "classic",
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the map here.")] = None,
 ) -> None:
     """Print a symmetric, connected map as CSV."""
-    text = generate_map(seed, players, size).to_csv()
+    text = generate_map(seed, players, size, load_rules(rules)).to_csv()
     if out is None:
         print(text, end="")
         return

@@ -52,6 +52,7 @@ def tournament(
             metavar="DOLLARS", help="In place of the file's. With --add, for the new games."
         ),
     ] = None,
+    rules: options.Rules = None,
     concurrency: options.Concurrency = None,
     workers: options.Workers = None,
     cluster: options.Cluster = None,
@@ -59,7 +60,9 @@ def tournament(
     as_json: options.Json = False,
 ) -> None:
     """Play many games, each seed from every seat, and rate the players."""
-    prepared = prepare(source, out=out, add=add or (), bots_only=bots_only, budget=budget)
+    prepared = prepare(
+        source, out=out, add=add or (), bots_only=bots_only, budget=budget, rules=rules
+    )
     prepared.set_pace(concurrency, workers)
     start_run(prepared, dry_run=dry_run, cluster=cluster, yes=yes, as_json=as_json)
 

@@ -14,6 +14,7 @@ LEADERBOARD_FORMAT = "llm-arena-leaderboard"
 LEADERBOARD_VERSION = 1
 ANCHOR_BOT = "greedy"
 ANCHOR_RATING = 1000
+_ACROSS = ("rating", "low", "high", "open_below", "open_above", "games")
 
 
 @dataclass(kw_only=True)
@@ -132,11 +133,30 @@ class Leaderboard:
         """Those of the first board, best first."""
         return self.boards[0].players if self.boards else []
 
+    @property
+    def across(self) -> dict[str, dict[int, Standing]]:
+        """For each entrant that is rated on several boards, its row on each, by board number."""
+        rows: dict[str, dict[int, Standing]] = {}
+        for number, board in enumerate(self.boards, 1):
+            for row in board.players if board.sides == 2 else ():
+                rows.setdefault(row.name, {})[number] = row
+        return {name: by_board for name, by_board in rows.items() if len(by_board) > 1}
+
     def to_dict(self) -> dict[str, Any]:
         whole = asdict(self)
         players = whole["boards"][0]["players"] if self.boards else []
         head = {"format": LEADERBOARD_FORMAT, "version": LEADERBOARD_VERSION}
-        return {**head, "players": players, **whole}
+        across = [
+            {
+                "name": name,
+                "ratings": [
+                    {"board": number, **{key: getattr(row, key) for key in _ACROSS}}
+                    for number, row in rows.items()
+                ],
+            }
+            for name, rows in self.across.items()
+        ]
+        return {**head, "players": players, **whole, "across": across}
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), indent=1) + "\n"

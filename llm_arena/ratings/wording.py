@@ -2,8 +2,13 @@
 
 from collections.abc import Iterable
 
-from llm_arena.ratings.board import Board, Difference, Standing
+from llm_arena.ratings.board import Board, Difference, Leaderboard, Standing
 from llm_arena.text import count, dollars, plain, spaced
+
+ACROSS_NOTE = (
+    "Each rating is against the anchor under the same rules, so a change between columns is also "
+    "one in how well the anchor plays them."
+)
 
 
 def points(value: float | None, *, signed: bool = False) -> str:
@@ -60,6 +65,30 @@ def standing_table(board: Board) -> tuple[list[str], list[list[str]]]:
         ["Rating", "95% interval", "Rank"] if board.sides == 2 else ["Mean place", "95% interval"]
     )
     return ["", "Entrant", *rated, "Games", "W-D-L"], rows
+
+
+def across_table(leaderboard: Leaderboard) -> tuple[list[str], list[list[str]]]:
+    """A column for each board, headed by what sets it apart. The entrant is the first column."""
+    across = leaderboard.across
+    boards = {n: leaderboard.boards[n - 1] for n in sorted(set[int]().union(*across.values()))}
+    titles = {number: plain(board.title).split(", ") for number, board in boards.items()}
+    headings = [
+        f"{number}. "
+        + ", ".join(part for part in parts if any(part not in other for other in titles.values()))
+        + ("" if boards[number].anchor else " (no anchor)")
+        for number, parts in titles.items()
+    ]
+
+    def cell(row: Standing | None, board: Board) -> str:
+        if row is None:
+            return ""
+        return f"{points(row.rating)} ({'anchor' if row.name == board.anchor else interval(row)})"
+
+    rows = [
+        [plain(name), *(cell(by_board.get(number), board) for number, board in boards.items())]
+        for name, by_board in across.items()
+    ]
+    return ["Entrant", *headings], rows
 
 
 def usage_table(

@@ -4,16 +4,23 @@ from dataclasses import dataclass
 
 from llm_arena.text import count, spaced
 from tactics_engine import State, View
+from tactics_engine.board import HEIGHTS, UNEXPLORED
+from tactics_engine.grid import Point
+from tactics_engine.mechanics.comeback import comeback_bonus
+from tactics_engine.mechanics.dormancy import dormant
+from tactics_engine.mechanics.penalties import is_weakened
 from tactics_engine.state import NOBODY, Phase, Unit, UnitRef
 from tactics_engine.view import view_of
 
 SPECTATOR = NOBODY  # sees the true board
 TERRAIN_NAMES = {
     "p": "Plain", "r": "Road", "f": "Forest", "m": "Mountain", "w": "Water", "o": "Ocean",
-    "?": "Unexplored",
+    "s": "Swamp", "v": "River", "d": "Dangerous ground", "?": "Unexplored",
 }  # fmt: skip
 _EFFECTS = {"paralysis": "paralyzed", "attack_buff": "attack buff", "defence_buff": "defence buff"}
 MARKS = {"paralysis": "z", "hasted": "»", "attack_buff": "↑", "defence_buff": "¤"}
+_ARROWS = {"up": "▲", "down": "▼", "left": "◄", "right": "►"}
+_TAG_WORDS = {"facing": "facing {}", "order": "under orders to {}", "routed": "routed: retreats {}"}
 
 
 @dataclass(frozen=True)
@@ -65,10 +72,27 @@ class Scene:
             for name, turns in effects.items()
         ]
         words += [f"{spaced(name)} ready in {count(n, 'turn')}" for name, n in unit.cooldowns]
-        return [*words, "hasted"] if unit.hasted else words
+        words += ["hasted"] * unit.hasted + ["weakened"] * is_weakened(self.state.rules, unit)
+        words += [_TAG_WORDS[name].format(value) for name, value in unit.tags]
+        bonus = comeback_bonus(self.state, unit.owner)
+        return [*words, f"takes {bonus}% less (comeback)"] if bonus else words
 
     def marks(self, unit: Unit) -> str:
-        return "".join(mark for effect, mark in MARKS.items() if getattr(unit, effect))
+        effects = "".join(mark for effect, mark in MARKS.items() if getattr(unit, effect))
+        arrow, order = _ARROWS.get(unit.tag("facing") or "", ""), (unit.tag("order") or "")[:1]
+        return arrow + "«" * bool(unit.tag("routed")) + effects + order.upper()
+
+    def height(self, tile: int) -> int | None:
+        """None if it is unknown, or the rules take no notice of it."""
+        board = self.state.board
+        known = HEIGHTS in self.state.rules.features and board.terrain(tile) != UNEXPLORED
+        return board.height(tile) if known else None
+
+    def tile_notes(self, at: Point) -> list[str]:
+        """What a variant adds to the description of a tile."""
+        height, site = self.height(self.state.board.grid.tiles[at]), dormant(self.state).get(at)
+        notes = [] if height is None else [f"height {height}"]
+        return [*notes, f"dormant, at level {site.level}"] if site else notes
 
     def is_spent(self, unit: Unit) -> bool:
         return unit.phase is not Phase.READY

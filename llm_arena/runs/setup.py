@@ -2,16 +2,18 @@
 
 import secrets
 import tomllib
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-from llm_arena.errors import InputError
+from llm_arena.errors import InputError, InputWarning
 from llm_arena.players.spec import GUESTS, parse_player
 from llm_arena.prompting.folders import load_pack
 from llm_arena.prompting.packs import DEFAULT_PACK
 from llm_arena.records.files import read_json, read_text
 from llm_arena.runs.header import Entrant, Header, new_header, resolve
 from llm_arena.runs.positions import Recording
+from llm_arena.text import listed
 from tactics_engine import (
     EngineError,
     Ruleset,
@@ -22,7 +24,7 @@ from tactics_engine import (
     parse_map,
     shuffled,
 )
-from tactics_engine.board import BUILDING, HQ
+from tactics_engine.board import BUILDING, DANGER, HEIGHTS, HQ, RIVER, SWAMP
 from tactics_engine.errors import nearest, quote
 from tactics_engine.maps.catalog import map_names
 from tactics_engine.maps.format import MAX_PLAYERS, GameMap
@@ -34,6 +36,7 @@ GENERATED = "generated"
 SMALL = "small"  # generated too, at these widths for each number of players
 _SMALL_SIZES = {2: 9, 3: 13, 4: 10}
 DEFAULT_MAX_TURNS = 30
+_FEATURES = {SWAMP: "swamps", RIVER: "rivers", DANGER: "dangerous tiles", HEIGHTS: "heights"}
 _MATCH_OPTIONS = {
     "fog": "--fog or --no-fog",
     "fog_of_war": "--fog or --no-fog",
@@ -64,15 +67,26 @@ def seeded_map(name: str, seed: int, players: int, rules: Ruleset = CLASSIC) -> 
 def start_warnings(start: State) -> list[str]:
     """What would make a game from this position pointless."""
     board = start.board
-    warnings = [
+    problems = [
         f"player {seat} has no Building, so it cannot build"
         for seat in start.seats
         if not start.holdings[seat] & board.masks[BUILDING]
     ]
     hqs = board.masks[HQ] & sum(start.holdings)
     if hqs & ~board.land_joined_to(hqs & -hqs):
-        warnings.append("water keeps some of the HQs apart")
-    return warnings
+        problems.append("water keeps some of the HQs apart")
+    return problems
+
+
+def warn_of_terrain(name: str, game_map: GameMap, rules: Ruleset) -> None:
+    """Where a map that was drawn beforehand and the rules do not go together."""
+    held = game_map.board.features()
+    if unused := [word for code, word in _FEATURES.items() if code in set(held) - rules.features]:
+        text = f"These rules play the {listed(unused)} of the map {name} as plain ground."
+        warnings.warn(text, InputWarning, stacklevel=2)
+    if absent := [word for code, word in _FEATURES.items() if code in rules.features - set(held)]:
+        text = f"The map {name} lacks the {listed(absent)} of these rules; generated maps do not."
+        warnings.warn(text, InputWarning, stacklevel=2)
 
 
 def is_rule_set(name: str) -> bool:
@@ -164,6 +178,8 @@ def _opening(
             f"The map {map} is for {game_map.players} players, not {players}. "
             "`llm-arena maps list` shows which maps fit."
         )
+    if not seeded:
+        warn_of_terrain(map, game_map, ruleset)
     pairs = TWO_V_TWO if teams else None
     try:
         limit = max_turns or DEFAULT_MAX_TURNS

@@ -8,7 +8,14 @@ from llm_arena.match.limits import Limits
 from llm_arena.match.outcome import Adjudication
 from llm_arena.providers.registry import provider_of
 from llm_arena.runs.header import Entrant, game_fingerprint
-from llm_arena.runs.setup import GENERATED, SMALL, is_rule_set, load_map, load_rules
+from llm_arena.runs.setup import (
+    GENERATED,
+    SMALL,
+    is_rule_set,
+    load_map,
+    load_rules,
+    warn_of_terrain,
+)
 from llm_arena.schedule.plan import Course, Meeting, Plan, PlannedMap, Side, Stage
 from llm_arena.schedule.roster import enter_sides, gauntlet, locate
 from llm_arena.schedule.settings import MOST_SEEDS, Pace, TournamentFile
@@ -82,6 +89,9 @@ def plan_course(file: TournamentFile, competitors: int, beside: Path) -> Course:
             course.opening(block)
     except EngineError as error:
         raise InputError(str(error)) from error
+    for each in maps:
+        if each.csv:
+            warn_of_terrain(each.name, parse_map(each.csv), course.ruleset)
     return course
 
 

@@ -1,17 +1,21 @@
 """The card that describes a tile, and the words of a forecast."""
 
+from collections.abc import Sequence
+
 from rich.text import Text
 
 from llm_arena.review.scene import TERRAIN_NAMES, Scene
 from llm_arena.screens import rulebook
 from llm_arena.screens.tiles import seat_style
-from llm_arena.text import capital, spaced, where
+from llm_arena.text import capital, count, percent, spaced, where
 from tactics_engine.combat import Forecast
 from tactics_engine.grid import Point
+from tactics_engine.perils import Peril, hp_after
 from tactics_engine.state import Unit
 from tactics_engine.structures import structure_hp
 
 _ALWAYS_APPLIED = ("defence", "wounds")
+_SEQUELS = {"target_routed": "to rout it", "attacker_routed": "that yours is routed"}
 
 
 def tile_card(scene: Scene, at: Point, *, coded: bool = False) -> Text:
@@ -35,6 +39,8 @@ def tile_card(scene: Scene, at: Point, *, coded: bool = False) -> Text:
             lines.append(Text(rulebook.ground(state, code)))
         if hidden and code != "?":
             lines.append(Text("Out of sight.", "italic"))
+    notes = [*scene.tile_notes(at), *rulebook.shelter(state.rules, code)]
+    lines += [Text(f"{capital(note)}.") for note in notes]
     return Text("\n").join(lines)
 
 
@@ -52,8 +58,44 @@ def _unit_lines(scene: Scene, unit: Unit, coded: bool) -> list[Text]:
 
 
 def forecast_lines(forecast: Forecast) -> list[str]:
-    hit = forecast.outcomes[0]
     bonuses = [spaced(name) for name in forecast.modifiers if name not in _ALWAYS_APPLIED]
+    lines = _odds(forecast) if forecast.varies else _sure_result(forecast)
+    lines += [f"{percent(chance)} {_SEQUELS[name]}" for name, chance in forecast.sequels]
+    return [*lines, f"With {', '.join(bonuses)}"] if bonuses else lines
+
+
+def _odds(forecast: Forecast) -> list[str]:
+    lines = [f"Deals {float(forecast.mean('damage')):.1f} on average"]
+    lines += [f"{percent(forecast.kills)} to kill it"] if forecast.kills else []
+    counter = forecast.mean("counter")
+    lines.append(f"Takes {float(counter):.1f} on average" if counter else "No counter")
+    return [*lines, f"{percent(forecast.dies)} that YOURS DIES"] if forecast.dies else lines
+
+
+def odds_table(forecast: Forecast) -> str:
+    """Every damage and counter with its chance, or nothing where no dice decide them."""
+    if not forecast.varies:
+        return ""
+    return "\n".join(
+        f"{capital(field)}: "
+        + ", ".join(f"{n}\xa0({percent(p)})" for n, p in forecast.odds(field).items())
+        for field in ("damage", "counter")
+    )
+
+
+def peril_line(unit: Unit, perils: Sequence[Peril]) -> str:
+    sure = [peril.damage for peril in perils if peril.chance == 1]
+    parts = [f"costs {sum(sure)} HP"] if sure else []
+    if rolls := len(perils) - len(sure):
+        parts.append(f"takes {count(rolls, 'roll')} for a wound")
+    fatal = hp_after(unit.hp, perils).get(0)
+    return (
+        f"The way there {' and '.join(parts)}{f': {percent(fatal)} that it DIES' if fatal else ''}."
+    )
+
+
+def _sure_result(forecast: Forecast) -> list[str]:
+    hit = forecast.outcomes[0]
     lines = [f"Deals {hit.damage}: {f'{hit.target_hp} HP left' if hit.target_hp else 'kills it'}"]
     if hit.counter:
         left = f"{hit.attacker_hp} HP left" if hit.attacker_hp else "YOURS DIES"
@@ -61,5 +103,4 @@ def forecast_lines(forecast: Forecast) -> list[str]:
     elif hit.target_hp:
         lines.append("No counter")
     dodges = (each for each in forecast.outcomes if each.evaded and each.chance)
-    lines += [f"{float(each.chance):.0%} to dodge that" for each in dodges]
-    return [*lines, f"With {', '.join(bonuses)}"] if bonuses else lines
+    return lines + [f"{float(each.chance):.0%} to dodge that" for each in dodges]

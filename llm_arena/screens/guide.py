@@ -6,7 +6,9 @@ from llm_arena.match.outcome import Adjudication
 from llm_arena.screens import rulebook
 from llm_arena.screens.dialogs import prose
 from llm_arena.screens.tiles import SEAT_COLOUR_NAMES
-from tactics_engine import State
+from llm_arena.text import plain
+from tactics_engine import Ruleset, State
+from tactics_engine.board import HEIGHTS
 
 _KEYS = [
     "Arrows or mouse   point at a tile, or choose in a menu",
@@ -21,7 +23,7 @@ _KEYS = [
     "l                 read the whole log",
     "q                 save and quit, or resign",
 ]
-LEGEND: rulebook.Section = (
+_LEGEND: rulebook.Section = (
     "The board",
     [
         "War1   a Warrior of player 1, with its HP below; war1 has had its turn",
@@ -38,9 +40,27 @@ LEGEND: rulebook.Section = (
 )
 
 
+_VARIANT_LEGEND = {
+    "eighths": ", ,    swamp",
+    "rivers": "≈≈     a river",
+    "dangerous_terrain": "% %    dangerous ground",
+    "facing": "▲▼◄►   the way that a unit faces",
+    "discipline": "«      routed",
+    "standing_orders": "E D    under orders to explore, to defend",
+}
+
+
+def legend(rules: Ruleset) -> rulebook.Section:
+    title, lines = _LEGEND
+    added = [line for name, line in _VARIANT_LEGEND.items() if name in rules.in_play]
+    added += ["1-9    at a tile's left edge: its height"] * (HEIGHTS in rules.features)
+    added += ["-      can move here, but may be hurt on the way"] * rules.perilous
+    return title, lines + added
+
+
 def help_pages(state: State, adjudication: Adjudication) -> dict[str, Text]:
     return {
-        "Keys": prose([("Keys", _KEYS), LEGEND]),
+        "Keys": prose([("Keys", _KEYS), legend(state.rules)]),
         "Rules": prose(
             (title, [f"- {line}" for line in lines])
             for title, lines in rulebook.sections(state, adjudication)
@@ -58,6 +78,10 @@ def welcome(state: State, adjudication: Adjudication, seats: list[int]) -> list[
     if allies and len(seats) == 1:
         you += f", allied with {' and '.join(map(named, allies))}"
     win, *limit = rulebook.goal(state, adjudication)
+    if state.rules.mechanics or state.rules.shuffle_percent:
+        limit.append(
+            f"This is a variant, {plain(state.rules.name)}. Press ? and read its rules first."
+        )
     return [
         f"{you}. {win}",
         "Buy units at your Buildings. Walk them onto Towers and Buildings and seize those for "

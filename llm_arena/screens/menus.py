@@ -2,18 +2,25 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import NamedTuple
 
 from llm_arena.review.scene import Scene
 from llm_arena.screens import rulebook
-from llm_arena.screens.cards import forecast_lines
+from llm_arena.screens.cards import forecast_lines, odds_table
 from llm_arena.text import capital, spaced, where
 from tactics_engine import Action, View
 from tactics_engine.grid import Point, distance
 from tactics_engine.lookahead import Option
+from tactics_engine.mechanics.facing import DIRECTIONS, FACING
 from tactics_engine.ruleset import UnitType
 from tactics_engine.state import Unit
 from tactics_engine.structures import structure_hp
+
+_ORDERS = {
+    "explore": ("Explore", "It scouts now, and in each turn in which you leave it alone."),
+    "defend": ("Defend", "It attacks what is in range, now and whenever you leave it alone."),
+}
 
 
 class Choice(NamedTuple):
@@ -57,10 +64,34 @@ def action_menu(view: View, unit: Unit, options: Iterable[Option]) -> Menu:
     here = [option for option in options if option.stand == unit.at]
     choices = [_choice(view, unit, option) for option in best_first(unit, here)]
     again = "Haste then lets it move and act again." if unit.hasted else ""
-    choices.append(Choice("Wait", (Action("wait", unit.at),), again))
+    masks = view.masks(unit)
+    if "wait" in masks:
+        choices.append(Choice("Wait", (Action("wait", unit.at),), again))
+    choices += _facings(unit) if "face" in masks else []
+    choices += [
+        Choice(label, (Action(tool, unit.at),), about)
+        for tool, (label, about) in _ORDERS.items()
+        if tool in masks
+    ]
+    if not choices:
+        about = "It is routed, and must move away from the enemy."
+        choices.append(Choice("Retreat", about=about, picks=unit.at))
     if view.check(cancel := Action("cancel", unit.at)) is None:
         choices.append(Choice("Take the move back", (cancel,)))
     return Menu(capital(Scene.of(view).title(unit)), choices)
+
+
+def facing_menu(unit: Unit) -> Menu:
+    """For a unit that has just acted. The way that it faces now comes ready chosen."""
+    index = list(DIRECTIONS).index(unit.tag(FACING) or "up")
+    return Menu("Which way does it face?", _facings(unit), index)
+
+
+def _facings(unit: Unit) -> list[Choice]:
+    about = "This ends its turn. It is hit harder from the side, and hardest from behind."
+    return [
+        Choice(f"Face {way}", (Action("face", unit.at, None, way),), about) for way in DIRECTIONS
+    ]
 
 
 def target_menu(view: View, unit: Unit, target: Unit, options: Iterable[Option]) -> Menu:
@@ -75,10 +106,10 @@ def target_menu(view: View, unit: Unit, target: Unit, options: Iterable[Option])
 
 
 def best_first(unit: Unit, options: Iterable[Option]) -> list[Option]:
-    def rank(option: Option) -> tuple[bool, int, int, int, str]:
-        hit = option.forecast.outcomes[0] if option.forecast else None
-        left, counter = (hit.target_hp, hit.counter) if hit else (0, 0)
-        return hit is None, left, counter, distance(unit.at, option.stand), option.kind
+    def rank(option: Option) -> tuple[bool, Fraction | int, Fraction | int, int, str]:
+        odds = option.forecast
+        left, lost = (odds.mean("target_hp"), -odds.mean("attacker_hp")) if odds else (0, 0)
+        return odds is None, left, lost, distance(unit.at, option.stand), option.kind
 
     return sorted(options, key=rank)
 
@@ -88,15 +119,18 @@ def _choice(view: View, unit: Unit, option: Option, *, name_target: bool = True)
     actions = (option.action,) if stays else (Action("move", unit.at, option.stand), option.action)
     if option.target is None:
         name = rules.structures[view.position.board.terrain(unit.tile)].name
-        left = structure_hp(view.position, unit.tile) - unit.hp
+        force, shields = view.seizure(unit, option.stand)
+        left = structure_hp(view.position, unit.tile) - force
         result = f"{left} HP left to take" if left > 0 else "Captures it"
+        for guard, damage in shields:
+            result += f"\n  {rules.units[guard.kind].name} takes {damage}"
         return Choice(f"Seize the {name}\n  {result}", actions, "Stay and seize it each turn.")
     verb = capital(spaced(option.kind))
     whom = f"{rules.units[option.target.kind].name} {where(option.target.at)}"
     origin = f"from {'here' if stays else where(option.stand)}"
     if option.forecast:
         lines = [f"{verb} {whom if name_target else origin}", *forecast_lines(option.forecast)]
-        return Choice("\n  ".join(lines), actions)
+        return Choice("\n  ".join(lines), actions, odds_table(option.forecast))
     on = " on itself" if option.target.ref == unit.ref else f"\n  on {whom}"
     label = f"{verb}{on}" if name_target else f"{verb} {origin}"
     return Choice(label, actions, capital(rulebook.power(rules, option.kind)))

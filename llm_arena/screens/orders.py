@@ -3,18 +3,25 @@
 from llm_arena.match.calls import active_units
 from llm_arena.match.seat import Seat
 from llm_arena.review.scene import Scene
-from llm_arena.screens.cards import forecast_lines
-from llm_arena.screens.menus import Menu, action_menu, best_first, build_menu, target_menu
+from llm_arena.screens.cards import forecast_lines, peril_line
+from llm_arena.screens.menus import (
+    Menu,
+    action_menu,
+    best_first,
+    build_menu,
+    facing_menu,
+    target_menu,
+)
 from llm_arena.screens.tiles import Overlay
 from llm_arena.text import capital, count
 from tactics_engine import Action, IllegalActionError, View
 from tactics_engine.actions import END_TURN, RESIGN
 from tactics_engine.board import BUILDING
-from tactics_engine.events import Ambushed, Sighted
+from tactics_engine.events import Ambushed, Halted, Sighted
 from tactics_engine.grid import Point
 from tactics_engine.lookahead import Option
 from tactics_engine.refusals import Code, Refusal
-from tactics_engine.state import Unit
+from tactics_engine.state import READY, Unit
 
 # The engine's causes, where they would speak of the person as "the player".
 _CAUSES = {
@@ -69,7 +76,7 @@ class Orders:
             self.cursor = stops[following % len(stops)]
 
     def back(self) -> None:
-        if self.menu and self.unit and not self.unit.trip:
+        if self.menu and self.unit and not self.unit.trip and self.unit.phase is READY:
             self.menu, self.notice = None, ""
         else:
             self._take(None)
@@ -100,6 +107,8 @@ class Orders:
 
     def click(self, at: Point) -> None:
         """A click on the board overrules an open menu, and keeps the unit in hand."""
+        if self.unit and self.unit.phase is not READY:  # only its facing was left to choose
+            self._take(None)
         self.menu, self.cursor = None, at
         self.confirm()
 
@@ -143,7 +152,7 @@ class Orders:
     def unused(self) -> list[str]:
         """What ending the turn now would leave undone."""
         view, left = self.view, []
-        if units := active_units(view):
+        if units := [unit for unit in active_units(view) if not unit.tag("order")]:
             names = ", ".join(view.rules.units[unit.kind].name for unit in units[:6])
             left.append(
                 f"{count(len(units), 'unit')} can still move or act: "
@@ -175,6 +184,7 @@ class Orders:
         return Overlay(
             cursor=cursor, chosen=stand, reach=reach, targets=aimed & enemies,
             helped=aimed - enemies - stand, danger=danger, spent=spent,
+            perilous=view.perils(unit) if unit and reach else (),
         )  # fmt: skip
 
     @property
@@ -187,6 +197,8 @@ class Orders:
             aimed = best_first(unit, [each for each in self._options if each.target == there])
             if there and aimed and aimed[0].forecast:
                 return f"{'. '.join(forecast_lines(aimed[0].forecast))}. {enter} to attack."
+            if perils := view.perils(unit).get(self.cursor):
+                return f"{peril_line(unit, perils)} {enter} goes anyway."
             if there == unit and "seize" in view.masks(unit):
                 return "Enter again to seize this structure. Or pick a + tile to move to."
             return (
@@ -220,7 +232,10 @@ class Orders:
         view = self.view
         if view.is_enemy(unit.owner):
             self._studied = None if self._studied == unit else unit
-        elif refusal := view.check(Action("wait", unit.at)):
+        elif unit.phase is not READY and "face" in view.masks(unit):
+            self._take(unit)
+            self.menu = facing_menu(unit)
+        elif not view.masks(unit) and (refusal := view.check(Action("wait", unit.at))):
             self.notice = _explain(refusal)
         else:
             self._take(unit)
@@ -244,17 +259,20 @@ class Orders:
             except IllegalActionError as error:
                 self.notice = _explain(error.refusal)
                 return
-            surprise = next((e for e in events if isinstance(e, Ambushed | Sighted)), None)
+            surprise = next((e for e in events if isinstance(e, Ambushed | Halted | Sighted)), None)
             if surprise:
                 break
         self._take(None)
         view = self.view
         if unit := next((u for u in view.own_units if actor and u.ref == actor.ref), None):
             self.cursor = unit.at
-            if unit in active_units(view):
+            finishing = action.kind != "wait" and action.kind not in view.rules.own_tools
+            if unit in active_units(view) or (finishing and "face" in view.masks(unit)):
                 self._pick(unit)
         if isinstance(surprise, Ambushed):
             self.notice = f"Ambush! A hidden {view.rules.units[surprise.by.kind].name} stopped it."
+        elif isinstance(surprise, Halted):
+            self.notice = "Something that you had not seen stopped it short."
         elif surprise:
             self.notice = f"{capital(Scene.of(view).title(surprise.unit))} sighted."
         elif action.kind == "create_unit":

@@ -160,7 +160,8 @@ class ReplayScreen(Screen[None]):
     def action_help(self) -> None:
         start, adjudication = self._review.start, self._review.adjudication
         pages = guide.help_pages(start, adjudication)
-        self.app.push_screen(Reader(pages | {"Keys": prose([("Keys", _KEYS), guide.LEGEND])}))
+        keys = prose([("Keys", _KEYS), guide.legend(start.rules)])
+        self.app.push_screen(Reader(pages | {"Keys": keys}))
 
     def _seek(self, way: int, wanted: Callable[[int], bool]) -> int | None:
         self._playing = False

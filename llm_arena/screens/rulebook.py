@@ -1,12 +1,23 @@
 """The rules for a person who has never seen the game. Every number comes from the Ruleset."""
 
 from llm_arena.match.outcome import Adjudication
+from llm_arena.prompting.folders import load_pack
+from llm_arena.prompting.packs import DEFAULT_PACK
+from llm_arena.prompting.prompter import Prompter
 from llm_arena.review.scene import TERRAIN_NAMES
 from llm_arena.text import capital, count, spaced
 from tactics_engine import Ruleset, State
+from tactics_engine.mechanics.terrain_costs import Eighths
+from tactics_engine.mechanics.terrain_defence import TerrainDefence
 from tactics_engine.ruleset import UnitType
+from tactics_engine.view import view_of
 
 Section = tuple[str, list[str]]
+_EFFECTS = {
+    ("rivers", "v"): "A step here ends the move.",
+    ("dangerous_terrain", "d"): "Each step here risks a wound.",
+    ("cover", "f"): "Gives cover from shots.",
+}
 
 
 def goal(state: State, adjudication: Adjudication) -> list[str]:
@@ -25,14 +36,20 @@ def goal(state: State, adjudication: Adjudication) -> list[str]:
 
 
 def sections(state: State, adjudication: Adjudication) -> list[Section]:
-    rules = state.rules
+    rules, varied = state.rules, variant(state)
     chapters = [
         ("The goal", goal(state, adjudication)),
+        *([("This variant", varied)] if varied else []),
         ("A turn", _turn(state)),
         ("Fighting", _fighting(rules)),
         ("Structures", _structures(rules)),
     ]
     return [*chapters, ("Fog", _fog(rules))] if state.fog else chapters
+
+
+def variant(state: State) -> list[str]:
+    """In the words that models get, so that the two cannot drift apart."""
+    return Prompter(load_pack(DEFAULT_PACK), None, Adjudication()).variant(view_of(state, 1))
 
 
 def unit_cards(rules: Ruleset) -> list[Section]:
@@ -56,7 +73,7 @@ def stats(kind: UnitType) -> list[str]:
 
 def powers(rules: Ruleset, kind: UnitType) -> list[str]:
     lines = [f"{capital(spaced(name))}: {power(rules, name)}" for name in kind.abilities]
-    lines += [f"{capital(name)}: {power(rules, name)}" for name in kind.traits]
+    lines += [f"{capital(spaced(name))}: {power(rules, name)}" for name in kind.traits]
     if kind.ranged_attack is not None:
         lines.append(f"Attacks with {kind.attack} next to it, {kind.ranged_attack} further off.")
     if kind.near > 1:
@@ -67,14 +84,20 @@ def powers(rules: Ruleset, kind: UnitType) -> list[str]:
 
 
 def power(rules: Ruleset, name: str) -> str:
+    def more(percent: int) -> str:
+        return "+1 to attack rolls" if rules.roller else f"+{percent}% damage"
+
     if name not in rules.abilities:
         run_up = "steps" if rules.charge_distance == "path" else "tiles away"
         return {
-            "charge": f"+{rules.charge_percent}% damage after moving {rules.charge_tiles} or more "
+            "charge": f"{more(rules.charge_percent)} after moving {rules.charge_tiles} or more "
             f"{run_up}.",
-            "flank": f"+{rules.flank_percent}% damage if another friend is next to the target.",
+            "flank": f"{more(rules.flank_percent)} if another friend is next to the target.",
             "evade": f"dodges {rules.evade_percent}% of counters, "
             f"{rules.forest_evade_percent}% in a forest.",
+            "flying": "crosses forest, swamp, mountain and river with ease.",
+            "scout": "is slowed less by forest and swamp.",
+            "master_scout": "is slowed least by forest and swamp.",
         }[name]
     ability = rules.abilities[name]
     turns = count(ability.duration, "turn")
@@ -86,6 +109,8 @@ def power(rules: Ruleset, name: str) -> str:
         "attack_buff": f"a friend deals {ability.amount}% more for {turns}",
         "defence_buff": f"a friend takes {ability.amount}% less for {turns}",
     }[name]
+    if rules.roller and name.endswith("_buff"):
+        effect = f"a friend gets +1 to {name.removesuffix('_buff')} rolls for {turns}"
     rest = f", ready again in {count(ability.cooldown, 'turn')}" if ability.cooldown else ""
     return f"{effect}. Range {_span(ability.near, ability.far)}{rest}."
 
@@ -100,6 +125,12 @@ def ground(state: State, code: str) -> str:
     notes = []
     if (cost := dict(rules.terrain_move_cost).get(code, 1)) != 1:
         notes.append(f"A step here costs {cost} move.")
+    eighths = rules.in_play.get(Eighths.name)
+    if isinstance(eighths, Eighths) and (points := dict(eighths.costs)[code]) != 8:
+        notes.append(f"A step here costs {points / 8:g} move.")
+    notes += [
+        note for (name, where), note in _EFFECTS.items() if where == code and name in rules.in_play
+    ]
     if code == "m" and state.fog and rules.mountain_vision:
         notes.append(f"Units here see {count(rules.mountain_vision, 'tile')} further.")
     if code == "f" and state.fog and rules.forest_concealment:
@@ -107,11 +138,22 @@ def ground(state: State, code: str) -> str:
     return " ".join(notes) or "Any unit can cross it."
 
 
+def shelter(rules: Ruleset, code: str) -> list[str]:
+    defence = rules.in_play.get(TerrainDefence.name)
+    percent = dict(defence.percents).get(code) if isinstance(defence, TerrainDefence) else 0
+    return [f"takes {percent}% off hits here"] if percent else []
+
+
 def _turn(state: State) -> list[str]:
     lines = [
         "Buy units on your empty Buildings. They can be used from your next turn.",
         "Each unit may move once, and then do one thing: attack, use an ability, seize or wait.",
-        "Units walk up, down, left and right. They pass through friends, but not enemies or water.",
+        "Units walk up, down, left and right. They pass through friends"
+        + (
+            " and, at a price, enemies, but not water."
+            if "pass_through" in state.rules.in_play
+            else ", but not enemies or water."
+        ),
         "You can take a move back until the unit acts"
         + (", if it was your latest order and met no ambush." if state.fog else "."),
     ]
@@ -130,6 +172,12 @@ def _fighting(rules: Ruleset) -> list[str]:
         f"A unit that survives hits back at {rules.counter_percent}% strength, if the attacker is "
         "within its range. The menu shows both results before you commit.",
     ]
+    if rules.roller:
+        lines = [
+            "Dice decide each hit, as the variant's rules say. Range is counted in steps.",
+            f"A unit that survives hits back with {rules.counter_percent}% of its dice, if the "
+            "attacker is within its range. The menu shows the odds before you commit.",
+        ]
     scaled = rules.damage_model == "hp_scaled"
     return [*lines, "A wounded unit hits in proportion to its HP."] if scaled else lines
 

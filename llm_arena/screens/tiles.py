@@ -40,6 +40,9 @@ _GROUNDS = {
     "r": _Ground(("       ", "=== ===", "       "), 94, (180, 186)),
     "f": _Ground(("♣ ♣  ♣ ", " ♣ ♣  ♣", "♣ ♣ ♣  "), 150, (28, 28)),
     "m": _Ground((" /\\    ", "/  \\/\\ ", "   /  \\"), 230, (101, 101)),
+    "s": _Ground((", ,,  ,", " ,, , ,", ",  ,, ,"), 187, (58, 58)),
+    "v": _Ground(("≈≈  ≈≈ ", "  ≈≈  ≈", "≈≈  ≈≈ "), 25, (116, 116)),
+    "d": _Ground(("% %  % ", " % %  %", "% % %  "), 52, (173, 173)),
     "w": _WATER,
     "o": _WATER,
     "?": _Ground(("       ", " ?     ", "       "), 239, (233, 232)),
@@ -50,7 +53,7 @@ _CURSOR_PAPER, _CHOSEN_PAPER, _TARGET_PAPER, _HELP_PAPER = 226, 230, 214, 121
 _SEAT_COLOURS_IN_FOG = (250, 75, 210, 177, 179)
 _ROOFS = {"h": "/HQ\\", "b": "/Bl\\", "t": "/Tw\\"}
 _SIGNS = {"h": "  HQ", "b": " Bldg", "t": " Tower"}
-_UNDERFOOT = {"h": "h", "b": "b", "t": "t", "f": "♣", "m": "^"}
+_UNDERFOOT = {"h": "h", "b": "b", "t": "t", "f": "♣", "m": "^", "s": ",", "v": "≈", "d": "%"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +61,7 @@ class Overlay:
     cursor: Point | None = None
     chosen: Collection[Point] = ()  # the unit in hand, or both ends of the latest action
     reach: Collection[Point] = ()
+    perilous: Collection[Point] = ()  # of those, the ones with no safe route
     targets: Collection[Point] = ()
     helped: Collection[Point] = ()
     danger: Collection[Point] = ()
@@ -95,13 +99,19 @@ def draw_tile(
         body = edge = Style(reverse=at == overlay.cursor, bold=unit is not None)
     blank = "░" if fogged and not colour else " "
     marks = [_mark(at, overlay), *" " * (size.height - 2), "!" if at in overlay.danger else " "]
+    edges = [edge] * size.height
+    if (height := scene.height(tile)) and marks[1] == " ":
+        marks[1] = str(height)
+        edges[1] = (
+            _style(_WHITE if fogged and not tint else _BLACK, paper, bold=True) if colour else edge
+        )
     width = size.width - 1
     return [
         [
-            Segment(mark.replace(" ", blank), edge),
+            Segment(mark.replace(" ", blank), margin),
             Segment(f"{line:<{width}.{width}}".replace(" ", " " if unit else blank), body),
         ]
-        for mark, line in zip(marks, lines, strict=False)
+        for mark, margin, line in zip(marks, edges, lines, strict=False)
     ]
 
 
@@ -125,6 +135,7 @@ def _mark(at: Point, overlay: Overlay) -> str:
         "x": overlay.targets,
         "o": overlay.helped,
         "*": overlay.chosen,
+        "-": overlay.perilous,
         "+": overlay.reach,
     }
     return next((mark for mark, tiles in marked.items() if at in tiles), " ")

@@ -3,9 +3,10 @@
 from rich.text import Text
 
 from tactics_engine import State
+from tactics_engine.board import HEIGHTS
 
 SEAT_COLOURS = ("default", "bright_cyan", "bright_red", "bright_magenta", "bright_yellow")
-LEGEND = (
+_LEGEND = (
     ". plain  = road  f forest  ^ mountain  ~ water  h HQ  b Building  t Tower\n"
     "Capitals are units and a digit is the owner: W1t is player 1's Warrior on a Tower."
 )
@@ -16,7 +17,19 @@ _TERRAIN = {
     "m": ("^", "grey70"),
     "w": ("~", "blue"),
     "o": ("~", "blue"),
+    "s": ("s", "dark_olive_green3"),
+    "v": ("v", "sky_blue1"),
+    "d": ("d", "orange_red1"),
 }
+_FEATURES = {"s": "s swamp", "v": "v river", "d": "d dangerous", HEIGHTS: "a raised digit: height"}
+_RAISED = " ¹²³⁴⁵⁶⁷⁸⁹"
+
+
+def legend(state: State) -> list[str]:
+    """Of the terrain, and then of the units."""
+    terrain, units = _LEGEND.splitlines()
+    features = "  ".join(_FEATURES[code] for code in state.board.features())
+    return [f"{terrain}\n{features}" if features else terrain, units]
 
 
 def draw(state: State, visible: int | None = None) -> Text:
@@ -36,6 +49,7 @@ def draw(state: State, visible: int | None = None) -> Text:
                 symbol, style = _TERRAIN[code]
             else:
                 symbol, style = f"{code}{owner or ''}", SEAT_COLOURS[owner]
+            symbol += _RAISED[state.board.height(tile)] if state.board.levels else ""
             shaded = visible is not None and not visible >> tile & 1
             picture.append(f"{symbol:<4}", f"{style} on grey15" if shaded else style)
     return picture

@@ -24,6 +24,11 @@ def show_leaderboard(out: Console, leaderboard: Leaderboard) -> None:
         if rows:
             show_table(out, headings, rows, words={0, len(headings) - 1})
         out.print(f"\n{wording.seat_effect(board)}")
+    headings, rows = wording.across_table(leaderboard)
+    if rows:
+        out.print("\nAcross the boards", style="bold")
+        show_table(out, headings, rows, words=range(len(headings)))
+        out.print(f"\n{wording.ACROSS_NOTE}")
     if not leaderboard.boards:
         out.print("No rotation is complete, so there are no ratings yet.")
 

@@ -162,6 +162,7 @@ def _describe_tile(view: View, words: list[str]) -> str:
         parts = [f"{scene.whose(structure.owner)} {name}, {structure.hp} HP"]
     else:
         parts = [TERRAIN_NAMES[board.terrain(tile)]]
+    parts += scene.tile_notes(point)
     if unit := view.unit_at(point):
         parts.append(", ".join([scene.full_title(unit), f"{unit.hp} HP", *scene.conditions(unit)]))
     if not scene.visible >> tile & 1:

@@ -13,6 +13,7 @@ from llm_arena.runs.match import Match
 from llm_arena.terminal import board
 from llm_arena.text import count, dollars, plain, spaced
 from tactics_engine import Game
+from tactics_engine.ruleset import CLASSIC
 
 
 class _Waiting:
@@ -93,8 +94,9 @@ class Progress:
                 f"Player {seat}: {plain(player.name)}{note}", style=board.SEAT_COLOURS[seat]
             )
         fog = "fog of war" if state.fog else "no fog"
-        self._out.print(f"Map {plain(header.map)}, seed {header.seed}, {fog}.")
-        self._out.print(board.LEGEND, style="grey50")
+        rules = "" if state.rules.name == CLASSIC.name else f", {plain(state.rules.name)} rules"
+        self._out.print(f"Map {plain(header.map)}, seed {header.seed}{rules}, {fog}.")
+        self._out.print("\n".join(board.legend(state)), style="grey50")
         if state.fog and any(player.settings for player in header.players):
             self._out.print("Shaded tiles are out of the model's sight.", style="grey50")
 

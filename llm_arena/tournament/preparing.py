@@ -15,6 +15,7 @@ from llm_arena.ratings.gather import gather, record_folders
 from llm_arena.records.folder import PLAN
 from llm_arena.runs.lineup import check_timeout
 from llm_arena.runs.runner import RUNS
+from llm_arena.runs.setup import is_rule_set
 from llm_arena.schedule.drawing_up import draw_up
 from llm_arena.schedule.plan import Plan, Stage, read_plan
 from llm_arena.schedule.roster import add_players, own_players, resolve_player
@@ -60,7 +61,10 @@ def prepare(
     add: Sequence[Player] = (),
     bots_only: bool = False,
     budget: float | None = None,
+    rules: str | None = None,
 ) -> Prepared:
+    if rules is not None and add:
+        raise InputError("An added player plays under the run's own rules. Drop --rules.")
     if bots_only and not add:
         raise InputError("--bots-only goes with --add.")
     _check_amount(budget)
@@ -71,7 +75,7 @@ def prepare(
                 f"{source} is a folder. Continue its tournament with `llm-arena resume`, or enter "
                 "a new player in it with --add."
             )
-        return _new(source, out, budget)
+        return _new(source, out, budget, rules)
     if is_folder and not isinstance(source, Mapping):
         origin = find_run(Path(source))
     elif out and is_run(out):
@@ -153,18 +157,23 @@ def _continuing(origin: Path, folder: Path) -> Prepared:
     return Prepared(plan=plan, stages=plan.stages, folder=folder, origin=origin, revision=revision)
 
 
-def _drawn_up(source: Source, budget: float | None) -> tuple[TournamentFile, Plan]:
+def _drawn_up(
+    source: Source, budget: float | None, rules: str | None = None
+) -> tuple[TournamentFile, Plan]:
     if isinstance(source, Mapping):
         file, path = read_settings(source, "The tournament"), Path("tournament")
     else:
         file, path = read_file(Path(source)), Path(source)
     if budget is not None:
         file = file.model_copy(update={"budget": budget})
+    if rules is not None:  # a file that is named here is not beside the tournament's
+        chosen = rules if is_rule_set(rules) else str(Path(rules).expanduser().absolute())
+        file = file.model_copy(update={"rules": chosen})
     return file, draw_up(file, path.stem, path.parent)
 
 
-def _new(source: Source, out: Path | None, budget: float | None) -> Prepared:
-    file, plan = _drawn_up(source, budget)
+def _new(source: Source, out: Path | None, budget: float | None, rules: str | None) -> Prepared:
+    file, plan = _drawn_up(source, budget, rules)
     check_new_run(out, budget)
     prepared = prepare_plan(plan, out)
     prepared.own = own_players([*file.players, *file.opponents])

@@ -7,6 +7,7 @@ from llm_arena.review.moments import Exchange, Moment, Review, Talk
 from llm_arena.review.scene import SPECTATOR, TERRAIN_NAMES
 from llm_arena.text import plain
 from llm_arena.web.frames import frames
+from tactics_engine.board import HEIGHTS
 from tactics_engine.ruleset import StructureType, UnitType
 
 
@@ -20,6 +21,7 @@ def page_data(review: Review) -> dict[str, Any]:
             for name, detail in zip(review.names, review.details, strict=True)
         ],
         "terrain": start.board.rows(),
+        "heights": start.board.height_rows() if HEIGHTS in start.rules.features else None,
         "terrainNames": TERRAIN_NAMES,
         "kinds": {kind.code: {"name": kind.name, "health": kind.health} for kind in kinds},
         "maxTurns": start.max_turns,

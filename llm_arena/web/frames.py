@@ -12,6 +12,8 @@ from llm_arena.review.scene import Scene
 from llm_arena.review.story import focus
 from llm_arena.text import capital
 from tactics_engine.grid import tiles_in
+from tactics_engine.mechanics.comeback import comeback_bonus
+from tactics_engine.mechanics.dormancy import dormant
 from tactics_engine.state import Unit
 from tactics_engine.structures import structure_hp
 
@@ -41,21 +43,26 @@ class _Painter:
 
     def __init__(self, text_number: Callable[[str], int]) -> None:
         self._text_number = text_number
-        self._units: dict[tuple[Unit, bool], tuple[str, list[Any]]] = {}
+        self._units: dict[tuple[Unit, bool, int], tuple[str, list[Any]]] = {}
         self._structures: dict[tuple[object, ...], Frame] = {}
         self._sights: dict[tuple[int, int], int] = {}
 
     def frame(self, scene: Scene) -> Frame:
         state = scene.state
         frame = dict(self._unit(scene, unit) for unit in state.units.values())
-        held = (state.board.structures, *state.holdings, *state.structure_hp.items())
+        held = (
+            state.board.structures,
+            *state.holdings,
+            *state.structure_hp.items(),
+            *dormant(state).values(),
+        )
         if held not in self._structures:
             self._structures[held] = _structures(scene)
         gold = [scene.gold(seat) for seat in state.seats]
         return frame | self._structures[held] | {"sight": self._sight(scene), "gold": gold}
 
     def _unit(self, scene: Scene, unit: Unit) -> tuple[str, list[Any]]:
-        key = unit, unit.owner == scene.state.mover
+        key = unit, unit.owner == scene.state.mover, comeback_bonus(scene.state, unit.owner)
         if key not in self._units:
             code, conditions = scene.code(unit), ", ".join(scene.conditions(unit))
             title = self._text_number(capital(scene.full_title(unit)))
@@ -77,10 +84,11 @@ class _Painter:
 
 def _structures(scene: Scene) -> Frame:
     state, board = scene.state, scene.state.board
+    levels = {board.grid.tiles[at]: [site.level] for at, site in dormant(state).items()}
     return {
         f"s{tile}": [
             *board.grid.points[tile], state.owner(tile), board.terrain(tile),
-            structure_hp(state, tile),
+            structure_hp(state, tile), *levels.get(tile, ()),
         ]
         for tile in tiles_in(board.structures)
     }  # fmt: skip

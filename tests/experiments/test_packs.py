@@ -14,7 +14,7 @@ from llm_arena.prompting.folders import load_pack, pack_names
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.prompting.tokens import count_tokens
 from llm_arena.runs.rehearsal import VERDICTS, example, sample_texts
-from tactics_engine import bundled_map, new_state
+from tactics_engine import bundled_map, make_rules, new_state
 from tests.support.positions import position
 from tests.support.runs import entries, replay
 from tests.support.server import Say, error
@@ -54,7 +54,8 @@ def test_every_refusal_is_worded_in_every_pack(name):
 
 @pytest.mark.parametrize("base", ["standard", "terse", "coached", "unaided"])
 def test_every_block_that_a_pack_offers_takes_effect(base, tmp_path):
-    sources, start = load_pack(base).sources, new_state(bundled_map("ford"), fog=True, max_turns=9)
+    sources, rules = load_pack(base).sources, make_rules({"extends": "march"})
+    start = new_state(bundled_map("ford"), rules, fog=True, max_turns=9)
     blocks = {name: blocks_of(sources, f"{name}.jinja") for name in ("system", "turn", "refusal")}
     files = {
         name: f'{{% extends "{base}/{name}.jinja" %}}'

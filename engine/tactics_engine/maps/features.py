@@ -21,10 +21,10 @@ from tactics_engine.board import (
 )
 from tactics_engine.dice import pick, stream
 from tactics_engine.grid import Point, distance
-from tactics_engine.maps.sketch import Sketch
+from tactics_engine.maps.sketch import Sketch, around
 
 _PATCHES = {SWAMP: 0.10, DANGER: 0.14}  # shares of the plain ground
-_TILES_A_HILL = 45
+_TILES_A_HILL = 28
 _PEAKS = (2, 3, 3, 4)
 
 
@@ -75,5 +75,7 @@ def _hills(sketch: Sketch, random: Random) -> None:
             twins = list(dict.fromkeys(image for image, _ in sketch.images(point)))
             if sketch.can_bar(twins, barred):
                 barred.update(twins)
+            elif all(ground.get(each, MAX_HEIGHT) >= ground[point] for each in around(point)[::2]):
+                sketch.heights[point] += 1  # the way leads over it, so it is no cliff
     for point in barred:
         sketch.heights[point] = min(MAX_HEIGHT, ground[point] + MOUNTAIN_HEIGHT)

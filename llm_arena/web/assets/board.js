@@ -3,7 +3,8 @@
 const TILE = 48, MARGIN = 16;
 const width = game.terrain[0].length, height = game.terrain.length;
 const layers = {
-  terrain: svg("g"), structures: svg("g"), fog: svg("g"), focus: svg("g"), units: svg("g"),
+  terrain: svg("g"), structures: svg("g"), heights: svg("g"), fog: svg("g"), focus: svg("g"),
+  units: svg("g"),
 };
 const drawn = new Map();
 const place = (x, y) => `translate(${x * TILE}px, ${y * TILE}px)`;
@@ -18,12 +19,30 @@ function setUpBoard() {
       if (!y) board.append(svg("text", { class: "axis", x: x * TILE + 24, y: -5 }, x));
       const ground = code in game.terrainNames ? code : "p";
       const at = { x: x * TILE, y: y * TILE };
-      const title = svg("title", {}, `${game.terrainNames[ground]} (${x},${y})`);
+      const level = game.heights ? `, height ${game.heights[y][x]}` : "";
+      const title = svg("title", {}, `${game.terrainNames[ground]} (${x},${y})${level}`);
+      if (game.heights) layers.heights.append(...heightParts(x, y));
       layers.terrain.append(svg("use", { href: `#terrain-${ground}`, ...at }, title));
       layers.fog.append(svg("rect", { width: TILE, height: TILE, ...at }));
     });
   });
   board.append(...Object.values(layers));
+}
+
+// Higher tiles are paler, and a line marks each drop: the greater, the thicker.
+function heightParts(x, y) {
+  const level = (column, row) => Number(game.heights[row]?.[column] ?? game.heights[y][x]);
+  const here = level(x, y), left = x * TILE, top = y * TILE;
+  const edges = [[level(x - 1, y), `v${TILE}`], [level(x, y - 1), `h${TILE}`]]
+    .filter(([beside]) => beside !== here)
+    .map(([beside, line]) =>
+      svg("path", { class: "drop", d: `M${left} ${top}${line}`, "stroke-width": 1.5 * Math.abs(here - beside) }));
+  if (!here) return edges;
+  const box = { x: left, y: top, width: TILE, height: TILE };
+  return [
+    svg("rect", { class: "raised", ...box, "fill-opacity": here * 0.07 }), ...edges,
+    svg("text", { class: "level", x: left + 3, y: top + 11 }, here),
+  ];
 }
 
 function healthBar(hp, health, y) {
@@ -34,14 +53,15 @@ function healthBar(hp, health, y) {
   ];
 }
 
-function structureParts([x, y, owner, kind, hp]) {
+function structureParts([x, y, owner, kind, hp, dormant]) {
   const { name, health } = game.kinds[kind];
-  const whose = owner ? `Player ${owner}'s` : "Neutral";
+  const whose = owner ? `Player ${owner}'s` : dormant ? `Dormant (level ${dormant})` : "Neutral";
   return [
     svg("title", {}, `${whose} ${name} (${x},${y}), ${hp} of ${health} HP`),
     svg("rect", { class: "plot", x: 1.5, y: 1.5, width: 45, height: 45, rx: 4 }),
     svg("use", { href: `#structure-${kind}` }),
     ...(hp < health ? healthBar(hp, health, 0) : []),
+    ...(dormant ? [svg("text", { class: "level", x: 30, y: 12 }, `z${dormant}`)] : []),
   ];
 }
 
