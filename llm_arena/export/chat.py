@@ -91,7 +91,8 @@ def _as_if_asked(
             calls.append(call)
             results.append(CallResult(parsed, "accepted", events=() if ending else told))
             upset = any(_is_unforeseen(event, view.rules) for event in told)
-            apply(foreseen.position, action, MedianDice())
+            if not ending:  # a View lacks what the next player's turn needs
+                apply(foreseen.position, action, MedianDice())
             foreseen.position.result = None  # the last enemy in sight may not be the last
             done, calls_left = done + 1, calls_left - 1
         yield _assistant("", calls)

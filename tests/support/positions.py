@@ -13,6 +13,7 @@ def position(
 ):
     """Cells are `.`, terrain codes, `b1` for an owned structure, `W1` for a unit, `W1/m` for both.
 
+    A height follows a caret, as in `.^2`.
     An HQ is added, far below and across water, for each player that has none.
     """
     rows, units = [], []
@@ -22,7 +23,8 @@ def position(
             if cell[0].isupper():
                 units.append((cell[0], int(cell[1]), (x, y)))
                 cell = cell[3:] or "."
-            rows[-1].append("p" if cell == "." else "_".join(cell))
+            cell, caret, height = cell.partition("^")
+            rows[-1].append(("p" if cell == "." else "_".join(cell)) + caret + height)
     cells = {cell for row in rows for cell in row}
     seats = [2, *(seat for _, seat, _ in units), *(int(c[2]) for c in cells if "_" in c)]
     for seat in range(1, max(seats) + 1):
@@ -45,9 +47,38 @@ def position(
     return Scene(state)
 
 
+def under(*names, **settings):
+    """For `position`: these mechanics alone."""
+    return {"mechanics": dict.fromkeys(names, True) | settings}
+
+
+def types(events):
+    return [event.type for event in events]
+
+
 class Scene(Game):
     def do(self, kind, source=None, target=None, roll=0):
         return self.play(Action(kind, source, target), LoadedDice([roll]))
+
+    def roll(self, kind, source, target, *rolls):
+        return self.play(Action(kind, source, target), LoadedDice(rolls))
+
+    def face(self, at, direction):
+        return self.play(Action("face", at, None, direction), LoadedDice())
+
+    def tag(self, at, name, value):
+        self.state.place(self.unit(at).tagged(name, value))
+        return self
+
+    def forecast(self, source, target, stand=None):
+        return self.view(self.state.mover).forecast(source, stand or source, target)
+
+    def damage(self, source, target, stand=None):
+        return self.forecast(source, target, stand).outcomes[0].damage
+
+    def furthest(self, at):
+        """The greatest x that a unit can move to."""
+        return max(x for x, _ in [at, *self.moves(at)])
 
     def build(self, kind, at):
         return self.play(Action("create_unit", None, at, kind), LoadedDice())

@@ -1,0 +1,216 @@
+"""Variants in prompts, whole games, tournaments and leaderboards."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from benchmarks.games import Pairing, pair_scores, paired, play
+from llm_arena.errors import InputWarning
+from llm_arena.prompting.folders import load_pack
+from llm_arena.runs.setup import set_up
+from tactics_engine import make_rules
+from tactics_engine.mechanics.catalog import MECHANICS, VARIANTS
+from tactics_engine.overrides import RULE_SETS, rules_to_dict
+from tests.support.positions import position, under
+from tests.support.random_games import random_game
+from tests.support.results import rated, rotations
+from tests.support.tables import PROMPTER, Played
+
+ALL = "+".join(RULE_SETS[1:])
+
+
+def system(**rules):
+    return PROMPTER.system(position("W1 W2 W3", fog=True, **rules).view(1))
+
+
+@pytest.mark.parametrize("name", MECHANICS)
+def test_the_prompt_states_each_mechanic_and_every_number_of_it(name):
+    stated = system(**under(name))
+    assert "This is a variant" in stated and "variant" not in system().lower()
+    assert stated.partition("# Variant\n")[2].partition("\n\n")[0].strip()
+    for key, value in rules_to_dict(make_rules(under(name)))["mechanics"][name].items():
+        if isinstance(value, dict):
+            other = {code: number + 1 for code, number in value.items()}
+        else:
+            other = (
+                ["W"] if isinstance(value, list) else 2 if key == "most_repairers" else value + 1
+            )
+        assert system(**under(**{name: {key: other}})) != stated, key
+
+
+def test_base_rules_that_a_variant_replaces_are_not_stated():
+    scene = position("W1 W2 W3", extends=list(VARIANTS))
+    text = PROMPTER.system(scene.view(1)) + str(PROMPTER.tools(scene.view(1)))
+    for phrase in (
+        "per point of defence (at most",
+        "+50%",
+        "-50%",
+        "but not enemies",
+        "turn neutral",
+    ):
+        assert phrase not in text
+
+
+def test_tools_are_added_and_none_is_changed():
+    classic = {tool.name: tool.parameters for tool in PROMPTER.tools(position("W1").view(1))}
+    view = position("W1", extends=list(VARIANTS)).view(1)
+    tools = {tool.name: tool.parameters for tool in PROMPTER.tools(view)}
+    assert tools.items() >= classic.items() and tools.keys() - classic == {
+        "face",
+        "explore",
+        "defend",
+    }
+    assert tools["face"]["properties"]["direction"]["enum"] == ["up", "down", "left", "right"]
+
+
+def test_the_turn_message_shows_what_variants_add():
+    scene = position(
+        "W1/.^1 d W2/t2^1 W2 .\nw w w w t1",
+        extends=["heights", "attrition"],
+        **under("dangerous_terrain", "weakened"),
+        gold=0,
+    )
+    scene.tag((2, 0), "facing", "up").set((3, 0), hp=7)
+    text = PROMPTER.turn(scene.view(1), [])
+    for phrase in [
+        "Heights:\ny=0 1 0 1 0 0", "eW1 Warrior (2,0) 15/15 HP, height 1, facing up",
+        "height 0, weakened",
+        "on the way to (1,0): 1 roll for a wound", "(side hit, low ground, terrain defence)",
+        "Comeback: no side is behind",
+    ]:  # fmt: skip
+        assert phrase in text
+    siege = position("W1/t2 C2 t1 t1 t1", extends="attrition")
+    text = PROMPTER.turn(siege.view(1), [])
+    assert "player 2 takes 16% less" in text and "leaves it 28 HP, eC1 takes 10" in text
+
+
+def test_forecast_gives_every_chance():
+    units = {"W": {"attack": 2, "defence": 1, "health": 6}}
+    played = Played(
+        position("W1 W2", **under("dice_pools"), unit_data=units), "forecast W1 0 0 eW1"
+    )
+    assert "deals 1.9 on average, kills 12%" in played.said("user")[0]
+    assert "Damage: 0 50.00%, 3 37.50%, 6 12.50%" in played.said("tool")[0]
+
+
+def test_a_plan_that_the_dice_spoil_is_no_fault_of_the_model():
+    reply = "attack W1 eW1; move W2 1 0; move W3 9 9; end_turn"
+    rows = "W1 W2 W1\nW1 . W2"
+    assert Played(position(rows, **under("dice_pools")), reply).results == [
+        "accepted", "overtaken", "off_board", "react_first",
+    ]  # fmt: skip
+    assert Played(position(rows), reply).results[1] == "occupied"
+
+
+def test_a_move_that_is_cut_short_holds_the_turn():
+    scene = position(
+        "B1 . . . . .\nw w w W2 w w", fog=True, explored=True, **under("zone_of_control")
+    )
+    played = Played(scene, "move B1 5 0; wait B1; end_turn")
+    assert played.results == ["accepted", "overtaken", "accepted"]
+    assert "stopped short" in played.said("tool")[0]
+
+
+def test_a_model_faces_and_gives_orders():
+    scene = position("W1 W2 W1 W1", extends=["march", "heights"])
+    played = Played(scene, "attack W1 eW1; face W1 North; face W2 back; defend W3; end_turn")
+    assert played.results[:4] == ["accepted", "accepted", "unknown_direction", "accepted"]
+    assert played.state.units[0].tag("facing") == "up"
+
+
+@pytest.mark.parametrize("rules", [*VARIANTS, "mixture"])
+def test_every_position_and_event_can_be_put_into_words(rules):
+    for seed in range(3):
+        for index, game in enumerate(random_game(seed, 300, rules=rules)):
+            if index % 60 == 59:
+                seat = game.state.mover
+                view = game.view(seat)
+                assert PROMPTER.turn(view, game.told(seat))
+                legal = [action for action in view.legal_actions() if action.kind != "cancel"]
+                assert len(set(PROMPTER.menu(view).calls.values())) == len(legal)
+
+
+@pytest.mark.parametrize("rules", RULE_SETS[1:])
+def test_greedy_beats_random(rules):
+    pairings = [
+        Pairing(p.players, p.seed, p.seed % 2, "small", rules=rules)
+        for p in paired("greedy", "random", 6, True)
+    ]
+    assert min(pair_scores([play(each) for each in pairings])) == 1
+
+
+@pytest.mark.parametrize(
+    "players",
+    [("master", "random"), ("tactician", "random", "greedy"), ("random", "tactician") * 2],
+)
+def test_a_game_under_all_the_rules_is_recorded_verified_and_shown(players, cli):
+    turns = 3 if "master" in players else 9
+    options = ("--rules", ALL, "--seed", 4, "--map", "small", "--max-turns", turns, "--out", "game")
+    assert cli("match", *(f"bot:{name}" for name in players), *options)[0] == 0
+    assert cli("verify", "game", "--bots")[0] == cli("export", "game", "--out", "tables")[0] == 0
+    assert "# Variant" in cli("prompts", "show", "game", "--system")[1]
+    assert cli("match", *["bot:greedy"] * len(players), "--from", "game", "--at", 6)[0] == 0
+
+
+@pytest.mark.parametrize("pack", ["standard", "terse", "coached", "unaided"])
+def test_a_model_plays_under_all_the_rules_with_each_pack(pack, cli, server):
+    player = f"{server.player('chat')},prompt={pack}"
+    options = ("--rules", ALL, "--seed", 4, "--map", "small", "--max-turns", 4, "--out", "game")
+    assert cli("match", player, "bot:greedy", *options)[0] == cli("verify", "game")[0] == 0
+    assert "Zone of control" in Path("game/transcript.jsonl").read_text().split("\n", 1)[1]
+
+
+def test_a_pack_that_would_keep_quiet_about_the_rules_is_refused(cli, server):
+    Path("mine").mkdir()
+    Path("mine/pack.toml").write_text('extends = "standard"')
+    Path("mine/system.jinja").write_text("Play well.")
+    game = ("match", f"{server.player('chat')},prompt=mine", "bot:greedy", "--max-turns", 1)
+    assert cli(*game)[0] == 0
+    status, _, errors = cli(*game, "--rules", "wartiles")
+    assert status == 2 and "does not state the rule dice_pools" in errors
+    Path("mine/system.jinja").write_text('Play well. {% include "variant.jinja" %}')
+    assert cli(*game, "--rules", "wartiles")[0] == 0
+    assert "variant.jinja" in load_pack("standard").sources
+
+
+def test_fingerprints_keep_rule_sets_apart_and_shuffled_seeds_together():
+    def header(rules, seed):
+        return set_up(["bot:greedy"] * 2, rules=rules, seed=seed)
+
+    assert len({header(rules, 1).fingerprint for rules in RULE_SETS}) == len(RULE_SETS)
+    first, second = header("shuffled", 1), header("shuffled", 2)
+    assert first.fingerprint == second.fingerprint
+    assert first.opening().rules.unit_types != second.opening().rules.unit_types
+
+
+def test_a_map_that_does_not_go_with_the_rules_is_warned_of(tmp_path):
+    (path := tmp_path / "wet.csv").write_text("h_1,b_1,v,b_2,h_2")
+    with pytest.warns(InputWarning, match="play the rivers of the map .* as plain"):
+        set_up(["bot:greedy"] * 2, map=str(path))
+    with pytest.warns(InputWarning, match="ford lacks the heights"):
+        set_up(["bot:greedy"] * 2, map="ford", rules="heights")
+
+
+def test_tournaments_under_several_rules_give_boards_and_a_table_across_them(cli):
+    players = 'players = ["bot:greedy", "bot:random"]\nmaps = ["small"]\nseeds = 2\nmax_turns = 5'
+    Path("t.toml").write_text(players)
+    for rules in ("shuffled", "march"):
+        assert cli("tournament", "t.toml", "--rules", rules, "--out", f"runs/{rules}")[0] == 0
+    text = cli("leaderboard", "runs", "--html", "site")[1]
+    assert "Across the boards" in text and "shuffled rules" in text.partition("Across")[2]
+    assert "Across the boards" in Path("site/index.html").read_text()
+    assert cli("verify", "site")[0] == 0
+    data = json.loads(Path("site/leaderboard.json").read_text())
+    assert [board["games"] for board in data["boards"]] == [4, 4]
+    assert [len(row["ratings"]) for row in data["across"]] == [2, 2]
+
+
+def test_the_table_across_holds_each_boards_own_rating():
+    games = rotations("a", "bot:greedy", "WW WL WW", fingerprint="x", conditions="march rules")
+    games += rotations("a", "bot:greedy", "LL WL", fingerprint="y", conditions="heights rules")
+    games += rotations("b", "bot:greedy", "WL", fingerprint="y", conditions="heights rules")
+    across = rated(games).across
+    assert across.keys() == {"a", "bot:greedy"}
+    low, high = sorted(row.rating for row in across["a"].values())
+    assert low < 1000 < high
