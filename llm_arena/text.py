@@ -7,6 +7,7 @@ from unicodedata import category
 from tactics_engine.grid import Point
 
 _JOINERS = "\u200c\u200d"  # parts of ordinary words and emoji
+RAISED_DIGITS = " ¹²³⁴⁵⁶⁷⁸⁹"  # for heights, which must not run into the numbers beside them
 
 
 def plain(text: object, *, keep: str = "") -> str:

@@ -97,7 +97,8 @@ def _anything_near(outlook: Outlook, unit: Unit, tile: int) -> bool:
     state = outlook.state
     if state.rules.units[unit.kind].abilities or state.board.structures >> tile & 1:
         return True
-    return bool(in_range(state, unit.kind, tile, outlook.enemies))
+    near = outlook.enemies & state.board.grid.rings[0, state.rules.longest_range[unit.kind]][tile]
+    return bool(near and in_range(state, unit.kind, tile, near))
 
 
 def threatened(state: State, enemy: Unit) -> int:

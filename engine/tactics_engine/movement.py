@@ -56,7 +56,8 @@ def going_among(state: State, unit: Unit, enemies: int, holdings: Sequence[int])
     if not state.rules.mechanics:  # then neither matters, and one Going serves the whole game
         return going_for(state.rules, state.board, unit.kind, 0, 0)
     hostile = sum([holdings[foe] for foe in state.foes(unit.owner)])
-    return going_for(state.rules, state.board, unit.kind, enemies, hostile)
+    idle = sum([1 << tile for tile, each in state.units.items() if each.paralysis]) & enemies
+    return going_for(state.rules, state.board, unit.kind, enemies, hostile, idle)
 
 
 def journey(state: State, unit: Unit, goal: int) -> Journey:

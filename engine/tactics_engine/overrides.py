@@ -92,7 +92,7 @@ def make_rules(overrides: Mapping[str, Any]) -> Ruleset:
 
 
 def _parents(value: Any) -> list[str]:
-    names = [value] if isinstance(value, str) else value
+    names = value.split("+") if isinstance(value, str) else value
     valid = isinstance(names, list) and bool(names) and all(name in RULE_SETS for name in names)
     require(valid, "extends", value, f"one of {', '.join(RULE_SETS)}, or a list of them")
     return [name for name in RULE_SETS if name in names]

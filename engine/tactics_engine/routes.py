@@ -17,9 +17,12 @@ Toll = Callable[[int, int, int], int | None]
 class Going:
     """How the board is for one type of unit, among those enemy units and enemy structures."""
 
-    def __init__(self, rules: Ruleset, board: Board, kind: str, enemies: int, hostile: int) -> None:
+    def __init__(
+        self, rules: Ruleset, board: Board, kind: str, enemies: int, hostile: int, idle: int = 0
+    ) -> None:
         self.board, self.stats = board, rules.units[kind]
         self.enemies, self.hostile = enemies, hostile
+        self.idle = idle  # the enemies that are paralyzed
         self.scale = rules.step_scale
         self.budget = self.stats.movement * self.scale
         self.costs = dict(rules.step_costs)  # by terrain

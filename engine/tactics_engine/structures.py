@@ -57,17 +57,18 @@ def seizure(state: State, unit: Unit) -> Seizure:
 def seize(state: State, unit: Unit) -> list[Event]:
     tile, kind = unit.tile, structure_type(state, unit.tile)
     force, shields = seizure(state, unit)
+    left = state.structure_hp.get(tile, kind.health) - force
     events: list[Event] = []
+    if left <= 0:
+        events = capture(state, unit, kind.health)
+    elif force:
+        state.structure_hp[tile] = left
+        events = [Seized(unit.ref, unit.at, kind.code, left, captured=False)]
+    # These come second, since a death can put the owner out and so leave the structure nobody's.
     for shield, damage in shields:
         if shield.tile in state.units and not state.result:
             events += hurt(state, shield, "garrison", damage)
-    left = state.structure_hp.get(tile, kind.health) - force
-    if state.result or not force:
-        return events
-    if left <= 0:
-        return events + capture(state, unit, kind.health)
-    state.structure_hp[tile] = left
-    return [*events, Seized(unit.ref, unit.at, kind.code, left, captured=False)]
+    return events
 
 
 def capture(state: State, unit: Unit, hp: int) -> list[Event]:

@@ -11,7 +11,7 @@ from tactics_engine.perils import Peril
 from tactics_engine.refusals import Code, IllegalActionError, Refusal
 from tactics_engine.ruleset import Ruleset
 from tactics_engine.sieves import Outlook
-from tactics_engine.state import State, Undo, Unit, UnitRef
+from tactics_engine.state import READY, State, Undo, Unit, UnitRef
 from tactics_engine.structures import Seizure
 
 
@@ -219,8 +219,8 @@ def _as_known(state: State, seat: int, unit: Unit) -> Unit:
         if state.fog and unit.trip:
             return unit._replace(trip=unit.trip._replace(stopped_regeneration=False))
         return unit
+    tags = unit.tags and tuple(tag for tag in unit.tags if state.rules.tags[tag[0]].public)
     return Unit(
         unit.owner, unit.kind, state.knowledge[seat].met[unit.ref], unit.tile, unit.at, unit.hp,
-        paralysis=unit.paralysis, attack_buff=unit.attack_buff, defence_buff=unit.defence_buff,
-        tags=unit.tags and tuple(tag for tag in unit.tags if state.rules.tags[tag[0]].public),
+        READY, None, False, unit.paralysis, unit.attack_buff, unit.defence_buff, (), tags,
     )  # fmt: skip

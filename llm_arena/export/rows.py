@@ -12,6 +12,7 @@ from llm_arena.export.turns import SeatTurn, split_turns
 from llm_arena.match.tools import parse
 from llm_arena.prompting.packs import Pack
 from llm_arena.prompting.prompter import Prompter
+from llm_arena.prompting.variant_check import check_variant
 from llm_arena.puzzles.judge import JUDGE
 from llm_arena.ratings.gather import Found
 from llm_arena.records.files import fingerprint
@@ -87,9 +88,9 @@ def _rows(selection: Selection, game: Found) -> dict[str, list[Row]]:
             rows["turns"].append(place | _counts(turn.tally) | ending)
             rows["calls"] += [place | call for call in calls]
         calls_before += len(turn.of("call"))
-    prompter = Prompter(
-        Pack(selection.pack, selection.templates), header.limits, header.adjudication
-    )
+    pack = Pack(selection.pack, selection.templates)
+    prompter = Prompter(pack, header.limits, header.adjudication)
+    check_variant(pack, prompter, header.opening())
     rows[CHAT] = [
         who(turn.seat) | {"turn": turn.turn} | example
         for turn, example in examples(header, turns, prompter, wanted)

@@ -1,6 +1,8 @@
 """A model's turn: which of a reply's calls run, and when the turn has gone on long enough."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 
 from llm_arena.conversation import Reply
 from llm_arena.match.calls import QUESTIONS, CallResult, can_act, to_action
@@ -8,11 +10,8 @@ from llm_arena.match.seat import Seat
 from llm_arena.match.tools import ParsedCall
 from tactics_engine import Action, Ruleset, View, apply
 from tactics_engine import events as ev
-from tactics_engine.dice import MedianDice
 
 SKIP_CODES = ("earlier_refusal", "overtaken", "turn_over", "end_turn_held", "unfinished_reply")
-# The refusals that other luck could have spared: a target that lives, or a friend left unhurt.
-_MATTERS_OF_LUCK = ("occupied", "out_of_reach", "target_unhurt", "routed", "fatal_route")
 LIMIT_CODES = ("call_limit", "refusal_limit", "idle_replies", "reply_too_large", "context_full")
 
 
@@ -93,6 +92,17 @@ def is_luck(event: ev.Event, rules: Ruleset) -> bool:
     return isinstance(event, ev.TookTest) or (isinstance(event, ev.Attacked) and bool(rules.roller))
 
 
+class _Hopes:
+    """Dice that fall as a plan may assume: the hardest blow, and then no mishap and no evade."""
+
+    def __init__(self, rules: Ruleset, action: Action) -> None:
+        self._blow_to_come = rules.roller is not None and action.kind in ("attack", "defend")
+
+    def roll(self, chances: Sequence[Fraction]) -> int:
+        is_blow, self._blow_to_come = self._blow_to_come, False
+        return len(chances) - 1 if is_blow else 0
+
+
 class _Batch:
     """The calls of one reply, which the model wrote without seeing any of their results."""
 
@@ -101,7 +111,7 @@ class _Batch:
         self.surprised = False
         self._must_react = False
         self._held = False
-        self._rolled = False
+        self._rolled: set[str] = set()  # units for which a variant's dice have rolled
         self._halted: dict[str, str] = {}  # units whose later calls are skipped, and why
         self._dead: set[str] = set()
         self._lost_target: set[str] = set()  # units whose plans a death has upset
@@ -119,6 +129,7 @@ class _Batch:
         was_legal = self._play_as_expected(call)
         if unit in self._halted or self._dead & {unit, call.values.get("target")}:
             self._lost_target.add(unit)
+            self._must_react |= bool(self._rolled)  # it could not know that the death would come
             return CallResult(call, "skipped", "overtaken")
         if call.tool == "end_turn" and not call.problem and self._must_react and can_act(view):
             self._held = seat.engaged = True
@@ -127,8 +138,9 @@ class _Batch:
         result = seat.run(call)
         if result.status == "refused":
             excused = was_legal or (unit in self._lost_target and not call.problem)
-            if self._rolled and result.code in _MATTERS_OF_LUCK:
-                excused = self._must_react = self.surprised = True
+            unscathed = result.code == "target_unhurt" and call.values["target"] in self._rolled
+            if self._rolled and (excused := excused or unscathed):
+                self._must_react = self.surprised = True
             if unit and call.tool not in QUESTIONS:
                 self._halted[unit] = "overtaken" if excused else "earlier_refusal"
             if excused:
@@ -140,7 +152,9 @@ class _Batch:
     def _notice(self, before: View, result: CallResult) -> None:
         for event in result.events:
             self.surprised |= is_surprise(event)
-            self._rolled |= is_luck(event, before.rules)
+            if is_luck(event, before.rules):
+                self._rolled.add(result.call.values["unit"])
+                self._expect_otherwise(before, result.call)
             match event:
                 case ev.Ambushed() | ev.Halted() | ev.Sighted():
                     self._must_react = True
@@ -164,7 +178,7 @@ class _Batch:
             return False
         action, position = to_action(self._expected, call), self._expected.position
         if isinstance(action, Action) and call.tool not in ("end_turn", "resign"):
-            apply(position, action, MedianDice())
+            apply(position, action, _Hopes(position.rules, action))
             # Killing the last known enemy ends the imagined game, but not the real one.
             position.result, position.eliminated = None, self.seat.view.position.eliminated
         return isinstance(action, Action)

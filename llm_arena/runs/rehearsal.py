@@ -1,7 +1,5 @@
 """Rendering a pack in many situations, so that its errors show before anything is spent."""
 
-from dataclasses import replace
-
 from llm_arena.match import calls
 from llm_arena.match.calls import CallResult, Status
 from llm_arena.match.limits import Limits
@@ -10,10 +8,10 @@ from llm_arena.match.tools import MALFORMED_CODES, TOOLS, ParsedCall, parse
 from llm_arena.match.turn import LIMIT_CODES, SKIP_CODES
 from llm_arena.players.bots import bot_stream
 from llm_arena.players.bots.greedy import Greedy
-from llm_arena.prompting.checks import blocks_of
 from llm_arena.prompting.folders import load_pack, pack_names
 from llm_arena.prompting.packs import PackError
 from llm_arena.prompting.prompter import PastTurn, Prompter
+from llm_arena.prompting.variant_check import check_variant
 from llm_arena.runs.header import Entrant
 from tactics_engine import Game, SeededDice, State, View
 from tactics_engine.refusals import Code
@@ -41,28 +39,12 @@ def rehearse(entrant: Entrant, start: State, limits: Limits, adjudication: Adjud
     if entrant.pack in pack_names() and entrant.templates == load_pack(entrant.pack).sources:
         return
     prompter = entrant.prompter(limits, adjudication)
+    check_variant(entrant.recorded_pack(), prompter, start)
     sample_texts(prompter, start, constrained=entrant.constrained)
-    _require_variant(entrant, prompter, start)
     if goal := adjudication.goal:
         view, silent = Game(start).view(1), entrant.prompter(limits, Adjudication())
         if prompter.turn(view, []) == silent.turn(view, []):
             raise PackError(f"{entrant.pack}/turn.jinja does not state a puzzle's goal, {goal!r}.")
-
-
-def _require_variant(entrant: Entrant, prompter: Prompter, start: State) -> None:
-    """A pack may leave a variant's rules out by emptying their block, but not unawares."""
-    if "variant" in blocks_of(entrant.templates, "system.jinja"):
-        return
-    rules, view = start.rules, Game(start).view(1)
-    for mechanic in rules.mechanics:
-        others = replace(rules, mechanics=tuple(m for m in rules.mechanics if m is not mechanic))
-        without = View(1, replace(view.position, rules=others))
-        applies = len(start.seats) > 2 or not mechanic.overrides("drop_out")
-        if applies and prompter.system(without) == prompter.system(view):
-            raise PackError(
-                f"{entrant.pack}/system.jinja does not state the rule {mechanic.name}. Add "
-                '{% include "variant.jinja" %}, in a pack that extends standard.'
-            )
 
 
 def sample_texts(prompter: Prompter, start: State, *, constrained: bool = False) -> list[object]:

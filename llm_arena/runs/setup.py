@@ -97,7 +97,7 @@ def is_rule_set(name: str) -> bool:
 def load_rules(name_or_file: str) -> Ruleset:
     path = Path(name_or_file).expanduser()
     if is_rule_set(name_or_file):
-        return make_rules({"extends": name_or_file.split("+")})
+        return make_rules({"extends": name_or_file})
     if not path.exists():
         raise InputError(
             f"No rule set or file is called {name_or_file!r}. Give {', '.join(RULE_SETS)}, "

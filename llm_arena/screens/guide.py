@@ -53,7 +53,7 @@ _VARIANT_LEGEND = {
 def legend(rules: Ruleset) -> rulebook.Section:
     title, lines = _LEGEND
     added = [line for name, line in _VARIANT_LEGEND.items() if name in rules.in_play]
-    added += ["1-9    at a tile's left edge: its height"] * (HEIGHTS in rules.features)
+    added += ["¹ ² ³  at a tile's left edge: its height"] * (HEIGHTS in rules.features)
     added += ["-      can move here, but may be hurt on the way"] * rules.perilous
     return title, lines + added
 

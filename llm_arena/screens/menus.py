@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from llm_arena.review.scene import Scene
 from llm_arena.screens import rulebook
-from llm_arena.screens.cards import forecast_lines, odds_table
+from llm_arena.screens.cards import forecast_lines, odds_table, peril_line
 from llm_arena.text import capital, spaced, where
 from tactics_engine import Action, View
 from tactics_engine.grid import Point, distance
@@ -133,4 +133,6 @@ def _choice(view: View, unit: Unit, option: Option, *, name_target: bool = True)
         return Choice("\n  ".join(lines), actions, odds_table(option.forecast))
     on = " on itself" if option.target.ref == unit.ref else f"\n  on {whom}"
     label = f"{verb}{on}" if name_target else f"{verb} {origin}"
-    return Choice(label, actions, capital(rulebook.power(rules, option.kind)))
+    about = capital(rulebook.power(rules, option.kind))
+    perils = view.perils(unit).get(option.stand)
+    return Choice(label, actions, f"{peril_line(unit, perils)}\n{about}" if perils else about)

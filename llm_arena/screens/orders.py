@@ -17,7 +17,7 @@ from llm_arena.text import capital, count
 from tactics_engine import Action, IllegalActionError, View
 from tactics_engine.actions import END_TURN, RESIGN
 from tactics_engine.board import BUILDING
-from tactics_engine.events import Ambushed, Halted, Sighted
+from tactics_engine.events import Ambushed, Died, Halted, Sighted
 from tactics_engine.grid import Point
 from tactics_engine.lookahead import Option
 from tactics_engine.refusals import Code, Refusal
@@ -260,7 +260,8 @@ class Orders:
                 self.notice = _explain(error.refusal)
                 return
             surprise = next((e for e in events if isinstance(e, Ambushed | Halted | Sighted)), None)
-            if surprise:
+            fallen = any(isinstance(e, Died) and actor and e.unit == actor.ref for e in events)
+            if surprise or fallen:
                 break
         self._take(None)
         view = self.view
@@ -277,5 +278,7 @@ class Orders:
             self.notice = f"{capital(Scene.of(view).title(surprise.unit))} sighted."
         elif action.kind == "create_unit":
             self.notice = "Bought. It can move from your next turn."
-        if action is not actions[-1]:
+        if action is not actions[-1] and fallen:
+            self.notice = "Your unit died on the way."
+        elif action is not actions[-1]:
             self.notice += " Your unit has yet to act."

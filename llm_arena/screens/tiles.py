@@ -12,6 +12,7 @@ from rich.segment import Segment
 from rich.style import Style
 
 from llm_arena.review.scene import Scene
+from llm_arena.text import RAISED_DIGITS
 from tactics_engine.grid import Point
 from tactics_engine.state import Unit
 
@@ -101,7 +102,7 @@ def draw_tile(
     marks = [_mark(at, overlay), *" " * (size.height - 2), "!" if at in overlay.danger else " "]
     edges = [edge] * size.height
     if (height := scene.height(tile)) and marks[1] == " ":
-        marks[1] = str(height)
+        marks[1] = RAISED_DIGITS[height]
         edges[1] = (
             _style(_WHITE if fogged and not tint else _BLACK, paper, bold=True) if colour else edge
         )
@@ -133,9 +134,9 @@ def _mark(at: Point, overlay: Overlay) -> str:
     marked = {
         ">": [overlay.cursor],
         "x": overlay.targets,
+        "-": overlay.perilous,
         "o": overlay.helped,
         "*": overlay.chosen,
-        "-": overlay.perilous,
         "+": overlay.reach,
     }
     return next((mark for mark, tiles in marked.items() if at in tiles), " ")

@@ -2,6 +2,7 @@
 
 from rich.text import Text
 
+from llm_arena.text import RAISED_DIGITS
 from tactics_engine import State
 from tactics_engine.board import HEIGHTS
 
@@ -22,7 +23,6 @@ _TERRAIN = {
     "d": ("d", "orange_red1"),
 }
 _FEATURES = {"s": "s swamp", "v": "v river", "d": "d dangerous", HEIGHTS: "a raised digit: height"}
-_RAISED = " ¹²³⁴⁵⁶⁷⁸⁹"
 
 
 def legend(state: State) -> list[str]:
@@ -49,7 +49,7 @@ def draw(state: State, visible: int | None = None) -> Text:
                 symbol, style = _TERRAIN[code]
             else:
                 symbol, style = f"{code}{owner or ''}", SEAT_COLOURS[owner]
-            symbol += _RAISED[state.board.height(tile)] if state.board.levels else ""
+            symbol += RAISED_DIGITS[state.board.height(tile)] if state.board.levels else ""
             shaded = visible is not None and not visible >> tile & 1
             picture.append(f"{symbol:<4}", f"{style} on grey15" if shaded else style)
     return picture

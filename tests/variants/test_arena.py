@@ -95,12 +95,21 @@ def test_forecast_gives_every_chance():
 
 
 def test_a_plan_that_the_dice_spoil_is_no_fault_of_the_model():
-    reply = "attack W1 eW1; move W2 1 0; move W3 9 9; end_turn"
-    rows = "W1 W2 W1\nW1 . W2"
+    reply = "attack W1 eW1; move W2 1 0; move W3 5 1; end_turn"
+    rows = "W1 W2 W1 . . .\nW1 . W2 . . ."
     assert Played(position(rows, **under("dice_pools")), reply).results == [
-        "accepted", "overtaken", "off_board", "react_first",
+        "accepted", "overtaken", "out_of_reach", "react_first",
     ]  # fmt: skip
     assert Played(position(rows), reply).results[1] == "occupied"
+
+
+def test_a_kill_by_luck_lets_the_next_attacker_choose_again():
+    def results(**rules):
+        scene = position("W1 W2 W1 W2", **rules).set((1, 0), hp=3)
+        return Played(scene, "attack W1 eW1; attack W2 eW1; end_turn").results
+
+    assert results(**under("dice_pools")) == ["accepted", "overtaken", "react_first"]
+    assert results() == ["accepted", "overtaken", "accepted"]
 
 
 def test_a_move_that_is_cut_short_holds_the_turn():
@@ -171,7 +180,26 @@ def test_a_pack_that_would_keep_quiet_about_the_rules_is_refused(cli, server):
     assert status == 2 and "does not state the rule dice_pools" in errors
     Path("mine/system.jinja").write_text('Play well. {% include "variant.jinja" %}')
     assert cli(*game, "--rules", "wartiles")[0] == 0
-    assert "variant.jinja" in load_pack("standard").sources
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "lack"),
+    [
+        ("parts", "variant.standing(unit)", "''", "a unit's tag"),
+        ("parts", "variant.odds(forecast)", "sure_effect(forecast)", "an attack's chance to kill"),
+        ("turn", "in game.heights", "in []", "the tiles' heights"),
+        ("turn", '"comeback" in rules.in_play', "false", "the comeback bonus"),
+        ("tool", 'tool == "face"', "false", "what the tool face does"),
+    ],
+)
+def test_so_is_one_whose_own_templates_leave_facts_out(file, old, new, lack, cli, server):
+    Path("mine").mkdir()
+    Path("mine/pack.toml").write_text('extends = "standard"')
+    source = load_pack("standard").sources[f"{file}.jinja"]
+    Path(f"mine/{file}.jinja").write_text(source.replace(old, new))
+    player = f"{server.player('chat')},prompt=mine"
+    status, _, errors = cli("match", player, "bot:greedy", "--rules", ALL, "--seed", 1)
+    assert status == 2 and lack in " ".join(errors.split())
 
 
 def test_fingerprints_keep_rule_sets_apart_and_shuffled_seeds_together():

@@ -43,6 +43,8 @@ def test_passing_through_costs_six_rounds():
 def test_each_enemy_takes_its_price_unless_paralyzed_or_avoided():
     scene = position("B1 W2 W2 A2 .", **under("pass_through")).set((2, 0), paralysis=2)
     assert [event.damage for event in scene.do("move", (0, 0), (4, 0)).events[1:]] == [8, 3]
+    stunned = position("K1 B2 .\n. W2 .", **under("pass_through")).set((1, 1), paralysis=2)
+    assert types(stunned.do("move", (0, 0), (2, 0)).events) == ["moved"]
     around = position("B1 W2 .\n. . .", **under("pass_through"))
     assert types(around.do("move", (0, 0), (2, 0)).events) == ["moved"]
 
@@ -78,6 +80,16 @@ def test_the_most_wounded_guard_is_in_front_and_others_structures_have_none():
     assert scene.do("seize", (3, 0)).events[0].hp == 15
     hurt = [event for event in scene.do("seize", (1, 0)).events if event.type == "hurt"]
     assert [(event.damage, event.hp) for event in hurt] == [(4, 0), (11, 4)]
+
+
+def test_a_capture_counts_although_it_kills_the_owners_last_unit():
+    scene = position("W1/h2 W2 . W3 . W4", extends="attrition", teams={1: 1, 3: 1, 2: 2, 4: 2})
+    scene.set((1, 0), hp=3).state.structure_hp[0] = 10
+    assert scene.do("seize", (0, 0)).events[-1].winners == (1, 3)
+    scene = position("W1/b2 W2 . W3", extends="attrition", building_health=10).set((1, 0), hp=3)
+    scene.do("seize", (0, 0))
+    assert scene.owner((0, 0)) == 1 and scene.state.eliminated == (2,)
+    assert (0, 0) not in dormant(scene.state)
 
 
 def test_a_garrison_that_was_the_last_unit_ends_the_game():

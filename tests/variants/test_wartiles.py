@@ -163,6 +163,12 @@ def test_it_retreats_by_itself_if_left_and_stays_if_cornered():
     assert cornered.unit((4, 0)).tags == ()
 
 
+def test_no_retreat_leads_through_an_enemy():
+    scene = position("W1 W2 . .\n. w w w", **under("discipline", "pass_through"))
+    scene.tag((0, 0), "routed", "this turn")
+    assert scene.moves((0, 0)) == {(0, 1)}
+
+
 def test_a_unit_that_passes_fights_on():
     scene = position("W1 W2", **under("discipline"))
     assert scene.roll("attack", (0, 0), (1, 0), 0).events[1].passed

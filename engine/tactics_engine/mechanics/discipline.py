@@ -69,7 +69,7 @@ class Discipline(Mechanic):
         if not unit.tag(ROUTED) or kind == "cancel":
             return tiles
         if kind == "move":
-            return tiles & ~_no_further(outlook, unit) or Code.ROUTED
+            return tiles & ~_no_further(outlook, unit) & ~_cut_off(outlook, unit) or Code.ROUTED
         return tiles if kind in _FINISHING and not move_mask(outlook, unit) else Code.ROUTED
 
     def before(self, state: State, action: Action, dice: Dice) -> Stages:
@@ -101,6 +101,13 @@ def _no_further(outlook: Outlook, unit: Unit) -> int:
     while near and not near >> unit.tile & 1:
         near = grid.spread(near)
     return near
+
+
+def _cut_off(outlook: Outlook, unit: Unit) -> int:
+    """The tiles that it could reach only through an enemy, which is no retreat."""
+    routes = known_routes(outlook.state, unit)
+    beyond = tiles_in(routes.reach) if routes.going.crossable else []
+    return sum(any(outlook.enemies >> t & 1 for t in routes.to(goal)) << goal for goal in beyond)
 
 
 def _refuge(state: State, unit: Unit) -> int | None:

@@ -39,7 +39,7 @@ class PassThrough(Mechanic):
 
     def pave(self, going: Going) -> None:
         going.crossable |= going.enemies
-        going.harmful |= going.enemies
+        going.harmful |= going.enemies & ~going.idle
 
     def perils(self, state: State, unit: Unit, route: Sequence[int]) -> list[Peril]:
         perils = []

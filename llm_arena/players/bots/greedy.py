@@ -68,7 +68,7 @@ def _thrift(stats: UnitType) -> float:
 
 
 def _order(view: View, unit: Unit, random: Random) -> Action | None:
-    occupying = unit.at in dormant(view.position)
+    occupying = bool(view.position.ledger) and unit.at in dormant(view.position)
     options = (each for each in view.options(unit) if not occupying or each.stand == unit.at)
     valued = [(_value(view, unit, option), option) for option in options]
     best = max((value for value, _ in valued), default=0)
