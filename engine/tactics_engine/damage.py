@@ -85,8 +85,11 @@ def multipliers(blow: Blow) -> list[tuple[DamageStep, Ratio]]:
     """The steps that apply to a blow."""
     rules, applied = blow.state.rules, []
     for step in rules.damage_steps:
-        base = _MULTIPLIERS.get(step.name)
-        ratio = base(blow) if base else rules.own_steps[step.name].multiplier(step.name, blow)
+        name = step.name
+        if name in _MULTIPLIERS:
+            ratio = _MULTIPLIERS[name](blow)
+        else:
+            ratio = rules.own_steps[name].multiplier(name, blow)
         if ratio is not None:
             applied.append((step, ratio))
     return applied

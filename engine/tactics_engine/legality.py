@@ -19,7 +19,8 @@ from tactics_engine.state import State, Unit
 
 def unit_masks(outlook: Outlook, unit: Unit) -> dict[str, int]:
     """For each kind of action open to one of the mover's units, the mask of its targets."""
-    moves, acts = move_mask(outlook, unit), act_masks(outlook, unit)
+    moves = move_mask(outlook, unit)
+    acts = (act_masks if outlook.state.rules.mechanics else base_masks)(outlook, unit)
     return {"move": moves, **acts} if moves else acts
 
 

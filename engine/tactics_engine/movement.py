@@ -84,7 +84,7 @@ def move(state: State, unit: Unit, goal: int) -> list[Event]:
     rules, board, seat = state.rules, state.board, unit.owner
     known = known_units(state, seat)
     stop, steps, ambusher, halted = goal, 0, None, False
-    if _route_matters(state, unit, sum(state.armies) ^ known):
+    if (state.fog or rules.charge_distance == "path") and _route_matters(state, unit, known):
         route, ambusher, halted = journey(state, unit, goal)
         stop, steps = route[-1] if route else unit.tile, len(route)
     end = board.grid.points[stop]
@@ -109,9 +109,9 @@ def move(state: State, unit: Unit, goal: int) -> list[Event]:
     return [*events, Halted(unit.ref)] if halted else events
 
 
-def _route_matters(state: State, unit: Unit, hidden: int) -> bool:
-    rules, board = state.rules, state.board
-    if rules.charge_distance == "path" or (state.fog and rules.mechanics):
+def _route_matters(state: State, unit: Unit, known: int) -> bool:
+    rules, board, hidden = state.rules, state.board, sum(state.armies) ^ known
+    if rules.charge_distance == "path" or rules.mechanics:
         return True
     return bool(hidden and hidden & reach(rules, board, unit, board.walkable))
 

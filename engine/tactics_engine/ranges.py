@@ -40,4 +40,5 @@ def unblocked(state: State, explored: int, kind: str, tile: int, targets: int) -
 
 def strikable(state: State, kind: str, tile: int, targets: int) -> int:
     """Those of the targets that a unit could attack, had its player explored everything."""
-    return unblocked(state, -1, kind, tile, in_range(state, kind, tile, targets))
+    found = in_range(state, kind, tile, targets)
+    return unblocked(state, -1, kind, tile, found) if state.rules.aimers else found

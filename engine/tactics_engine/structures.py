@@ -56,7 +56,7 @@ def seizure(state: State, unit: Unit) -> Seizure:
 
 def seize(state: State, unit: Unit) -> list[Event]:
     tile, kind = unit.tile, structure_type(state, unit.tile)
-    force, shields = seizure(state, unit)
+    force, shields = seizure(state, unit) if state.rules.mechanics else (unit.hp, ())
     left = state.structure_hp.get(tile, kind.health) - force
     events: list[Event] = []
     if left <= 0:

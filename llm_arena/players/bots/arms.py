@@ -1,7 +1,8 @@
 """What each kind of unit is worth and can do to each other kind, asked of the engine once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from math import isqrt
 from typing import NamedTuple
 
 from llm_arena.players.bots.prospects import mean_blow
@@ -15,7 +16,7 @@ from tactics_engine.state import Trip, Unit
 # A unit as far as a blow depends on it: its type, its two buffs, and its HP if wounds weaken it.
 Profile = tuple[str, bool, bool, int]
 
-CHARGE, FLANK, HEIGHT = 1, 2, 3
+CHARGE, FLANK, HEIGHT, MOVE = 1, 2, 3, 4
 
 
 class Strike(NamedTuple):
@@ -90,7 +91,18 @@ def _worth(rules: Ruleset, kind: str, weights: Weights) -> int:
     scale = 50 * stats.health // classic.health + 50 * (stats.attack + 5) // (classic.attack + 5)
     if rules.shuffle_percent:
         scale += 4 * (stats.defence - classic.defence) + 6 * (stats.movement - classic.movement)
+    if any(step.shift for each in rules.mechanics for step in each.damage_steps) or rules.roller:
+        scale = scale * _prowess(rules, kind) // _prowess(replace(rules, mechanics=()), kind)
     return int(getattr(weights, classic.name.lower())) * scale // 100
+
+
+def _prowess(rules: Ruleset, kind: str) -> int:
+    """What a type deals to a Warrior after moving, against what a Warrior deals to it."""
+    own, usual = (kind, False, False, 0), ("W", False, False, 0)
+    stats = rules.units[kind]
+    dealt = _blow(rules, own, usual, min(2, stats.far), MOVE)[0]
+    taken = _blow(rules, usual, own, 1, MOVE)[0]
+    return isqrt(10_000 * (dealt + 1) // (taken + 1))
 
 
 def _blow(
@@ -115,6 +127,7 @@ def _blow(
     attacker, target = stand(1, striker, 0), stand(2, victim, apart)
     if need == FLANK:
         stand(1, striker, apart + 1)
-    if need == CHARGE:
-        attacker = attacker._replace(trip=Trip(0, rules.charge_tiles, 0, False, False))
+    if need in (CHARGE, MOVE):
+        run_up = rules.charge_tiles if need == CHARGE else 1
+        attacker = attacker._replace(trip=Trip(apart + 1, run_up, 0, False, False))
     return mean_blow(state, attacker, target)
