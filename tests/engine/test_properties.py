@@ -27,6 +27,7 @@ from tactics_engine.state import Phase
 from tests.support.random_games import MIXTURE, VARIANTS, opening, random_game, some_action
 
 IDLE = {"move", "wait", "cancel"}
+UNPLANNED = {"ambushed", "halted"}  # after these, the goal of a move cannot be read from its events
 SCALE = int(os.environ.get("PROPERTY_SCALE", "1"))  # for a longer search than CI has time for
 seeds = st.integers(0, 10**6)
 
@@ -225,3 +226,33 @@ def test_the_random_games_of_variants_reach_all_that_those_add():
     causes = {"dangerous_terrain", "pass_through", "garrison", "explore", "defend", "retreat"}
     classes = {each.type for each in Event.__subclasses__()} - {"sighted"}
     assert causes | classes <= set(seen)
+
+
+def test_what_units_do_by_themselves_is_seen_just_as_if_it_had_been_ordered():
+    compared = 0
+    for rules, seed in [
+        (rules, seed) for rules in ("march", "wartiles", MIXTURE) for seed in range(6)
+    ]:
+        *_, game = random_game(seed, 400, fog=True, rules=rules)
+        again = Game(game.start)
+        for step in game.steps:
+            by_hand = Game(again.state)
+            again.play(step.action, LoadedDice(step.rolls))
+            kinds = {event.type for event in step.events}
+            if step.action.kind != "end_turn" or "obeyed" not in kinds or kinds & UNPLANNED:
+                continue
+            dice = LoadedDice(step.rolls)
+            for event in step.events:
+                if event.type == "moved":
+                    by_hand.play(Action("move", event.start, event.end), dice)
+                elif event.type == "attacked":
+                    places = (by_hand.state.find(ref).at for ref in (event.unit, event.target))
+                    by_hand.play(Action("attack", *places), dice)
+            for seat in set(step.told) - {step.seat}:
+                seen = by_hand.told(seat)
+                assert list(step.told[seat][: len(seen)]) == seen
+                assert not {"moved", "attacked", "hurt"} & {
+                    e.type for e in step.told[seat][len(seen) :]
+                }
+                compared += bool(seen)
+    assert compared >= 20
