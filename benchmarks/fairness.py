@@ -14,7 +14,7 @@ from benchmarks.games import (
     play_all,
 )
 from benchmarks.shirkers import SHIRKERS
-from llm_arena.runs.setup import GENERATED, SMALL
+from llm_arena.runs.maps_and_rules import GENERATED, SMALL
 from tactics_engine.maps.catalog import bundled_map, map_names
 
 PLAY_ON_TO = 90  # turns

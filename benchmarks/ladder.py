@@ -18,7 +18,7 @@ from benchmarks.games import (
     play_all,
 )
 from llm_arena.players.bots import BOTS
-from llm_arena.runs.setup import load_map, start_warnings
+from llm_arena.runs.maps_and_rules import load_map, start_warnings
 from tactics_engine import new_state
 from tactics_engine.ruleset import CLASSIC
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 
-from tactics_engine.errors import MapError, RulesError
+from tactics_engine.errors import MapError, RulesError, quote
 from tactics_engine.fog import first_knowledge, update_knowledge
 from tactics_engine.maps.format import GameMap, sides_of
 from tactics_engine.ruleset import CLASSIC, Ruleset
 from tactics_engine.state import State
 from tactics_engine.turns import start_turn
 
+MAX_TURNS = 10_000
 TWO_V_TWO: Mapping[int, int] = {1: 1, 2: 2, 3: 1, 4: 2}
 
 
@@ -24,8 +25,8 @@ def new_state(
 
     Terrain that the rules give no meaning to is plain ground.
     """
-    if max_turns is not None and max_turns < 1:
-        raise RulesError(f"max_turns must be at least 1, not {max_turns}.")
+    if max_turns is not None and not 1 <= max_turns <= MAX_TURNS:
+        raise RulesError(f"max_turns must be 1 to {MAX_TURNS:,}, not {quote(max_turns)}.")
     slots = game_map.players + 1
     state = State(
         rules=rules,

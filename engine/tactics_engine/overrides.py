@@ -10,7 +10,7 @@ from tactics_engine.board import BUILDING, CLASSIC_LAND, HQ, TOWER
 from tactics_engine.mechanic import Mechanic
 from tactics_engine.mechanics.catalog import VARIANTS, mechanics_to_dict, switch
 from tactics_engine.ruleset import CLASSIC, Ruleset, StructureType, UnitType
-from tactics_engine.settings import require, table, unit_codes, whole
+from tactics_engine.settings import require, table, unit_codes, whole, word
 from tactics_engine.shuffling import SHUFFLE_PERCENT
 
 SHUFFLED = "shuffled"
@@ -38,8 +38,8 @@ def rules_to_dict(rules: Ruleset) -> dict[str, Any]:
         "enabled_units": list(rules.enabled_units),
         **{key: getattr(rules, key) for key in (*_LEAST, *_CHOICES, *_SWITCHES)},
         **{
-            f"{word}_{field}": getattr(rules.structures[code], field)
-            for code, word in _STRUCTURE_WORDS.items()
+            f"{noun}_{field}": getattr(rules.structures[code], field)
+            for code, noun in _STRUCTURE_WORDS.items()
             for field in _LEAST_FOR_STRUCTURES
         },
         "terrain_move_cost": {code: str(cost) for code, cost in rules.terrain_move_cost},
@@ -48,12 +48,16 @@ def rules_to_dict(rules: Ruleset) -> dict[str, Any]:
     }
 
 
+def rule_keys() -> list[str]:
+    return [*rules_to_dict(CLASSIC), *_OF_VARIANTS]
+
+
 def make_rules(overrides: Mapping[str, Any]) -> Ruleset:
     """The classic rules with some settings replaced. Raises RulesError, naming the key.
 
     `{"extends": "march"}` starts from a named rule set instead, and a list of names mixes them.
     """
-    given = table("the rules", overrides, [*rules_to_dict(CLASSIC), *_OF_VARIANTS])
+    given = table("the rules", overrides, rule_keys())
     parents = _parents(given.get("extends", CLASSIC.name))
     inherited = [each for parent in parents for each in VARIANTS.get(parent, ())]
     mechanics = switch(inherited, given.get("mechanics", {}))
@@ -66,8 +70,8 @@ def make_rules(overrides: Mapping[str, Any]) -> Ruleset:
             require(isinstance(value, bool), key, value, "true or false")
             changes[key] = value
         elif key in _CHOICES:
-            require(value in _CHOICES[key], key, value, " or ".join(map(repr, _CHOICES[key])))
-            changes[key] = value
+            require(word(value) in _CHOICES[key], key, value, " or ".join(map(repr, _CHOICES[key])))
+            changes[key] = word(value)
     enabled = given.get("enabled_units", CLASSIC.enabled_units)
     rules = replace(
         CLASSIC,
@@ -93,7 +97,8 @@ def make_rules(overrides: Mapping[str, Any]) -> Ruleset:
 
 def _parents(value: Any) -> list[str]:
     names = value.split("+") if isinstance(value, str) else value
-    valid = isinstance(names, list) and bool(names) and all(name in RULE_SETS for name in names)
+    names = list(map(word, names)) if isinstance(names, list) else []
+    valid = bool(names) and all(name in RULE_SETS for name in names)
     require(valid, "extends", value, f"one of {', '.join(RULE_SETS)}, or a list of them")
     return [name for name in RULE_SETS if name in names]
 

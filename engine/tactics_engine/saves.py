@@ -9,10 +9,12 @@ from tactics_engine.errors import EngineError, SaveError, quote
 from tactics_engine.fog import first_knowledge, sight, update_knowledge
 from tactics_engine.grid import Grid
 from tactics_engine.maps.format import MAX_PLAYERS, MAX_SIDE
+from tactics_engine.opening import MAX_TURNS
 from tactics_engine.overrides import make_rules, rules_to_dict
 from tactics_engine.ruleset import GAME
 from tactics_engine.state import Knowledge, Phase, Result, State, Trip, Undo, Unit, UnitRef
 
+SAVE_FORMAT = "tactics-save"
 SAVE_VERSION = 1
 _COUNTERS = ("paralysis", "attack_buff", "defence_buff")
 
@@ -21,7 +23,7 @@ def save_state(state: State) -> dict[str, Any]:
     """Equal positions give equal saves."""
     grid, undo = state.board.grid, state.undo
     return {
-        "format": "tactics-save",
+        "format": SAVE_FORMAT,
         "version": SAVE_VERSION,
         "game": GAME,
         "rules": rules_to_dict(state.rules),
@@ -115,7 +117,7 @@ def _save_knowledge(state: State, known: Knowledge) -> dict[str, Any]:
 
 def load_state(data: Mapping[str, Any]) -> State:
     """The position that `save_state` saved. Raises SaveError, naming what is wrong."""
-    if not isinstance(data, Mapping) or data.get("format") != "tactics-save":
+    if not isinstance(data, Mapping) or data.get("format") != SAVE_FORMAT:
         raise SaveError('This is not a save: it lacks "format": "tactics-save".')
     if data.get("version") != SAVE_VERSION or data.get("game") != GAME:
         raise SaveError(
@@ -137,7 +139,8 @@ def _require(valid: object, problem: str) -> None:
 
 def _whole(data: Mapping[str, Any], key: str, least: int = 0, most: int = 10**12) -> int:
     value = data[key]
-    _require(type(value) is int and least <= value <= most, f"{key} cannot be {quote(value)}")
+    if type(value) is not int or not least <= value <= most:
+        raise SaveError(f"{key} cannot be {quote(value)}. It is from {least} to {most:,}.")
     return int(value)
 
 
@@ -149,7 +152,8 @@ def _flag(data: Mapping[str, Any], key: str) -> bool:
 class _Reader:
     def __init__(self, data: Mapping[str, Any]) -> None:
         rows, players = data["terrain"], data["players"]
-        _require(0 < len(rows) <= MAX_SIDE and 0 < len(rows[0]) <= MAX_SIDE, "the size is wrong")
+        fits = 0 < len(rows) <= MAX_SIDE and 0 < len(rows[0]) <= MAX_SIDE
+        _require(fits, f"its terrain must be 1 to {MAX_SIDE} tiles a side")
         _require(all(len(row) == len(rows[0]) for row in rows), "the terrain's rows differ")
         _require(set("".join(rows)) <= set(TERRAIN), "the terrain has an unknown code")
         _require(2 <= len(players) <= MAX_PLAYERS, f"it has {len(players)} players")
@@ -163,7 +167,9 @@ class _Reader:
             rules=rules,
             board=board,
             fog=_flag(data, "fog"),
-            max_turns=None if data["max_turns"] is None else _whole(data, "max_turns", 1),
+            max_turns=None
+            if data["max_turns"] is None
+            else _whole(data, "max_turns", 1, MAX_TURNS),
             teams=((), *(self.seat_list(player["side"]) for player in players)),
             turn=_whole(data, "turn"),
             mover=_whole(data, "mover", 1, len(players)),

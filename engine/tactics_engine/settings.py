@@ -1,5 +1,6 @@
 """Checks on the values in a rules file. Each raises RulesError, naming the key."""
 
+import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -10,14 +11,25 @@ LARGEST = 1_000_000
 
 
 def table(where: str, value: Any, keys: Collection[str]) -> dict[str, Any]:
+    """With each key as `keys` spells it, whatever its case."""
     require(isinstance(value, Mapping), where, value, f"a table with keys from {', '.join(keys)}")
-    for key in value:
-        if key not in keys:
-            cure = f"Did you mean {nearest(str(key), keys)!r}?"
+    spelt, entries = {key.lower(): key for key in keys}, {}
+    for written, entry in value.items():
+        key = spelt.get(re.sub(r"[\s-]+", "_", str(word(written))))
+        if key is None:
+            cure = f"Did you mean {nearest(str(written), keys)!r}?"
             if len(keys) <= 8:
                 cure += f" The keys are {', '.join(keys)}."
-            raise RulesError(f"Unknown key {quote(key)} in {where}. {cure}")
-    return dict(value)
+            raise RulesError(f"Unknown key {quote(written)} in {where}. {cure}")
+        if key in entries:
+            raise RulesError(f"{quote(key)} is given twice in {where}. Keep one.")
+        entries[key] = entry
+    return entries
+
+
+def word(value: Any) -> Any:
+    """Text in lower case and without spaces around it. Anything else is left as it is."""
+    return value.strip().lower() if isinstance(value, str) else value
 
 
 def whole(key: str, value: Any, least: int, most: int = LARGEST) -> int:
@@ -29,9 +41,11 @@ def whole(key: str, value: Any, least: int, most: int = LARGEST) -> int:
 def unit_codes(key: str, codes: Any, least: int) -> tuple[str, ...]:
     known = CLASSIC.enabled_units
     listed = isinstance(codes, list | tuple) and len(codes) >= least
-    valid = listed and all(code in known for code in codes)
+    valid = listed and all(
+        isinstance(code, str) and code.strip().upper() in known for code in codes
+    )
     require(valid, key, codes, f"a list of unit codes ({', '.join(known)})")
-    return tuple(code for code in known if code in codes)
+    return tuple(code for code in known if code.lower() in map(word, codes))
 
 
 def require(valid: bool, key: str, value: object, expected: str) -> None:

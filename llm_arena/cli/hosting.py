@@ -21,9 +21,9 @@ from llm_arena.review.loading import load_review
 from llm_arena.runs import runner
 from llm_arena.runs.header import Header
 from llm_arena.runs.lineup import idle_agent
+from llm_arena.runs.maps_and_rules import start_warnings
 from llm_arena.runs.match import NO_RESUMING, MatchResult
 from llm_arena.runs.runner import Sitting
-from llm_arena.runs.setup import start_warnings
 from llm_arena.terminal.console import console, has_keyboard, is_interactive
 from llm_arena.terminal.lines import play_by_lines
 from llm_arena.terminal.progress import Progress

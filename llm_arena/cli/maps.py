@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from llm_arena.errors import InputError
-from llm_arena.runs.setup import load_map, load_rules, start_warnings
+from llm_arena.runs.maps_and_rules import load_map, load_rules, start_warnings
 from llm_arena.terminal import board
 from llm_arena.terminal.console import console
 from llm_arena.text import count, plain

@@ -10,7 +10,8 @@ from llm_arena.cli.hosting import host, host_new
 from llm_arena.cli.tournaments import host_tournament
 from llm_arena.errors import InputError
 from llm_arena.runs import runner
-from llm_arena.runs.setup import SMALL, set_up
+from llm_arena.runs.maps_and_rules import SMALL
+from llm_arena.runs.setup import set_up
 from llm_arena.schedule.experiments import lengthen
 from llm_arena.tournament.preparing import is_run, prepare_resume
 

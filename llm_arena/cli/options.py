@@ -39,7 +39,7 @@ Rules = Annotated[
 From = Annotated[
     Path | None,
     typer.Option(
-        "--from", metavar="REPLAY", help="Start from a recorded position, ours or upstream's."
+        "--from", metavar="FILE", help="Start from a replay, save or scenario, ours or upstream's."
     ),
 ]
 At = Annotated[int | None, typer.Option(metavar="N", help="With --from: before action N, from 0.")]

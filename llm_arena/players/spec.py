@@ -51,6 +51,7 @@ def parse_player(text: str) -> PlayerSpec:
     head, _, rest = text.partition(",")
     kind, _, model = (part.strip() for part in head.partition(":"))
     kind = kind.lower()
+    model = model.lower() if kind == "bot" else model
     if kind not in _OPTIONS:
         hint = f" Did you mean bot:{kind}?" if kind in BOTS else ""
         raise InputError(f"{quote(head)} is not a player.{hint} A player is {_FORMS}.")
@@ -75,7 +76,7 @@ def _options(kind: str, text: str) -> dict[str, Any]:
         option = re.match(r"([\w-]+)\s*=\s*", text)
         if not option:
             raise InputError("A player's options follow commas as NAME=VALUE, as in name=first.")
-        key, text = option[1], text[option.end() :]
+        key, text = option[1].lower(), text[option.end() :]
         if _SECRET_FIELD.search(key):
             raise InputError(f"{key}= would put a key in the records. {_KEY_CURE}")
         if key not in _OPTIONS[kind]:

@@ -1,7 +1,6 @@
 """A pack's folder: reading one with the packs that it extends, and starting one."""
 
 import os
-import tomllib
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
@@ -10,8 +9,10 @@ from llm_arena.errors import InputError
 from llm_arena.prompting.checks import RENDERED, blocks_of, check_pack
 from llm_arena.prompting.packs import Pack, PackError
 from llm_arena.prompting.sandbox import EXTENDS
-from llm_arena.records.files import read_text, write_output
+from llm_arena.records.files import read_text, user_path, write_output
+from llm_arena.records.handwritten import read_handwritten
 from tactics_engine.errors import nearest, quote
+from tactics_engine.settings import word
 
 MANIFEST = "pack.toml"
 _BUNDLED = Path(str(files("llm_arena_prompts")))
@@ -31,7 +32,9 @@ def pack_names() -> list[str]:
 def find_pack(name_or_folder: str, beside: Path = Path()) -> Path:
     if name_or_folder in pack_names():
         return _BUNDLED / name_or_folder
-    folder = beside / os.path.expanduser(name_or_folder)  # noqa: PTH111 (it never raises)
+    folder = beside / user_path(name_or_folder)
+    if not folder.is_dir() and word(name_or_folder) in pack_names():
+        return _BUNDLED / str(word(name_or_folder))
     if not folder.is_dir():
         raise InputError(
             f"No prompt pack or folder is called {name_or_folder!r}. "
@@ -42,10 +45,7 @@ def find_pack(name_or_folder: str, beside: Path = Path()) -> Path:
 
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
-    try:
-        written = tomllib.loads(read_text(path)) if path.exists() else {}
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise PackError(f"{path} is not valid TOML: {error}.") from error
+    written = read_handwritten(path, Manifest._fields) if path.exists() else {}
     for key, value in written.items():
         if key not in Manifest._fields:
             cure = f"Did you mean {nearest(key, Manifest._fields)}?"
@@ -61,7 +61,7 @@ def load_pack(name_or_folder: str) -> Pack:
     prefix, seen = "", {top}
     while True:
         for path in sorted(folder.glob("*.jinja")):
-            sources[prefix + path.name] = read_text(path).replace("\r\n", "\n")
+            sources[prefix + path.name] = read_text(path)
         for path in folder.glob("*.*"):
             if path.stem in RENDERED and path.suffix in _NEAR_MISSES:
                 raise PackError(f"{path} would be ignored. Name it {path.stem}.jinja.")

@@ -13,6 +13,7 @@ from llm_arena.conversation import Reply, Request, ToolCall, Usage
 from llm_arena.providers.base import Settings, without_none
 from llm_arena.providers.failures import judge, no_response
 from llm_arena.providers.keys import scrub
+from llm_arena.records.files import MOST_RECORD_DEPTH, check_depth
 
 Body = dict[str, Any]
 
@@ -38,7 +39,9 @@ def read_reply(text: str, key_env: str | None, reader: Callable[[Body], Reply | 
     with suppress(ValueError, TypeError, KeyError, IndexError, AttributeError, RecursionError):
         # Half a surrogate pair is valid JSON, but could not be sent back in a request.
         encodable = json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace")
-        if reply := reader(json.loads(encodable)):
+        body = json.loads(encodable)
+        check_depth(body, MOST_RECORD_DEPTH - 10)  # the transcript must be able to hold it
+        if reply := reader(body):
             return reply
     raise judge(200, text)
 

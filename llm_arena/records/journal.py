@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, Protocol
 
 from llm_arena.errors import InputError, MismatchError, PausedError
 from llm_arena.records.difference import first_difference
-from llm_arena.records.files import check_version
+from llm_arena.records.files import MOST_RECORD_BYTES, check_version, parse_record, read_record
 
 TRANSCRIPT = "transcript.jsonl"
 TRANSCRIPT_FORMAT = "llm-arena-transcript"
@@ -47,10 +47,7 @@ class Transcript(NamedTuple):
 
 
 def read_transcript(path: Path) -> Transcript:
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    data = read_record(path)
     *lines, tail = data.split(b"\n")
     if _parse(tail):  # only the line end was lost
         lines.append(tail)
@@ -71,8 +68,8 @@ def read_transcript(path: Path) -> Transcript:
 
 def _parse(line: bytes) -> Entry | None:
     try:
-        entry = json.loads(line)
-    except (ValueError, RecursionError):
+        entry = parse_record(line.decode("utf-8-sig"))
+    except ValueError:
         return None
     return entry if isinstance(entry, dict) and isinstance(entry.get("type"), str) else None
 
@@ -101,6 +98,8 @@ class Appender:
             raise PausedError("The transcript cannot be written.")
         line = _to_line(entry)
         unwritten = memoryview(f"{line}\n".encode())
+        if self._file.tell() + len(unwritten) > MOST_RECORD_BYTES:
+            raise PausedError("The transcript is as large as one that can be read may be.")
         try:
             self._torn = True
             while unwritten:

@@ -8,12 +8,13 @@ from llm_arena.match.limits import Limits
 from llm_arena.match.outcome import Adjudication
 from llm_arena.providers.registry import provider_of
 from llm_arena.runs.header import Entrant, game_fingerprint
-from llm_arena.runs.setup import (
+from llm_arena.runs.maps_and_rules import (
     GENERATED,
     SMALL,
     is_rule_set,
     load_map,
     load_rules,
+    map_choice,
     warn_of_terrain,
 )
 from llm_arena.schedule.plan import Course, Meeting, Plan, PlannedMap, Side, Stage
@@ -96,6 +97,7 @@ def plan_course(file: TournamentFile, competitors: int, beside: Path) -> Course:
 
 
 def _map(name: str, beside: Path) -> PlannedMap:
+    name = name if (beside / name).exists() else map_choice(name)
     if name in (GENERATED, SMALL):
         return PlannedMap(name=name)
     found = load_map(name if name in map_names() else locate(name, beside))

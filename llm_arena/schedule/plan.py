@@ -14,7 +14,7 @@ from llm_arena.puzzles.making import Puzzle
 from llm_arena.records.files import check_version, read_json, write_whole
 from llm_arena.records.folder import PLAN
 from llm_arena.runs.header import Entrant, damaged
-from llm_arena.runs.setup import seeded_map
+from llm_arena.runs.maps_and_rules import seeded_map
 from llm_arena.schedule.settings import MOST_SEEDS, Mode, Pace
 from tactics_engine import (
     EngineError,

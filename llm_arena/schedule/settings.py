@@ -1,6 +1,5 @@
 """A tournament file, as its author wrote it."""
 
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -9,9 +8,12 @@ from pydantic import BaseModel, ConfigDict, Field, InstanceOf, ValidationError
 
 from llm_arena.errors import InputError
 from llm_arena.players.own import OwnPlayer
-from llm_arena.records.files import read_text
-from llm_arena.runs.setup import DEFAULT_MAX_TURNS, GENERATED
+from llm_arena.records.handwritten import read_handwritten, with_plain_keys
+from llm_arena.runs.maps_and_rules import GENERATED
+from llm_arena.runs.setup import DEFAULT_MAX_TURNS
 from tactics_engine.errors import nearest, quote
+from tactics_engine.opening import MAX_TURNS
+from tactics_engine.settings import word
 
 MOST_SEEDS = 100_000
 UNTUNED_SEED = 1_000_000  # the bots were tuned on the seeds below
@@ -53,7 +55,7 @@ class TournamentFile(Pace):
     seeds: Annotated[int, Field(gt=0, le=MOST_SEEDS)] | None = None
     first_seed: int = UNTUNED_SEED
     budget: _Rate | None = None
-    max_turns: _Count = DEFAULT_MAX_TURNS
+    max_turns: Annotated[int, Field(gt=0, le=MAX_TURNS)] = DEFAULT_MAX_TURNS
     fog: bool = True
     rules: str = "classic"
 
@@ -72,10 +74,14 @@ _ELSEWHERE = {
 
 
 def read_file(path: Path) -> TournamentFile:
-    try:
-        return read_settings(tomllib.loads(read_text(path)), str(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from error
+    written = read_handwritten(path, TournamentFile.model_fields)
+    written |= {key: word(written[key]) for key in ("format", "mode", "suite") if key in written}
+    if isinstance(providers := written.get("providers"), dict):
+        written["providers"] = {
+            word(name): with_plain_keys(limits, str(path)) if isinstance(limits, dict) else limits
+            for name, limits in providers.items()
+        }
+    return read_settings(written, str(path))
 
 
 def read_settings(written: Mapping[str, Any], source: str) -> TournamentFile:

@@ -12,10 +12,11 @@ from typing import Any
 from llm_arena.errors import InputError
 from llm_arena.players.own import OwnPlayer
 from llm_arena.ratings.gather import gather, record_folders
+from llm_arena.records.files import user_path
 from llm_arena.records.folder import PLAN
 from llm_arena.runs.lineup import check_timeout
+from llm_arena.runs.maps_and_rules import is_rule_set
 from llm_arena.runs.runner import RUNS
-from llm_arena.runs.setup import is_rule_set
 from llm_arena.schedule.drawing_up import draw_up
 from llm_arena.schedule.plan import Plan, Stage, read_plan
 from llm_arena.schedule.roster import add_players, own_players, resolve_player
@@ -167,7 +168,7 @@ def _drawn_up(
     if budget is not None:
         file = file.model_copy(update={"budget": budget})
     if rules is not None:  # a file that is named here is not beside the tournament's
-        chosen = rules if is_rule_set(rules) else str(Path(rules).expanduser().absolute())
+        chosen = rules if is_rule_set(rules) else str(user_path(rules).absolute())
         file = file.model_copy(update={"rules": chosen})
     return file, draw_up(file, path.stem, path.parent)
 

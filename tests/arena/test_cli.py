@@ -84,7 +84,7 @@ def test_options_reach_the_game(cli):
         ([*BOTS[1:], "--map", "."], "Cannot read"),
         ([*BOTS[1:], "--rules", "clasic"], "Give classic"),
         ([*BOTS[1:], "--teams", "2v2"], "four players"),
-        ([*BOTS[1:], "--max-turns", "0"], "at least 1"),
+        ([*BOTS[1:], "--max-turns", "0"], "1 to 10,000"),
         ([*BOTS[1:], "--budget", "-1"], "dollars"),
     ],
 )

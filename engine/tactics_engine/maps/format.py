@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from tactics_engine.board import FEATURES, HQ, MAX_HEIGHT, STRUCTURES, TERRAIN, Board, usual_height
 from tactics_engine.errors import MapError, quote
+from tactics_engine.maps.sheets import Sheet, read_sheet
 
 MAX_SIDE = 128
 MAX_PLAYERS = 4
@@ -50,13 +51,17 @@ class GameMap:
 
 def parse_map(text: str) -> GameMap:
     """Read a map from CSV text. Raises MapError, naming the place and the cure."""
-    lines = text.removeprefix("\ufeff").splitlines()
-    return map_from_cells([line.split(",") for line in lines if line.strip()])
+    return _read(read_sheet(text, _is_cell, MAX_SIDE))
 
 
 def map_from_cells(rows: Sequence[Sequence[str]]) -> GameMap:
-    _check_shape(rows)
-    cells = {(x, y): _cell(text, x, y) for y, row in enumerate(rows) for x, text in enumerate(row)}
+    return _read(Sheet([list(row) for row in rows], list(range(1, len(rows) + 1))))
+
+
+def _read(sheet: Sheet) -> GameMap:
+    _check_shape(sheet)
+    rows = sheet.rows
+    cells = {(x, y): _cell(sheet, x, y) for y, row in enumerate(rows) for x in range(len(row))}
     table = [[cells[x, y] for x in range(len(row))] for y, row in enumerate(rows)]
     uneven = any(cell.height != usual_height(cell.terrain) for cell in cells.values())
     board = Board.from_rows(
@@ -70,8 +75,8 @@ def map_from_cells(rows: Sequence[Sequence[str]]) -> GameMap:
             holdings[seat] |= 1 << board.grid.tiles[x, y]
         if team is not None and teams.setdefault(seat, team) != team:
             raise MapError(
-                f"{_place(x, y)} puts player {seat} on team {team}, but an earlier cell puts it on "
-                f"team {teams[seat]}. Give each player one team."
+                f"{_place(sheet, x, y)} puts player {seat} on team {team}, but an earlier cell "
+                f"puts it on team {teams[seat]}. Give each player one team."
             )
     for seat in range(1, max(3, len(holdings))):
         if seat >= len(holdings) or not holdings[seat] & board.masks[HQ]:
@@ -97,7 +102,8 @@ def sides_of(players: int, teams: Mapping[int, int]) -> tuple[tuple[int, ...], .
     return ((), *sides)
 
 
-def _check_shape(rows: Sequence[Sequence[str]]) -> None:
+def _check_shape(sheet: Sheet) -> None:
+    rows = sheet.rows
     if not rows or not rows[0]:
         raise MapError("The map is empty. Write one row of comma-separated cells on each line.")
     width = len(rows[0])
@@ -106,34 +112,44 @@ def _check_shape(rows: Sequence[Sequence[str]]) -> None:
     for y, row in enumerate(rows):
         if len(row) != width:
             raise MapError(
-                f"Row {y + 1} has {len(row)} cells and row 1 has {width}. Make all rows one length."
+                f"Row {sheet.lines[y]} has {len(row)} cells and row {sheet.lines[0]} has {width}. "
+                "Make all rows one length; w is water and p plain ground."
             )
 
 
-def _cell(text: str, x: int, y: int) -> _Cell:
-    match = _CELL.fullmatch(text.strip().lower())
+def _is_cell(text: str) -> bool:
+    match = _CELL.fullmatch(text.lower())
+    return match is not None and match[1] in TERRAIN
+
+
+def _cell(sheet: Sheet, x: int, y: int) -> _Cell:
+    if not (text := sheet.rows[y][x].strip()):
+        raise MapError(f"{_place(sheet, x, y)} is empty. Fill it: w is water and p plain ground.")
+    match = _CELL.fullmatch(text.lower())
     if not match or match[1] not in TERRAIN:
         raise MapError(
-            f"{_place(x, y)} holds {quote(text)}. A cell is one of "
+            f"{_place(sheet, x, y)} holds {quote(text)}. A cell is one of "
             f"{' '.join(TERRAIN[len(FEATURES) :])}, or in a variant {' '.join(FEATURES)}. A "
             "structure may add an owner and a team, as in b_1 or h_3_1, and any cell a height, as "
             "in p^2."
         )
     terrain, seat, team, height = match.groups()
     if height and int(height) > MAX_HEIGHT:
-        raise MapError(f"{_place(x, y)} holds {quote(text)}, but heights are 0 to {MAX_HEIGHT}.")
+        raise MapError(
+            f"{_place(sheet, x, y)} holds {quote(text)}, but heights are 0 to {MAX_HEIGHT}."
+        )
     if seat and terrain not in STRUCTURES:
         raise MapError(
-            f"{_place(x, y)} holds {quote(text)}, but only h, b and t can have an owner."
+            f"{_place(sheet, x, y)} holds {quote(text)}, but only h, b and t can have an owner."
         )
     if seat and not 1 <= int(seat) <= MAX_PLAYERS:
         raise MapError(
-            f"{_place(x, y)} holds {quote(text)}, but players are numbered 1 to {MAX_PLAYERS}. "
-            "For a neutral structure, leave the number out."
+            f"{_place(sheet, x, y)} holds {quote(text)}, but players are numbered 1 to "
+            f"{MAX_PLAYERS}. For a neutral structure, leave the number out."
         )
     level = int(height) if height else usual_height(terrain)
     return _Cell(terrain, int(seat or 0), int(team) if team else None, level)
 
 
-def _place(x: int, y: int) -> str:
-    return f"Row {y + 1}, column {x + 1}"
+def _place(sheet: Sheet, x: int, y: int) -> str:
+    return f"Row {sheet.lines[y]}, column {x + sheet.first_column}"
