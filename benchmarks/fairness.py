@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.games import (
-    FIRST_SEED,
     PLAYERS,
     Pairing,
     arguments,
@@ -15,6 +14,7 @@ from benchmarks.games import (
 )
 from benchmarks.shirkers import SHIRKERS
 from llm_arena.runs.maps_and_rules import GENERATED, SMALL
+from llm_arena.schedule.settings import UNTUNED_SEED
 from tactics_engine.maps.catalog import bundled_map, map_names
 
 PLAY_ON_TO = 90  # turns
@@ -24,7 +24,7 @@ def _mirror(bot: str, games: int, map: str) -> list[Pairing]:
     """A bot against itself, with fog on every other seed. Generated maps serve two checks."""
     later = PLAY_ON_TO if map == GENERATED else None
     return [
-        Pairing((bot, bot), FIRST_SEED + game, game % 2 == 0, map, play_on_to=later)
+        Pairing((bot, bot), UNTUNED_SEED + game, game % 2 == 0, map, play_on_to=later)
         for game in range(games)
     ]
 

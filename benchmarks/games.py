@@ -24,12 +24,11 @@ from llm_arena.players.bots import BOTS, Strategy, bot_stream
 from llm_arena.players.bots.master import Master
 from llm_arena.runs.maps_and_rules import GENERATED
 from llm_arena.runs.setup import set_up
+from llm_arena.schedule.settings import UNTUNED_SEED
 from tactics_engine import Action, SeededDice, State, View, apply
 from tactics_engine.actions import END_TURN
 from tactics_engine.turns import start_turn
 from tactics_engine.view import view_of
-
-FIRST_SEED = 1_000_000  # the bots and the generator were tuned on lower seeds only
 
 
 class HastyMaster(Master):
@@ -140,7 +139,7 @@ def play_all(pairings: Sequence[Pairing], journal: Path | None) -> list[Played]:
 def paired(first: str, second: str, games: int, fog: bool, map: str = GENERATED) -> list[Pairing]:
     """Each seed twice in a row: with `first` in the first seat, then in the second."""
     return [
-        Pairing(players, FIRST_SEED + pair, fog, map)
+        Pairing(players, UNTUNED_SEED + pair, fog, map)
         for pair in range(games // 2)
         for players in ((first, second), (second, first))
     ]
@@ -149,6 +148,12 @@ def paired(first: str, second: str, games: int, fog: bool, map: str = GENERATED)
 def pair_scores(games: Sequence[Played]) -> list[float]:
     """The mean score of `paired`'s first player on each seed."""
     return [(a.score(1) + b.score(2)) / 2 for a, b in zip(games[::2], games[1::2], strict=True)]
+
+
+def seconds_a_turn(games: Sequence[Played]) -> float:
+    """What `paired`'s first player takes."""
+    seconds = sum(game.seconds[index % 2] for index, game in enumerate(games))
+    return seconds / sum(game.turns for game in games)
 
 
 def percent(scores: Sequence[float]) -> str:

@@ -7,18 +7,18 @@ from pathlib import Path
 from statistics import fmean
 
 from benchmarks.games import (
-    FIRST_SEED,
     PLAYERS,
     Pairing,
-    Played,
     arguments,
     pair_scores,
     paired,
     percent,
     play_all,
+    seconds_a_turn,
 )
 from llm_arena.players.bots import BOTS
 from llm_arena.runs.maps_and_rules import load_map, start_warnings
+from llm_arena.schedule.settings import UNTUNED_SEED
 from tactics_engine import new_state
 from tactics_engine.ruleset import CLASSIC
 
@@ -32,16 +32,14 @@ def duels(rungs: Sequence[Rung], games: int, journal: Path | None) -> None:
         for fog in (True, False):
             played = play_all(paired(upper, lower, games, fog), journal)
             orders = used.setdefault(upper, Counter())
-            seconds = 0.0
             for index, game in enumerate(played):
                 orders.update(game.orders[index % 2])
-                seconds += game.seconds[index % 2]
             print(
                 f"{f'{upper} v {lower}':<24}{'yes' if fog else 'no':<5}"
                 f"{percent(pair_scores(played)):<14}"
                 f"{fmean(not game.winners for game in played):>6.1%}"
                 f"{fmean(game.at_limit for game in played):>10.1%}"
-                f"{seconds / sum(game.turns for game in played):>10.3f}",
+                f"{seconds_a_turn(played):>10.3f}",
                 flush=True,
             )
     kinds = [*CLASSIC.units, *CLASSIC.abilities]
@@ -60,7 +58,7 @@ def crowds(rungs: Sequence[Rung], games: int, journal: Path | None) -> None:
         for label, (players, teams) in lineups.items():
             seats = 2 if teams else len(players)
             pairings = [
-                Pairing(players[turn:] + players[:turn], FIRST_SEED + n, n % 2 == 0, teams=teams)
+                Pairing(players[turn:] + players[:turn], UNTUNED_SEED + n, n % 2 == 0, teams=teams)
                 for n in range(games // seats)
                 for turn in range(seats)
             ]
@@ -82,7 +80,7 @@ def elsewhere(rungs: Sequence[Rung], games: int, journal: Path | None, folder: P
 
 
 def _wins(bot: str, pairings: Sequence[Pairing], journal: Path | None) -> str:
-    played: list[Played] = play_all(pairings, journal)
+    played = play_all(pairings, journal)
     won = sum(
         pairing.players.index(bot) + 1 in game.winners
         for pairing, game in zip(pairings, played, strict=True)

@@ -22,7 +22,7 @@ from typing import Any
 from benchmarks.peer import PeerGame
 from llm_arena.records.upstream import play_back
 from tactics_engine import Action, IllegalActionError, State, apply, legal_actions, new_state
-from tactics_engine.dice import LoadedDice, MedianDice
+from tactics_engine.dice import Dice, LoadedDice, MedianDice
 from tactics_engine.legality import unit_masks
 from tactics_engine.maps.format import map_from_cells
 from tactics_engine.sieves import Outlook
@@ -77,13 +77,17 @@ def upstream(game: Recorded) -> float:
     return seconds
 
 
-def ours(game: Recorded) -> float:
-    state, dice = game.start.copy(), game.dice()
+def _list_and_apply(state: State, actions: Sequence[Action], dice: Dice) -> float:
     began = perf_counter()
-    for action in game.actions:
+    for action in actions:
         legal_actions(state)
         apply(state, action, dice)
-    seconds = perf_counter() - began
+    return perf_counter() - began
+
+
+def ours(game: Recorded) -> float:
+    state = game.start.copy()
+    seconds = _list_and_apply(state, game.actions, game.dice())
     assert state == game.end
     return seconds
 
@@ -100,12 +104,7 @@ def ours_afresh(game: Recorded) -> float:
 
 
 def ours_under_fog(game: Recorded) -> float:
-    state, dice = game.foggy_start.copy(), MedianDice()
-    began = perf_counter()
-    for action in game.foggy_actions:
-        legal_actions(state)
-        apply(state, action, dice)
-    return perf_counter() - began
+    return _list_and_apply(game.foggy_start.copy(), game.foggy_actions, MedianDice())
 
 
 def copying(game: Recorded) -> float:

@@ -3,22 +3,17 @@
 from dataclasses import replace
 from statistics import fmean
 
-from benchmarks.games import arguments, pair_scores, paired, percent, play_all
+from benchmarks.games import arguments, pair_scores, paired, percent, play_all, seconds_a_turn
 from tactics_engine.overrides import RULE_SETS
 
-_RUNGS = {
-    "greedy": ("greedy", "random"),
-    "tactician": ("tactician", "greedy"),
-    "hasty": ("hasty", "tactician"),
-    "master": ("master", "tactician"),
-}
+_BELOW = {"greedy": "random", "tactician": "greedy", "hasty": "tactician", "master": "tactician"}
 
 
 def main() -> None:
-    parser = arguments(__doc__, list(_RUNGS), games=100)
+    parser = arguments(__doc__, list(_BELOW), games=100)
     parser.add_argument("--rules", nargs="+", default=RULE_SETS, metavar="NAME|FILE")
     args = parser.parse_args()
-    upper, lower = _RUNGS[args.check]
+    upper, lower = args.check, _BELOW[args.check]
     print(
         f"{upper} against {lower}\n{'':<12}{'score':<16}{'first seat':<12}{'at limit':<10}s a turn"
     )
@@ -28,12 +23,11 @@ def main() -> None:
             for each in paired(upper, lower, args.games, fog=True)
         ]
         games = play_all(pairings, args.journal)
-        seconds = sum(game.seconds[index % 2] for index, game in enumerate(games))
         print(
             f"{rules:<12}{percent(pair_scores(games)):<16}"
             f"{fmean(game.score(1) for game in games):<12.0%}"
             f"{fmean(game.at_limit for game in games):<10.0%}"
-            f"{seconds / sum(game.turns for game in games):.2f}",
+            f"{seconds_a_turn(games):.2f}",
             flush=True,
         )
 

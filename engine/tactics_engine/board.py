@@ -33,7 +33,7 @@ class Board:
 
     def __post_init__(self) -> None:
         masks = self.masks
-        object.__setattr__(self, "walkable", sum(masks.values()) ^ masks[WATER] ^ masks[OCEAN])
+        object.__setattr__(self, "walkable", self.explored ^ masks[WATER] ^ masks[OCEAN])
         object.__setattr__(self, "structures", masks[HQ] | masks[BUILDING] | masks[TOWER])
 
     def __hash__(self) -> int:
@@ -50,6 +50,10 @@ class Board:
             if heights:
                 levels[heights[y][x]] |= 1 << tile
         return cls(grid, masks, tuple(levels[1:]) if heights else ())
+
+    @property
+    def explored(self) -> int:
+        return sum(self.masks.values())
 
     def terrain(self, tile: int) -> str:
         bit = 1 << tile
@@ -100,7 +104,7 @@ class Board:
 
     def filled(self) -> "Board":
         """The board with plain, low ground assumed wherever it is unexplored."""
-        unexplored = self.grid.everywhere & ~sum(self.masks.values())
+        unexplored = self.grid.everywhere & ~self.explored
         return Board(self.grid, {**self.masks, PLAIN: self.masks[PLAIN] | unexplored}, self.levels)
 
     def keeping(self, features: Collection[str]) -> "Board":

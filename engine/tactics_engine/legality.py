@@ -67,12 +67,6 @@ def base_masks(outlook: Outlook, unit: Unit) -> dict[str, int]:
     return masks
 
 
-def build_masks(outlook: Outlook) -> dict[str, int]:
-    """For each type of unit that the mover can build, the mask of its sites."""
-    sites = site_mask(outlook)
-    return dict.fromkeys(affordable(outlook.state), sites) if sites else {}
-
-
 def site_mask(outlook: Outlook) -> int:
     sites = build_sites(outlook, outlook.explored)
     return sites if type(sites) is int else 0
@@ -149,7 +143,7 @@ def _facts(state: State, action: Action, code: Code) -> dict[str, int]:
         return {"cost": rules.units[action.choice].cost, "gold": state.gold[state.mover]}
     if code in (Code.OUT_OF_REACH, Code.ON_COOLDOWN, Code.OUT_OF_RANGE):
         assert action.source and action.target
-        unit = state.units[grid.tiles[action.source]]
+        unit = state.unit_on(action.source)
         if code is Code.OUT_OF_REACH:
             return {"movement": rules.units[unit.kind].movement}
         if code is Code.ON_COOLDOWN:

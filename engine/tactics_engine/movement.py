@@ -20,15 +20,13 @@ class Journey(NamedTuple):
     halted: bool = False
 
 
-def reach(
-    rules: Ruleset, board: Board, unit: Unit, ground: int, enemies: int = 0, hostile: int = 0
-) -> int:
+def reach(rules: Ruleset, board: Board, unit: Unit, ground: int, hostile: int = 0) -> int:
     """The tiles that a unit can walk to or through, its own included.
 
-    `enemies` and `hostile` are the units and structures of its enemies, which mechanics may heed.
+    `hostile` is the structures of its enemies, which mechanics may heed.
     """
     if not rules.even_ground:
-        going = going_for(rules, board, unit.kind, enemies, hostile)
+        going = going_for(rules, board, unit.kind, 0, hostile)
         return routes_from(going, unit.tile, ground).reach
     stride, reached = board.grid.stride, 1 << unit.tile
     for _ in range(rules.units[unit.kind].movement):

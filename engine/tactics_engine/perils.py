@@ -30,9 +30,8 @@ def of_action(state: State, action: Action) -> tuple[Peril, ...]:
     if action.kind != "move" or not state.rules.perilous:
         return ()
     assert action.source and action.target
-    tiles = state.board.grid.tiles
-    unit = state.units[tiles[action.source]]
-    return along(state, unit, journey(state, unit, tiles[action.target]).route)
+    unit, goal = state.unit_on(action.source), state.board.grid.tiles[action.target]
+    return along(state, unit, journey(state, unit, goal).route)
 
 
 def hp_after(hp: int, perils: Sequence[Peril]) -> dict[int, Fraction]:

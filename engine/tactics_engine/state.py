@@ -188,6 +188,10 @@ class State:
         """A seat's units, in row-major order."""
         return [self.units[tile] for tile in tiles_in(self.armies[seat])]
 
+    def unit_on(self, point: Point) -> Unit:
+        """The unit that is known to stand there."""
+        return self.units[self.board.grid.tiles[point]]
+
     def find(self, ref: UnitRef) -> Unit | None:
         return next((unit for unit in self.units.values() if unit[:3] == ref), None)
 

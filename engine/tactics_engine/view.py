@@ -10,7 +10,7 @@ from tactics_engine.grid import Point, tiles_in
 from tactics_engine.perils import Peril
 from tactics_engine.refusals import Code, IllegalActionError, Refusal
 from tactics_engine.ruleset import Ruleset
-from tactics_engine.sieves import Outlook
+from tactics_engine.sieves import Outlook, affordable
 from tactics_engine.state import READY, State, Undo, Unit, UnitRef
 from tactics_engine.structures import Seizure
 
@@ -124,10 +124,10 @@ class View:
 
     def builds(self) -> dict[str, list[Point]]:
         """The types of unit that can be built now, and where."""
-        if not self.to_move:
+        state = self.position
+        if not self.to_move or not (sites := legality.site_mask(Outlook(state))):
             return {}
-        sites = legality.build_masks(Outlook(self.position))
-        return {kind: self.position.board.grid.points_in(mask) for kind, mask in sites.items()}
+        return {kind: state.board.grid.points_in(sites) for kind in affordable(state)}
 
     def forecast(self, source: Point, stand: Point, target: Point) -> combat.Forecast:
         """What the unit on `source` would do to `target` from `stand`, which may be its own tile.
@@ -135,21 +135,19 @@ class View:
         Raises IllegalActionError if the move or the attack would be refused.
         """
         self._require(Action("wait", source) if stand == source else Action("move", source, stand))
-        tiles = self.position.board.grid.tiles
-        unit = self.position.units[tiles[source]]
+        unit, tile = self.position.unit_on(source), self.position.board.grid.tiles[stand]
         there = lookahead.after_move(self.position, unit, stand)
-        if tiles[stand] not in there.units:
+        if tile not in there.units:
             raise IllegalActionError(Action("move", source, stand), Refusal(Code.FATAL_ROUTE))
         View(self.seat, there)._require(Action("attack", stand, target))
-        victim = there.units[tiles[target]]
-        return lookahead.forecast_after(self.position, unit, there, tiles[stand], victim)
+        return lookahead.forecast_after(self.position, unit, there, tile, there.unit_on(target))
 
     def seizure(self, unit: Unit, stand: Point) -> Seizure:
         """What one of a unit's options to seize would do, if no roll hurts it on the way."""
         if not self.rules.mechanics:  # then the move changes nothing that matters
             return structures.seizure(self.position, unit)
         there = lookahead.after_move(self.position, unit, stand)
-        return structures.seizure(there, there.units[there.board.grid.tiles[stand]])
+        return structures.seizure(there, there.unit_on(stand))
 
     def threats(self) -> dict[Unit, list[Point]]:
         """For each known enemy, the tiles that it could attack in its next turn.

@@ -68,7 +68,7 @@ def _as_recorded(turn: SeatTurn) -> list[Message]:
         elif entry["type"] == "message" and entry["role"] == "user":
             messages.append(_user(entry["text"]))
         elif entry["type"] == "message" and entry["role"] == "tool":
-            messages.append(_result(entry["id"], entry["text"]))
+            messages.append(chat_format.tool_result(entry["id"], entry["text"]))
     return messages
 
 
@@ -101,7 +101,8 @@ def _as_if_asked(
             texts = prompter.results(
                 game.view(seat), results, surprised=surprised, calls_left=max(0, calls_left)
             )
-            yield from (_result(call.id, text) for call, text in zip(calls, texts, strict=True))
+            for call, text in zip(calls, texts, strict=True):
+                yield chat_format.tool_result(call.id, text)
 
 
 def _is_unforeseen(event: ev.Event, rules: Ruleset) -> bool:
@@ -114,13 +115,6 @@ def _user(text: str) -> Message:
     return {"role": "user", "content": text}
 
 
-def _result(call_id: str, text: str) -> Message:
-    return {"role": "tool", "tool_call_id": call_id, "content": text}
-
-
 def _assistant(text: str, calls: Sequence[ToolCall]) -> Message:
-    written = [
-        {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
-        for c in calls
-    ]
+    written = [chat_format.tool_call(call.id, call.name, call.arguments) for call in calls]
     return {"role": "assistant", "content": text} | ({"tool_calls": written} if calls else {})

@@ -19,6 +19,7 @@ from llm_arena.providers.wire import (
     read_usage,
     safe_arguments,
     safe_name,
+    timeouts,
     unwalked,
 )
 
@@ -75,7 +76,7 @@ class AnthropicAdapter:
                 settings, messages=_messages(request), tools=tools, temperature=settings.temperature
             ),
             # Given with each request, or the SDK refuses a large max_tokens without streaming.
-            timeout=anthropic.Timeout(settings.timeout, connect=min(settings.timeout, 15)),
+            timeout=timeouts(settings, anthropic),
         )
         text = await fetch(self._client.messages.with_raw_response.create(**fields), anthropic)
         return read_reply(text, settings.key_env, partial(_read, request))

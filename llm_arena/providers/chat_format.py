@@ -21,6 +21,14 @@ def tools(specs: tuple[ToolSpec, ...]) -> list[Body]:
     return [{"type": "function", "function": vars(spec)} for spec in specs]
 
 
+def tool_call(call_id: str, name: str, arguments: str) -> Body:
+    return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
+
+
+def tool_result(call_id: str, text: str) -> Body:
+    return {"role": "tool", "tool_call_id": call_id, "content": text}
+
+
 def messages(request: Request, *, keep_empty_replies: bool = True) -> list[Body]:
     """An empty message is rejected everywhere, and leaving it out breaks the order of roles that
     Mistral and many chat templates demand. So an empty reply goes back as an ellipsis."""
@@ -29,9 +37,7 @@ def messages(request: Request, *, keep_empty_replies: bool = True) -> list[Body]
         if isinstance(message, UserMessage):
             history.append({"role": "user", "content": message.text})
         elif isinstance(message, ToolResult):
-            history.append(
-                {"role": "tool", "tool_call_id": message.call_id, "content": message.text}
-            )
+            history.append(tool_result(message.call_id, message.text))
         elif keep_empty_replies or (message.raw and (message.calls or message.text.strip())):
             history.append(_echo(message))
     return history
@@ -49,12 +55,7 @@ def _echo(reply: Reply) -> Body:
         message["content"] = _text(message.get("refusal")) or "..."
     if reply.calls:
         message["tool_calls"] = [
-            {
-                **original,
-                "id": call.id,
-                "type": "function",
-                "function": {"name": safe_name(call), "arguments": safe_arguments(call)},
-            }
+            {**original, **tool_call(call.id, safe_name(call), safe_arguments(call))}
             for original, call in zip(originals, reply.calls, strict=True)
         ]
     return message

@@ -84,13 +84,19 @@ def judge(status: int, body: str, headers: Mapping[str, str] | None = None) -> P
     return ProviderError(kind, detail, status=status, wait=_asked_wait(body, headers or {}))
 
 
-def no_response(error: BaseException) -> ProviderError:
-    """For a request that got no status. The SDKs wrap the real cause, some of them twice."""
+def causes(error: BaseException) -> list[BaseException]:
+    """The error, and then each one behind it. The SDKs wrap the real cause, some of them twice."""
     chain: list[BaseException] = []
     cause: BaseException | None = error
     while cause is not None and cause not in chain:
         chain.append(cause)
         cause = cause.__cause__ or cause.__context__
+    return chain
+
+
+def no_response(error: BaseException) -> ProviderError:
+    """For a request that got no status."""
+    chain = causes(error)
     names = " ".join(type(each).__name__ for each in chain)
     detail = next((str(each) for each in reversed(chain) if str(each)), names)
     if re.search(r"ConnectError|ConnectTimeout|ClientConnector|ConnectionRefused", names):

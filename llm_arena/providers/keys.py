@@ -84,8 +84,7 @@ def sdk_variables(home: Home, *, shown: bool) -> Iterator[None]:
 def scrub(text: str, key_env: str | None = None) -> str:
     """The text without any key from the environment. Servers quote keys in their errors."""
     for name, value in os.environ.items():
-        if (name == key_env or _SECRET_NAME.search(name)) and len(
-            value.strip()
-        ) >= _SHORTEST_SECRET:
-            text = text.replace(value.strip(), "[key]")
+        secret = value.strip()
+        if (name == key_env or _SECRET_NAME.search(name)) and len(secret) >= _SHORTEST_SECRET:
+            text = text.replace(secret, "[key]")
     return text

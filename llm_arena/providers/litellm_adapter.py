@@ -5,12 +5,13 @@ import os
 import warnings
 from copy import deepcopy
 from functools import partial
+from typing import Any
 
 from llm_arena.conversation import Reply, Request
 from llm_arena.errors import InputError
 from llm_arena.providers import chat_format, keys
 from llm_arena.providers.base import Settings, without_none
-from llm_arena.providers.failures import Failure, ProviderError, judge, no_response
+from llm_arena.providers.failures import Failure, ProviderError, causes, judge, no_response
 from llm_arena.providers.wire import read_reply
 from tactics_engine.errors import nearest
 
@@ -92,17 +93,10 @@ class LiteLLMAdapter:
 
 def _judge(error: Exception) -> ProviderError:
     """LiteLLM rewrites statuses and drops codes, so look for the server's own response first."""
-    cause: BaseException | None = error
-    response = None
-    for _ in range(20):
-        if cause is None:
-            break
-        found = getattr(cause, "response", None)
-        if getattr(found, "is_stream_consumed", False) and getattr(found, "text", ""):
-            response = found
-        cause = cause.__cause__ or cause.__context__
-    if response is not None:
-        return judge(response.status_code, response.text, response.headers)
+    for cause in reversed(causes(error)):
+        response: Any = getattr(cause, "response", None)
+        if getattr(response, "is_stream_consumed", False) and getattr(response, "text", ""):
+            return judge(response.status_code, response.text, response.headers)
     unanswered = no_response(error)
     if unanswered.kind in (Failure.UNREACHABLE, Failure.TIMEOUT):
         return unanswered

@@ -20,6 +20,7 @@ from llm_arena.providers.wire import (
     read_usage,
     safe_arguments,
     safe_name,
+    timeouts,
     unwalked,
 )
 
@@ -33,7 +34,7 @@ class _Adapter:
             self._client = openai.AsyncOpenAI(
                 api_key=access.key,
                 max_retries=0,
-                timeout=openai.Timeout(settings.timeout, connect=min(settings.timeout, 15)),
+                timeout=timeouts(settings, openai),
                 **without_none(base_url=settings.base_url),
             )
 

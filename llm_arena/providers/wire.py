@@ -17,10 +17,16 @@ from llm_arena.records.files import MOST_RECORD_DEPTH, check_depth
 
 Body = dict[str, Any]
 
+_SECONDS_TO_CONNECT = 15
+
 
 def unwalked(settings: Settings, **fields: Any) -> Body:
     """For `extra_body`, which an SDK sends as it is. It walks every item of its typed arguments."""
     return without_none(**fields) | settings.extra
+
+
+def timeouts(settings: Settings, sdk: Any) -> Any:
+    return sdk.Timeout(settings.timeout, connect=min(settings.timeout, _SECONDS_TO_CONNECT))
 
 
 async def fetch(call: Awaitable[Any], sdk: Any) -> str:
@@ -84,8 +90,9 @@ def safe_name(call: ToolCall) -> str:
 def read_usage(input_tokens: Any, output_tokens: Any, **parts: Any) -> Usage | None:
     """None if the totals are missing. No request has an input of 0, so that is missing too."""
     with suppress(ValidationError):
-        known = {name: tokens for name, tokens in parts.items() if tokens is not None}
-        usage = Usage(input_tokens=input_tokens, output_tokens=output_tokens, **known)
+        usage = Usage(
+            input_tokens=input_tokens, output_tokens=output_tokens, **without_none(**parts)
+        )
         return usage if usage.input_tokens else None
     return None
 

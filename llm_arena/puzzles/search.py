@@ -53,13 +53,13 @@ def orders(state: State, goal: Goal, ban: Ban | None = None) -> Iterator[tuple[L
 
     Left out are most moves that lead to no action, and most tiles to cast an ability from.
     """
-    outlook = Outlook(state)
+    outlook, points = Outlook(state), state.board.grid.points
     for unit in state.army(state.mover):
         if unfit(unit):
             continue
         moved: dict[int, State] = {unit.tile: state}
         for stand, action in _candidates(outlook, unit, goal):
-            walk = () if stand == unit.tile else (Action("move", unit.at, _point(state, stand)),)
+            walk = () if stand == unit.tile else (Action("move", unit.at, points[stand]),)
             if stand not in moved:
                 moved[stand] = _after(state, *walk)
             there = moved[stand]
@@ -177,10 +177,6 @@ def _after(state: State, action: Action) -> State:
     after = state.copy()
     perform(after, action, MedianDice())
     return after
-
-
-def _point(state: State, tile: int) -> tuple[int, int]:
-    return state.board.grid.points[tile]
 
 
 def _key(state: State) -> object:

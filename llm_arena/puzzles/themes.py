@@ -7,7 +7,7 @@ from random import Random
 
 from llm_arena.match.outcome import Goal
 from llm_arena.puzzles.layouts import between, field, fit_enemies, hq_of, middle, put
-from llm_arena.puzzles.search import Ban, Line, solve
+from llm_arena.puzzles.search import Line, solve
 from tactics_engine import Action, State
 from tactics_engine.dice import pick
 from tactics_engine.grid import distance
@@ -69,12 +69,8 @@ def _siege(own: str, on_hq: int, random: Random, extras: int) -> State | None:
     return state if all(state.armies[1:]) else None
 
 
-def _banning(ban: Ban, state: State, goal: Goal) -> Line | None:
-    return solve(state, goal, ban)
-
-
 def _never(kind: str) -> Callable[[State, Goal], Line | None]:
-    return partial(_banning, lambda state, action: action.kind == kind)
+    return partial(solve, ban=lambda state, action: action.kind == kind)
 
 
 def _no_further_than(tiles: int) -> Callable[[State, Goal], Line | None]:
@@ -84,7 +80,7 @@ def _no_further_than(tiles: int) -> Callable[[State, Goal], Line | None]:
             source and target and distance(source, target) > tiles
         )
 
-    return partial(_banning, too_far)
+    return partial(solve, ban=too_far)
 
 
 def _one_blow_each(start: State, goal: Goal) -> Line | None:

@@ -20,6 +20,7 @@ from tactics_engine.board import BUILDING
 from tactics_engine.events import Ambushed, Died, Halted, Sighted
 from tactics_engine.grid import Point
 from tactics_engine.lookahead import Option
+from tactics_engine.mechanics.standing_orders import ORDER
 from tactics_engine.refusals import Code, Refusal
 from tactics_engine.state import READY, Unit
 
@@ -152,7 +153,7 @@ class Orders:
     def unused(self) -> list[str]:
         """What ending the turn now would leave undone."""
         view, left = self.view, []
-        if units := [unit for unit in active_units(view) if not unit.tag("order")]:
+        if units := [unit for unit in active_units(view) if not unit.tag(ORDER)]:
             names = ", ".join(view.rules.units[unit.kind].name for unit in units[:6])
             left.append(
                 f"{count(len(units), 'unit')} can still move or act: "

@@ -7,6 +7,8 @@ from llm_arena.prompting.prompter import Prompter
 from llm_arena.review.scene import TERRAIN_NAMES
 from llm_arena.text import capital, count, spaced
 from tactics_engine import Ruleset, State
+from tactics_engine.board import DANGER, FOREST, MOUNTAIN, RIVER, UNEXPLORED
+from tactics_engine.mechanic import EIGHTHS
 from tactics_engine.mechanics.terrain_costs import Eighths
 from tactics_engine.mechanics.terrain_defence import TerrainDefence
 from tactics_engine.ruleset import UnitType
@@ -14,9 +16,9 @@ from tactics_engine.view import view_of
 
 Section = tuple[str, list[str]]
 _EFFECTS = {
-    ("rivers", "v"): "A step here ends the move.",
-    ("dangerous_terrain", "d"): "Each step here risks a wound.",
-    ("cover", "f"): "Gives cover from shots.",
+    ("rivers", RIVER): "A step here ends the move.",
+    ("dangerous_terrain", DANGER): "Each step here risks a wound.",
+    ("cover", FOREST): "Gives cover from shots.",
 }
 
 
@@ -72,8 +74,8 @@ def stats(kind: UnitType) -> list[str]:
 
 
 def powers(rules: Ruleset, kind: UnitType) -> list[str]:
-    lines = [f"{capital(spaced(name))}: {power(rules, name)}" for name in kind.abilities]
-    lines += [f"{capital(spaced(name))}: {power(rules, name)}" for name in kind.traits]
+    names = kind.abilities + kind.traits
+    lines = [f"{capital(spaced(name))}: {power(rules, name)}" for name in names]
     if kind.ranged_attack is not None:
         lines.append(f"Attacks with {kind.attack} next to it, {kind.ranged_attack} further off.")
     if kind.near > 1:
@@ -118,7 +120,7 @@ def power(rules: Ruleset, name: str) -> str:
 def ground(state: State, code: str) -> str:
     """What a tile without a structure does."""
     rules = state.rules
-    if code == "?":
+    if code == UNEXPLORED:
         return "Move closer to see it."
     if code not in rules.step_costs:
         return "No unit can cross it."
@@ -126,14 +128,14 @@ def ground(state: State, code: str) -> str:
     if (cost := dict(rules.terrain_move_cost).get(code, 1)) != 1:
         notes.append(f"A step here costs {cost} move.")
     eighths = rules.in_play.get(Eighths.name)
-    if isinstance(eighths, Eighths) and (points := dict(eighths.costs)[code]) != 8:
-        notes.append(f"A step here costs {points / 8:g} move.")
+    if isinstance(eighths, Eighths) and (points := dict(eighths.costs)[code]) != EIGHTHS:
+        notes.append(f"A step here costs {points / EIGHTHS:g} move.")
     notes += [
         note for (name, where), note in _EFFECTS.items() if where == code and name in rules.in_play
     ]
-    if code == "m" and state.fog and rules.mountain_vision:
+    if code == MOUNTAIN and state.fog and rules.mountain_vision:
         notes.append(f"Units here see {count(rules.mountain_vision, 'tile')} further.")
-    if code == "f" and state.fog and rules.forest_concealment:
+    if code == FOREST and state.fog and rules.forest_concealment:
         notes.append("Hides a unit from all but its neighbours.")
     return " ".join(notes) or "Any unit can cross it."
 

@@ -1,17 +1,15 @@
 """A leaderboard as tables."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable
 
 from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from llm_arena.ratings import wording
 from llm_arena.ratings.board import Board, Leaderboard
+from llm_arena.terminal.tables import show_table
 from llm_arena.text import capital, plain
 
 _WIDEST_MATRIX = 12
-_PIPE_WIDTH = 240  # Rich would squeeze a table into 80 columns
 
 
 def show_leaderboard(out: Console, leaderboard: Leaderboard) -> None:
@@ -36,30 +34,6 @@ def show_leaderboard(out: Console, leaderboard: Leaderboard) -> None:
 def show_warnings(alerts: Console, warnings: Iterable[str]) -> None:
     for warning in warnings:
         alerts.print(f"Warning: {plain(warning)}", style="yellow")
-
-
-def make_table(
-    headings: Sequence[str], rows: Iterable[Sequence[str]], *, words: Collection[int]
-) -> Table:
-    """The columns in `words` are set to the left, and may wrap. The others are figures."""
-    table = Table(box=None, pad_edge=False, header_style="grey50")
-    for column, heading in enumerate(headings):
-        wordy = column in words
-        table.add_column(
-            Text(heading), justify="left" if wordy else "right", no_wrap=not wordy, overflow="fold"
-        )
-    for row in rows:
-        table.add_row(*map(Text, row))
-    return table
-
-
-def show_table(
-    out: Console, headings: Sequence[str], rows: Iterable[Sequence[str]], *, words: Collection[int]
-) -> None:
-    if not out.is_terminal:
-        out.width = _PIPE_WIDTH
-    out.print()
-    out.print(make_table(headings, rows, words=words), soft_wrap=False)
 
 
 def _show_matrix(out: Console, board: Board) -> None:

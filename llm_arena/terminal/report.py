@@ -7,7 +7,7 @@ from rich.console import Console
 from llm_arena.ratings import report_wording, wording
 from llm_arena.ratings.report import Report
 from llm_arena.records.replay import PAGE
-from llm_arena.terminal.leaderboard import show_table
+from llm_arena.terminal.tables import show_table
 from llm_arena.text import plain
 
 _FAILURES_SHOWN = 2  # for each player

@@ -57,12 +57,11 @@ class Facing(Mechanic):
 
     def carry_out(self, state: State, action: Action, dice: Dice) -> Stages:
         assert action.source and action.choice
-        tile = state.board.grid.tiles[action.source]
-        unit = state.units[tile].tagged(FACING, action.choice)
+        unit = state.unit_on(action.source).tagged(FACING, action.choice)
         state.place(unit)
-        refreshed = spend_action(state, tile) if unit.phase is READY else []
+        refreshed = spend_action(state, unit.tile) if unit.phase is READY else []
         if not refreshed:
-            state.place(state.units[tile].in_phase(FACED))
+            state.place(state.units[unit.tile].in_phase(FACED))
         yield [Faced(unit.ref, action.choice), *refreshed]
 
     def before(self, state: State, action: Action, dice: Dice) -> Stages:
@@ -71,14 +70,14 @@ class Facing(Mechanic):
             for unit in state.army(state.mover):
                 _turn(state, unit, None)
         elif action.source and action.kind not in ("move", "cancel"):
-            _turn(state, state.units[state.board.grid.tiles[action.source]], action.target)
+            _turn(state, state.unit_on(action.source), action.target)
         return iter(())
 
     def after(self, state: State, action: Action, events: list[Event], dice: Dice) -> Stages:
         if action.kind == "create_unit" and action.target:
             grid, (x, y) = state.board.grid, action.target
             inward = direction_of((2 * x, 2 * y), (grid.width - 1, grid.height - 1))
-            state.place(state.units[grid.tiles[x, y]].tagged(FACING, inward))
+            state.place(state.unit_on(action.target).tagged(FACING, inward))
         return iter(())
 
 

@@ -29,9 +29,8 @@ class LineOfSight(Mechanic):
 
         for gone in range(1, parts):
             left = parts - gone
-            shot = (
-                start * left + end * gone
-            ) * parts + 4 * arc * gone * left  # times parts squared
+            # The shot's height, times `parts` squared.
+            shot = (start * left + end * gone) * parts + 4 * arc * gone * left
             columns = _nearest(x * left + far_x * gone, parts)
             rows = _nearest(y * left + far_y * gone, parts)
             if all(stops(grid.tiles[column, row], shot) for column in columns for row in rows):

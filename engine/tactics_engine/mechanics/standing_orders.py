@@ -33,7 +33,7 @@ class StandingOrders(Mechanic):
 
     def carry_out(self, state: State, action: Action, dice: Dice) -> Stages:
         assert action.source
-        unit = state.units[state.board.grid.tiles[action.source]]
+        unit = state.unit_on(action.source)
         yield [Obeyed(unit.ref, action.kind)]
         yield from _follow(state, unit, action.kind, _next_step(state, unit, action.kind), dice)
 
@@ -42,7 +42,7 @@ class StandingOrders(Mechanic):
             return _follow_all(state, dice)
         # A mere move leaves the order until the turn ends, since it can still be taken back.
         if action.source and action.kind not in ("move", "cancel"):
-            unit = state.units[state.board.grid.tiles[action.source]]
+            unit = state.unit_on(action.source)
             if not unfit(unit):
                 state.place(unit.tagged(ORDER, None))
         return iter(())

@@ -63,10 +63,8 @@ class Chooser:
             stand = max(tiles_in(spots), key=scores.__getitem__)
             score = scores[stand] + gain + int(draw() * noise)
             if score > best:
-                best, order = (
-                    score,
-                    Order(number, stand, kind, stand if target == unit.tile else target),
-                )
+                aim = stand if target == unit.tile else target
+                best, order = score, Order(number, stand, kind, aim)
         return best - quiet, order
 
     def _seizing(self, draft: Draft, unit: Unit, tile: int) -> int:
@@ -152,7 +150,7 @@ class Chooser:
         situation, weights = self._situation, self._weights
         ability, fighter = situation.rules.abilities[kind], situation.fighter(draft.state, target)
         worth, values = situation.armoury.worth[target.kind], fighter.values
-        seizure = values[target.hp] - fighter.bare[target.hp]
+        holding = values[target.hp] - fighter.bare[target.hp]
         match kind:
             case "heal":
                 hp = min(situation.rules.units[target.kind].health, target.hp + ability.amount)
@@ -164,7 +162,7 @@ class Chooser:
                 return gain // 2 if self._help(draft, caster, target.tile) >= target.hp else gain
             case "haste" if target.owner == caster.owner and not target.hasted:
                 fights = worth * weights.haste // 100 if target.number in self._engaged else 0
-                return 0 if target.paralysis else 3 * weights.to_front + max(fights, seizure // 3)
+                return 0 if target.paralysis else 3 * weights.to_front + max(fights, holding // 3)
             case "attack_buff" | "defence_buff" if not getattr(target, kind):
                 rate: int = getattr(weights, kind) * ability.duration
                 power = situation.rules.units[target.kind].attack * target.hp

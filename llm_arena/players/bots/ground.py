@@ -40,10 +40,8 @@ class Ground:
         """The tiles that an enemy could hit, with nobody in its way."""
         situation = self._situation
         board = situation.board
-        zone = reach(situation.rules, board, enemy, board.walkable, hostile=situation.ours)
-        for _ in range(situation.rules.units[enemy.kind].far):
-            zone = situation.grid.spread(zone)
-        return zone
+        walk = reach(situation.rules, board, enemy, board.walkable, hostile=situation.ours)
+        return situation.grid.around(walk, situation.rules.units[enemy.kind].far)
 
     def _blows_against(self, number: int) -> list[tuple[int, int, Unit]]:
         armoury, unit = self._situation.armoury, self._own[number]

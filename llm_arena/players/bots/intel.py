@@ -60,11 +60,10 @@ class Intel:
                 if tile is not None:
                     hidden ^= 1 << tile
                     ghosts.append(Unit(*ref, tile, board.grid.points[tile], unit.hp))
-        for seat in state.seats:
-            if view.is_enemy(seat) and seat not in state.eliminated:
-                phantoms = self._phantoms(view, board, seat, hidden, weights)
-                hidden ^= sum(1 << unit.tile for unit in phantoms)
-                ghosts += phantoms
+        for seat in state.foes(view.seat):
+            phantoms = self._phantoms(view, board, seat, hidden, weights)
+            hidden ^= sum(1 << unit.tile for unit in phantoms)
+            ghosts += phantoms
         return Guess(board, holdings, ghosts)
 
     def _phantoms(
@@ -104,7 +103,7 @@ def _mirrored(view: View) -> tuple[Board, list[int]]:
     """Fair maps are symmetric, so the far side is guessed from the near one while the two agree."""
     state, seat = view.position, view.seat
     masks, holdings = dict(state.board.masks), state.holdings.copy()
-    grid, explored, levels = state.board.grid, sum(masks.values()), state.board.levels
+    grid, explored, levels = state.board.grid, state.board.explored, state.board.levels
     hqs, own_hqs = masks[HQ], masks[HQ] & holdings[seat]
     for turn in _symmetries(grid) if explored != grid.everywhere else []:
 

@@ -15,7 +15,6 @@ from llm_arena.players.bots.weights import MASTER
 from tactics_engine.dice import pick
 from tactics_engine.grid import distance, tiles_in
 
-EFFORT = 50_000  # positions a turn
 _PATIENCE = 200  # tries for each unit without a better plan, after which the search stops early
 _CONTACT = 7  # tiles from an enemy
 # The share of tries in which a unit just goes anywhere: to block, flee or make room, against the
@@ -30,7 +29,7 @@ _GROUP_SIZES = (1, 1, 1, 1, 2, 2, 2, 3, 3, 5)
 
 class Master(Tactician):
     weights = MASTER
-    effort = EFFORT
+    effort = 50_000  # positions a turn
 
     def __init__(self, random: Random) -> None:
         super().__init__(random)

@@ -29,7 +29,7 @@ class Prospects:
     """For one plan, in which the board and the mechanics' ledger stay as they are."""
 
     def __init__(self, start: State) -> None:
-        self._explored = sum(start.board.masks.values())
+        self._explored = start.board.explored
         self._stands: dict[tuple[str, int], int] = {}
         self._blows: dict[tuple[Unit, int, Unit, bool], tuple[int, int]] = {}
         self._tolls: dict[tuple[Unit, int], dict[int, int]] = {}
