@@ -7,10 +7,11 @@ from typing import Any
 from jinja2 import TemplateSyntaxError
 
 from llm_arena.errors import InputError
-from llm_arena.prompting.sandbox import compile_templates, find_template
+from llm_arena.prompting.sandbox import compile_templates, find_template, render
 
 DEFAULT_PACK = "standard"
 REQUIRED = ("system", "tool", "turn", "result", "nudge")
+MOST_CHARACTERS = 1_000_000
 
 
 class PackError(InputError):
@@ -33,14 +34,18 @@ class Pack:
                 f"The prompt pack {name} lacks {', '.join(missing)}. To take them from another, "
                 f'put extends = "{DEFAULT_PACK}" in its pack.toml.'
             )
+        if sum(map(len, sources.values())) > MOST_CHARACTERS:
+            raise PackError(f"The prompt pack {name} has more than {MOST_CHARACTERS:,} characters.")
         try:
             self._environment = compile_templates(tuple(sorted(sources.items())))
         except TemplateSyntaxError as error:
             raise self.error(error.filename or "", error.lineno, str(error.message)) from error
+        except (RecursionError, SyntaxError, MemoryError) as error:  # Python's own compiler
+            raise PackError(f"A template of the prompt pack {name} nests too deeply.") from error
 
     def render(self, template: str, **variables: Any) -> str:
         try:
-            return self._environment.get_template(f"{template}.jinja").render(variables).strip()
+            return render(self._environment.get_template(f"{template}.jinja"), variables).strip()
         except Exception as error:  # a template can raise anything that Python can
             frames = traceback.extract_tb(error.__traceback__)
             places = [(f.filename, f.lineno) for f in frames if f.filename in self.sources]

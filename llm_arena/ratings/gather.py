@@ -10,6 +10,7 @@ from llm_arena.players.spec import GUESTS
 from llm_arena.puzzles.making import Puzzle
 from llm_arena.ratings.summary import RESULT, Summary, has_begun, read_summary
 from llm_arena.records.copying import copy_records
+from llm_arena.records.files import refuse_links
 from llm_arena.records.folder import GAMES, PLAN
 from llm_arena.records.journal import TRANSCRIPT
 from llm_arena.records.replay import REPLAY
@@ -83,6 +84,8 @@ def copy_source(source: Source, target: Path) -> None:
         copy_records(source.folder, target, [PLAN], within=source.folder)
     for game in source.games:
         place = target / game.folder.relative_to(source.folder)
+        if place.resolve() != game.folder.resolve():
+            refuse_links(target, place)
         copy_records(game.folder, place, [TRANSCRIPT, REPLAY, RESULT], within=source.folder)
 
 

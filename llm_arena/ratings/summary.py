@@ -19,6 +19,7 @@ from llm_arena.runs.tally import Tally
 RESULT = "result.json"
 RESULT_FORMAT = "llm-arena-result"
 RESULT_VERSION = 1
+_LONGER_THAN_A_TORN_HEADER = 50_000_000  # bytes
 
 
 class Summary(BaseModel):
@@ -211,11 +212,11 @@ def has_begun(folder: Path) -> bool:
     """A process that was killed in writing the header leaves a folder without a game."""
     if (folder / RESULT).is_file():
         return True
-    try:
-        with (folder / TRANSCRIPT).open("rb") as file:
-            return file.readline().endswith(b"\n")
-    except (FileNotFoundError, NotADirectoryError):
+    if not (folder / TRANSCRIPT).is_file():
         return False
+    with (folder / TRANSCRIPT).open("rb") as file:
+        line = file.readline(_LONGER_THAN_A_TORN_HEADER)
+    return line.endswith(b"\n") or len(line) == _LONGER_THAN_A_TORN_HEADER
 
 
 def write_summary(folder: Path, summary: Summary) -> None:

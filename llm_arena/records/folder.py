@@ -9,12 +9,15 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from llm_arena.errors import InputError
+from llm_arena.records.files import refuse_links
 from llm_arena.records.journal import TRANSCRIPT, Transcript, read_transcript
 from llm_arena.records.replay import REPLAY
 
 # In a tournament's folder.
 PLAN = "tournament.json"
 GAMES = "games"
+
+_LOCK = ".lock"
 
 
 def refuse_if_used(folder: Path) -> None:
@@ -73,6 +76,7 @@ def reopen(folder: Path) -> Iterator[tuple[FileIO, Transcript]]:
 
 
 def _open(folder: Path, mode: str) -> FileIO:
+    refuse_links(folder, folder / TRANSCRIPT)
     try:
         return FileIO(folder / TRANSCRIPT, mode)
     except OSError as error:
@@ -81,8 +85,9 @@ def _open(folder: Path, mode: str) -> FileIO:
 
 @contextmanager
 def held(folder: Path) -> Iterator[None]:
+    refuse_links(folder, folder / _LOCK)
     # The operating system drops the lock with the process, so a killed run leaves none behind.
-    lock = FileLock(folder / ".lock", blocking=False)
+    lock = FileLock(folder / _LOCK, blocking=False)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()

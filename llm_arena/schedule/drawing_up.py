@@ -1,6 +1,6 @@
 """From a tournament file to its plan, refusing anything wrong on the way."""
 
-from itertools import combinations, pairwise
+from itertools import pairwise
 from pathlib import Path
 
 from llm_arena.errors import InputError
@@ -17,9 +17,9 @@ from llm_arena.runs.maps_and_rules import (
     map_choice,
     warn_of_terrain,
 )
-from llm_arena.schedule.plan import Course, Meeting, Plan, PlannedMap, Side, Stage
-from llm_arena.schedule.roster import enter_sides, gauntlet, locate
-from llm_arena.schedule.settings import MOST_SEEDS, Pace, TournamentFile
+from llm_arena.schedule.plan import Course, Meeting, Plan, PlannedMap, Side, Stage, check_size
+from llm_arena.schedule.roster import enter_sides, gauntlet, locate, round_robin
+from llm_arena.schedule.settings import MOST_GAMES, MOST_SEEDS, Pace, TournamentFile
 from llm_arena.schedule.suites import Suite, load_suite
 from tactics_engine import EngineError, parse_map
 from tactics_engine.errors import quote
@@ -42,18 +42,22 @@ def draw_up(file: TournamentFile, name: str, beside: Path) -> Plan:
         listed = {*players, *opponents}
         (opponents if is_gauntlet else players).extend(bot for bot in bots if bot not in listed)
     course = _pinned(file, suite) if suite else plan_course(file, len(players + opponents), beside)
-    meetings = _meetings(players, opponents if is_gauntlet else None, course.sides, entrants)
+    meetings = _meetings(players, opponents if is_gauntlet else None, course, entrants)
     if suite and is_gauntlet:  # these cost nothing, and link the ladder's rungs to the anchor
         meetings += [pair for pair in pairwise(bots) if not set(pair) & set(players)]
     _check_providers(file, entrants)
+    blocks, until_spent = _blocks(file, suite, entrants), file.seeds is None and bool(file.budget)
+    if until_spent:
+        blocks = min(blocks, MOST_GAMES // (len(meetings) * course.games_a_meeting))
+    check_size(course, len(meetings), max(1, blocks))
     return Plan(
         name=file.name or name,
         suite=file.suite,
         fingerprint=game_fingerprint(course.opening(0), course.limits, course.adjudication),
         course=course,
-        blocks=_blocks(file, suite, entrants),
+        blocks=blocks,
         budget=file.budget,
-        until_spent=file.seeds is None and file.budget is not None,
+        until_spent=until_spent,
         pace=Pace(concurrency=file.concurrency, workers=file.workers, providers=file.providers),
         opponents=opponents,
         stages=[Stage(meetings=meetings)],
@@ -105,17 +109,18 @@ def _map(name: str, beside: Path) -> PlannedMap:
 
 
 def _meetings(
-    players: list[Side], opponents: list[Side] | None, sides: int, entrants: list[Entrant]
+    players: list[Side], opponents: list[Side] | None, course: Course, entrants: list[Entrant]
 ) -> list[Meeting]:
+    sides = course.sides
     if opponents is None:
         if len(players) < sides:
             raise InputError(f"These games need at least {sides} players, not {len(players)}.")
-        return list(combinations(players, sides))
+        return round_robin(players, course)
     if not players or len(opponents) < sides - 1:
         raise InputError(f"This gauntlet needs a player, and at least {sides - 1} in opponents.")
     for side in set(players) & set(opponents):
         raise InputError(f"{entrants[side[0]].name} is among both players and opponents. Keep one.")
-    return gauntlet(players, opponents, sides)
+    return gauntlet(players, opponents, course)
 
 
 def _blocks(file: TournamentFile, suite: Suite | None, entrants: list[Entrant]) -> int:

@@ -15,7 +15,7 @@ from llm_arena.records.files import check_version, read_json, write_whole
 from llm_arena.records.folder import PLAN
 from llm_arena.runs.header import Entrant, damaged
 from llm_arena.runs.maps_and_rules import seeded_map
-from llm_arena.schedule.settings import MOST_SEEDS, Mode, Pace
+from llm_arena.schedule.settings import MOST_ENTRANTS, MOST_GAMES, MOST_SEEDS, Mode, Pace
 from tactics_engine import (
     EngineError,
     Ruleset,
@@ -66,6 +66,11 @@ class Course(BaseModel):
     @property
     def sides(self) -> int:
         return 2 if self.mode == "2v2" else self.seats
+
+    @property
+    def games_a_meeting(self) -> int:
+        """In one block, at most."""
+        return 1 if self.puzzles else self.seats
 
     def map(self, block: int) -> PlannedMap:
         if self.puzzles:
@@ -120,7 +125,7 @@ class Plan(BaseModel):
     pace: Pace
     opponents: list[Side]  # in a gauntlet
     stages: list[Stage] = Field(min_length=1)
-    entrants: list[Entrant]
+    entrants: list[Entrant] = Field(max_length=MOST_ENTRANTS)
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
@@ -134,6 +139,9 @@ class Plan(BaseModel):
         blocks = max(self.blocks, *(stage.blocks for stage in self.stages))
         if self.course.puzzles and blocks > len(self.course.puzzles):
             raise ValueError("it has too few puzzles")
+        begun = sum(max(1, stage.blocks) * len(stage.meetings) for stage in self.stages)
+        if begun * self.course.games_a_meeting > MOST_GAMES:
+            raise ValueError(f"it has more than {MOST_GAMES:,} games")
         return self
 
     def is_open_ended(self, stage: Stage) -> bool:
@@ -142,6 +150,14 @@ class Plan(BaseModel):
     def blocks_wanted(self, stage: Stage) -> int:
         """An added player plays the blocks that the others did."""
         return self.blocks if stage is self.stages[0] else self.stages[0].blocks
+
+
+def check_size(course: Course, meetings: int, blocks: int = 1) -> None:
+    if (games := meetings * blocks * course.games_a_meeting) > MOST_GAMES:
+        raise InputError(
+            f"That makes {games:,} games, and a run may have {MOST_GAMES:,}. "
+            "Play fewer seeds or players, or a gauntlet."
+        )
 
 
 def read_plan(folder: Path) -> Plan:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import combinations
+from math import comb
 from pathlib import Path
 
 from llm_arena.errors import InputError
@@ -11,8 +12,8 @@ from llm_arena.players.spec import GUESTS, parse_player
 from llm_arena.prompting.folders import pack_names
 from llm_arena.records.files import fingerprint
 from llm_arena.runs.header import Entrant, resolve
-from llm_arena.schedule.plan import Meeting, Plan, Side, Stage
-from llm_arena.schedule.settings import Competitor, Mode, Player
+from llm_arena.schedule.plan import Course, Meeting, Plan, Side, Stage, check_size
+from llm_arena.schedule.settings import MOST_ENTRANTS, Competitor, Mode, Player
 
 
 def resolve_player(player: Player, beside: Path = Path()) -> Entrant:
@@ -53,6 +54,8 @@ def enter(entrants: list[Entrant], entrant: Entrant) -> int:
                     f"Two different players are called {entrant.name}. Tell them apart with name=."
                 )
             return number
+    if len(entrants) == MOST_ENTRANTS:
+        raise InputError(f"A run may have {MOST_ENTRANTS} players. Split it in several.")
     entrants.append(entrant)
     return len(entrants) - 1
 
@@ -75,8 +78,15 @@ def enter_sides(
     return sides
 
 
-def gauntlet(players: Sequence[Side], opponents: Sequence[Side], sides: int) -> list[Meeting]:
-    return [(player, *rest) for player in players for rest in combinations(opponents, sides - 1)]
+def round_robin(players: Sequence[Side], course: Course) -> list[Meeting]:
+    check_size(course, comb(len(players), course.sides))
+    return list(combinations(players, course.sides))
+
+
+def gauntlet(players: Sequence[Side], opponents: Sequence[Side], course: Course) -> list[Meeting]:
+    others = course.sides - 1
+    check_size(course, len(players) * comb(len(opponents), others))
+    return [(player, *rest) for player in players for rest in combinations(opponents, others)]
 
 
 def add_players(plan: Plan, players: Sequence[Player], *, bots_only: bool) -> list[Stage]:
@@ -97,7 +107,7 @@ def add_players(plan: Plan, players: Sequence[Player], *, bots_only: bool) -> li
         others = [side for side in field if side != newcomer]
         if len(others) < plan.course.sides - 1:
             raise InputError("The tournament has too few bots to play against. Drop --bots-only.")
-        for meeting in gauntlet([newcomer], others, plan.course.sides):
+        for meeting in gauntlet([newcomer], others, plan.course):
             if frozenset(meeting) not in known:
                 fresh.setdefault(frozenset(meeting), meeting)
     stages = [
@@ -112,6 +122,7 @@ def add_players(plan: Plan, players: Sequence[Player], *, bots_only: bool) -> li
         raise InputError("There is nothing to add: those players are in the tournament already.")
     if plan.until_spent:  # more money must go to the newcomers, and not to more seeds for the rest
         plan.until_spent, plan.blocks = False, max(1, plan.stages[0].blocks)
+    check_size(plan.course, len(had) + len(fresh), plan.blocks)
     return stages
 
 

@@ -16,6 +16,8 @@ from tactics_engine.opening import MAX_TURNS
 from tactics_engine.settings import word
 
 MOST_SEEDS = 100_000
+MOST_ENTRANTS = 500
+MOST_GAMES = 1_000_000
 UNTUNED_SEED = 1_000_000  # the bots were tuned on the seeds below
 
 Mode = Literal["1v1", "2v2", "free-for-all"]

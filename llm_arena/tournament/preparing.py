@@ -12,7 +12,7 @@ from typing import Any
 from llm_arena.errors import InputError
 from llm_arena.players.own import OwnPlayer
 from llm_arena.ratings.gather import gather, record_folders
-from llm_arena.records.files import user_path
+from llm_arena.records.files import read_record, user_path
 from llm_arena.records.folder import PLAN
 from llm_arena.runs.lineup import check_timeout
 from llm_arena.runs.maps_and_rules import is_rule_set
@@ -154,7 +154,7 @@ def _continuing(origin: Path, folder: Path) -> Prepared:
     plan = read_plan(origin)
     if folder.resolve() != origin.resolve():
         _refuse_if_used(folder)
-    revision = (origin / PLAN).read_bytes()
+    revision = read_record(origin / PLAN)
     return Prepared(plan=plan, stages=plan.stages, folder=folder, origin=origin, revision=revision)
 
 

@@ -14,7 +14,7 @@ from llm_arena.ratings.board import LEADERBOARD
 from llm_arena.ratings.gather import copy_source, gather
 from llm_arena.ratings.report import REPORT, make_report
 from llm_arena.records import folder as run_folder
-from llm_arena.records.files import write_whole
+from llm_arena.records.files import read_record, write_whole
 from llm_arena.records.folder import PLAN
 from llm_arena.runs.consent import Confirm
 from llm_arena.schedule.plan import write_plan
@@ -69,7 +69,7 @@ def _claimed(prepared: Prepared) -> Iterator[Path]:
         folder = run_folder.claim_fresh(folder.parent, folder.name)
     with run_folder.held(folder):
         in_place = origin is not None and origin.resolve() == folder.resolve()
-        found = (folder / PLAN).read_bytes() if (folder / PLAN).exists() else None
+        found = read_record(folder / PLAN) if (folder / PLAN).exists() else None
         if found != (prepared.revision if in_place else None):
             raise InputError(f"Another process has just changed {folder}. Try again.")
         if origin and not in_place:

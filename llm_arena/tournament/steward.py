@@ -11,7 +11,7 @@ from llm_arena.players.budget import Charges
 from llm_arena.providers.failures import Failure
 from llm_arena.ratings.summary import Summariser, Summary, has_begun, write_summary
 from llm_arena.records import folder as game_folder
-from llm_arena.records.files import write_whole
+from llm_arena.records.files import refuse_links, write_whole
 from llm_arena.records.journal import TRANSCRIPT, Appender, Entry, Note, aside, read_transcript
 from llm_arena.records.replay import REPLAY
 from llm_arena.runs.header import Header, read_header
@@ -62,6 +62,7 @@ class Steward:
     async def play(self, host: Host, scripts: Mapping[int, Maker]) -> Summary:
         """Start or resume the game. Whatever stops it early is noted, and then raised."""
         path = self.folder / TRANSCRIPT
+        refuse_links(self.folder.parents[1], path)
         with ExitStack() as held:
             if begun := has_begun(self.folder):
                 file, _ = held.enter_context(game_folder.reopen(self.folder))

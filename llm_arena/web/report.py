@@ -4,7 +4,7 @@ from pathlib import Path
 
 from llm_arena.ratings import report_wording
 from llm_arena.ratings.report import Report
-from llm_arena.records.files import write_output
+from llm_arena.records.files import refuse_links, write_output
 from llm_arena.records.replay import PAGE
 from llm_arena.review.loading import load_review
 from llm_arena.web.page import write_page
@@ -17,6 +17,8 @@ REPORT_PAGE = "report.html"
 def write_report(report: Report, folder: Path) -> Path:
     assert report.puzzles is not None
     failed = [folder / f.dir for solver in report.puzzles.players for f in solver.failures]
+    for attempt in failed:
+        refuse_links(folder, attempt)
     attempts = dict(zip(failed, map_in_workers(_write_attempt, failed), strict=True))
     style = asset("site.css")
     text = template("report.html").render(

@@ -15,7 +15,7 @@ from llm_arena.ratings.board import LEADERBOARD, Leaderboard
 from llm_arena.ratings.gather import Found, Source, copy_source, gather, record_folders
 from llm_arena.ratings.rotations import competitors
 from llm_arena.ratings.spreadsheet import to_csv
-from llm_arena.records.files import write_output
+from llm_arena.records.files import read_record, refuse_links, write_output
 from llm_arena.records.folder import PLAN
 from llm_arena.records.journal import TRANSCRIPT
 from llm_arena.records.replay import PAGE, REPLAY
@@ -48,6 +48,8 @@ def write_site(leaderboard: Leaderboard, sources: Sequence[Source], site: Path) 
         for source in sources
         for game in source.games
     }
+    for home in homes.values():
+        refuse_links(site, home)
     _refuse_to_replace(site, homes, places)
     write_output(site / LEADERBOARD, leaderboard.to_json())
     for source in sources:
@@ -114,8 +116,8 @@ def _has_grown(copy: Path, origin: Path | None) -> bool:
         return False
     if not (copy / TRANSCRIPT).exists() or copy.resolve() == origin.resolve():
         return True
-    lines = (copy / TRANSCRIPT).read_bytes().rpartition(b"\n")[0]
-    return (origin / TRANSCRIPT).exists() and (origin / TRANSCRIPT).read_bytes().startswith(lines)
+    lines = read_record(copy / TRANSCRIPT).rpartition(b"\n")[0]
+    return (origin / TRANSCRIPT).exists() and read_record(origin / TRANSCRIPT).startswith(lines)
 
 
 def _write_replay_page(folder: Path) -> Path:
