@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from llm_arena.errors import MismatchError
+from llm_arena.errors import InputError, MismatchError
 from llm_arena.match.outcome import decide
 from llm_arena.records.difference import first_difference
 from llm_arena.records.files import read_json
@@ -17,6 +17,8 @@ from llm_arena.runs.blocking import run_blocking
 from llm_arena.runs.header import game_fingerprint, read_conditions, read_header
 from llm_arena.runs.lineup import recorded_players
 from llm_arena.runs.match import Match
+from tactics_engine import EngineError, load_state
+from tactics_engine.saves import SAVE_FORMAT
 
 
 @dataclass(frozen=True)
@@ -29,16 +31,15 @@ class Verified:
 
 
 def verify_game(path: Path, *, bots: bool = False) -> Verified:
-    """Check a replay (ours or upstream's), a transcript, or a match's folder with both.
+    """Check a replay (ours or upstream's), a transcript, a match's folder with both, or a save.
 
     Raises MismatchError at the first difference, and InputError if it is not such a record.
     """
     if not path.is_dir():
-        return (
-            _summary(_transcript(path, bots))
-            if path.suffix == ".jsonl"
-            else _replay(path, read_json(path))
-        )
+        if path.suffix == ".jsonl":
+            return _summary(_transcript(path, bots))
+        data = read_json(path)
+        return _save(path, data) if data.get("format") == SAVE_FORMAT else _replay(path, data)
     if not (path / TRANSCRIPT).exists():
         return verify_game(path / REPLAY)
     match = _transcript(path / TRANSCRIPT, bots)
@@ -51,6 +52,13 @@ def verify_game(path: Path, *, bots: bool = False) -> Verified:
 
 def _summary(match: Match) -> Verified:
     return Verified(len(match.table.game.steps), match.outcome is not None)
+
+
+def _save(path: Path, save: dict[str, Any]) -> Verified:
+    try:
+        return Verified(0, load_state(save).result is not None)
+    except EngineError as error:
+        raise InputError(f"{path}: {error}") from error
 
 
 def _replay(path: Path, replay: dict[str, Any]) -> Verified:

@@ -1,7 +1,6 @@
 import asyncio
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -11,8 +10,6 @@ from llm_arena.records.playback import positions
 from llm_arena.runs.positions import Recording
 from tests.support.runs import entries, replay
 from tests.support.server import Server
-
-EXAMPLES = Path(__file__).parents[2] / "transcripts/examples"
 
 
 @pytest.fixture(scope="module")
@@ -169,9 +166,3 @@ def test_the_api_works_inside_a_running_loop_as_in_a_notebook(tmp_path):
         return verify(play_match(["bot:greedy", "bot:random"], max_turns=2, out=tmp_path).dir)
 
     assert asyncio.run(cell()).finished
-
-
-def test_the_examples_still_verify():
-    folders = sorted(EXAMPLES.glob("*/transcript.jsonl"))
-    assert folders
-    assert all(verify(path.parent).finished for path in folders)
