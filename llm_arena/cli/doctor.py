@@ -12,8 +12,12 @@ from llm_arena.text import dollars, plain
 _FINDINGS = {True: ("ok", "green"), False: ("FAILED", "red"), None: ("not known", "yellow")}
 
 
-def doctor(player: Annotated[str, typer.Argument(help="A model player, as for `match`.")]) -> None:
-    """Make one small request, and report whether the key, the model and tool calling work."""
+def doctor(
+    player: Annotated[
+        str, typer.Argument(metavar="PLAYER", help="A model player, as for `match`.")
+    ],
+) -> None:
+    """Try a model's key and tool calling in one small request."""
     checkup, out = asyncio.run(examine(player)), console()
     findings = {"key": checkup.key, "model": checkup.model, "tool calling": checkup.tools}
     for subject, finding in findings.items():

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from llm_arena.cli import options
+from llm_arena.cli import completion, options
 from llm_arena.cli.tournaments import start_run
 from llm_arena.schedule.experiments import (
     DEFAULT_PUZZLES,
@@ -22,7 +22,12 @@ _Seed = Annotated[int, typer.Option(help="Another seed gives other puzzles or ma
 
 
 def puzzles(
-    players: Annotated[list[str], typer.Argument(metavar="PLAYER...", help=options.PLAYER_FORMS)],
+    players: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="PLAYER", autocompletion=completion.players, help=options.PLAYER_FORMS
+        ),
+    ],
     count: Annotated[int, typer.Option(metavar="N", help="How many puzzles.")] = DEFAULT_PUZZLES,
     seed: _Seed = UNTUNED_SEED,
     budget: options.Budget = None,
@@ -47,7 +52,12 @@ def compare(
     a: Annotated[str, typer.Argument(metavar="A", help=options.PLAYER_FORMS)],
     b: Annotated[str, typer.Argument(metavar="B", help="The player to compare it with.")],
     against: Annotated[
-        str | None, typer.Option(metavar="PLAYER", help="Both play this one, on the same seeds.")
+        str | None,
+        typer.Option(
+            metavar="PLAYER",
+            autocompletion=completion.players,
+            help="Both play this one, on the same seeds.",
+        ),
     ] = None,
     on_puzzles: Annotated[
         bool, typer.Option("--puzzles", help="Both try the same puzzles.")
@@ -77,7 +87,7 @@ def compare(
     workers: options.Workers = None,
     as_json: options.Json = False,
 ) -> None:
-    """Play pairs of games until it is clear whether A is better than B."""
+    """Play pairs of games until it is clear which is better."""
     check_new_run(out, budget)
     given = {"maps": map and [map], "fog": fog, "max_turns": max_turns, "rules": rules}
     with console(stderr=True).status("Getting ready"):

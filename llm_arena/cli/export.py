@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from llm_arena.cli import completion
 from llm_arena.export import exporting
 from llm_arena.export.rows import Refusals, Selection
 from llm_arena.prompting.folders import load_pack
@@ -16,7 +17,7 @@ from llm_arena.text import count, plain
 def export(
     folders: Annotated[
         list[Path],
-        typer.Argument(metavar="DIR...", help="Runs, matches, or folders that hold them."),
+        typer.Argument(metavar="DIR", help="Runs, matches, or folders that hold them."),
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="For the files.")] = Path("export"),
     form: Annotated[
@@ -30,10 +31,15 @@ def export(
         Refusals, typer.Option(help="Only what has no refused call or other fault, or has some.")
     ] = "any",
     prompt: Annotated[
-        str, typer.Option(metavar="NAME|DIR", help="The pack for bots' and people's turns.")
+        str,
+        typer.Option(
+            metavar="NAME|DIR",
+            autocompletion=completion.packs,
+            help="The pack for bots' and people's turns.",
+        ),
     ] = DEFAULT_PACK,
 ) -> None:
-    """Write tables of games, turns and calls, and each turn as a chat for fine-tuning."""
+    """Write tables of games, turns and calls, and training chats."""
     pack = load_pack(prompt)
     selection = Selection(
         players=frozenset(player or ()),

@@ -6,7 +6,6 @@ import shlex
 import signal
 import sys
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, closing, nullcontext, suppress
-from importlib.util import find_spec
 from pathlib import Path
 
 import typer
@@ -14,6 +13,7 @@ from rich.console import Console
 from rich.text import Text
 
 from llm_arena.errors import InputError, PausedError
+from llm_arena.extras import require_extra
 from llm_arena.players.agent import Agent
 from llm_arena.players.person import Person
 from llm_arena.records.replay import PAGE
@@ -75,8 +75,7 @@ async def _play(sitting: Sitting, as_json: bool) -> MatchResult:
 
 
 async def _serve(sitting: Sitting, agent: Agent) -> MatchResult | None:
-    if find_spec("mcp") is None:
-        raise InputError("The MCP server is an extra. In the checkout, run: pip install '.[mcp]'")
+    require_extra("mcp", "The MCP server")
     if has_keyboard():
         raise InputError(
             "This command is an MCP server, which an agent's client starts. Put it in the "

@@ -19,7 +19,7 @@ from llm_arena.web.site import INDEX, write_site
 def leaderboard(
     folders: Annotated[
         list[Path],
-        typer.Argument(metavar="DIR...", help="Tournaments, matches, or folders that hold them."),
+        typer.Argument(metavar="DIR", help="Tournaments, matches, or folders that hold them."),
     ],
     as_json: options.Json = False,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the table.")] = None,

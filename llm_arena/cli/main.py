@@ -21,11 +21,12 @@ from llm_arena.cli import (
 )
 from llm_arena.errors import ArenaError, InputWarning
 from llm_arena.providers.keys import scrub
+from llm_arena.runs.header import release
 from llm_arena.terminal.console import console
 from llm_arena.text import plain
 from tactics_engine import EngineError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 app.command("match")(matches.match)
 app.command("play")(matches.play)
 app.command("tournament")(tournaments.tournament)
@@ -42,9 +43,19 @@ app.add_typer(maps.app, name="maps")
 app.add_typer(prompts.app, name="prompts")
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"llm-arena {release()}")
+        raise typer.Exit
+
+
 @app.callback()
 def _options(
     debug: Annotated[bool, typer.Option("--debug", help="Show tracebacks.")] = False,
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the release."),
+    ] = False,
 ) -> None:
     """Language models play Reinforce Tactics, a fog-of-war tactics game, through tool calls."""
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from llm_arena.cli import completion
 from llm_arena.errors import InputError
 from llm_arena.runs.maps_and_rules import load_map, load_rules, start_warnings
 from llm_arena.terminal import board
@@ -28,7 +29,9 @@ def list_maps() -> None:
 
 
 @app.command()
-def show(name: Annotated[str, typer.Argument(metavar="NAME|FILE")]) -> None:
+def show(
+    name: Annotated[str, typer.Argument(metavar="NAME|FILE", autocompletion=completion.maps)],
+) -> None:
     """Check a map and draw it."""
     game_map, out = load_map(name), console()
     out.print(f"{plain(Path(name).name)}: {_describe(game_map)}")
@@ -43,10 +46,15 @@ def show(name: Annotated[str, typer.Argument(metavar="NAME|FILE")]) -> None:
 @app.command()
 def generate(
     seed: Annotated[int, typer.Option(help="`match --seed` with this number plays this map.")] = 0,
-    players: int = 2,
+    players: Annotated[int, typer.Option(help="2, 3 or 4.")] = 2,
     size: Annotated[int | None, typer.Option(help="The width in tiles.")] = None,
     rules: Annotated[
-        str, typer.Option(metavar="NAME|FILE", help="Add the terrain that these rules use.")
+        str,
+        typer.Option(
+            metavar="NAME|FILE",
+            autocompletion=completion.rules,
+            help="Add the terrain that these rules use.",
+        ),
     ] = "classic",
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the map here.")] = None,
 ) -> None:

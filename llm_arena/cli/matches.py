@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from llm_arena.cli import options
+from llm_arena.cli import completion, options
 from llm_arena.cli.hosting import host, host_new
 from llm_arena.cli.tournaments import host_tournament
 from llm_arena.errors import InputError
@@ -23,7 +23,12 @@ _Name = Annotated[str | None, typer.Option(help="That seat's name in the records
 
 def match(
     players: Annotated[
-        list[str], typer.Argument(metavar="P1 P2 [P3 P4]", help=options.PLAYER_FORMS)
+        list[str],
+        typer.Argument(
+            metavar="PLAYER",
+            autocompletion=completion.players,
+            help=f"Two to four, each {options.PLAYER_FORMS}",
+        ),
     ],
     map: options.Map = None,
     seed: options.Seed = None,
@@ -50,7 +55,8 @@ def play(
     opponents: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[OPPONENT...]",
+            metavar="OPPONENT",
+            autocompletion=completion.players,
             help=f"The other players; bot:greedy if left out. Each is {options.PLAYER_FORMS}",
         ),
     ] = None,
@@ -82,7 +88,12 @@ def play(
 
 def mcp(
     opponents: Annotated[
-        list[str], typer.Argument(metavar="OPPONENT...", help="Bots or models, as for `match`.")
+        list[str],
+        typer.Argument(
+            metavar="OPPONENT",
+            autocompletion=completion.players,
+            help="Bots or models, as for `match`.",
+        ),
     ],
     seat: _Seat = 1,
     name: _Name = None,
@@ -95,7 +106,7 @@ def mcp(
     budget: options.Budget = None,
     out: options.Out = None,
 ) -> None:
-    """Offer one seat to an agent, as an MCP server on standard input and output."""
+    """Offer a seat to an agent, as an MCP server over stdio."""
     header = set_up(
         _seated("mcp", name, seat, opponents), map=map, seed=seed, fog=fog, max_turns=max_turns,
         rules=rules, teams=teams, budget=budget,
@@ -118,7 +129,7 @@ def resume(
     yes: options.Yes = False,
     as_json: options.Json = False,
 ) -> None:
-    """Continue a match or any run of games, with the rules and prompts that it began with."""
+    """Continue a match or a run, with the rules and prompts it had."""
     if is_run(folder):
         prepared = prepare_resume(folder, budget=budget, timeout=timeout)
         if max_pairs is not None:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from llm_arena.cli import completion
 from llm_arena.runs.consent import Confirm
 from llm_arena.terminal.console import has_keyboard
 from llm_arena.text import plain
@@ -20,6 +21,7 @@ Map = Annotated[
     str | None,
     typer.Option(
         metavar="NAME|FILE",
+        autocompletion=completion.maps,
         help="A bundled map or a CSV file. `generated`, the default, and `small`, which is that of "
         "`play`, are made from the seed.",
     ),
@@ -33,6 +35,7 @@ Rules = Annotated[
     str | None,
     typer.Option(
         metavar="NAME|FILE",
+        autocompletion=completion.rules,
         help=f"{', '.join(RULE_SETS)}; a mixture such as march+heights; or a TOML or JSON file.",
     ),
 ]

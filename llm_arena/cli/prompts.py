@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from llm_arena.cli import options
+from llm_arena.cli import completion, options
 from llm_arena.prompting.folders import find_pack, load_pack, pack_names, read_manifest, start_pack
 from llm_arena.prompting.packs import DEFAULT_PACK
 from llm_arena.prompting.tokens import ENCODING, count_tokens
@@ -30,7 +30,10 @@ def list_packs() -> None:
 def new(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The new pack's folder.")],
     extends: Annotated[
-        str, typer.Option(metavar="NAME|DIR", help="The pack to build on.")
+        str,
+        typer.Option(
+            metavar="NAME|DIR", autocompletion=completion.packs, help="The pack to build on."
+        ),
     ] = DEFAULT_PACK,
 ) -> None:
     """Start a pack of your own, in which to replace blocks of another."""
@@ -41,16 +44,21 @@ def new(
 
 @app.command()
 def show(
-    replay: Annotated[Path, typer.Argument(help="A replay, ours or upstream's.")],
+    replay: Annotated[
+        Path,
+        typer.Argument(metavar="RECORD", help="A match's folder, or a replay, ours or upstream's."),
+    ],
     at: Annotated[int, typer.Option(metavar="N", help="The position before action N, from 0.")] = 0,
     system: Annotated[
         bool, typer.Option("--system", help="Print the system prompt and the tools instead.")
     ] = False,
-    prompt: Annotated[str, typer.Option(metavar="NAME|DIR", help="The pack.")] = DEFAULT_PACK,
+    prompt: Annotated[
+        str, typer.Option(metavar="NAME|DIR", autocompletion=completion.packs, help="The pack.")
+    ] = DEFAULT_PACK,
     memory: Annotated[Memory, typer.Option(help="As the player's option.")] = "notes",
     reveal: options.Reveal = False,
 ) -> None:
-    """Print the turn message for the player to move in a recorded position."""
+    """Print the turn message for a recorded position."""
     recording = Recording(replay, load_pack(prompt), memory)
     if not reveal:
         recording.keep_secret()

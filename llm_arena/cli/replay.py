@@ -16,7 +16,10 @@ from llm_arena.web.page import write_page
 
 def replay(
     path: Annotated[
-        Path, typer.Argument(help="A match's folder, a transcript, or a replay, upstream's too.")
+        Path,
+        typer.Argument(
+            metavar="RECORD", help="A match's folder, a transcript, or a replay, upstream's too."
+        ),
     ],
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write one page that opens offline.")

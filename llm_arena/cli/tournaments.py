@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from llm_arena.cli import options
+from llm_arena.cli import completion, options
 from llm_arena.errors import PausedError
 from llm_arena.runs.match import NO_RESUMING
 from llm_arena.terminal.console import console
@@ -41,7 +41,11 @@ def tournament(
     dry_run: options.DryRun = False,
     add: Annotated[
         list[str] | None,
-        typer.Option(metavar="PLAYER", help="Enter a player, and play only its games. Repeatable."),
+        typer.Option(
+            metavar="PLAYER",
+            autocompletion=completion.players,
+            help="Enter a player, and play only its games. Repeatable.",
+        ),
     ] = None,
     bots_only: Annotated[
         bool, typer.Option("--bots-only", help="Added players meet only the bots.")
@@ -59,7 +63,7 @@ def tournament(
     yes: options.Yes = False,
     as_json: options.Json = False,
 ) -> None:
-    """Play many games, each seed from every seat, and rate the players."""
+    """Play each seed from every seat, and rate the players."""
     prepared = prepare(
         source, out=out, add=add or (), bots_only=bots_only, budget=budget, rules=rules
     )

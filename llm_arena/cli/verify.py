@@ -16,13 +16,13 @@ from llm_arena.web.site import is_site
 def verify(
     paths: Annotated[
         list[Path],
-        typer.Argument(metavar="PATH...", help="Records, matches, tournaments or published sites."),
+        typer.Argument(metavar="PATH", help="Records, matches, tournaments or published sites."),
     ],
     bots: Annotated[
         bool, typer.Option("--bots", help="Let bots think again, and check what they chose.")
     ] = False,
 ) -> None:
-    """Play records again, ours or upstream's, and name the first difference in each."""
+    """Play records again, and name the first difference in each."""
     out = console()
     records = [record for path in paths for record in audit.find_records(path)]
     if not records:

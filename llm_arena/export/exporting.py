@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 
 from llm_arena.errors import InputError
 from llm_arena.export.columns import TABLES
 from llm_arena.export.rows import CHAT, Selection, game_id, game_rows
 from llm_arena.export.writers import WRITERS, json_lines
+from llm_arena.extras import require_extra
 from llm_arena.ratings.gather import Found, gather
 from llm_arena.ratings.rotations import complete_rotations, label_entrants
 from llm_arena.records.files import read_json
@@ -24,8 +24,8 @@ SCHEMA = "schema.json"
 
 def export(folders: Sequence[Path], out: Path, form: str, selection: Selection) -> dict[Path, int]:
     """Gives each file that was written, with its number of rows. An error leaves none half made."""
-    if form == "parquet" and find_spec("pyarrow") is None:
-        raise InputError("Parquet is an extra. In the checkout, run: pip install '.[parquet]'")
+    if form == "parquet":
+        require_extra("parquet", "Parquet")
     names = {table: f"{table}.{form}" for table in TABLES} | {CHAT: f"{CHAT}.jsonl"}
     if not _is_an_export(out):
         for name in (name for name in (SCHEMA, *names.values()) if (out / name).exists()):

@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from llm_arena.errors import InputError
+from llm_arena.extras import require_extra
 from llm_arena.providers import keys
 from llm_arena.providers.base import Provider, Settings
 from llm_arena.providers.prices import catalog_entry
@@ -51,11 +51,7 @@ def connect(kind: str, model: str, settings: Settings, seed: int) -> Provider:
         from llm_arena.providers.litellm_adapter import LiteLLMAdapter
 
         return LiteLLMAdapter(model, settings)
-    try:
-        from llm_arena.providers.local import LocalAdapter
-    except ModuleNotFoundError as error:
-        raise InputError(
-            f"The local player needs {error.name}. In the project's folder, run `make demo` or "
-            '`pip install ".[local]"`.'
-        ) from error
+    require_extra("local", "The local player")
+    from llm_arena.providers.local import LocalAdapter
+
     return LocalAdapter(model, settings, seed)

@@ -28,12 +28,14 @@ class Recording:
 
     @property
     def map_name(self) -> str:
-        upstreams = self.data.get("game_info", {}).get("map_file") or "unnamed"
-        return str(self.data.get("map") or Path(str(upstreams)).stem)
+        if is_ours(self.data):
+            return str(self.data.get("map") or "unnamed")
+        return Path(str(self.data["game_info"].get("map_file") or "unnamed")).stem
 
     def keep_secret(self) -> None:
         listed = self.data.get("players") if is_ours(self.data) else None
-        kinds = [each.get("kind") for each in listed or () if isinstance(each, dict)]
+        players = listed if isinstance(listed, list) else []
+        kinds = [each.get("kind") for each in players if isinstance(each, dict)]
         if not self.data.get("result") and any(kind in GUESTS for kind in kinds):
             raise still_being_played()
 

@@ -28,6 +28,7 @@ _OWN_COMMANDS = {
     "help": "help: Show this list.",
     "quit": "quit: Stop here. The game can be resumed.",
 }
+_LONGEST_LINE = 100_000
 _CLEAR_SCREEN_AND_SCROLLBACK = "\x1b[H\x1b[2J\x1b[3J"
 
 
@@ -128,13 +129,15 @@ class _Desk:
             print(prompt, end="", file=self._out, flush=True)
         try:
             with _interruptible():
-                line = sys.stdin.readline() if sys.stdin else ""
+                line = sys.stdin.readline(_LONGEST_LINE + 1) if sys.stdin else ""
         except KeyboardInterrupt:
             raise PausedError("Interrupted.") from None
         except UnicodeDecodeError as error:
             raise PausedError(f"The input is not {error.encoding} text.") from None
         if not line:
             raise PausedError("The input ended before the game did.")
+        if len(line) > _LONGEST_LINE:
+            raise PausedError(f"A line of input may have {_LONGEST_LINE:,} characters.")
         return line
 
 

@@ -7,11 +7,11 @@ import socket
 import tempfile
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from llm_arena.errors import InputError
+from llm_arena.extras import require_extra
 from llm_arena.tournament.hosts import Host
 
 LOCAL = "local"
@@ -20,10 +20,7 @@ _STORE_BYTES = 200_000_000  # messages are small, and Ray would claim a third of
 
 @asynccontextmanager
 async def ray_cluster(address: str, workers: int | None) -> AsyncIterator[Host]:
-    if find_spec("ray") is None:
-        raise InputError(
-            "--cluster needs Ray, which is an extra. In the checkout, run: pip install '.[ray]'"
-        )
+    require_extra("ray", "--cluster")
     home = str(Path.home()) if address == LOCAL else None
     with _own_ray(workers) if address == LOCAL else _joined(address):
         from llm_arena.tournament.relay import hire_workers

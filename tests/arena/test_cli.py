@@ -180,3 +180,26 @@ def test_no_provider_sdk_is_imported(arguments, tmp_path):
     imported = {line.split("|")[-1].strip().partition(".")[0] for line in done.stderr.splitlines()}
     assert "tactics_engine" in imported
     assert not imported & {"openai", "anthropic", "litellm", "torch", "transformers"}
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("tour", ["tournament"]),
+        ("match --map f", ["ford", "four-winds"]),
+        ("play --rules h", ["heights"]),
+        ("match bot : g", ["greedy"]),
+        ("prompts new x --extends t", ["terse"]),
+    ],
+)
+def test_the_shell_completes(typed, offered, cli, monkeypatch):
+    monkeypatch.setenv("_LLM_ARENA_COMPLETE", "complete_bash")
+    monkeypatch.setenv("COMP_WORDS", f"llm-arena {typed}")
+    monkeypatch.setenv("COMP_CWORD", str(len(typed.split())))
+    assert cli()[1].split() == offered
+
+
+def test_a_missing_extra_is_named_with_its_library(cli, monkeypatch):
+    monkeypatch.setattr("llm_arena.extras.find_spec", lambda name: None)
+    status, _, err = cli("export", ".", "--format", "parquet")
+    assert (status, "the parquet extra: pip install 'pyarrow>=" in err) == (2, True)

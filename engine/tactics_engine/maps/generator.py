@@ -5,6 +5,8 @@ turn, so three players get three copies of one arm around a hub, with every stru
 axis: all walking distances between structures are then the same for each player.
 """
 
+from bisect import bisect_left
+from collections.abc import Iterable
 from random import Random
 
 from tactics_engine.board import BUILDING, FOREST, HQ, MOUNTAIN, OCEAN, PLAIN, ROAD, TOWER, WATER
@@ -67,15 +69,12 @@ def _corners(random: Random, size: int, players: int) -> Sketch:
 
     share = size * size // players
     neutrals = [BUILDING] * max(1, share // 60) + [TOWER] * max(1, share // 30)
+    sites = list(sketch.cells)
+    _keep_clear(sites, (point for point, cell in sketch.cells.items() if cell != PLAIN))
     for code in neutrals:
-        crowded = {
-            (x + dx, y + dy)
-            for (x, y), cell in sketch.cells.items()
-            if cell != PLAIN
-            for dx, dy in ((0, 0), (0, 1), (0, -1), (1, 0), (-1, 0))
-        }
-        sites = [point for point in sketch.cells if point not in crowded]
-        sketch.draw(pick(random, sites), code)
+        site = pick(random, sites)
+        sketch.draw(site, code)
+        _keep_clear(sites, (image for image, _ in images(site)))
 
     x, y = hq
     while (x, y) != (size // 2, size // 2):
@@ -84,6 +83,15 @@ def _corners(random: Random, size: int, players: int) -> Sketch:
         if sketch.free([(x, y)]):
             sketch.draw((x, y), ROAD)
     return sketch
+
+
+def _keep_clear(sites: list[Point], structures: Iterable[Point]) -> None:
+    """Take the structures and their neighbours out of the sites, which are in row order."""
+    for x, y in structures:
+        for near in ((x, y), (x, y + 1), (x, y - 1), (x + 1, y), (x - 1, y)):
+            index = bisect_left(sites, near[::-1], key=lambda site: site[::-1])
+            if sites[index : index + 1] == [near]:
+                del sites[index]
 
 
 def _three_arms(random: Random, size: int) -> Sketch:

@@ -1,0 +1,29 @@
+"""What the shell offers for a value. Where nothing fits, it offers files."""
+
+import os
+
+from llm_arena.players.bots import BOTS
+from llm_arena.prompting.folders import pack_names
+from llm_arena.providers.registry import HOSTED
+from llm_arena.runs.maps_and_rules import GENERATED, SMALL
+from tactics_engine.maps.catalog import map_names
+from tactics_engine.overrides import RULE_SETS
+
+
+def players() -> list[str]:
+    # Bash ends a word at a colon.
+    if os.environ.get("COMP_WORDS", "").split()[-3:-1] == ["bot", ":"]:
+        return list(BOTS)
+    return [*(f"bot:{bot}" for bot in BOTS), "human", "local", *(f"{kind}:" for kind in HOSTED)]
+
+
+def maps() -> list[str]:
+    return [GENERATED, SMALL, *map_names()]
+
+
+def rules() -> list[str]:
+    return list(RULE_SETS)
+
+
+def packs() -> list[str]:
+    return pack_names()
