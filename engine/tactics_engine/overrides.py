@@ -24,6 +24,7 @@ _LEAST_FOR_UNITS = {"cost": 0, "movement": 0, "health": 1, "attack": 0, "defence
 _LEAST_FOR_STRUCTURES = {"income": 0, "health": 1}
 _STRUCTURE_WORDS = {HQ: "headquarters", BUILDING: "building", TOWER: "tower"}
 _COST = re.compile(r"\d{1,6}(\.\d{1,20}|/[1-9]\d{0,5})?")
+_COSTS = 'positive and under a million, written as 2, 0.5 or "1/3"'
 
 
 def rules_to_dict(rules: Ruleset) -> dict[str, Any]:
@@ -145,6 +146,6 @@ def _move_costs(given: object) -> tuple[tuple[str, Fraction], ...]:
     for code, value in table("terrain_move_cost", given, CLASSIC_LAND).items():
         # Read as written, so that 0.1 is one tenth and not the nearest float.
         cost = Fraction(str(value)) if _COST.fullmatch(str(value)) else Fraction(0)
-        require(cost > 0, f"terrain_move_cost.{code}", value, 'positive, such as 2, 0.5 or "1/3"')
+        require(cost > 0, f"terrain_move_cost.{code}", value, _COSTS)
         costs[code] = cost
     return tuple((code, costs[code]) for code in CLASSIC_LAND if costs.get(code, 1) != 1)

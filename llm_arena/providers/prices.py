@@ -51,7 +51,7 @@ class Price(BaseModel):
         )
         if rates.reasoning is not None:
             dollars += usage.reasoning_tokens * (rates.reasoning - rates.output)
-        return dollars / _MILLION
+        return max(0, dollars) / _MILLION
 
     def most(self, input_tokens: int, output_tokens: int) -> float:
         """The most that a request of at most that size can cost."""

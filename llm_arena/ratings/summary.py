@@ -60,6 +60,7 @@ class Summary(BaseModel):
             or len(self.tallies) != len(seats)
             or not set(self.winners) <= set(seats)
             or not 2 <= len(self.sides) == len(self.places) == len(self.unadjudicated_places)
+            or not all(1 <= each <= len(seats) for each in self.places + self.unadjudicated_places)
         ):
             raise ValueError("its sides, places and players do not match")
         return self

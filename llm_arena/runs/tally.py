@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, NonNegativeFloat
 
 from llm_arena.conversation import Usage
 from llm_arena.match.tools import MALFORMED_CODES
@@ -16,7 +16,7 @@ class _Billing(BaseModel):
 
     model: str | None = None
     usage: Usage | None = None
-    cost: float | None = None
+    cost: NonNegativeFloat | None = None
     seconds: float = 0
 
 
@@ -35,8 +35,8 @@ class Tally:
     output_tokens: int = 0
     reasoning_tokens: int = 0
     usage_unknown: int = 0
-    cost: float | None = 0.0  # None once any reply's cost is unknown
-    known_cost: float = 0.0
+    cost: NonNegativeFloat | None = 0.0  # None once any reply's cost is unknown
+    known_cost: NonNegativeFloat = 0.0
     seconds: float = 0.0
     faults: Counter[str] = field(default_factory=Counter)  # the model's own, by kind
     failures: Counter[str] = field(default_factory=Counter)  # requests that failed, by kind
