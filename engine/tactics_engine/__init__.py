@@ -11,22 +11,20 @@ from tactics_engine.maps.generator import generate_map
 from tactics_engine.opening import new_state
 from tactics_engine.overrides import make_rules
 from tactics_engine.refusals import IllegalActionError
-from tactics_engine.ruleset import Ruleset
+from tactics_engine.ruleset import Ruleset as Ruleset
 from tactics_engine.saves import load_state, save_state
 from tactics_engine.shuffling import shuffled
-from tactics_engine.state import State
+from tactics_engine.state import State as State
 from tactics_engine.step import apply
-from tactics_engine.view import View
+from tactics_engine.view import View as View
 
+# What users call or catch. The types that they only receive are imported for annotations.
 __all__ = [
     "Action",
     "EngineError",
     "Game",
     "IllegalActionError",
-    "Ruleset",
     "SeededDice",
-    "State",
-    "View",
     "apply",
     "bundled_map",
     "generate_map",

@@ -1,21 +1,24 @@
-"""The manual's examples that need no key are run as written, with a script for `$MODEL`."""
+"""The manual's examples are run as written, with a scripted server in place of every model."""
 
+import io
 import re
 import shlex
 import shutil
 import tomllib
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
+import llm_arena
+import tactics_engine
 from llm_arena.tournament.preparing import prepare
-from tactics_engine import make_rules, parse_map
-
-pytestmark = pytest.mark.slow
+from tests.conftest import missing
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-NEEDS_MORE = re.compile(r"\[|openai:|transcripts/first|# slow")
+OWN_SERVER = "http://127.0.0.1:11434"
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def read_toml(code):
@@ -23,25 +26,68 @@ def read_toml(code):
         prepare(settings)
         Path("first.toml").write_text(code)
     else:
-        make_rules(settings)
+        tactics_engine.make_rules(settings)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run_and_links_lead_somewhere(page, cli, server):
+@pytest.fixture
+def shell(cli, server, monkeypatch):
+    """Runs a line beside a copy of the examples, whose tournaments are cut to one seed."""
     shutil.copytree(ROOT / "transcripts/examples", "transcripts/examples")
-    shutil.copytree(ROOT / "examples", "examples")
-    text = page.read_text()
-    for language, code in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
+    for path in shutil.copytree(ROOT / "examples", Path("examples")).glob("*.toml"):
+        text = path.read_text().replace(OWN_SERVER, server.url)
+        path.write_text(re.sub(r"seeds = \d+", "seeds = 1", text))
+    for provider, path in (("OPENAI", "/v1"), ("ANTHROPIC", "")):
+        monkeypatch.setenv(f"{provider}_API_KEY", "dummy")
+        monkeypatch.setenv(f"{provider}_BASE_URL", server.url + path)
+
+    def run(line):
+        line = line.replace("$MODEL", server.player("chat")).replace(OWN_SERVER, server.url)
+        words = shlex.split(line, comments=True)
+        if words[:1] == ["printf"]:
+            monkeypatch.setattr("sys.stdin", io.StringIO(words[1].replace("\\n", "\n")))
+            words = words[3:]
+        if words[:2] == ["python", "-m"]:  # benchmarks take too long
+            assert find_spec(words[2]), line
+        elif words[:1] == ["llm-arena"] and "[" in line:  # a synopsis
+            usage = cli(words[1], "--help")[1]
+            assert all(flag in usage for flag in re.findall(r"--[a-z-]+", line)), line
+        elif words[:1] == ["llm-arena"]:
+            if "local" in words and not find_spec("torch"):
+                missing("the local extra is not installed")
+            fewer = ["--count", "1"] if words[1] == "puzzles" else []
+            status, out, err = cli(*words[1:], *fewer)
+            assert status == 0, (line, out, err)
+
+    return run
+
+
+@pytest.mark.slow
+@each_page
+def test_examples_run(page, shell):
+    for language, code in re.findall(r"```(\w+)\n(.*?)```", page.read_text(), re.DOTALL):
         if language == "python":
             exec(code, {})
         elif language == "toml":
             read_toml(code)
         elif language == "csv":
-            parse_map(code)
+            tactics_engine.parse_map(code)
         elif language == "jinja":
             Path("mine/system.jinja").write_text(code)
-        for line in code.replace("$MODEL", server.player("chat")).splitlines():
-            if line.startswith("llm-arena") and not NEEDS_MORE.search(line):
-                assert cli(*shlex.split(line, comments=True)[1:])[0] == 0, line
-    for target in re.findall(r"\]\((?!https)([^)#]+)", text):
-        assert (page.parent / target).exists(), target
+        elif language == "sh":
+            for line in code.splitlines():
+                shell(line)
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!https)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+
+
+@pytest.mark.parametrize("name", [*llm_arena.__all__, *tactics_engine.__all__])
+def test_every_public_name_is_in_the_manual(name):
+    assert re.search(rf"`{name}\b", (ROOT / "docs/python.md").read_text())

@@ -9,12 +9,24 @@ import venv
 from pathlib import Path
 
 import pytest
+import typer
+
+from llm_arena.cli.main import app
 
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 OWN_FILES_ONLY = ["--no-deps", "--no-build-isolation", "--no-index"]
+COMMANDS = typer.main.get_command(app).commands
+GROUPS = ("maps", "prompts")
+CLIENT = {"name": "test", "version": "1"}
+HELLO = {
+    "jsonrpc": "2.0",
+    "id": 1,
+    "method": "initialize",
+    "params": {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": CLIENT},
+}
 
 
 def call(*command, cwd):
@@ -24,7 +36,7 @@ def call(*command, cwd):
 
 
 @pytest.mark.parametrize("route", ["wheel", "git"])
-def test_an_install_plays_a_match(route, tmp_path, server):
+def test_an_install_runs_every_command(route, tmp_path, server):
     source, home = tmp_path / "source", tmp_path / "home"
     skipped = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "transcripts")
     shutil.copytree(ROOT, source, ignore=skipped)
@@ -58,11 +70,44 @@ def test_an_install_plays_a_match(route, tmp_path, server):
     installed = {path.name for path in packages.iterdir() if not path.suffix}
     assert installed == {"llm_arena", "llm_arena_prompts", "tactics_engine"}
 
-    players = [server.player("chat"), "bot:greedy"]
-    options = ["--map", "ford", "--max-turns", "3", "--json"]
-    result = json.loads(call(home / "bin/llm-arena", "match", *players, *options, cwd=tmp_path))
+    def arena(line, status=0, typed=""):
+        words = line.replace("MODEL", server.player("chat")).split()
+        ran.add(" ".join(words[:2]) if words[0] in GROUPS else words[0])
+        done = subprocess.run(
+            [home / "bin/llm-arena", *words],
+            cwd=tmp_path, input=typed, capture_output=True, text=True,
+        )  # fmt: skip
+        assert done.returncode == status, (line, done.stderr)
+        return done.stdout
+
+    ran = set()
+    (tmp_path / "t.toml").write_text('players = ["bot:greedy", "bot:random"]\nseeds = 1')
+    (tmp_path / "suite.toml").write_text('suite = "standard-v1"\nplayers = ["chat:m"]')
+    result = json.loads(arena("match MODEL bot:greedy --map ford --max-turns 3 --out m --json"))
     assert (result["status"], result["players"][0]["requests"] > 2) == ("finished", True)
     assert 'id="terrain-f"' in (tmp_path / result["page"]).read_text()
+    assert arena("verify m").startswith("ok")
+    arena("play --out p", status=3, typed="end\n")
+    arena("resume p", typed="resign\n")
+    assert '"serverInfo"' in arena("mcp bot:random", typed=json.dumps(HELLO) + "\n")
+    for line in (
+        "doctor MODEL",
+        "replay m --html m.html",
+        "tournament t.toml --out t",
+        "tournament suite.toml --dry-run",
+        "leaderboard t --html site",
+        "export t",
+        "maps list",
+        "maps generate --out mine.csv",
+        "maps show mine.csv",
+        "prompts list",
+        "prompts new mine --extends terse",
+        "prompts show m --prompt mine",
+        "puzzles bot:greedy --count 1",
+        "compare MODEL,prompt=mine MODEL --max-pairs 1 --max-turns 1",
+    ):
+        assert arena(line)
+    groups = {name: getattr(each, "commands", [""]) for name, each in COMMANDS.items()}
+    assert ran == {f"{name} {sub}".strip() for name, subs in groups.items() for sub in subs}
     assert (packages / "llm_arena/screens/style.tcss").exists()
-    assert (packages / "llm_arena/schedule/suites/standard-v1.json").exists()
-    assert call(home / "bin/llm-arena", "verify", result["dir"], cwd=tmp_path).startswith("ok")
+    assert any(packages.glob("llm_arena-*/licenses/LICENSE"))

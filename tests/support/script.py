@@ -44,6 +44,8 @@ def whole_turn(prompt):
 
 
 def batching(prompt, replies_so_far):
+    if prompt.startswith("Call create_unit"):  # `doctor`
+        return [("create_unit", {"unit_type": "W", "x": 1, "y": 0})]
     return whole_turn(prompt)[-1 if replies_so_far else 0 :]
 
 
