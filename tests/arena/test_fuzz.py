@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -71,13 +72,17 @@ def test_rules_files(tmp_path, lines):
 
 
 commands = st.tuples(
-    words(*sorted({*TOOLS, *SHORT_FORMS, "look", "tile"} - {"exit", "resign"})),
+    words(*sorted({*TOOLS, *SHORT_FORMS, "look", "tile"})),
     st.lists(words("W", "W1", "eW1", "1", "2", "north"), max_size=3).map(" ".join),
 ).map(" ".join)
 
 
+def stays(line):
+    return not re.search("quit|exit|resign", line, re.IGNORECASE)
+
+
 @settings(max_examples=15 * SCALE)
-@given(st.lists(commands, min_size=20, max_size=30))
+@given(st.lists(commands.filter(stays), min_size=20, max_size=30))
 def test_typed_commands(cli, monkeypatch, lines):
     shutil.rmtree("game", ignore_errors=True)
     monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(["build W 1 1", "end", *lines])))
