@@ -6,14 +6,14 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from llm_arena.errors import InputError
 from llm_arena.match.outcome import Goal
 from llm_arena.players.budget import Charges
-from llm_arena.records.files import check_version, fingerprint, read_json, write_whole
+from llm_arena.records.files import blaming, check_version, fingerprint, read_json, write_whole
 from llm_arena.records.journal import TRANSCRIPT, Entry, read_transcript
-from llm_arena.runs.header import Entrant, Header, damaged, read_header
+from llm_arena.runs.header import Entrant, Header, read_header
 from llm_arena.runs.tally import Tally
 
 RESULT = "result.json"
@@ -203,10 +203,8 @@ def stored_summary(folder: Path) -> Summary | None:
 def read_result(path: Path) -> Summary:
     data = read_json(path)
     check_version(path, data, RESULT_VERSION)
-    try:
+    with blaming(path):
         return Summary.model_validate(data)
-    except ValidationError as invalid:
-        raise damaged(path, invalid) from invalid
 
 
 def has_begun(folder: Path) -> bool:

@@ -3,15 +3,33 @@
 import codecs
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from llm_arena.errors import InputError
+from tactics_engine import EngineError
 
 MOST_WRITTEN_BYTES = 4_000_000  # of a file that a person wrote
 MOST_RECORD_BYTES = 1_000_000_000
 MOST_RECORD_DEPTH = 300  # a record keeps a provider's reply as it came
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """What the engine or a pydantic model refuses becomes an InputError that names the file."""
+    try:
+        yield
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        place = f"{'.'.join(map(str, error['loc']))}: " if error["loc"] else ""
+        raise InputError(f"{path} is damaged: {place}{error['msg']}.") from invalid
+    except EngineError as error:
+        raise InputError(f"{path}: {error}") from error
 
 
 def read_record(path: Path) -> bytes:

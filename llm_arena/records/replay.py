@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from llm_arena.errors import InputError, MismatchError
 from llm_arena.records.difference import first_difference
-from llm_arena.records.files import check_version
+from llm_arena.records.files import blaming, check_version
 from tactics_engine import Action, EngineError, Game, load_state
 from tactics_engine.dice import LoadedDice
 from tactics_engine.game import Step
@@ -44,10 +44,8 @@ def format_replay(facts: dict[str, Any], actions: list[dict[str, Any]]) -> str:
 def play_back(path: Path, replay: dict[str, Any]) -> Iterator[Game]:
     """The game before each action and after the last, checking every outcome on the way."""
     check_version(path, replay, REPLAY_VERSION)
-    try:
+    with blaming(path):
         game = Game(load_state(replay.get("start", {})))
-    except EngineError as error:
-        raise InputError(f"{path}: {error}") from error
     if not isinstance(replay.get("actions"), list):
         raise InputError(f"{path} has no list of actions.")
     for index, recorded in enumerate(replay["actions"]):

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel, NonNegativeInt, PositiveInt, ValidationError, field_validator
 
 from llm_arena.errors import InputError, InputWarning
+from llm_arena.records.files import blaming
 from llm_arena.records.handwritten import with_plain_keys
 from tactics_engine import EngineError, State, load_state, make_rules, new_state, save_state
 from tactics_engine.errors import quote
@@ -103,10 +104,8 @@ def find_map(path: Path, save: Save) -> Path:
 
 
 def position_of(path: Path, save: Save, game_map: GameMap) -> State:
-    try:
+    with blaming(path):
         return load_state(save_state(_Builder(save, game_map).state))  # which checks the whole
-    except EngineError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 class _Builder:

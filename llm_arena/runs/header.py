@@ -5,7 +5,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
 from llm_arena.errors import InputError
 from llm_arena.match.limits import Limits
@@ -19,10 +19,10 @@ from llm_arena.prompting.prompter import Prompter
 from llm_arena.providers.base import Settings
 from llm_arena.providers.prices import Price, Rates, find_price
 from llm_arena.providers.registry import with_defaults
-from llm_arena.records.files import fingerprint
+from llm_arena.records.files import blaming, fingerprint
 from llm_arena.records.journal import TRANSCRIPT_FORMAT, TRANSCRIPT_VERSION, Entry, now
 from llm_arena.text import plain
-from tactics_engine import EngineError, State, load_state, save_state
+from tactics_engine import State, load_state, save_state
 from tactics_engine.overrides import DRAWN, rules_to_dict
 from tactics_engine.ruleset import GAME
 
@@ -155,16 +155,8 @@ class Conditions(BaseModel):
 
 
 def read_conditions(path: Path, replay: dict[str, Any]) -> Conditions:
-    try:
+    with blaming(path):
         return Conditions.model_validate(replay)
-    except ValidationError as invalid:
-        raise damaged(path, invalid) from invalid
-
-
-def damaged(path: Path, invalid: ValidationError) -> InputError:
-    error = invalid.errors()[0]
-    place = f"{'.'.join(map(str, error['loc']))}: " if error["loc"] else ""
-    return InputError(f"{path} is damaged: {place}{error['msg']}.")
 
 
 @cache
@@ -198,13 +190,9 @@ def new_header(
 
 
 def read_header(path: Path, entry: Entry) -> Header:
-    try:
+    with blaming(path):
         header = Header.model_validate(entry)
         seats = header.opening().seats
-    except ValidationError as invalid:
-        raise damaged(path, invalid) from invalid
-    except EngineError as error:
-        raise InputError(f"{path}: {error}") from error
     if len(seats) != len(header.players):
         raise InputError(f"{path} has a damaged header: the players do not match the seats.")
     return header

@@ -3,11 +3,10 @@
 import warnings
 
 from llm_arena.errors import InputError, InputWarning
-from llm_arena.records.files import read_text, user_path
+from llm_arena.records.files import blaming, read_text, user_path
 from llm_arena.records.handwritten import read_handwritten, with_plain_keys
 from llm_arena.text import listed
 from tactics_engine import (
-    EngineError,
     Ruleset,
     State,
     bundled_map,
@@ -51,10 +50,8 @@ def load_map(name_or_file: str) -> GameMap:
             f"No map or file is called {name_or_file!r}. Did you mean "
             f"{nearest(name_or_file, map_names())!r}? `llm-arena maps list` shows them all."
         )
-    try:
+    with blaming(path):
         return parse_map(read_text(path))
-    except EngineError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def seeded_map(name: str, seed: int, players: int, rules: Ruleset = CLASSIC) -> GameMap:
@@ -100,7 +97,7 @@ def load_rules(name_or_file: str) -> Ruleset:
             f"No rule set or file is called {name_or_file!r}. Give {', '.join(RULE_SETS)}, "
             "several of them joined by +, or a TOML or JSON file of overrides."
         )
-    try:
+    with blaming(path):
         overrides = read_handwritten(path, rule_keys())
         if isinstance(overrides.get("engine_overrides"), dict):  # as upstream's files have them
             overrides |= with_plain_keys(overrides.pop("engine_overrides"), str(path))
@@ -109,5 +106,3 @@ def load_rules(name_or_file: str) -> Ruleset:
         if DRAWN in overrides:
             raise InputError(f"{path}: each game's seed decides {DRAWN}. Give unit_data instead.")
         return make_rules({"name": path.stem, **overrides})
-    except EngineError as error:
-        raise InputError(f"{path}: {error}") from error

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from llm_arena.errors import InputError
 from llm_arena.prompting.folders import load_pack
 from llm_arena.prompting.packs import DEFAULT_PACK
-from llm_arena.records.files import MOST_WRITTEN_BYTES
+from llm_arena.records.files import MOST_WRITTEN_BYTES, blaming
 from llm_arena.records.handwritten import read_handwritten
 from llm_arena.records.playback import is_save
 from llm_arena.records.replay import REPLAY
@@ -20,7 +20,7 @@ from llm_arena.records.upstream_saves import (
 from llm_arena.runs.header import Conditions
 from llm_arena.runs.maps_and_rules import load_map
 from llm_arena.runs.positions import Recording
-from tactics_engine import EngineError, State, load_state
+from tactics_engine import State, load_state
 
 BRINGS_ITS_OWN = "--from brings its own map, fog, rules and teams. Drop those options."
 
@@ -43,10 +43,8 @@ def read_origin(path: Path, at: int | None, map: str | None, reveal: bool) -> Or
     if map is not None:
         raise InputError(BRINGS_ITS_OWN)
     if is_save(data):
-        try:
+        with blaming(path):
             start = load_state(data)
-        except EngineError as error:
-            raise InputError(f"{path}: {error}") from error
         if start.result:
             raise InputError(f"{path} is of a game that is over, so nothing is left to play.")
         return Origin(start, path.stem)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from llm_arena.errors import InputError, MismatchError
+from llm_arena.errors import MismatchError
 from llm_arena.match.outcome import decide
 from llm_arena.records.difference import first_difference
-from llm_arena.records.files import read_json
+from llm_arena.records.files import blaming, read_json
 from llm_arena.records.journal import TRANSCRIPT, EndOfRecordError, Journal, read_transcript
 from llm_arena.records.playback import is_ours, positions
 from llm_arena.records.replay import REPLAY
@@ -17,7 +17,7 @@ from llm_arena.runs.blocking import run_blocking
 from llm_arena.runs.header import game_fingerprint, read_conditions, read_header
 from llm_arena.runs.lineup import recorded_players
 from llm_arena.runs.match import Match
-from tactics_engine import EngineError, load_state
+from tactics_engine import load_state
 from tactics_engine.saves import SAVE_FORMAT
 
 
@@ -55,10 +55,8 @@ def _summary(match: Match) -> Verified:
 
 
 def _save(path: Path, save: dict[str, Any]) -> Verified:
-    try:
+    with blaming(path):
         return Verified(0, load_state(save).result is not None)
-    except EngineError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def _replay(path: Path, replay: dict[str, Any]) -> Verified:

@@ -5,19 +5,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, model_validator
 
 from llm_arena.errors import InputError
 from llm_arena.match.limits import Limits
 from llm_arena.match.outcome import Adjudication
 from llm_arena.puzzles.making import Puzzle
-from llm_arena.records.files import check_version, read_json, write_whole
+from llm_arena.records.files import blaming, check_version, read_json, write_whole
 from llm_arena.records.folder import PLAN
-from llm_arena.runs.header import Entrant, damaged
+from llm_arena.runs.header import Entrant
 from llm_arena.runs.maps_and_rules import seeded_map
 from llm_arena.schedule.settings import MOST_ENTRANTS, MOST_GAMES, MOST_SEEDS, Mode, Pace
 from tactics_engine import (
-    EngineError,
     Ruleset,
     State,
     load_state,
@@ -166,13 +165,9 @@ def read_plan(folder: Path) -> Plan:
     if data.get("format") != PLAN_FORMAT:
         raise InputError(f"{path} is not a tournament's plan.")
     check_version(path, data, PLAN_VERSION)
-    try:
+    with blaming(path):
         plan = Plan.model_validate(data)
         plan.course.opening(0)
-    except ValidationError as invalid:
-        raise damaged(path, invalid) from invalid
-    except EngineError as error:
-        raise InputError(f"{path}: {error}") from error
     return plan
 
 
