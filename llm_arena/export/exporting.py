@@ -15,7 +15,7 @@ from llm_arena.export.writers import WRITERS, json_lines
 from llm_arena.extras import require_extra
 from llm_arena.ratings.gather import Found, gather
 from llm_arena.ratings.rotations import complete_rotations, label_entrants
-from llm_arena.records.files import read_json
+from llm_arena.records.reading import read_json
 from llm_arena.workers import map_in_workers
 from tactics_engine.errors import nearest, quote
 

@@ -15,7 +15,7 @@ from llm_arena.prompting.prompter import Prompter
 from llm_arena.prompting.variant_check import check_variant
 from llm_arena.puzzles.judge import JUDGE
 from llm_arena.ratings.gather import Found
-from llm_arena.records.files import fingerprint
+from llm_arena.records.fingerprint import fingerprint
 from llm_arena.records.journal import TRANSCRIPT, read_transcript
 from llm_arena.runs.header import read_header
 from llm_arena.runs.tally import Tally

@@ -13,7 +13,7 @@ from llm_arena.conversation import Reply, Request, ToolCall, Usage
 from llm_arena.providers.base import Settings, without_none
 from llm_arena.providers.failures import judge, no_response
 from llm_arena.providers.keys import scrub
-from llm_arena.records.files import MOST_RECORD_DEPTH, check_depth
+from llm_arena.records.reading import MOST_RECORD_DEPTH, check_depth
 
 Body = dict[str, Any]
 

@@ -11,9 +11,9 @@ from llm_arena.ratings.gather import Source, gather
 from llm_arena.ratings.report import REPORT, REPORT_VERSION, make_report
 from llm_arena.ratings.summary import RESULT, has_begun, read_result, summarise_transcript
 from llm_arena.records.difference import first_difference
-from llm_arena.records.files import check_version, read_json
 from llm_arena.records.folder import GAMES, PLAN
 from llm_arena.records.journal import TRANSCRIPT, read_transcript
+from llm_arena.records.reading import check_version, read_json
 from llm_arena.records.replay import REPLAY
 from llm_arena.runs.header import Header, read_header
 from llm_arena.runs.verify import Verified, verify_game

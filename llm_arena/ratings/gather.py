@@ -9,11 +9,10 @@ from llm_arena.errors import InputError
 from llm_arena.players.spec import GUESTS
 from llm_arena.puzzles.making import Puzzle
 from llm_arena.ratings.summary import RESULT, Summary, has_begun, read_summary
-from llm_arena.records.copying import copy_records
-from llm_arena.records.files import refuse_links
 from llm_arena.records.folder import GAMES, PLAN
 from llm_arena.records.journal import TRANSCRIPT
 from llm_arena.records.replay import REPLAY
+from llm_arena.records.writing import copy_records, refuse_links
 from llm_arena.schedule.fixtures import fixtures, games_to_begin
 from llm_arena.schedule.plan import Plan, read_plan
 

@@ -11,8 +11,10 @@ from pydantic import BaseModel, ConfigDict, model_validator
 from llm_arena.errors import InputError
 from llm_arena.match.outcome import Goal
 from llm_arena.players.budget import Charges
-from llm_arena.records.files import blaming, check_version, fingerprint, read_json, write_whole
+from llm_arena.records.fingerprint import fingerprint
 from llm_arena.records.journal import TRANSCRIPT, Entry, read_transcript
+from llm_arena.records.reading import blaming, check_version, read_json
+from llm_arena.records.writing import write_whole
 from llm_arena.runs.header import Entrant, Header, read_header
 from llm_arena.runs.tally import Tally
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from llm_arena.errors import InputError
-from llm_arena.records.files import refuse_links
 from llm_arena.records.journal import TRANSCRIPT, Transcript, read_transcript
 from llm_arena.records.replay import REPLAY
+from llm_arena.records.writing import refuse_links
 
 # In a tournament's folder.
 PLAN = "tournament.json"

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from llm_arena.errors import InputError
-from llm_arena.records.files import check_depth, read_text, too_deep
+from llm_arena.records.reading import check_depth, read_text, too_deep
 from tactics_engine.errors import quote
 
 _MOST_DEPTH = 20

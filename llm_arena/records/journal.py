@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, Protocol
 
 from llm_arena.errors import InputError, MismatchError, PausedError
 from llm_arena.records.difference import first_difference
-from llm_arena.records.files import MOST_RECORD_BYTES, check_version, parse_record, read_record
+from llm_arena.records.reading import MOST_RECORD_BYTES, check_version, parse_record, read_record
 
 TRANSCRIPT = "transcript.jsonl"
 TRANSCRIPT_FORMAT = "llm-arena-transcript"

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from llm_arena.errors import InputError, MismatchError
 from llm_arena.records.difference import first_difference
-from llm_arena.records.files import blaming, check_version
+from llm_arena.records.reading import blaming, check_version
 from tactics_engine import Action, EngineError, Game, load_state
 from tactics_engine.dice import LoadedDice
 from tactics_engine.game import Step

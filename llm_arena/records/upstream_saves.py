@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import BaseModel, NonNegativeInt, PositiveInt, ValidationError, field_validator
 
 from llm_arena.errors import InputError, InputWarning
-from llm_arena.records.files import blaming
 from llm_arena.records.handwritten import with_plain_keys
+from llm_arena.records.reading import blaming
 from tactics_engine import EngineError, State, load_state, make_rules, new_state, save_state
 from tactics_engine.errors import quote
 from tactics_engine.fog import known_units, update_knowledge

@@ -7,9 +7,9 @@ from typing import Any
 from llm_arena.errors import InputError, MismatchError
 from llm_arena.match.outcome import decide
 from llm_arena.players.spec import GUESTS
-from llm_arena.records.files import read_json
 from llm_arena.records.journal import TRANSCRIPT, read_transcript
 from llm_arena.records.playback import is_ours, positions
+from llm_arena.records.reading import read_json
 from llm_arena.records.replay import REPLAY, step_to_dict
 from llm_arena.review.moments import Moment, Review, Spent
 from llm_arena.review.transcripts import review_transcript

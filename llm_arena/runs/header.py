@@ -19,8 +19,9 @@ from llm_arena.prompting.prompter import Prompter
 from llm_arena.providers.base import Settings
 from llm_arena.providers.prices import Price, Rates, find_price
 from llm_arena.providers.registry import with_defaults
-from llm_arena.records.files import blaming, fingerprint
+from llm_arena.records.fingerprint import fingerprint
 from llm_arena.records.journal import TRANSCRIPT_FORMAT, TRANSCRIPT_VERSION, Entry, now
+from llm_arena.records.reading import blaming
 from llm_arena.text import plain
 from tactics_engine import State, load_state, save_state
 from tactics_engine.overrides import DRAWN, rules_to_dict

@@ -3,8 +3,8 @@
 import warnings
 
 from llm_arena.errors import InputError, InputWarning
-from llm_arena.records.files import blaming, read_text, user_path
 from llm_arena.records.handwritten import read_handwritten, with_plain_keys
+from llm_arena.records.reading import blaming, read_text, user_path
 from llm_arena.text import listed
 from tactics_engine import (
     Ruleset,

@@ -15,9 +15,9 @@ from llm_arena.match.outcome import Outcome
 from llm_arena.match.table import Table
 from llm_arena.prompting.packs import PackError
 from llm_arena.providers.keys import scrub
-from llm_arena.records.files import write_whole
 from llm_arena.records.journal import Entry, Journal
 from llm_arena.records.replay import REPLAY, format_replay
+from llm_arena.records.writing import write_whole
 from llm_arena.runs.header import Header
 from llm_arena.runs.tally import Ledger, Tally
 from tactics_engine import SeededDice

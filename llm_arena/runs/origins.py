@@ -6,9 +6,9 @@ from typing import NamedTuple
 from llm_arena.errors import InputError
 from llm_arena.prompting.folders import load_pack
 from llm_arena.prompting.packs import DEFAULT_PACK
-from llm_arena.records.files import MOST_WRITTEN_BYTES, blaming
 from llm_arena.records.handwritten import read_handwritten
 from llm_arena.records.playback import is_save
+from llm_arena.records.reading import MOST_WRITTEN_BYTES, blaming
 from llm_arena.records.replay import REPLAY
 from llm_arena.records.upstream_saves import (
     Save,

@@ -7,9 +7,9 @@ from llm_arena.errors import InputError
 from llm_arena.players.spec import GUESTS
 from llm_arena.prompting.packs import Pack
 from llm_arena.prompting.prompter import PastTurn, Prompter
-from llm_arena.records.files import read_json
 from llm_arena.records.journal import TRANSCRIPT
 from llm_arena.records.playback import is_ours, positions
+from llm_arena.records.reading import read_json
 from llm_arena.records.replay import REPLAY
 from llm_arena.runs.header import read_conditions
 from tactics_engine import Game, View

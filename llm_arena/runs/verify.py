@@ -9,9 +9,9 @@ from typing import Any
 from llm_arena.errors import MismatchError
 from llm_arena.match.outcome import decide
 from llm_arena.records.difference import first_difference
-from llm_arena.records.files import blaming, read_json
 from llm_arena.records.journal import TRANSCRIPT, EndOfRecordError, Journal, read_transcript
 from llm_arena.records.playback import is_ours, positions
+from llm_arena.records.reading import blaming, read_json
 from llm_arena.records.replay import REPLAY
 from llm_arena.runs.blocking import run_blocking
 from llm_arena.runs.header import game_fingerprint, read_conditions, read_header

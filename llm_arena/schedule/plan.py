@@ -11,8 +11,9 @@ from llm_arena.errors import InputError
 from llm_arena.match.limits import Limits
 from llm_arena.match.outcome import Adjudication
 from llm_arena.puzzles.making import Puzzle
-from llm_arena.records.files import blaming, check_version, read_json, write_whole
 from llm_arena.records.folder import PLAN
+from llm_arena.records.reading import blaming, check_version, read_json
+from llm_arena.records.writing import write_whole
 from llm_arena.runs.header import Entrant
 from llm_arena.runs.maps_and_rules import seeded_map
 from llm_arena.schedule.settings import MOST_ENTRANTS, MOST_GAMES, MOST_SEEDS, Mode, Pace

@@ -12,8 +12,8 @@ from typing import Any
 from llm_arena.errors import InputError
 from llm_arena.players.own import OwnPlayer
 from llm_arena.ratings.gather import gather, record_folders
-from llm_arena.records.files import read_record, user_path
 from llm_arena.records.folder import PLAN
+from llm_arena.records.reading import read_record, user_path
 from llm_arena.runs.lineup import check_timeout
 from llm_arena.runs.maps_and_rules import is_rule_set
 from llm_arena.runs.runner import RUNS

@@ -14,8 +14,9 @@ from llm_arena.ratings.board import LEADERBOARD
 from llm_arena.ratings.gather import copy_source, gather
 from llm_arena.ratings.report import REPORT, make_report
 from llm_arena.records import folder as run_folder
-from llm_arena.records.files import read_record, write_whole
 from llm_arena.records.folder import PLAN
+from llm_arena.records.reading import read_record
+from llm_arena.records.writing import write_whole
 from llm_arena.runs.consent import Confirm
 from llm_arena.schedule.plan import write_plan
 from llm_arena.text import count

@@ -11,9 +11,9 @@ from llm_arena.players.budget import Charges
 from llm_arena.providers.failures import Failure
 from llm_arena.ratings.summary import Summariser, Summary, has_begun, write_summary
 from llm_arena.records import folder as game_folder
-from llm_arena.records.files import refuse_links, write_whole
 from llm_arena.records.journal import TRANSCRIPT, Appender, Entry, Note, aside, read_transcript
 from llm_arena.records.replay import REPLAY
+from llm_arena.records.writing import refuse_links, write_whole
 from llm_arena.runs.header import Header, read_header
 from llm_arena.runs.match import cause_of_pause
 from llm_arena.schedule.fixtures import Fixture

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from llm_arena.ratings import report_wording
 from llm_arena.ratings.report import Report
-from llm_arena.records.files import refuse_links, write_output
 from llm_arena.records.replay import PAGE
+from llm_arena.records.writing import refuse_links, write_output
 from llm_arena.review.loading import load_review
 from llm_arena.web.page import write_page
 from llm_arena.web.templates import asset, policy, template

@@ -15,10 +15,11 @@ from llm_arena.ratings.board import LEADERBOARD, Leaderboard
 from llm_arena.ratings.gather import Found, Source, copy_source, gather, record_folders
 from llm_arena.ratings.rotations import competitors
 from llm_arena.ratings.spreadsheet import to_csv
-from llm_arena.records.files import read_record, refuse_links, write_output
 from llm_arena.records.folder import PLAN
 from llm_arena.records.journal import TRANSCRIPT
+from llm_arena.records.reading import read_record
 from llm_arena.records.replay import PAGE, REPLAY
+from llm_arena.records.writing import refuse_links, write_output
 from llm_arena.review.loading import load_review
 from llm_arena.review.story import headline
 from llm_arena.web import charts

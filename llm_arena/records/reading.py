@@ -1,11 +1,10 @@
-"""Reading and writing whole files, with errors that name the file."""
+"""Reading whole files, with errors that name the file."""
 
 import codecs
 import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -106,41 +105,6 @@ def check_depth(value: object, most: int) -> None:
 
 def too_deep(most: int) -> ValueError:
     return ValueError(f"it nests more than {most} levels deep")
-
-
-def write_whole(path: Path, text: str) -> None:
-    """Readers see the old file or the new one, never a part. A link there is not followed."""
-    draft = path.with_name(f".{path.name}.draft")
-    draft.unlink(missing_ok=True)
-    try:
-        with draft.open("x", encoding="utf-8", newline="\n") as file:
-            file.write(text)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def refuse_links(folder: Path, path: Path) -> None:
-    """Before writing to `path`: in a stranger's run, a link on the way could lead anywhere."""
-    parts = path.relative_to(folder).parts
-    for place in (folder.joinpath(*parts[: end + 1]) for end in range(len(parts))):
-        if place.is_symlink():
-            raise InputError(
-                f"{place} is a link, and nothing is written through one. Put a copy in its place."
-            )
-
-
-def write_output(path: Path, text: str) -> None:
-    """Write a file that the user named."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path, text)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
-
-
-def fingerprint(value: object) -> str:
-    return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def check_version(path: Path, data: dict[str, Any], version: int) -> None:
