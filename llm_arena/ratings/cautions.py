@@ -8,7 +8,7 @@ from llm_arena.ratings.board import ANCHOR_BOT, ANCHOR_RATING, Board
 from llm_arena.ratings.gather import CUT_SHORT, PAUSED, Found
 from llm_arena.ratings.rotations import INCOMPLETE, competitors, mode_of
 from llm_arena.ratings.standings import Placed, merits
-from llm_arena.runs.header import Entrant
+from llm_arena.runs.entrant import Entrant
 from llm_arena.text import count, listed
 
 _FEW_SEEDS = 5

@@ -7,7 +7,7 @@ from typing import Any
 from llm_arena.ratings.board import ANCHOR_BOT, ANCHOR_RATING
 from llm_arena.ratings.gather import Source
 from llm_arena.ratings.summary import Summary
-from llm_arena.runs.header import Entrant
+from llm_arena.runs.entrant import Entrant
 from llm_arena.runs.tally import Tally
 from llm_arena.stats.bradley_terry import SEAT_PRIOR, STRENGTH_PRIOR
 

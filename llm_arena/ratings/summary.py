@@ -15,7 +15,8 @@ from llm_arena.records.fingerprint import fingerprint
 from llm_arena.records.journal import TRANSCRIPT, Entry, read_transcript
 from llm_arena.records.reading import blaming, check_version, read_json
 from llm_arena.records.writing import write_whole
-from llm_arena.runs.header import Entrant, Header, read_header
+from llm_arena.runs.entrant import Entrant
+from llm_arena.runs.header import Header, read_header
 from llm_arena.runs.tally import Tally
 
 RESULT = "result.json"

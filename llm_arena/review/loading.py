@@ -13,7 +13,8 @@ from llm_arena.records.reading import read_json
 from llm_arena.records.replay import REPLAY, step_to_dict
 from llm_arena.review.moments import Moment, Review, Spent
 from llm_arena.review.transcripts import review_transcript
-from llm_arena.runs.header import read_conditions, read_header
+from llm_arena.runs.conditions import read_conditions
+from llm_arena.runs.header import read_header
 from llm_arena.runs.positions import still_being_played
 from llm_arena.text import plain
 from tactics_engine import Game

@@ -13,7 +13,8 @@ from llm_arena.puzzles.judge import JUDGE
 from llm_arena.records.journal import Entry
 from llm_arena.records.replay import play_recorded
 from llm_arena.review.moments import Exchange, Moment, Review, Said, Spent, Talk
-from llm_arena.runs.header import Entrant, Header
+from llm_arena.runs.entrant import Entrant
+from llm_arena.runs.header import Header
 from llm_arena.runs.tally import Ledger, Tally
 from llm_arena.text import plain
 from tactics_engine import Game

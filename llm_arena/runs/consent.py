@@ -5,7 +5,7 @@ from collections.abc import Callable
 from llm_arena.errors import InputError
 from llm_arena.providers import keys
 from llm_arena.providers.registry import HOMES
-from llm_arena.runs.header import Entrant
+from llm_arena.runs.entrant import Entrant
 
 Confirm = Callable[[str], bool]
 

@@ -13,7 +13,7 @@ from llm_arena.players.budget import Budget
 from llm_arena.players.spec import GUESTS, parse_player
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.providers.failures import Failure
-from llm_arena.runs.header import Entrant, resolve
+from llm_arena.runs.entrant import Entrant, resolve
 from llm_arena.runs.lineup import open_line
 from tactics_engine import Game, new_state, parse_map
 

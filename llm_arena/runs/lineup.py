@@ -19,7 +19,8 @@ from llm_arena.prompting.packs import DEFAULT_PACK
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.providers.base import Provider
 from llm_arena.providers.registry import HOSTED, connect
-from llm_arena.runs.header import Entrant, Header
+from llm_arena.runs.entrant import Entrant
+from llm_arena.runs.header import Header
 from llm_arena.runs.rehearsal import rehearse
 from tactics_engine.view import view_of
 

@@ -17,7 +17,7 @@ from llm_arena.records.upstream_saves import (
     position_of,
     read_save,
 )
-from llm_arena.runs.header import Conditions
+from llm_arena.runs.conditions import Conditions
 from llm_arena.runs.maps_and_rules import load_map
 from llm_arena.runs.positions import Recording
 from tactics_engine import State, load_state

@@ -11,7 +11,7 @@ from llm_arena.records.journal import TRANSCRIPT
 from llm_arena.records.playback import is_ours, positions
 from llm_arena.records.reading import read_json
 from llm_arena.records.replay import REPLAY
-from llm_arena.runs.header import read_conditions
+from llm_arena.runs.conditions import read_conditions
 from tactics_engine import Game, View
 
 

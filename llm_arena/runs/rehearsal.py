@@ -12,7 +12,7 @@ from llm_arena.prompting.folders import load_pack, pack_names
 from llm_arena.prompting.packs import PackError
 from llm_arena.prompting.prompter import PastTurn, Prompter
 from llm_arena.prompting.variant_check import check_variant
-from llm_arena.runs.header import Entrant
+from llm_arena.runs.entrant import Entrant
 from tactics_engine import Game, SeededDice, State, View
 from tactics_engine.refusals import Code
 

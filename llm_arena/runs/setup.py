@@ -6,7 +6,8 @@ from pathlib import Path
 
 from llm_arena.errors import InputError
 from llm_arena.players.spec import GUESTS, parse_player
-from llm_arena.runs.header import Entrant, Header, new_header, resolve
+from llm_arena.runs.entrant import Entrant, resolve
+from llm_arena.runs.header import Header, new_header
 from llm_arena.runs.maps_and_rules import (
     GENERATED,
     SMALL,

@@ -14,7 +14,8 @@ from llm_arena.records.playback import is_ours, positions
 from llm_arena.records.reading import blaming, read_json
 from llm_arena.records.replay import REPLAY
 from llm_arena.runs.blocking import run_blocking
-from llm_arena.runs.header import game_fingerprint, read_conditions, read_header
+from llm_arena.runs.conditions import game_fingerprint, read_conditions
+from llm_arena.runs.header import read_header
 from llm_arena.runs.lineup import recorded_players
 from llm_arena.runs.match import Match
 from tactics_engine import load_state

@@ -7,7 +7,8 @@ from llm_arena.errors import InputError
 from llm_arena.match.limits import Limits
 from llm_arena.match.outcome import Adjudication
 from llm_arena.providers.registry import provider_of
-from llm_arena.runs.header import Entrant, game_fingerprint
+from llm_arena.runs.conditions import game_fingerprint
+from llm_arena.runs.entrant import Entrant
 from llm_arena.runs.maps_and_rules import (
     GENERATED,
     SMALL,

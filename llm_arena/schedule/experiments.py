@@ -10,7 +10,8 @@ from llm_arena.match.outcome import Adjudication
 from llm_arena.puzzles.judge import JUDGE
 from llm_arena.puzzles.making import make_puzzles
 from llm_arena.records.fingerprint import fingerprint
-from llm_arena.runs.header import Entrant, game_fingerprint
+from llm_arena.runs.conditions import game_fingerprint
+from llm_arena.runs.entrant import Entrant
 from llm_arena.runs.rehearsal import sample_texts
 from llm_arena.schedule.drawing_up import plan_course
 from llm_arena.schedule.plan import Course, Plan, PlannedMap, Stage

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations
 from typing import NamedTuple
 
-from llm_arena.runs.header import Entrant, Header, new_header
+from llm_arena.runs.entrant import Entrant
+from llm_arena.runs.header import Header, new_header
 from llm_arena.schedule.plan import Course, Meeting, Plan, Stage
 
 Seating = tuple[int, ...]  # the entrant in each seat

@@ -14,7 +14,7 @@ from llm_arena.puzzles.making import Puzzle
 from llm_arena.records.folder import PLAN
 from llm_arena.records.reading import blaming, check_version, read_json
 from llm_arena.records.writing import write_whole
-from llm_arena.runs.header import Entrant
+from llm_arena.runs.entrant import Entrant
 from llm_arena.runs.maps_and_rules import seeded_map
 from llm_arena.schedule.settings import MOST_ENTRANTS, MOST_GAMES, MOST_SEEDS, Mode, Pace
 from tactics_engine import (

@@ -11,7 +11,7 @@ from llm_arena.players.own import OWN, OwnPlayer
 from llm_arena.players.spec import GUESTS, parse_player
 from llm_arena.prompting.folders import pack_names
 from llm_arena.records.fingerprint import fingerprint
-from llm_arena.runs.header import Entrant, resolve
+from llm_arena.runs.entrant import Entrant, resolve
 from llm_arena.schedule.plan import Course, Meeting, Plan, Side, Stage, check_size
 from llm_arena.schedule.settings import MOST_ENTRANTS, Competitor, Mode, Player
 

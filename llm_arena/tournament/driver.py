@@ -12,7 +12,7 @@ from llm_arena.puzzles.judge import Judge
 from llm_arena.ratings.summary import Summary, has_begun, read_summary, stored_summary
 from llm_arena.records.folder import GAMES
 from llm_arena.records.journal import Entry
-from llm_arena.runs.header import Entrant
+from llm_arena.runs.entrant import Entrant
 from llm_arena.runs.match import cause_of_pause
 from llm_arena.schedule.fixtures import Fixture, fixtures, header_for
 from llm_arena.schedule.plan import Plan

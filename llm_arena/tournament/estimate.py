@@ -11,7 +11,7 @@ from llm_arena.conversation import Usage
 from llm_arena.players.bots import bot_stream
 from llm_arena.players.bots.greedy import Greedy
 from llm_arena.providers.prices import catalog_entry
-from llm_arena.runs.header import Entrant
+from llm_arena.runs.entrant import Entrant
 from llm_arena.schedule.fixtures import Seating
 from llm_arena.schedule.plan import Course, Plan
 from tactics_engine import Game, SeededDice, View

@@ -16,7 +16,8 @@ from llm_arena.players.model import ModelPlayer
 from llm_arena.providers.base import Provider
 from llm_arena.providers.registry import HOSTED
 from llm_arena.records.journal import Entry, Journal, Write
-from llm_arena.runs.header import Entrant, Header
+from llm_arena.runs.entrant import Entrant
+from llm_arena.runs.header import Header
 from llm_arena.runs.lineup import open_line, prompter_for
 from llm_arena.runs.match import Match
 from llm_arena.tournament.thinking import DistantPlayer, Maker, Task, Think, Thought, take_turn

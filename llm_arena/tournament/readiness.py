@@ -12,7 +12,7 @@ from llm_arena.puzzles.judge import JUDGE
 from llm_arena.ratings.summary import stored_summary
 from llm_arena.records.folder import GAMES
 from llm_arena.runs.consent import Confirm, check_destination
-from llm_arena.runs.header import Entrant
+from llm_arena.runs.entrant import Entrant
 from llm_arena.runs.lineup import check_budget, find_bot, open_line
 from llm_arena.runs.rehearsal import rehearse
 from llm_arena.schedule.fixtures import fixtures

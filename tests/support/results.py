@@ -6,7 +6,7 @@ from pathlib import Path
 from llm_arena.ratings.assemble import assemble
 from llm_arena.ratings.gather import PAUSED, Found, Source
 from llm_arena.ratings.summary import Summary
-from llm_arena.runs.header import Entrant
+from llm_arena.runs.entrant import Entrant
 from llm_arena.runs.tally import Tally
 
 _numbers = count()

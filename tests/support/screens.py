@@ -7,7 +7,8 @@ from functools import wraps
 from llm_arena.players.person import Person
 from llm_arena.players.spec import parse_player
 from llm_arena.runs import runner
-from llm_arena.runs.header import new_header, resolve
+from llm_arena.runs.entrant import resolve
+from llm_arena.runs.header import new_header
 from llm_arena.screens.board import Board
 from llm_arena.screens.game import GameApp
 

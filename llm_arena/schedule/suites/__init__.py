@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from llm_arena.errors import InputError
 from llm_arena.players.bots import BOTS
-from llm_arena.runs.header import game_fingerprint
+from llm_arena.runs.conditions import game_fingerprint
 from llm_arena.schedule.plan import Course
 from tactics_engine.errors import quote
 
