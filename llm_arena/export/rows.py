@@ -16,8 +16,8 @@ from llm_arena.prompting.variant_check import check_variant
 from llm_arena.puzzles.judge import JUDGE
 from llm_arena.ratings.gather import Found
 from llm_arena.records.fingerprint import fingerprint
-from llm_arena.records.journal import TRANSCRIPT, read_transcript
-from llm_arena.runs.header import read_header
+from llm_arena.records.journal import TRANSCRIPT
+from llm_arena.runs.header import read_match
 from llm_arena.runs.tally import Tally
 from tactics_engine.ruleset import CLASSIC
 
@@ -65,9 +65,8 @@ def game_rows(selection: Selection, game: Found) -> dict[str, list[Row]]:
 
 
 def _rows(selection: Selection, game: Found) -> dict[str, list[Row]]:
-    transcript = read_transcript(game.folder / TRANSCRIPT)
-    header = read_header(game.folder / TRANSCRIPT, transcript.header)
-    turns, key = split_turns(transcript.entries), game_id(game)
+    header, entries = read_match(game.folder / TRANSCRIPT)
+    turns, key = split_turns(entries), game_id(game)
     seats = selection.seats(game)
     wanted = [turn.seat in seats and selection.takes(turn.tally) for turn in turns]
     rows: dict[str, list[Row]] = {name: [] for name in (*TABLES, CHAT)}

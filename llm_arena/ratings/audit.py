@@ -9,14 +9,14 @@ from llm_arena.errors import InputError, MismatchError
 from llm_arena.ratings.board import LEADERBOARD, LEADERBOARD_VERSION, Leaderboard
 from llm_arena.ratings.gather import Source, gather
 from llm_arena.ratings.report import REPORT, REPORT_VERSION, make_report
-from llm_arena.ratings.summary import RESULT, has_begun, read_result, summarise_transcript
+from llm_arena.ratings.summary import RESULT, has_begun, read_result, summarise
 from llm_arena.records.difference import first_difference
 from llm_arena.records.folder import GAMES, PLAN
-from llm_arena.records.journal import TRANSCRIPT, read_transcript
+from llm_arena.records.journal import TRANSCRIPT
 from llm_arena.records.reading import check_version, read_json
 from llm_arena.records.replay import REPLAY
-from llm_arena.runs.header import Header, read_header
-from llm_arena.runs.verify import Verified, verify_game
+from llm_arena.runs.header import Header, read_match
+from llm_arena.runs.verify import Verified, verify_file, verify_match
 from llm_arena.schedule.fixtures import fixtures, header_for
 from llm_arena.schedule.plan import Plan
 from llm_arena.schedule.suites import load_suite
@@ -84,13 +84,14 @@ def _game(bots: bool, game: tuple[Path, Header | None]) -> Verified:
     transcript = path / TRANSCRIPT
     if (path / RESULT).is_file() and not transcript.is_file():
         raise MismatchError(f"{path} has a result, but no transcript to bear it out.")
-    verified = verify_game(path, bots=bots)
-    if planned and not planned.is_same_game(
-        read_header(transcript, read_transcript(transcript).header)
-    ):
+    if not transcript.exists():
+        return verify_file(path, bots=bots)
+    header, entries = read_match(transcript)
+    verified = verify_match(path, header, entries, bots=bots)
+    if planned and not planned.is_same_game(header):
         raise MismatchError(f"{path} is not the game that the tournament has in that place.")
     if (path / RESULT).is_file():
-        stored, actual = read_result(path / RESULT), summarise_transcript(path)
+        stored, actual = read_result(path / RESULT), summarise(transcript, header, entries)
         if stored != actual:
             difference = first_difference(
                 stored.model_dump(mode="json"), actual.model_dump(mode="json")

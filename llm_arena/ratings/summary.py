@@ -12,11 +12,11 @@ from llm_arena.errors import InputError
 from llm_arena.match.outcome import Goal
 from llm_arena.players.budget import Charges
 from llm_arena.records.fingerprint import fingerprint
-from llm_arena.records.journal import TRANSCRIPT, Entry, read_transcript
+from llm_arena.records.journal import TRANSCRIPT, Entry
 from llm_arena.records.reading import blaming, check_version, read_json
 from llm_arena.records.writing import write_whole
 from llm_arena.runs.entrant import Entrant
-from llm_arena.runs.header import Header, read_header
+from llm_arena.runs.header import Header, read_match
 from llm_arena.runs.tally import Tally
 
 RESULT = "result.json"
@@ -173,20 +173,18 @@ def _tiers(scores: Sequence[float], lead_percent: int) -> list[float]:
     return [raised[score] for score in scores]
 
 
-def summarise_transcript(folder: Path) -> Summary:
-    path = folder / TRANSCRIPT
-    transcript = read_transcript(path)
-    header = read_header(path, transcript.header)
+def summarise(path: Path, header: Header, entries: Iterable[Entry]) -> Summary:
     try:
-        return Summariser(header, transcript.entries).summary()
+        return Summariser(header, entries).summary()
     except (LookupError, TypeError, ValueError) as error:
         raise InputError(f"{path} is damaged. `llm-arena verify` shows where.") from error
 
 
 def read_summary(folder: Path) -> Summary:
     """Only a tournament's finished games have a result file. The others' transcripts are read."""
+    path = folder / TRANSCRIPT
     try:
-        return stored_summary(folder) or summarise_transcript(folder)
+        return stored_summary(folder) or summarise(path, *read_match(path))
     except InputError as error:
         raise InputError(f"{error} Move {folder} away to go on without that game.") from error
 

@@ -7,14 +7,14 @@ from typing import Any
 from llm_arena.errors import InputError, MismatchError
 from llm_arena.match.outcome import decide
 from llm_arena.players.spec import GUESTS
-from llm_arena.records.journal import TRANSCRIPT, read_transcript
+from llm_arena.records.journal import TRANSCRIPT
 from llm_arena.records.playback import is_ours, positions
 from llm_arena.records.reading import read_json
 from llm_arena.records.replay import REPLAY, step_to_dict
 from llm_arena.review.moments import Moment, Review, Spent
 from llm_arena.review.transcripts import review_transcript
 from llm_arena.runs.conditions import read_conditions
-from llm_arena.runs.header import read_header
+from llm_arena.runs.header import read_match
 from llm_arena.runs.positions import still_being_played
 from llm_arena.text import plain
 from tactics_engine import Game
@@ -30,7 +30,7 @@ def load_review(path: Path) -> Review:
         path = path / TRANSCRIPT if (path / TRANSCRIPT).exists() else path / REPLAY
     try:
         if path.suffix == ".jsonl":
-            return _from_transcript(path)
+            return review_transcript(*read_match(path))
         review = _from_replay(path)
     except MismatchError as error:
         raise MismatchError(f"{path}: {error}") from error
@@ -50,11 +50,6 @@ def _is_prefix(review: Review, fuller: Review) -> bool:
     """The fuller record may also hold moves that were taken back."""
     theirs = (step_to_dict(moment.step) for moment in fuller.moments if moment.step)
     return all(step_to_dict(moment.step) in theirs for moment in review.moments if moment.step)
-
-
-def _from_transcript(path: Path) -> Review:
-    transcript = read_transcript(path)
-    return review_transcript(read_header(path, transcript.header), transcript.entries)
 
 
 def _from_replay(path: Path) -> Review:

@@ -12,7 +12,13 @@ from llm_arena.match.limits import Limits
 from llm_arena.match.outcome import Adjudication
 from llm_arena.players.spec import GUESTS
 from llm_arena.records.fingerprint import fingerprint
-from llm_arena.records.journal import TRANSCRIPT_FORMAT, TRANSCRIPT_VERSION, Entry, now
+from llm_arena.records.journal import (
+    TRANSCRIPT_FORMAT,
+    TRANSCRIPT_VERSION,
+    Entry,
+    now,
+    read_transcript,
+)
 from llm_arena.records.reading import blaming
 from llm_arena.runs.conditions import game_fingerprint
 from llm_arena.runs.entrant import Entrant
@@ -101,6 +107,12 @@ def new_header(
         players=tuple(players),
         start=save_state(start),
     )
+
+
+def read_match(path: Path) -> tuple[Header, list[Entry]]:
+    """A transcript's header, and the entries after it."""
+    transcript = read_transcript(path)
+    return read_header(path, transcript.header), transcript.entries
 
 
 def read_header(path: Path, entry: Entry) -> Header:

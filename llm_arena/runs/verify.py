@@ -9,13 +9,13 @@ from typing import Any
 from llm_arena.errors import MismatchError
 from llm_arena.match.outcome import decide
 from llm_arena.records.difference import first_difference
-from llm_arena.records.journal import TRANSCRIPT, EndOfRecordError, Journal, read_transcript
+from llm_arena.records.journal import TRANSCRIPT, EndOfRecordError, Entry, Journal
 from llm_arena.records.playback import is_ours, positions
 from llm_arena.records.reading import blaming, read_json
 from llm_arena.records.replay import REPLAY
 from llm_arena.runs.blocking import run_blocking
 from llm_arena.runs.conditions import game_fingerprint, read_conditions
-from llm_arena.runs.header import read_header
+from llm_arena.runs.header import Header, read_match
 from llm_arena.runs.lineup import recorded_players
 from llm_arena.runs.match import Match
 from tactics_engine import load_state
@@ -31,23 +31,26 @@ class Verified:
     warnings: tuple[str, ...] = ()  # about those ratings
 
 
-def verify_game(path: Path, *, bots: bool = False) -> Verified:
-    """Check a replay (ours or upstream's), a transcript, a match's folder with both, or a save.
+def verify_file(path: Path, *, bots: bool) -> Verified:
+    """Check a replay (ours or upstream's), a transcript or a save. A folder stands for its replay.
 
     Raises MismatchError at the first difference, and InputError if it is not such a record.
     """
-    if not path.is_dir():
-        if path.suffix == ".jsonl":
-            return _summary(_transcript(path, bots))
-        data = read_json(path)
-        return _save(path, data) if data.get("format") == SAVE_FORMAT else _replay(path, data)
-    if not (path / TRANSCRIPT).exists():
-        return verify_game(path / REPLAY)
-    match = _transcript(path / TRANSCRIPT, bots)
-    if (path / REPLAY).exists():
-        replay = read_json(path / REPLAY)
-        _replay(path / REPLAY, replay)
-        _compare(path, replay, match)
+    if path.is_dir():
+        return verify_file(path / REPLAY, bots=bots)
+    if path.suffix == ".jsonl":
+        return _summary(_transcript(path, *read_match(path), bots))
+    data = read_json(path)
+    return _save(path, data) if data.get("format") == SAVE_FORMAT else _replay(path, data)
+
+
+def verify_match(folder: Path, header: Header, entries: list[Entry], *, bots: bool) -> Verified:
+    """Check what the folder's transcript holds, and any replay beside it against that."""
+    match = _transcript(folder / TRANSCRIPT, header, entries, bots)
+    if (folder / REPLAY).exists():
+        replay = read_json(folder / REPLAY)
+        _replay(folder / REPLAY, replay)
+        _compare(folder, replay, match)
     return _summary(match)
 
 
@@ -80,12 +83,10 @@ def _replay(path: Path, replay: dict[str, Any]) -> Verified:
     return Verified(len(actions), finished)
 
 
-def _transcript(path: Path, bots: bool) -> Match:
-    transcript = read_transcript(path)
-    header = read_header(path, transcript.header)
+def _transcript(path: Path, header: Header, entries: list[Entry], bots: bool) -> Match:
     if header.fingerprint != game_fingerprint(header.opening(), header.limits, header.adjudication):
         raise MismatchError(f"{path}: line 1: the fingerprint is not that of the recorded game.")
-    match = Match(header, Journal(None, transcript.entries))
+    match = Match(header, Journal(None, entries))
     try:
         run_blocking(match.play(recorded_players(header, live_bots=bots)))
         if match.journal.upcoming():

@@ -11,10 +11,10 @@ from llm_arena.players.budget import Charges
 from llm_arena.providers.failures import Failure
 from llm_arena.ratings.summary import Summariser, Summary, has_begun, write_summary
 from llm_arena.records import folder as game_folder
-from llm_arena.records.journal import TRANSCRIPT, Appender, Entry, Note, aside, read_transcript
+from llm_arena.records.journal import TRANSCRIPT, Appender, Entry, Note, aside
 from llm_arena.records.replay import REPLAY
 from llm_arena.records.writing import refuse_links, write_whole
-from llm_arena.runs.header import Header, read_header
+from llm_arena.runs.header import Header, read_match
 from llm_arena.runs.match import cause_of_pause
 from llm_arena.schedule.fixtures import Fixture
 from llm_arena.tournament.estimate import CHARACTERS_A_TOKEN
@@ -102,14 +102,12 @@ class Steward:
                 self._settle()
 
     def _recall(self) -> list[Entry]:
-        path = self.folder / TRANSCRIPT
-        transcript = read_transcript(path)
         # The players are seated from the plan, which was checked, and never from this header.
-        recorded = read_header(path, transcript.header)
+        recorded, entries = read_match(self.folder / TRANSCRIPT)
         if not recorded.is_same_game(self.header):
             raise MismatchError("it is not the game that the tournament has in that place.")
-        self._summariser = Summariser(recorded, transcript.entries)
-        return transcript.entries
+        self._summariser = Summariser(recorded, entries)
+        return entries
 
     async def admit(self, worst_case: float | None, input_tokens: int, note: Note) -> None:
         if self.stopping:
