@@ -30,9 +30,9 @@ def recorded_players(header: Header, *, live_bots: bool = False) -> list[Player]
 
     def player(seat: int, entrant: Entrant) -> Player:
         if entrant.settings:
-            return ModelPlayer(prompter_for(header, entrant), None, constrained=entrant.constrained)
+            return model_player(header, entrant, None)
         if live_bots and entrant.kind == "bot":
-            return BotPlayer(find_bot(entrant), bot_stream(header.seed, seat))
+            return _bot(header, entrant, seat)
         return RecordedPlayer()
 
     return [player(seat, entrant) for seat, entrant in enumerate(header.players, 1)]
@@ -42,7 +42,7 @@ def idle_agent(header: Header) -> Agent | None:
     """The agent of a game that is over, for a client that has yet to be told so."""
     for seat, entrant in enumerate(header.players, 1):
         if entrant.kind == "mcp":
-            return Agent(prompter_for(header, entrant), view_of(header.opening(), seat))
+            return _agent(header, entrant, seat)
     return None
 
 
@@ -55,20 +55,19 @@ async def live_players(header: Header, budget: Budget) -> AsyncIterator[list[Pla
         players: list[Player] = []
         for seat, entrant in enumerate(header.players, 1):
             if entrant.kind == "bot":
-                players.append(BotPlayer(find_bot(entrant), bot_stream(header.seed, seat)))
+                players.append(_bot(header, entrant, seat))
                 continue
             if entrant.kind == "human":
                 unlimited = Prompter(load_pack(DEFAULT_PACK), None, header.adjudication)
                 players.append(Person(entrant.name, unlimited))
                 continue
-            prompter = prompter_for(header, entrant)
             rehearse(entrant, header.opening(), header.limits, header.adjudication)
             if entrant.kind == "mcp":
-                players.append(Agent(prompter, view_of(header.opening(), seat)))
+                players.append(_agent(header, entrant, seat))
                 continue
             line = open_line(entrant, budget, header.seed)
             lines.push_async_callback(line.aclose)
-            players.append(ModelPlayer(prompter, line, constrained=entrant.constrained))
+            players.append(model_player(header, entrant, line))
         yield players
 
 
@@ -81,8 +80,18 @@ def open_line(entrant: Entrant, gate: Gate, seed: int, provider: Provider | None
     return Line(entrant.name, provider, settings, entrant.price, gate, timed=entrant.kind in HOSTED)
 
 
-def prompter_for(header: Header, entrant: Entrant) -> Prompter:
-    return entrant.prompter(header.limits, header.adjudication)
+def model_player(header: Header, entrant: Entrant, line: Line | None) -> ModelPlayer:
+    prompter = entrant.prompter(header.limits, header.adjudication)
+    return ModelPlayer(prompter, line, constrained=entrant.constrained)
+
+
+def _agent(header: Header, entrant: Entrant, seat: int) -> Agent:
+    prompter = entrant.prompter(header.limits, header.adjudication)
+    return Agent(prompter, view_of(header.opening(), seat))
+
+
+def _bot(header: Header, entrant: Entrant, seat: int) -> BotPlayer:
+    return BotPlayer(find_bot(entrant), bot_stream(header.seed, seat))
 
 
 def find_bot(entrant: Entrant) -> Bot:

@@ -12,13 +12,12 @@ from llm_arena.match.orchestrator import Player
 from llm_arena.players.bots import bot_stream
 from llm_arena.players.budget import Gate
 from llm_arena.players.line import Line
-from llm_arena.players.model import ModelPlayer
 from llm_arena.providers.base import Provider
 from llm_arena.providers.registry import HOSTED
 from llm_arena.records.journal import Entry, Journal, Write
 from llm_arena.runs.entrant import Entrant
 from llm_arena.runs.header import Header
-from llm_arena.runs.lineup import open_line, prompter_for
+from llm_arena.runs.lineup import model_player, open_line
 from llm_arena.runs.match import Match
 from llm_arena.tournament.thinking import DistantPlayer, Maker, Task, Think, Thought, take_turn
 from llm_arena.workers import process_pool
@@ -86,8 +85,7 @@ async def play_job(
                 players.append(DistantPlayer(entrant.name, make, random, match.table, think))
                 continue
             line = await lines.enter_async_context(connections.line(entrant, gate, header.seed))
-            prompter = prompter_for(header, entrant)
-            players.append(ModelPlayer(prompter, line, constrained=entrant.constrained))
+            players.append(model_player(header, entrant, line))
         await match.play(players)
     return match.replay_text()
 
