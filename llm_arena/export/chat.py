@@ -5,16 +5,15 @@ from typing import Any
 
 from llm_arena.conversation import Reply, ToolCall, ToolSpec
 from llm_arena.export.turns import SeatTurn
-from llm_arena.match.calls import CallResult, to_call
+from llm_arena.match.calls import accepted, to_call
 from llm_arena.match.tools import parse
-from llm_arena.match.turn import is_luck, is_surprise
+from llm_arena.match.turn import is_surprise, is_unforeseen
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.providers import chat_format
 from llm_arena.records.journal import Entry
 from llm_arena.records.replay import play_recorded, recorded_action
 from llm_arena.runs.header import Header
-from tactics_engine import Game, Ruleset, View, apply
-from tactics_engine import events as ev
+from tactics_engine import Game, View, apply
 from tactics_engine.dice import MedianDice
 
 Message = dict[str, Any]
@@ -87,11 +86,10 @@ def _as_if_asked(
                 break
             call = to_call(view, action).model_copy(update={"id": f"call{done + 1:05}"})
             told = play_recorded(game, actions[done]["index"], actions[done]).told[seat]
-            parsed, ending = parse(call, view.rules.tools, view.rules), action.kind == "end_turn"
             calls.append(call)
-            results.append(CallResult(parsed, "accepted", events=() if ending else told))
-            upset = any(_is_unforeseen(event, view.rules) for event in told)
-            if not ending:  # a View lacks what the next player's turn needs
+            results.append(accepted(parse(call, view.rules.tools, view.rules), told))
+            upset = any(is_unforeseen(event, view.rules) for event in told)
+            if action.kind != "end_turn":  # a View lacks what the next player's turn needs
                 apply(foreseen.position, action, MedianDice())
             foreseen.position.result = None  # the last enemy in sight may not be the last
             done, calls_left = done + 1, calls_left - 1
@@ -103,12 +101,6 @@ def _as_if_asked(
             )
             for call, text in zip(calls, texts, strict=True):
                 yield chat_format.tool_result(call.id, text)
-
-
-def _is_unforeseen(event: ev.Event, rules: Ruleset) -> bool:
-    if isinstance(event, ev.Sighted | ev.Ambushed | ev.Halted) or is_luck(event, rules):
-        return True
-    return isinstance(event, ev.Attacked) and event.evaded
 
 
 def _user(text: str) -> Message:

@@ -32,6 +32,11 @@ class CallResult:
     threats: Mapping[Unit, list[Point]] | None = None
 
 
+def accepted(call: ParsedCall, told: tuple[Event, ...]) -> CallResult:
+    # What follows the end of a turn is news for the next one.
+    return CallResult(call, "accepted", events=() if call.tool == "end_turn" else told)
+
+
 def refused(call: ParsedCall, refusal: Refusal) -> CallResult:
     return CallResult(call, "refused", refusal.code.value, refusal.facts)
 

@@ -118,9 +118,7 @@ class Seat:
             return calls.refused(call, action)
         self.engaged = True
         self.notes = call.values.get("notes", self.notes)
-        told = self._table.play(action).told[self.number]
-        # What follows the end of a turn is news for the next one.
-        return CallResult(call, "accepted", events=() if call.tool == "end_turn" else told)
+        return calls.accepted(call, self._table.play(action).told[self.number])
 
     def settle(self, result: CallResult) -> CallResult:
         self.record("result", status=result.status, code=result.code, slips=result.call.slips)

@@ -85,7 +85,14 @@ def is_surprise(event: ev.Event) -> bool:
     return cured or isinstance(event, ev.Ambushed | ev.Halted | ev.Sighted | ev.Refreshed)
 
 
-def is_luck(event: ev.Event, rules: Ruleset) -> bool:
+def is_unforeseen(event: ev.Event, rules: Ruleset) -> bool:
+    """Whether fog or dice brought it, so that the position may not be the one planned for."""
+    if isinstance(event, ev.Sighted | ev.Ambushed | ev.Halted) or _is_luck(event, rules):
+        return True
+    return isinstance(event, ev.Attacked) and event.evaded
+
+
+def _is_luck(event: ev.Event, rules: Ruleset) -> bool:
     """Whether a variant's dice decided it, so that no plan could have counted on it."""
     if isinstance(event, ev.Hurt):
         return event.cause == "dangerous_terrain"
@@ -152,17 +159,15 @@ class _Batch:
     def _notice(self, before: View, result: CallResult) -> None:
         for event in result.events:
             self.surprised |= is_surprise(event)
-            if is_luck(event, before.rules):
+            if _is_luck(event, before.rules):
                 self._rolled.add(result.call.values["unit"])
+            if is_unforeseen(event, before.rules):
                 self._expect_otherwise(before, result.call)
             match event:
                 case ev.Ambushed() | ev.Halted() | ev.Sighted():
                     self._must_react = True
-                    self._expect_otherwise(before, result.call)
                     if not isinstance(event, ev.Sighted):
                         self._halted[before.name(event.unit)] = "overtaken"
-                case ev.Attacked(evaded=True):
-                    self._expect_otherwise(before, result.call)
                 case ev.Died():
                     self._dead.add(before.name(event.unit))
                 case ev.Eliminated():

@@ -94,7 +94,7 @@ def _play_on(prompter: Prompter, game: Game, texts: list[object]) -> View:
             where = dict(zip("xy", action.source, strict=True))
             results.append(calls.answer(view, ParsedCall("forecast", call.values | where)))
         told = game.play(action, dice).told[seat]
-        results.append(CallResult(call, "accepted", events=() if call.tool == "end_turn" else told))
+        results.append(calls.accepted(call, told))
         if (kinds := tuple(event.type for event in told)) not in worded:
             worded.add(kinds)
             texts += prompter.results(game.view(seat), results, calls_left=1)
