@@ -97,12 +97,10 @@ def _read(folder: Path) -> Source:
     for stage in source.plan.stages:
         source.not_begun += games_to_begin(source.plan, stage)
         for fixture in fixtures(source.plan, stage):
-            # There only the short games may have finished, and they are no fair sample.
-            cut_short = stage.cut_at is not None and fixture.block >= stage.cut_at
             _add(
                 source,
                 games / fixture.name,
-                cut_short=cut_short,
+                cut_short=stage.is_cut_short(fixture.block),
                 puzzle=puzzles[fixture.block] if puzzles else None,
             )
     return source

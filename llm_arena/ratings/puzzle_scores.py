@@ -62,8 +62,7 @@ def score_puzzles(plan: Plan, finished: Mapping[str, Summary]) -> PuzzleScores:
     attempts = defaultdict(list)
     for stage in plan.stages:
         for game in fixtures(plan, stage):
-            # Where the money ran out, only the quick attempts may have finished.
-            if game.name in finished and (stage.cut_at is None or game.block < stage.cut_at):
+            if game.name in finished and not stage.is_cut_short(game.block):
                 attempts[game.seating[0]].append(game)
     players = [_solver(plan, n, games, finished) for n, games in sorted(attempts.items())]
     return PuzzleScores(seed=plan.course.first_seed, players=players)

@@ -110,6 +110,10 @@ class Stage(BaseModel):
     blocks: int = Field(default=0, ge=0, le=10 * MOST_SEEDS)  # begun so far
     cut_at: int | None = None  # the first block that the money did not last for
 
+    def is_cut_short(self, block: int) -> bool:
+        """There only the short games may have finished, and they are no fair sample."""
+        return self.cut_at is not None and block >= self.cut_at
+
 
 class Plan(BaseModel):
     format: str = PLAN_FORMAT

@@ -68,10 +68,7 @@ class StageRun:
                 game.block
                 for game in self._games
                 if game.name in paused
-                and (
-                    paused[game.name] == str(refusal)
-                    or (stage.cut_at is not None and game.block >= stage.cut_at)
-                )
+                and (paused[game.name] == str(refusal) or stage.is_cut_short(game.block))
             ),
             default=None,
         )
