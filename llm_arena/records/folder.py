@@ -1,6 +1,7 @@
 """A run's folder, held by one process at a time."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import FileIO
@@ -17,6 +18,7 @@ from llm_arena.records.writing import refuse_links
 PLAN = "tournament.json"
 GAMES = "games"
 
+_RUNS = Path("transcripts")
 _LOCK = ".lock"
 
 
@@ -35,18 +37,23 @@ def refuse_if_in_a_run(folder: Path) -> None:
         raise InputError(f"{folder} is one game of a run. Resume {games.parent} instead.")
 
 
-def claim_fresh(parent: Path, name: str) -> Path:
+def dated(name: str) -> Path:
+    """Where a run goes if the user names no folder."""
+    return _RUNS / f"{time.strftime('%Y%m%d-%H%M%S')}-{name}"
+
+
+def claim_fresh(wanted: Path) -> Path:
     """Make a folder that no other process has made, numbering the name if need be."""
-    folder, copy = parent / name, 1
+    folder, copy = wanted, 1
     while True:
         try:
-            parent.mkdir(parents=True, exist_ok=True)
+            wanted.parent.mkdir(parents=True, exist_ok=True)
             folder.mkdir()
         except OSError as error:
             if not folder.exists():
                 raise _unwritable(folder, error) from error
             copy += 1
-            folder = parent / f"{name}-{copy}"
+            folder = wanted.with_name(f"{wanted.name}-{copy}")
         else:
             return folder
 

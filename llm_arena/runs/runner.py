@@ -1,7 +1,6 @@
 """Starting and resuming matches."""
 
 import re
-import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
@@ -21,8 +20,6 @@ from llm_arena.runs.header import Header, read_header
 from llm_arena.runs.lineup import check_timeout, live_players, recorded_players
 from llm_arena.runs.match import Match, MatchResult, Watcher
 from llm_arena.runs.setup import set_up
-
-RUNS = Path("transcripts")
 
 
 @dataclass(frozen=True)
@@ -82,7 +79,7 @@ async def begin(header: Header, out: Path | None) -> AsyncIterator[Sitting]:
     budget = Budget(header.budget)
 
     async def play(watch: Watcher | None) -> MatchResult:
-        folder = out or run_folder.claim_fresh(RUNS, _folder_name(header))
+        folder = out or run_folder.claim_fresh(_default_folder(header))
         with run_folder.create(folder) as file:
             match = _match(header, Journal(Appender(file)), budget, watch)
             try:
@@ -135,9 +132,9 @@ def _match(header: Header, journal: Journal, budget: Budget, watch: Watcher | No
     return match
 
 
-def _folder_name(header: Header) -> str:
+def _default_folder(header: Header) -> Path:
     names = (re.sub(r"[^A-Za-z0-9.]+", "-", each.name)[:32].strip("-.") for each in header.players)
-    return f"{time.strftime('%Y%m%d-%H%M%S')}-{'-vs-'.join(names)}"
+    return run_folder.dated("-vs-".join(names))
 
 
 def _latest_budget(header: Header, transcript: Transcript) -> float | None:

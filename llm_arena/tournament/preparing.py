@@ -3,7 +3,6 @@
 import math
 import os
 import re
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,12 +10,13 @@ from typing import Any
 
 from llm_arena.errors import InputError
 from llm_arena.players.own import OwnPlayer
+from llm_arena.ratings.board import LEADERBOARD
 from llm_arena.ratings.gather import gather, record_folders
-from llm_arena.records.folder import PLAN
+from llm_arena.records.folder import GAMES, PLAN, dated
+from llm_arena.records.journal import TRANSCRIPT
 from llm_arena.records.reading import read_record, user_path
 from llm_arena.runs.lineup import check_timeout
 from llm_arena.runs.maps_and_rules import is_rule_set
-from llm_arena.runs.runner import RUNS
 from llm_arena.schedule.drawing_up import draw_up
 from llm_arena.schedule.plan import Plan, Stage, read_plan
 from llm_arena.schedule.roster import add_players, own_players, resolve_player
@@ -110,7 +110,7 @@ def prepare_plan(plan: Plan, out: Path | None) -> Prepared:
     return Prepared(
         plan=plan,
         stages=plan.stages,
-        folder=out or RUNS / f"{time.strftime('%Y%m%d-%H%M%S')}-{slug or 'tournament'}",
+        folder=out or dated(slug or "tournament"),
         numbered=out is None,
         vouched={entrant.name for entrant in plan.entrants},
     )
@@ -189,6 +189,6 @@ def _refuse_if_used(folder: Path) -> None:
             f"{folder} already holds a tournament. Choose another --out, or continue that one with "
             "`llm-arena resume`."
         )
-    for name in ("games", "transcript.jsonl", "leaderboard.json"):
+    for name in (GAMES, TRANSCRIPT, LEADERBOARD):
         if os.path.lexists(folder / name):
             raise InputError(f"{folder} already holds {name}. Choose another --out.")

@@ -67,7 +67,7 @@ def _host(cluster: str | None, workers: int | None) -> AbstractAsyncContextManag
 def _claimed(prepared: Prepared) -> Iterator[Path]:
     folder, origin = prepared.folder, prepared.origin
     if prepared.numbered:
-        folder = run_folder.claim_fresh(folder.parent, folder.name)
+        folder = run_folder.claim_fresh(folder)
     with run_folder.held(folder):
         in_place = origin is not None and origin.resolve() == folder.resolve()
         found = read_record(folder / PLAN) if (folder / PLAN).exists() else None
