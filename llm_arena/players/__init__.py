@@ -1,1 +1,1 @@
-"""Those who take a Seat: models and bots."""
+"""Those who take a Seat: models, bots, people and agents."""

@@ -144,7 +144,7 @@ class _Builder:
             warnings.warn(text, InputWarning, stacklevel=2)
 
     def _padding_of(self, save: Save) -> tuple[int, int]:
-        """None for a save that was made without a window, if its structures show that."""
+        """A save that was made without a window has no padding, as its structures may show."""
         board = self.state.board
         across, down = (
             max(0, _WINDOW - size) // 2 + _BORDER for size in (board.grid.width, board.grid.height)

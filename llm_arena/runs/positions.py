@@ -1,4 +1,4 @@
-"""The prompts for recorded positions."""
+"""The positions in a replay, to play on from or to render prompts for."""
 
 from collections.abc import Iterator
 from pathlib import Path

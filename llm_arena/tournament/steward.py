@@ -7,7 +7,6 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from llm_arena.errors import InputError, MismatchError, PausedError
-from llm_arena.players.budget import Charges
 from llm_arena.providers.failures import Failure
 from llm_arena.ratings.summary import Summariser, Summary, has_begun, write_summary
 from llm_arena.records import folder as game_folder
@@ -50,10 +49,6 @@ class Steward:
     @property
     def mover(self) -> int:
         return self._summariser.mover
-
-    @property
-    def charges(self) -> Charges:
-        return self._summariser.charges
 
     @property
     def awaits_reply(self) -> bool:
@@ -136,4 +131,5 @@ class Steward:
         if self._inside:
             self._inside.leave()
         self._inside = None
-        self._purse.settle(self.fixture, self.charges.charged, self.charges.paid)
+        charges = self._summariser.charges
+        self._purse.settle(self.fixture, charges.charged, charges.paid)

@@ -1,1 +1,1 @@
-"""The replay page."""
+"""Static pages: a replay, a report of puzzles, and a leaderboard's site."""
