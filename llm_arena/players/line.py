@@ -30,7 +30,8 @@ _CAUSES = {
     ),
     Failure.REJECTED: (
         "the request is rejected",
-        "If the model's name or an option is wrong, start a new match.",
+        "If the model's name or an option is wrong, resuming cannot help: correct it, and start "
+        "again in a new folder.",
     ),
     Failure.CONTEXT_FULL: (
         "a turn's first prompt is too large for it",

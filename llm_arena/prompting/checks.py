@@ -37,13 +37,15 @@ def check_pack(pack: Pack) -> None:
     used |= {str(each.value).rpartition("/")[2] for each in loads if isinstance(each, nodes.Const)}
     knows_all_uses = all(isinstance(each, nodes.Const) for each in loads)
     for name, tree in trees.items():
+        if knows_all_uses and (file := name.rpartition("/")[2]) not in used:
+            raise pack.error(
+                name, None, f"nothing uses this file. Did you mean {nearest(file, used)}?"
+            )
         problems = [
             *_inheritance(pack.sources, name, tree),
             *_missing_files(pack.sources, tree),
             *_unknown_names(tree, stored),
         ]
-        if knows_all_uses and (file := name.rpartition("/")[2]) not in used:
-            problems.append((None, f"nothing uses this file. Did you mean {nearest(file, used)}?"))
         for line, problem in problems:
             raise pack.error(name, line, problem)
 

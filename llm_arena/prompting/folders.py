@@ -1,6 +1,7 @@
 """A pack's folder: reading one with the packs that it extends, and starting one."""
 
 import os
+import re
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from tactics_engine.settings import word
 
 MANIFEST = "pack.toml"
 _BUNDLED = Path(str(files("llm_arena_prompts")))
-_NEAR_MISSES = (".j2", ".jinja2", ".txt", ".JINJA")
+_NEAR_MISS = re.compile(r"(\w+)(\.(?:jinja2?|j2|txt))+", re.IGNORECASE)
 _STARTERS = ("system.jinja", "turn.jinja")
 
 
@@ -64,8 +65,7 @@ def load_pack(name_or_folder: str) -> Pack:
         for path in sorted(folder.glob("*.jinja")):
             sources[prefix + path.name] = read_text(path)
         for path in folder.glob("*.*"):
-            if path.stem in RENDERED and path.suffix in _NEAR_MISSES:
-                raise PackError(f"{path} would be ignored. Name it {path.stem}.jinja.")
+            _check_name(path)
         if (extends := read_manifest(folder).extends) is None:
             break
         parent = find_pack(extends, beside=folder)
@@ -81,6 +81,15 @@ def load_pack(name_or_folder: str) -> Pack:
     if top.parent != _BUNDLED:
         check_pack(pack)
     return pack
+
+
+def _check_name(path: Path) -> None:
+    named = _NEAR_MISS.fullmatch(path.name)
+    proper = f"{named[1].lower()}.jinja" if named and named[1].lower() in RENDERED else path.name
+    if path.name.lower() in (MANIFEST, f"{MANIFEST}.txt"):
+        proper = MANIFEST
+    if path.name != proper:
+        raise PackError(f"{path} would be ignored. Name it {proper}.")
 
 
 def start_pack(folder: Path, extends: str) -> list[Path]:

@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,8 @@ def read_handwritten(path: Path, keys: Collection[str]) -> dict[str, Any]:
         except ValueError:
             data = _parse(_mended(_without_title(text, keys)), form)
     except ValueError as error:
-        raise InputError(f"{path} is not valid {form}: {error}.") from error
+        cure = _cure(text, str(error)) if form == "TOML" else ""
+        raise InputError(f"{path} is not valid {form}: {error}.{cure}") from error
     if not isinstance(data, dict):
         raise InputError(f"{path} must hold a JSON object.")
     return with_plain_keys(data, str(path))
@@ -46,11 +48,35 @@ def _parse(text: str, form: str) -> object:
     if any(part.count(".") > _MOST_DEPTH for part in re.split(r"[\n,=]", bare)):
         raise too_deep(_MOST_DEPTH)
     try:
-        data = json.loads(text) if form == "JSON" else tomllib.loads(text)
+        data = (
+            json.loads(text, object_pairs_hook=_once_each)
+            if form == "JSON"
+            else tomllib.loads(text)
+        )
     except RecursionError:
         raise too_deep(_MOST_DEPTH) from None
     check_depth(data, _MOST_DEPTH)
     return data
+
+
+def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for key, times in Counter(key for key, _ in pairs).most_common(1):
+        if times > 1:
+            raise ValueError(f"it gives {quote(key)} twice. Keep one")
+    return dict(pairs)
+
+
+def _cure(text: str, error: str) -> str:
+    """For the line that tomllib names."""
+    place = re.search(r"at line (\d+)", error)
+    line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
+    if "\\" in line:
+        return " Write a path with / in place of \\."
+    if error.startswith("Invalid value"):
+        return ' Text goes in quotes, as in key = "text".'
+    if error.startswith(("Expected '='", "Invalid statement")):
+        return " Write a setting as key = value, and begin a title or a note with #."
+    return " Keep one." if error.startswith("Cannot overwrite") else ""
 
 
 def with_plain_keys(table: Mapping[str, Any], source: str) -> dict[str, Any]:

@@ -60,7 +60,10 @@ def _decoded(path: Path, data: bytes) -> str:
     try:
         text = data.decode("utf-16" if wide else "utf-8-sig")
     except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not text. Save it as UTF-8.") from error
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{path}, line {line}, is not UTF-8 text. Save it as UTF-8; Excel calls that CSV UTF-8."
+        ) from error
     if "\0" in text:
         raise InputError(f"{path} is not text, or is UTF-16 without its mark. Save it as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,11 +1,12 @@
 """Upstream's saves and scenarios, as positions to start from."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from difflib import get_close_matches
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from pydantic import BaseModel, NonNegativeInt, PositiveInt, ValidationError, field_validator
+from pydantic import BaseModel, NonNegativeInt, PositiveInt, ValidationError
 
 from llm_arena.errors import InputError, InputWarning
 from llm_arena.records.handwritten import with_plain_keys
@@ -20,6 +21,7 @@ from tactics_engine.structures import set_hp, structure_type
 _WINDOW, _BORDER = 20, 2  # upstream pads a map to that size, and then puts a border round it
 _FOLDERS_UP = 3  # in which a save's map is looked for
 _COOLDOWNS = ("attack_buff", "defence_buff", "haste", "paralyze")
+_NO_BEARING = ("action_history", "fog_of_war_method", "player_configs", "timestamp", "winner")
 
 
 class _Placed(BaseModel):
@@ -68,19 +70,13 @@ class Save(BaseModel):
     units: list[_Unit]
     tiles: list[_Tile] = []
 
-    @field_validator("units", "tiles", mode="before")
-    @classmethod
-    def _in_any_case(cls, entries: Any) -> Any:
-        if not isinstance(entries, list):
-            return entries
-        return [with_plain_keys(e, "An entry") if isinstance(e, dict) else e for e in entries]
-
 
 def is_upstream_save(data: Mapping[str, Any]) -> bool:
     return "game_info" not in data and bool({"player_gold", "current_player"} & data.keys())
 
 
 def read_save(path: Path, data: Mapping[str, Any]) -> Save:
+    data = _with_known_keys(path, data)
     try:
         save = Save.model_validate(data)
     except ValidationError as invalid:
@@ -90,6 +86,31 @@ def read_save(path: Path, data: Mapping[str, Any]) -> Save:
     if save.game_over:
         raise InputError(f"{path} is of a game that is over, so nothing is left to play.")
     return save
+
+
+def _with_known_keys(path: Path, data: Mapping[str, Any]) -> dict[str, Any]:
+    """Upstream's keys change between its versions, so only a likely misspelling is refused."""
+    data, unread = dict(data), set[str]()
+    entries: list[tuple[str, dict[str, Any], Collection[str]]] = [("", data, Save.model_fields)]
+    for name, model in (("units", _Unit), ("tiles", _Tile)):
+        if isinstance(data.get(name), list):
+            data[name] = listed = list(data[name])
+            for index, entry in enumerate(listed):
+                if isinstance(entry, dict):
+                    listed[index] = with_plain_keys(entry, f"{path}: {name}.{index}")
+                    entries.append((f" in {name}.{index}", listed[index], model.model_fields))
+    for place, entry, known in entries:
+        for key in sorted(entry.keys() - {*known, *_NO_BEARING}):
+            lacking = [each for each in known if each not in entry]
+            if meant := get_close_matches(key[:100], lacking, n=1, cutoff=0.8):
+                raise InputError(
+                    f"{path}: there is no {quote(key)}{place}. Did you mean {meant[0]}?"
+                )
+            unread.add(key)
+    if unread:
+        keys = ", ".join(map(quote, sorted(unread)[:10]))
+        warnings.warn(f"{path}: these keys are not read: {keys}.", InputWarning, stacklevel=2)
+    return data
 
 
 def find_map(path: Path, save: Save) -> Path:

@@ -12,6 +12,7 @@ from tactics_engine import (
     bundled_map,
     generate_map,
     make_rules,
+    new_state,
     parse_map,
 )
 from tactics_engine.board import BUILDING, DANGER, HEIGHTS, HQ, RIVER, SWAMP
@@ -72,8 +73,10 @@ def start_warnings(start: State) -> list[str]:
     return problems
 
 
-def warn_of_terrain(name: str, game_map: GameMap, rules: Ruleset) -> None:
-    """Where a map that was drawn beforehand and the rules do not go together."""
+def warn_of_map(name: str, game_map: GameMap, rules: Ruleset) -> None:
+    """Where a map that was drawn beforehand is pointless, or does not go with the rules."""
+    for problem in start_warnings(new_state(game_map)):
+        warnings.warn(f"On the map {name}, {problem}.", InputWarning, stacklevel=2)
     held = game_map.board.features()
     if unused := [word for code, word in _FEATURES.items() if code in set(held) - rules.features]:
         text = f"These rules play the {listed(unused)} of the map {name} as plain ground."

@@ -15,7 +15,7 @@ from llm_arena.runs.maps_and_rules import (
     load_rules,
     map_choice,
     seeded_map,
-    warn_of_terrain,
+    warn_of_map,
 )
 from llm_arena.runs.origins import BRINGS_ITS_OWN, Origin, read_origin
 from tactics_engine import EngineError, State, shuffled
@@ -87,7 +87,7 @@ def _opening(
             "`llm-arena maps list` shows which maps fit."
         )
     if not seeded:
-        warn_of_terrain(map, game_map, ruleset)
+        warn_of_map(map, game_map, ruleset)
     pairs = TWO_V_TWO if teams else None
     try:
         limit = max_turns or DEFAULT_MAX_TURNS

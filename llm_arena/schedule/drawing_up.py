@@ -16,7 +16,7 @@ from llm_arena.runs.maps_and_rules import (
     load_map,
     load_rules,
     map_choice,
-    warn_of_terrain,
+    warn_of_map,
 )
 from llm_arena.schedule.plan import Course, Meeting, Plan, PlannedMap, Side, Stage, check_size
 from llm_arena.schedule.roster import enter_sides, gauntlet, locate, round_robin
@@ -97,7 +97,7 @@ def plan_course(file: TournamentFile, competitors: int, beside: Path) -> Course:
         raise InputError(str(error)) from error
     for each in maps:
         if each.csv:
-            warn_of_terrain(each.name, parse_map(each.csv), course.ruleset)
+            warn_of_map(each.name, parse_map(each.csv), course.ruleset)
     return course
 
 

@@ -65,7 +65,8 @@ class TournamentFile(Pace):
 _CURES = {
     "players": 'Give a list of players in quotes, such as ["bot:greedy", "bot:random"].',
     "opponents": 'Give a list of players in quotes, such as ["bot:greedy"].',
-    "seeds": "Give how many seeds to play on each map; first_seed says where they start.",
+    "maps": 'Give a list of names or files in quotes, such as ["ford", "mine.csv"].',
+    "seeds": f"Give how many seeds each map gets, 1 to {MOST_SEEDS:,}; first_seed is the first.",
 }
 _ELSEWHERE = {
     "teams": 'mode = "2v2"',

@@ -170,7 +170,12 @@ def _drawn_up(
     if rules is not None:  # a file that is named here is not beside the tournament's
         chosen = rules if is_rule_set(rules) else str(user_path(rules).absolute())
         file = file.model_copy(update={"rules": chosen})
-    return file, draw_up(file, path.stem, path.parent)
+    try:
+        return file, draw_up(file, path.stem, path.parent)
+    except InputError as error:
+        if isinstance(source, Mapping):
+            raise
+        raise InputError(f"{path}: {error}") from error
 
 
 def _new(source: Source, out: Path | None, budget: float | None, rules: str | None) -> Prepared:

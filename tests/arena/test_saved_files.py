@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from llm_arena.errors import InputError
+from llm_arena.errors import InputError, InputWarning
 from llm_arena.prompting.folders import load_pack
 from llm_arena.runs.maps_and_rules import load_map, load_rules
 from llm_arena.runs.setup import set_up
@@ -156,6 +156,7 @@ def test_a_save_keeps_its_turn_gold_structures_and_what_each_unit_has_done(saved
         ({"x": 12}, r"units\.1 is at \(12,11\)"),
         ({"player": 3}, "names player 3, of 2"),
         ({"y": "low"}, r"units\.0\.y is wrong"),
+        ({"is_hastd": True}, r"no 'is_hastd' in units\.0\. Did you mean is_hasted"),
     ],
 )
 def test_a_save_that_does_not_fit_says_where(unit, message, saved):
@@ -163,6 +164,38 @@ def test_a_save_that_does_not_fit_says_where(unit, message, saved):
     save = SAVE | {"units": [SAVE["units"][0] | unit, *SAVE["units"][1:]]}
     with pytest.raises(InputError, match=f"game.json: .*{message}"):
         start_of(saved("game.json", json.dumps(save)))
+
+
+def test_a_save_names_the_keys_that_are_not_read(saved):
+    saved("maps/duel.csv", MAP)
+    with pytest.warns(InputWarning, match="not read: 'fog'"):
+        start_of(saved("game.json", json.dumps(SAVE | {"fog": True, "timestamp": "noon"})))
+
+
+def test_json_may_not_give_a_key_twice(saved):
+    with pytest.raises(InputError, match="'starting_gold' twice"):
+        load_rules(str(saved("mine.json", '{"starting_gold": 5, "starting_gold": 600}')))
+
+
+@pytest.mark.parametrize(
+    ("name", "cure"),
+    [
+        ("system.jinja.txt", "Name it system.jinja"),
+        ("SYSTEM.JINJA", "Name it system.jinja"),
+        ("sytem.jinja", "Did you mean system.jinja"),
+        ("pack.toml.txt", "Name it pack.toml"),
+    ],
+)
+def test_a_misnamed_file_of_a_pack_is_not_passed_over(name, cure, saved):
+    saved("mine/pack.toml", 'extends = "standard"')
+    path = saved(f"mine/{name}", '{% extends "standard/system.jinja" %}')
+    with pytest.raises(InputError, match=cure):
+        load_pack(str(path.parent))
+
+
+def test_a_map_on_which_nobody_can_build_is_warned_of(saved):
+    with pytest.warns(InputWarning, match="no Building"):
+        set_up(["bot:greedy"] * 2, map=str(saved("bare.csv", "h_1,p,h_2")))
 
 
 def test_our_own_save_starts_a_match(saved):
@@ -208,6 +241,9 @@ def test_an_ambiguous_map_is_refused_with_its_place(text, message, saved):
         ("A title\ntower_income = 5\ntower_health 5", "not valid TOML.*line 3"),
         ("Starting_Gold = 1\nstarting_gold = 2", "gives 'starting_gold' twice"),
         ("unit_data = { w = { cost = 1 }, W = { cost = 2 } }", "'W' is given twice"),
+        ("damage_model = flat", "goes in quotes"),
+        ('name = "C:\\Users"', "with / in place of"),
+        ("Rules: mine\ntower_income = 5", "title or a note with #"),
         ("STARTING_GOLDD = 1", "Did you mean 'starting_gold'"),
     ],
 )
