@@ -15,6 +15,7 @@ from llm_arena.records.folder import GAMES, PLAN
 from llm_arena.records.journal import TRANSCRIPT
 from llm_arena.records.reading import check_version, read_json
 from llm_arena.records.replay import REPLAY
+from llm_arena.runs.arguments import checked
 from llm_arena.runs.header import Header, read_match
 from llm_arena.runs.verify import Verified, verify_file, verify_match
 from llm_arena.schedule.fixtures import fixtures, header_for
@@ -25,6 +26,7 @@ from llm_arena.workers import map_in_workers
 _ROUNDING = 0.11  # figures have one decimal, and another machine may round the other way
 
 
+@checked
 def verify(path: str | PathLike[str], *, bots: bool = False) -> Verified:
     """Check a replay (ours or upstream's), a transcript, a match, a tournament or a site.
 

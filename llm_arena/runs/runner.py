@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +14,14 @@ from llm_arena.match.orchestrator import Player
 from llm_arena.players.budget import Budget
 from llm_arena.records import folder as run_folder
 from llm_arena.records.journal import TRANSCRIPT, Appender, Journal, Transcript
+from llm_arena.runs.arguments import checked
 from llm_arena.runs.blocking import run_blocking
 from llm_arena.runs.consent import Confirm, check_destination, refuse
 from llm_arena.runs.header import Header, read_header
 from llm_arena.runs.lineup import check_timeout, live_players, recorded_players
 from llm_arena.runs.match import Match, MatchResult, Watcher
 from llm_arena.runs.setup import set_up
+from tactics_engine.errors import quote
 
 
 @dataclass(frozen=True)
@@ -32,14 +34,15 @@ class Sitting:
     over: bool = False  # already, in the record
 
 
+@checked
 def play_match(
     players: Sequence[str],
     *,
-    map: str | None = None,
+    map: str | PathLike[str] | None = None,
     seed: int | None = None,
     fog: bool | None = None,
     max_turns: int | None = None,
-    rules: str | None = None,
+    rules: str | PathLike[str] | None = None,
     teams: str | None = None,
     budget: float | None = None,
     start_from: str | PathLike[str] | None = None,
@@ -51,13 +54,21 @@ def play_match(
     Bad input raises InputError before anything is spent. A game that cannot go on comes back with
     the status "paused". Ctrl-C pauses it too, and then raises KeyboardInterrupt as usual.
     """
+    for player in players:
+        if not isinstance(player, str):
+            raise InputError(
+                f'A match takes players as text, such as "bot:greedy", not {quote(player)}. '
+                "An OwnPlayer plays through run_tournament."
+            )
     header = set_up(
-        players, map=map, seed=seed, fog=fog, max_turns=max_turns, rules=rules, teams=teams,
-        budget=budget, start_from=None if start_from is None else Path(start_from), at=at,
+        players, map=None if map is None else fspath(map), seed=seed, fog=fog, max_turns=max_turns,
+        rules=None if rules is None else fspath(rules), teams=teams, budget=budget,
+        start_from=None if start_from is None else Path(start_from), at=at,
     )  # fmt: skip
     return run_blocking(_unattended(begin(header, None if out is None else Path(out))))
 
 
+@checked
 def resume_match(
     folder: str | PathLike[str], *, budget: float | None = None, timeout: float | None = None
 ) -> MatchResult:
