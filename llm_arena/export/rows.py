@@ -83,7 +83,10 @@ def _rows(selection: Selection, game: Found) -> dict[str, list[Row]]:
     for turn, is_wanted in zip(turns, wanted, strict=True):
         if is_wanted:
             place, calls = who(turn.seat) | {"turn": turn.turn}, list(_calls(turn, calls_before))
-            ending = {"ended_by": turn.ended_by, "notes": _notes(calls)}
+            ending = {
+                "ended_by": turn.ended_by,
+                "notes": _notes(calls, header.limits.notes_characters),
+            }
             rows["turns"].append(place | _counts(turn.tally) | ending)
             rows["calls"] += [place | call for call in calls]
         calls_before += len(turn.of("call"))
@@ -141,9 +144,8 @@ def _calls(turn: SeatTurn, number: int) -> Iterator[Row]:
                 yield row | verdict | {"slips": len(entry["slips"])}
 
 
-def _notes(calls: list[Row]) -> str | None:
+def _notes(calls: list[Row], most: int) -> str | None:
     endings = (c for c in calls if c["tool"] == "end_turn" and c["status"] in ("accepted", "held"))
     written = [ToolCall(name="end_turn", arguments=call["arguments"]) for call in endings]
-    return (
-        (parse(written[-1], ["end_turn"], CLASSIC).values.get("notes") or None) if written else None
-    )
+    notes = parse(written[-1], ["end_turn"], CLASSIC).values.get("notes") if written else None
+    return notes[:most] if notes else None

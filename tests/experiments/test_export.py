@@ -178,3 +178,11 @@ def test_other_files_are_not_replaced(games, cli, tmp_path):
 def test_the_manual_names_every_column():
     manual = (Path(__file__).parents[2] / "docs/export.md").read_text()
     assert [name for table in TABLES.values() for name in table if f"`{name}`" not in manual] == []
+
+
+def test_notes_are_cut_as_the_model_got_them_back(cli, server):
+    server.brain = lambda prompt, replies: [("end_turn", {"notes": "x" * 1000})]
+    cli("match", server.player("chat"), "bot:greedy", "--max-turns", "1", "--out", "m")
+    cli("export", "m", "--format", "jsonl")
+    first = Path("export/turns.jsonl").read_text().splitlines()[0]
+    assert json.loads(first)["notes"] == "x" * 800
