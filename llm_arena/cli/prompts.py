@@ -1,20 +1,25 @@
 """`prompts list`, `prompts new` and `prompts show`."""
 
 import json
+import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from llm_arena.cli import completion, options
+from llm_arena.errors import InputError
 from llm_arena.prompting.folders import find_pack, load_pack, pack_names, read_manifest, start_pack
 from llm_arena.prompting.packs import DEFAULT_PACK
+from llm_arena.prompting.prompter import Prompter
 from llm_arena.prompting.tokens import ENCODING, count_tokens
 from llm_arena.providers import chat_format
 from llm_arena.providers.base import Memory
 from llm_arena.runs.positions import Recording, mover_view
+from llm_arena.runs.setup import set_up
 from llm_arena.terminal.console import console
 from llm_arena.text import count, plain
+from tactics_engine import Game
 
 app = typer.Typer(no_args_is_help=True, help="See and change what models are told.")
 
@@ -37,7 +42,9 @@ def new(
     ] = DEFAULT_PACK,
 ) -> None:
     """Start a pack of your own, in which to replace blocks of another."""
+    name = plain(shlex.quote(str(folder)))
     print(f"Wrote {plain(', '.join(map(str, start_pack(folder, extends))))}.")
+    print(f"Edit them, and read the result: llm-arena prompts show --system --prompt {name}")
     print(f"The templates that it builds on are in {plain(find_pack(extends))}.")
     print(f"Use it as a player's option: prompt={plain(folder)}")
 
@@ -45,9 +52,12 @@ def new(
 @app.command()
 def show(
     replay: Annotated[
-        Path,
-        typer.Argument(metavar="RECORD", help="A match's folder, or a replay, ours or upstream's."),
-    ],
+        Path | None,
+        typer.Argument(
+            metavar="RECORD",
+            help="A match's folder, or a replay, ours or upstream's. A game's opening if left out.",
+        ),
+    ] = None,
     at: Annotated[int, typer.Option(metavar="N", help="The position before action N, from 0.")] = 0,
     system: Annotated[
         bool, typer.Option("--system", help="Print the system prompt and the tools instead.")
@@ -56,17 +66,27 @@ def show(
         str, typer.Option(metavar="NAME|DIR", autocompletion=completion.packs, help="The pack.")
     ] = DEFAULT_PACK,
     memory: Annotated[Memory, typer.Option(help="As the player's option.")] = "notes",
+    rules: options.Rules = None,
     reveal: options.Reveal = False,
 ) -> None:
-    """Print the turn message for a recorded position."""
-    recording = Recording(replay, load_pack(prompt), memory)
-    if not reveal:
-        recording.keep_secret()
-    game = recording.game_before(at)
-    if system:
-        view, prompter = mover_view(game), recording.prompter
-        text = f"{prompter.system(view)}\n\n{json.dumps(chat_format.tools(prompter.tools(view)))}"
+    """Print the turn message or system prompt that a model gets."""
+    pack = load_pack(prompt)
+    if replay is None:
+        if at:
+            raise InputError("--at goes with a record.")
+        header = set_up(["bot:greedy"] * 2, seed=0, rules=rules)
+        prompter = Prompter(pack, header.limits, header.adjudication, memory)
+        view = mover_view(Game(header.opening()))
+        text = prompter.turn(view, ())
     else:
-        text = recording.turn_message(game)
+        if rules is not None:
+            raise InputError("A record brings its own rules. Drop --rules.")
+        recording = Recording(replay, pack, memory)
+        if not reveal:
+            recording.keep_secret()
+        game, prompter = recording.game_before(at), recording.prompter
+        view, text = mover_view(game), recording.turn_message(game)
+    if system:
+        text = f"{prompter.system(view)}\n\n{json.dumps(chat_format.tools(prompter.tools(view)))}"
     print(plain(text, keep="\n\t"), flush=True)
     console(stderr=True).print(f"{count(count_tokens(text), 'token')} ({ENCODING})")

@@ -18,6 +18,7 @@ def show_leaderboard(out: Console, leaderboard: Leaderboard) -> None:
         out.print(f"\n{label}{capital(plain(board.title))}: {wording.scope(board)}", style="bold")
         show_table(out, *wording.standing_table(board), words={1})
         _show_matrix(out, board)
+        _show_leads(out, board)
         headings, rows = wording.usage_table(board.players)
         if rows:
             show_table(out, headings, rows, words={0, len(headings) - 1})
@@ -34,6 +35,23 @@ def show_leaderboard(out: Console, leaderboard: Leaderboard) -> None:
 def show_warnings(alerts: Console, warnings: Iterable[str]) -> None:
     for warning in warnings:
         alerts.print(f"Warning: {plain(warning)}", style="yellow")
+
+
+def _show_leads(out: Console, board: Board) -> None:
+    """With two entrants, the standings say as much."""
+    if board.sides == 2 and len(board.players) > 2:
+        pairs = (row[place] for place, row in enumerate(wording.matrix(board)[:-1], 1))
+        rows = [
+            [
+                plain(p.name),
+                plain(p.other),
+                wording.points(p.difference, signed=True),
+                wording.interval(p),
+            ]
+            for p in pairs
+            if p
+        ]
+        show_table(out, ["Entrant", "Ahead of", "By", "95% interval"], rows, words={0, 1})
 
 
 def _show_matrix(out: Console, board: Board) -> None:

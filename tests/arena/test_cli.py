@@ -203,3 +203,15 @@ def test_a_missing_extra_is_named_with_its_library(cli, monkeypatch):
     monkeypatch.setattr("llm_arena.extras.find_spec", lambda name: None)
     status, _, err = cli("export", ".", "--format", "parquet")
     assert (status, "the parquet extra: pip install 'pyarrow>=" in err) == (2, True)
+
+
+def test_a_prompt_can_be_read_without_a_record(cli):
+    assert "You can build W" in cli("prompts", "show")[1]
+    assert "facing" in cli("prompts", "show", "--system", "--rules", "heights")[1].lower()
+
+
+def test_the_leaderboard_gives_each_entrants_lead_over_the_next(cli, tourney):
+    result = tourney(["bot:greedy", "bot:random", "bot:tactician"], max_turns=5)
+    rows = cli("leaderboard", result.dir)[1].partition("Ahead of")[2].splitlines()[1:3]
+    names = [row.name for row in result.leaderboard.players]
+    assert [row.split()[:2] for row in rows] == [names[:2], names[1:]]
