@@ -57,6 +57,7 @@ def test_a_team_wins_together(tmp_path):
 
 @pytest.mark.parametrize("game", range(4))
 @pytest.mark.parametrize("name", BOTS)
+@pytest.mark.slow
 def test_a_version_never_changes_its_play(name, game):
     """If this fails, undo the change, or give the bot a new version and pin that."""
     pinned = json.loads(pins.path_of(name).read_text(encoding="utf-8"))[game]

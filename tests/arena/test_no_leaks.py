@@ -120,6 +120,7 @@ def is_public(played, watcher):
 
 
 @pytest.mark.parametrize("rules", VARIANTS)
+@pytest.mark.slow
 def test_hidden_turns_change_nothing_under_a_variant(rules):
     pairs = 0
     for first, second, watcher in twins(range(12), rules):

@@ -150,6 +150,7 @@ def test_master_makes_room_for_the_unit_that_can_finish_the_capture():
 
 
 @upper
+@pytest.mark.slow
 def test_whole_games_use_every_unit_and_the_common_abilities(bot):
     used = set()
     for seed in range(4):

@@ -35,7 +35,11 @@ seeds = st.integers(0, 10**6)
 def under_all_rules(classic, each):
     """That many seeds under the classic rules and under each variant, and more of mixtures."""
     counts = {"classic": classic} | dict.fromkeys(VARIANTS, each) | {MIXTURE: 3 * each}
-    cases = [(rules, seed) for rules, count in counts.items() for seed in range(count * SCALE)]
+    cases = [
+        pytest.param(rules, seed, marks=[pytest.mark.slow] if seed >= count // 2 else [])
+        for rules, count in counts.items()
+        for seed in range(count * SCALE)
+    ]
     return pytest.mark.parametrize(("rules", "seed"), cases)
 
 
@@ -217,6 +221,7 @@ def test_the_random_games_reach_every_kind_of_action_and_event():
     assert {*SIEVES, *rare} <= set(seen)
 
 
+@pytest.mark.slow
 def test_the_random_games_of_variants_reach_all_that_those_add():
     seen = Counter()
     for rules, seed in [(rules, seed) for rules in VARIANTS for seed in range(8)]:
@@ -228,6 +233,7 @@ def test_the_random_games_of_variants_reach_all_that_those_add():
     assert causes | classes <= set(seen)
 
 
+@pytest.mark.slow
 def test_what_units_do_by_themselves_is_seen_just_as_if_it_had_been_ordered():
     compared = 0
     for rules, seed in [

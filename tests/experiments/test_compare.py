@@ -26,6 +26,7 @@ def compare(cli, server):
     return run
 
 
+@pytest.mark.slow
 def test_the_interval_holds_at_every_step_at_once():
     random, missed = np.random.default_rng(0), 0
     for _ in range(200):
@@ -37,6 +38,7 @@ def test_the_interval_holds_at_every_step_at_once():
     assert missed <= 10 and bounds[-1][1] - bounds[-1][0] < 0.3
 
 
+@pytest.mark.slow
 def test_equal_players_are_seldom_called_different_and_a_gap_is_found():
     noisiest, _ = DESIGNS["Head to head, the map decides both games"]
     assert share(verdicts(noisiest, 0, 0, 150, runs=200, seed=1), "better", "worse") <= 0.05

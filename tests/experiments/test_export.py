@@ -129,6 +129,7 @@ def test_filters(games, cli, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ADAPTERS)
+@pytest.mark.slow
 def test_a_models_turn_has_one_shape_whoever_served_it(kind, server, cli, tmp_path):
     server.brain = script.ending_separately
     play_match([server.player(kind), "bot:random"], seed=1, max_turns=1, out=tmp_path / "game")

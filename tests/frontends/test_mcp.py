@@ -55,6 +55,7 @@ async def test_an_agent_plays_a_recorded_game_to_its_end(tmp_path):
 
 
 @in_a_loop
+@pytest.mark.slow
 async def test_a_client_that_leaves_can_resume_in_mid_turn(tmp_path):
     async with connect("mcp", "bot:greedy", "--map", "ford", "--out", tmp_path) as client:
         await call(client, "look")

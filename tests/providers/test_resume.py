@@ -79,6 +79,7 @@ def start_and_wait(server, arguments, answered):
     return process, release
 
 
+@pytest.mark.slow
 def test_a_match_killed_again_and_again_asks_only_for_what_it_never_got(unbroken, server, cli):
     arguments, expected, done = ["match", server.player("chat"), *GAME, "--out", "m"], [], 0
     kills = [

@@ -25,6 +25,7 @@ def asked(server):
     return Counter(body["model"] for body in server.requests)
 
 
+@pytest.mark.slow
 def test_a_tournament_game_is_the_match_of_that_seed(tourney, tmp_path):
     """So bots play in worker processes exactly as their pinned versions do."""
     players = ["bot:tactician", "bot:master", "bot:greedy", "bot:random"]
@@ -83,6 +84,7 @@ def test_one_failing_entrant_pauses_only_its_own_games(tourney, model, server):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_a_run_stopped_half_way_resumes_to_the_clean_result(stop, model, server, tmp_path, cli):
     players = [model("a"), model("b"), "bot:greedy"]
     file = write_file(tmp_path / "t.toml", players=players, seeds=2, max_turns=4, concurrency=4)
@@ -175,6 +177,7 @@ def test_a_reader_adds_a_model_to_a_published_copy(tourney, model, server, cli, 
     assert (verify("mine").games, verify("site").games) == (4, 2)
 
 
+@pytest.mark.slow
 def test_the_example_enters_a_player_of_its_own(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     runpy.run_path(str(EXAMPLES / "own_player.py"), run_name="__main__")

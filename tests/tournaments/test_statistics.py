@@ -40,6 +40,7 @@ def test_known_strengths_and_seat_advantage_are_recovered():
 
 
 @pytest.mark.parametrize(("games", "most"), [(20, 1), (200, 0.97)])
+@pytest.mark.slow
 def test_intervals_hold_the_truth(games, most):
     _, differences, _ = measure(WORLDS[2], games, runs=300, seed=5)
     assert 0.93 <= differences <= most

@@ -153,6 +153,7 @@ def test_greedy_beats_random(rules):
     "players",
     [("master", "random"), ("tactician", "random", "greedy"), ("random", "tactician") * 2],
 )
+@pytest.mark.slow
 def test_a_game_under_all_the_rules_is_recorded_verified_and_shown(players, cli):
     turns = 3 if "master" in players else 9
     options = ("--rules", ALL, "--seed", 4, "--map", "small", "--max-turns", turns, "--out", "game")
