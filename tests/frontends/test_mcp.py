@@ -6,6 +6,7 @@ import os
 import threading
 from contextlib import asynccontextmanager
 
+import pytest
 from mcp import Client, StdioServerParameters
 
 from llm_arena import verify
@@ -54,8 +55,8 @@ async def test_an_agent_plays_a_recorded_game_to_its_end(tmp_path):
     assert verify(tmp_path).finished and (tmp_path / "replay.html").exists()
 
 
-@in_a_loop
 @pytest.mark.slow
+@in_a_loop
 async def test_a_client_that_leaves_can_resume_in_mid_turn(tmp_path):
     async with connect("mcp", "bot:greedy", "--map", "ford", "--out", tmp_path) as client:
         await call(client, "look")
