@@ -46,7 +46,7 @@ def load_map(name_or_file: str) -> GameMap:
     path = user_path(name_or_file)
     if name_or_file in map_names():
         return bundled_map(name_or_file)
-    if not path.exists():
+    if not path.exists() and not path.suffix:
         raise InputError(
             f"No map or file is called {name_or_file!r}. Did you mean "
             f"{nearest(name_or_file, map_names())!r}? `llm-arena maps list` shows them all."

@@ -80,6 +80,7 @@ def test_options_reach_the_game(cli):
         (["chat:m,prompt=standrd", "bot:random"], "Did you mean 'standard'"),
         (["chat:m,terse", "bot:random"], "NAME=VALUE"),
         ([*BOTS[1:], "--map", "frod"], "Did you mean 'ford'"),
+        ([*BOTS[1:], "--map", "no.csv"], "Cannot read no.csv"),
         ([*BOTS[1:], "--map", "trefoil"], "for 3 players"),
         ([*BOTS[1:], "--map", "."], "Cannot read"),
         ([*BOTS[1:], "--rules", "clasic"], "Give classic"),
