@@ -21,7 +21,6 @@ from llm_arena.review.loading import load_review
 from llm_arena.runs import runner
 from llm_arena.runs.header import Header
 from llm_arena.runs.lineup import idle_agent
-from llm_arena.runs.maps_and_rules import start_warnings
 from llm_arena.runs.match import NO_RESUMING, MatchResult
 from llm_arena.runs.runner import Sitting
 from llm_arena.terminal.console import console, has_keyboard, is_interactive
@@ -33,8 +32,6 @@ from llm_arena.web.page import write_page
 
 
 def host_new(header: Header, out: Path | None, *, as_json: bool) -> None:
-    for warning in start_warnings(header.opening()):
-        console(stderr=True).print(f"Warning: {warning}.", style="yellow")
     models = [plain(each.model) for each in header.players if each.settings and each.model]
     host(runner.begin(header, out), as_json=as_json, loading=" and ".join(models))
 

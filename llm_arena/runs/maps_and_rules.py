@@ -73,10 +73,14 @@ def start_warnings(start: State) -> list[str]:
     return problems
 
 
+def warn_of_start(map_name: str, start: State) -> None:
+    for problem in start_warnings(start):
+        warnings.warn(f"On the map {map_name}, {problem}.", InputWarning, stacklevel=2)
+
+
 def warn_of_map(name: str, game_map: GameMap, rules: Ruleset) -> None:
     """Where a map that was drawn beforehand is pointless, or does not go with the rules."""
-    for problem in start_warnings(new_state(game_map)):
-        warnings.warn(f"On the map {name}, {problem}.", InputWarning, stacklevel=2)
+    warn_of_start(name, new_state(game_map))
     held = game_map.board.features()
     if unused := [word for code, word in _FEATURES.items() if code in set(held) - rules.features]:
         text = f"These rules play the {listed(unused)} of the map {name} as plain ground."

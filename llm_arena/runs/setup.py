@@ -16,6 +16,7 @@ from llm_arena.runs.maps_and_rules import (
     map_choice,
     seeded_map,
     warn_of_map,
+    warn_of_start,
 )
 from llm_arena.runs.origins import BRINGS_ITS_OWN, Origin, read_origin
 from tactics_engine import EngineError, State, shuffled
@@ -110,6 +111,7 @@ def _continuation(
     start.max_turns = max_turns or recorded or min(start.turn + DEFAULT_MAX_TURNS, MAX_TURNS)
     if start.max_turns <= start.turn:
         raise InputError(f"That position is in turn {start.turn + 1}. Raise --max-turns.")
+    warn_of_start(map_name, start)
     return new_header(
         entrants,
         start,

@@ -216,3 +216,10 @@ def test_the_leaderboard_gives_each_entrants_lead_over_the_next(cli, tourney):
     rows = cli("leaderboard", result.dir)[1].partition("Ahead of")[2].splitlines()[1:3]
     names = [row.name for row in result.leaderboard.players]
     assert [row.split()[:2] for row in rows] == [names[:2], names[1:]]
+
+
+def test_a_pointless_start_is_warned_of_once(cli, tmp_path):
+    (tmp_path / "bare.csv").write_text("h_1,p,h_2")
+    for start in (["--map", "bare.csv", "--out", "first"], ["--from", "first", "--at", "0"]):
+        status, _, err = cli(*BOTS, "--max-turns", "1", *start)
+        assert (status, err.count("player 1 has no Building")) == (0, 1)
