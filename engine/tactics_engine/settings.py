@@ -15,7 +15,7 @@ def table(where: str, value: Any, keys: Collection[str]) -> dict[str, Any]:
     require(isinstance(value, Mapping), where, value, f"a table with keys from {', '.join(keys)}")
     spelt, entries = {key.lower(): key for key in keys}, {}
     for written, entry in value.items():
-        key = spelt.get(re.sub(r"[\s-]+", "_", str(word(written))))
+        key = spelt.get(plain_key(str(written)))
         if key is None:
             cure = f"Did you mean {nearest(str(written), keys)!r}?"
             if len(keys) <= 8:
@@ -25,6 +25,11 @@ def table(where: str, value: Any, keys: Collection[str]) -> dict[str, Any]:
             raise RulesError(f"{quote(key)} is given twice in {where}. Keep one.")
         entries[key] = entry
     return entries
+
+
+def plain_key(written: str) -> str:
+    """`Max-Turns` as `max_turns`."""
+    return re.sub(r"[\s-]+", "_", word(written))
 
 
 def word(value: Any) -> Any:

@@ -11,6 +11,7 @@ from typing import Any
 from llm_arena.errors import InputError
 from llm_arena.records.reading import check_depth, read_text, too_deep
 from tactics_engine.errors import quote
+from tactics_engine.settings import plain_key
 
 _MOST_DEPTH = 20
 # No token looks ahead past what it takes, or a long line would be read again from each place.
@@ -80,10 +81,9 @@ def _cure(text: str, error: str) -> str:
 
 
 def with_plain_keys(table: Mapping[str, Any], source: str) -> dict[str, Any]:
-    """`Max-Turns` as `max_turns`."""
     plain: dict[str, Any] = {}
     for written, value in table.items():
-        key = re.sub(r"[\s-]+", "_", written.strip().lower())
+        key = plain_key(written)
         if key in plain:
             raise InputError(f"{source} gives {quote(key)} twice. Keep one.")
         plain[key] = value
