@@ -76,8 +76,7 @@ def show(
             raise InputError("--at goes with a record.")
         header = set_up(["bot:greedy"] * 2, seed=0, rules=rules)
         prompter = Prompter(pack, header.limits, header.adjudication, memory)
-        view = mover_view(Game(header.opening()))
-        text = prompter.turn(view, ())
+        game = Game(header.opening())
     else:
         if rules is not None:
             raise InputError("A record brings its own rules. Drop --rules.")
@@ -85,8 +84,10 @@ def show(
         if not reveal:
             recording.keep_secret()
         game, prompter = recording.game_before(at), recording.prompter
-        view, text = mover_view(game), recording.turn_message(game)
+    view = mover_view(game)
     if system:
         text = f"{prompter.system(view)}\n\n{json.dumps(chat_format.tools(prompter.tools(view)))}"
+    else:
+        text = prompter.turn(view, ()) if replay is None else recording.turn_message(game)
     print(plain(text, keep="\n\t"), flush=True)
     console(stderr=True).print(f"{count(count_tokens(text), 'token')} ({ENCODING})")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from rich.console import Console
 
 from llm_arena.ratings import wording
-from llm_arena.ratings.board import Board, Leaderboard
+from llm_arena.ratings.board import Board, Difference, Leaderboard
 from llm_arena.terminal.tables import show_table
 from llm_arena.text import capital, plain
 
@@ -17,8 +17,9 @@ def show_leaderboard(out: Console, leaderboard: Leaderboard) -> None:
         label = f"Board {number}. " if len(leaderboard.boards) > 1 else ""
         out.print(f"\n{label}{capital(plain(board.title))}: {wording.scope(board)}", style="bold")
         show_table(out, *wording.standing_table(board), words={1})
-        _show_matrix(out, board)
-        _show_leads(out, board)
+        matrix = wording.matrix(board)
+        _show_matrix(out, board, matrix)
+        _show_leads(out, board, matrix)
         headings, rows = wording.usage_table(board.players)
         if rows:
             show_table(out, headings, rows, words={0, len(headings) - 1})
@@ -37,10 +38,10 @@ def show_warnings(alerts: Console, warnings: Iterable[str]) -> None:
         alerts.print(f"Warning: {plain(warning)}", style="yellow")
 
 
-def _show_leads(out: Console, board: Board) -> None:
+def _show_leads(out: Console, board: Board, matrix: list[list[Difference | None]]) -> None:
     """With two entrants, the standings say as much."""
     if board.sides == 2 and len(board.players) > 2:
-        pairs = (row[place] for place, row in enumerate(wording.matrix(board)[:-1], 1))
+        pairs = (row[place] for place, row in enumerate(matrix[:-1], 1))
         rows = [
             [
                 plain(p.name),
@@ -54,11 +55,8 @@ def _show_leads(out: Console, board: Board) -> None:
         show_table(out, ["Entrant", "Ahead of", "By", "95% interval"], rows, words={0, 1})
 
 
-def _show_matrix(out: Console, board: Board) -> None:
-    cells = [
-        [wording.record(pair) if pair and pair.games else "" for pair in row]
-        for row in wording.matrix(board)
-    ]
+def _show_matrix(out: Console, board: Board, matrix: list[list[Difference | None]]) -> None:
+    cells = [[wording.record(p) if p and p.games else "" for p in row] for row in matrix]
     room = sum(max(map(len, column)) + 2 for column in zip(*cells, strict=True)) + 20
     if len(cells) > _WIDEST_MATRIX or (out.is_terminal and room > out.width):
         out.print("\nThe head-to-head matrix is too wide to show. --html and --json have it.")
