@@ -25,7 +25,7 @@ from tactics_engine import Action, IllegalActionError, State, apply, legal_actio
 from tactics_engine.dice import Dice, LoadedDice, MedianDice
 from tactics_engine.legality import unit_masks
 from tactics_engine.maps.format import map_from_cells
-from tactics_engine.sieves import Outlook
+from tactics_engine.state import Outlook
 from tactics_engine.step import perform
 
 _ROUNDS = 5

@@ -9,11 +9,10 @@ from tactics_engine.maps.catalog import bundled_map
 from tactics_engine.maps.format import parse_map
 from tactics_engine.maps.generator import generate_map
 from tactics_engine.opening import new_state
-from tactics_engine.overrides import make_rules
+from tactics_engine.overrides import make_rules, shuffled
 from tactics_engine.refusals import IllegalActionError
 from tactics_engine.ruleset import Ruleset as Ruleset
 from tactics_engine.saves import load_state, save_state
-from tactics_engine.shuffling import shuffled
 from tactics_engine.state import State as State
 from tactics_engine.step import apply
 from tactics_engine.view import View as View

@@ -1,7 +1,8 @@
 """What the abilities do, and how a unit's action ends."""
 
 from tactics_engine.events import Event, Refreshed, UsedAbility
-from tactics_engine.state import ACTED, READY, State, Unit
+from tactics_engine.state import State
+from tactics_engine.units import ACTED, READY, Unit
 
 
 def use_ability(state: State, name: str, unit: Unit, target: Unit) -> list[Event]:

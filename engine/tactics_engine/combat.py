@@ -1,77 +1,146 @@
 """Attacks. The same two functions give a forecast its exact outcomes, and a hit its choices."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache
-from typing import NamedTuple, TypeVar
 
-from tactics_engine.board import FOREST
-from tactics_engine.damage import CERTAIN, Blow, harm
+from tactics_engine.board import FOREST, MOUNTAIN
 from tactics_engine.dice import Dice
+from tactics_engine.elimination import wound
 from tactics_engine.events import Attacked, Event
-from tactics_engine.grid import distance
-from tactics_engine.ranges import strikable
-from tactics_engine.state import State, Unit
-from tactics_engine.wounds import wound
+from tactics_engine.forecasts import CERTAIN, Forecast, Harm, Outcome
+from tactics_engine.grid import distance, tiles_in
+from tactics_engine.mechanic import Blow, DamageStep, Ratio
+from tactics_engine.state import State
+from tactics_engine.units import Unit
 
-K = TypeVar("K")
 Answer = tuple[Fraction, int, bool]  # its chance, the counter's damage, and whether it was evaded
 _UNANSWERED: tuple[Answer, ...] = ((CERTAIN, 0, False),)
 
 
-class Outcome(NamedTuple):
-    chance: Fraction
-    damage: int  # overkill included
-    target_hp: int
-    counter: int
-    attacker_hp: int
-    evaded: bool = False
+def attack_range(state: State, kind: str, tile: int) -> tuple[int, int]:
+    """The least and greatest distance at which a unit on that tile can strike one level with it."""
+    stats = state.rules.units[kind]
+    if stats.mountain_range and state.board.masks[MOUNTAIN] >> tile & 1:
+        return stats.near, stats.far + stats.mountain_range
+    return stats.near, stats.far
 
 
-class _Forecast(NamedTuple):
-    outcomes: tuple[Outcome, ...]
-    modifiers: tuple[str, ...]  # the damage steps that apply to the blow
+def height_bonus(state: State, kind: str, tile: int, target: int) -> int:
+    above = state.board.height(tile) - state.board.height(target)
+    return state.rules.extra_range(state.rules.units[kind], above)
 
 
-class Forecast(_Forecast):
-    """Everything that an attack can do. The chances add up to 1."""
-
-    # What may follow, such as a rout, with its chance. It is no third field, as callers unpack two.
-    sequels: tuple[tuple[str, Fraction], ...] = ()
-
-    def followed_by(self, sequels: Iterable[tuple[str, Fraction]]) -> "Forecast":
-        followed = Forecast(*self)
-        followed.sequels = tuple(sorted(add_up(sequels)))
-        return followed
-
-    @property
-    def varies(self) -> bool:
-        """Whether chance decides more than an evade."""
-        return sum(not each.evaded for each in self.outcomes) > 1
-
-    @property
-    def kills(self) -> Fraction:
-        return self.odds("target_hp").get(0, Fraction(0))
-
-    @property
-    def dies(self) -> Fraction:
-        return self.odds("attacker_hp").get(0, Fraction(0))
-
-    def odds(self, field: str) -> dict[int, Fraction]:
-        """The chance of each value of one field of the outcomes, the least first."""
-        return dict(sorted(add_up((getattr(each, field), each.chance) for each in self.outcomes)))
-
-    def mean(self, field: str) -> Fraction:
-        return sum((value * chance for value, chance in self.odds(field).items()), Fraction(0))
+def in_range(state: State, kind: str, tile: int, targets: int) -> int:
+    """Those of the targets that are near enough to attack."""
+    rules, grid = state.rules, state.board.grid
+    near, far = span = attack_range(state, kind, tile)
+    found = targets & grid.rings[span][tile]
+    if rules.aimers:
+        for target in tiles_in(targets & grid.ring(tile, near, rules.longest_range[kind]) ^ found):
+            apart = distance(grid.points[tile], grid.points[target])
+            found |= (apart <= far + height_bonus(state, kind, tile, target)) << target
+    return found
 
 
-def add_up(chances: Iterable[tuple[K, Fraction]]) -> list[tuple[K, Fraction]]:
-    """Each thing once, with the sum of its chances, in the order in which they first come."""
-    totals: dict[K, Fraction] = defaultdict(Fraction)
-    for key, chance in chances:
-        totals[key] += chance
-    return list(totals.items())
+def unblocked(state: State, explored: int, kind: str, tile: int, targets: int) -> int:
+    """Those of the targets that nothing stands in the way of."""
+    for mechanic in state.rules.aimers:
+        for target in tiles_in(targets):
+            targets ^= mechanic.blocks(state.board, explored, kind, tile, target) << target
+    return targets
+
+
+def strikable(state: State, kind: str, tile: int, targets: int) -> int:
+    """Those of the targets that a unit could attack, had its player explored everything."""
+    found = in_range(state, kind, tile, targets)
+    return unblocked(state, -1, kind, tile, found) if state.rules.aimers else found
+
+
+def _wounds(blow: Blow) -> Ratio | None:
+    return blow.striker.hp, blow.state.rules.units[blow.striker.kind].health
+
+
+def _counter(blow: Blow) -> Ratio | None:
+    return (blow.state.rules.counter_percent, 100) if blow.is_counter else None
+
+
+def _charge(blow: Blow) -> Ratio | None:
+    rules, trip = blow.state.rules, blow.striker.trip
+    if blow.is_counter or "charge" not in rules.units[blow.striker.kind].traits:
+        return None
+    return (100 + rules.charge_percent, 100) if trip and trip.run_up >= rules.charge_tiles else None
+
+
+def _flank(blow: Blow) -> Ratio | None:
+    state, striker = blow.state, blow.striker
+    if blow.is_counter or "flank" not in state.rules.units[striker.kind].traits:
+        return None
+    helpers = state.friends(striker.owner) & ~(1 << striker.tile)
+    flanked = helpers & state.board.grid.ring(blow.victim.tile, 1, 1)
+    return (100 + state.rules.flank_percent, 100) if flanked else None
+
+
+def _attack_buff(blow: Blow) -> Ratio | None:
+    if not blow.striker.attack_buff:
+        return None
+    return 100 + blow.state.rules.abilities["attack_buff"].amount, 100
+
+
+def _defence(blow: Blow) -> Ratio | None:
+    rules = blow.state.rules
+    absorbed = rules.defence_percent * rules.units[blow.victim.kind].defence
+    return 100 - min(rules.max_defence_percent, absorbed), 100
+
+
+def _defence_buff(blow: Blow) -> Ratio | None:
+    if not blow.victim.defence_buff:
+        return None
+    return 100 - blow.state.rules.abilities["defence_buff"].amount, 100
+
+
+_MULTIPLIERS: dict[str, Callable[[Blow], Ratio | None]] = {
+    "wounds": _wounds,
+    "counter": _counter,
+    "charge": _charge,
+    "flank": _flank,
+    "attack_buff": _attack_buff,
+    "defence": _defence,
+    "defence_buff": _defence_buff,
+}
+
+
+def multipliers(blow: Blow) -> list[tuple[DamageStep, Ratio]]:
+    """The steps that apply to a blow."""
+    rules, applied = blow.state.rules, []
+    for step in rules.damage_steps:
+        name = step.name
+        if name in _MULTIPLIERS:
+            ratio = _MULTIPLIERS[name](blow)
+        else:
+            ratio = rules.own_steps[name].multiplier(name, blow)
+        if ratio is not None:
+            applied.append((step, ratio))
+    return applied
+
+
+def fixed_damage(blow: Blow) -> tuple[int, tuple[str, ...]]:
+    """The damage where no dice decide it, and the names of the steps that apply."""
+    value, divisor = blow.state.rules.units[blow.striker.kind].attack_at(blow.distance), 1
+    names = []
+    for step, ratio in multipliers(blow):
+        names.append(step.name)
+        value, divisor = value * ratio[0], divisor * ratio[1]
+        if step.rounded:
+            value, divisor = max(step.at_least, value // divisor), 1
+    return value // divisor, tuple(names)
+
+
+def harm(blow: Blow) -> Harm:
+    if roller := blow.state.rules.roller:
+        return roller.roll(blow)
+    damage, modifiers = fixed_damage(blow)
+    return Harm(((CERTAIN, damage),), modifiers)
 
 
 def answers(state: State, attacker: Unit, target: Unit, left: int) -> Sequence[Answer]:

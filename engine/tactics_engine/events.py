@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any, ClassVar
 
 from tactics_engine.grid import Point
-from tactics_engine.state import UnitRef
+from tactics_engine.units import UnitRef
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 
 from tactics_engine.board import FOREST, HQ, MOUNTAIN
 from tactics_engine.grid import tiles_in
-from tactics_engine.state import Knowledge, State
+from tactics_engine.state import Knowledge, State, known_units
 
 
 def first_knowledge(state: State) -> Knowledge:
@@ -14,15 +14,6 @@ def first_knowledge(state: State) -> Knowledge:
         return Knowledge(everywhere, everywhere, everywhere, 0, (), {}, {})
     hqs = state.board.masks[HQ]
     return Knowledge(hqs, 0, 0, 0, tuple(held & hqs for held in state.holdings), {}, {})
-
-
-def known_units(state: State, seat: int) -> int:
-    """The tiles of all the units that a player knows of, its own included."""
-    everyone = sum(state.armies)
-    if not state.fog:
-        return everyone
-    knowledge = state.knowledge[seat]
-    return state.friends(seat) | everyone & (knowledge.spotted | knowledge.ambushers)
 
 
 def known_holdings(state: State, seat: int) -> Sequence[int]:

@@ -1,12 +1,11 @@
 """What is legal, as masks, and the check of one action, both through the sieves."""
 
 from tactics_engine.actions import END_TURN, IN_PLACE, RESIGN, Action
+from tactics_engine.combat import height_bonus
 from tactics_engine.grid import Point, distance
-from tactics_engine.ranges import height_bonus
 from tactics_engine.refusals import Code, Refusal
 from tactics_engine.sieves import (
     SIEVES,
-    Outlook,
     affordable,
     build_sites,
     restricted,
@@ -14,7 +13,8 @@ from tactics_engine.sieves import (
     target_range,
     unfit,
 )
-from tactics_engine.state import State, Unit
+from tactics_engine.state import Outlook, State
+from tactics_engine.units import Unit
 
 
 def unit_masks(outlook: Outlook, unit: Unit) -> dict[str, int]:

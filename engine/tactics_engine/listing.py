@@ -14,8 +14,9 @@ from tactics_engine.actions import END_TURN, IN_PLACE, RESIGN, Action
 from tactics_engine.board import BUILDING
 from tactics_engine.grid import Grid, Point, tiles_in
 from tactics_engine.legality import base_masks, site_mask, unit_masks
-from tactics_engine.sieves import Outlook, affordable, span
-from tactics_engine.state import READY, State, Unit
+from tactics_engine.sieves import affordable, span
+from tactics_engine.state import Outlook, State
+from tactics_engine.units import READY, Unit
 
 _action = partial(tuple.__new__, Action)  # from all four fields, at half the constructor's cost
 # All that a sieve reads of a unit other than the one that acts.

@@ -4,18 +4,17 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from tactics_engine import perils
 from tactics_engine.actions import IN_PLACE, Action
-from tactics_engine.combat import Forecast, Outcome, add_up, forecast
+from tactics_engine.combat import forecast, in_range, strikable
 from tactics_engine.dice import MedianDice
+from tactics_engine.forecasts import Forecast, Outcome, Peril, add_up, hp_after
 from tactics_engine.grid import Point, tiles_in
 from tactics_engine.legality import act_masks, unit_masks
-from tactics_engine.movement import going_among, known_routes
-from tactics_engine.ranges import in_range, strikable
+from tactics_engine.movement import along, going_among, known_routes
 from tactics_engine.routes import routes_from
-from tactics_engine.sieves import Outlook
-from tactics_engine.state import State, Unit
+from tactics_engine.state import Outlook, State
 from tactics_engine.step import apply
+from tactics_engine.units import Unit
 
 
 class Option(NamedTuple):
@@ -44,11 +43,11 @@ def after_move(state: State, unit: Unit, stand: Point) -> State:
     return moved
 
 
-def perils_to(state: State, unit: Unit, tile: int) -> tuple[perils.Peril, ...]:
+def perils_to(state: State, unit: Unit, tile: int) -> tuple[Peril, ...]:
     """On the route that the unit's player would plan to a tile within reach."""
     if not state.rules.perilous or tile == unit.tile:
         return ()
-    return perils.along(state, unit, known_routes(state, unit).to(tile))
+    return along(state, unit, known_routes(state, unit).to(tile))
 
 
 def forecast_after(state: State, unit: Unit, there: State, tile: int, target: Unit) -> Forecast:
@@ -60,7 +59,7 @@ def forecast_after(state: State, unit: Unit, there: State, tile: int, target: Un
     fallen = Forecast((Outcome(Fraction(1), 0, target.hp, 0, 0),), ())
     cases = [
         (chance, forecast(there, actor.with_hp(hp), target) if hp else fallen)
-        for hp, chance in perils.hp_after(unit.hp, unlucky).items()
+        for hp, chance in hp_after(unit.hp, unlucky).items()
     ]
     outcomes = add_up((o[1:], chance * o.chance) for chance, each in cases for o in each.outcomes)
     sequels = ((name, chance * p) for chance, each in cases for name, p in each.sequels)
@@ -112,7 +111,7 @@ def threatened(state: State, enemy: Unit) -> int:
     routes = routes_from(going, enemy.tile, land & ~others)
     mask = 0
     for tile in tiles_in(routes.reach & ~everyone | 1 << enemy.tile):
-        dangers = perils.along(state, enemy, routes.to(tile)) if routes.harmful >> tile & 1 else ()
-        if not dangers or max(perils.hp_after(enemy.hp, dangers)):
+        dangers = along(state, enemy, routes.to(tile)) if routes.harmful >> tile & 1 else ()
+        if not dangers or max(hp_after(enemy.hp, dangers)):
             mask |= strikable(state, enemy.kind, tile, land & ~mask)
     return mask

@@ -9,27 +9,27 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
+from tactics_engine.actions import Action
+from tactics_engine.board import Board
+from tactics_engine.dice import Dice
+from tactics_engine.events import Event
+from tactics_engine.forecasts import Harm, Outcome, Peril, Seizure
+from tactics_engine.refusals import Code
+from tactics_engine.routes import EIGHTHS, Going
+from tactics_engine.units import Unit, UnitType
+
 if TYPE_CHECKING:
-    from fractions import Fraction
+    from tactics_engine.ruleset import Ruleset
+    from tactics_engine.state import Outlook, State
 
-    from tactics_engine.actions import Action
-    from tactics_engine.board import Board
-    from tactics_engine.combat import Outcome
-    from tactics_engine.damage import Blow, Harm, Ratio
-    from tactics_engine.dice import Dice
-    from tactics_engine.events import Event
-    from tactics_engine.perils import Peril
-    from tactics_engine.refusals import Code
-    from tactics_engine.routes import Going
-    from tactics_engine.ruleset import Ruleset, UnitType
-    from tactics_engine.sieves import Outlook
-    from tactics_engine.state import State, Unit
-    from tactics_engine.structures import Seizure
 
-EIGHTHS = 8  # the parts of a movement point in which mechanics give costs
-Stages = Iterator[list["Event"]]  # every player looks again after each
+Ratio = tuple[int, int]
+
+
+Stages = Iterator[list[Event]]  # every player looks again after each
 Table = tuple[tuple[str, int], ...]  # a number for each unit or terrain code
 
 
@@ -41,6 +41,15 @@ class DamageStep:
     rounded: bool = True
     at_least: int = 0
     shift: int = 0  # its bonus to the striker's dice, which then stands in for the multiplier
+
+
+@dataclass(slots=True)
+class Blow:
+    state: State
+    striker: Unit
+    victim: Unit
+    distance: int
+    is_counter: bool
 
 
 class Tag(NamedTuple):

@@ -1,15 +1,21 @@
 """Where a unit can walk, by which route, and what happens when it does."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
+from tactics_engine.actions import Action
 from tactics_engine.board import Board
+from tactics_engine.dice import Dice
+from tactics_engine.elimination import hurt
 from tactics_engine.events import Ambushed, Cancelled, Event, Halted, Moved
-from tactics_engine.fog import known_holdings, known_units
+from tactics_engine.fog import known_holdings
+from tactics_engine.forecasts import Peril
 from tactics_engine.grid import distance
-from tactics_engine.routes import Going, Routes, going_for, routes_from
+from tactics_engine.routes import Going, Routes, routes_from
 from tactics_engine.ruleset import Ruleset
-from tactics_engine.state import State, Trip, Undo, Unit
+from tactics_engine.state import State, Undo, known_units
+from tactics_engine.units import Trip, Unit
 
 
 class Journey(NamedTuple):
@@ -18,6 +24,17 @@ class Journey(NamedTuple):
     route: Sequence[int]  # the tiles entered
     ambusher: Unit | None = None
     halted: bool = False
+
+
+@lru_cache(maxsize=256)
+def going_for(
+    rules: Ruleset, board: Board, kind: str, enemies: int, hostile: int, idle: int = 0
+) -> Going:
+    stats = rules.units[kind]
+    going = Going(board, stats, rules.step_scale, rules.step_costs, enemies, hostile, idle)
+    for mechanic in rules.mechanics:
+        mechanic.pave(going)
+    return going
 
 
 def reach(rules: Ruleset, board: Board, unit: Unit, ground: int, hostile: int = 0) -> int:
@@ -127,3 +144,30 @@ def cancel(state: State, unit: Unit) -> list[Event]:
     if state.undo:
         state.knowledge.update(state.undo.knowledge)
     return [Cancelled(unit.ref, state.units[origin].at)]
+
+
+def along(state: State, unit: Unit, route: Sequence[int]) -> tuple[Peril, ...]:
+    return tuple(
+        peril for each in state.rules.mechanics for peril in each.perils(state, unit, route)
+    )
+
+
+def of_action(state: State, action: Action) -> tuple[Peril, ...]:
+    """Those of a legal action that is about to be played."""
+    if action.kind != "move" or not state.rules.perilous:
+        return ()
+    assert action.source and action.target
+    unit, goal = state.unit_on(action.source), state.board.grid.tiles[action.target]
+    return along(state, unit, journey(state, unit, goal).route)
+
+
+def suffer(state: State, tile: int, perils: Sequence[Peril], dice: Dice) -> list[Event]:
+    unit = state.units[tile]
+    assert unit.trip
+    # Taking the move back would undo a wound, or offer a second roll.
+    state.units[tile] = unit._replace(trip=unit.trip._replace(eventful=True))
+    events: list[Event] = []
+    for cause, chance, damage in perils:
+        if tile in state.units and (chance == 1 or dice.roll([1 - chance, chance])):
+            events += hurt(state, state.units[tile], cause, damage)
+    return events

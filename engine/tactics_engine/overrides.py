@@ -4,16 +4,20 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from random import Random
 from typing import Any
 
 from tactics_engine.board import BUILDING, CLASSIC_LAND, HQ, TOWER
+from tactics_engine.dice import stream
 from tactics_engine.mechanic import Mechanic
 from tactics_engine.mechanics.catalog import VARIANTS, mechanics_to_dict, switch
-from tactics_engine.ruleset import CLASSIC, Ruleset, StructureType, UnitType
-from tactics_engine.settings import require, table, unit_codes, whole, word
-from tactics_engine.shuffling import SHUFFLE_PERCENT
+from tactics_engine.ruleset import CLASSIC, Ruleset, StructureType
+from tactics_engine.settings import LARGEST, require, table, unit_codes, whole, word
+from tactics_engine.units import UnitType
 
 SHUFFLED = "shuffled"
+SHUFFLE_PERCENT = 40
+_PRICE_STEP = 10
 RULE_SETS = (CLASSIC.name, *sorted(VARIANTS), SHUFFLED)
 DRAWN = "drawn_units"  # in a record of shuffled rules: `unit_data` as the game's seed made it
 _OF_VARIANTS = ("extends", "mechanics", "shuffle_percent", DRAWN)
@@ -149,3 +153,36 @@ def _move_costs(given: object) -> tuple[tuple[str, Fraction], ...]:
         require(cost > 0, f"terrain_move_cost.{code}", value, _COSTS)
         costs[code] = cost
     return tuple((code, costs[code]) for code in CLASSIC_LAND if costs.get(code, 1) != 1)
+
+
+def shuffled(rules: Ruleset, seed: int) -> Ruleset:
+    """The rules of the game with that seed. They keep no trace of it, since it decides the dice."""
+    if not rules.shuffle_percent:
+        return rules
+    usual, random = rules.unshuffled or rules.unit_types, stream(seed, "rules")
+    drawn = {unit.code: _draw(unit, rules.shuffle_percent, random) for unit in usual}
+    # Seat 1 starts without income, and must not lose its first turn to the prices.
+    cheapest = min((drawn[code] for code in rules.enabled_units), key=lambda unit: unit.cost)
+    if any(unit.cost <= rules.starting_gold for unit in usual if unit.code in rules.enabled_units):
+        drawn[cheapest.code] = replace(cheapest, cost=min(cheapest.cost, rules.starting_gold))
+    return replace(rules, unit_types=tuple(drawn.values()), unshuffled=usual)
+
+
+def _draw(unit: UnitType, percent: int, random: Random) -> UnitType:
+    def factor() -> int:
+        return 100 - percent + int(random.random() * (2 * percent + 1))
+
+    def scaled(value: int, by: int, step: int = 1) -> int:
+        nearest = (value * by + 50 * step) // (100 * step) * step
+        return value and min(LARGEST, max(1, nearest))
+
+    power = factor()  # one draw for both of a Mage's attacks
+    return replace(
+        unit,
+        attack=scaled(unit.attack, power),
+        ranged_attack=unit.ranged_attack and scaled(unit.ranged_attack, power),
+        cost=scaled(unit.cost, factor(), _PRICE_STEP),
+        health=scaled(unit.health, factor()),
+        movement=scaled(unit.movement, factor()),
+        defence=scaled(unit.defence, factor()),
+    )

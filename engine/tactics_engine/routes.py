@@ -1,39 +1,46 @@
 """What steps cost, and the best route to each tile."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from heapq import heappop, heappush
 from typing import NamedTuple
 
 from tactics_engine.board import Board
 from tactics_engine.grid import Lazy
-from tactics_engine.mechanic import EIGHTHS
-from tactics_engine.ruleset import Ruleset
+from tactics_engine.units import UnitType
 
 # From the tile left, the tile entered and the cost so far, the new cost. None forbids the step.
 Toll = Callable[[int, int, int], int | None]
+
+
+EIGHTHS = 8  # the parts of a movement point in which mechanics give costs
 
 
 class Going:
     """How the board is for one type of unit, among those enemy units and enemy structures."""
 
     def __init__(
-        self, rules: Ruleset, board: Board, kind: str, enemies: int, hostile: int, idle: int = 0
+        self,
+        board: Board,
+        stats: UnitType,
+        scale: int,
+        costs: Mapping[str, int],
+        enemies: int,
+        hostile: int,
+        idle: int,
     ) -> None:
-        self.board, self.stats = board, rules.units[kind]
+        self.board, self.stats = board, stats
         self.enemies, self.hostile = enemies, hostile
         self.idle = idle  # the enemies that are paralyzed
-        self.scale = rules.step_scale
+        self.scale = scale
         self.budget = self.stats.movement * self.scale
-        self.costs = dict(rules.step_costs)  # by terrain
+        self.costs = dict(costs)  # by terrain
         self.tolls: list[Toll] = []
         self.stops = 0  # entering one of these ends the move
         self.controlled = 0  # those of the stops that an enemy makes
         self.crossable = 0  # although an enemy stands there
         self.harmful = 0  # avoided where another route is within reach
         self.sure_first_step = False
-        for mechanic in rules.mechanics:
-            mechanic.pave(self)
         # For each tile, the neighbours that can be entered from it, and at what cost.
         self.exits: Lazy[int, dict[int, int]] = Lazy(self._exits)
 
@@ -55,9 +62,6 @@ class Going:
                 return None
             cost = raised
         return max(1, cost)
-
-
-going_for = lru_cache(maxsize=256)(Going)
 
 
 class _Path(NamedTuple):

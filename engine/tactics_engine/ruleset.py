@@ -7,30 +7,11 @@ from functools import cached_property
 from math import lcm
 
 from tactics_engine.board import BUILDING, HQ, MAX_HEIGHT, TOWER, WALKABLE
-from tactics_engine.mechanic import EIGHTHS, DamageStep, Mechanic, Tag
+from tactics_engine.mechanic import DamageStep, Mechanic, Tag
+from tactics_engine.routes import EIGHTHS
+from tactics_engine.units import UnitType
 
 GAME = "reinforce-tactics"
-
-
-@dataclass(frozen=True, kw_only=True)
-class UnitType:
-    code: str
-    name: str
-    cost: int
-    health: int
-    movement: int
-    attack: int
-    defence: int
-    vision: int = 3
-    near: int = 1
-    far: int = 1
-    ranged_attack: int | None = None  # replaces `attack` beyond distance 1
-    mountain_range: int = 0
-    abilities: tuple[str, ...] = ()  # actions that a player orders
-    traits: tuple[str, ...] = ()  # effects that apply by themselves
-
-    def attack_at(self, distance: int) -> int:
-        return self.attack if distance == 1 or self.ranged_attack is None else self.ranged_attack
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,7 +12,8 @@ from tactics_engine.maps.format import MAX_PLAYERS, MAX_SIDE
 from tactics_engine.opening import MAX_TURNS
 from tactics_engine.overrides import make_rules, rules_to_dict
 from tactics_engine.ruleset import GAME
-from tactics_engine.state import Knowledge, Phase, Result, State, Trip, Undo, Unit, UnitRef
+from tactics_engine.state import Knowledge, Result, State, Undo
+from tactics_engine.units import Phase, Trip, Unit, UnitRef
 
 SAVE_FORMAT = "tactics-save"
 SAVE_VERSION = 1

@@ -9,42 +9,12 @@ refusal gives nothing away.
 from collections.abc import Callable
 
 from tactics_engine.board import BUILDING
-from tactics_engine.fog import known_units
+from tactics_engine.combat import attack_range, in_range, unblocked
 from tactics_engine.grid import tiles_in
 from tactics_engine.movement import known_routes, reach
-from tactics_engine.ranges import attack_range, in_range, unblocked
 from tactics_engine.refusals import Code
-from tactics_engine.state import BUILT, READY, State, Unit
-
-
-class Outlook:
-    """The masks that all of the mover's sieves share."""
-
-    __slots__ = (
-        "cancellable", "enemies", "explored", "free", "friends", "ground", "held", "occupied",
-        "state",
-    )  # fmt: skip
-
-    def __init__(self, state: State) -> None:
-        seat, board = state.mover, state.board
-        self.state = state
-        friends = held = 0
-        for ally in state.teams[seat]:
-            friends |= state.armies[ally]
-            held |= state.holdings[ally]
-        self.friends, self.held = friends, held
-        if state.fog:
-            self.occupied = known_units(state, seat)
-            self.explored = state.knowledge[seat].explored
-            self.cancellable = 1 << state.undo.tile if state.undo else 0
-        else:
-            self.occupied = sum(state.armies)
-            self.explored = self.cancellable = board.grid.everywhere
-        self.enemies = self.occupied ^ friends
-        land = board.walkable & self.explored
-        self.ground = land ^ land & self.enemies  # to walk over
-        self.free = land ^ land & self.occupied  # to stop on
-
+from tactics_engine.state import Outlook, State
+from tactics_engine.units import BUILT, READY, Unit
 
 Sieve = Callable[[Outlook, str, Unit, int], int | Code]
 

@@ -6,113 +6,15 @@ shallow copies. Lists are indexed by seat, from 1; index 0 stands for nobody.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
+from tactics_engine.actions import Action
 from tactics_engine.board import Board
 from tactics_engine.grid import Point, tiles_in
 from tactics_engine.ruleset import Ruleset
-
-if TYPE_CHECKING:
-    from tactics_engine.listing import Listing
+from tactics_engine.units import Unit, UnitRef
 
 NOBODY = 0
-
-_new = tuple.__new__
-
-
-class Phase(StrEnum):
-    READY = "ready"
-    BUILT = "built"
-    ACTED = "acted"
-    FACED = "faced"  # it has also chosen its facing
-
-
-READY, BUILT, ACTED, FACED = Phase  # Python 3.11 is slow to look a member up on its class
-
-
-class UnitRef(NamedTuple):
-    """Which unit, and no more."""
-
-    owner: int
-    kind: str
-    number: int
-
-
-class Trip(NamedTuple):
-    """The move that a unit has made in its current action."""
-
-    origin: int
-    run_up: int  # the distance that counts towards a charge
-    enemies_in_view: int  # the attack snapshot
-    ambushed: bool
-    stopped_regeneration: bool
-    eventful: bool = False  # it was cut short or put the unit in peril, so it stands
-
-
-Cooldowns = tuple[tuple[str, int], ...]
-
-
-class Unit(NamedTuple):
-    owner: int
-    kind: str
-    number: int  # order of building; in a View, order of first sighting for others' units
-    tile: int
-    at: Point
-    hp: int
-    phase: Phase = Phase.READY
-    trip: Trip | None = None
-    hasted: bool = False
-    # Each counter holds the number of its owner's turn starts until the effect ends.
-    paralysis: int = 0
-    attack_buff: int = 0
-    defence_buff: int = 0
-    cooldowns: Cooldowns = ()
-    tags: tuple[tuple[str, str], ...] = ()  # what mechanics note on it, sorted
-
-    @property
-    def ref(self) -> UnitRef:
-        return _new(UnitRef, self[:3])
-
-    # These do what `_replace` would, at a fraction of its cost: every action calls some of them.
-    def moved(self, tile: int, at: Point, trip: Trip | None) -> "Unit":
-        return _new(Unit, (*self[:3], tile, at, self.hp, self.phase, trip, *self[8:]))
-
-    def in_phase(self, phase: Phase) -> "Unit":
-        """The unit between two actions: with no move made and no haste pending."""
-        return _new(Unit, (*self[:6], phase, None, False, *self[9:]))
-
-    def with_hp(self, hp: int) -> "Unit":
-        return _new(Unit, (*self[:5], hp, *self[6:]))
-
-    def with_counters(
-        self, paralysis: int, attack_buff: int, defence_buff: int, cooldowns: Cooldowns
-    ) -> "Unit":
-        return _new(Unit, (*self[:9], paralysis, attack_buff, defence_buff, cooldowns, self.tags))
-
-    def tag(self, name: str) -> str | None:
-        for key, value in self.tags:
-            if key == name:
-                return value
-        return None
-
-    def tagged(self, name: str, value: str | None) -> "Unit":
-        tags = [pair for pair in self.tags if pair[0] != name] + ([(name, value)] if value else [])
-        return _new(Unit, (*self[:-1], tuple(sorted(tags))))
-
-    def effects(self, mover: int) -> dict[str, int]:
-        """How many of its owner's turns each effect still covers, counting one in progress."""
-        return {
-            effect: counter - (self.owner != mover)
-            for effect in ("paralysis", "attack_buff", "defence_buff")
-            if (counter := getattr(self, effect))
-        }
-
-    def cooldown(self, ability: str) -> int:
-        for name, turns in self.cooldowns:
-            if name == ability:
-                return turns
-        return 0
 
 
 class Knowledge(NamedTuple):
@@ -139,6 +41,16 @@ class Result(NamedTuple):
     reason: str  # hq_capture, elimination, resignation or turn_limit
 
 
+class ActionCache(Protocol):
+    """One seat's legal actions, kept between calls of `legal_actions`. `listing.py` has it."""
+
+    rules: Ruleset
+    board: Board
+
+    def update(self, now: "Outlook") -> list[Action]:
+        """Bring the cache up to date with the position, and return the actions."""
+
+
 @dataclass(slots=True)
 class State:
     rules: Ruleset
@@ -163,7 +75,7 @@ class State:
     # What mechanics keep, by their names. Copies share it, so it is replaced and never changed.
     ledger: Mapping[str, Any] = field(default_factory=dict)
     # No part of the position: what `legal_actions` last found for each seat. A copy has none.
-    listings: dict[int, "Listing"] = field(default_factory=dict, compare=False, repr=False)
+    listings: dict[int, ActionCache] = field(default_factory=dict, compare=False, repr=False)
 
     def copy(self) -> "State":
         return State(
@@ -221,3 +133,41 @@ class State:
     def remove(self, unit: Unit) -> None:
         del self.units[unit.tile]
         self.armies[unit.owner] ^= 1 << unit.tile
+
+
+def known_units(state: State, seat: int) -> int:
+    """The tiles of all the units that a player knows of, its own included."""
+    everyone = sum(state.armies)
+    if not state.fog:
+        return everyone
+    knowledge = state.knowledge[seat]
+    return state.friends(seat) | everyone & (knowledge.spotted | knowledge.ambushers)
+
+
+class Outlook:
+    """The masks that all of the mover's sieves share."""
+
+    __slots__ = (
+        "cancellable", "enemies", "explored", "free", "friends", "ground", "held", "occupied",
+        "state",
+    )  # fmt: skip
+
+    def __init__(self, state: State) -> None:
+        seat, board = state.mover, state.board
+        self.state = state
+        friends = held = 0
+        for ally in state.teams[seat]:
+            friends |= state.armies[ally]
+            held |= state.holdings[ally]
+        self.friends, self.held = friends, held
+        if state.fog:
+            self.occupied = known_units(state, seat)
+            self.explored = state.knowledge[seat].explored
+            self.cancellable = 1 << state.undo.tile if state.undo else 0
+        else:
+            self.occupied = sum(state.armies)
+            self.explored = self.cancellable = board.grid.everywhere
+        self.enemies = self.occupied ^ friends
+        land = board.walkable & self.explored
+        self.ground = land ^ land & self.enemies  # to walk over
+        self.free = land ^ land & self.occupied  # to stop on

@@ -1,9 +1,9 @@
 """Applying an action to a position."""
 
-from tactics_engine import abilities, combat, movement, perils, structures, turns
+from tactics_engine import abilities, combat, movement, structures, turns
 from tactics_engine.actions import Action
 from tactics_engine.dice import Dice
-from tactics_engine.endings import eliminate
+from tactics_engine.elimination import eliminate
 from tactics_engine.events import Event, Moved, Waited
 from tactics_engine.fog import update_knowledge
 from tactics_engine.legality import check
@@ -67,10 +67,10 @@ def unfold(state: State, action: Action, dice: Dice) -> Stages:
     if owner := rules.own_tools.get(action.kind):
         yield from owner.carry_out(state, action, dice)
         return
-    dangers = perils.of_action(state, action)
+    dangers = movement.of_action(state, action)
     yield (events := _effects(state, action, dice))
     if dangers and isinstance(moved := events[0], Moved) and moved.end:
-        yield perils.suffer(state, state.board.grid.tiles[moved.end], dangers, dice)
+        yield movement.suffer(state, state.board.grid.tiles[moved.end], dangers, dice)
     for mechanic in rules.mechanics:
         if not state.result:
             yield from mechanic.after(state, action, events, dice)

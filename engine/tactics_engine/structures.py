@@ -2,16 +2,16 @@
 
 from fractions import Fraction
 from functools import lru_cache
-from typing import NamedTuple
 
 from tactics_engine.board import HQ
-from tactics_engine.endings import eliminate, finish
+from tactics_engine.elimination import eliminate, finish, hurt
 from tactics_engine.events import AutoHealed, Built, Earned, Event, Recovered, Seized
 from tactics_engine.fog import known_holdings
+from tactics_engine.forecasts import Seizure
 from tactics_engine.grid import distance, tiles_in
 from tactics_engine.ruleset import StructureType
-from tactics_engine.state import BUILT, NOBODY, State, Unit
-from tactics_engine.wounds import hurt
+from tactics_engine.state import NOBODY, State
+from tactics_engine.units import BUILT, Unit
 
 
 def structure_type(state: State, tile: int) -> StructureType:
@@ -39,11 +39,6 @@ def build(state: State, kind: str, tile: int) -> list[Event]:
     state.place(unit)
     state.regenerating &= ~(1 << tile)
     return [Built(unit.ref, at)]
-
-
-class Seizure(NamedTuple):
-    force: int  # what reaches the structure
-    shields: tuple[tuple[Unit, int], ...] = ()  # units that take the rest, and how much each
 
 
 def seizure(state: State, unit: Unit) -> Seizure:

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from tactics_engine import events as ev
-from tactics_engine.fog import known_units
 from tactics_engine.grid import Point, tiles_in
-from tactics_engine.state import State, Unit, UnitRef
+from tactics_engine.state import State, known_units
+from tactics_engine.units import Unit, UnitRef
 
 
 def tell(events: Iterable[ev.Event], before: State, after: State, seat: int) -> list[ev.Event]:

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 
 from tactics_engine import structures
-from tactics_engine.endings import finish
+from tactics_engine.elimination import finish
 from tactics_engine.events import Event, TurnStarted
-from tactics_engine.state import READY, State
+from tactics_engine.state import State
+from tactics_engine.units import READY
 
 
 def _ready_units(state: State) -> list[Event]:

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tactics_engine import combat, legality, listing, lookahead, structures
+from tactics_engine import legality, listing, lookahead, structures
 from tactics_engine.actions import Action
-from tactics_engine.fog import known_holdings, known_units
+from tactics_engine.fog import known_holdings
+from tactics_engine.forecasts import Forecast, Peril, Seizure
 from tactics_engine.grid import Point, tiles_in
-from tactics_engine.perils import Peril
 from tactics_engine.refusals import Code, IllegalActionError, Refusal
 from tactics_engine.ruleset import Ruleset
-from tactics_engine.sieves import Outlook, affordable
-from tactics_engine.state import READY, State, Undo, Unit, UnitRef
-from tactics_engine.structures import Seizure
+from tactics_engine.sieves import affordable
+from tactics_engine.state import Outlook, State, Undo, known_units
+from tactics_engine.units import READY, Unit, UnitRef
 
 
 class Structure(NamedTuple):
@@ -129,7 +129,7 @@ class View:
             return {}
         return {kind: state.board.grid.points_in(sites) for kind in affordable(state)}
 
-    def forecast(self, source: Point, stand: Point, target: Point) -> combat.Forecast:
+    def forecast(self, source: Point, stand: Point, target: Point) -> Forecast:
         """What the unit on `source` would do to `target` from `stand`, which may be its own tile.
 
         Raises IllegalActionError if the move or the attack would be refused.

@@ -8,11 +8,11 @@ from typing import Any, Literal
 from llm_arena.conversation import ToolCall
 from llm_arena.match.tools import TOOLS, ParsedCall
 from tactics_engine import Action, IllegalActionError, View
-from tactics_engine.combat import Forecast
 from tactics_engine.events import Event
+from tactics_engine.forecasts import Forecast
 from tactics_engine.grid import Point
 from tactics_engine.refusals import Code, Refusal
-from tactics_engine.state import READY, Unit
+from tactics_engine.units import READY, Unit
 
 QUESTIONS = ("forecast", "threats")
 _IDLE = {"wait", "cancel", "explore", "defend"}  # the last two add nothing to moves and attacks

@@ -9,15 +9,15 @@ from typing import NamedTuple
 from llm_arena.match.calls import active_units
 from tactics_engine import View
 from tactics_engine.board import UNEXPLORED
-from tactics_engine.combat import Forecast
 from tactics_engine.events import Event
+from tactics_engine.forecasts import Forecast
 from tactics_engine.grid import Point
 from tactics_engine.lookahead import Option
 from tactics_engine.mechanics.comeback import comeback_bonus
 from tactics_engine.mechanics.dormancy import Dormant, dormant
 from tactics_engine.mechanics.penalties import is_weakened
-from tactics_engine.state import Unit, UnitRef
 from tactics_engine.structures import structure_hp
+from tactics_engine.units import Unit, UnitRef
 from tactics_engine.view import Structure
 
 

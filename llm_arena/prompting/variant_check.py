@@ -14,9 +14,9 @@ from llm_arena.prompting.checks import blocks_of
 from llm_arena.prompting.packs import Pack, PackError
 from llm_arena.prompting.prompter import Prompter
 from tactics_engine import State, View
-from tactics_engine.combat import Forecast, Outcome
+from tactics_engine.forecasts import Forecast, Outcome
 from tactics_engine.grid import tiles_in
-from tactics_engine.state import Unit
+from tactics_engine.units import Unit
 from tactics_engine.view import view_of
 
 

@@ -10,7 +10,7 @@ from tactics_engine.dice import pick
 from tactics_engine.fog import update_knowledge
 from tactics_engine.grid import Point, distance, tiles_in
 from tactics_engine.maps.format import map_from_cells
-from tactics_engine.state import Unit
+from tactics_engine.units import Unit
 
 WIDTH, HEIGHT = 7, 6
 _GROUND = [PLAIN] * 11 + [WATER] * 5 + [MOUNTAIN] * 2 + [FOREST] * 2

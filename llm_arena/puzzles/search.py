@@ -8,13 +8,14 @@ from llm_arena.match.outcome import Goal
 from tactics_engine import Action, EngineError, State, apply, legal_actions
 from tactics_engine.actions import END_TURN
 from tactics_engine.board import HQ
+from tactics_engine.combat import attack_range
 from tactics_engine.dice import LoadedDice, MedianDice
 from tactics_engine.grid import tiles_in
 from tactics_engine.legality import check, move_mask
-from tactics_engine.ranges import attack_range
-from tactics_engine.sieves import Outlook, unfit
-from tactics_engine.state import Unit
+from tactics_engine.sieves import unfit
+from tactics_engine.state import Outlook
 from tactics_engine.step import perform
+from tactics_engine.units import Unit
 
 Line = tuple[Action, ...]
 Ban = Callable[[State, Action], bool]  # given the position before the action

@@ -12,7 +12,7 @@ from tactics_engine import events as ev
 from tactics_engine.dice import LoadedDice
 from tactics_engine.maps.format import map_from_cells
 from tactics_engine.opening import new_state
-from tactics_engine.state import Unit, UnitRef
+from tactics_engine.units import Unit, UnitRef
 
 _SCHEMA = 3
 _ACTOR_FIELD = {

@@ -13,10 +13,11 @@ from llm_arena.records.handwritten import with_plain_keys
 from llm_arena.records.reading import blaming
 from tactics_engine import EngineError, State, load_state, make_rules, new_state, save_state
 from tactics_engine.errors import quote
-from tactics_engine.fog import known_units, update_knowledge
+from tactics_engine.fog import update_knowledge
 from tactics_engine.maps.format import GameMap
-from tactics_engine.state import ACTED, Trip, Unit
+from tactics_engine.state import known_units
 from tactics_engine.structures import set_hp, structure_type
+from tactics_engine.units import ACTED, Trip, Unit
 
 _WINDOW, _BORDER = 20, 2  # upstream pads a map to that size, and then puts a border round it
 _FOLDERS_UP = 3  # in which a save's map is looked for

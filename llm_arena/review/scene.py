@@ -9,7 +9,8 @@ from tactics_engine.grid import Point
 from tactics_engine.mechanics.comeback import comeback_bonus
 from tactics_engine.mechanics.dormancy import dormant
 from tactics_engine.mechanics.penalties import is_weakened
-from tactics_engine.state import NOBODY, Phase, Unit, UnitRef
+from tactics_engine.state import NOBODY
+from tactics_engine.units import Phase, Unit, UnitRef
 from tactics_engine.view import view_of
 
 SPECTATOR = NOBODY  # sees the true board

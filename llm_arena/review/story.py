@@ -6,7 +6,7 @@ from llm_arena.review.scene import Scene
 from llm_arena.text import capital, count, spaced, where
 from tactics_engine import events as ev
 from tactics_engine.grid import Point
-from tactics_engine.state import UnitRef
+from tactics_engine.units import UnitRef
 
 _CAUSES = {
     "dangerous_terrain": "on dangerous ground",

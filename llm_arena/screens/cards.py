@@ -8,11 +8,10 @@ from llm_arena.review.scene import TERRAIN_NAMES, Scene
 from llm_arena.screens import rulebook
 from llm_arena.screens.tiles import seat_style
 from llm_arena.text import capital, count, percent, spaced, where
-from tactics_engine.combat import Forecast
+from tactics_engine.forecasts import Forecast, Peril, hp_after
 from tactics_engine.grid import Point
-from tactics_engine.perils import Peril, hp_after
-from tactics_engine.state import Unit
 from tactics_engine.structures import structure_hp
+from tactics_engine.units import Unit
 
 _ALWAYS_APPLIED = ("defence", "wounds")
 _SEQUELS = {"target_routed": "to rout it", "attacker_routed": "that yours is routed"}

@@ -13,9 +13,8 @@ from tactics_engine import Action, View
 from tactics_engine.grid import Point, distance
 from tactics_engine.lookahead import Option
 from tactics_engine.mechanics.facing import DIRECTIONS, FACING
-from tactics_engine.ruleset import UnitType
-from tactics_engine.state import Unit
 from tactics_engine.structures import structure_hp
+from tactics_engine.units import Unit, UnitType
 
 _ORDERS = {
     "explore": ("Explore", "It scouts now, and in each turn in which you leave it alone."),

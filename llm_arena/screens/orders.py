@@ -22,7 +22,7 @@ from tactics_engine.grid import Point
 from tactics_engine.lookahead import Option
 from tactics_engine.mechanics.standing_orders import ORDER
 from tactics_engine.refusals import Code, Refusal
-from tactics_engine.state import READY, Unit
+from tactics_engine.units import READY, Unit
 
 # The engine's causes, where they would speak of the person as "the player".
 _CAUSES = {

@@ -8,10 +8,9 @@ from llm_arena.review.scene import TERRAIN_NAMES
 from llm_arena.text import capital, count, spaced
 from tactics_engine import Ruleset, State
 from tactics_engine.board import DANGER, FOREST, MOUNTAIN, RIVER, UNEXPLORED
-from tactics_engine.mechanic import EIGHTHS
-from tactics_engine.mechanics.terrain_costs import Eighths
-from tactics_engine.mechanics.terrain_defence import TerrainDefence
-from tactics_engine.ruleset import UnitType
+from tactics_engine.mechanics.terrain import Eighths, TerrainDefence
+from tactics_engine.routes import EIGHTHS
+from tactics_engine.units import UnitType
 from tactics_engine.view import view_of
 
 Section = tuple[str, list[str]]

@@ -14,7 +14,7 @@ from rich.style import Style
 from llm_arena.review.scene import Scene
 from llm_arena.text import RAISED_DIGITS
 from tactics_engine.grid import Point
-from tactics_engine.state import Unit
+from tactics_engine.units import Unit
 
 
 class TileSize(NamedTuple):

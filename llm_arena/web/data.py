@@ -8,7 +8,8 @@ from llm_arena.review.scene import SPECTATOR, TERRAIN_NAMES
 from llm_arena.text import plain
 from llm_arena.web.frames import frames
 from tactics_engine.board import HEIGHTS
-from tactics_engine.ruleset import StructureType, UnitType
+from tactics_engine.ruleset import StructureType
+from tactics_engine.units import UnitType
 
 
 def page_data(review: Review) -> dict[str, Any]:

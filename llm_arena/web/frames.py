@@ -14,8 +14,8 @@ from llm_arena.text import capital
 from tactics_engine.grid import tiles_in
 from tactics_engine.mechanics.comeback import comeback_bonus
 from tactics_engine.mechanics.dormancy import dormant
-from tactics_engine.state import Unit
 from tactics_engine.structures import structure_hp
+from tactics_engine.units import Unit
 
 Frame = dict[str, Any]
 

@@ -8,7 +8,7 @@ import pytest
 
 from llm_arena.match import calls
 from llm_arena.match.tools import parse
-from tactics_engine import Action, Game, SeededDice, fog, game, legal_actions, sieves, view
+from tactics_engine import Action, Game, SeededDice, fog, game, legal_actions, view
 from tactics_engine.actions import END_TURN
 from tactics_engine.dice import LoadedDice
 from tests.support.positions import position
@@ -205,5 +205,5 @@ def test_the_comparison_catches_options_that_avoid_hidden_enemies(monkeypatch):
         return all_received(position(" ".join(row), fog=True, explored=True), 1)
 
     assert options(3) == options(5)
-    monkeypatch.setattr(sieves, "known_units", everyone)
+    monkeypatch.setattr("tactics_engine.state.known_units", everyone)
     assert options(3) != options(5)

@@ -23,7 +23,7 @@ from tactics_engine.dice import LoadedDice, MedianDice
 from tactics_engine.events import Event
 from tactics_engine.legality import check
 from tactics_engine.sieves import SIEVES
-from tactics_engine.state import Phase
+from tactics_engine.units import Phase
 from tests.support.random_games import MIXTURE, VARIANTS, opening, random_game, some_action
 
 IDLE = {"move", "wait", "cancel"}

@@ -4,8 +4,8 @@ from tactics_engine import Action, Game, IllegalActionError, make_rules, new_sta
 from tactics_engine.dice import LoadedDice
 from tactics_engine.fog import update_knowledge
 from tactics_engine.maps.format import map_from_cells
-from tactics_engine.state import Unit
 from tactics_engine.structures import structure_hp
+from tactics_engine.units import Unit
 
 
 def position(

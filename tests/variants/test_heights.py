@@ -2,7 +2,7 @@ from itertools import product
 
 import pytest
 
-from tactics_engine.ranges import strikable
+from tactics_engine.combat import strikable
 from tests.support.positions import position, types, under
 
 # An attack of 100 against no defence shows each multiplier as it is.

@@ -1,7 +1,7 @@
 import pytest
 
 from tactics_engine import make_rules
-from tactics_engine.routes import going_for
+from tactics_engine.movement import going_for
 from tests.support.positions import position, types, under
 
 

@@ -17,8 +17,8 @@ from tactics_engine import (
 )
 from tactics_engine.grid import tiles_in
 from tactics_engine.mechanics.catalog import MECHANICS, VARIANTS
+from tactics_engine.movement import going_for
 from tactics_engine.overrides import rules_to_dict
-from tactics_engine.routes import going_for
 from tactics_engine.ruleset import CLASSIC
 from tests.support.positions import position, under
 

@@ -6,21 +6,104 @@ axis: all walking distances between structures are then the same for each player
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from random import Random
 
-from tactics_engine.board import BUILDING, FOREST, HQ, MOUNTAIN, OCEAN, PLAIN, ROAD, TOWER, WATER
+from tactics_engine.board import (
+    BUILDING,
+    DANGER,
+    FOREST,
+    HEIGHTS,
+    HQ,
+    MAX_HEIGHT,
+    MOUNTAIN,
+    MOUNTAIN_HEIGHT,
+    OCEAN,
+    PLAIN,
+    RIVER,
+    ROAD,
+    SWAMP,
+    TOWER,
+    WATER,
+)
 from tactics_engine.dice import pick, stream
 from tactics_engine.errors import MapError
 from tactics_engine.grid import Point, distance
-from tactics_engine.maps.features import add_features
-from tactics_engine.maps.format import MAX_SIDE, GameMap
-from tactics_engine.maps.sketch import Sketch
+from tactics_engine.maps.format import MAX_SIDE, GameMap, map_from_cells
 from tactics_engine.ruleset import CLASSIC, Ruleset
 
 _DEFAULT_SIZE = {2: 13, 3: 17, 4: 15}
 _LEAST_SIZE = {2: 7, 3: 13, 4: 10}
 _COVER = ((FOREST, 0.13), (MOUNTAIN, 0.07), (WATER, 0.11))
+_PATCHES = {SWAMP: 0.10, DANGER: 0.14}  # shares of the plain ground
+_TILES_A_HILL = 28
+_PEAKS = (2, 3, 3, 4)
+
+
+class Sketch:
+    """A square of cells on which every stroke is repeated for each player."""
+
+    def __init__(self, size: int, images: Callable[[Point], list[tuple[Point, int]]]) -> None:
+        self.size = size
+        self.images = images
+        self.cells = {(x, y): PLAIN for y in range(size) for x in range(size)}
+        self.heights: dict[Point, int] = {}
+
+    def draw(self, point: Point, code: str, owned: bool = False) -> None:
+        for image, seat in self.images(point):
+            self.cells[image] = f"{code}_{seat}" if owned else code
+
+    def free(self, points: Iterable[Point]) -> list[Point]:
+        return [point for point in points if self.cells.get(point) == PLAIN]
+
+    def scatter(self, random: Random, code: str, share: float, plain: list[Point]) -> None:
+        """Cover a share of `plain` with clumps, leaving out any water that would cut the land."""
+        wanted = int(len(plain) * share)
+        point = pick(random, plain)
+        for _ in range(len(plain)):
+            if wanted <= 0:
+                break
+            near = self.free(around(point)[::2])
+            point = pick(random, near if near and random.random() < 0.6 else plain)
+            images = [image for image, _ in self.images(point)]
+            if self.free([point, *images]) != [point, *images]:
+                continue
+            if code == WATER and not self.can_bar(images):
+                continue
+            self.draw(point, code)
+            wanted -= len(set(images))
+
+    def can_bar(self, points: list[Point], barred: Collection[Point] = ()) -> bool:
+        """Whether the land surely stays in one piece if these too cannot be crossed."""
+        for index, point in enumerate(points):
+            ring = around(point)
+            cells = [self.cells.get(each, OCEAN) for each in ring]
+            land = [
+                cell not in (WATER, OCEAN) and each not in barred and each not in points[:index]
+                for each, cell in zip(ring, cells, strict=True)
+            ]
+            shores = sum(land[side] and not land[side - 1] for side in range(8))
+            # With one unbroken shore, any walk through the point can go round it instead.
+            if shores > 1 or any("_" in cell for cell in cells):
+                return False
+        return True
+
+    def to_map(self) -> GameMap:
+        def written(point: Point) -> str:
+            return self.cells[point] + (f"^{self.heights[point]}" if point in self.heights else "")
+
+        side = range(self.size)
+        rows = [[written((x, y)) for x in side] for y in side]
+        return map_from_cells([row for row in rows if set(row) != {OCEAN}])
+
+
+def around(point: Point) -> list[Point]:
+    """The eight neighbours, clockwise from above."""
+    x, y = point
+    return [
+        (x, y - 1), (x + 1, y - 1), (x + 1, y), (x + 1, y + 1),
+        (x, y + 1), (x - 1, y + 1), (x - 1, y), (x - 1, y - 1),
+    ]  # fmt: skip
 
 
 def generate_map(
@@ -120,3 +203,56 @@ def _three_arms(random: Random, size: int) -> Sketch:
     for x in range(pick(random, [3, 4]) + 1, hub, 3):
         sketch.draw((x, hub), TOWER)
     return sketch
+
+
+def add_features(sketch: Sketch, seed: int, features: Collection[str]) -> None:
+    if RIVER in features:
+        _river(sketch, stream(seed, "map:river"))
+    for code, share in _PATCHES.items():
+        if code in features:
+            sketch.scatter(stream(seed, f"map:{code}"), code, share, sketch.free(sketch.cells))
+    if HEIGHTS in features:
+        _hills(sketch, stream(seed, "map:heights"))
+
+
+def _river(sketch: Sketch, random: Random) -> None:
+    """It winds across the first seat's way to the centre. Roads bridge it."""
+    hq = next(point for point, cell in sketch.cells.items() if cell == "h_1")
+    centre = sketch.size // 2
+    source = (hq[0] + 2 * centre) // 3, (hq[1] + 2 * centre) // 3
+    course = [source]
+    for bends in ([(0, -1), (0, -1), (1, 0)], [(0, 1), (0, 1), (-1, 0)]):
+        x, y = source
+        for _ in range(sketch.size // 3 + 1):
+            dx, dy = pick(random, bends)
+            course.append((x := x + dx, y := y + dy))
+    for point in course:
+        cells = {sketch.cells.get(image, OCEAN) for image, _ in sketch.images(point)}
+        if point in sketch.cells and cells <= {PLAIN, FOREST}:
+            sketch.draw(point, RIVER)
+
+
+def _hills(sketch: Sketch, random: Random) -> None:
+    """Slopes of one step, so that every unit can reach every structure; mountains are cliffs."""
+    land = [point for point, cell in sketch.cells.items() if cell not in (WATER, OCEAN)]
+    ground = dict.fromkeys(sketch.cells, 0)
+    copies = len({seat for _, seat in sketch.images(land[0])})
+    for _ in range(max(1, len(land) // (_TILES_A_HILL * copies))):
+        top, peak = pick(random, land), pick(random, _PEAKS)
+        for centre, _ in sketch.images(top):
+            for dx in range(-peak, peak + 1):
+                for dy in range(-peak, peak + 1):
+                    if (point := (centre[0] + dx, centre[1] + dy)) in ground:
+                        rise = min(peak, peak + 1 - distance(point, centre))
+                        ground[point] = max(ground[point], rise)
+    sketch.heights = {point: ground[point] for point in land}
+    barred: set[Point] = set()
+    for point in land:
+        if sketch.cells[point] == MOUNTAIN and point not in barred:
+            twins = list(dict.fromkeys(image for image, _ in sketch.images(point)))
+            if sketch.can_bar(twins, barred):
+                barred.update(twins)
+            elif all(ground.get(each, MAX_HEIGHT) >= ground[point] for each in around(point)[::2]):
+                sketch.heights[point] += 1  # the way leads over it, so it is no cliff
+    for point in barred:
+        sketch.heights[point] = min(MAX_HEIGHT, ground[point] + MOUNTAIN_HEIGHT)

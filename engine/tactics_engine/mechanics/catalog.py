@@ -6,23 +6,21 @@ from typing import Any
 
 from tactics_engine import settings
 from tactics_engine.mechanic import Mechanic
-from tactics_engine.mechanics import control, elevation, hazards, penalties, terrain_costs
+from tactics_engine.mechanics import control, elevation, hazards, penalties, terrain
 from tactics_engine.mechanics.comeback import Comeback
 from tactics_engine.mechanics.dice_pools import DicePools
 from tactics_engine.mechanics.discipline import Discipline
 from tactics_engine.mechanics.dormancy import Dormancy
 from tactics_engine.mechanics.facing import Facing
 from tactics_engine.mechanics.garrison import Garrison
-from tactics_engine.mechanics.line_of_sight import LineOfSight
 from tactics_engine.mechanics.standing_orders import StandingOrders
-from tactics_engine.mechanics.terrain_defence import TerrainDefence
 
 # They apply in this order, whatever a file's. Costs are set before they are scaled, the comeback
 # bonus comes off a seizure before a garrison takes it, and units turn once they have all moved.
 VARIANTS: Mapping[str, tuple[Mechanic, ...]] = {
     "march": (
-        terrain_costs.Eighths(), terrain_costs.FirstStep(), terrain_costs.Rivers(),
-        terrain_costs.Flying(), terrain_costs.Scout(), terrain_costs.MasterScout(),
+        terrain.Eighths(), terrain.FirstStep(), terrain.Rivers(),
+        terrain.Flying(), terrain.Scout(), terrain.MasterScout(),
         control.EnemyRoads(), control.Outposts(), control.ZoneOfControl(), StandingOrders(),
     ),
     "wartiles": (
@@ -31,7 +29,7 @@ VARIANTS: Mapping[str, tuple[Mechanic, ...]] = {
     ),
     "heights": (
         Facing(), elevation.HighGround(), elevation.Climbing(), elevation.HeightRange(),
-        LineOfSight(), TerrainDefence(),
+        elevation.LineOfSight(), terrain.TerrainDefence(),
     ),
     "attrition": (Comeback(), hazards.PassThrough(), Garrison(), Dormancy()),
 }  # fmt: skip

@@ -6,10 +6,10 @@ The bonuses are set as each turn starts, and told to all: damage would give them
 from dataclasses import dataclass
 from typing import Any
 
-from tactics_engine.damage import Blow, Ratio
-from tactics_engine.mechanic import DamageStep, Mechanic, number
-from tactics_engine.state import State, Unit
-from tactics_engine.structures import Seizure
+from tactics_engine.forecasts import Seizure
+from tactics_engine.mechanic import Blow, DamageStep, Mechanic, Ratio, number
+from tactics_engine.state import State
+from tactics_engine.units import Unit
 
 
 @dataclass(frozen=True)

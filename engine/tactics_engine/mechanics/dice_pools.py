@@ -5,10 +5,10 @@ from fractions import Fraction
 from functools import lru_cache
 from math import comb
 
-from tactics_engine.combat import add_up
-from tactics_engine.damage import Blow, Harm, multipliers
+from tactics_engine.combat import multipliers
 from tactics_engine.errors import RulesError
-from tactics_engine.mechanic import Mechanic, number
+from tactics_engine.forecasts import Harm, add_up
+from tactics_engine.mechanic import Blow, Mechanic, number
 from tactics_engine.ruleset import Ruleset
 
 MOST_DICE = 40

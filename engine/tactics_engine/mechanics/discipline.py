@@ -5,9 +5,9 @@ from fractions import Fraction
 from typing import ClassVar
 
 from tactics_engine.actions import END_TURN, Action
-from tactics_engine.combat import Outcome
 from tactics_engine.dice import Dice
 from tactics_engine.events import Attacked, Event, Obeyed, TookTest
+from tactics_engine.forecasts import Outcome
 from tactics_engine.grid import distance, tiles_in
 from tactics_engine.legality import move_mask
 from tactics_engine.mechanic import Mechanic, Stages, Table, Tag, table
@@ -15,9 +15,10 @@ from tactics_engine.mechanics.penalties import is_weakened
 from tactics_engine.movement import known_routes
 from tactics_engine.refusals import Code
 from tactics_engine.ruleset import Ruleset
-from tactics_engine.sieves import Outlook, unfit
-from tactics_engine.state import State, Unit
+from tactics_engine.sieves import unfit
+from tactics_engine.state import Outlook, State
 from tactics_engine.step import unfold
+from tactics_engine.units import Unit
 
 ROUTED, NEXT_TURN, THIS_TURN = "routed", "next turn", "this turn"
 _VALUES = {"W": 4, "M": 3, "C": 3, "A": 3, "K": 5, "R": 3, "S": 3, "B": 4}

@@ -8,9 +8,9 @@ from tactics_engine.events import Decayed, Event, Occupied
 from tactics_engine.grid import Point, tiles_in
 from tactics_engine.mechanic import Mechanic, number
 from tactics_engine.refusals import Code
-from tactics_engine.sieves import Outlook
-from tactics_engine.state import NOBODY, State, Unit
+from tactics_engine.state import NOBODY, Outlook, State
 from tactics_engine.structures import capture, set_hp, structure_type
+from tactics_engine.units import Unit
 
 
 class Dormant(NamedTuple):

@@ -5,14 +5,13 @@ from typing import ClassVar
 
 from tactics_engine.abilities import spend_action
 from tactics_engine.actions import END_TURN, Action
-from tactics_engine.damage import Blow, Ratio
 from tactics_engine.dice import Dice
 from tactics_engine.events import Event, Faced
 from tactics_engine.grid import Point
-from tactics_engine.mechanic import DamageStep, Mechanic, Stages, Tag, number
+from tactics_engine.mechanic import Blow, DamageStep, Mechanic, Ratio, Stages, Tag, number
 from tactics_engine.refusals import Code
-from tactics_engine.sieves import Outlook
-from tactics_engine.state import FACED, READY, State, Unit
+from tactics_engine.state import Outlook, State
+from tactics_engine.units import FACED, READY, Unit
 
 FACING = "facing"
 DIRECTIONS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}

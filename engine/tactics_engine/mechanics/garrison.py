@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 from tactics_engine.events import Event
+from tactics_engine.forecasts import Seizure
 from tactics_engine.grid import tiles_in
 from tactics_engine.mechanic import Mechanic, number
-from tactics_engine.state import NOBODY, State, Unit
-from tactics_engine.structures import Seizure, recover, structure_type
+from tactics_engine.state import NOBODY, State
+from tactics_engine.structures import recover, structure_type
+from tactics_engine.units import Unit
 
 
 @dataclass(frozen=True)

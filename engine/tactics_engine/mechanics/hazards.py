@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from tactics_engine.board import DANGER
-from tactics_engine.damage import CERTAIN, Blow, fixed_damage
-from tactics_engine.mechanic import Mechanic, number
+from tactics_engine.combat import fixed_damage
+from tactics_engine.forecasts import CERTAIN, Peril
+from tactics_engine.mechanic import Blow, Mechanic, number
 from tactics_engine.mechanics.dice_pools import HP_A_WOUND
-from tactics_engine.perils import Peril
 from tactics_engine.routes import Going
-from tactics_engine.state import State, Unit
+from tactics_engine.state import State
+from tactics_engine.units import Unit
 
 
 @dataclass(frozen=True)

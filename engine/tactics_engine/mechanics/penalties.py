@@ -6,11 +6,10 @@ That turns a die's chance from a half to a third, so without dice it takes a thi
 from dataclasses import dataclass
 
 from tactics_engine.board import FOREST
-from tactics_engine.damage import Blow, Ratio
-from tactics_engine.mechanic import DamageStep, Mechanic
-from tactics_engine.ranges import attack_range
+from tactics_engine.combat import attack_range
+from tactics_engine.mechanic import Blow, DamageStep, Mechanic, Ratio
 from tactics_engine.ruleset import Ruleset
-from tactics_engine.state import Unit
+from tactics_engine.units import Unit
 
 
 @dataclass(frozen=True)

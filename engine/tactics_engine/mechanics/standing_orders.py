@@ -13,9 +13,10 @@ from tactics_engine.legality import act_masks, move_mask
 from tactics_engine.mechanic import Mechanic, Stages, Tag
 from tactics_engine.movement import known_routes
 from tactics_engine.refusals import Code
-from tactics_engine.sieves import Outlook, unfit
-from tactics_engine.state import State, Unit
+from tactics_engine.sieves import unfit
+from tactics_engine.state import Outlook, State
 from tactics_engine.step import unfold
+from tactics_engine.units import Unit
 
 ORDER, EXPLORE, DEFEND = "order", "explore", "defend"
 

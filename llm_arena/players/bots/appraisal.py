@@ -5,7 +5,7 @@ from llm_arena.players.bots.planner import Planner
 from llm_arena.players.bots.situation import Fighter
 from llm_arena.players.bots.skirmish import Side, Skirmish
 from tactics_engine.grid import tiles_in
-from tactics_engine.state import BUILT, Unit
+from tactics_engine.units import BUILT, Unit
 
 _WIN = 1_000_000
 _WIPEOUT = 20_000  # for a reply that could take the last unit, and so the game

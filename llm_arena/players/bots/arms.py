@@ -11,7 +11,7 @@ from tactics_engine import Ruleset, State
 from tactics_engine.board import MOUNTAIN, PLAIN, Board
 from tactics_engine.grid import Grid, Lazy
 from tactics_engine.ruleset import CLASSIC
-from tactics_engine.state import Trip, Unit
+from tactics_engine.units import Trip, Unit
 
 # A unit as far as a blow depends on it: its type, its two buffs, and its HP if wounds weaken it.
 Profile = tuple[str, bool, bool, int]

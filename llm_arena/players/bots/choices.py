@@ -9,8 +9,8 @@ from llm_arena.players.bots.ground import Ground
 from llm_arena.players.bots.situation import Fighter, Situation
 from tactics_engine.grid import tiles_in
 from tactics_engine.sieves import restricted
-from tactics_engine.state import Unit
 from tactics_engine.structures import seizure
+from tactics_engine.units import Unit
 
 # What an act gains, its kind, its target's tile, and the tiles from which it can be done.
 Offer = tuple[int, str, int, int]

@@ -6,7 +6,7 @@ from heapq import heappop, heappush
 from tactics_engine import Ruleset
 from tactics_engine.board import Board
 from tactics_engine.grid import Grid, tiles_in
-from tactics_engine.routes import going_for
+from tactics_engine.movement import going_for
 
 FAR = 999
 

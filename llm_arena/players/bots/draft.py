@@ -6,9 +6,10 @@ from typing import NamedTuple
 from tactics_engine import Action, State
 from tactics_engine.dice import MedianDice
 from tactics_engine.legality import move_mask
-from tactics_engine.sieves import SIEVES, Outlook, restricted, unfit
-from tactics_engine.state import Unit
+from tactics_engine.sieves import SIEVES, restricted, unfit
+from tactics_engine.state import Outlook
 from tactics_engine.step import perform
+from tactics_engine.units import Unit
 
 _DICE = MedianDice()
 

@@ -6,7 +6,7 @@ from llm_arena.players.bots.distances import FAR
 from llm_arena.players.bots.situation import Situation
 from tactics_engine.board import HQ
 from tactics_engine.grid import distance
-from tactics_engine.state import Unit
+from tactics_engine.units import Unit
 
 # For each goal, the steps to it from every tile, and what a step is worth.
 Course = list[tuple[list[int], int]]

@@ -15,9 +15,8 @@ from tactics_engine.dice import pick
 from tactics_engine.grid import Point, distance
 from tactics_engine.lookahead import Option
 from tactics_engine.mechanics.dormancy import dormant
-from tactics_engine.ruleset import UnitType
-from tactics_engine.state import Unit
 from tactics_engine.structures import structure_hp
+from tactics_engine.units import Unit, UnitType
 
 _PRIZES = {HQ: 2000, BUILDING: 600, TOWER: 400}
 _KILL_BONUS = 0.5  # of the victim's cost

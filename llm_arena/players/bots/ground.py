@@ -8,7 +8,7 @@ from llm_arena.players.bots.situation import Situation
 from tactics_engine.board import BUILDING
 from tactics_engine.grid import Lazy, distance
 from tactics_engine.movement import reach
-from tactics_engine.state import Unit
+from tactics_engine.units import Unit
 
 # Towards the unit's goals, for the structure under it, and what the enemy could take from it.
 Appeal = tuple[int, int, int]

@@ -8,8 +8,8 @@ from llm_arena.players.bots.weights import Weights
 from tactics_engine import View
 from tactics_engine.board import BUILDING, HQ, Board
 from tactics_engine.grid import Grid, Point, tiles_in
-from tactics_engine.state import Unit, UnitRef
 from tactics_engine.structures import income
+from tactics_engine.units import Unit, UnitRef
 
 _PHANTOMS = "WMWK"  # the types that unseen units are taken to be, in turn
 _MOST_PHANTOMS = 6  # for each enemy

@@ -7,13 +7,12 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from tactics_engine import State
-from tactics_engine.combat import answers
-from tactics_engine.damage import Blow, harm, multipliers
+from tactics_engine.combat import answers, harm, in_range, multipliers, unblocked
 from tactics_engine.grid import distance, tiles_in
 from tactics_engine.lookahead import perils_to
+from tactics_engine.mechanic import Blow
 from tactics_engine.movement import known_routes
-from tactics_engine.ranges import in_range, unblocked
-from tactics_engine.state import Trip, Unit
+from tactics_engine.units import Trip, Unit
 
 
 def mean_blow(state: State, attacker: Unit, target: Unit) -> tuple[int, int]:

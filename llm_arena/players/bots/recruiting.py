@@ -8,7 +8,7 @@ from tactics_engine import Action
 from tactics_engine.board import BUILDING
 from tactics_engine.grid import Lazy, tiles_in
 from tactics_engine.legality import site_mask
-from tactics_engine.sieves import Outlook
+from tactics_engine.state import Outlook
 
 _BATCH = 6  # recruits that are weighed together
 _USUAL = 3  # vision and movement

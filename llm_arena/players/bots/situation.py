@@ -12,7 +12,7 @@ from tactics_engine import State, View
 from tactics_engine.board import BUILDING, HQ, MOUNTAIN
 from tactics_engine.grid import Lazy, tiles_in
 from tactics_engine.mechanics.dormancy import dormant
-from tactics_engine.state import Unit
+from tactics_engine.units import Unit
 
 _LONGEST_WAIT = 16  # turns, beyond which a prize is not discounted further
 _ALARM = 3  # times its worth, for an HQ of its own that is being seized

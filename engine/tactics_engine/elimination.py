@@ -1,7 +1,27 @@
 """How players drop out and games end."""
 
-from tactics_engine.events import Eliminated, Event, GameEnded
+from tactics_engine.events import Died, Eliminated, Event, GameEnded, Hurt
 from tactics_engine.state import Result, State
+from tactics_engine.units import Unit
+
+
+def wound(state: State, unit: Unit, hp: int) -> list[Event]:
+    """Leave a unit with that many HP."""
+    if hp:
+        state.units[unit.tile] = unit.with_hp(hp)
+        return []
+    state.remove(unit)
+    if unit.tile in state.structure_hp:
+        state.regenerating |= 1 << unit.tile
+    events: list[Event] = [Died(unit.ref, unit.at)]
+    if not state.armies[unit.owner]:
+        events += eliminate(state, unit.owner, "elimination")
+    return events
+
+
+def hurt(state: State, unit: Unit, cause: str, damage: int) -> list[Event]:
+    hp = max(0, unit.hp - damage)
+    return [Hurt(unit.ref, cause, damage, hp), *wound(state, unit, hp)]
 
 
 def finish(state: State, winners: tuple[int, ...], reason: str) -> list[Event]:

@@ -3,13 +3,15 @@
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from tactics_engine.board import FOREST, MOUNTAIN, RIVER, ROAD, SWAMP, WALKABLE
+from tactics_engine.board import BUILDING, FOREST, HQ, MOUNTAIN, RIVER, ROAD, SWAMP, TOWER, WALKABLE
 from tactics_engine.errors import RulesError
-from tactics_engine.mechanic import EIGHTHS, Mechanic, Table, number, table
-from tactics_engine.routes import Going
-from tactics_engine.ruleset import Ruleset, UnitType
+from tactics_engine.mechanic import Blow, DamageStep, Mechanic, Ratio, Table, number, table
+from tactics_engine.routes import EIGHTHS, Going
+from tactics_engine.ruleset import Ruleset
+from tactics_engine.units import UnitType
 
 _COSTS = dict.fromkeys(WALKABLE, EIGHTHS) | {ROAD: 2, FOREST: 16, MOUNTAIN: 16, SWAMP: 16}
+_PERCENTS = dict.fromkeys(WALKABLE, 0) | {FOREST: 20, MOUNTAIN: 20, BUILDING: 10, HQ: 10, TOWER: 10}
 
 
 @dataclass(frozen=True)
@@ -89,3 +91,14 @@ class Scout(_Trait):
 class MasterScout(_Trait):
     name = "master_scout"
     units: tuple[str, ...] = ("R",)
+
+
+@dataclass(frozen=True)
+class TerrainDefence(Mechanic):
+    name = "terrain_defence"
+    damage_steps = (DamageStep("terrain_defence", rounded=False),)
+    percents: Table = table(_PERCENTS, 0, 100)
+
+    def multiplier(self, step: str, blow: Blow) -> Ratio | None:
+        percent = dict(self.percents).get(blow.state.board.terrain(blow.victim.tile))
+        return (100 - percent, 100) if percent else None
