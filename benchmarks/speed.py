@@ -25,7 +25,7 @@ from tactics_engine import Action, IllegalActionError, State, apply, legal_actio
 from tactics_engine.dice import Dice, LoadedDice, MedianDice
 from tactics_engine.legality import unit_masks
 from tactics_engine.maps.format import map_from_cells
-from tactics_engine.state import Outlook
+from tactics_engine.state import ActionContext
 from tactics_engine.step import perform
 
 _ROUNDS = 5
@@ -124,7 +124,7 @@ def stepping(game: Recorded) -> float:
     began = perf_counter()
     for action in game.actions:
         if action.source:
-            unit_masks(Outlook(state), state.units[tiles[action.source]])
+            unit_masks(ActionContext(state), state.units[tiles[action.source]])
         perform(state, action, dice)
     return perf_counter() - began
 

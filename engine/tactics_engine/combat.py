@@ -6,16 +6,18 @@ from functools import cache
 
 from tactics_engine.board import FOREST, MOUNTAIN
 from tactics_engine.dice import Dice
-from tactics_engine.elimination import wound
+from tactics_engine.elimination import set_unit_hp
 from tactics_engine.events import Attacked, Event
-from tactics_engine.forecasts import CERTAIN, Forecast, Harm, Outcome
+from tactics_engine.forecasts import CERTAIN, AttackOutcome, DamageOdds, Forecast
 from tactics_engine.grid import distance, tiles_in
-from tactics_engine.mechanic import Blow, DamageStep, Ratio
+from tactics_engine.mechanic import DamageStep, Hit, Ratio
 from tactics_engine.state import State
 from tactics_engine.units import Unit
 
-Answer = tuple[Fraction, int, bool]  # its chance, the counter's damage, and whether it was evaded
-_UNANSWERED: tuple[Answer, ...] = ((CERTAIN, 0, False),)
+Counterattack = tuple[
+    Fraction, int, bool
+]  # its chance, the counter's damage, and whether it was evaded
+_NO_COUNTERATTACK: tuple[Counterattack, ...] = ((CERTAIN, 0, False),)
 
 
 def attack_range(state: State, kind: str, tile: int) -> tuple[int, int]:
@@ -34,8 +36,8 @@ def height_bonus(state: State, kind: str, tile: int, target: int) -> int:
 def in_range(state: State, kind: str, tile: int, targets: int) -> int:
     """Those of the targets that are near enough to attack."""
     rules, grid = state.rules, state.board.grid
-    near, far = span = attack_range(state, kind, tile)
-    found = targets & grid.rings[span][tile]
+    near, far = limits = attack_range(state, kind, tile)
+    found = targets & grid.rings[limits][tile]
     if rules.aimers:
         for target in tiles_in(targets & grid.ring(tile, near, rules.longest_range[kind]) ^ found):
             apart = distance(grid.points[tile], grid.points[target])
@@ -47,7 +49,7 @@ def unblocked(state: State, explored: int, kind: str, tile: int, targets: int) -
     """Those of the targets that nothing stands in the way of."""
     for mechanic in state.rules.aimers:
         for target in tiles_in(targets):
-            targets ^= mechanic.blocks(state.board, explored, kind, tile, target) << target
+            targets ^= mechanic.blocks_shot(state.board, explored, kind, tile, target) << target
     return targets
 
 
@@ -57,49 +59,49 @@ def strikable(state: State, kind: str, tile: int, targets: int) -> int:
     return unblocked(state, -1, kind, tile, found) if state.rules.aimers else found
 
 
-def _wounds(blow: Blow) -> Ratio | None:
-    return blow.striker.hp, blow.state.rules.units[blow.striker.kind].health
+def _wounds(hit: Hit) -> Ratio | None:
+    return hit.striker.hp, hit.state.rules.units[hit.striker.kind].health
 
 
-def _counter(blow: Blow) -> Ratio | None:
-    return (blow.state.rules.counter_percent, 100) if blow.is_counter else None
+def _counter(hit: Hit) -> Ratio | None:
+    return (hit.state.rules.counter_percent, 100) if hit.is_counter else None
 
 
-def _charge(blow: Blow) -> Ratio | None:
-    rules, trip = blow.state.rules, blow.striker.trip
-    if blow.is_counter or "charge" not in rules.units[blow.striker.kind].traits:
+def _charge(hit: Hit) -> Ratio | None:
+    rules, trip = hit.state.rules, hit.striker.trip
+    if hit.is_counter or "charge" not in rules.units[hit.striker.kind].traits:
         return None
     return (100 + rules.charge_percent, 100) if trip and trip.run_up >= rules.charge_tiles else None
 
 
-def _flank(blow: Blow) -> Ratio | None:
-    state, striker = blow.state, blow.striker
-    if blow.is_counter or "flank" not in state.rules.units[striker.kind].traits:
+def _flank(hit: Hit) -> Ratio | None:
+    state, striker = hit.state, hit.striker
+    if hit.is_counter or "flank" not in state.rules.units[striker.kind].traits:
         return None
     helpers = state.friends(striker.owner) & ~(1 << striker.tile)
-    flanked = helpers & state.board.grid.ring(blow.victim.tile, 1, 1)
+    flanked = helpers & state.board.grid.ring(hit.victim.tile, 1, 1)
     return (100 + state.rules.flank_percent, 100) if flanked else None
 
 
-def _attack_buff(blow: Blow) -> Ratio | None:
-    if not blow.striker.attack_buff:
+def _attack_buff(hit: Hit) -> Ratio | None:
+    if not hit.striker.attack_buff:
         return None
-    return 100 + blow.state.rules.abilities["attack_buff"].amount, 100
+    return 100 + hit.state.rules.abilities["attack_buff"].amount, 100
 
 
-def _defence(blow: Blow) -> Ratio | None:
-    rules = blow.state.rules
-    absorbed = rules.defence_percent * rules.units[blow.victim.kind].defence
+def _defence(hit: Hit) -> Ratio | None:
+    rules = hit.state.rules
+    absorbed = rules.defence_percent * rules.units[hit.victim.kind].defence
     return 100 - min(rules.max_defence_percent, absorbed), 100
 
 
-def _defence_buff(blow: Blow) -> Ratio | None:
-    if not blow.victim.defence_buff:
+def _defence_buff(hit: Hit) -> Ratio | None:
+    if not hit.victim.defence_buff:
         return None
-    return 100 - blow.state.rules.abilities["defence_buff"].amount, 100
+    return 100 - hit.state.rules.abilities["defence_buff"].amount, 100
 
 
-_MULTIPLIERS: dict[str, Callable[[Blow], Ratio | None]] = {
+_MULTIPLIERS: dict[str, Callable[[Hit], Ratio | None]] = {
     "wounds": _wounds,
     "counter": _counter,
     "charge": _charge,
@@ -110,25 +112,25 @@ _MULTIPLIERS: dict[str, Callable[[Blow], Ratio | None]] = {
 }
 
 
-def multipliers(blow: Blow) -> list[tuple[DamageStep, Ratio]]:
+def multipliers(hit: Hit) -> list[tuple[DamageStep, Ratio]]:
     """The steps that apply to a blow."""
-    rules, applied = blow.state.rules, []
+    rules, applied = hit.state.rules, []
     for step in rules.damage_steps:
         name = step.name
         if name in _MULTIPLIERS:
-            ratio = _MULTIPLIERS[name](blow)
+            ratio = _MULTIPLIERS[name](hit)
         else:
-            ratio = rules.own_steps[name].multiplier(name, blow)
+            ratio = rules.own_steps[name].multiplier(name, hit)
         if ratio is not None:
             applied.append((step, ratio))
     return applied
 
 
-def fixed_damage(blow: Blow) -> tuple[int, tuple[str, ...]]:
+def fixed_damage(hit: Hit) -> tuple[int, tuple[str, ...]]:
     """The damage where no dice decide it, and the names of the steps that apply."""
-    value, divisor = blow.state.rules.units[blow.striker.kind].attack_at(blow.distance), 1
+    value, divisor = hit.state.rules.units[hit.striker.kind].attack_at(hit.distance), 1
     names = []
-    for step, ratio in multipliers(blow):
+    for step, ratio in multipliers(hit):
         names.append(step.name)
         value, divisor = value * ratio[0], divisor * ratio[1]
         if step.rounded:
@@ -136,22 +138,24 @@ def fixed_damage(blow: Blow) -> tuple[int, tuple[str, ...]]:
     return value // divisor, tuple(names)
 
 
-def harm(blow: Blow) -> Harm:
-    if roller := blow.state.rules.roller:
-        return roller.roll(blow)
-    damage, modifiers = fixed_damage(blow)
-    return Harm(((CERTAIN, damage),), modifiers)
+def damage_odds(hit: Hit) -> DamageOdds:
+    if roller := hit.state.rules.roller:
+        return roller.roll(hit)
+    damage, modifiers = fixed_damage(hit)
+    return DamageOdds(((CERTAIN, damage),), modifiers)
 
 
-def answers(state: State, attacker: Unit, target: Unit, left: int) -> Sequence[Answer]:
+def counterattacks(
+    state: State, attacker: Unit, target: Unit, left: int
+) -> Sequence[Counterattack]:
     """What the target can do in return, when a blow has left it that many HP."""
     # Range alone keeps melee units from countering an Archer, which never strikes from beside them.
     if not left or target.paralysis:
-        return _UNANSWERED
+        return _NO_COUNTERATTACK
     if not strikable(state, target.kind, target.tile, 1 << attacker.tile):
-        return _UNANSWERED
+        return _NO_COUNTERATTACK
     rules, apart = state.rules, distance(attacker.at, target.at)
-    counters = harm(Blow(state, target.with_hp(left), attacker, apart, True)).amounts
+    counters = damage_odds(Hit(state, target.with_hp(left), attacker, apart, True)).amounts
     if "evade" not in rules.units[attacker.kind].traits:
         return [(chance, counter, False) for chance, counter in counters]
     in_forest = state.board.masks[FOREST] >> attacker.tile & 1
@@ -164,13 +168,13 @@ def answers(state: State, attacker: Unit, target: Unit, left: int) -> Sequence[A
 
 def forecast(state: State, attacker: Unit, target: Unit) -> Forecast:
     apart = distance(attacker.at, target.at)
-    amounts, modifiers = harm(Blow(state, attacker, target, apart, False))
+    amounts, modifiers = damage_odds(Hit(state, attacker, target, apart, False))
     outcomes = []
     for chance, damage in amounts:
         left = max(0, target.hp - damage)
-        for odds, counter, evaded in answers(state, attacker, target, left):
+        for odds, counter, evaded in counterattacks(state, attacker, target, left):
             hp = max(0, attacker.hp - counter)
-            outcomes.append(Outcome(_both(chance, odds), damage, left, counter, hp, evaded))
+            outcomes.append(AttackOutcome(_both(chance, odds), damage, left, counter, hp, evaded))
     expected = Forecast(tuple(outcomes), modifiers)
     if not state.rules.mechanics:
         return expected
@@ -195,12 +199,12 @@ def _odds(percent: int) -> tuple[Fraction, Fraction]:
 def attack(state: State, attacker: Unit, target: Unit, dice: Dice) -> list[Event]:
     """One roll for the blow and one for the answer, where there is a choice."""
     apart = distance(attacker.at, target.at)
-    amounts, modifiers = harm(Blow(state, attacker, target, apart, False))
+    amounts, modifiers = damage_odds(Hit(state, attacker, target, apart, False))
     _, damage = amounts[dice.roll([each[0] for each in amounts]) if len(amounts) > 1 else 0]
     left = max(0, target.hp - damage)
-    replies = answers(state, attacker, target, left)
-    _, counter, evaded = replies[dice.roll([each[0] for each in replies]) if replies[1:] else 0]
+    counters = counterattacks(state, attacker, target, left)
+    _, counter, evaded = counters[dice.roll([each[0] for each in counters]) if counters[1:] else 0]
     hp = max(0, attacker.hp - counter)
     attacked = Attacked(attacker.ref, target.ref, damage, left, counter, hp, evaded, modifiers)
-    events: list[Event] = [attacked, *wound(state, target, left)]
-    return events + wound(state, attacker, hp) if counter else events
+    events: list[Event] = [attacked, *set_unit_hp(state, target, left)]
+    return events + set_unit_hp(state, attacker, hp) if counter else events

@@ -5,7 +5,7 @@ from tactics_engine.state import Result, State
 from tactics_engine.units import Unit
 
 
-def wound(state: State, unit: Unit, hp: int) -> list[Event]:
+def set_unit_hp(state: State, unit: Unit, hp: int) -> list[Event]:
     """Leave a unit with that many HP."""
     if hp:
         state.units[unit.tile] = unit.with_hp(hp)
@@ -19,12 +19,12 @@ def wound(state: State, unit: Unit, hp: int) -> list[Event]:
     return events
 
 
-def hurt(state: State, unit: Unit, cause: str, damage: int) -> list[Event]:
+def deal_damage(state: State, unit: Unit, cause: str, damage: int) -> list[Event]:
     hp = max(0, unit.hp - damage)
-    return [Hurt(unit.ref, cause, damage, hp), *wound(state, unit, hp)]
+    return [Hurt(unit.ref, cause, damage, hp), *set_unit_hp(state, unit, hp)]
 
 
-def finish(state: State, winners: tuple[int, ...], reason: str) -> list[Event]:
+def end_game(state: State, winners: tuple[int, ...], reason: str) -> list[Event]:
     state.result = Result(winners, reason)
     return [GameEnded(winners, reason)]
 
@@ -34,9 +34,9 @@ def eliminate(state: State, seat: int, reason: str) -> list[Event]:
     events: list[Event] = [Eliminated(seat, reason)]
     standing = {state.teams[each] for each in state.seats if each not in state.eliminated}
     if len(standing) == 1:
-        return events + finish(state, standing.pop(), reason)  # the board is left as it stands
+        return events + end_game(state, standing.pop(), reason)  # the board is left as it stands
     for mechanic in state.rules.mechanics:
-        mechanic.drop_out(state, seat)
+        mechanic.on_elimination(state, seat)
     for unit in state.army(seat):
         state.remove(unit)
     state.holdings[seat] = 0

@@ -49,12 +49,12 @@ def update_knowledge(state: State, sight_changed: Container[int], arrivals: int 
     for seat, knowledge in state.knowledge.items():
         anew = seat in sight_changed
         if state.fog:
-            state.knowledge[seat] = _look(state, seat, knowledge, anew)
+            state.knowledge[seat] = _updated_knowledge(state, seat, knowledge, anew)
         if tiles := (-1 if anew else arrivals) & ~state.armies[seat]:
-            _number_strangers(state, seat, tiles)
+            _number_new_units(state, seat, tiles)
 
 
-def _look(state: State, seat: int, old: Knowledge, sight_changed: bool) -> Knowledge:
+def _updated_knowledge(state: State, seat: int, old: Knowledge, sight_changed: bool) -> Knowledge:
     visible, spotted = sight(state, seat) if sight_changed else (old.visible, old.spotted)
     # What has just left sight is remembered as it now stands, so a loser learns who took it.
     watched = visible | old.visible
@@ -68,11 +68,11 @@ def _look(state: State, seat: int, old: Knowledge, sight_changed: bool) -> Knowl
     return Knowledge(old.explored | visible, visible, spotted, old.ambushers, holdings, hp, old.met)
 
 
-def _number_strangers(state: State, seat: int, tiles: int) -> None:
+def _number_new_units(state: State, seat: int, tiles: int) -> None:
     knowledge = state.knowledge[seat]
     # Row-major order, because order of building would tell which unit is older.
     others = [state.units[tile] for tile in tiles_in(known_units(state, seat) & tiles)]
-    strangers = [unit.ref for unit in others if unit[:3] not in knowledge.met]
-    if strangers:
-        numbers = {ref: number for number, ref in enumerate(strangers, len(knowledge.met) + 1)}
+    unnumbered = [unit.ref for unit in others if unit[:3] not in knowledge.met]
+    if unnumbered:
+        numbers = {ref: number for number, ref in enumerate(unnumbered, len(knowledge.met) + 1)}
         state.knowledge[seat] = Knowledge(*knowledge[:-1], met={**knowledge.met, **numbers})

@@ -11,12 +11,12 @@ K = TypeVar("K")
 CERTAIN = Fraction(1)
 
 
-class Harm(NamedTuple):
+class DamageOdds(NamedTuple):
     amounts: tuple[tuple[Fraction, int], ...]  # each damage with its chance, the least first
     modifiers: tuple[str, ...]  # the damage steps that apply
 
 
-class Outcome(NamedTuple):
+class AttackOutcome(NamedTuple):
     chance: Fraction
     damage: int  # overkill included
     target_hp: int
@@ -26,7 +26,7 @@ class Outcome(NamedTuple):
 
 
 class _Forecast(NamedTuple):
-    outcomes: tuple[Outcome, ...]
+    outcomes: tuple[AttackOutcome, ...]
     modifiers: tuple[str, ...]  # the damage steps that apply to the blow
 
 
@@ -75,18 +75,18 @@ class Seizure(NamedTuple):
     shields: tuple[tuple[Unit, int], ...] = ()  # units that take the rest, and how much each
 
 
-class Peril(NamedTuple):
+class Hazard(NamedTuple):
     cause: str  # the name of a mechanic
     chance: Fraction
     damage: int
 
 
-def hp_after(hp: int, perils: Sequence[Peril]) -> dict[int, Fraction]:
+def hp_after(hp: int, hazards: Sequence[Hazard]) -> dict[int, Fraction]:
     """The chance of each HP that a unit can be left with, the most first."""
     chances = {hp: Fraction(1)}
-    for peril in perils:
+    for hazard in hazards:
         earlier, chances = chances, defaultdict(Fraction)
         for left, chance in earlier.items():
-            chances[left] += chance * (1 - peril.chance)
-            chances[max(0, left - peril.damage)] += chance * peril.chance
+            chances[left] += chance * (1 - hazard.chance)
+            chances[max(0, left - hazard.damage)] += chance * hazard.chance
     return {left: chances[left] for left in sorted(chances, reverse=True) if chances[left]}

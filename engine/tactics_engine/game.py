@@ -6,12 +6,12 @@ from fractions import Fraction
 
 from tactics_engine.actions import Action
 from tactics_engine.dice import Dice
+from tactics_engine.event_visibility import visible_events
 from tactics_engine.events import Event
 from tactics_engine.legality import check
 from tactics_engine.refusals import IllegalActionError
 from tactics_engine.state import State
-from tactics_engine.step import stages
-from tactics_engine.telling import tell
+from tactics_engine.step import perform_in_stages
 from tactics_engine.view import View, view_of
 
 
@@ -42,18 +42,18 @@ class Game:
 
     def play(self, action: Action, dice: Dice) -> Step:
         """Apply the mover's action and record it. Cancelling the latest step erases that step."""
-        state, noted = self.state, _NotedDice(dice)
+        state, recording = self.state, _RecordingDice(dice)
         if refusal := check(state, action):
             raise IllegalActionError(action, refusal)
         mover, turn, before = state.mover, state.turn, state.copy()
         events: tuple[Event, ...] = ()
         told = dict.fromkeys(state.seats, events)
-        for stage in stages(state, action, noted):
+        for stage in perform_in_stages(state, action, recording):
             events += tuple(stage)
             for seat in told:
-                told[seat] += tuple(tell(stage, before, state, seat))
+                told[seat] += tuple(visible_events(stage, before, state, seat))
             before = state.copy()
-        step = Step(mover, turn, action, tuple(noted.rolls), events, told)
+        step = Step(mover, turn, action, tuple(recording.rolls), events, told)
         latest = self.steps[-1].action if self.steps else action
         if action.kind == "cancel" and latest.kind == "move" and latest.target == action.source:
             self.steps.pop()
@@ -62,7 +62,7 @@ class Game:
         return step
 
 
-class _NotedDice:
+class _RecordingDice:
     def __init__(self, dice: Dice) -> None:
         self._dice = dice
         self.rolls: list[int] = []

@@ -10,12 +10,12 @@ from functools import lru_cache, partial
 from itertools import compress
 from operator import attrgetter, is_not
 
+from tactics_engine.action_filters import affordable, move_range
 from tactics_engine.actions import END_TURN, IN_PLACE, RESIGN, Action
 from tactics_engine.board import BUILDING
 from tactics_engine.grid import Grid, Point, tiles_in
 from tactics_engine.legality import base_masks, site_mask, unit_masks
-from tactics_engine.sieves import affordable, span
-from tactics_engine.state import Outlook, State
+from tactics_engine.state import ActionContext, State
 from tactics_engine.units import READY, Unit
 
 _action = partial(tuple.__new__, Action)  # from all four fields, at half the constructor's cost
@@ -31,22 +31,22 @@ def legal_actions(state: State) -> list[Action]:
     if seat in state.eliminated:
         return [END_TURN]
     if state.rules.mechanics:
-        return _list_afresh(Outlook(state))
+        return _list_uncached(ActionContext(state))
     # Taken out while it changes, so that no other thread or interrupt meets it half done.
     listing = state.listings.pop(seat, None)
     if listing is None or listing.rules is not state.rules or listing.board is not state.board:
         listing = Listing(state)
-    actions = listing.update(Outlook(state))
+    actions = listing.update(ActionContext(state))
     state.listings[seat] = listing
     return actions
 
 
-def _list_afresh(outlook: Outlook) -> list[Action]:
-    state, sites = outlook.state, site_mask(outlook)
+def _list_uncached(context: ActionContext) -> list[Action]:
+    state, sites = context.state, site_mask(context)
     grid, own_tools = state.board.grid, state.rules.own_tools
     actions = [*_builds(grid, sites, *affordable(state))]
     for unit in state.army(state.mover):
-        for kind, targets in unit_masks(outlook, unit).items():
+        for kind, targets in unit_masks(context, unit).items():
             if kind in own_tools:
                 choices = own_tools[kind].tools[kind] or (None,)
                 actions += [Action(kind, unit.at, None, choice) for choice in choices]
@@ -64,29 +64,29 @@ class Listing:
         self.rules, self.board = state.rules, state.board
         self._units: dict[int, Unit] = {}
         self._masks = 0, 0, 0, 0, 0
-        self._means = 0, 0, 0
+        self._build_inputs = 0, 0, 0
         self._builds: list[Action] = []
-        self._orders: dict[int, _Orders] = {}  # of the ready units, by tile
+        self._by_unit: dict[int, _UnitActions] = {}  # of the ready units, by tile
 
-    def update(self, now: Outlook) -> list[Action]:
+    def update(self, now: ActionContext) -> list[Action]:
         self._update_builds(now)
-        self._update_orders(now)
-        actions, orders = self._builds.copy(), self._orders
-        for tile in sorted(orders):
-            actions += orders[tile].actions
+        self._update_units(now)
+        actions, by_unit = self._builds.copy(), self._by_unit
+        for tile in sorted(by_unit):
+            actions += by_unit[tile].actions
         actions += (END_TURN, RESIGN)
         return actions
 
-    def _update_builds(self, now: Outlook) -> None:
+    def _update_builds(self, now: ActionContext) -> None:
         state, seat = now.state, now.state.mover
-        yards = state.holdings[seat] & self.board.masks[BUILDING] & now.free
-        means = yards, state.gold[seat], state.armies[seat].bit_count()
-        if means != self._means:
-            self._means, sites = means, site_mask(now)
+        free_buildings = state.holdings[seat] & self.board.masks[BUILDING] & now.free
+        inputs = free_buildings, state.gold[seat], state.armies[seat].bit_count()
+        if inputs != self._build_inputs:
+            self._build_inputs, sites = inputs, site_mask(now)
             self._builds = _builds(self.board.grid, sites, *affordable(state)) if sites else []
 
-    def _update_orders(self, now: Outlook) -> None:
-        seat, units, known, orders = now.state.mover, now.state.units, self._units, self._orders
+    def _update_units(self, now: ActionContext) -> None:
+        seat, units, known, by_unit = now.state.mover, now.state.units, self._units, self._by_unit
         occupied, enemies, ground, held, cancellable = self._masks
         self._masks = now.occupied, now.enemies, now.ground, now.held, now.cancellable
         swapped = occupied ^ now.occupied
@@ -97,8 +97,8 @@ class Listing:
         for tile in compress(units, map(is_not, units.values(), map(known.get, units))):
             unit, was = units[tile], known.get(tile)
             known[tile] = unit
-            if tile in orders:
-                del orders[tile]
+            if tile in by_unit:
+                del by_unit[tile]
             if unit.phase is READY and unit.owner == seat:
                 fresh.append(unit)
             if was and _AS_TARGET(unit) != _AS_TARGET(was):
@@ -106,28 +106,38 @@ class Listing:
         if len(known) != len(units):
             for tile in known.keys() - units.keys():
                 del known[tile]
-                orders.pop(tile, None)
+                by_unit.pop(tile, None)
 
         new_ground, new_enemies = ground ^ now.ground, enemies ^ now.enemies
         if anything := changed | new_ground | new_enemies:
-            for each in orders.values():
+            for each in by_unit.values():
                 if each.area & anything:
                     if each.walk & new_ground:
-                        each.span = span(now, each.unit)
+                        each.move_range = move_range(now, each.unit)
                     each.update_moves(now)
                     if each.touch & changed or each.aim & new_enemies:
                         each.update_acts(now)
         for unit in fresh:
-            orders[unit.tile] = _Orders(now, unit)
+            by_unit[unit.tile] = _UnitActions(now, unit)
 
 
-class _Orders:
+class _UnitActions:
     """One ready unit's moves and then its other actions, with the tiles that they depend on."""
 
-    __slots__ = ("actions", "aim", "area", "goals", "move_to", "span", "touch", "unit", "walk")
+    __slots__ = (
+        "actions",
+        "aim",
+        "area",
+        "goals",
+        "move_range",
+        "move_to",
+        "touch",
+        "unit",
+        "walk",
+    )
 
-    def __init__(self, outlook: Outlook, unit: Unit) -> None:
-        rules, grid = outlook.state.rules, outlook.state.board.grid
+    def __init__(self, context: ActionContext, unit: Unit) -> None:
+        rules, grid = context.state.rules, context.state.board.grid
         kind, tile, trip = unit.kind, unit.tile, unit.trip
         # Its moves depend on the ground in `walk`; its other actions on where enemies stand in
         # `aim`, and on anything in `touch`.
@@ -138,16 +148,16 @@ class _Orders:
             self.touch |= 1 << trip.origin
         self.area = self.walk | self.aim | self.touch
 
-        self.unit, self.span = unit, span(outlook, unit)
-        self.goals = self.span & outlook.free
+        self.unit, self.move_range = unit, move_range(context, unit)
+        self.goals = self.move_range & context.free
         self.actions: list[Action] = []
         if self.walk:
             self.move_to = _moves_from(unit.at, grid)
             self.actions += map(self.move_to.__getitem__, tiles_in(self.goals))
-        self._add_acts(outlook)
+        self._add_acts(context)
 
-    def update_moves(self, outlook: Outlook) -> None:
-        goals = self.span & outlook.free
+    def update_moves(self, context: ActionContext) -> None:
+        goals = self.move_range & context.free
         if goals != self.goals:
             for tile in tiles_in(goals ^ self.goals):
                 index = (goals & (1 << tile) - 1).bit_count()
@@ -157,13 +167,13 @@ class _Orders:
                     del self.actions[index]
             self.goals = goals
 
-    def update_acts(self, outlook: Outlook) -> None:
+    def update_acts(self, context: ActionContext) -> None:
         del self.actions[self.goals.bit_count() :]
-        self._add_acts(outlook)
+        self._add_acts(context)
 
-    def _add_acts(self, outlook: Outlook) -> None:
-        points, at = outlook.state.board.grid.points, self.unit.at
-        for kind, targets in base_masks(outlook, self.unit).items():
+    def _add_acts(self, context: ActionContext) -> None:
+        points, at = context.state.board.grid.points, self.unit.at
+        for kind, targets in base_masks(context, self.unit).items():
             if kind in IN_PLACE:
                 self.actions.append(_action((kind, at, None, None)))
             else:

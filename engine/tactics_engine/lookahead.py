@@ -7,12 +7,12 @@ from typing import NamedTuple
 from tactics_engine.actions import IN_PLACE, Action
 from tactics_engine.combat import forecast, in_range, strikable
 from tactics_engine.dice import MedianDice
-from tactics_engine.forecasts import Forecast, Outcome, Peril, add_up, hp_after
+from tactics_engine.forecasts import AttackOutcome, Forecast, Hazard, add_up, hp_after
 from tactics_engine.grid import Point, tiles_in
 from tactics_engine.legality import act_masks, unit_masks
-from tactics_engine.movement import along, going_among, known_routes
+from tactics_engine.movement import hazards_along, known_routes, move_costs_among
 from tactics_engine.routes import routes_from
-from tactics_engine.state import Outlook, State
+from tactics_engine.state import ActionContext, State
 from tactics_engine.step import apply
 from tactics_engine.units import Unit
 
@@ -43,44 +43,44 @@ def after_move(state: State, unit: Unit, stand: Point) -> State:
     return moved
 
 
-def perils_to(state: State, unit: Unit, tile: int) -> tuple[Peril, ...]:
+def hazards_to(state: State, unit: Unit, tile: int) -> tuple[Hazard, ...]:
     """On the route that the unit's player would plan to a tile within reach."""
     if not state.rules.perilous or tile == unit.tile:
         return ()
-    return along(state, unit, known_routes(state, unit).to(tile))
+    return hazards_along(state, unit, known_routes(state, unit).to(tile))
 
 
 def forecast_after(state: State, unit: Unit, there: State, tile: int, target: Unit) -> Forecast:
     """Of an attack from `tile`, counting the luck of the way. `there` is from `after_move`."""
     actor = there.units[tile]
-    unlucky = perils_to(state, unit, tile)
-    if not unlucky:
+    hazards = hazards_to(state, unit, tile)
+    if not hazards:
         return forecast(there, actor, target)
-    fallen = Forecast((Outcome(Fraction(1), 0, target.hp, 0, 0),), ())
+    fallen = Forecast((AttackOutcome(Fraction(1), 0, target.hp, 0, 0),), ())
     cases = [
         (chance, forecast(there, actor.with_hp(hp), target) if hp else fallen)
-        for hp, chance in hp_after(unit.hp, unlucky).items()
+        for hp, chance in hp_after(unit.hp, hazards).items()
     ]
     outcomes = add_up((o[1:], chance * o.chance) for chance, each in cases for o in each.outcomes)
     sequels = ((name, chance * p) for chance, each in cases for name, p in each.sequels)
-    merged = tuple(Outcome(chance, *rest) for rest, chance in outcomes)
+    merged = tuple(AttackOutcome(chance, *rest) for rest, chance in outcomes)
     return Forecast(merged, cases[0][1].modifiers).followed_by(sequels)
 
 
 def options(state: State, unit: Unit) -> list[Option]:
     """Found by making each move on a copy, so that they follow every rule of the real thing."""
-    outlook, grid = Outlook(state), state.board.grid
-    masks = unit_masks(outlook, unit)
+    context, grid = ActionContext(state), state.board.grid
+    masks = unit_masks(context, unit)
     if not masks:
         return []
     found = []
     for tile in [unit.tile, *tiles_in(masks.get("move", 0))]:
-        if not _anything_near(outlook, unit, tile):
+        if not _anything_near(context, unit, tile):
             continue
         there = after_move(state, unit, grid.points[tile])
         if (actor := there.units.get(tile)) is None:  # it would die on the way
             continue
-        for kind, targets in act_masks(Outlook(there), actor).items():
+        for kind, targets in act_masks(ActionContext(there), actor).items():
             if kind == "seize":
                 found.append(Option(kind, actor.at, None, None))
             elif kind not in IN_PLACE and kind not in state.rules.own_tools:
@@ -91,27 +91,27 @@ def options(state: State, unit: Unit) -> list[Option]:
     return found
 
 
-def _anything_near(outlook: Outlook, unit: Unit, tile: int) -> bool:
+def _anything_near(context: ActionContext, unit: Unit, tile: int) -> bool:
     """False only where a move surely opens no option, to spare most of the copies."""
-    state = outlook.state
+    state = context.state
     if state.rules.units[unit.kind].abilities or state.board.structures >> tile & 1:
         return True
-    near = outlook.enemies & state.board.grid.rings[0, state.rules.longest_range[unit.kind]][tile]
+    near = context.enemies & state.board.grid.rings[0, state.rules.longest_range[unit.kind]][tile]
     return bool(near and in_range(state, unit.kind, tile, near))
 
 
 def threatened(state: State, enemy: Unit) -> int:
     """The tiles that a unit could attack in its next turn, if nothing else moved or helped it."""
-    if enemy.paralysis > 1 or any(each.disarms(enemy) for each in state.rules.mechanics):
+    if enemy.paralysis > 1 or any(each.prevents_attack(enemy) for each in state.rules.mechanics):
         return 0
     state = replace(state, board=state.board.filled())
     everyone, land = sum(state.armies), state.board.walkable
     others = everyone & ~state.friends(enemy.owner)
-    going = going_among(state, enemy, others, state.holdings)
-    routes = routes_from(going, enemy.tile, land & ~others)
+    costs = move_costs_among(state, enemy, others, state.holdings)
+    routes = routes_from(costs, enemy.tile, land & ~others)
     mask = 0
     for tile in tiles_in(routes.reach & ~everyone | 1 << enemy.tile):
-        dangers = along(state, enemy, routes.to(tile)) if routes.harmful >> tile & 1 else ()
-        if not dangers or max(hp_after(enemy.hp, dangers)):
+        hazards = hazards_along(state, enemy, routes.to(tile)) if routes.harmful >> tile & 1 else ()
+        if not hazards or max(hp_after(enemy.hp, hazards)):
             mask |= strikable(state, enemy.kind, tile, land & ~mask)
     return mask

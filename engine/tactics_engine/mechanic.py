@@ -16,21 +16,21 @@ from tactics_engine.actions import Action
 from tactics_engine.board import Board
 from tactics_engine.dice import Dice
 from tactics_engine.events import Event
-from tactics_engine.forecasts import Harm, Outcome, Peril, Seizure
+from tactics_engine.forecasts import AttackOutcome, DamageOdds, Hazard, Seizure
 from tactics_engine.refusals import Code
-from tactics_engine.routes import EIGHTHS, Going
+from tactics_engine.routes import EIGHTHS, MoveCosts
 from tactics_engine.units import Unit, UnitType
 
 if TYPE_CHECKING:
     from tactics_engine.ruleset import Ruleset
-    from tactics_engine.state import Outlook, State
+    from tactics_engine.state import ActionContext, State
 
 
 Ratio = tuple[int, int]
 
 
 Stages = Iterator[list[Event]]  # every player looks again after each
-Table = tuple[tuple[str, int], ...]  # a number for each unit or terrain code
+NumberTable = tuple[tuple[str, int], ...]  # a number for each unit or terrain code
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class DamageStep:
 
 
 @dataclass(slots=True)
-class Blow:
+class Hit:
     state: State
     striker: Unit
     victim: Unit
@@ -64,7 +64,7 @@ def number(default: int, least: int = 0, most: int = 1000) -> int:
     return field(default=default, metadata={"bounds": (least, most)})
 
 
-def table(defaults: Mapping[str, int], least: int, most: int) -> Table:
+def number_table(defaults: Mapping[str, int], least: int, most: int) -> NumberTable:
     return field(default=tuple(defaults.items()), metadata={"bounds": (least, most)})
 
 
@@ -81,22 +81,22 @@ class Mechanic:
 
     # Setting up
 
-    def equip(self, unit: UnitType) -> UnitType:
+    def modify_unit_type(self, unit: UnitType) -> UnitType:
         return unit
 
-    def check(self, rules: Ruleset) -> None:
+    def check_rules(self, rules: Ruleset) -> None:
         """Raises RulesError if it cannot be played with the other settings."""
 
     # Movement
 
-    def pave(self, going: Going) -> None:
+    def step_costs(self, costs: MoveCosts) -> None:
         """Change what steps cost, and where they end."""
 
     def cheapest_step(self) -> int:
         """In eighths, for a bound on how far units can go."""
         return EIGHTHS
 
-    def perils(self, state: State, unit: Unit, route: Sequence[int]) -> list[Peril]:
+    def route_hazards(self, state: State, unit: Unit, route: Sequence[int]) -> list[Hazard]:
         """What may hurt a unit that enters those tiles."""
         return []
 
@@ -106,52 +106,52 @@ class Mechanic:
         """For an attack from that many steps above its target."""
         return 0
 
-    def blocks(self, board: Board, explored: int, kind: str, tile: int, target: int) -> bool:
+    def blocks_shot(self, board: Board, explored: int, kind: str, tile: int, target: int) -> bool:
         return False
 
     # Damage
 
-    def multiplier(self, step: str, blow: Blow) -> Ratio | None:
+    def multiplier(self, step: str, hit: Hit) -> Ratio | None:
         """For one of its `damage_steps`. None if that does not apply to this blow."""
         return None
 
-    def roll(self, blow: Blow) -> Harm:
+    def roll(self, hit: Hit) -> DamageOdds:
         """Overridden to replace the way in which a blow becomes damage."""
         raise NotImplementedError
 
     def sequels(
-        self, attacker: Unit, target: Unit, outcome: Outcome, rules: Ruleset
+        self, attacker: Unit, target: Unit, outcome: AttackOutcome, rules: Ruleset
     ) -> dict[str, Fraction]:
         """For a forecast: the chance of each thing that may follow an attack that ends so."""
         return {}
 
-    def resist(self, state: State, unit: Unit, seizure: Seizure) -> Seizure:
+    def modify_seizure(self, state: State, unit: Unit, seizure: Seizure) -> Seizure:
         return seizure
 
     # Orders
 
-    def restrict(self, outlook: Outlook, kind: str, unit: Unit, tiles: int) -> int | Code:
+    def restrict(self, context: ActionContext, kind: str, unit: Unit, tiles: int) -> int | Code:
         """A further sieve, for targets that the base rules allow."""
         return tiles
 
-    def disarms(self, unit: Unit) -> bool:
+    def prevents_attack(self, unit: Unit) -> bool:
         """Whether the unit cannot attack in its next turn."""
         return False
 
-    def objection(self, outlook: Outlook, tool: str, unit: Unit) -> Code | None:
+    def validate(self, context: ActionContext, tool: str, unit: Unit) -> Code | None:
         """Why one of the mover's units cannot be given one of its `tools`."""
         raise NotImplementedError
 
-    def carry_out(self, state: State, action: Action, dice: Dice) -> Stages:
+    def execute(self, state: State, action: Action, dice: Dice) -> Stages:
         """Play one of its `tools`."""
         raise NotImplementedError
 
     # The turn
 
-    def before(self, state: State, action: Action, dice: Dice) -> Stages:
+    def before_action(self, state: State, action: Action, dice: Dice) -> Stages:
         return iter(())
 
-    def after(self, state: State, action: Action, events: list[Event], dice: Dice) -> Stages:
+    def after_action(self, state: State, action: Action, events: list[Event], dice: Dice) -> Stages:
         return iter(())
 
     def begin_turn(self, state: State) -> None:
@@ -160,15 +160,15 @@ class Mechanic:
     def finish_turn(self, state: State) -> list[Event]:
         return []
 
-    def drop_out(self, state: State, seat: int) -> None:
+    def on_elimination(self, state: State, seat: int) -> None:
         """A player is out, and still has its structures."""
 
-    # Its entry in the State's ledger
+    # Its entry in the State's `mechanic_data`
 
-    def reveal(self, state: State, seat: int) -> Any:
+    def visible_data(self, state: State, seat: int) -> Any:
         """As much of it as a player knows."""
         raise NotImplementedError
 
-    def restore(self, state: State, saved: Any) -> Any:
+    def load_data(self, state: State, saved: Any) -> Any:
         """From JSON. Raises ValueError."""
-        raise ValueError(f"{self.name} keeps no ledger")
+        raise ValueError(f"{self.name} keeps no data")

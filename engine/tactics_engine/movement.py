@@ -7,18 +7,18 @@ from typing import NamedTuple
 from tactics_engine.actions import Action
 from tactics_engine.board import Board
 from tactics_engine.dice import Dice
-from tactics_engine.elimination import hurt
+from tactics_engine.elimination import deal_damage
 from tactics_engine.events import Ambushed, Cancelled, Event, Halted, Moved
 from tactics_engine.fog import known_holdings
-from tactics_engine.forecasts import Peril
+from tactics_engine.forecasts import Hazard
 from tactics_engine.grid import distance
-from tactics_engine.routes import Going, Routes, routes_from
+from tactics_engine.routes import MoveCosts, Routes, routes_from
 from tactics_engine.ruleset import Ruleset
 from tactics_engine.state import State, Undo, known_units
 from tactics_engine.units import Trip, Unit
 
 
-class Journey(NamedTuple):
+class MoveResult(NamedTuple):
     """How a move goes."""
 
     route: Sequence[int]  # the tiles entered
@@ -27,14 +27,14 @@ class Journey(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def going_for(
-    rules: Ruleset, board: Board, kind: str, enemies: int, hostile: int, idle: int = 0
-) -> Going:
+def move_costs(
+    rules: Ruleset, board: Board, kind: str, enemies: int, hostile: int, paralyzed: int = 0
+) -> MoveCosts:
     stats = rules.units[kind]
-    going = Going(board, stats, rules.step_scale, rules.step_costs, enemies, hostile, idle)
+    costs = MoveCosts(board, stats, rules.step_scale, rules.step_costs, enemies, hostile, paralyzed)
     for mechanic in rules.mechanics:
-        mechanic.pave(going)
-    return going
+        mechanic.step_costs(costs)
+    return costs
 
 
 def reach(rules: Ruleset, board: Board, unit: Unit, ground: int, hostile: int = 0) -> int:
@@ -43,8 +43,8 @@ def reach(rules: Ruleset, board: Board, unit: Unit, ground: int, hostile: int = 
     `hostile` is the structures of its enemies, which mechanics may heed.
     """
     if not rules.even_ground:
-        going = going_for(rules, board, unit.kind, 0, hostile)
-        return routes_from(going, unit.tile, ground).reach
+        costs = move_costs(rules, board, unit.kind, 0, hostile)
+        return routes_from(costs, unit.tile, ground).reach
     stride, reached = board.grid.stride, 1 << unit.tile
     for _ in range(rules.units[unit.kind].movement):
         around = reached << 1 | reached >> 1 | reached << stride | reached >> stride
@@ -63,36 +63,36 @@ def known_routes(state: State, unit: Unit) -> Routes:
     if state.fog:
         ground &= state.knowledge[seat].explored
     return routes_from(
-        going_among(state, unit, enemies, known_holdings(state, seat)), unit.tile, ground
+        move_costs_among(state, unit, enemies, known_holdings(state, seat)), unit.tile, ground
     )
 
 
-def going_among(state: State, unit: Unit, enemies: int, holdings: Sequence[int]) -> Going:
+def move_costs_among(state: State, unit: Unit, enemies: int, holdings: Sequence[int]) -> MoveCosts:
     if not state.rules.mechanics:  # then neither matters, and one Going serves the whole game
-        return going_for(state.rules, state.board, unit.kind, 0, 0)
+        return move_costs(state.rules, state.board, unit.kind, 0, 0)
     hostile = sum([holdings[foe] for foe in state.foes(unit.owner)])
-    idle = sum([1 << tile for tile, each in state.units.items() if each.paralysis]) & enemies
-    return going_for(state.rules, state.board, unit.kind, enemies, hostile, idle)
+    paralyzed = sum([1 << tile for tile, each in state.units.items() if each.paralysis]) & enemies
+    return move_costs(state.rules, state.board, unit.kind, enemies, hostile, paralyzed)
 
 
-def journey(state: State, unit: Unit, goal: int) -> Journey:
+def resolve_move(state: State, unit: Unit, goal: int) -> MoveResult:
     """The planned route, as far as the true position lets the unit follow it."""
     everyone, planned = sum(state.armies), known_routes(state, unit).to(goal)
     if not state.fog:
-        return Journey(planned)
+        return MoveResult(planned)
     hidden = everyone ^ known_units(state, unit.owner)
-    going = going_among(state, unit, everyone ^ state.friends(unit.owner), state.holdings)
+    costs = move_costs_among(state, unit, everyone ^ state.friends(unit.owner), state.holdings)
     here, spent, steps = unit.tile, 0, 0
     for count, tile in enumerate(planned, 1):
-        cost = going.exits[here][tile]
-        if not going.affords(spent, cost) or (spent and going.stops >> here & 1):
-            return Journey(planned[:steps], halted=True)
+        cost = costs.exits[here][tile]
+        if not costs.affords(spent, cost) or (spent and costs.stops >> here & 1):
+            return MoveResult(planned[:steps], halted=True)
         if hidden >> tile & 1:
-            return Journey(planned[:steps], ambusher=state.units[tile])
+            return MoveResult(planned[:steps], ambusher=state.units[tile])
         here, spent = tile, spent + cost
         if tile not in state.units:
             steps = count
-    return Journey(planned)
+    return MoveResult(planned)
 
 
 def move(state: State, unit: Unit, goal: int) -> list[Event]:
@@ -100,7 +100,7 @@ def move(state: State, unit: Unit, goal: int) -> list[Event]:
     known = known_units(state, seat)
     stop, steps, ambusher, halted = goal, 0, None, False
     if (state.fog or rules.charge_distance == "path") and _route_matters(state, unit, known):
-        route, ambusher, halted = journey(state, unit, goal)
+        route, ambusher, halted = resolve_move(state, unit, goal)
         stop, steps = route[-1] if route else unit.tile, len(route)
     end = board.grid.points[stop]
     run_up = steps if rules.charge_distance == "path" else distance(unit.at, end)
@@ -146,28 +146,30 @@ def cancel(state: State, unit: Unit) -> list[Event]:
     return [Cancelled(unit.ref, state.units[origin].at)]
 
 
-def along(state: State, unit: Unit, route: Sequence[int]) -> tuple[Peril, ...]:
+def hazards_along(state: State, unit: Unit, route: Sequence[int]) -> tuple[Hazard, ...]:
     return tuple(
-        peril for each in state.rules.mechanics for peril in each.perils(state, unit, route)
+        hazard
+        for each in state.rules.mechanics
+        for hazard in each.route_hazards(state, unit, route)
     )
 
 
-def of_action(state: State, action: Action) -> tuple[Peril, ...]:
+def hazards_of(state: State, action: Action) -> tuple[Hazard, ...]:
     """Those of a legal action that is about to be played."""
     if action.kind != "move" or not state.rules.perilous:
         return ()
     assert action.source and action.target
     unit, goal = state.unit_on(action.source), state.board.grid.tiles[action.target]
-    return along(state, unit, journey(state, unit, goal).route)
+    return hazards_along(state, unit, resolve_move(state, unit, goal).route)
 
 
-def suffer(state: State, tile: int, perils: Sequence[Peril], dice: Dice) -> list[Event]:
+def apply_hazards(state: State, tile: int, hazards: Sequence[Hazard], dice: Dice) -> list[Event]:
     unit = state.units[tile]
     assert unit.trip
     # Taking the move back would undo a wound, or offer a second roll.
     state.units[tile] = unit._replace(trip=unit.trip._replace(eventful=True))
     events: list[Event] = []
-    for cause, chance, damage in perils:
+    for cause, chance, damage in hazards:
         if tile in state.units and (chance == 1 or dice.roll([1 - chance, chance])):
-            events += hurt(state, state.units[tile], cause, damage)
+            events += deal_damage(state, state.units[tile], cause, damage)
     return events

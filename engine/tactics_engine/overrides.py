@@ -10,9 +10,16 @@ from typing import Any
 from tactics_engine.board import BUILDING, CLASSIC_LAND, HQ, TOWER
 from tactics_engine.dice import stream
 from tactics_engine.mechanic import Mechanic
-from tactics_engine.mechanics.catalog import VARIANTS, mechanics_to_dict, switch
+from tactics_engine.mechanics.catalog import VARIANTS, mechanics_to_dict, read_mechanics
 from tactics_engine.ruleset import CLASSIC, Ruleset, StructureType
-from tactics_engine.settings import LARGEST, require, table, unit_codes, whole, word
+from tactics_engine.settings import (
+    LARGEST,
+    fold,
+    read_int,
+    read_table,
+    read_unit_codes,
+    require,
+)
 from tactics_engine.units import UnitType
 
 SHUFFLED = "shuffled"
@@ -62,27 +69,32 @@ def make_rules(overrides: Mapping[str, Any]) -> Ruleset:
 
     `{"extends": "march"}` starts from a named rule set instead, and a list of names mixes them.
     """
-    given = table("the rules", overrides, rule_keys())
+    given = read_table("the rules", overrides, rule_keys())
     parents = _parents(given.get("extends", CLASSIC.name))
     inherited = [each for parent in parents for each in VARIANTS.get(parent, ())]
-    mechanics = switch(inherited, given.get("mechanics", {}))
+    mechanics = read_mechanics(inherited, given.get("mechanics", {}))
     percent = given.get("shuffle_percent", SHUFFLE_PERCENT if SHUFFLED in parents else 0)
-    changes: dict[str, Any] = {"shuffle_percent": whole("shuffle_percent", percent, 0, 90)}
+    changes: dict[str, Any] = {"shuffle_percent": read_int("shuffle_percent", percent, 0, 90)}
     for key, value in given.items():
         if key in _LEAST:
-            changes[key] = whole(key, value, _LEAST[key])
+            changes[key] = read_int(key, value, _LEAST[key])
         elif key in _SWITCHES:
             require(isinstance(value, bool), key, value, "true or false")
             changes[key] = value
         elif key in _CHOICES:
-            require(word(value) in _CHOICES[key], key, value, " or ".join(map(repr, _CHOICES[key])))
-            changes[key] = word(value)
+            require(
+                fold(value) in _CHOICES[key],
+                key,
+                value,
+                " or ".join(map(repr, _CHOICES[key])),
+            )
+            changes[key] = fold(value)
     enabled = given.get("enabled_units", CLASSIC.enabled_units)
     rules = replace(
         CLASSIC,
         unit_types=_units(given.get("unit_data", {}), mechanics),
         structure_types=tuple(_structure(each, given) for each in CLASSIC.structure_types),
-        enabled_units=unit_codes("enabled_units", enabled, least=1),
+        enabled_units=read_unit_codes("enabled_units", enabled, least=1),
         terrain_move_cost=_move_costs(given.get("terrain_move_cost", {})),
         mechanics=mechanics,
         **changes,
@@ -93,7 +105,7 @@ def make_rules(overrides: Mapping[str, Any]) -> Ruleset:
             rules, unit_types=_units(given[DRAWN], mechanics), unshuffled=rules.unit_types
         )
     for mechanic in mechanics:
-        mechanic.check(rules)
+        mechanic.check_rules(rules)
     unnamed = "+".join(parents) if given.keys() == {"extends"} else "custom"
     name = given.get("name", CLASSIC.name if rules == CLASSIC else unnamed)
     require(isinstance(name, str), "name", name, "text")
@@ -102,17 +114,17 @@ def make_rules(overrides: Mapping[str, Any]) -> Ruleset:
 
 def _parents(value: Any) -> list[str]:
     names = value.split("+") if isinstance(value, str) else value
-    names = list(map(word, names)) if isinstance(names, list) else []
+    names = list(map(fold, names)) if isinstance(names, list) else []
     valid = bool(names) and all(name in RULE_SETS for name in names)
     require(valid, "extends", value, f"one of {', '.join(RULE_SETS)}, or a list of them")
     return [name for name in RULE_SETS if name in names]
 
 
 def _units(data: object, mechanics: Sequence[Mechanic]) -> tuple[UnitType, ...]:
-    given = table("unit_data", data, CLASSIC.units)
+    given = read_table("unit_data", data, CLASSIC.units)
     units = [_unit(unit, given.get(unit.code, {})) for unit in CLASSIC.unit_types]
     for mechanic in mechanics:
-        units = [mechanic.equip(unit) for unit in units]
+        units = [mechanic.modify_unit_type(unit) for unit in units]
     return tuple(units)
 
 
@@ -126,13 +138,13 @@ def _unit_to_dict(unit: UnitType) -> dict[str, Any]:
 def _unit(unit: UnitType, data: object) -> UnitType:
     where = f"unit_data.{unit.code}"
     changes: dict[str, Any] = {}
-    for field, value in table(where, data, _LEAST_FOR_UNITS).items():
+    for field, value in read_table(where, data, _LEAST_FOR_UNITS).items():
         if field == "attack" and unit.ranged_attack is not None:
             fields = {"adjacent": "attack", "range": "ranged_attack"}
-            for key, attack in table(f"{where}.attack", value, fields).items():
-                changes[fields[key]] = whole(f"{where}.attack.{key}", attack, 0)
+            for key, attack in read_table(f"{where}.attack", value, fields).items():
+                changes[fields[key]] = read_int(f"{where}.attack.{key}", attack, 0)
         else:
-            changes[field] = whole(f"{where}.{field}", value, _LEAST_FOR_UNITS[field])
+            changes[field] = read_int(f"{where}.{field}", value, _LEAST_FOR_UNITS[field])
     return replace(unit, **changes)
 
 
@@ -141,13 +153,13 @@ def _structure(structure: StructureType, given: Mapping[str, Any]) -> StructureT
     for field, least in _LEAST_FOR_STRUCTURES.items():
         key = f"{_STRUCTURE_WORDS[structure.code]}_{field}"
         if key in given:
-            changes[field] = whole(key, given[key], least)
+            changes[field] = read_int(key, given[key], least)
     return replace(structure, **changes)
 
 
 def _move_costs(given: object) -> tuple[tuple[str, Fraction], ...]:
     costs = {}
-    for code, value in table("terrain_move_cost", given, CLASSIC_LAND).items():
+    for code, value in read_table("terrain_move_cost", given, CLASSIC_LAND).items():
         # Read as written, so that 0.1 is one tenth and not the nearest float.
         cost = Fraction(str(value)) if _COST.fullmatch(str(value)) else Fraction(0)
         require(cost > 0, f"terrain_move_cost.{code}", value, _COSTS)

@@ -10,13 +10,13 @@ from tactics_engine.grid import Lazy
 from tactics_engine.units import UnitType
 
 # From the tile left, the tile entered and the cost so far, the new cost. None forbids the step.
-Toll = Callable[[int, int, int], int | None]
+CostModifier = Callable[[int, int, int], int | None]
 
 
 EIGHTHS = 8  # the parts of a movement point in which mechanics give costs
 
 
-class Going:
+class MoveCosts:
     """How the board is for one type of unit, among those enemy units and enemy structures."""
 
     def __init__(
@@ -27,15 +27,15 @@ class Going:
         costs: Mapping[str, int],
         enemies: int,
         hostile: int,
-        idle: int,
+        paralyzed: int,
     ) -> None:
         self.board, self.stats = board, stats
         self.enemies, self.hostile = enemies, hostile
-        self.idle = idle  # the enemies that are paralyzed
+        self.paralyzed = paralyzed  # the enemies that are paralyzed
         self.scale = scale
         self.budget = self.stats.movement * self.scale
-        self.costs = dict(costs)  # by terrain
-        self.tolls: list[Toll] = []
+        self.by_terrain = dict(costs)  # by terrain
+        self.modifiers: list[CostModifier] = []
         self.stops = 0  # entering one of these ends the move
         self.controlled = 0  # those of the stops that an enemy makes
         self.crossable = 0  # although an enemy stands there
@@ -56,9 +56,9 @@ class Going:
         return {step: cost for step in around if (cost := self._cost(tile, step))}
 
     def _cost(self, tile: int, step: int) -> int | None:
-        cost = self.costs[self.board.terrain(step)]
-        for toll in self.tolls:
-            if (raised := toll(tile, step, cost)) is None:
+        cost = self.by_terrain[self.board.terrain(step)]
+        for modifier in self.modifiers:
+            if (raised := modifier(tile, step, cost)) is None:
                 return None
             cost = raised
         return max(1, cost)
@@ -75,11 +75,11 @@ class Routes:
     Of equal routes the first found wins, trying up, down, left, right.
     """
 
-    __slots__ = ("_paths", "going", "harmful", "reach")
+    __slots__ = ("_paths", "costs", "harmful", "reach")
 
-    def __init__(self, going: Going, start: int, ground: int) -> None:
-        self.going = going
-        ground |= going.crossable
+    def __init__(self, costs: MoveCosts, start: int, ground: int) -> None:
+        self.costs = costs
+        ground |= costs.crossable
         self._paths: dict[int, _Path] = {}
         self.reach = 0  # the tiles that can be walked to or through, `start` included
         self.harmful = 0  # those of them that no harmless route leads to
@@ -88,20 +88,20 @@ class Routes:
         frontier = [(0, 0, 0, _Path(start, None))]
         count = 0
         while frontier:
-            harm, spent, _, path = heappop(frontier)
+            harmful_steps, spent, _, path = heappop(frontier)
             tile = path.tile
             if tile not in cheapest:
                 self._paths[tile] = path
                 self.reach |= 1 << tile
-                self.harmful |= bool(harm) << tile
+                self.harmful |= bool(harmful_steps) << tile
             elif spent >= cheapest[tile]:  # a more harmful route matters only if it leaves more
                 continue
             cheapest[tile] = spent
-            if spent and going.stops >> tile & 1:
+            if spent and costs.stops >> tile & 1:
                 continue
-            for step, cost in going.exits[tile].items():
-                if ground >> step & 1 and going.affords(spent, cost):
-                    key, total = (step, harm + (going.harmful >> step & 1)), spent + cost
+            for step, cost in costs.exits[tile].items():
+                if ground >> step & 1 and costs.affords(spent, cost):
+                    key, total = (step, harmful_steps + (costs.harmful >> step & 1)), spent + cost
                     if total < offered.get(key, total + 1):
                         offered[key], count = total, count + 1
                         heappush(frontier, (key[1], total, count, _Path(step, path)))

@@ -119,7 +119,9 @@ class Ruleset:
         object.__setattr__(self, "structures", {each.code: each for each in self.structure_types})
         object.__setattr__(self, "abilities", {each.name: each for each in self.ability_types})
         object.__setattr__(self, "in_play", {each.name: each for each in self.mechanics})
-        object.__setattr__(self, "even_ground", not (self.terrain_move_cost or self.using("pave")))
+        object.__setattr__(
+            self, "even_ground", not (self.terrain_move_cost or self.using("step_costs"))
+        )
 
     def __hash__(self) -> int:
         return hash((self.name, self.unit_types[0].cost))  # cheap, since routes are cached by it
@@ -153,12 +155,12 @@ class Ruleset:
     @cached_property
     def perilous(self) -> bool:
         """Whether a move can hurt."""
-        return bool(self.using("perils"))
+        return bool(self.using("route_hazards"))
 
     @cached_property
     def aimers(self) -> tuple[Mechanic, ...]:
         """The mechanics under which a range is more than a ring of tiles."""
-        return (*self.using("extra_range"), *self.using("blocks"))
+        return (*self.using("extra_range"), *self.using("blocks_shot"))
 
     @cached_property
     def damage_steps(self) -> tuple[DamageStep, ...]:
@@ -178,7 +180,7 @@ class Ruleset:
     @cached_property
     def step_scale(self) -> int:
         """How many parts a movement point has, so that every step costs a whole number."""
-        parts = EIGHTHS if self.using("pave") else 1
+        parts = EIGHTHS if self.using("step_costs") else 1
         return lcm(parts, *(cost.denominator for _, cost in self.terrain_move_cost))
 
     @cached_property
@@ -190,8 +192,10 @@ class Ruleset:
     @cached_property
     def most_steps(self) -> Mapping[str, int]:
         """How many tiles each type of unit can cover in one move, over the cheapest terrain."""
-        paved = (each.cheapest_step() * self.step_scale // EIGHTHS for each in self.using("pave"))
-        cheapest = min([*self.step_costs.values(), *paved])
+        modified = (
+            each.cheapest_step() * self.step_scale // EIGHTHS for each in self.using("step_costs")
+        )
+        cheapest = min([*self.step_costs.values(), *modified])
         return {unit.code: unit.movement * self.step_scale // cheapest for unit in self.unit_types}
 
     @cached_property

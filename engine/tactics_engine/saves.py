@@ -57,7 +57,7 @@ def save_state(state: State) -> dict[str, Any]:
         and {"winners": list(state.result.winners), "reason": state.result.reason},
         **_if_any(
             heights=state.board.levels and state.board.height_rows(),
-            ledger=json.loads(json.dumps(dict(state.ledger), sort_keys=True)),
+            ledger=json.loads(json.dumps(dict(state.mechanic_data), sort_keys=True)),
         ),
     }
 
@@ -196,12 +196,14 @@ class _Reader:
                 state.place(self.unit(seat, unit))
         numbers = {(unit.owner, unit.number) for unit in state.units.values()}
         _require(len(numbers) == len(state.units), "two of a player's units have one number")
-        state.knowledge = self.everyones(state, [player["knowledge"] for player in players])
+        state.knowledge = self.knowledge_by_seat(state, [player["knowledge"] for player in players])
         update_knowledge(state, ())
-        ledger = data.get("ledger", {})
-        keepers = {each.name: each for each in rules.using("restore")}
-        _require(ledger.keys() == keepers.keys(), "the ledger does not fit the rules")
-        state.ledger = {name: each.restore(state, ledger[name]) for name, each in keepers.items()}
+        saved = data.get("ledger", {})
+        with_data = {each.name: each for each in rules.using("load_data")}
+        _require(saved.keys() == with_data.keys(), "the ledger does not fit the rules")
+        state.mechanic_data = {
+            name: each.load_data(state, saved[name]) for name, each in with_data.items()
+        }
         if undo := data["undo"]:
             state.undo = self.undo(undo)
 
@@ -260,7 +262,7 @@ class _Reader:
             tags=tuple(sorted(tags.items())),
         )  # fmt: skip
 
-    def everyones(self, state: State, entries: list[Any]) -> dict[int, Knowledge]:
+    def knowledge_by_seat(self, state: State, entries: list[Any]) -> dict[int, Knowledge]:
         pairs = zip(self.seats, entries, strict=True)
         return {seat: self.knowledge(state, seat, entry) for seat, entry in pairs}
 
@@ -286,4 +288,4 @@ class _Reader:
             raise SaveError("undo names no move that could be cancelled.")
         earlier.remove(unit)
         earlier.place(unit._replace(tile=unit.trip.origin))
-        return Undo(unit.tile, self.everyones(earlier, data["knowledge"]))
+        return Undo(unit.tile, self.knowledge_by_seat(earlier, data["knowledge"]))

@@ -10,7 +10,7 @@ from tactics_engine.ruleset import CLASSIC
 LARGEST = 1_000_000
 
 
-def table(where: str, value: Any, keys: Collection[str]) -> dict[str, Any]:
+def read_table(where: str, value: Any, keys: Collection[str]) -> dict[str, Any]:
     """With each key as `keys` spells it, whatever its case."""
     require(isinstance(value, Mapping), where, value, f"a table with keys from {', '.join(keys)}")
     spelt, entries = {key.lower(): key for key in keys}, {}
@@ -29,28 +29,28 @@ def table(where: str, value: Any, keys: Collection[str]) -> dict[str, Any]:
 
 def plain_key(written: str) -> str:
     """`Max-Turns` as `max_turns`."""
-    return re.sub(r"[\s-]+", "_", word(written))
+    return re.sub(r"[\s-]+", "_", fold(written))
 
 
-def word(value: Any) -> Any:
+def fold(value: Any) -> Any:
     """Text in lower case and without spaces around it. Anything else is left as it is."""
     return value.strip().lower() if isinstance(value, str) else value
 
 
-def whole(key: str, value: Any, least: int, most: int = LARGEST) -> int:
+def read_int(key: str, value: Any, least: int, most: int = LARGEST) -> int:
     valid = type(value) is int and least <= value <= most
     require(valid, key, value, f"a whole number from {least} to {most}")
     return int(value)
 
 
-def unit_codes(key: str, codes: Any, least: int) -> tuple[str, ...]:
+def read_unit_codes(key: str, codes: Any, least: int) -> tuple[str, ...]:
     known = CLASSIC.enabled_units
     listed = isinstance(codes, list | tuple) and len(codes) >= least
     valid = listed and all(
         isinstance(code, str) and code.strip().upper() in known for code in codes
     )
     require(valid, key, codes, f"a list of unit codes ({', '.join(known)})")
-    return tuple(code for code in known if code.lower() in map(word, codes))
+    return tuple(code for code in known if code.lower() in map(fold, codes))
 
 
 def require(valid: bool, key: str, value: object, expected: str) -> None:

@@ -47,7 +47,7 @@ class ActionCache(Protocol):
     rules: Ruleset
     board: Board
 
-    def update(self, now: "Outlook") -> list[Action]:
+    def update(self, now: "ActionContext") -> list[Action]:
         """Bring the cache up to date with the position, and return the actions."""
 
 
@@ -73,7 +73,7 @@ class State:
     undo: Undo | None = None
     result: Result | None = None
     # What mechanics keep, by their names. Copies share it, so it is replaced and never changed.
-    ledger: Mapping[str, Any] = field(default_factory=dict)
+    mechanic_data: Mapping[str, Any] = field(default_factory=dict)
     # No part of the position: what `legal_actions` last found for each seat. A copy has none.
     listings: dict[int, ActionCache] = field(default_factory=dict, compare=False, repr=False)
 
@@ -82,7 +82,7 @@ class State:
             self.rules, self.board, self.fog, self.max_turns, self.teams, self.turn, self.mover,
             self.gold.copy(), self.built.copy(), self.units.copy(), self.armies.copy(),
             self.holdings.copy(), self.structure_hp.copy(), self.knowledge.copy(),
-            self.regenerating, self.vacated, self.eliminated, self.undo, self.result, self.ledger,
+            self.regenerating, self.vacated, self.eliminated, self.undo, self.result, self.mechanic_data,
         )  # fmt: skip
 
     def __getstate__(self) -> object:
@@ -144,7 +144,7 @@ def known_units(state: State, seat: int) -> int:
     return state.friends(seat) | everyone & (knowledge.spotted | knowledge.ambushers)
 
 
-class Outlook:
+class ActionContext:
     """The masks that all of the mover's sieves share."""
 
     __slots__ = (

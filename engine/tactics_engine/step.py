@@ -25,7 +25,7 @@ def apply(state: State, action: Action, dice: Dice) -> list[Event]:
 def perform(state: State, action: Action, dice: Dice) -> list[Event]:
     """`apply` without the check, for an action that was taken from this position's masks."""
     if state.rules.mechanics:
-        return [event for stage in stages(state, action, dice) for event in stage]
+        return [event for stage in perform_in_stages(state, action, dice) for event in stage]
     if not state.fog:
         events = _effects(state, action, dice)
         if action.choice and action.target:
@@ -35,48 +35,48 @@ def perform(state: State, action: Action, dice: Dice) -> list[Event]:
     events = _effects(state, action, dice)
     if state.undo is undo:
         state.undo = None
-    _look_again(state, armies, holdings, moved=action.kind == "move")
+    _update_sight(state, armies, holdings, moved=action.kind == "move")
     return events
 
 
-def stages(state: State, action: Action, dice: Dice) -> Stages:
+def perform_in_stages(state: State, action: Action, dice: Dice) -> Stages:
     """`perform`, pausing after each part. Mechanics can make one action set off others."""
     if not state.rules.mechanics:
         yield perform(state, action, dice)
         return
     armies, holdings = state.armies.copy(), state.holdings.copy()
-    for events in unfold(state, action, dice):
+    for events in resolve_action(state, action, dice):
         moved = any(type(event) is Moved for event in events)
         if not (moved and action.kind == "move"):
             state.undo = None
         if state.fog:
-            _look_again(state, armies, holdings, moved=moved)
+            _update_sight(state, armies, holdings, moved=moved)
         else:
             update_knowledge(state, (), arrivals=sum(state.armies) & ~sum(armies))
         armies, holdings = state.armies.copy(), state.holdings.copy()
         yield events
 
 
-def unfold(state: State, action: Action, dice: Dice) -> Stages:
+def resolve_action(state: State, action: Action, dice: Dice) -> Stages:
     """An action and all that mechanics add to it. They may unfold others in turn."""
     rules = state.rules
     for mechanic in rules.mechanics:
-        yield from mechanic.before(state, action, dice)
+        yield from mechanic.before_action(state, action, dice)
         if state.result:
             return
     if owner := rules.own_tools.get(action.kind):
-        yield from owner.carry_out(state, action, dice)
+        yield from owner.execute(state, action, dice)
         return
-    dangers = movement.of_action(state, action)
+    hazards = movement.hazards_of(state, action)
     yield (events := _effects(state, action, dice))
-    if dangers and isinstance(moved := events[0], Moved) and moved.end:
-        yield movement.suffer(state, state.board.grid.tiles[moved.end], dangers, dice)
+    if hazards and isinstance(moved := events[0], Moved) and moved.end:
+        yield movement.apply_hazards(state, state.board.grid.tiles[moved.end], hazards, dice)
     for mechanic in rules.mechanics:
         if not state.result:
-            yield from mechanic.after(state, action, events, dice)
+            yield from mechanic.after_action(state, action, events, dice)
 
 
-def _look_again(state: State, armies: list[int], holdings: list[int], *, moved: bool) -> None:
+def _update_sight(state: State, armies: list[int], holdings: list[int], *, moved: bool) -> None:
     changed = [
         seat
         for seat in state.knowledge

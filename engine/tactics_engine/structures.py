@@ -4,7 +4,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from tactics_engine.board import HQ
-from tactics_engine.elimination import eliminate, finish, hurt
+from tactics_engine.elimination import deal_damage, eliminate, end_game
 from tactics_engine.events import AutoHealed, Built, Earned, Event, Recovered, Seized
 from tactics_engine.fog import known_holdings
 from tactics_engine.forecasts import Seizure
@@ -45,7 +45,7 @@ def seizure(state: State, unit: Unit) -> Seizure:
     """What a unit would do by seizing where it stands."""
     result = Seizure(unit.hp)
     for mechanic in state.rules.mechanics:
-        result = mechanic.resist(state, unit, result)
+        result = mechanic.modify_seizure(state, unit, result)
     return result
 
 
@@ -62,7 +62,7 @@ def seize(state: State, unit: Unit) -> list[Event]:
     # These come second, since a death can put the owner out and so leave the structure nobody's.
     for shield, damage in shields:
         if shield.tile in state.units and not state.result:
-            events += hurt(state, shield, "garrison", damage)
+            events += deal_damage(state, shield, "garrison", damage)
     return events
 
 
@@ -76,7 +76,7 @@ def capture(state: State, unit: Unit, hp: int) -> list[Event]:
     events: list[Event] = [Seized(unit.ref, unit.at, code, hp, captured=True)]
     if code == HQ and loser != NOBODY:
         if len(state.sides) == 2:
-            events += finish(state, state.teams[unit.owner], "hq_capture")
+            events += end_game(state, state.teams[unit.owner], "hq_capture")
         elif not state.holdings[loser] & state.board.masks[HQ]:
             events += eliminate(state, loser, "hq_capture")
     return events
@@ -124,7 +124,7 @@ def collect_income(state: State) -> list[Event]:
 def auto_heal(state: State) -> list[Event]:
     seat = state.mover
     healed: dict[int, Event] = {}
-    for unit in _patients(state, seat):
+    for unit in _units_to_heal(state, seat):
         stats = state.rules.units[unit.kind]
         most = min(structure_type(state, unit.tile).healing, stats.health - unit.hp)
         for gain in range(most, 0, -1):
@@ -143,7 +143,7 @@ def _heal_price(cost: int, health: int, gain: int) -> int:
     return round(Fraction(cost * gain, health))
 
 
-def _patients(state: State, seat: int) -> list[Unit]:
+def _units_to_heal(state: State, seat: int) -> list[Unit]:
     """Hurt units on the player's own structures, in the order in which they are paid for."""
     housed = [state.units[tile] for tile in tiles_in(state.armies[seat] & state.holdings[seat])]
     wounded = [unit for unit in housed if unit.hp < state.rules.units[unit.kind].health]

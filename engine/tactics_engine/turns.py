@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from tactics_engine import structures
-from tactics_engine.elimination import finish
+from tactics_engine.elimination import end_game
 from tactics_engine.events import Event, TurnStarted
 from tactics_engine.state import State
 from tactics_engine.units import READY
@@ -66,5 +66,5 @@ def end_turn(state: State) -> list[Event]:
         state.turn += 1
     state.mover = following
     if state.max_turns is not None and state.turn >= state.max_turns:
-        return events + finish(state, (), "turn_limit")
+        return events + end_game(state, (), "turn_limit")
     return events + start_turn(state)

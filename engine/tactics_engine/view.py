@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tactics_engine import legality, listing, lookahead, structures
+from tactics_engine.action_filters import affordable
 from tactics_engine.actions import Action
 from tactics_engine.fog import known_holdings
-from tactics_engine.forecasts import Forecast, Peril, Seizure
+from tactics_engine.forecasts import Forecast, Hazard, Seizure
 from tactics_engine.grid import Point, tiles_in
 from tactics_engine.refusals import Code, IllegalActionError, Refusal
 from tactics_engine.ruleset import Ruleset
-from tactics_engine.sieves import affordable
-from tactics_engine.state import Outlook, State, Undo, known_units
+from tactics_engine.state import ActionContext, State, Undo, known_units
 from tactics_engine.units import READY, Unit, UnitRef
 
 
@@ -107,25 +107,27 @@ class View:
 
     def masks(self, unit: Unit) -> dict[str, int]:
         """For each kind of action open to a unit where it stands, the mask of its targets."""
-        return legality.unit_masks(Outlook(self.position), unit) if self._commands(unit) else {}
+        return (
+            legality.unit_masks(ActionContext(self.position), unit) if self._can_order(unit) else {}
+        )
 
     def destinations(self, unit: Unit) -> list[Point]:
         return self.position.board.grid.points_in(self.masks(unit).get("move", 0))
 
-    def perils(self, unit: Unit) -> dict[Point, tuple[Peril, ...]]:
+    def route_hazards(self, unit: Unit) -> dict[Point, tuple[Hazard, ...]]:
         """What may hurt a unit on its way, for each destination that has no safe route."""
         state, tiles = self.position, self.position.board.grid.tiles
         goals = self.destinations(unit) if self.rules.perilous else []
-        return {at: met for at in goals if (met := lookahead.perils_to(state, unit, tiles[at]))}
+        return {at: met for at in goals if (met := lookahead.hazards_to(state, unit, tiles[at]))}
 
     def options(self, unit: Unit) -> list[lookahead.Option]:
         """Every attack, ability and seizure open to a unit in this action, moving first or not."""
-        return lookahead.options(self.position, unit) if self._commands(unit) else []
+        return lookahead.options(self.position, unit) if self._can_order(unit) else []
 
     def builds(self) -> dict[str, list[Point]]:
         """The types of unit that can be built now, and where."""
         state = self.position
-        if not self.to_move or not (sites := legality.site_mask(Outlook(state))):
+        if not self.to_move or not (sites := legality.site_mask(ActionContext(state))):
             return {}
         return {kind: state.board.grid.points_in(sites) for kind in affordable(state)}
 
@@ -167,7 +169,7 @@ class View:
         state.fog, state.knowledge, state.undo = False, {}, None
         return state
 
-    def _commands(self, unit: Unit) -> bool:
+    def _can_order(self, unit: Unit) -> bool:
         return self.to_move and unit.owner == self.seat
 
     def _require(self, action: Action) -> None:
@@ -199,7 +201,10 @@ def view_of(state: State, seat: int) -> View:
         vacated=state.vacated if state.mover == seat else (),
         eliminated=state.eliminated,
         result=state.result,
-        ledger={name: state.rules.in_play[name].reveal(state, seat) for name in state.ledger},
+        mechanic_data={
+            name: state.rules.in_play[name].visible_data(state, seat)
+            for name in state.mechanic_data
+        },
     )
     for tile in tiles_in(known_units(state, seat)):
         position.place(_as_known(state, seat, state.units[tile]))

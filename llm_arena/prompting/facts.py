@@ -66,7 +66,7 @@ class UnitFacts:
     @cached_property
     def perils(self) -> list[PerilFacts]:
         groups: dict[tuple[int, int, bool], list[Point]] = {}
-        for at, perils in self._view.perils(self._unit).items():
+        for at, perils in self._view.route_hazards(self._unit).items():
             sure = [peril.damage for peril in perils if peril.chance == 1]
             harm = sum(sure), len(perils) - len(sure), False
             groups.setdefault((self.hp, 0, True) if harm[0] >= self.hp else harm, []).append(at)

@@ -14,7 +14,7 @@ from llm_arena.records.handwritten import read_handwritten
 from llm_arena.records.reading import read_text, user_path
 from llm_arena.records.writing import write_output
 from tactics_engine.errors import nearest, quote
-from tactics_engine.settings import word
+from tactics_engine.settings import fold
 
 MANIFEST = "pack.toml"
 _BUNDLED = Path(str(files("llm_arena_prompts")))
@@ -35,8 +35,8 @@ def find_pack(name_or_folder: str, beside: Path = Path()) -> Path:
     if name_or_folder in pack_names():
         return _BUNDLED / name_or_folder
     folder = beside / user_path(name_or_folder)
-    if not folder.is_dir() and word(name_or_folder) in pack_names():
-        return _BUNDLED / str(word(name_or_folder))
+    if not folder.is_dir() and fold(name_or_folder) in pack_names():
+        return _BUNDLED / str(fold(name_or_folder))
     if not folder.is_dir():
         raise InputError(
             f"No prompt pack or folder is called {name_or_folder!r}. "

@@ -14,7 +14,7 @@ from llm_arena.prompting.checks import blocks_of
 from llm_arena.prompting.packs import Pack, PackError
 from llm_arena.prompting.prompter import Prompter
 from tactics_engine import State, View
-from tactics_engine.forecasts import Forecast, Outcome
+from tactics_engine.forecasts import AttackOutcome, Forecast
 from tactics_engine.grid import tiles_in
 from tactics_engine.units import Unit
 from tactics_engine.view import view_of
@@ -42,7 +42,7 @@ def _unstated_rule(prompter: Prompter, view: View) -> str | None:
     rules, stated = view.rules, prompter.system(view)
     for mechanic in rules.mechanics:
         others = replace(rules, mechanics=tuple(m for m in rules.mechanics if m is not mechanic))
-        applies = len(view.position.seats) > 2 or not mechanic.overrides("drop_out")
+        applies = len(view.position.seats) > 2 or not mechanic.overrides("on_elimination")
         if applies and prompter.system(View(1, replace(view.position, rules=others))) == stated:
             return mechanic.name
     return None
@@ -69,9 +69,9 @@ def _unshown_fact(prompter: Prompter, view: View) -> str | None:
             return f"a unit's tag {name}"
     if state.board.levels and message(None) == message(None, board=replace(state.board, levels=())):
         return "the tiles' heights"
-    if "comeback" in state.ledger:
-        raised = {**state.ledger, "comeback": (99,) * len(state.teams)}
-        if message(None) == message(None, ledger=raised):
+    if "comeback" in state.mechanic_data:
+        raised = {**state.mechanic_data, "comeback": (99,) * len(state.teams)}
+        if message(None) == message(None, mechanic_data=raised):
             return "the comeback bonus"
     if (rules.roller or rules.perilous) and _odds(prompter, view, 0) == _odds(prompter, view, 1):
         return "an attack's chance to kill"
@@ -79,6 +79,9 @@ def _unshown_fact(prompter: Prompter, view: View) -> str | None:
 
 
 def _odds(prompter: Prompter, view: View, left: int) -> list[str]:
-    outcomes = Outcome(Fraction(1, 2), 0, 6 + left, 0, 9), Outcome(Fraction(1, 2), 6, left, 0, 9)
+    outcomes = (
+        AttackOutcome(Fraction(1, 2), 0, 6 + left, 0, 9),
+        AttackOutcome(Fraction(1, 2), 6, left, 0, 9),
+    )
     call = ParsedCall("forecast", {"unit": "W1", "target": "eW1", "x": 0, "y": 0})
     return prompter.results(view, [CallResult(call, "answered", forecast=Forecast(outcomes, ()))])

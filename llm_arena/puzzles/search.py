@@ -6,14 +6,14 @@ from itertools import count, product
 
 from llm_arena.match.outcome import Goal
 from tactics_engine import Action, EngineError, State, apply, legal_actions
+from tactics_engine.action_filters import cannot_act
 from tactics_engine.actions import END_TURN
 from tactics_engine.board import HQ
 from tactics_engine.combat import attack_range
 from tactics_engine.dice import LoadedDice, MedianDice
 from tactics_engine.grid import tiles_in
 from tactics_engine.legality import check, move_mask
-from tactics_engine.sieves import unfit
-from tactics_engine.state import Outlook
+from tactics_engine.state import ActionContext
 from tactics_engine.step import perform
 from tactics_engine.units import Unit
 
@@ -54,9 +54,9 @@ def orders(state: State, goal: Goal, ban: Ban | None = None) -> Iterator[tuple[L
 
     Left out are most moves that lead to no action, and most tiles to cast an ability from.
     """
-    outlook, points = Outlook(state), state.board.grid.points
+    outlook, points = ActionContext(state), state.board.grid.points
     for unit in state.army(state.mover):
-        if unfit(unit):
+        if cannot_act(unit):
             continue
         moved: dict[int, State] = {unit.tile: state}
         for stand, action in _candidates(outlook, unit, goal):
@@ -70,7 +70,9 @@ def orders(state: State, goal: Goal, ban: Ban | None = None) -> Iterator[tuple[L
                 yield (*walk, action), _after(there, action)
 
 
-def _candidates(outlook: Outlook, unit: Unit, goal: Goal) -> Iterator[tuple[int, Action | None]]:
+def _candidates(
+    outlook: ActionContext, unit: Unit, goal: Goal
+) -> Iterator[tuple[int, Action | None]]:
     state, grid = outlook.state, outlook.state.board.grid
     moves = tiles_in(move_mask(outlook, unit))
     for stand in (unit.tile, *moves):
@@ -143,7 +145,7 @@ def _seems_safe(state: State) -> bool:
 def _is_hopeless(state: State) -> bool:
     """Whether all the blows left, at their heaviest, could not kill every enemy."""
     rules = state.rules
-    ready = [u for u in state.army(state.mover) if not unfit(u) or u.paralysis]
+    ready = [u for u in state.army(state.mover) if not cannot_act(u) or u.paralysis]
     if not ready:
         return True
     if state.structure_hp:  # then the HQ may fall instead

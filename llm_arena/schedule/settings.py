@@ -13,7 +13,7 @@ from llm_arena.runs.maps_and_rules import GENERATED
 from llm_arena.runs.setup import DEFAULT_MAX_TURNS
 from tactics_engine.errors import nearest, quote
 from tactics_engine.opening import MAX_TURNS
-from tactics_engine.settings import word
+from tactics_engine.settings import fold
 
 MOST_SEEDS = 100_000
 MOST_ENTRANTS = 500
@@ -78,10 +78,10 @@ _ELSEWHERE = {
 
 def read_file(path: Path) -> TournamentFile:
     written = read_handwritten(path, TournamentFile.model_fields)
-    written |= {key: word(written[key]) for key in ("format", "mode", "suite") if key in written}
+    written |= {key: fold(written[key]) for key in ("format", "mode", "suite") if key in written}
     if isinstance(providers := written.get("providers"), dict):
         written["providers"] = {
-            word(name): with_plain_keys(limits, str(path)) if isinstance(limits, dict) else limits
+            fold(name): with_plain_keys(limits, str(path)) if isinstance(limits, dict) else limits
             for name, limits in providers.items()
         }
     return read_settings(written, str(path))

@@ -8,7 +8,7 @@ from llm_arena.review.scene import TERRAIN_NAMES, Scene
 from llm_arena.screens import rulebook
 from llm_arena.screens.tiles import seat_style
 from llm_arena.text import capital, count, percent, spaced, where
-from tactics_engine.forecasts import Forecast, Peril, hp_after
+from tactics_engine.forecasts import Forecast, Hazard, hp_after
 from tactics_engine.grid import Point
 from tactics_engine.structures import structure_hp
 from tactics_engine.units import Unit
@@ -82,7 +82,7 @@ def odds_table(forecast: Forecast) -> str:
     )
 
 
-def peril_line(unit: Unit, perils: Sequence[Peril]) -> str:
+def peril_line(unit: Unit, perils: Sequence[Hazard]) -> str:
     sure = [peril.damage for peril in perils if peril.chance == 1]
     parts = [f"costs {sum(sure)} HP"] if sure else []
     if rolls := len(perils) - len(sure):

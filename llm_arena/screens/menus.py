@@ -133,5 +133,5 @@ def _choice(view: View, unit: Unit, option: Option, *, name_target: bool = True)
     on = " on itself" if option.target.ref == unit.ref else f"\n  on {whom}"
     label = f"{verb}{on}" if name_target else f"{verb} {origin}"
     about = capital(rulebook.power(rules, option.kind))
-    perils = view.perils(unit).get(option.stand)
+    perils = view.route_hazards(unit).get(option.stand)
     return Choice(label, actions, f"{peril_line(unit, perils)}\n{about}" if perils else about)

@@ -185,7 +185,7 @@ class Orders:
         return Overlay(
             cursor=cursor, chosen=stand, reach=reach, targets=aimed & enemies,
             helped=aimed - enemies - stand, danger=danger, spent=spent,
-            perilous=view.perils(unit) if unit and reach else (),
+            perilous=view.route_hazards(unit) if unit and reach else (),
         )  # fmt: skip
 
     @property
@@ -198,7 +198,7 @@ class Orders:
             aimed = best_first(unit, [each for each in self._options if each.target == there])
             if there and aimed and aimed[0].forecast:
                 return f"{'. '.join(forecast_lines(aimed[0].forecast))}. {enter} to attack."
-            if perils := view.perils(unit).get(self.cursor):
+            if perils := view.route_hazards(unit).get(self.cursor):
                 return f"{peril_line(unit, perils)} {enter} goes anyway."
             if there == unit and "seize" in view.masks(unit):
                 return "Enter again to seize this structure. Or pick a + tile to move to."

@@ -116,7 +116,7 @@ def is_public(played, watcher):
         event.type in ("obeyed", "eliminated") for step in played.steps for event in step.events
     )
     repairs = [event for event in last.told[watcher] if event.type == "recovered"]
-    return automatic and object(), state.ledger.get("comeback"), repairs
+    return automatic and object(), state.mechanic_data.get("comeback"), repairs
 
 
 @pytest.mark.parametrize("rules", VARIANTS)
@@ -173,7 +173,7 @@ def with_true(field):
 LEAKS = {
     "hidden units": (view, "known_units", everyone),
     "captures": (view, "known_holdings", lambda state, seat: state.holdings),
-    "events": (game, "tell", lambda events, before, after, seat: list(events)),
+    "events": (game, "visible_events", lambda events, before, after, seat: list(events)),
     "gold": (game, "view_of", with_true("gold")),
     "seizures": (game, "view_of", with_true("structure_hp")),
     "sight": (fog, "sight", lambda state, seat: (state.board.grid.everywhere,) * 2),

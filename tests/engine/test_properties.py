@@ -19,10 +19,10 @@ from tactics_engine import (
     load_state,
     save_state,
 )
+from tactics_engine.action_filters import FILTERS
 from tactics_engine.dice import LoadedDice, MedianDice
 from tactics_engine.events import Event
 from tactics_engine.legality import check
-from tactics_engine.sieves import SIEVES
 from tactics_engine.units import Phase
 from tests.support.random_games import MIXTURE, VARIANTS, opening, random_game, some_action
 
@@ -49,7 +49,7 @@ def candidates(state, random):
     units = [unit.at for unit in state.units.values()]
     tiles = [*random.sample(list(grid.tiles), 12), (-1, 0), (grid.width, 0), *units]
     for source in [*random.sample(units, min(4, len(units))), tiles[0], None]:
-        for kind in [*SIEVES, "end_turn", "resign", "fly"]:
+        for kind in [*FILTERS, "end_turn", "resign", "fly"]:
             yield from (Action(kind, source, target) for target in [None, *tiles])
         for kind in ("wait", "face", "explore", "defend"):
             yield from (Action(kind, source, None, choice) for choice in (None, "W", "up", "left"))
@@ -181,7 +181,7 @@ def test_options_are_what_moving_and_acting_really_allow_and_do(rules, seed):
                 real |= {
                     action
                     for action in legal_actions(there)
-                    if action.source == stand and action.kind in SIEVES.keys() - IDLE
+                    if action.source == stand and action.kind in FILTERS.keys() - IDLE
                 }
             assert real == set(options)
             for option in [each for each in options.values() if each.forecast][
@@ -218,7 +218,7 @@ def test_the_random_games_reach_every_kind_of_action_and_event():
         seen.update(step.action.kind for step in game.steps)
         seen.update(event.type for step in game.steps for event in step.events)
     rare = {"ambushed", "refreshed", "eliminated", "recovered", "auto_healed", "game_ended"}
-    assert {*SIEVES, *rare} <= set(seen)
+    assert {*FILTERS, *rare} <= set(seen)
 
 
 @pytest.mark.slow

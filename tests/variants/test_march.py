@@ -1,15 +1,15 @@
 import pytest
 
 from tactics_engine import make_rules
-from tactics_engine.movement import going_for
+from tactics_engine.movement import move_costs
 from tests.support.positions import position, types, under
 
 
 def costs(row, kind="W", **rules):
     """Of each step along a row of tiles, in eighths."""
     state = position(row, **rules).state
-    going = going_for(state.rules, state.board, kind, state.armies[2], state.holdings[2])
-    return [going.exits[x][x + 1] for x in range(len(row.split()) - 1)]
+    costs = move_costs(state.rules, state.board, kind, state.armies[2], state.holdings[2])
+    return [costs.exits[x][x + 1] for x in range(len(row.split()) - 1)]
 
 
 def test_steps_cost_what_the_source_says():

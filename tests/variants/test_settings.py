@@ -17,7 +17,7 @@ from tactics_engine import (
 )
 from tactics_engine.grid import tiles_in
 from tactics_engine.mechanics.catalog import MECHANICS, VARIANTS
-from tactics_engine.movement import going_for
+from tactics_engine.movement import move_costs
 from tactics_engine.overrides import rules_to_dict
 from tactics_engine.ruleset import CLASSIC
 from tests.support.positions import position, under
@@ -123,13 +123,13 @@ def test_generated_maps_stay_fair_and_every_unit_can_reach_every_structure(playe
         assert rows == turned[players]
         rules = make_rules({"extends": "heights"})
         for kind in "KM":  # the poorest jump, and the fewest moves
-            going = going_for(rules, board, kind, 0, 0)
+            costs = move_costs(rules, board, kind, 0, 0)
             for held in game_map.holdings[1:]:
                 reached = [tiles_in(held)[0]]
                 for tile in reached:
-                    exits = going.exits[tile].items()
+                    exits = costs.exits[tile].items()
                     reached += [
-                        t for t, cost in exits if going.affords(0, cost) and t not in reached
+                        t for t, cost in exits if costs.affords(0, cost) and t not in reached
                     ]
                 assert set(tiles_in(board.structures)) <= set(reached)
     assert features == EVERYTHING.features

@@ -178,7 +178,7 @@ def test_a_unit_that_passes_fights_on():
 
 def test_dangerous_ground_wounds_on_a_one_for_each_step_but_the_one_that_leaves():
     scene = position("W1/d d d .", **under("dangerous_terrain"))
-    perils = scene.view(1).perils(scene.unit((0, 0)))
+    perils = scene.view(1).route_hazards(scene.unit((0, 0)))
     assert [len(perils[x, 0]) for x in (1, 2, 3)] == [1, 2, 2]
     assert {(peril.chance, peril.damage) for peril in perils[3, 0]} == {(Fraction(1, 6), 3)}
     assert scene.roll("move", (0, 0), (3, 0), 1, 0).events[1].hp == scene.unit((3, 0)).hp == 12
@@ -186,7 +186,7 @@ def test_dangerous_ground_wounds_on_a_one_for_each_step_but_the_one_that_leaves(
 
 def test_a_move_that_rolled_cannot_be_taken_back_and_a_safe_route_is_preferred():
     scene = position("B1 d .\n. . .", **under("dangerous_terrain"))
-    assert scene.view(1).perils(scene.unit((0, 0))).keys() == {(1, 0)}
+    assert scene.view(1).route_hazards(scene.unit((0, 0))).keys() == {(1, 0)}
     scene.roll("move", (0, 0), (1, 0), 0)
     assert scene.refusal("cancel", (1, 0)) == "eventful_move"
 

@@ -40,18 +40,18 @@ _TILES_A_HILL = 28
 _PEAKS = (2, 3, 3, 4)
 
 
-class Sketch:
+class Canvas:
     """A square of cells on which every stroke is repeated for each player."""
 
-    def __init__(self, size: int, images: Callable[[Point], list[tuple[Point, int]]]) -> None:
+    def __init__(self, size: int, mirrors: Callable[[Point], list[tuple[Point, int]]]) -> None:
         self.size = size
-        self.images = images
+        self.mirrors = mirrors
         self.cells = {(x, y): PLAIN for y in range(size) for x in range(size)}
         self.heights: dict[Point, int] = {}
 
     def draw(self, point: Point, code: str, owned: bool = False) -> None:
-        for image, seat in self.images(point):
-            self.cells[image] = f"{code}_{seat}" if owned else code
+        for mirror, seat in self.mirrors(point):
+            self.cells[mirror] = f"{code}_{seat}" if owned else code
 
     def free(self, points: Iterable[Point]) -> list[Point]:
         return [point for point in points if self.cells.get(point) == PLAIN]
@@ -65,21 +65,21 @@ class Sketch:
                 break
             near = self.free(around(point)[::2])
             point = pick(random, near if near and random.random() < 0.6 else plain)
-            images = [image for image, _ in self.images(point)]
-            if self.free([point, *images]) != [point, *images]:
+            mirrors = [mirror for mirror, _ in self.mirrors(point)]
+            if self.free([point, *mirrors]) != [point, *mirrors]:
                 continue
-            if code == WATER and not self.can_bar(images):
+            if code == WATER and not self.can_block(mirrors):
                 continue
             self.draw(point, code)
-            wanted -= len(set(images))
+            wanted -= len(set(mirrors))
 
-    def can_bar(self, points: list[Point], barred: Collection[Point] = ()) -> bool:
+    def can_block(self, points: list[Point], blocked: Collection[Point] = ()) -> bool:
         """Whether the land surely stays in one piece if these too cannot be crossed."""
         for index, point in enumerate(points):
             ring = around(point)
             cells = [self.cells.get(each, OCEAN) for each in ring]
             land = [
-                cell not in (WATER, OCEAN) and each not in barred and each not in points[:index]
+                cell not in (WATER, OCEAN) and each not in blocked and each not in points[:index]
                 for each, cell in zip(ring, cells, strict=True)
             ]
             shores = sum(land[side] and not land[side - 1] for side in range(8))
@@ -121,51 +121,51 @@ def generate_map(
     if players == 3 and size % 2 == 0:
         raise MapError(f"A generated map for 3 players has an odd width. Try {size - 1}.")
     random = stream(seed, "map")
-    sketch = _three_arms(random, size) if players == 3 else _corners(random, size, players)
-    plain = sketch.free(sketch.cells)
+    canvas = _three_arms(random, size) if players == 3 else _corners(random, size, players)
+    plain = canvas.free(canvas.cells)
     for code, share in _COVER:
-        sketch.scatter(random, code, share, plain)
-    add_features(sketch, seed, rules.features)
-    return sketch.to_map()
+        canvas.scatter(random, code, share, plain)
+    add_features(canvas, seed, rules.features)
+    return canvas.to_map()
 
 
-def _corners(random: Random, size: int, players: int) -> Sketch:
+def _corners(random: Random, size: int, players: int) -> Canvas:
     last = size - 1
 
-    def images(point: Point) -> list[tuple[Point, int]]:
+    def mirrors(point: Point) -> list[tuple[Point, int]]:
         x, y = point
         turns = [(x, y), (last - y, x), (last - x, last - y), (y, last - x)]
-        return [(image, seat) for seat, image in enumerate(turns[:: 4 // players], 1)]
+        return [(mirror, seat) for seat, mirror in enumerate(turns[:: 4 // players], 1)]
 
-    sketch = Sketch(size, images)
+    canvas = Canvas(size, mirrors)
     margin = max(1, size // 6)
     hq = pick(random, [(x, y) for y in range(margin + 1) for x in range(margin + 1)])
-    sketch.draw(hq, HQ, owned=True)
+    canvas.draw(hq, HQ, owned=True)
     # The second seat has its first income a turn sooner. With two Buildings to spend it in, that
     # outweighs moving first; with one, the two about cancel out.
     for _ in range(1 if players == 2 else 2):
-        yard = [point for point in sketch.free(sketch.cells) if distance(point, hq) <= 2]
-        sketch.draw(pick(random, yard), BUILDING, owned=True)
+        yard = [point for point in canvas.free(canvas.cells) if distance(point, hq) <= 2]
+        canvas.draw(pick(random, yard), BUILDING, owned=True)
 
     if players == 2 and size % 2:
-        sketch.draw((size // 2, size // 2), BUILDING)  # a prize that breaks a stalemate
+        canvas.draw((size // 2, size // 2), BUILDING)  # a prize that breaks a stalemate
 
     share = size * size // players
     neutrals = [BUILDING] * max(1, share // 60) + [TOWER] * max(1, share // 30)
-    sites = list(sketch.cells)
-    _keep_clear(sites, (point for point, cell in sketch.cells.items() if cell != PLAIN))
+    sites = list(canvas.cells)
+    _keep_clear(sites, (point for point, cell in canvas.cells.items() if cell != PLAIN))
     for code in neutrals:
         site = pick(random, sites)
-        sketch.draw(site, code)
-        _keep_clear(sites, (image for image, _ in images(site)))
+        canvas.draw(site, code)
+        _keep_clear(sites, (mirror for mirror, _ in mirrors(site)))
 
     x, y = hq
     while (x, y) != (size // 2, size // 2):
         across = y == size // 2 or (x < size // 2 and random.random() < 0.5)
         x, y = (x + 1, y) if across else (x, y + 1)
-        if sketch.free([(x, y)]):
-            sketch.draw((x, y), ROAD)
-    return sketch
+        if canvas.free([(x, y)]):
+            canvas.draw((x, y), ROAD)
+    return canvas
 
 
 def _keep_clear(sites: list[Point], structures: Iterable[Point]) -> None:
@@ -177,82 +177,82 @@ def _keep_clear(sites: list[Point], structures: Iterable[Point]) -> None:
                 del sites[index]
 
 
-def _three_arms(random: Random, size: int) -> Sketch:
+def _three_arms(random: Random, size: int) -> Canvas:
     hub, half_width = size // 2, size // 6
 
-    def images(point: Point) -> list[tuple[Point, int]]:
+    def mirrors(point: Point) -> list[tuple[Point, int]]:
         dx, dy = point[0] - hub, point[1] - hub
         out, aside = max(abs(dx), abs(dy)), min(abs(dx), abs(dy))
         return [
-            (image, seat)
+            (mirror, seat)
             for side in (aside, -aside)
-            for seat, image in enumerate(
+            for seat, mirror in enumerate(
                 [(hub - out, hub + side), (hub + side, hub - out), (hub + out, hub + side)], 1
             )
         ]
 
-    sketch = Sketch(size, images)
-    for x, y in sketch.cells:
+    canvas = Canvas(size, mirrors)
+    for x, y in canvas.cells:
         if y - hub > half_width or min(abs(x - hub), abs(y - hub)) > half_width:
-            sketch.cells[x, y] = OCEAN
+            canvas.cells[x, y] = OCEAN
     for x in range(hub + 1):
-        sketch.draw((x, hub), ROAD)
+        canvas.draw((x, hub), ROAD)
     for x, code in enumerate((BUILDING, HQ, BUILDING)):
-        sketch.draw((x, hub), code, owned=True)
-    sketch.draw((hub, hub), BUILDING)
+        canvas.draw((x, hub), code, owned=True)
+    canvas.draw((hub, hub), BUILDING)
     for x in range(pick(random, [3, 4]) + 1, hub, 3):
-        sketch.draw((x, hub), TOWER)
-    return sketch
+        canvas.draw((x, hub), TOWER)
+    return canvas
 
 
-def add_features(sketch: Sketch, seed: int, features: Collection[str]) -> None:
+def add_features(canvas: Canvas, seed: int, features: Collection[str]) -> None:
     if RIVER in features:
-        _river(sketch, stream(seed, "map:river"))
+        _river(canvas, stream(seed, "map:river"))
     for code, share in _PATCHES.items():
         if code in features:
-            sketch.scatter(stream(seed, f"map:{code}"), code, share, sketch.free(sketch.cells))
+            canvas.scatter(stream(seed, f"map:{code}"), code, share, canvas.free(canvas.cells))
     if HEIGHTS in features:
-        _hills(sketch, stream(seed, "map:heights"))
+        _hills(canvas, stream(seed, "map:heights"))
 
 
-def _river(sketch: Sketch, random: Random) -> None:
+def _river(canvas: Canvas, random: Random) -> None:
     """It winds across the first seat's way to the centre. Roads bridge it."""
-    hq = next(point for point, cell in sketch.cells.items() if cell == "h_1")
-    centre = sketch.size // 2
+    hq = next(point for point, cell in canvas.cells.items() if cell == "h_1")
+    centre = canvas.size // 2
     source = (hq[0] + 2 * centre) // 3, (hq[1] + 2 * centre) // 3
     course = [source]
     for bends in ([(0, -1), (0, -1), (1, 0)], [(0, 1), (0, 1), (-1, 0)]):
         x, y = source
-        for _ in range(sketch.size // 3 + 1):
+        for _ in range(canvas.size // 3 + 1):
             dx, dy = pick(random, bends)
             course.append((x := x + dx, y := y + dy))
     for point in course:
-        cells = {sketch.cells.get(image, OCEAN) for image, _ in sketch.images(point)}
-        if point in sketch.cells and cells <= {PLAIN, FOREST}:
-            sketch.draw(point, RIVER)
+        cells = {canvas.cells.get(mirror, OCEAN) for mirror, _ in canvas.mirrors(point)}
+        if point in canvas.cells and cells <= {PLAIN, FOREST}:
+            canvas.draw(point, RIVER)
 
 
-def _hills(sketch: Sketch, random: Random) -> None:
+def _hills(canvas: Canvas, random: Random) -> None:
     """Slopes of one step, so that every unit can reach every structure; mountains are cliffs."""
-    land = [point for point, cell in sketch.cells.items() if cell not in (WATER, OCEAN)]
-    ground = dict.fromkeys(sketch.cells, 0)
-    copies = len({seat for _, seat in sketch.images(land[0])})
+    land = [point for point, cell in canvas.cells.items() if cell not in (WATER, OCEAN)]
+    ground = dict.fromkeys(canvas.cells, 0)
+    copies = len({seat for _, seat in canvas.mirrors(land[0])})
     for _ in range(max(1, len(land) // (_TILES_A_HILL * copies))):
         top, peak = pick(random, land), pick(random, _PEAKS)
-        for centre, _ in sketch.images(top):
+        for centre, _ in canvas.mirrors(top):
             for dx in range(-peak, peak + 1):
                 for dy in range(-peak, peak + 1):
                     if (point := (centre[0] + dx, centre[1] + dy)) in ground:
                         rise = min(peak, peak + 1 - distance(point, centre))
                         ground[point] = max(ground[point], rise)
-    sketch.heights = {point: ground[point] for point in land}
-    barred: set[Point] = set()
+    canvas.heights = {point: ground[point] for point in land}
+    blocked: set[Point] = set()
     for point in land:
-        if sketch.cells[point] == MOUNTAIN and point not in barred:
-            twins = list(dict.fromkeys(image for image, _ in sketch.images(point)))
-            if sketch.can_bar(twins, barred):
-                barred.update(twins)
+        if canvas.cells[point] == MOUNTAIN and point not in blocked:
+            twins = list(dict.fromkeys(mirror for mirror, _ in canvas.mirrors(point)))
+            if canvas.can_block(twins, blocked):
+                blocked.update(twins)
             elif all(ground.get(each, MAX_HEIGHT) >= ground[point] for each in around(point)[::2]):
-                sketch.heights[point] += 1  # the way leads over it, so it is no cliff
-    for point in barred:
-        sketch.heights[point] = min(MAX_HEIGHT, ground[point] + MOUNTAIN_HEIGHT)
+                canvas.heights[point] += 1  # the way leads over it, so it is no cliff
+    for point in blocked:
+        canvas.heights[point] = min(MAX_HEIGHT, ground[point] + MOUNTAIN_HEIGHT)

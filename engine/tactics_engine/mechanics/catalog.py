@@ -50,10 +50,10 @@ def mechanics_to_dict(mechanics: Sequence[Mechanic]) -> dict[str, Any]:
     }
 
 
-def switch(inherited: Sequence[Mechanic], switches: object) -> tuple[Mechanic, ...]:
+def read_mechanics(inherited: Sequence[Mechanic], switches: object) -> tuple[Mechanic, ...]:
     """Each switch is true, false, or a table of the mechanic's numbers."""
     given: dict[str, Any] = {each.name: True for each in inherited}
-    given |= settings.table("mechanics", switches, MECHANICS)
+    given |= settings.read_table("mechanics", switches, MECHANICS)
     return tuple(
         _set(default, given[name])
         for name, default in MECHANICS.items()
@@ -68,16 +68,16 @@ def _set(mechanic: Mechanic, given: object) -> Mechanic:
     expected = f"true, false or a table of {', '.join(known)}" if known else "true or false"
     settings.require(bool(known) and isinstance(given, Mapping), where, given, expected)
     changes: dict[str, Any] = {}
-    for key, value in settings.table(where, given, known).items():
+    for key, value in settings.read_table(where, given, known).items():
         default, bounds = getattr(mechanic, key), known[key].metadata.get("bounds")
         if bounds is None:
-            changes[key] = settings.unit_codes(f"{where}.{key}", value, least=0)
+            changes[key] = settings.read_unit_codes(f"{where}.{key}", value, least=0)
         elif isinstance(default, int):
-            changes[key] = settings.whole(f"{where}.{key}", value, *bounds)
+            changes[key] = settings.read_int(f"{where}.{key}", value, *bounds)
         else:
-            entries = dict(default) | settings.table(f"{where}.{key}", value, dict(default))
+            entries = dict(default) | settings.read_table(f"{where}.{key}", value, dict(default))
             changes[key] = tuple(
-                (code, settings.whole(f"{where}.{key}.{code}", entry, *bounds))
+                (code, settings.read_int(f"{where}.{key}.{code}", entry, *bounds))
                 for code, entry in entries.items()
             )
     return replace(mechanic, **changes)

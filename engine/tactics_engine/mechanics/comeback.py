@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tactics_engine.forecasts import Seizure
-from tactics_engine.mechanic import Blow, DamageStep, Mechanic, Ratio, number
+from tactics_engine.mechanic import DamageStep, Hit, Mechanic, Ratio, number
 from tactics_engine.state import State
 from tactics_engine.units import Unit
 
@@ -27,20 +27,20 @@ class Comeback(Mechanic):
             self.bonus(count, max(held)) if seat and seat not in state.eliminated else 0
             for seat, count in enumerate(held)
         )
-        state.ledger = {**state.ledger, self.name: bonuses}
+        state.mechanic_data = {**state.mechanic_data, self.name: bonuses}
 
-    def multiplier(self, step: str, blow: Blow) -> Ratio | None:
-        bonus = comeback_bonus(blow.state, blow.victim.owner)
+    def multiplier(self, step: str, hit: Hit) -> Ratio | None:
+        bonus = comeback_bonus(hit.state, hit.victim.owner)
         return (100 - bonus, 100) if bonus else None
 
-    def resist(self, state: State, unit: Unit, seizure: Seizure) -> Seizure:
+    def modify_seizure(self, state: State, unit: Unit, seizure: Seizure) -> Seizure:
         bonus = comeback_bonus(state, state.owner(unit.tile))
         return seizure._replace(force=max(1, seizure.force * (100 - bonus) // 100))
 
-    def reveal(self, state: State, seat: int) -> Any:
-        return state.ledger[self.name]
+    def visible_data(self, state: State, seat: int) -> Any:
+        return state.mechanic_data[self.name]
 
-    def restore(self, state: State, saved: Any) -> Any:
+    def load_data(self, state: State, saved: Any) -> Any:
         valid = all(type(bonus) is int and 0 <= bonus <= 100 for bonus in saved)
         if not valid or len(saved) != len(state.teams):
             raise ValueError("the comeback bonuses are not a percentage for each seat")
@@ -49,5 +49,5 @@ class Comeback(Mechanic):
 
 def comeback_bonus(state: State, seat: int) -> int:
     """The percentage off the damage to a seat's units and structures. 0 under other rules."""
-    bonuses = state.ledger.get(Comeback.name)
+    bonuses = state.mechanic_data.get(Comeback.name)
     return int(bonuses[seat]) if bonuses else 0

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from tactics_engine.board import PLAIN, ROAD, TOWER
 from tactics_engine.mechanic import Mechanic, number
-from tactics_engine.routes import Going
+from tactics_engine.routes import MoveCosts
 
 
 @dataclass(frozen=True)
@@ -14,11 +14,13 @@ class EnemyRoads(Mechanic):
     name = "enemy_roads"
     radius: int = number(3, 0, 20)
 
-    def pave(self, going: Going) -> None:
-        board = going.board
-        roads = board.masks[ROAD] & board.grid.around(going.hostile, self.radius)
-        plain = going.costs[PLAIN]
-        going.tolls.append(lambda _, tile, cost: max(cost, plain) if roads >> tile & 1 else cost)
+    def step_costs(self, costs: MoveCosts) -> None:
+        board = costs.board
+        roads = board.masks[ROAD] & board.grid.around(costs.hostile, self.radius)
+        plain = costs.by_terrain[PLAIN]
+        costs.modifiers.append(
+            lambda _, tile, cost: max(cost, plain) if roads >> tile & 1 else cost
+        )
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,10 @@ class Outposts(Mechanic):
     percent: int = number(200)
     extra: int = number(0)
 
-    def pave(self, going: Going) -> None:
-        board, extra = going.board, going.eighths(self.extra)
-        slow = board.grid.around(going.hostile & board.masks[TOWER], self.radius)
-        going.tolls.append(
+    def step_costs(self, costs: MoveCosts) -> None:
+        board, extra = costs.board, costs.eighths(self.extra)
+        slow = board.grid.around(costs.hostile & board.masks[TOWER], self.radius)
+        costs.modifiers.append(
             lambda _, tile, cost: cost * self.percent // 100 + extra if slow >> tile & 1 else cost
         )
 
@@ -44,6 +46,6 @@ class ZoneOfControl(Mechanic):
 
     name = "zone_of_control"
 
-    def pave(self, going: Going) -> None:
-        going.controlled = going.board.grid.around(going.enemies | going.hostile, 1)
-        going.stops |= going.controlled
+    def step_costs(self, costs: MoveCosts) -> None:
+        costs.controlled = costs.board.grid.around(costs.enemies | costs.hostile, 1)
+        costs.stops |= costs.controlled

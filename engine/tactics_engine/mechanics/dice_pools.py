@@ -7,8 +7,8 @@ from math import comb
 
 from tactics_engine.combat import multipliers
 from tactics_engine.errors import RulesError
-from tactics_engine.forecasts import Harm, add_up
-from tactics_engine.mechanic import Blow, Mechanic, number
+from tactics_engine.forecasts import DamageOdds, add_up
+from tactics_engine.mechanic import Hit, Mechanic, number
 from tactics_engine.ruleset import Ruleset
 
 MOST_DICE = 40
@@ -23,7 +23,7 @@ class DicePools(Mechanic):
     success: int = number(4, 2, 6)  # the least roll that succeeds, before bonuses
     wound: int = number(HP_A_WOUND, 1)  # in HP
 
-    def check(self, rules: Ruleset) -> None:
+    def check_rules(self, rules: Ruleset) -> None:
         for unit in rules.unit_types:
             dice = max(unit.attack, unit.ranged_attack or 0, unit.defence)
             if not rules.unshuffled:  # as many as a seed could make it
@@ -34,12 +34,12 @@ class DicePools(Mechanic):
                     "attack and defence, or switch dice_pools off."
                 )
 
-    def roll(self, blow: Blow) -> Harm:
-        units = blow.state.rules.units
-        dice = units[blow.striker.kind].attack_at(blow.distance)
+    def roll(self, hit: Hit) -> DamageOdds:
+        units = hit.state.rules.units
+        dice = units[hit.striker.kind].attack_at(hit.distance)
         bonus = guard = 0
         times, over = self.wound, 1
-        applied = multipliers(blow)
+        applied = multipliers(hit)
         for step, (numerator, denominator) in applied:
             if step.shift:
                 bonus += step.shift
@@ -49,9 +49,9 @@ class DicePools(Mechanic):
                 dice = dice * numerator // denominator
             elif step.name != "defence":
                 times, over = times * numerator, over * denominator
-        defence = units[blow.victim.kind].defence
-        amounts = _damage_odds(dice, self.faces(bonus), defence, self.faces(guard), times, over)
-        return Harm(amounts, tuple(step.name for step, _ in applied))
+        defence = units[hit.victim.kind].defence
+        amounts = _pool_odds(dice, self.faces(bonus), defence, self.faces(guard), times, over)
+        return DamageOdds(amounts, tuple(step.name for step, _ in applied))
 
     def faces(self, bonus: int) -> int:
         """How many faces of a die succeed. A 6 always does, and a 1 never."""
@@ -59,7 +59,7 @@ class DicePools(Mechanic):
 
 
 @lru_cache(maxsize=4096)
-def _damage_odds(
+def _pool_odds(
     attack: int, hitting: int, defence: int, saving: int, times: int, over: int
 ) -> tuple[tuple[Fraction, int], ...]:
     ways = [0] * (attack + 1)  # of each number of wounds

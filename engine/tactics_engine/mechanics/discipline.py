@@ -4,20 +4,20 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import ClassVar
 
+from tactics_engine.action_filters import cannot_act
 from tactics_engine.actions import END_TURN, Action
 from tactics_engine.dice import Dice
 from tactics_engine.events import Attacked, Event, Obeyed, TookTest
-from tactics_engine.forecasts import Outcome
+from tactics_engine.forecasts import AttackOutcome
 from tactics_engine.grid import distance, tiles_in
 from tactics_engine.legality import move_mask
-from tactics_engine.mechanic import Mechanic, Stages, Table, Tag, table
+from tactics_engine.mechanic import Mechanic, NumberTable, Stages, Tag, number_table
 from tactics_engine.mechanics.penalties import is_weakened
 from tactics_engine.movement import known_routes
 from tactics_engine.refusals import Code
 from tactics_engine.ruleset import Ruleset
-from tactics_engine.sieves import unfit
-from tactics_engine.state import Outlook, State
-from tactics_engine.step import unfold
+from tactics_engine.state import ActionContext, State
+from tactics_engine.step import resolve_action
 from tactics_engine.units import Unit
 
 ROUTED, NEXT_TURN, THIS_TURN = "routed", "next turn", "this turn"
@@ -29,7 +29,7 @@ _FINISHING = ("wait", "face")
 class Discipline(Mechanic):
     name = "discipline"
     tags: ClassVar = {ROUTED: Tag((NEXT_TURN, THIS_TURN), public=True)}
-    values: Table = table(_VALUES, 0, 6)
+    values: NumberTable = number_table(_VALUES, 0, 6)
 
     def failure(self, rules: Ruleset, unit: Unit) -> Fraction:
         """The chance that the lower of two dice, or a weakened unit's one, is above its value."""
@@ -37,7 +37,7 @@ class Discipline(Mechanic):
         return one if is_weakened(rules, unit) else one * one
 
     def sequels(
-        self, attacker: Unit, target: Unit, outcome: Outcome, rules: Ruleset
+        self, attacker: Unit, target: Unit, outcome: AttackOutcome, rules: Ruleset
     ) -> dict[str, Fraction]:
         pair = attacker.with_hp(outcome.attacker_hp), target.with_hp(outcome.target_hp)
         loser = _loser(*pair, outcome.damage, outcome.counter)
@@ -45,7 +45,7 @@ class Discipline(Mechanic):
             return {}
         return {"attacker_routed" if loser is pair[0] else "target_routed": chance}
 
-    def after(self, state: State, action: Action, events: list[Event], dice: Dice) -> Stages:
+    def after_action(self, state: State, action: Action, events: list[Event], dice: Dice) -> Stages:
         hit = events[0]
         if not (isinstance(hit, Attacked) and hit.unit and hit.target):
             return
@@ -63,25 +63,25 @@ class Discipline(Mechanic):
             if unit.tag(ROUTED):
                 state.place(unit.tagged(ROUTED, THIS_TURN))
 
-    def disarms(self, unit: Unit) -> bool:
+    def prevents_attack(self, unit: Unit) -> bool:
         return unit.tag(ROUTED) == NEXT_TURN
 
-    def restrict(self, outlook: Outlook, kind: str, unit: Unit, tiles: int) -> int | Code:
+    def restrict(self, context: ActionContext, kind: str, unit: Unit, tiles: int) -> int | Code:
         if not unit.tag(ROUTED) or kind == "cancel":
             return tiles
         if kind == "move":
-            return tiles & ~_no_further(outlook, unit) & ~_cut_off(outlook, unit) or Code.ROUTED
-        return tiles if kind in _FINISHING and not move_mask(outlook, unit) else Code.ROUTED
+            return tiles & ~_no_further(context, unit) & ~_cut_off(context, unit) or Code.ROUTED
+        return tiles if kind in _FINISHING and not move_mask(context, unit) else Code.ROUTED
 
-    def before(self, state: State, action: Action, dice: Dice) -> Stages:
+    def before_action(self, state: State, action: Action, dice: Dice) -> Stages:
         """As the turn ends, a routed unit that its player has not moved falls back by itself."""
         if action != END_TURN:
             return
         for ref in [u.ref for u in state.army(state.mover) if u.tag(ROUTED) == THIS_TURN]:
             unit = None if state.result else state.find(ref)
-            if unit and not unfit(unit) and (goal := _refuge(state, unit)) is not None:
+            if unit and not cannot_act(unit) and (goal := _retreat_goal(state, unit)) is not None:
                 yield [Obeyed(ref, "retreat")]
-                yield from unfold(
+                yield from resolve_action(
                     state, Action("move", unit.at, state.board.grid.points[goal]), dice
                 )
             if unit := state.find(ref):
@@ -95,28 +95,28 @@ def _loser(attacker: Unit, target: Unit, damage: int, counter: int) -> Unit | No
     return target if damage > counter else attacker
 
 
-def _no_further(outlook: Outlook, unit: Unit) -> int:
+def _no_further(context: ActionContext, unit: Unit) -> int:
     """The tiles that are no further from the nearest known enemy than the unit is."""
-    grid = outlook.state.board.grid
-    near = outlook.enemies & grid.everywhere
+    grid = context.state.board.grid
+    near = context.enemies & grid.everywhere
     while near and not near >> unit.tile & 1:
         near = grid.spread(near)
     return near
 
 
-def _cut_off(outlook: Outlook, unit: Unit) -> int:
+def _cut_off(context: ActionContext, unit: Unit) -> int:
     """The tiles that it could reach only through an enemy, which is no retreat."""
-    routes = known_routes(outlook.state, unit)
-    beyond = tiles_in(routes.reach) if routes.going.crossable else []
-    return sum(any(outlook.enemies >> t & 1 for t in routes.to(goal)) << goal for goal in beyond)
+    routes = known_routes(context.state, unit)
+    beyond = tiles_in(routes.reach) if routes.costs.crossable else []
+    return sum(any(context.enemies >> t & 1 for t in routes.to(goal)) << goal for goal in beyond)
 
 
-def _refuge(state: State, unit: Unit) -> int | None:
+def _retreat_goal(state: State, unit: Unit) -> int | None:
     """The tile furthest from known enemies, by a harmless route if there is one."""
-    outlook, grid = Outlook(state), state.board.grid
-    goals = move_mask(outlook, unit)
+    context, grid = ActionContext(state), state.board.grid
+    goals = move_mask(context, unit)
     goals = goals & ~known_routes(state, unit).harmful or goals
-    near = outlook.enemies & grid.everywhere
+    near = context.enemies & grid.everywhere
     while near and goals & ~grid.spread(near):
         near = grid.spread(near)
     furthest = tiles_in(goals & ~near)

@@ -8,7 +8,7 @@ from tactics_engine.events import Decayed, Event, Occupied
 from tactics_engine.grid import Point, tiles_in
 from tactics_engine.mechanic import Mechanic, number
 from tactics_engine.refusals import Code
-from tactics_engine.state import NOBODY, Outlook, State
+from tactics_engine.state import NOBODY, ActionContext, State
 from tactics_engine.structures import capture, set_hp, structure_type
 from tactics_engine.units import Unit
 
@@ -28,18 +28,18 @@ class Dormancy(Mechanic):
     turns: int = number(2, 1)  # that a player must end on it, in a row
 
     def begin_turn(self, state: State) -> None:
-        if self.name not in state.ledger:
-            self._keep(state, ())
+        if self.name not in state.mechanic_data:
+            self._store(state, ())
 
-    def drop_out(self, state: State, seat: int) -> None:
+    def on_elimination(self, state: State, seat: int) -> None:
         grid, tiles = state.board.grid, tiles_in(state.holdings[seat])
         for tile in tiles:
             set_hp(state, tile, structure_type(state, tile).health)
         fallen = [Dormant(*grid.points[tile], self.levels) for tile in tiles]
-        self._keep(state, [*dormant(state).values(), *fallen])
+        self._store(state, [*dormant(state).values(), *fallen])
 
-    def restrict(self, outlook: Outlook, kind: str, unit: Unit, tiles: int) -> int | Code:
-        return Code.DORMANT if kind == "seize" and unit.at in dormant(outlook.state) else tiles
+    def restrict(self, context: ActionContext, kind: str, unit: Unit, tiles: int) -> int | Code:
+        return Code.DORMANT if kind == "seize" and unit.at in dormant(context.state) else tiles
 
     def finish_turn(self, state: State) -> list[Event]:
         events: list[Event] = []
@@ -60,14 +60,14 @@ class Dormancy(Mechanic):
                 site = site._replace(level=site.level - 1)
                 events.append(Decayed(at, kind.code, site.level))
             kept += [site] if site.level else []
-        self._keep(state, kept)
+        self._store(state, kept)
         return events
 
-    def reveal(self, state: State, seat: int) -> Any:
+    def visible_data(self, state: State, seat: int) -> Any:
         visible, tiles = state.knowledge[seat].visible, state.board.grid.tiles
         return tuple(site for at, site in dormant(state).items() if visible >> tiles[at] & 1)
 
-    def restore(self, state: State, saved: Any) -> Any:
+    def load_data(self, state: State, saved: Any) -> Any:
         sites = tuple(Dormant(*site) for site in saved)
         unowned = state.board.grid.points_in(state.board.structures & ~sum(state.holdings))
         for site in sites:
@@ -76,10 +76,10 @@ class Dormancy(Mechanic):
                 raise ValueError(f"{list(site)} is not a dormant structure")
         return sites
 
-    def _keep(self, state: State, sites: Iterable[Dormant]) -> None:
-        state.ledger = {**state.ledger, self.name: tuple(sorted(sites))}
+    def _store(self, state: State, sites: Iterable[Dormant]) -> None:
+        state.mechanic_data = {**state.mechanic_data, self.name: tuple(sorted(sites))}
 
 
 def dormant(state: State) -> dict[Point, Dormant]:
     """In a View, only those in sight."""
-    return {(site.x, site.y): site for site in state.ledger.get(Dormancy.name, ())}
+    return {(site.x, site.y): site for site in state.mechanic_data.get(Dormancy.name, ())}

@@ -3,8 +3,16 @@
 from dataclasses import dataclass
 
 from tactics_engine.board import FOREST, HEIGHTS, ROAD, Board
-from tactics_engine.mechanic import Blow, DamageStep, Mechanic, Ratio, Table, number, table
-from tactics_engine.routes import Going
+from tactics_engine.mechanic import (
+    DamageStep,
+    Hit,
+    Mechanic,
+    NumberTable,
+    Ratio,
+    number,
+    number_table,
+)
+from tactics_engine.routes import MoveCosts
 from tactics_engine.ruleset import CLASSIC
 from tactics_engine.units import UnitType
 
@@ -21,9 +29,9 @@ class HighGround(Mechanic):
     least_percent: int = number(70, 0, 100)
     most_percent: int = number(150, 100)
 
-    def multiplier(self, step: str, blow: Blow) -> Ratio | None:
-        board = blow.state.board
-        above = board.height(blow.striker.tile) - board.height(blow.victim.tile)
+    def multiplier(self, step: str, hit: Hit) -> Ratio | None:
+        board = hit.state.board
+        above = board.height(hit.striker.tile) - board.height(hit.victim.tile)
         if not above or (above > 0) != (step == "high_ground"):
             return None
         return min(self.most_percent, max(self.least_percent, 100 + above * self.step_percent)), 100
@@ -36,20 +44,22 @@ class Climbing(Mechanic):
     name = "climbing"
     features = (HEIGHTS,)
     cost: int = number(1)  # of each step up
-    jumps: Table = table(dict.fromkeys(CLASSIC.units, 2) | {"K": 1, "R": 3, "B": 3}, 0, 9)
+    jumps: NumberTable = number_table(
+        dict.fromkeys(CLASSIC.units, 2) | {"K": 1, "R": 3, "B": 3}, 0, 9
+    )
     drop_bonus: int = number(1, 0, 9)
 
-    def pave(self, going: Going) -> None:
-        board, jump = going.board, dict(self.jumps)[going.stats.code]
+    def step_costs(self, costs: MoveCosts) -> None:
+        board, jump = costs.board, dict(self.jumps)[costs.stats.code]
 
-        def toll(start: int, tile: int, cost: int) -> int | None:
+        def modifier(start: int, tile: int, cost: int) -> int | None:
             rise = board.height(tile) - board.height(start)
             if not -jump - self.drop_bonus <= rise <= jump:
                 return None
             stairs = board.masks[ROAD] >> tile & 1
-            return cost if stairs else cost + max(0, rise) * self.cost * going.scale
+            return cost if stairs else cost + max(0, rise) * self.cost * costs.scale
 
-        going.tolls.append(toll)
+        costs.modifiers.append(modifier)
 
 
 @dataclass(frozen=True)
@@ -73,7 +83,7 @@ class LineOfSight(Mechanic):
     arc_height: int = number(3)  # midway, above the straight line
     arcing_units: tuple[str, ...] = ("A",)
 
-    def blocks(self, board: Board, explored: int, kind: str, tile: int, target: int) -> bool:
+    def blocks_shot(self, board: Board, explored: int, kind: str, tile: int, target: int) -> bool:
         """Looks at each column or row between the two, whichever are more, in whole numbers."""
         grid, tall = board.grid, board.masks[FOREST] | board.structures
         (x, y), (far_x, far_y) = grid.points[tile], grid.points[target]

@@ -8,9 +8,9 @@ from tactics_engine.actions import END_TURN, Action
 from tactics_engine.dice import Dice
 from tactics_engine.events import Event, Faced
 from tactics_engine.grid import Point
-from tactics_engine.mechanic import Blow, DamageStep, Mechanic, Ratio, Stages, Tag, number
+from tactics_engine.mechanic import DamageStep, Hit, Mechanic, Ratio, Stages, Tag, number
 from tactics_engine.refusals import Code
-from tactics_engine.state import Outlook, State
+from tactics_engine.state import ActionContext, State
 from tactics_engine.units import FACED, READY, Unit
 
 FACING = "facing"
@@ -41,20 +41,20 @@ class Facing(Mechanic):
     side_percent: int = number(125)
     back_percent: int = number(150)
 
-    def multiplier(self, step: str, blow: Blow) -> Ratio | None:
-        facing = blow.victim.tag(FACING)
-        if blow.is_counter or not facing:  # an attacker faces its target
+    def multiplier(self, step: str, hit: Hit) -> Ratio | None:
+        facing = hit.victim.tag(FACING)
+        if hit.is_counter or not facing:  # an attacker faces its target
             return None
-        if step != f"{aspect(facing, blow.victim.at, blow.striker.at)}_hit":
+        if step != f"{aspect(facing, hit.victim.at, hit.striker.at)}_hit":
             return None
         return self.side_percent if step == "side_hit" else self.back_percent, 100
 
-    def objection(self, outlook: Outlook, tool: str, unit: Unit) -> Code | None:
+    def validate(self, context: ActionContext, tool: str, unit: Unit) -> Code | None:
         if unit.paralysis:
             return Code.PARALYZED
         return Code.ALREADY_FACED if unit.phase is FACED else None
 
-    def carry_out(self, state: State, action: Action, dice: Dice) -> Stages:
+    def execute(self, state: State, action: Action, dice: Dice) -> Stages:
         assert action.source and action.choice
         unit = state.unit_on(action.source).tagged(FACING, action.choice)
         state.place(unit)
@@ -63,7 +63,7 @@ class Facing(Mechanic):
             state.place(state.units[unit.tile].in_phase(FACED))
         yield [Faced(unit.ref, action.choice), *refreshed]
 
-    def before(self, state: State, action: Action, dice: Dice) -> Stages:
+    def before_action(self, state: State, action: Action, dice: Dice) -> Stages:
         """A unit that finishes turns to its target, or else the way that it went."""
         if action == END_TURN:
             for unit in state.army(state.mover):
@@ -72,7 +72,7 @@ class Facing(Mechanic):
             _turn(state, state.unit_on(action.source), action.target)
         return iter(())
 
-    def after(self, state: State, action: Action, events: list[Event], dice: Dice) -> Stages:
+    def after_action(self, state: State, action: Action, events: list[Event], dice: Dice) -> Stages:
         if action.kind == "create_unit" and action.target:
             grid, (x, y) = state.board.grid, action.target
             inward = direction_of((2 * x, 2 * y), (grid.width - 1, grid.height - 1))

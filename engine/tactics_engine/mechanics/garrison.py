@@ -17,7 +17,7 @@ class Garrison(Mechanic):
     repair_percent: int = number(10, 0, 100)  # of the structure's full HP, for each unit
     most_repairers: int = number(10)
 
-    def resist(self, state: State, unit: Unit, seizure: Seizure) -> Seizure:
+    def modify_seizure(self, state: State, unit: Unit, seizure: Seizure) -> Seizure:
         """Each guard is used up before the next is touched, the most wounded first."""
         force, shields = seizure.force, []
         for guard in sorted(_guards(state, unit.tile), key=lambda guard: guard.hp):

@@ -6,10 +6,10 @@ from fractions import Fraction
 
 from tactics_engine.board import DANGER
 from tactics_engine.combat import fixed_damage
-from tactics_engine.forecasts import CERTAIN, Peril
-from tactics_engine.mechanic import Blow, Mechanic, number
+from tactics_engine.forecasts import CERTAIN, Hazard
+from tactics_engine.mechanic import Hit, Mechanic, number
 from tactics_engine.mechanics.dice_pools import HP_A_WOUND
-from tactics_engine.routes import Going
+from tactics_engine.routes import MoveCosts
 from tactics_engine.state import State
 from tactics_engine.units import Unit
 
@@ -22,12 +22,12 @@ class DangerousTerrain(Mechanic):
     features = (DANGER,)
     wound: int = number(HP_A_WOUND, 1)
 
-    def pave(self, going: Going) -> None:
-        going.harmful |= going.board.masks[DANGER]
+    def step_costs(self, costs: MoveCosts) -> None:
+        costs.harmful |= costs.board.masks[DANGER]
 
-    def perils(self, state: State, unit: Unit, route: Sequence[int]) -> list[Peril]:
+    def route_hazards(self, state: State, unit: Unit, route: Sequence[int]) -> list[Hazard]:
         steps = sum(state.board.masks[DANGER] >> tile & 1 for tile in route)
-        return [Peril(self.name, Fraction(1, 6), self.wound)] * steps
+        return [Hazard(self.name, Fraction(1, 6), self.wound)] * steps
 
 
 @dataclass(frozen=True)
@@ -38,16 +38,16 @@ class PassThrough(Mechanic):
     rounds: int = number(6)
     round_percent: int = number(20)
 
-    def pave(self, going: Going) -> None:
-        going.crossable |= going.enemies
-        going.harmful |= going.enemies & ~going.idle
+    def step_costs(self, costs: MoveCosts) -> None:
+        costs.crossable |= costs.enemies
+        costs.harmful |= costs.enemies & ~costs.paralyzed
 
-    def perils(self, state: State, unit: Unit, route: Sequence[int]) -> list[Peril]:
-        perils = []
+    def route_hazards(self, state: State, unit: Unit, route: Sequence[int]) -> list[Hazard]:
+        hazards = []
         for enemy in filter(None, map(state.units.get, route)):
             if enemy.owner not in state.teams[unit.owner] and not enemy.paralysis:
                 passing = unit.moved(enemy.tile, enemy.at, None)
-                counter, _ = fixed_damage(Blow(state, enemy, passing, 1, True))
+                counter, _ = fixed_damage(Hit(state, enemy, passing, 1, True))
                 damage = counter * self.rounds * self.round_percent // 100
-                perils.append(Peril(self.name, CERTAIN, max(1, damage)))
-        return perils
+                hazards.append(Hazard(self.name, CERTAIN, max(1, damage)))
+        return hazards

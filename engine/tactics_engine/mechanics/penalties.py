@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from tactics_engine.board import FOREST
 from tactics_engine.combat import attack_range
-from tactics_engine.mechanic import Blow, DamageStep, Mechanic, Ratio
+from tactics_engine.mechanic import DamageStep, Hit, Mechanic, Ratio
 from tactics_engine.ruleset import Ruleset
 from tactics_engine.units import Unit
 
@@ -17,10 +17,10 @@ class _Penalty(Mechanic):
     def __init_subclass__(cls) -> None:
         cls.damage_steps = (DamageStep(cls.name, rounded=False, shift=-1),)
 
-    def multiplier(self, step: str, blow: Blow) -> Ratio | None:
-        return (2, 3) if self.applies(blow) else None
+    def multiplier(self, step: str, hit: Hit) -> Ratio | None:
+        return (2, 3) if self.applies(hit) else None
 
-    def applies(self, blow: Blow) -> bool:
+    def applies(self, hit: Hit) -> bool:
         raise NotImplementedError
 
 
@@ -28,9 +28,9 @@ class _Penalty(Mechanic):
 class MovingShot(_Penalty):
     name = "moving_shot"
 
-    def applies(self, blow: Blow) -> bool:
-        trip = blow.striker.trip
-        return blow.distance > 1 and trip is not None and trip.origin != blow.striker.tile
+    def applies(self, hit: Hit) -> bool:
+        trip = hit.striker.trip
+        return hit.distance > 1 and trip is not None and trip.origin != hit.striker.tile
 
 
 @dataclass(frozen=True)
@@ -39,25 +39,25 @@ class LongRange(_Penalty):
 
     name = "long_range"
 
-    def applies(self, blow: Blow) -> bool:
-        _, far = attack_range(blow.state, blow.striker.kind, blow.striker.tile)
-        return blow.distance > (far + 1) // 2
+    def applies(self, hit: Hit) -> bool:
+        _, far = attack_range(hit.state, hit.striker.kind, hit.striker.tile)
+        return hit.distance > (far + 1) // 2
 
 
 @dataclass(frozen=True)
 class Cover(_Penalty):
     name = "cover"
 
-    def applies(self, blow: Blow) -> bool:
-        return blow.distance > 1 and bool(blow.state.board.masks[FOREST] >> blow.victim.tile & 1)
+    def applies(self, hit: Hit) -> bool:
+        return hit.distance > 1 and bool(hit.state.board.masks[FOREST] >> hit.victim.tile & 1)
 
 
 @dataclass(frozen=True)
 class Weakened(_Penalty):
     name = "weakened"
 
-    def applies(self, blow: Blow) -> bool:
-        return is_weakened(blow.state.rules, blow.striker)
+    def applies(self, hit: Hit) -> bool:
+        return is_weakened(hit.state.rules, hit.striker)
 
 
 def is_weakened(rules: Ruleset, unit: Unit) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from tactics_engine.abilities import spend_action
+from tactics_engine.action_filters import cannot_act
 from tactics_engine.actions import END_TURN, Action
 from tactics_engine.dice import Dice
 from tactics_engine.events import Event, Obeyed, StoppedExploring
@@ -13,9 +14,8 @@ from tactics_engine.legality import act_masks, move_mask
 from tactics_engine.mechanic import Mechanic, Stages, Tag
 from tactics_engine.movement import known_routes
 from tactics_engine.refusals import Code
-from tactics_engine.sieves import unfit
-from tactics_engine.state import Outlook, State
-from tactics_engine.step import unfold
+from tactics_engine.state import ActionContext, State
+from tactics_engine.step import resolve_action
 from tactics_engine.units import Unit
 
 ORDER, EXPLORE, DEFEND = "order", "explore", "defend"
@@ -27,24 +27,24 @@ class StandingOrders(Mechanic):
     tags: ClassVar = {ORDER: Tag((EXPLORE, DEFEND), public=False)}
     tools: ClassVar = {EXPLORE: (), DEFEND: ()}
 
-    def objection(self, outlook: Outlook, tool: str, unit: Unit) -> Code | None:
-        if tool == EXPLORE and outlook.explored == outlook.state.board.grid.everywhere:
-            return unfit(unit) or Code.NOTHING_TO_EXPLORE
-        return unfit(unit)
+    def validate(self, context: ActionContext, tool: str, unit: Unit) -> Code | None:
+        if tool == EXPLORE and context.explored == context.state.board.grid.everywhere:
+            return cannot_act(unit) or Code.NOTHING_TO_EXPLORE
+        return cannot_act(unit)
 
-    def carry_out(self, state: State, action: Action, dice: Dice) -> Stages:
+    def execute(self, state: State, action: Action, dice: Dice) -> Stages:
         assert action.source
         unit = state.unit_on(action.source)
         yield [Obeyed(unit.ref, action.kind)]
         yield from _follow(state, unit, action.kind, _next_step(state, unit, action.kind), dice)
 
-    def before(self, state: State, action: Action, dice: Dice) -> Stages:
+    def before_action(self, state: State, action: Action, dice: Dice) -> Stages:
         if action == END_TURN:
             return _follow_all(state, dice)
         # A mere move leaves the order until the turn ends, since it can still be taken back.
         if action.source and action.kind not in ("move", "cancel"):
             unit = state.unit_on(action.source)
-            if not unfit(unit):
+            if not cannot_act(unit):
                 state.place(unit.tagged(ORDER, None))
         return iter(())
 
@@ -53,7 +53,7 @@ def _follow_all(state: State, dice: Dice) -> Stages:
     # The oldest goes first. Any of them may be dead or gone by the time that its turn comes.
     for ref in sorted((unit.ref for unit in state.army(state.mover)), key=lambda ref: ref.number):
         unit = None if state.result else state.find(ref)
-        if not unit or not (order := unit.tag(ORDER)) or unfit(unit):
+        if not unit or not (order := unit.tag(ORDER)) or cannot_act(unit):
             continue
         if unit.trip:
             state.place(unit.tagged(ORDER, None))
@@ -69,13 +69,13 @@ def _follow(state: State, unit: Unit, order: str, step: Action | None, dice: Dic
     """Take the step, if there is one, and end the unit's action with the order standing."""
     ref = unit.ref
     if step:
-        yield from unfold(state, step, dice)
+        yield from resolve_action(state, step, dice)
     if not (after := state.find(ref)) or state.result:
         return
     events: list[Event] = []
     if not step or step.kind == "move":
         for mechanic in state.rules.mechanics:  # as for any unit that finishes by waiting
-            yield from mechanic.before(state, Action("wait", after.at), dice)
+            yield from mechanic.before_action(state, Action("wait", after.at), dice)
         events = spend_action(state, after.tile)
     if order == EXPLORE and not step and not unit.trip:
         events.append(StoppedExploring(ref))
@@ -87,22 +87,22 @@ def _follow(state: State, unit: Unit, order: str, step: Action | None, dice: Dic
 def _next_step(state: State, unit: Unit, order: str) -> Action | None:
     points = state.board.grid.points
     if order == EXPLORE:
-        goal = _best_outlook(state, unit)
+        goal = _explore_goal(state, unit)
         return None if goal is None else Action("move", unit.at, points[goal])
-    targets = tiles_in(act_masks(Outlook(state), unit).get("attack", 0))
+    targets = tiles_in(act_masks(ActionContext(state), unit).get("attack", 0))
     weakest = min(targets, key=lambda tile: state.units[tile].hp, default=None)
     return None if weakest is None else Action("attack", unit.at, points[weakest])
 
 
-def _best_outlook(state: State, unit: Unit) -> int | None:
+def _explore_goal(state: State, unit: Unit) -> int | None:
     """The tile that shows the most, or else the nearest to the unknown. None if none is better."""
-    outlook, routes, grid = Outlook(state), known_routes(state, unit), state.board.grid
-    unknown = grid.everywhere & ~outlook.explored
-    goals = move_mask(outlook, unit) & ~routes.harmful & ~routes.going.controlled
+    context, routes, grid = ActionContext(state), known_routes(state, unit), state.board.grid
+    unknown = grid.everywhere & ~context.explored
+    goals = move_mask(context, unit) & ~routes.harmful & ~routes.costs.controlled
     gains = {t: (sight_from(state, unit.kind, t) & unknown).bit_count() for t in tiles_in(goals)}
     if any(gains.values()):
         return max(gains, key=gains.__getitem__)
-    near, land = unknown, state.board.walkable & outlook.explored
+    near, land = unknown, state.board.walkable & context.explored
     while not near >> unit.tile & 1:
         if near & goals:
             return tiles_in(near & goals)[0]

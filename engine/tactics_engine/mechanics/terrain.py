@@ -5,8 +5,16 @@ from typing import ClassVar
 
 from tactics_engine.board import BUILDING, FOREST, HQ, MOUNTAIN, RIVER, ROAD, SWAMP, TOWER, WALKABLE
 from tactics_engine.errors import RulesError
-from tactics_engine.mechanic import Blow, DamageStep, Mechanic, Ratio, Table, number, table
-from tactics_engine.routes import EIGHTHS, Going
+from tactics_engine.mechanic import (
+    DamageStep,
+    Hit,
+    Mechanic,
+    NumberTable,
+    Ratio,
+    number,
+    number_table,
+)
+from tactics_engine.routes import EIGHTHS, MoveCosts
 from tactics_engine.ruleset import Ruleset
 from tactics_engine.units import UnitType
 
@@ -18,17 +26,17 @@ _PERCENTS = dict.fromkeys(WALKABLE, 0) | {FOREST: 20, MOUNTAIN: 20, BUILDING: 10
 class Eighths(Mechanic):
     name = "eighths"
     features = (SWAMP,)
-    costs: Table = table(_COSTS, 0, 1000)
+    costs: NumberTable = number_table(_COSTS, 0, 1000)
 
-    def check(self, rules: Ruleset) -> None:
+    def check_rules(self, rules: Ruleset) -> None:
         if rules.terrain_move_cost:
             raise RulesError(
                 "terrain_move_cost and the mechanic eighths both say what a step costs. Set "
                 "mechanics.eighths.costs instead, in eighths."
             )
 
-    def pave(self, going: Going) -> None:
-        going.costs = {code: going.eighths(cost) for code, cost in self.costs}
+    def step_costs(self, costs: MoveCosts) -> None:
+        costs.by_terrain = {code: costs.eighths(cost) for code, cost in self.costs}
 
     def cheapest_step(self) -> int:
         return max(1, min(cost for _, cost in self.costs))
@@ -40,8 +48,8 @@ class FirstStep(Mechanic):
 
     name = "first_step"
 
-    def pave(self, going: Going) -> None:
-        going.sure_first_step = going.budget > 0
+    def step_costs(self, costs: MoveCosts) -> None:
+        costs.sure_first_step = costs.budget > 0
 
 
 @dataclass(frozen=True)
@@ -49,9 +57,9 @@ class Rivers(Mechanic):
     name = "rivers"
     features = (RIVER,)
 
-    def pave(self, going: Going) -> None:
-        if Flying.name not in going.stats.traits:
-            going.stops |= going.board.masks[RIVER]
+    def step_costs(self, costs: MoveCosts) -> None:
+        if Flying.name not in costs.stats.traits:
+            costs.stops |= costs.board.masks[RIVER]
 
 
 @dataclass(frozen=True)
@@ -62,12 +70,12 @@ class _Trait(Mechanic):
     units: tuple[str, ...] = ()
     cost: int = number(EIGHTHS, 1)
 
-    def equip(self, unit: UnitType) -> UnitType:
+    def modify_unit_type(self, unit: UnitType) -> UnitType:
         return replace(unit, traits=(*unit.traits, self.name)) if unit.code in self.units else unit
 
-    def pave(self, going: Going) -> None:
-        for code in self.terrains if going.stats.code in self.units else ():
-            going.costs[code] = min(going.costs[code], going.eighths(self.cost))
+    def step_costs(self, costs: MoveCosts) -> None:
+        for code in self.terrains if costs.stats.code in self.units else ():
+            costs.by_terrain[code] = min(costs.by_terrain[code], costs.eighths(self.cost))
 
     def cheapest_step(self) -> int:
         return self.cost
@@ -97,8 +105,8 @@ class MasterScout(_Trait):
 class TerrainDefence(Mechanic):
     name = "terrain_defence"
     damage_steps = (DamageStep("terrain_defence", rounded=False),)
-    percents: Table = table(_PERCENTS, 0, 100)
+    percents: NumberTable = number_table(_PERCENTS, 0, 100)
 
-    def multiplier(self, step: str, blow: Blow) -> Ratio | None:
-        percent = dict(self.percents).get(blow.state.board.terrain(blow.victim.tile))
+    def multiplier(self, step: str, hit: Hit) -> Ratio | None:
+        percent = dict(self.percents).get(hit.state.board.terrain(hit.victim.tile))
         return (100 - percent, 100) if percent else None

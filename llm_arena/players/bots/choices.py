@@ -7,8 +7,8 @@ from llm_arena.players.bots.arms import Strike
 from llm_arena.players.bots.draft import Draft, Order
 from llm_arena.players.bots.ground import Ground
 from llm_arena.players.bots.situation import Fighter, Situation
+from tactics_engine.action_filters import restricted
 from tactics_engine.grid import tiles_in
-from tactics_engine.sieves import restricted
 from tactics_engine.structures import seizure
 from tactics_engine.units import Unit
 

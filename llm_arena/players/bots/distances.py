@@ -6,7 +6,7 @@ from heapq import heappop, heappush
 from tactics_engine import Ruleset
 from tactics_engine.board import Board
 from tactics_engine.grid import Grid, tiles_in
-from tactics_engine.movement import going_for
+from tactics_engine.movement import move_costs
 
 FAR = 999
 
@@ -33,7 +33,7 @@ def march_to(rules: Ruleset, board: Board, kind: str, goals: int) -> list[int]:
 
 @lru_cache(maxsize=512)
 def _costs_to(rules: Ruleset, board: Board, kind: str, goals: int) -> list[int]:
-    going, grid = going_for(rules, board, kind, 0, 0), board.grid
+    going, grid = move_costs(rules, board, kind, 0, 0), board.grid
     costs: dict[int, int] = {}
     frontier = [(0, tile) for tile in tiles_in(goals & board.walkable)]
     while frontier:

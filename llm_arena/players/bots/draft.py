@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tactics_engine import Action, State
+from tactics_engine.action_filters import FILTERS, cannot_act, restricted
 from tactics_engine.dice import MedianDice
 from tactics_engine.legality import move_mask
-from tactics_engine.sieves import SIEVES, restricted, unfit
-from tactics_engine.state import Outlook
+from tactics_engine.state import ActionContext
 from tactics_engine.step import perform
 from tactics_engine.units import Unit
 
@@ -28,7 +28,7 @@ class Draft:
     """Never changed once made, so a search can go back to any earlier one."""
 
     state: State
-    outlook: Outlook
+    outlook: ActionContext
     waiting: dict[int, int]  # the tile of each unit that has yet to get its order, by number
     order: Order | None = None
     actions: tuple[Action, ...] = ()  # of that order
@@ -36,8 +36,10 @@ class Draft:
 
     @classmethod
     def begin(cls, state: State) -> "Draft":
-        waiting = {unit.number: unit.tile for unit in state.army(state.mover) if not unfit(unit)}
-        return cls(state, Outlook(state), waiting)
+        waiting = {
+            unit.number: unit.tile for unit in state.army(state.mover) if not cannot_act(unit)
+        }
+        return cls(state, ActionContext(state), waiting)
 
     def unit(self, number: int) -> Unit:
         return self.state.units[self.waiting[number]]
@@ -67,21 +69,21 @@ class Draft:
             perform(state, actions[0], _DICE)
             if stand not in state.units:  # it would die on the way
                 return None
-            outlook, unit = Outlook(state), state.units[stand]
+            outlook, unit = ActionContext(state), state.units[stand]
         if not kind and unit.hasted and type(restricted(outlook, "wait", unit, 1)) is int:
             kind = "wait"
         if kind:
             aim = stand if target is None else target
-            verdict = SIEVES[kind](outlook, kind, unit, 1 << aim)
+            verdict = FILTERS[kind](outlook, kind, unit, 1 << aim)
             if type(restricted(outlook, kind, unit, verdict)) is not int:
                 return None
             state = state if actions else state.copy()
             actions += (Action(kind, unit.at, None if target is None else points[target]),)
             perform(state, actions[-1], _DICE)
-            outlook = Outlook(state)
+            outlook = ActionContext(state)
             for tile in (stand, aim) if unit.hasted or kind in ("haste", "cure") else ():
                 woken = state.units.get(tile)
-                if woken and woken.owner == unit.owner and not unfit(woken):
+                if woken and woken.owner == unit.owner and not cannot_act(woken):
                     waiting[woken.number] = tile
             if state.result or state.mover in state.eliminated:
                 waiting = {}

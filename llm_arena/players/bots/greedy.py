@@ -67,7 +67,7 @@ def _thrift(stats: UnitType) -> float:
 
 
 def _order(view: View, unit: Unit, random: Random) -> Action | None:
-    occupying = bool(view.position.ledger) and unit.at in dormant(view.position)
+    occupying = bool(view.position.mechanic_data) and unit.at in dormant(view.position)
     options = (each for each in view.options(unit) if not occupying or each.stand == unit.at)
     valued = [(_value(view, unit, option), option) for option in options]
     best = max((value for value, _ in valued), default=0)
@@ -118,7 +118,7 @@ def _advance(view: View, unit: Unit, random: Random) -> Point:
     state = view.position
     steps = march_to(view.rules, state.board.filled(), unit.kind, _prizes(view))
     tiles = state.board.grid.tiles
-    tolls = {at: expected_toll(state, unit, tiles[at]) for at in view.perils(unit)}
+    tolls = {at: expected_toll(state, unit, tiles[at]) for at in view.route_hazards(unit)}
     stands = [at for at in stands if 2 * tolls.get(at, 0) < unit.hp]
     yards = state.board.grid.points_in(state.holdings[view.seat] & state.board.masks[BUILDING])
     enemies = [enemy.at for enemy in view.enemy_units]

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from tactics_engine import State
-from tactics_engine.combat import answers, harm, in_range, multipliers, unblocked
+from tactics_engine.combat import counterattacks, damage_odds, in_range, multipliers, unblocked
 from tactics_engine.grid import distance, tiles_in
-from tactics_engine.lookahead import perils_to
-from tactics_engine.mechanic import Blow
+from tactics_engine.lookahead import hazards_to
+from tactics_engine.mechanic import Hit
 from tactics_engine.movement import known_routes
 from tactics_engine.units import Trip, Unit
 
@@ -18,9 +18,9 @@ from tactics_engine.units import Trip, Unit
 def mean_blow(state: State, attacker: Unit, target: Unit) -> tuple[int, int]:
     """The average damage, and the average counter should the target survive that."""
     apart = distance(attacker.at, target.at)
-    amounts = harm(Blow(state, attacker, target, apart, False)).amounts
+    amounts = damage_odds(Hit(state, attacker, target, apart, False)).amounts
     damage = round(sum(chance * amount for chance, amount in amounts))
-    replies = answers(state, attacker, target, max(1, target.hp - damage))
+    replies = counterattacks(state, attacker, target, max(1, target.hp - damage))
     return damage, round(sum(chance * counter for chance, counter, _ in replies))
 
 
@@ -59,7 +59,7 @@ class Prospects:
         if not state.rules.perilous or unit.trip:
             return {}
         routes = known_routes(state, unit)
-        key = unit, routes.going.enemies
+        key = unit, routes.costs.enemies
         if key not in self._tolls:
             self._tolls[key] = {
                 tile: expected_toll(state, unit, tile) for tile in tiles_in(routes.harmful)
@@ -76,14 +76,14 @@ class Prospects:
 
 def expected_toll(state: State, unit: Unit, tile: int) -> int:
     """Rounded up, so that no risk counts for nothing."""
-    return -(-sum(peril.chance * peril.damage for peril in perils_to(state, unit, tile)) // 1)
+    return -(-sum(peril.chance * peril.damage for peril in hazards_to(state, unit, tile)) // 1)
 
 
 def exposure(state: State, enemy: Unit, unit: Unit, tile: int) -> Fraction:
     """What the ground and the like do to an enemy's blow against a unit on a tile."""
     there = unit._replace(tile=tile, at=state.board.grid.points[tile], tags=())
     share = Fraction(1)
-    for step, ratio in multipliers(Blow(state, enemy, there, 1, False)):
+    for step, ratio in multipliers(Hit(state, enemy, there, 1, False)):
         if step.name in state.rules.own_steps and not step.shift:
             share *= Fraction(*ratio)
     return share

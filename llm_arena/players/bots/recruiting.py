@@ -8,7 +8,7 @@ from tactics_engine import Action
 from tactics_engine.board import BUILDING
 from tactics_engine.grid import Lazy, tiles_in
 from tactics_engine.legality import site_mask
-from tactics_engine.state import Outlook
+from tactics_engine.state import ActionContext
 
 _BATCH = 6  # recruits that are weighed together
 _USUAL = 3  # vision and movement
@@ -40,7 +40,7 @@ class Recruiter:
         self._saving = 0 if rich or ending else situation.weights.saving
         self._baskets: Lazy[tuple[int, int, int], Basket] = Lazy(lambda key: self._basket(*key))
 
-    def builds(self, outlook: Outlook) -> list[Action]:
+    def builds(self, outlook: ActionContext) -> list[Action]:
         state = outlook.state
         if state.result or state.mover in state.eliminated:
             return []

@@ -9,9 +9,11 @@ from tactics_engine.state import State, known_units
 from tactics_engine.units import Unit, UnitRef
 
 
-def tell(events: Iterable[ev.Event], before: State, after: State, seat: int) -> list[ev.Event]:
+def visible_events(
+    events: Iterable[ev.Event], before: State, after: State, seat: int
+) -> list[ev.Event]:
     """The events of one action as `seat` saw them, with units numbered as in its View."""
-    witness = _Witness(before, after, seat)
+    observer = _Observer(before, after, seat)
     told = []
     arrivals = set()  # units whose own event already tells how they came into view
     for event in events:
@@ -19,11 +21,11 @@ def tell(events: Iterable[ev.Event], before: State, after: State, seat: int) -> 
             arrivals.add(event.unit)
         elif isinstance(event, ev.Ambushed) and seat == before.mover:
             arrivals.add(event.by)
-        if (cut := witness.cut(event)) is not None:
-            told.append(cut)
-    for ref, unit in witness.sees.items():
-        if ref not in witness.saw and ref not in arrivals:
-            told.append(ev.Sighted(witness.name(ref), unit.at))
+        if (seen := observer.redact(event)) is not None:
+            told.append(seen)
+    for ref, unit in observer.sees.items():
+        if ref not in observer.saw and ref not in arrivals:
+            told.append(ev.Sighted(observer.renumbered(ref), unit.at))
     return told
 
 
@@ -32,7 +34,7 @@ def _known(state: State, seat: int) -> dict[UnitRef, Unit]:
     return {unit.ref: unit for unit in units}
 
 
-class _Witness:
+class _Observer:
     def __init__(self, before: State, after: State, seat: int) -> None:
         self.seat = seat
         self.fog = before.fog
@@ -42,11 +44,11 @@ class _Witness:
         self.saw = _known(before, seat)
         self.sees = _known(after, seat)
 
-    def name(self, ref: UnitRef) -> UnitRef:
+    def renumbered(self, ref: UnitRef) -> UnitRef:
         return ref if ref.owner == self.seat else ref._replace(number=self.met[ref])
 
     def if_seen(self, ref: UnitRef | None) -> UnitRef | None:
-        return self.name(ref) if ref is not None and ref in self.saw else None
+        return self.renumbered(ref) if ref is not None and ref in self.saw else None
 
     def watches(self, point: Point) -> bool:
         return bool(self.visible >> self.tiles[point] & 1)
@@ -54,7 +56,7 @@ class _Witness:
     def may_know_private(self, seat: int) -> bool:
         return seat == self.seat or not self.fog
 
-    def cut(self, event: ev.Event) -> ev.Event | None:
+    def redact(self, event: ev.Event) -> ev.Event | None:
         """An event that has no case here is told to nobody."""
         match event:
             case ev.TurnStarted() | ev.GameEnded():
@@ -70,18 +72,18 @@ class _Witness:
             case ev.Halted() | ev.Obeyed() | ev.StoppedExploring() if event.unit.owner == self.seat:
                 return event
             case ev.Ambushed() if event.unit.owner == self.seat:
-                return replace(event, by=self.name(event.by))
+                return replace(event, by=self.renumbered(event.by))
             case ev.Cancelled() if self.may_know_private(event.unit.owner):
-                return replace(event, unit=self.name(event.unit))
+                return replace(event, unit=self.renumbered(event.unit))
             case ev.Built() if event.unit in self.sees:
-                return replace(event, unit=self.name(event.unit))
+                return replace(event, unit=self.renumbered(event.unit))
             case ev.Died() | ev.Hurt() | ev.Faced() | ev.TookTest() if event.unit in self.saw:
-                return replace(event, unit=self.name(event.unit))
+                return replace(event, unit=self.renumbered(event.unit))
             case ev.Seized() | ev.Occupied() if self.watches(event.at):
-                return replace(event, unit=self.name(event.unit))
+                return replace(event, unit=self.renumbered(event.unit))
             case ev.AutoHealed() if event.unit in self.sees:
                 gold = event.gold if self.may_know_private(event.unit.owner) else None
-                return ev.AutoHealed(self.name(event.unit), event.healed, gold)
+                return ev.AutoHealed(self.renumbered(event.unit), event.healed, gold)
             case ev.Moved():
                 return self._move(event)
             case ev.Attacked():
@@ -97,7 +99,7 @@ class _Witness:
         end = event.end if event.unit in self.sees else None
         if start == end:  # out of sight throughout, or ambushed before its first step
             return None
-        return ev.Moved(self.name(event.unit), start, end)
+        return ev.Moved(self.renumbered(event.unit), start, end)
 
     def _attack(self, event: ev.Attacked) -> ev.Event | None:
         unit, target = self.if_seen(event.unit), self.if_seen(event.target)

@@ -13,13 +13,13 @@ from tactics_engine.combat import attack_range, in_range, unblocked
 from tactics_engine.grid import tiles_in
 from tactics_engine.movement import known_routes, reach
 from tactics_engine.refusals import Code
-from tactics_engine.state import Outlook, State
+from tactics_engine.state import ActionContext, State
 from tactics_engine.units import BUILT, READY, Unit
 
-Sieve = Callable[[Outlook, str, Unit, int], int | Code]
+ActionFilter = Callable[[ActionContext, str, Unit, int], int | Code]
 
 
-def unfit(unit: Unit) -> Code | None:
+def cannot_act(unit: Unit) -> Code | None:
     """Why a unit can take no order at all."""
     if unit.paralysis:
         return Code.PARALYZED
@@ -35,12 +35,12 @@ def target_range(state: State, kind: str, unit: Unit) -> tuple[int, int]:
     return ability.near, ability.far
 
 
-def build_sites(outlook: Outlook, tiles: int) -> int | Code:
+def build_sites(context: ActionContext, tiles: int) -> int | Code:
     """Where a unit of any type could be built."""
-    state = outlook.state
+    state = context.state
     if not (tiles := tiles & state.holdings[state.mover] & state.board.masks[BUILDING]):
         return Code.NOT_YOUR_BUILDING
-    if not (tiles := tiles & ~outlook.occupied):
+    if not (tiles := tiles & ~context.occupied):
         return Code.OCCUPIED
     if state.armies[state.mover].bit_count() >= state.rules.max_units_per_player:
         return Code.UNIT_LIMIT
@@ -52,68 +52,70 @@ def affordable(state: State) -> list[str]:
     return [kind for kind in state.rules.enabled_units if units[kind].cost <= gold]
 
 
-def span(outlook: Outlook, unit: Unit) -> int:
+def move_range(context: ActionContext, unit: Unit) -> int:
     """The tiles that a ready unit could move to if they were free."""
     if unit.trip or unit.paralysis:
         return 0
-    state = outlook.state
+    state = context.state
     if state.rules.even_ground:
-        return reach(state.rules, state.board, unit, outlook.ground)
+        return reach(state.rules, state.board, unit, context.ground)
     return known_routes(state, unit).reach
 
 
-def _move(outlook: Outlook, kind: str, unit: Unit, tiles: int) -> int | Code:
-    state = outlook.state
+def _move(context: ActionContext, kind: str, unit: Unit, tiles: int) -> int | Code:
+    state = context.state
     if unit.trip:
         return Code.ALREADY_MOVED
     if tiles == 1 << unit.tile:
         return Code.ALREADY_THERE
-    if not tiles & outlook.free:
-        if not (tiles := tiles & outlook.explored):
+    if not tiles & context.free:
+        if not (tiles := tiles & context.explored):
             return Code.UNEXPLORED
         return Code.OCCUPIED if tiles & state.board.walkable else Code.IMPASSABLE
-    return tiles & outlook.free & span(outlook, unit) or Code.OUT_OF_REACH
+    return tiles & context.free & move_range(context, unit) or Code.OUT_OF_REACH
 
 
-def _enemy(outlook: Outlook, kind: str, unit: Unit, tiles: int) -> int | Code:
-    if not (tiles := tiles & outlook.occupied):
+def _enemy(context: ActionContext, kind: str, unit: Unit, tiles: int) -> int | Code:
+    if not (tiles := tiles & context.occupied):
         return Code.UNKNOWN_TARGET
-    if not (tiles := tiles & outlook.enemies):
+    if not (tiles := tiles & context.enemies):
         return Code.TARGET_NOT_ENEMY
     if unit.trip and not (tiles := tiles & unit.trip.enemies_in_view):
         return Code.TARGET_NEWLY_SEEN
-    state = outlook.state
+    state = context.state
     if kind == "attack":
         tiles = in_range(state, unit.kind, unit.tile, tiles)
     else:
         tiles &= state.board.grid.rings[target_range(state, kind, unit)][unit.tile]
     if not tiles or not state.rules.aimers:
         return tiles or Code.OUT_OF_RANGE
-    return unblocked(state, outlook.explored, unit.kind, unit.tile, tiles) or Code.NO_LINE_OF_SIGHT
+    return unblocked(state, context.explored, unit.kind, unit.tile, tiles) or Code.NO_LINE_OF_SIGHT
 
 
-def _friend(outlook: Outlook, kind: str, unit: Unit, tiles: int) -> int | Code:
-    state = outlook.state
+def _friend(context: ActionContext, kind: str, unit: Unit, tiles: int) -> int | Code:
+    state = context.state
     ability = state.rules.abilities[kind]
-    if not (tiles := tiles & outlook.occupied):
+    if not (tiles := tiles & context.occupied):
         return Code.UNKNOWN_TARGET
-    if not (tiles := tiles & outlook.friends):
+    if not (tiles := tiles & context.friends):
         return Code.TARGET_NOT_FRIEND
     if ability.near and not (tiles := tiles & ~(1 << unit.tile)):
         return Code.TARGET_IS_SELF
     return tiles & state.board.grid.rings[ability.near, ability.far][unit.tile] or Code.OUT_OF_RANGE
 
 
-def _ability(side: Sieve, *needs: tuple[Callable[[State, Unit], bool], Code]) -> Sieve:
+def _ability(
+    side: ActionFilter, *needs: tuple[Callable[[State, Unit], bool], Code]
+) -> ActionFilter:
     """The sieve of an ability: whom it aims at, and what must hold of the target."""
 
-    def sieve(outlook: Outlook, kind: str, unit: Unit, tiles: int) -> int | Code:
-        state = outlook.state
+    def action_filter(context: ActionContext, kind: str, unit: Unit, tiles: int) -> int | Code:
+        state = context.state
         if kind not in state.rules.units[unit.kind].abilities:
             return Code.NO_SUCH_ABILITY
         if unit.cooldowns and unit.cooldown(kind):
             return Code.ON_COOLDOWN
-        targets = side(outlook, kind, unit, tiles)
+        targets = side(context, kind, unit, tiles)
         if type(targets) is not int:
             return targets
         for holds, code in needs:
@@ -124,37 +126,37 @@ def _ability(side: Sieve, *needs: tuple[Callable[[State, Unit], bool], Code]) ->
                 return code
         return targets
 
-    return sieve
+    return action_filter
 
 
-def _seize(outlook: Outlook, kind: str, unit: Unit, tiles: int) -> int | Code:
-    if not outlook.state.board.structures >> unit.tile & 1:
+def _seize(context: ActionContext, kind: str, unit: Unit, tiles: int) -> int | Code:
+    if not context.state.board.structures >> unit.tile & 1:
         return Code.NO_STRUCTURE
-    return Code.FRIENDLY_STRUCTURE if outlook.held >> unit.tile & 1 else 1 << unit.tile
+    return Code.FRIENDLY_STRUCTURE if context.held >> unit.tile & 1 else 1 << unit.tile
 
 
-def _wait(outlook: Outlook, kind: str, unit: Unit, tiles: int) -> int | Code:
+def _wait(context: ActionContext, kind: str, unit: Unit, tiles: int) -> int | Code:
     return 1 << unit.tile
 
 
-def _cancel(outlook: Outlook, kind: str, unit: Unit, tiles: int) -> int | Code:
+def _cancel(context: ActionContext, kind: str, unit: Unit, tiles: int) -> int | Code:
     if not unit.trip:
         return Code.NOT_MOVED
     if unit.trip.ambushed:
         return Code.AMBUSHED
     if unit.trip.eventful:
         return Code.EVENTFUL_MOVE
-    if not outlook.cancellable >> unit.tile & 1:
+    if not context.cancellable >> unit.tile & 1:
         return Code.NOT_LATEST
-    return Code.ORIGIN_OCCUPIED if outlook.occupied >> unit.trip.origin & 1 else 1 << unit.tile
+    return Code.ORIGIN_OCCUPIED if context.occupied >> unit.trip.origin & 1 else 1 << unit.tile
 
 
-def restricted(outlook: Outlook, kind: str, unit: Unit, verdict: int | Code) -> int | Code:
+def restricted(context: ActionContext, kind: str, unit: Unit, result: int | Code) -> int | Code:
     """A sieve's verdict, once the mechanics in play have had their say."""
-    for mechanic in outlook.state.rules.mechanics:
-        if type(verdict) is int:
-            verdict = mechanic.restrict(outlook, kind, unit, verdict)
-    return verdict
+    for mechanic in context.state.rules.mechanics:
+        if type(result) is int:
+            result = mechanic.restrict(context, kind, unit, result)
+    return result
 
 
 _HURT = (lambda state, unit: unit.hp < state.rules.units[unit.kind].health, Code.TARGET_UNHURT)
@@ -165,7 +167,7 @@ _NOT_HASTED = (lambda state, unit: not unit.hasted, Code.ALREADY_ACTIVE)
 _NO_ATTACK_BUFF = (lambda state, unit: not unit.attack_buff, Code.ALREADY_ACTIVE)
 _NO_DEFENCE_BUFF = (lambda state, unit: not unit.defence_buff, Code.ALREADY_ACTIVE)
 
-SIEVES: dict[str, Sieve] = {
+FILTERS: dict[str, ActionFilter] = {
     "move": _move,
     "attack": _enemy,
     "seize": _seize,
