@@ -1,4 +1,8 @@
-"""The rules of Reinforce Tactics: pure, deterministic, and standard library only."""
+"""The rules of Reinforce Tactics: pure, deterministic, and standard library only.
+
+To read the engine, start with `state` (a position), `step` (playing an action), `legality` (what
+may be played) and `view` (what one player knows).
+"""
 
 from tactics_engine.actions import Action
 from tactics_engine.dice import SeededDice

@@ -1,4 +1,4 @@
-"""What the abilities do, and how a unit's action ends."""
+"""The effects of abilities, and the end of a unit's action, which haste can give back."""
 
 from tactics_engine.events import Event, Refreshed, UsedAbility
 from tactics_engine.state import State
@@ -6,6 +6,7 @@ from tactics_engine.units import ACTED, READY, Unit
 
 
 def use_ability(state: State, name: str, unit: Unit, target: Unit) -> list[Event]:
+    """Apply an ability to its target, and start the caster's cooldown."""
     ability = state.rules.abilities[name]
     # Counters fall as their unit's turn starts, so one set in another's turn needs a spare tick.
     turns = ability.duration + (target.owner != state.mover)
@@ -35,7 +36,7 @@ def use_ability(state: State, name: str, unit: Unit, target: Unit) -> list[Event
 
 
 def spend_action(state: State, tile: int) -> list[Event]:
-    """End the action of the unit on a tile, if it is still there."""
+    """End the action of the unit on a tile, if it is still there. A hasted unit gets another."""
     unit = state.units.get(tile)
     if unit is None:
         return []

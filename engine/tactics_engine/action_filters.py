@@ -1,9 +1,9 @@
-"""The conditions on each kind of action, written once.
+"""The conditions on each kind of action, shared by listing actions and checking one.
 
-A sieve takes a mask of candidate tiles and returns those that are legal, or the code of the
+A filter takes a mask of candidate tiles and returns those that are legal, or the code of the
 condition that removed the last of them. Listing passes it every tile in range and checking passes
-it one; for moves, both take the free tiles of `span`. Sieves read only what the mover knows, so a
-refusal gives nothing away.
+it one; for moves, both take the free tiles of `move_range`. Filters read only what the mover knows,
+so a refusal gives nothing away.
 """
 
 from collections.abc import Callable
@@ -20,7 +20,7 @@ ActionFilter = Callable[[ActionContext, str, Unit, int], int | Code]
 
 
 def cannot_act(unit: Unit) -> Code | None:
-    """Why a unit can take no order at all."""
+    """Why a unit can take no order at all, or None if it can."""
     if unit.paralysis:
         return Code.PARALYZED
     if unit.phase is READY:
@@ -29,6 +29,7 @@ def cannot_act(unit: Unit) -> Code | None:
 
 
 def target_range(state: State, kind: str, unit: Unit) -> tuple[int, int]:
+    """The least and greatest distance of a unit's attack or ability."""
     if kind == "attack":
         return attack_range(state, unit.kind, unit.tile)
     ability = state.rules.abilities[kind]
@@ -36,7 +37,7 @@ def target_range(state: State, kind: str, unit: Unit) -> tuple[int, int]:
 
 
 def build_sites(context: ActionContext, tiles: int) -> int | Code:
-    """Where a unit of any type could be built."""
+    """Filter tiles down to those where the mover could build, if it had the gold."""
     state = context.state
     if not (tiles := tiles & state.holdings[state.mover] & state.board.masks[BUILDING]):
         return Code.NOT_YOUR_BUILDING
@@ -48,6 +49,7 @@ def build_sites(context: ActionContext, tiles: int) -> int | Code:
 
 
 def affordable(state: State) -> list[str]:
+    """The types of unit that the mover has the gold for."""
     units, gold = state.rules.units, state.gold[state.mover]
     return [kind for kind in state.rules.enabled_units if units[kind].cost <= gold]
 
@@ -107,7 +109,7 @@ def _friend(context: ActionContext, kind: str, unit: Unit, tiles: int) -> int | 
 def _ability(
     side: ActionFilter, *needs: tuple[Callable[[State, Unit], bool], Code]
 ) -> ActionFilter:
-    """The sieve of an ability: whom it aims at, and what must hold of the target."""
+    """Make an ability's filter from the side that it aims at and the conditions on its target."""
 
     def action_filter(context: ActionContext, kind: str, unit: Unit, tiles: int) -> int | Code:
         state = context.state
@@ -152,7 +154,7 @@ def _cancel(context: ActionContext, kind: str, unit: Unit, tiles: int) -> int | 
 
 
 def restricted(context: ActionContext, kind: str, unit: Unit, result: int | Code) -> int | Code:
-    """A sieve's verdict, once the mechanics in play have had their say."""
+    """Pass a filter's result through the `restrict` of each mechanic in play."""
     for mechanic in context.state.rules.mechanics:
         if type(result) is int:
             result = mechanic.restrict(context, kind, unit, result)

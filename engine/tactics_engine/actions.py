@@ -9,7 +9,7 @@ from tactics_engine.grid import Point
 
 
 class Action(NamedTuple):
-    """One order.
+    """One order from a player. Its `kind` decides which other fields are set.
 
     | kind | source | target | choice |
     | --- | --- | --- | --- |
@@ -32,6 +32,7 @@ class Action(NamedTuple):
         return " ".join(word for word in words if word)
 
     def to_dict(self) -> dict[str, Any]:
+        """The action as JSON-ready data, without its empty fields."""
         return {
             field: list(value) if isinstance(value, tuple) else value
             for field, value in self._asdict().items()

@@ -18,12 +18,16 @@ MOUNTAIN_HEIGHT = 2  # unless the map says otherwise
 
 
 def usual_height(code: str) -> int:
+    """The height of a terrain on a map that gives no heights."""
     return MOUNTAIN_HEIGHT if code == MOUNTAIN else 0
 
 
 @dataclass(frozen=True, slots=True)
 class Board:
-    """One mask for each terrain code. A tile that is in none of them is unexplored."""
+    """The terrain of a map, as one mask of tiles for each terrain code.
+
+    A tile that is in none of the masks is unexplored.
+    """
 
     grid: Grid
     masks: dict[str, int]
@@ -43,6 +47,7 @@ class Board:
     def from_rows(
         cls, rows: Sequence[Sequence[str]], heights: Sequence[Sequence[int]] = ()
     ) -> "Board":
+        """Build a board from rows of terrain codes and, optionally, rows of heights."""
         grid = grid_of(len(rows[0]), len(rows))
         masks, levels = dict.fromkeys(TERRAIN, 0), [0] * (MAX_HEIGHT + 1)
         for (x, y), tile in grid.tiles.items():
@@ -53,9 +58,11 @@ class Board:
 
     @property
     def explored(self) -> int:
+        """The mask of the tiles whose terrain is known."""
         return sum(self.masks.values())
 
     def terrain(self, tile: int) -> str:
+        """The terrain code of a tile, or UNEXPLORED."""
         bit = 1 << tile
         for code, mask in reversed(self.masks.items()):  # structures are asked for most
             if mask & bit:
@@ -80,7 +87,7 @@ class Board:
         return ["".join(row) for row in cells]
 
     def height_rows(self) -> list[str]:
-        """A digit for each tile, one string for each row."""
+        """The tiles' heights as digits, one string for each row."""
         grid = self.grid
         return [
             "".join(str(self.height(grid.tiles[x, y])) for x in range(grid.width))
@@ -88,11 +95,11 @@ class Board:
         ]
 
     def features(self) -> list[str]:
-        """What it has that the classic rules do not know."""
+        """The codes of what this board has beyond the classic terrain."""
         return [code for code in FEATURES if self.masks[code]] + [HEIGHTS] * bool(self.levels)
 
     def land_joined_to(self, tiles: int) -> int:
-        """All that can be walked to from those tiles."""
+        """The mask of all the land that can be walked to from those tiles."""
         while (wider := self.grid.spread(tiles) & self.walkable) != tiles:
             tiles = wider
         return tiles
@@ -108,7 +115,7 @@ class Board:
         return Board(self.grid, {**self.masks, PLAIN: self.masks[PLAIN] | unexplored}, self.levels)
 
     def keeping(self, features: Collection[str]) -> "Board":
-        """The board with plain ground in place of all other features."""
+        """The board with only those variant features, and plain ground in place of the rest."""
         dropped = {code: 0 for code in FEATURES if code not in features}
         levels = self.levels if HEIGHTS in features else ()
         return Board(self.grid, self.masks | dropped, levels).filled()

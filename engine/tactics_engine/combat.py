@@ -1,4 +1,8 @@
-"""Attacks. The same two functions give a forecast its exact outcomes, and a hit its choices."""
+"""Attacks: their range, their damage and the counterattack.
+
+`forecast` lists every outcome of an attack and `attack` draws one. Both take them from
+`damage_odds` and `counterattacks`, so a forecast is exact.
+"""
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
@@ -14,14 +18,12 @@ from tactics_engine.mechanic import DamageStep, Hit, Ratio
 from tactics_engine.state import State
 from tactics_engine.units import Unit
 
-Counterattack = tuple[
-    Fraction, int, bool
-]  # its chance, the counter's damage, and whether it was evaded
+Counterattack = tuple[Fraction, int, bool]  # its chance, its damage, and whether it was evaded
 _NO_COUNTERATTACK: tuple[Counterattack, ...] = ((CERTAIN, 0, False),)
 
 
 def attack_range(state: State, kind: str, tile: int) -> tuple[int, int]:
-    """The least and greatest distance at which a unit on that tile can strike one level with it."""
+    """The least and greatest distance at which a unit on that tile can attack on level ground."""
     stats = state.rules.units[kind]
     if stats.mountain_range and state.board.masks[MOUNTAIN] >> tile & 1:
         return stats.near, stats.far + stats.mountain_range
@@ -29,12 +31,13 @@ def attack_range(state: State, kind: str, tile: int) -> tuple[int, int]:
 
 
 def height_bonus(state: State, kind: str, tile: int, target: int) -> int:
+    """The range that a unit gains by standing above its target."""
     above = state.board.height(tile) - state.board.height(target)
     return state.rules.extra_range(state.rules.units[kind], above)
 
 
 def in_range(state: State, kind: str, tile: int, targets: int) -> int:
-    """Those of the targets that are near enough to attack."""
+    """Filter a mask of targets down to those within a unit's attack range."""
     rules, grid = state.rules, state.board.grid
     near, far = limits = attack_range(state, kind, tile)
     found = targets & grid.rings[limits][tile]
@@ -46,7 +49,7 @@ def in_range(state: State, kind: str, tile: int, targets: int) -> int:
 
 
 def unblocked(state: State, explored: int, kind: str, tile: int, targets: int) -> int:
-    """Those of the targets that nothing stands in the way of."""
+    """Filter a mask of targets down to those to which a unit has a line of sight."""
     for mechanic in state.rules.aimers:
         for target in tiles_in(targets):
             targets ^= mechanic.blocks_shot(state.board, explored, kind, tile, target) << target
@@ -54,12 +57,12 @@ def unblocked(state: State, explored: int, kind: str, tile: int, targets: int) -
 
 
 def strikable(state: State, kind: str, tile: int, targets: int) -> int:
-    """Those of the targets that a unit could attack, had its player explored everything."""
+    """Filter targets by both range and line of sight, as if the whole board were explored."""
     found = in_range(state, kind, tile, targets)
     return unblocked(state, -1, kind, tile, found) if state.rules.aimers else found
 
 
-def _wounds(hit: Hit) -> Ratio | None:
+def _hp_scaling(hit: Hit) -> Ratio | None:
     return hit.striker.hp, hit.state.rules.units[hit.striker.kind].health
 
 
@@ -102,7 +105,7 @@ def _defence_buff(hit: Hit) -> Ratio | None:
 
 
 _MULTIPLIERS: dict[str, Callable[[Hit], Ratio | None]] = {
-    "wounds": _wounds,
+    "wounds": _hp_scaling,
     "counter": _counter,
     "charge": _charge,
     "flank": _flank,
@@ -113,7 +116,7 @@ _MULTIPLIERS: dict[str, Callable[[Hit], Ratio | None]] = {
 
 
 def multipliers(hit: Hit) -> list[tuple[DamageStep, Ratio]]:
-    """The steps that apply to a blow."""
+    """The damage steps that apply to a hit, in the Ruleset's order, each with its ratio."""
     rules, applied = hit.state.rules, []
     for step in rules.damage_steps:
         name = step.name
@@ -127,7 +130,7 @@ def multipliers(hit: Hit) -> list[tuple[DamageStep, Ratio]]:
 
 
 def fixed_damage(hit: Hit) -> tuple[int, tuple[str, ...]]:
-    """The damage where no dice decide it, and the names of the steps that apply."""
+    """A hit's damage without dice, and the names of the damage steps that apply."""
     value, divisor = hit.state.rules.units[hit.striker.kind].attack_at(hit.distance), 1
     names = []
     for step, ratio in multipliers(hit):
@@ -139,6 +142,7 @@ def fixed_damage(hit: Hit) -> tuple[int, tuple[str, ...]]:
 
 
 def damage_odds(hit: Hit) -> DamageOdds:
+    """Each amount of damage that a hit can do, with its chance."""
     if roller := hit.state.rules.roller:
         return roller.roll(hit)
     damage, modifiers = fixed_damage(hit)
@@ -148,7 +152,7 @@ def damage_odds(hit: Hit) -> DamageOdds:
 def counterattacks(
     state: State, attacker: Unit, target: Unit, left: int
 ) -> Sequence[Counterattack]:
-    """What the target can do in return, when a blow has left it that many HP."""
+    """Each way in which the target's counterattack can go, once a hit has left it `left` HP."""
     # Range alone keeps melee units from countering an Archer, which never strikes from beside them.
     if not left or target.paralysis:
         return _NO_COUNTERATTACK
@@ -167,6 +171,7 @@ def counterattacks(
 
 
 def forecast(state: State, attacker: Unit, target: Unit) -> Forecast:
+    """Work out every outcome of an attack, without changing the position."""
     apart = distance(attacker.at, target.at)
     amounts, modifiers = damage_odds(Hit(state, attacker, target, apart, False))
     outcomes = []
@@ -187,7 +192,8 @@ def forecast(state: State, attacker: Unit, target: Unit) -> Forecast:
 
 
 def _both(first: Fraction, second: Fraction) -> Fraction:
-    # Most blows are certain, and multiplying fractions is slow.
+    """The chance that two independent things both happen."""
+    # Most hits are certain, and multiplying fractions is slow.
     return second if first is CERTAIN else first if second is CERTAIN else first * second
 
 
@@ -197,7 +203,7 @@ def _odds(percent: int) -> tuple[Fraction, Fraction]:
 
 
 def attack(state: State, attacker: Unit, target: Unit, dice: Dice) -> list[Event]:
-    """One roll for the blow and one for the answer, where there is a choice."""
+    """Play an attack and its counterattack. Each takes one roll, if it can go more than one way."""
     apart = distance(attacker.at, target.at)
     amounts, modifiers = damage_odds(Hit(state, attacker, target, apart, False))
     _, damage = amounts[dice.roll([each[0] for each in amounts]) if len(amounts) > 1 else 0]

@@ -1,4 +1,4 @@
-"""Chance. The caller owns the dice; no State or View holds a generator or a seed."""
+"""The sources of chance. The caller owns the dice; no State or View holds a generator or a seed."""
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
@@ -13,21 +13,28 @@ T = TypeVar("T")
 
 
 class Dice(Protocol):
+    """Whatever decides which outcome of a random event happens."""
+
     def roll(self, chances: Sequence[Fraction]) -> int:
-        """The index of the outcome that happens. Asked only when there are two or more."""
+        """Choose the index of the outcome that happens. Called only when there are two or more."""
 
 
 def stream(seed: int, purpose: str) -> Random:
-    """A generator that is independent of those for other purposes."""
+    """A random generator for one use of a seed, independent of those for its other uses."""
     return Random(int.from_bytes(sha256(f"{purpose}:{seed}".encode()).digest()))
 
 
 def pick(random: Random, choices: Sequence[T]) -> T:
-    """Like `random.choice`, but by the one method whose sequence Python promises to keep."""
+    """Choose one at random, in the same way under every version of Python.
+
+    Python promises to keep the sequence of `random()`, but not that of `choice`.
+    """
     return choices[int(random.random() * len(choices))]
 
 
 class SeededDice:
+    """Fair dice that roll the same way every time for a seed."""
+
     def __init__(self, seed: int) -> None:
         self._random = stream(seed, "dice")
 
@@ -37,7 +44,7 @@ class SeededDice:
 
 
 class LoadedDice:
-    """Gives the rolls that it is handed, as when a record is played back."""
+    """Dice that give a fixed list of rolls, for playing a record back."""
 
     def __init__(self, rolls: Iterable[int] = ()) -> None:
         self._rolls = iter(rolls)
@@ -50,7 +57,7 @@ class LoadedDice:
 
 
 class MedianDice:
-    """Always gives the middle outcome, for looking ahead. Of two, that is the likelier."""
+    """Dice that always give the median outcome, for looking ahead. Of two, that is the likelier."""
 
     def roll(self, chances: Sequence[Fraction]) -> int:
         return next(index for index, total in enumerate(accumulate(chances)) if 2 * total >= 1)

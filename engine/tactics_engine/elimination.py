@@ -1,4 +1,4 @@
-"""How players drop out and games end."""
+"""How units die, players are eliminated and games end."""
 
 from tactics_engine.events import Died, Eliminated, Event, GameEnded, Hurt
 from tactics_engine.state import Result, State
@@ -6,7 +6,7 @@ from tactics_engine.units import Unit
 
 
 def set_unit_hp(state: State, unit: Unit, hp: int) -> list[Event]:
-    """Leave a unit with that many HP."""
+    """Set a unit's HP. At 0 it dies, and a player that loses its last unit is eliminated."""
     if hp:
         state.units[unit.tile] = unit.with_hp(hp)
         return []
@@ -20,16 +20,19 @@ def set_unit_hp(state: State, unit: Unit, hp: int) -> list[Event]:
 
 
 def deal_damage(state: State, unit: Unit, cause: str, damage: int) -> list[Event]:
+    """Damage a unit by something other than an attack. `cause` names the mechanic."""
     hp = max(0, unit.hp - damage)
     return [Hurt(unit.ref, cause, damage, hp), *set_unit_hp(state, unit, hp)]
 
 
 def end_game(state: State, winners: tuple[int, ...], reason: str) -> list[Event]:
+    """Record the result. No winners means a draw."""
     state.result = Result(winners, reason)
     return [GameEnded(winners, reason)]
 
 
 def eliminate(state: State, seat: int, reason: str) -> list[Event]:
+    """Put a player out of the game, and end the game if only one side is left."""
     state.eliminated += (seat,)
     events: list[Event] = [Eliminated(seat, reason)]
     standing = {state.teams[each] for each in state.seats if each not in state.eliminated}

@@ -1,4 +1,4 @@
-"""Cutting an action's events down to what one player saw."""
+"""Which of an action's events a player sees, and how much of each."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -35,6 +35,8 @@ def _known(state: State, seat: int) -> dict[UnitRef, Unit]:
 
 
 class _Observer:
+    """One player's sight before and after an action, for deciding what it saw happen."""
+
     def __init__(self, before: State, after: State, seat: int) -> None:
         self.seat = seat
         self.fog = before.fog
@@ -45,9 +47,11 @@ class _Observer:
         self.sees = _known(after, seat)
 
     def renumbered(self, ref: UnitRef) -> UnitRef:
+        """A unit under the number by which this player knows it."""
         return ref if ref.owner == self.seat else ref._replace(number=self.met[ref])
 
     def if_seen(self, ref: UnitRef | None) -> UnitRef | None:
+        """The renumbered unit if the player saw it before the action, or else None."""
         return self.renumbered(ref) if ref is not None and ref in self.saw else None
 
     def watches(self, point: Point) -> bool:
@@ -57,7 +61,10 @@ class _Observer:
         return seat == self.seat or not self.fog
 
     def redact(self, event: ev.Event) -> ev.Event | None:
-        """An event that has no case here is told to nobody."""
+        """The part of an event that the player saw, or None if it saw nothing.
+
+        An event that has no case here is hidden from everyone.
+        """
         match event:
             case ev.TurnStarted() | ev.GameEnded():
                 return event

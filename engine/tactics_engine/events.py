@@ -1,4 +1,7 @@
-"""What actions cause. In a player's copy of an event, None stands for what it could not see."""
+"""The events that actions cause.
+
+In a player's copy of an event, None stands for what that player could not see.
+"""
 
 import re
 from dataclasses import dataclass, fields
@@ -10,12 +13,15 @@ from tactics_engine.units import UnitRef
 
 @dataclass(frozen=True, slots=True)
 class Event:
+    """Something that happened in a game. Its `type` is the name of its class in snake case."""
+
     type: ClassVar[str]
 
     def __init_subclass__(cls) -> None:
         cls.type = re.sub(r"(?<=.)(?=[A-Z])", "_", cls.__name__).lower()
 
     def to_dict(self) -> dict[str, Any]:
+        """The event as JSON-ready data."""
         values = {field.name: _plain(getattr(self, field.name)) for field in fields(self)}
         return {"type": self.type, **values}
 
@@ -28,12 +34,16 @@ def _plain(value: object) -> object:
 
 @dataclass(frozen=True, slots=True)
 class Built(Event):
+    """A player built a unit."""
+
     unit: UnitRef
     at: Point
 
 
 @dataclass(frozen=True, slots=True)
 class Moved(Event):
+    """A unit moved."""
+
     unit: UnitRef
     start: Point | None
     end: Point | None
@@ -41,6 +51,8 @@ class Moved(Event):
 
 @dataclass(frozen=True, slots=True)
 class Ambushed(Event):
+    """A move was stopped by a hidden unit on its route."""
+
     unit: UnitRef
     by: UnitRef
     at: Point  # where the ambusher stands
@@ -48,6 +60,8 @@ class Ambushed(Event):
 
 @dataclass(frozen=True, slots=True)
 class Cancelled(Event):
+    """A move was taken back, and the unit stands on `at` again."""
+
     unit: UnitRef
     at: Point
 
@@ -62,6 +76,8 @@ class Sighted(Event):
 
 @dataclass(frozen=True, slots=True)
 class Attacked(Event):
+    """A unit attacked. The HP are those left after the attack and any counterattack."""
+
     unit: UnitRef | None
     target: UnitRef | None
     damage: int | None
@@ -69,17 +85,21 @@ class Attacked(Event):
     counter: int | None
     unit_hp: int | None
     evaded: bool
-    modifiers: tuple[str, ...]  # the damage steps that applied to the blow
+    modifiers: tuple[str, ...]  # the damage steps that applied to the hit
 
 
 @dataclass(frozen=True, slots=True)
 class Died(Event):
+    """A unit lost its last HP."""
+
     unit: UnitRef
     at: Point
 
 
 @dataclass(frozen=True, slots=True)
 class UsedAbility(Event):
+    """A unit used an ability on a target."""
+
     ability: str
     unit: UnitRef | None
     target: UnitRef | None
@@ -88,6 +108,8 @@ class UsedAbility(Event):
 
 @dataclass(frozen=True, slots=True)
 class Waited(Event):
+    """A unit ended its action without doing anything."""
+
     unit: UnitRef
 
 
@@ -100,6 +122,8 @@ class Refreshed(Event):
 
 @dataclass(frozen=True, slots=True)
 class Seized(Event):
+    """A unit damaged or captured the structure under it."""
+
     unit: UnitRef
     at: Point
     structure: str
@@ -109,6 +133,8 @@ class Seized(Event):
 
 @dataclass(frozen=True, slots=True)
 class Recovered(Event):
+    """A structure regained HP."""
+
     at: Point
     structure: str
     hp: int
@@ -116,14 +142,14 @@ class Recovered(Event):
 
 @dataclass(frozen=True, slots=True)
 class Halted(Event):
-    """A move was cut short by something that its player did not know of, and no ambush."""
+    """A move was cut short by something other than an ambush that its player did not know of."""
 
     unit: UnitRef
 
 
 @dataclass(frozen=True, slots=True)
 class Hurt(Event):
-    """Damage that came from no attack."""
+    """A unit took damage from something other than an attack."""
 
     unit: UnitRef
     cause: str  # the name of a mechanic
@@ -133,13 +159,15 @@ class Hurt(Event):
 
 @dataclass(frozen=True, slots=True)
 class Faced(Event):
+    """A unit was ordered to face a direction."""
+
     unit: UnitRef
     direction: str
 
 
 @dataclass(frozen=True, slots=True)
 class Obeyed(Event):
-    """A unit acts by itself. What it does follows."""
+    """A unit acts on a standing order, or retreats. The events of what it does come next."""
 
     unit: UnitRef
     order: str  # explore, defend or retreat
@@ -147,12 +175,14 @@ class Obeyed(Event):
 
 @dataclass(frozen=True, slots=True)
 class StoppedExploring(Event):
+    """A unit's order to explore ended, as no move would take it nearer to the unexplored."""
+
     unit: UnitRef
 
 
 @dataclass(frozen=True, slots=True)
 class TookTest(Event):
-    """Of discipline."""
+    """A unit that lost a melee took a test of discipline."""
 
     unit: UnitRef
     passed: bool
@@ -170,6 +200,8 @@ class Occupied(Event):
 
 @dataclass(frozen=True, slots=True)
 class Decayed(Event):
+    """A dormant structure stood empty for a round, and lost a level."""
+
     at: Point
     structure: str
     level: int  # at 0 it is no longer dormant
@@ -177,18 +209,24 @@ class Decayed(Event):
 
 @dataclass(frozen=True, slots=True)
 class TurnStarted(Event):
+    """A player's turn began."""
+
     seat: int
     turn: int
 
 
 @dataclass(frozen=True, slots=True)
 class Earned(Event):
+    """A player collected its income."""
+
     seat: int
     gold: int
 
 
 @dataclass(frozen=True, slots=True)
 class AutoHealed(Event):
+    """A unit on its owner's structure was healed for gold as the turn began."""
+
     unit: UnitRef
     healed: int
     gold: int | None
@@ -196,11 +234,15 @@ class AutoHealed(Event):
 
 @dataclass(frozen=True, slots=True)
 class Eliminated(Event):
+    """A player is out of the game."""
+
     seat: int
     reason: str | None
 
 
 @dataclass(frozen=True, slots=True)
 class GameEnded(Event):
+    """The game is over. No winners means a draw."""
+
     winners: tuple[int, ...]
     reason: str

@@ -17,10 +17,12 @@ def first_knowledge(state: State) -> Knowledge:
 
 
 def known_holdings(state: State, seat: int) -> Sequence[int]:
+    """Each seat's structures, as one player last saw them."""
     return state.knowledge[seat].holdings if state.fog else state.holdings
 
 
 def sight_from(state: State, kind: str, tile: int) -> int:
+    """The mask of the tiles that a unit of that type would see from a tile."""
     rules, board = state.rules, state.board
     bonus = rules.mountain_vision if board.masks[MOUNTAIN] >> tile & 1 else 0
     return board.grid.square(tile, rules.units[kind].vision + bonus)
@@ -41,10 +43,10 @@ def sight(state: State, seat: int) -> tuple[int, int]:
 
 
 def update_knowledge(state: State, sight_changed: Container[int], arrivals: int = -1) -> None:
-    """Let every player look.
+    """Update what every player knows, after the position has changed.
 
-    Sight is worked out anew only for the seats that are named. The others can meet a new unit only
-    on the tiles of `arrivals`.
+    Sight is worked out anew only for the seats in `sight_changed`. The others can meet a new unit
+    only on the tiles of `arrivals`.
     """
     for seat, knowledge in state.knowledge.items():
         anew = seat in sight_changed
@@ -69,6 +71,7 @@ def _updated_knowledge(state: State, seat: int, old: Knowledge, sight_changed: b
 
 
 def _number_new_units(state: State, seat: int, tiles: int) -> None:
+    """Number the other players' units that a player sees for the first time."""
     knowledge = state.knowledge[seat]
     # Row-major order, because order of building would tell which unit is older.
     others = [state.units[tile] for tile in tiles_in(known_units(state, seat) & tiles)]

@@ -1,4 +1,7 @@
-"""TODO"""
+"""The values that say what an attack, a seizure or a route may do, with exact chances.
+
+`combat`, `structures` and `movement` work them out, and mechanics add to them.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -12,46 +15,53 @@ CERTAIN = Fraction(1)
 
 
 class DamageOdds(NamedTuple):
+    """The damage that one hit can do."""
+
     amounts: tuple[tuple[Fraction, int], ...]  # each damage with its chance, the least first
     modifiers: tuple[str, ...]  # the damage steps that apply
 
 
 class AttackOutcome(NamedTuple):
+    """One way in which an attack and its counterattack can end."""
+
     chance: Fraction
     damage: int  # overkill included
     target_hp: int
-    counter: int
+    counter: int  # the counterattack's damage
     attacker_hp: int
     evaded: bool = False
 
 
 class _Forecast(NamedTuple):
     outcomes: tuple[AttackOutcome, ...]
-    modifiers: tuple[str, ...]  # the damage steps that apply to the blow
+    modifiers: tuple[str, ...]  # the damage steps that apply to the hit
 
 
 class Forecast(_Forecast):
     """Everything that an attack can do. The chances add up to 1."""
 
-    # What may follow, such as a rout, with its chance. It is no third field, as callers unpack two.
+    # After-effects such as a rout, with their chances. Not a tuple field, as callers unpack two.
     sequels: tuple[tuple[str, Fraction], ...] = ()
 
     def followed_by(self, sequels: Iterable[tuple[str, Fraction]]) -> "Forecast":
+        """A copy with those `sequels`. The chances of those with one name are added."""
         followed = Forecast(*self)
         followed.sequels = tuple(sorted(add_up(sequels)))
         return followed
 
     @property
     def varies(self) -> bool:
-        """Whether chance decides more than an evade."""
+        """Whether the attack's result is random in more than whether the counter is evaded."""
         return sum(not each.evaded for each in self.outcomes) > 1
 
     @property
     def kills(self) -> Fraction:
+        """The chance that the target dies."""
         return self.odds("target_hp").get(0, Fraction(0))
 
     @property
     def dies(self) -> Fraction:
+        """The chance that the attacker dies."""
         return self.odds("attacker_hp").get(0, Fraction(0))
 
     def odds(self, field: str) -> dict[int, Fraction]:
@@ -59,11 +69,12 @@ class Forecast(_Forecast):
         return dict(sorted(add_up((getattr(each, field), each.chance) for each in self.outcomes)))
 
     def mean(self, field: str) -> Fraction:
+        """The expected value of one field of the outcomes."""
         return sum((value * chance for value, chance in self.odds(field).items()), Fraction(0))
 
 
 def add_up(chances: Iterable[tuple[K, Fraction]]) -> list[tuple[K, Fraction]]:
-    """Each thing once, with the sum of its chances, in the order in which they first come."""
+    """Sum the chances of equal keys, keeping the order in which the keys first appear."""
     totals: dict[K, Fraction] = defaultdict(Fraction)
     for key, chance in chances:
         totals[key] += chance
@@ -71,18 +82,22 @@ def add_up(chances: Iterable[tuple[K, Fraction]]) -> list[tuple[K, Fraction]]:
 
 
 class Seizure(NamedTuple):
-    force: int  # what reaches the structure
+    """The damage that seizing does, to the structure and to any units that guard it."""
+
+    force: int  # the damage to the structure
     shields: tuple[tuple[Unit, int], ...] = ()  # units that take the rest, and how much each
 
 
 class Hazard(NamedTuple):
+    """One risk of damage on a unit's route."""
+
     cause: str  # the name of a mechanic
     chance: Fraction
     damage: int
 
 
 def hp_after(hp: int, hazards: Sequence[Hazard]) -> dict[int, Fraction]:
-    """The chance of each HP that a unit can be left with, the most first."""
+    """The chance of each HP that a unit can have left after those hazards, the most first."""
     chances = {hp: Fraction(1)}
     for hazard in hazards:
         earlier, chances = chances, defaultdict(Fraction)

@@ -17,6 +17,8 @@ from tactics_engine.view import View, view_of
 
 @dataclass(frozen=True)
 class Step:
+    """One action that was played, with its rolls and its events."""
+
     seat: int
     turn: int
     action: Action
@@ -26,7 +28,10 @@ class Step:
 
 
 class Game:
-    """Holds everything, so it is never handed to a player."""
+    """Plays actions on the true position, and keeps what each player saw of them.
+
+    It holds hidden information, so a player is given its `view` and never the Game.
+    """
 
     def __init__(self, start: State) -> None:
         self.start = start.copy()
@@ -34,6 +39,7 @@ class Game:
         self.steps: list[Step] = []
 
     def view(self, seat: int) -> View:
+        """What a player knows of the position now."""
         return view_of(self.state, seat)
 
     def told(self, seat: int, since: int = 0) -> list[Event]:
@@ -63,6 +69,8 @@ class Game:
 
 
 class _RecordingDice:
+    """Dice that pass each roll on to others, and keep the results."""
+
     def __init__(self, dice: Dice) -> None:
         self._dice = dice
         self.rolls: list[int] = []

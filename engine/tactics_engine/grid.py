@@ -14,7 +14,7 @@ V = TypeVar("V")
 
 
 class Lazy(dict[K, V]):
-    """A table that works out each entry on first use. A lookup is far cheaper than a call."""
+    """A dictionary that works out each entry on first use. A lookup is far cheaper than a call."""
 
     def __init__(self, work_out: Callable[[K], V]) -> None:
         self._work_out = work_out
@@ -41,7 +41,10 @@ def distance(a: Point, b: Point) -> int:
 
 
 class Grid:
-    """The shape of a board. It holds nothing about any game, so equal boards share one."""
+    """The geometry of a board of one size: tiles, points, neighbours and ranges.
+
+    It holds nothing about any game, so boards of equal size share one.
+    """
 
     def __init__(self, width: int, height: int) -> None:
         self.width = width
@@ -70,6 +73,7 @@ class Grid:
         return f"Grid({self.width}, {self.height})"
 
     def points_in(self, mask: int) -> list[Point]:
+        """The `(x, y)` of each tile of a mask, in row-major order."""
         return [self.points[tile] for tile in tiles_in(mask)]
 
     def spread(self, mask: int) -> int:
@@ -85,16 +89,16 @@ class Grid:
         return mask
 
     def neighbours(self, tile: int) -> list[int]:
-        """Up, down, left, right: the order that settles ties between routes."""
+        """The adjacent tiles: up, down, left, right. This order settles ties between routes."""
         around = (tile - self.stride, tile + self.stride, tile - 1, tile + 1)
         return [other for other in around if other in self.points]
 
     def ring(self, tile: int, near: int, far: int) -> int:
-        """Tiles at a Manhattan distance from `near` to `far`."""
+        """The mask of the tiles at a Manhattan distance from `near` to `far`."""
         return self.rings[near, far][tile]
 
     def square(self, tile: int, radius: int) -> int:
-        """Tiles within a Chebyshev distance."""
+        """The mask of the tiles within a Chebyshev distance, the measure of sight."""
         return self._squares[tile, radius]
 
     def _ring(self, near: int, far: int, tile: int) -> int:
@@ -115,4 +119,5 @@ class Grid:
 
 @lru_cache(maxsize=64)
 def grid_of(width: int, height: int) -> Grid:
+    """The shared Grid of that size."""
     return Grid(width, height)

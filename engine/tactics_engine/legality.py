@@ -1,4 +1,7 @@
-"""What is legal, as masks, and the check of one action, both through the sieves."""
+"""What the mover may do: each unit's legal targets as masks, and the check of one action.
+
+Both go through `action_filters`, so they cannot disagree.
+"""
 
 from tactics_engine.action_filters import (
     FILTERS,
@@ -25,6 +28,7 @@ def unit_masks(context: ActionContext, unit: Unit) -> dict[str, int]:
 
 
 def move_mask(context: ActionContext, unit: Unit) -> int:
+    """The mask of the tiles that a unit may move to."""
     goals = 0 if cannot_act(unit) else move_range(context, unit) & context.free
     if not goals or not context.state.rules.mechanics:
         return goals
@@ -33,7 +37,7 @@ def move_mask(context: ActionContext, unit: Unit) -> int:
 
 
 def act_masks(context: ActionContext, unit: Unit) -> dict[str, int]:
-    """`unit_masks` without the move."""
+    """For each kind of action other than a move that is open to a unit, the mask of its targets."""
     masks, rules = base_masks(context, unit), context.state.rules
     if not rules.mechanics:
         return masks
@@ -43,17 +47,18 @@ def act_masks(context: ActionContext, unit: Unit) -> dict[str, int]:
 
 
 def _own_tool(context: ActionContext, tool: str, unit: Unit) -> int | Code:
+    """The unit's tile if it may use a mechanic's tool, or else the reason why not."""
     code = context.state.rules.own_tools[tool].validate(context, tool, unit)
     return code or restricted(context, tool, unit, 1 << unit.tile)
 
 
 def base_masks(context: ActionContext, unit: Unit) -> dict[str, int]:
-    """`act_masks`, before any mechanic has had its say."""
+    """Like `act_masks`, but under the base rules alone, without the mechanics."""
     if cannot_act(unit):
         return {}
     rules, board = context.state.rules, context.state.board
     nearby = board.grid.rings[0, rules.longest_range[unit.kind]][unit.tile]
-    # Most units have nothing to do but wait, so sieves that cannot pass are left out.
+    # Most units have nothing to do but wait, so filters that cannot pass are left out.
     kinds = ["attack"] if nearby & context.enemies else []
     if board.structures >> unit.tile & 1:
         kinds.append("seize")
@@ -68,6 +73,7 @@ def base_masks(context: ActionContext, unit: Unit) -> dict[str, int]:
 
 
 def site_mask(context: ActionContext) -> int:
+    """The mask of the tiles where the mover could build, if it had the gold."""
     sites = build_sites(context, context.explored)
     return sites if type(sites) is int else 0
 
@@ -125,6 +131,7 @@ def _own_tool_refusal_code(context: ActionContext, action: Action) -> Code | Non
 
 
 def _own_unit(context: ActionContext, source: Point) -> Unit | Code:
+    """The mover's unit on a point, or the reason why it has none there."""
     state = context.state
     tile = state.board.grid.tiles.get(source)
     if tile is None or not context.occupied >> tile & 1:
@@ -134,6 +141,7 @@ def _own_unit(context: ActionContext, source: Point) -> Unit | Code:
 
 
 def _facts(state: State, action: Action, code: Code) -> dict[str, int]:
+    """The numbers that explain a refusal, such as a cost or a range."""
     rules, grid = state.rules, state.board.grid
     if code is Code.OFF_BOARD:
         return {"width": grid.width, "height": grid.height}

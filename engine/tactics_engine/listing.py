@@ -1,9 +1,9 @@
-"""Listing the legal actions as objects.
+"""Listing the legal actions as objects, with a cache that makes it fast.
 
 An action changes the choices of few units. So a State keeps each seat's latest listing, and a unit
-goes through the sieves again only if something that it depends on has changed since. `_Orders`
-names those tiles, and a property test compares the result with a listing made from nothing.
-A variant's mechanics may look at any tile, so under those nothing is kept.
+goes through the filters again only if something that it depends on has changed since.
+`_UnitActions` names those tiles, and a property test compares the result with an uncached listing.
+A variant's mechanics may look at any tile, so under those nothing is cached.
 """
 
 from functools import lru_cache, partial
@@ -19,7 +19,7 @@ from tactics_engine.state import ActionContext, State
 from tactics_engine.units import READY, Unit
 
 _action = partial(tuple.__new__, Action)  # from all four fields, at half the constructor's cost
-# All that a sieve reads of a unit other than the one that acts.
+# All that a filter reads of a unit other than the one that acts.
 _AS_TARGET = attrgetter("owner", "kind", "hp", "hasted", "paralysis", "attack_buff", "defence_buff")
 
 
@@ -58,17 +58,18 @@ def _list_uncached(context: ActionContext) -> list[Action]:
 
 
 class Listing:
-    """One seat's actions, and the position that they were found in."""
+    """The cache of one seat's legal actions, with the position in which they were found."""
 
     def __init__(self, state: State) -> None:
         self.rules, self.board = state.rules, state.board
         self._units: dict[int, Unit] = {}
         self._masks = 0, 0, 0, 0, 0
-        self._build_inputs = 0, 0, 0
+        self._build_inputs = 0, 0, 0  # free Buildings, gold and number of units
         self._builds: list[Action] = []
         self._by_unit: dict[int, _UnitActions] = {}  # of the ready units, by tile
 
     def update(self, now: ActionContext) -> list[Action]:
+        """Redo the parts that the position has made stale, and return all the actions."""
         self._update_builds(now)
         self._update_units(now)
         actions, by_unit = self._builds.copy(), self._by_unit
@@ -182,7 +183,7 @@ class _UnitActions:
 
 
 class _Moves(dict[int, Action]):
-    """The moves from one point, by tile. Looking one up is cheaper than making it again."""
+    """A cache of the moves from one point, by destination. A lookup beats making an Action."""
 
     def __init__(self, source: Point, grid: Grid) -> None:
         self._source, self._points = source, grid.points

@@ -44,14 +44,17 @@ def after_move(state: State, unit: Unit, stand: Point) -> State:
 
 
 def hazards_to(state: State, unit: Unit, tile: int) -> tuple[Hazard, ...]:
-    """On the route that the unit's player would plan to a tile within reach."""
+    """The hazards on the route that the unit's player would plan to a tile within reach."""
     if not state.rules.perilous or tile == unit.tile:
         return ()
     return hazards_along(state, unit, known_routes(state, unit).to(tile))
 
 
 def forecast_after(state: State, unit: Unit, there: State, tile: int, target: Unit) -> Forecast:
-    """Of an attack from `tile`, counting the luck of the way. `there` is from `after_move`."""
+    """Forecast an attack made after moving to `tile`, counting the hazards on the way.
+
+    `there` is the position that `after_move` gives for that move.
+    """
     actor = there.units[tile]
     hazards = hazards_to(state, unit, tile)
     if not hazards:
@@ -68,7 +71,10 @@ def forecast_after(state: State, unit: Unit, there: State, tile: int, target: Un
 
 
 def options(state: State, unit: Unit) -> list[Option]:
-    """Found by making each move on a copy, so that they follow every rule of the real thing."""
+    """Every attack, ability and seizure open to a unit, from its tile or after a move.
+
+    Each move is made on a copy of the position, so the options follow every rule of real play.
+    """
     context, grid = ActionContext(state), state.board.grid
     masks = unit_masks(context, unit)
     if not masks:
@@ -92,7 +98,7 @@ def options(state: State, unit: Unit) -> list[Option]:
 
 
 def _anything_near(context: ActionContext, unit: Unit, tile: int) -> bool:
-    """False only where a move surely opens no option, to spare most of the copies."""
+    """Whether moving to a tile might open an option. This cheap test spares most copies."""
     state = context.state
     if state.rules.units[unit.kind].abilities or state.board.structures >> tile & 1:
         return True

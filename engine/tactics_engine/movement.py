@@ -1,4 +1,4 @@
-"""Where a unit can walk, by which route, and what happens when it does."""
+"""Where a unit can walk, by which route, and what happens to it on the way."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -19,7 +19,7 @@ from tactics_engine.units import Trip, Unit
 
 
 class MoveResult(NamedTuple):
-    """How a move goes."""
+    """How far a move really gets, and what stopped it if it fell short."""
 
     route: Sequence[int]  # the tiles entered
     ambusher: Unit | None = None
@@ -30,6 +30,10 @@ class MoveResult(NamedTuple):
 def move_costs(
     rules: Ruleset, board: Board, kind: str, enemies: int, hostile: int, paralyzed: int = 0
 ) -> MoveCosts:
+    """The cost of each step for a type of unit, with the mechanics applied.
+
+    The last three arguments are masks, as in MoveCosts. The result is cached, so never change it.
+    """
     stats = rules.units[kind]
     costs = MoveCosts(board, stats, rules.step_scale, rules.step_costs, enemies, hostile, paralyzed)
     for mechanic in rules.mechanics:
@@ -68,7 +72,8 @@ def known_routes(state: State, unit: Unit) -> Routes:
 
 
 def move_costs_among(state: State, unit: Unit, enemies: int, holdings: Sequence[int]) -> MoveCosts:
-    if not state.rules.mechanics:  # then neither matters, and one Going serves the whole game
+    """The cost of each step for a unit, given its enemies' tiles and each seat's structures."""
+    if not state.rules.mechanics:  # neither matters, so one MoveCosts serves the whole game
         return move_costs(state.rules, state.board, unit.kind, 0, 0)
     hostile = sum([holdings[foe] for foe in state.foes(unit.owner)])
     paralyzed = sum([1 << tile for tile, each in state.units.items() if each.paralysis]) & enemies
@@ -76,7 +81,7 @@ def move_costs_among(state: State, unit: Unit, enemies: int, holdings: Sequence[
 
 
 def resolve_move(state: State, unit: Unit, goal: int) -> MoveResult:
-    """The planned route, as far as the true position lets the unit follow it."""
+    """Follow the route that a unit's player planned, as far as the true position allows."""
     everyone, planned = sum(state.armies), known_routes(state, unit).to(goal)
     if not state.fog:
         return MoveResult(planned)
@@ -96,6 +101,7 @@ def resolve_move(state: State, unit: Unit, goal: int) -> MoveResult:
 
 
 def move(state: State, unit: Unit, goal: int) -> list[Event]:
+    """Play a move, and note on the unit what is needed to charge or to cancel."""
     rules, board, seat = state.rules, state.board, unit.owner
     known = known_units(state, seat)
     stop, steps, ambusher, halted = goal, 0, None, False
@@ -125,6 +131,7 @@ def move(state: State, unit: Unit, goal: int) -> list[Event]:
 
 
 def _route_matters(state: State, unit: Unit, known: int) -> bool:
+    """Whether the move's result can depend on its route, which is slow to work out."""
     rules, board, hidden = state.rules, state.board, sum(state.armies) ^ known
     if rules.charge_distance == "path" or rules.mechanics:
         return True
@@ -132,6 +139,7 @@ def _route_matters(state: State, unit: Unit, known: int) -> bool:
 
 
 def cancel(state: State, unit: Unit) -> list[Event]:
+    """Take back a unit's move, and with it anything that players learned from the move."""
     assert unit.trip is not None
     origin = unit.trip.origin
     if unit.trip.stopped_regeneration:
@@ -147,6 +155,7 @@ def cancel(state: State, unit: Unit) -> list[Event]:
 
 
 def hazards_along(state: State, unit: Unit, route: Sequence[int]) -> tuple[Hazard, ...]:
+    """What may hurt a unit that enters those tiles."""
     return tuple(
         hazard
         for each in state.rules.mechanics
@@ -155,7 +164,7 @@ def hazards_along(state: State, unit: Unit, route: Sequence[int]) -> tuple[Hazar
 
 
 def hazards_of(state: State, action: Action) -> tuple[Hazard, ...]:
-    """Those of a legal action that is about to be played."""
+    """The hazards that a legal action will meet if it is played now. Only moves have any."""
     if action.kind != "move" or not state.rules.perilous:
         return ()
     assert action.source and action.target
@@ -164,6 +173,7 @@ def hazards_of(state: State, action: Action) -> tuple[Hazard, ...]:
 
 
 def apply_hazards(state: State, tile: int, hazards: Sequence[Hazard], dice: Dice) -> list[Event]:
+    """Roll for each hazard, and deal its damage to the unit that has just arrived on `tile`."""
     unit = state.units[tile]
     assert unit.trip
     # Taking the move back would undo a wound, or offer a second roll.

@@ -1,4 +1,7 @@
-"""Rulesets to and from plain data, in the vocabulary of upstream's `engine_overrides`."""
+"""Making a Ruleset from a rules file's data and back, and shuffling its units by a seed.
+
+The keys are those of `engine_overrides` in the original Reinforce Tactics, with more for variants.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -39,7 +42,10 @@ _COSTS = 'positive and under a million, written as 2, 0.5 or "1/3"'
 
 
 def rules_to_dict(rules: Ruleset) -> dict[str, Any]:
-    """Every setting that can be overridden, whether or not it was. A variant's come only if set."""
+    """The rules as JSON-ready data, from which `make_rules` gives them back.
+
+    Every classic setting is there, overridden or not. A variant's are there only if they are set.
+    """
     variant = {
         "mechanics": mechanics_to_dict(rules.mechanics),
         "shuffle_percent": rules.shuffle_percent,
@@ -61,6 +67,7 @@ def rules_to_dict(rules: Ruleset) -> dict[str, Any]:
 
 
 def rule_keys() -> list[str]:
+    """Every key that a rules file may have."""
     return [*rules_to_dict(CLASSIC), *_OF_VARIANTS]
 
 
@@ -113,6 +120,7 @@ def make_rules(overrides: Mapping[str, Any]) -> Ruleset:
 
 
 def _parents(value: Any) -> list[str]:
+    """The names of the rule sets in a value of `extends`, in their standard order."""
     names = value.split("+") if isinstance(value, str) else value
     names = list(map(fold, names)) if isinstance(names, list) else []
     valid = bool(names) and all(name in RULE_SETS for name in names)
@@ -168,7 +176,11 @@ def _move_costs(given: object) -> tuple[tuple[str, Fraction], ...]:
 
 
 def shuffled(rules: Ruleset, seed: int) -> Ruleset:
-    """The rules of the game with that seed. They keep no trace of it, since it decides the dice."""
+    """Draw the units' statistics and prices for one game, if the rules ask for that.
+
+    No player can then know them by heart. The result does not hold the seed, which also decides the
+    dice.
+    """
     if not rules.shuffle_percent:
         return rules
     usual, random = rules.unshuffled or rules.unit_types, stream(seed, "rules")

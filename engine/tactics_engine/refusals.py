@@ -9,6 +9,8 @@ from tactics_engine.errors import EngineError
 
 
 class Code(StrEnum):
+    """The reason for a refusal. Records and prompt packs use the values, so never change them."""
+
     GAME_OVER = auto()
     NOT_YOUR_TURN = auto()
     ELIMINATED = auto()
@@ -112,11 +114,14 @@ _CAUSES = {
 
 @dataclass(frozen=True)
 class Refusal:
+    """Why an action is not legal: a code, and the numbers that explain it."""
+
     code: Code
     facts: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def cause(self) -> str:
+        """The reason in words."""
         return _CAUSES[self.code].format_map(self.facts)
 
 

@@ -1,4 +1,4 @@
-"""What steps cost, and the best route to each tile."""
+"""Pathfinding: what each step costs, and the best route to each tile."""
 
 from collections.abc import Callable, Mapping
 from functools import lru_cache
@@ -9,15 +9,18 @@ from tactics_engine.board import Board
 from tactics_engine.grid import Lazy
 from tactics_engine.units import UnitType
 
-# From the tile left, the tile entered and the cost so far, the new cost. None forbids the step.
+EIGHTHS = 8  # the parts of a movement point in which mechanics give costs
+# Maps the tile left, the tile entered and the cost so far to a new cost. None forbids the step.
 CostModifier = Callable[[int, int, int], int | None]
 
 
-EIGHTHS = 8  # the parts of a movement point in which mechanics give costs
-
-
 class MoveCosts:
-    """How the board is for one type of unit, among those enemy units and enemy structures."""
+    """What each step costs one type of unit, and which tiles stop or hurt it.
+
+    `enemies` is the mask of enemy units, `paralyzed` those of them that are paralyzed, and
+    `hostile` the enemy structures. Mechanics edit the fields in `step_costs`, before `exits` is
+    first read.
+    """
 
     def __init__(
         self,
@@ -31,23 +34,25 @@ class MoveCosts:
     ) -> None:
         self.board, self.stats = board, stats
         self.enemies, self.hostile = enemies, hostile
-        self.paralyzed = paralyzed  # the enemies that are paralyzed
-        self.scale = scale
+        self.paralyzed = paralyzed
+        self.scale = scale  # the cost of one movement point
         self.budget = self.stats.movement * self.scale
-        self.by_terrain = dict(costs)  # by terrain
+        self.by_terrain = dict(costs)
         self.modifiers: list[CostModifier] = []
-        self.stops = 0  # entering one of these ends the move
-        self.controlled = 0  # those of the stops that an enemy makes
-        self.crossable = 0  # although an enemy stands there
-        self.harmful = 0  # avoided where another route is within reach
-        self.sure_first_step = False
+        self.stops = 0  # tiles that end a move when entered
+        self.controlled = 0  # the stops that are in an enemy's zone of control
+        self.crossable = 0  # enemies' tiles that can be walked through
+        self.harmful = 0  # tiles with a hazard, avoided where another route is within reach
+        self.sure_first_step = False  # whether one step is allowed whatever it costs
         # For each tile, the neighbours that can be entered from it, and at what cost.
         self.exits: Lazy[int, dict[int, int]] = Lazy(self._exits)
 
     def eighths(self, count: int) -> int:
+        """Convert eighths of a movement point to the unit of `budget` and the costs."""
         return count * self.scale // EIGHTHS
 
     def affords(self, spent: int, cost: int) -> bool:
+        """Whether a unit that has spent so much can take a step of that cost."""
         return spent + cost <= self.budget or (self.sure_first_step and not spent)
 
     def _exits(self, tile: int) -> dict[int, int]:
@@ -70,9 +75,10 @@ class _Path(NamedTuple):
 
 
 class Routes:
-    """From one tile: the route with the fewest harmful steps, and of those the cheapest.
+    """The best route from one tile to each tile within reach, by Dijkstra's algorithm.
 
-    Of equal routes the first found wins, trying up, down, left, right.
+    The best has the fewest harmful steps, and of those the lowest cost. Of equal routes the first
+    found wins, trying up, down, left, right.
     """
 
     __slots__ = ("_paths", "costs", "harmful", "reach")

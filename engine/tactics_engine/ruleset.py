@@ -16,6 +16,8 @@ GAME = "reinforce-tactics"
 
 @dataclass(frozen=True, kw_only=True)
 class StructureType:
+    """The statistics of one type of structure."""
+
     code: str
     name: str
     health: int
@@ -26,6 +28,8 @@ class StructureType:
 
 @dataclass(frozen=True, kw_only=True)
 class Ability:
+    """The range, timing and strength of one ability."""
+
     name: str
     near: int
     far: int
@@ -127,24 +131,27 @@ class Ruleset:
         return hash((self.name, self.unit_types[0].cost))  # cheap, since routes are cached by it
 
     def using(self, seam: str) -> tuple[Mechanic, ...]:
+        """The mechanics in play that override the Mechanic method with that name."""
         return tuple(each for each in self.mechanics if each.overrides(seam))
 
     @cached_property
     def features(self) -> frozenset[str]:
-        """What a map may hold beyond the classic terrain."""
+        """The codes of what a map may hold beyond the classic terrain."""
         return frozenset(code for each in self.mechanics for code in each.features)
 
     @cached_property
     def tags(self) -> Mapping[str, Tag]:
+        """The tags that the mechanics in play put on units, by name."""
         return {name: tag for each in self.mechanics for name, tag in each.tags.items()}
 
     @cached_property
     def own_tools(self) -> Mapping[str, Mechanic]:
-        """The mechanics' tools, and whose each is."""
+        """The mechanic behind each tool that a mechanic adds."""
         return {tool: each for each in self.mechanics for tool in each.tools}
 
     @cached_property
     def own_steps(self) -> Mapping[str, Mechanic]:
+        """The mechanic behind each damage step that a mechanic adds."""
         return {step.name: each for each in self.mechanics for step in each.damage_steps}
 
     @cached_property
@@ -154,17 +161,17 @@ class Ruleset:
 
     @cached_property
     def perilous(self) -> bool:
-        """Whether a move can hurt."""
+        """Whether a route can have hazards, so that a move can hurt."""
         return bool(self.using("route_hazards"))
 
     @cached_property
     def aimers(self) -> tuple[Mechanic, ...]:
-        """The mechanics under which a range is more than a ring of tiles."""
+        """The mechanics that extend an attack's range or can block its line of sight."""
         return (*self.using("extra_range"), *self.using("blocks_shot"))
 
     @cached_property
     def damage_steps(self) -> tuple[DamageStep, ...]:
-        """The multipliers of a blow, in the order in which they apply."""
+        """The multipliers of a hit, in the order in which they apply."""
         wounds = [DamageStep("wounds", rounded=False)] if self.damage_model == "hp_scaled" else []
         return (
             *wounds,
@@ -212,11 +219,12 @@ class Ruleset:
         }
 
     def extra_range(self, stats: UnitType, above: int) -> int:
+        """The range that mechanics add to an attack from that many steps above its target."""
         return sum(each.extra_range(stats, above) for each in self.aimers)
 
     @cached_property
     def tools(self) -> tuple[str, ...]:
-        """What a player may be offered: the kinds of action in play, then the two questions."""
+        """The tools that a player may be offered: the kinds of action, then the two queries."""
         in_play = {name for code in self.enabled_units for name in self.units[code].abilities}
         abilities = [name for name in self.abilities if name in in_play]
         actions = ("create_unit", "move", "seize", "wait", "attack", *abilities)

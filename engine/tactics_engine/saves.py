@@ -1,4 +1,4 @@
-"""A position as JSON-ready data, with all that each player knows."""
+"""Saving a position as JSON-ready data, with all that each player knows, and loading it."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -21,7 +21,7 @@ _COUNTERS = ("paralysis", "attack_buff", "defence_buff")
 
 
 def save_state(state: State) -> dict[str, Any]:
-    """Equal positions give equal saves."""
+    """A position as JSON-ready data, in mid-turn too. Equal positions give equal saves."""
     grid, undo = state.board.grid, state.undo
     return {
         "format": SAVE_FORMAT,
@@ -63,7 +63,7 @@ def save_state(state: State) -> dict[str, Any]:
 
 
 def _if_any(**fields: object) -> dict[str, Any]:
-    """What only variants have is left out where it is empty, so classic saves do without it."""
+    """Keep only the fields that are not empty, so that classic saves have no variant's keys."""
     return {key: value for key, value in fields.items() if value}
 
 
@@ -117,7 +117,7 @@ def _save_knowledge(state: State, known: Knowledge) -> dict[str, Any]:
 
 
 def load_state(data: Mapping[str, Any]) -> State:
-    """The position that `save_state` saved. Raises SaveError, naming what is wrong."""
+    """Rebuild the position that `save_state` saved. Raises SaveError, naming what is wrong."""
     if not isinstance(data, Mapping) or data.get("format") != SAVE_FORMAT:
         raise SaveError('This is not a save: it lacks "format": "tactics-save".')
     if data.get("version") != SAVE_VERSION or data.get("game") != GAME:
@@ -151,6 +151,8 @@ def _flag(data: Mapping[str, Any], key: str) -> bool:
 
 
 class _Reader:
+    """Builds `state` from a save, checking each value as it reads it."""
+
     def __init__(self, data: Mapping[str, Any]) -> None:
         rows, players = data["terrain"], data["players"]
         fits = 0 < len(rows) <= MAX_SIDE and 0 < len(rows[0]) <= MAX_SIDE

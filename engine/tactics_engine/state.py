@@ -1,4 +1,4 @@
-"""A position.
+"""A position, and what each player knows of it.
 
 Units and knowledge are immutable values and tile sets are integers, so a copy is a handful of
 shallow copies. Lists are indexed by seat, from 1; index 0 stands for nobody.
@@ -30,19 +30,21 @@ class Knowledge(NamedTuple):
 
 
 class Undo(NamedTuple):
-    """Under fog: where the latest action's move ended, and what everyone knew before it."""
+    """What cancelling the latest move needs under fog: where it ended, and what all knew before."""
 
     tile: int
     knowledge: Mapping[int, Knowledge]
 
 
 class Result(NamedTuple):
+    """How a game ended."""
+
     winners: tuple[int, ...]  # empty for a draw
     reason: str  # hq_capture, elimination, resignation or turn_limit
 
 
 class ActionCache(Protocol):
-    """One seat's legal actions, kept between calls of `legal_actions`. `listing.py` has it."""
+    """One seat's legal actions, kept between calls of `legal_actions`. See `listing.Listing`."""
 
     rules: Ruleset
     board: Board
@@ -53,36 +55,40 @@ class ActionCache(Protocol):
 
 @dataclass(slots=True)
 class State:
+    """Everything about a game at one moment. Actions change it in place."""
+
     rules: Ruleset
     board: Board
     fog: bool
     max_turns: int | None
     teams: tuple[tuple[int, ...], ...]  # for each seat, the seats on its side, itself included
     turn: int
-    mover: int
+    mover: int  # the seat whose turn it is
     gold: list[int]
-    built: list[int]
+    built: list[int]  # how many units each seat has built
     units: dict[int, Unit]  # by tile
     armies: list[int]  # the tiles of each seat's units
     holdings: list[int]  # the tiles of each seat's structures
     structure_hp: dict[int, int]  # damaged structures only
     knowledge: dict[int, Knowledge]
-    regenerating: int = 0
+    regenerating: int = 0  # the structures that regain HP as each turn ends
     vacated: tuple[int, ...] = ()  # structures left in this turn, once for each leaving
     eliminated: tuple[int, ...] = ()
     undo: Undo | None = None
     result: Result | None = None
     # What mechanics keep, by their names. Copies share it, so it is replaced and never changed.
     mechanic_data: Mapping[str, Any] = field(default_factory=dict)
-    # No part of the position: what `legal_actions` last found for each seat. A copy has none.
+    # A cache for `legal_actions`, by seat. It is not part of the position, so a copy has none.
     listings: dict[int, ActionCache] = field(default_factory=dict, compare=False, repr=False)
 
     def copy(self) -> "State":
+        """A copy that can be played on without changing this one."""
         return State(
             self.rules, self.board, self.fog, self.max_turns, self.teams, self.turn, self.mover,
             self.gold.copy(), self.built.copy(), self.units.copy(), self.armies.copy(),
             self.holdings.copy(), self.structure_hp.copy(), self.knowledge.copy(),
-            self.regenerating, self.vacated, self.eliminated, self.undo, self.result, self.mechanic_data,
+            self.regenerating, self.vacated, self.eliminated, self.undo, self.result,
+            self.mechanic_data,
         )  # fmt: skip
 
     def __getstate__(self) -> object:
@@ -94,6 +100,7 @@ class State:
 
     @property
     def sides(self) -> list[tuple[int, ...]]:
+        """Each team once, as a tuple of its seats."""
         return sorted(set(self.teams[1:]))
 
     def army(self, seat: int) -> list[Unit]:
@@ -101,10 +108,11 @@ class State:
         return [self.units[tile] for tile in tiles_in(self.armies[seat])]
 
     def unit_on(self, point: Point) -> Unit:
-        """The unit that is known to stand there."""
+        """The unit on a point. Raises KeyError if there is none."""
         return self.units[self.board.grid.tiles[point]]
 
     def find(self, ref: UnitRef) -> Unit | None:
+        """The unit with that identity, or None if it is not on the board."""
         return next((unit for unit in self.units.values() if unit[:3] == ref), None)
 
     def friends(self, seat: int) -> int:
@@ -115,7 +123,7 @@ class State:
         return mask
 
     def foes(self, seat: int) -> list[int]:
-        """The seats that still play against it."""
+        """The seats on other sides that are still in the game."""
         return [o for o in self.seats if o not in self.teams[seat] and o not in self.eliminated]
 
     def owner(self, tile: int) -> int:
@@ -136,7 +144,7 @@ class State:
 
 
 def known_units(state: State, seat: int) -> int:
-    """The tiles of all the units that a player knows of, its own included."""
+    """The mask of all the units that a player knows of, its own included."""
     everyone = sum(state.armies)
     if not state.fog:
         return everyone
@@ -145,7 +153,11 @@ def known_units(state: State, seat: int) -> int:
 
 
 class ActionContext:
-    """The masks that all of the mover's sieves share."""
+    """The board as the mover knows it, in the masks that decide what is legal.
+
+    It is worked out once for a position and shared by the action filters, and is stale after any
+    action.
+    """
 
     __slots__ = (
         "cancellable", "enemies", "explored", "free", "friends", "ground", "held", "occupied",

@@ -23,7 +23,7 @@ def apply(state: State, action: Action, dice: Dice) -> list[Event]:
 
 
 def perform(state: State, action: Action, dice: Dice) -> list[Event]:
-    """`apply` without the check, for an action that was taken from this position's masks."""
+    """Like `apply` but without the check, for an action taken from this position's own masks."""
     if state.rules.mechanics:
         return [event for stage in perform_in_stages(state, action, dice) for event in stage]
     if not state.fog:
@@ -40,7 +40,11 @@ def perform(state: State, action: Action, dice: Dice) -> list[Event]:
 
 
 def perform_in_stages(state: State, action: Action, dice: Dice) -> Stages:
-    """`perform`, pausing after each part. Mechanics can make one action set off others."""
+    """Play an action, yielding its events a stage at a time with each player's sight updated.
+
+    Under mechanics one action can set off others, and players see the board between them. Without
+    mechanics there is one stage.
+    """
     if not state.rules.mechanics:
         yield perform(state, action, dice)
         return
@@ -58,7 +62,10 @@ def perform_in_stages(state: State, action: Action, dice: Dice) -> Stages:
 
 
 def resolve_action(state: State, action: Action, dice: Dice) -> Stages:
-    """An action and all that mechanics add to it. They may unfold others in turn."""
+    """Play an action with all that mechanics add to it, leaving sight to the caller.
+
+    A mechanic calls this to play an action of its own, such as a standing order's attack.
+    """
     rules = state.rules
     for mechanic in rules.mechanics:
         yield from mechanic.before_action(state, action, dice)
@@ -77,6 +84,7 @@ def resolve_action(state: State, action: Action, dice: Dice) -> Stages:
 
 
 def _update_sight(state: State, armies: list[int], holdings: list[int], *, moved: bool) -> None:
+    """Update what players know, given the armies and holdings from before the change."""
     changed = [
         seat
         for seat in state.knowledge
@@ -88,6 +96,7 @@ def _update_sight(state: State, armies: list[int], holdings: list[int], *, moved
 
 
 def _effects(state: State, action: Action, dice: Dice) -> list[Event]:
+    """Play an action by its base rule, and return the events."""
     kind, source, target, choice = action
     tiles = state.board.grid.tiles
     if source is None:

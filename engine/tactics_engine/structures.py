@@ -19,10 +19,12 @@ def structure_type(state: State, tile: int) -> StructureType:
 
 
 def structure_hp(state: State, tile: int) -> int:
+    """The HP that the structure on a tile has left."""
     return state.structure_hp.get(tile) or structure_type(state, tile).health
 
 
 def income(state: State, seat: int) -> int:
+    """The gold that a seat's structures give it each turn."""
     held, masks = state.holdings[seat], state.board.masks
     total = 0
     for kind in state.rules.structure_types:
@@ -31,6 +33,7 @@ def income(state: State, seat: int) -> int:
 
 
 def build(state: State, kind: str, tile: int) -> list[Event]:
+    """Pay for a new unit of the mover's, and place it."""
     seat, stats = state.mover, state.rules.units[kind]
     state.gold[seat] -= stats.cost
     state.built[seat] += 1
@@ -50,6 +53,7 @@ def seizure(state: State, unit: Unit) -> Seizure:
 
 
 def seize(state: State, unit: Unit) -> list[Event]:
+    """Damage the structure under a unit, and capture it if its HP run out."""
     tile, kind = unit.tile, structure_type(state, unit.tile)
     force, shields = seizure(state, unit) if state.rules.mechanics else (unit.hp, ())
     left = state.structure_hp.get(tile, kind.health) - force
@@ -67,7 +71,10 @@ def seize(state: State, unit: Unit) -> list[Event]:
 
 
 def capture(state: State, unit: Unit, hp: int) -> list[Event]:
-    """The structure under a unit becomes its owner's, with that many HP."""
+    """Give the structure under a unit to the unit's owner, with that many HP.
+
+    Taking an HQ can eliminate its owner or end the game.
+    """
     tile, code = unit.tile, state.board.terrain(unit.tile)
     loser = state.owner(tile)
     state.holdings[loser] &= ~(1 << tile)
@@ -83,6 +90,7 @@ def capture(state: State, unit: Unit, hp: int) -> list[Event]:
 
 
 def restore_vacated(state: State) -> list[Event]:
+    """Restore to full HP the damaged structures that were left in this turn and stand empty."""
     left = sorted(state.structure_hp.keys() & state.vacated)
     state.vacated = ()
     return [
@@ -93,6 +101,7 @@ def restore_vacated(state: State) -> list[Event]:
 
 
 def regenerate(state: State) -> list[Event]:
+    """Give some HP back to each damaged structure on which a unit has died."""
     percent = state.rules.regeneration_percent
     return [
         recover(state, tile, structure_type(state, tile).health * percent // 100)
@@ -101,6 +110,7 @@ def regenerate(state: State) -> list[Event]:
 
 
 def recover(state: State, tile: int, gain: int) -> Event:
+    """Give a structure up to `gain` HP."""
     kind = structure_type(state, tile)
     hp = min(kind.health, structure_hp(state, tile) + gain)
     set_hp(state, tile, hp)
@@ -108,6 +118,7 @@ def recover(state: State, tile: int, gain: int) -> Event:
 
 
 def set_hp(state: State, tile: int, hp: int) -> None:
+    """Set a structure's HP. At full HP it stops regenerating."""
     if hp < structure_type(state, tile).health:
         state.structure_hp[tile] = hp
     else:
@@ -122,6 +133,7 @@ def collect_income(state: State) -> list[Event]:
 
 
 def auto_heal(state: State) -> list[Event]:
+    """Heal the mover's units that stand on its structures, as far as its gold goes."""
     seat = state.mover
     healed: dict[int, Event] = {}
     for unit in _units_to_heal(state, seat):

@@ -1,4 +1,4 @@
-"""Passing play from one seat to the next, by the hooks that the Ruleset lists."""
+"""Starting and ending turns, by running the hooks that the Ruleset lists."""
 
 from collections.abc import Callable
 
@@ -10,6 +10,7 @@ from tactics_engine.units import READY
 
 
 def _ready_units(state: State) -> list[Event]:
+    """Count down the effects and cooldowns of the mover's units."""
     seat = state.mover
     for unit in state.units.values():
         if unit.owner != seat:
@@ -25,7 +26,7 @@ def _ready_units(state: State) -> list[Event]:
 
 
 def _stand_down(state: State) -> list[Event]:
-    """Forget all that held for this turn only."""
+    """Clear what lasts for one turn only: phases, moves, haste and revealed ambushers."""
     seat = state.mover
     for unit in state.units.values():
         if unit.owner == seat and (unit.phase is not READY or unit.trip or unit.hasted):
@@ -46,6 +47,7 @@ _HOOKS: dict[str, Callable[[State], list[Event]]] = {
 
 
 def start_turn(state: State) -> list[Event]:
+    """Run the start of the mover's turn."""
     events: list[Event] = [TurnStarted(state.mover, state.turn)]
     for hook in state.rules.turn_start:
         events += _HOOKS[hook](state)
@@ -55,6 +57,7 @@ def start_turn(state: State) -> list[Event]:
 
 
 def end_turn(state: State) -> list[Event]:
+    """End the mover's turn and start the next player's, or end the game at the turn limit."""
     events: list[Event] = []
     for hook in state.rules.turn_end:
         events += _HOOKS[hook](state)

@@ -1,4 +1,4 @@
-"""TODO"""
+"""Types of unit, and the units on the board. All are immutable values."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -11,6 +11,8 @@ _new = tuple.__new__
 
 @dataclass(frozen=True, kw_only=True)
 class UnitType:
+    """The statistics that all units of one type share."""
+
     code: str
     name: str
     cost: int
@@ -19,18 +21,21 @@ class UnitType:
     attack: int
     defence: int
     vision: int = 3
-    near: int = 1
+    near: int = 1  # the least and the greatest distance of its attack
     far: int = 1
     ranged_attack: int | None = None  # replaces `attack` beyond distance 1
-    mountain_range: int = 0
+    mountain_range: int = 0  # added to `far` on a mountain
     abilities: tuple[str, ...] = ()  # actions that a player orders
     traits: tuple[str, ...] = ()  # effects that apply by themselves
 
     def attack_at(self, distance: int) -> int:
+        """Its attack against a target at that distance."""
         return self.attack if distance == 1 or self.ranged_attack is None else self.ranged_attack
 
 
 class Phase(StrEnum):
+    """Whether a unit can still act in this turn, and if not, why."""
+
     READY = "ready"
     BUILT = "built"
     ACTED = "acted"
@@ -41,7 +46,7 @@ READY, BUILT, ACTED, FACED = Phase  # Python 3.11 is slow to look a member up on
 
 
 class UnitRef(NamedTuple):
-    """Which unit, and no more."""
+    """A unit's identity, which stays the same as it moves and takes damage."""
 
     owner: int
     kind: str
@@ -53,16 +58,18 @@ class Trip(NamedTuple):
 
     origin: int
     run_up: int  # the distance that counts towards a charge
-    enemies_in_view: int  # the attack snapshot
+    enemies_in_view: int  # as the move was ordered: the only ones that it may then attack
     ambushed: bool
-    stopped_regeneration: bool
-    eventful: bool = False  # it was cut short or put the unit in peril, so it stands
+    stopped_regeneration: bool  # of the structure that it moved onto
+    eventful: bool = False  # it was cut short or met a hazard, so it cannot be cancelled
 
 
 Cooldowns = tuple[tuple[str, int], ...]
 
 
 class Unit(NamedTuple):
+    """One unit on the board. To change it, put a new value in its place with `State.place`."""
+
     owner: int
     kind: str
     number: int  # order of building; in a View, order of first sighting for others' units
@@ -71,7 +78,7 @@ class Unit(NamedTuple):
     hp: int
     phase: Phase = Phase.READY
     trip: Trip | None = None
-    hasted: bool = False
+    hasted: bool = False  # it gets another action after this one
     # Each counter holds the number of its owner's turn starts until the effect ends.
     paralysis: int = 0
     attack_buff: int = 0
@@ -88,7 +95,7 @@ class Unit(NamedTuple):
         return _new(Unit, (*self[:3], tile, at, self.hp, self.phase, trip, *self[8:]))
 
     def in_phase(self, phase: Phase) -> "Unit":
-        """The unit between two actions: with no move made and no haste pending."""
+        """A copy in that phase, with its move and any pending haste cleared."""
         return _new(Unit, (*self[:6], phase, None, False, *self[9:]))
 
     def with_hp(self, hp: int) -> "Unit":
@@ -100,12 +107,14 @@ class Unit(NamedTuple):
         return _new(Unit, (*self[:9], paralysis, attack_buff, defence_buff, cooldowns, self.tags))
 
     def tag(self, name: str) -> str | None:
+        """The value of one of its tags, or None."""
         for key, value in self.tags:
             if key == name:
                 return value
         return None
 
     def tagged(self, name: str, value: str | None) -> "Unit":
+        """A copy with a tag set, or removed if the value is None."""
         tags = [pair for pair in self.tags if pair[0] != name] + ([(name, value)] if value else [])
         return _new(Unit, (*self[:-1], tuple(sorted(tags))))
 
@@ -118,6 +127,7 @@ class Unit(NamedTuple):
         }
 
     def cooldown(self, ability: str) -> int:
+        """The turns until it can use an ability again, or 0 if it can now."""
         for name, turns in self.cooldowns:
             if name == ability:
                 return turns

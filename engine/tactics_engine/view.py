@@ -16,6 +16,8 @@ from tactics_engine.units import READY, Unit, UnitRef
 
 
 class Structure(NamedTuple):
+    """A structure as one player knows it."""
+
     kind: str
     at: Point
     owner: int  # 0 for neutral
@@ -25,10 +27,11 @@ class Structure(NamedTuple):
 
 @dataclass(frozen=True)
 class View:
-    """A player's knowledge. It can be pickled, and shares nothing changeable with the game.
+    """All that one player knows of a game, and the only thing that a player is given.
 
     `position` is a State from which all that the player does not know has been left out. The
-    engine's own functions run on it, so every answer here follows the real rules.
+    engine's own functions run on it, so every answer here follows the real rules. A View can be
+    pickled, and shares nothing changeable with the game.
     """
 
     seat: int
@@ -40,6 +43,7 @@ class View:
 
     @property
     def to_move(self) -> bool:
+        """Whether it is this player's turn in a game that is still going."""
         return self.position.mover == self.seat and not self.position.result
 
     @property
@@ -61,6 +65,7 @@ class View:
 
     @property
     def structures(self) -> list[Structure]:
+        """The structures on explored tiles, in row-major order."""
         state, board = self.position, self.position.board
         return [
             Structure(
@@ -90,7 +95,7 @@ class View:
         return seat in self.position.seats and seat not in self.position.teams[self.seat]
 
     def name(self, unit: Unit | UnitRef) -> str:
-        """`W1` for the player's own unit, `eW1` for an enemy's and `aW1` for an ally's."""
+        """A unit's name for this player: `W1` if its own, `eW1` an enemy's, `aW1` an ally's."""
         side = "" if unit.owner == self.seat else "e" if self.is_enemy(unit.owner) else "a"
         return f"{side}{unit.kind}{unit.number}"
 
@@ -98,9 +103,11 @@ class View:
         return self.position.units.get(self.position.board.grid.tiles.get(point, -1))
 
     def legal_actions(self) -> list[Action]:
+        """Every action that the player may take now. There are none out of turn."""
         return listing.legal_actions(self.position) if self.to_move else []
 
     def check(self, action: Action) -> Refusal | None:
+        """Why the player may not take an action, or None if it may."""
         if not self.to_move and not self.position.result:
             return Refusal(Code.NOT_YOUR_TURN)
         return legality.check(self.position, action)
@@ -112,6 +119,7 @@ class View:
         )
 
     def destinations(self, unit: Unit) -> list[Point]:
+        """The points that a unit may move to now."""
         return self.position.board.grid.points_in(self.masks(unit).get("move", 0))
 
     def route_hazards(self, unit: Unit) -> dict[Point, tuple[Hazard, ...]]:
@@ -145,7 +153,7 @@ class View:
         return lookahead.forecast_after(self.position, unit, there, tile, there.unit_on(target))
 
     def seizure(self, unit: Unit, stand: Point) -> Seizure:
-        """What one of a unit's options to seize would do, if no roll hurts it on the way."""
+        """What a unit would do by seizing from `stand`, if no roll hurts it on the way there."""
         if not self.rules.mechanics:  # then the move changes nothing that matters
             return structures.seizure(self.position, unit)
         there = lookahead.after_move(self.position, unit, stand)
@@ -178,7 +186,10 @@ class View:
 
 
 def view_of(state: State, seat: int) -> View:
-    """Built up from what the player knows, so that a new field of State is hidden by default."""
+    """Make a player's View of a position.
+
+    It is built up from what the player knows, so a new field of State is hidden by default.
+    """
     known = state.knowledge[seat]
     memory = known.structure_hp if state.fog else state.structure_hp
     position = State(
@@ -218,6 +229,7 @@ def view_of(state: State, seat: int) -> View:
 
 
 def _as_known(state: State, seat: int, unit: Unit) -> Unit:
+    """A unit without what the player cannot know of it, and under the player's number for it."""
     if unit.owner == seat:
         if state.fog and unit.trip:
             return unit._replace(trip=unit.trip._replace(stopped_regeneration=False))

@@ -1,6 +1,7 @@
-"""Upstream's map format: rows of comma-separated cells, each `type[_player[_team]]`.
+"""Reading and writing maps as CSV, however a spreadsheet or an editor saved them.
 
-Ours adds the variants' terrain, and a height after a caret.
+A cell is `type[_player[_team]]`, as in the original Reinforce Tactics. This engine adds the
+variants' terrain, and a height after a caret.
 """
 
 import csv
@@ -20,6 +21,8 @@ _TITLE_LINES = 100
 
 
 class Sheet(NamedTuple):
+    """A map's cells as text, with their place in the file for error messages."""
+
     rows: list[list[str]]
     lines: list[int]  # where each row is in the file, from 1
     first_column: int = 1
@@ -34,6 +37,8 @@ class _Cell(NamedTuple):
 
 @dataclass(frozen=True)
 class GameMap:
+    """A board, with the structures that each player starts with and any teams."""
+
     board: Board
     holdings: tuple[int, ...]  # each seat's structures; index 0 is unused
     teams: Mapping[int, int]  # only the seats that the map gives a team
@@ -43,6 +48,7 @@ class GameMap:
         return len(self.holdings) - 1
 
     def cells(self) -> list[list[str]]:
+        """The map as rows of cells in the CSV notation."""
         cells = [list(row) for row in self.board.rows()]
         for seat, held in enumerate(self.holdings):
             for x, y in self.board.grid.points_in(held):
@@ -63,6 +69,7 @@ def parse_map(text: str) -> GameMap:
 
 
 def map_from_cells(rows: Sequence[Sequence[str]]) -> GameMap:
+    """Read a map from rows of cells in the CSV notation. Raises MapError."""
     return _read(Sheet([list(row) for row in rows], list(range(1, len(rows) + 1))))
 
 
@@ -164,7 +171,7 @@ def _place(sheet: Sheet, x: int, y: int) -> str:
 
 
 def read_sheet(text: str, is_cell: Callable[[str], bool], most_rows: int) -> Sheet:
-    """Leaves out a title above the map, and the empty rows and columns around it."""
+    """Split CSV text into cells, leaving out any title and the empty rows and columns around."""
     lines = text.removeprefix("\ufeff").splitlines()
     # A title may hold any of them, but the map's rows hold only one.
     last = next((line for line in reversed(lines) if line.strip(_DELIMITERS + ' "')), "")
@@ -200,7 +207,7 @@ def _filled(row: list[str]) -> list[str]:
 
 
 def _is_title(cells: list[str], width: int, is_cell: Callable[[str], bool]) -> bool:
-    """Not if it could be a row of the map that was badly written."""
+    """Whether a row above the map is a title, rather than a badly written row of the map."""
     words = re.findall(r"[\w^]+", " ".join(cells))
     prose = len(cells) != width or any(" " in cell for cell in cells)
     return prose and not any(map(is_cell, cells)) and 2 * sum(map(is_cell, words)) <= len(words)

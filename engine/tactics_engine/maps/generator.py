@@ -41,7 +41,10 @@ _PEAKS = (2, 3, 3, 4)
 
 
 class Canvas:
-    """A square of cells on which every stroke is repeated for each player."""
+    """A square map being drawn, on which all that is drawn is mirrored for each player.
+
+    `mirrors` gives each copy of a point, with the seat that the copy belongs to.
+    """
 
     def __init__(self, size: int, mirrors: Callable[[Point], list[tuple[Point, int]]]) -> None:
         self.size = size
@@ -50,10 +53,12 @@ class Canvas:
         self.heights: dict[Point, int] = {}
 
     def draw(self, point: Point, code: str, owned: bool = False) -> None:
+        """Set a point and its mirrors to a terrain. If `owned`, each goes to its own seat."""
         for mirror, seat in self.mirrors(point):
             self.cells[mirror] = f"{code}_{seat}" if owned else code
 
     def free(self, points: Iterable[Point]) -> list[Point]:
+        """Those of the points that are still plain ground."""
         return [point for point in points if self.cells.get(point) == PLAIN]
 
     def scatter(self, random: Random, code: str, share: float, plain: list[Point]) -> None:
@@ -74,7 +79,7 @@ class Canvas:
             wanted -= len(set(mirrors))
 
     def can_block(self, points: list[Point], blocked: Collection[Point] = ()) -> bool:
-        """Whether the land surely stays in one piece if these too cannot be crossed."""
+        """Whether the land surely stays connected if `points` become impassable, like `blocked`."""
         for index, point in enumerate(points):
             ring = around(point)
             cells = [self.cells.get(each, OCEAN) for each in ring]
@@ -109,7 +114,10 @@ def around(point: Point) -> list[Point]:
 def generate_map(
     seed: int, players: int = 2, size: int | None = None, rules: Ruleset = CLASSIC
 ) -> GameMap:
-    """A map `size` tiles wide, with the terrain that the rules use. The arguments decide it."""
+    """Generate a map `size` tiles wide, with the terrain that the rules use.
+
+    The same arguments always give the same map.
+    """
     if players not in _DEFAULT_SIZE:
         raise MapError(f"Maps are generated for 2, 3 or 4 players, not {players}.")
     size = _DEFAULT_SIZE[players] if size is None else size
@@ -130,6 +138,7 @@ def generate_map(
 
 
 def _corners(random: Random, size: int, players: int) -> Canvas:
+    """Lay out the structures and roads for two or four players, with the HQs in corners."""
     last = size - 1
 
     def mirrors(point: Point) -> list[tuple[Point, int]]:
@@ -178,6 +187,7 @@ def _keep_clear(sites: list[Point], structures: Iterable[Point]) -> None:
 
 
 def _three_arms(random: Random, size: int) -> Canvas:
+    """Lay out the land, structures and roads for three players, on arms around a hub."""
     hub, half_width = size // 2, size // 6
 
     def mirrors(point: Point) -> list[tuple[Point, int]]:
@@ -206,6 +216,10 @@ def _three_arms(random: Random, size: int) -> Canvas:
 
 
 def add_features(canvas: Canvas, seed: int, features: Collection[str]) -> None:
+    """Add a variant's rivers, swamps, dangerous ground and heights.
+
+    They are laid over the finished map, so a seed has the same structures under all rules.
+    """
     if RIVER in features:
         _river(canvas, stream(seed, "map:river"))
     for code, share in _PATCHES.items():
@@ -216,7 +230,7 @@ def add_features(canvas: Canvas, seed: int, features: Collection[str]) -> None:
 
 
 def _river(canvas: Canvas, random: Random) -> None:
-    """It winds across the first seat's way to the centre. Roads bridge it."""
+    """Draw a river that winds across each seat's way to the centre. Roads bridge it."""
     hq = next(point for point, cell in canvas.cells.items() if cell == "h_1")
     centre = canvas.size // 2
     source = (hq[0] + 2 * centre) // 3, (hq[1] + 2 * centre) // 3
@@ -233,7 +247,10 @@ def _river(canvas: Canvas, random: Random) -> None:
 
 
 def _hills(canvas: Canvas, random: Random) -> None:
-    """Slopes of one step, so that every unit can reach every structure; mountains are cliffs."""
+    """Raise hills, with slopes of one step so that every unit can reach every structure.
+
+    Mountains become cliffs, where that does not cut the land in two.
+    """
     land = [point for point, cell in canvas.cells.items() if cell not in (WATER, OCEAN)]
     ground = dict.fromkeys(canvas.cells, 0)
     copies = len({seat for _, seat in canvas.mirrors(land[0])})

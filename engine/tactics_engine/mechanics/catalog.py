@@ -37,7 +37,7 @@ MECHANICS = {each.name: each for variant in VARIANTS.values() for each in varian
 
 
 def mechanics_to_dict(mechanics: Sequence[Mechanic]) -> dict[str, Any]:
-    """With every number, so that a record does not depend on today's defaults."""
+    """The mechanics as JSON-ready data, with every number, so no record relies on a default."""
 
     def plain(field: "Field[Any]", value: Any) -> Any:
         if isinstance(value, int):
@@ -51,7 +51,10 @@ def mechanics_to_dict(mechanics: Sequence[Mechanic]) -> dict[str, Any]:
 
 
 def read_mechanics(inherited: Sequence[Mechanic], switches: object) -> tuple[Mechanic, ...]:
-    """Each switch is true, false, or a table of the mechanic's numbers."""
+    """The mechanics in play: the inherited ones, as changed by a rules file's `mechanics` table.
+
+    Each entry of the table is true, false, or a table of the mechanic's numbers.
+    """
     given: dict[str, Any] = {each.name: True for each in inherited}
     given |= settings.read_table("mechanics", switches, MECHANICS)
     return tuple(
@@ -62,6 +65,7 @@ def read_mechanics(inherited: Sequence[Mechanic], switches: object) -> tuple[Mec
 
 
 def _set(mechanic: Mechanic, given: object) -> Mechanic:
+    """The mechanic with the numbers that a rules file gives it, each checked against its bounds."""
     where, known = f"mechanics.{mechanic.name}", {field.name: field for field in fields(mechanic)}
     if given is True or given == {}:
         return mechanic

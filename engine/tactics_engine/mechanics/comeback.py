@@ -1,4 +1,4 @@
-"""The fewer structures a side holds, the less damage it takes.
+"""A bonus for the side that is behind.
 
 The bonuses are set as each turn starts, and told to all: damage would give them away anyway.
 """
@@ -14,11 +14,14 @@ from tactics_engine.units import Unit
 
 @dataclass(frozen=True)
 class Comeback(Mechanic):
+    """The fewer structures a side holds, the less damage its units and structures take."""
+
     name = "comeback"
     damage_steps = (DamageStep("comeback", rounded=False),)
-    percent: int = number(30, 0, 90)  # for a side with a tenth of the leader's; in a straight line
+    percent: int = number(30, 0, 90)  # at a tenth of the leader's structures; it scales linearly
 
     def bonus(self, held: int, lead: int) -> int:
+        """The percentage off damage for a side with `held` structures to the leader's `lead`."""
         return self.percent * 10 * (lead - held) // (9 * lead) if lead else 0
 
     def begin_turn(self, state: State) -> None:

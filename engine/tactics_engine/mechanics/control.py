@@ -1,4 +1,4 @@
-"""How an enemy's units and structures hinder a march."""
+"""Mechanics by which enemy units and structures slow or stop a move."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Attack against defence, in pools of six-sided dice."""
+"""Damage decided by pools of six-sided dice, attack against defence."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -17,7 +17,7 @@ HP_A_WOUND = 3
 
 @dataclass(frozen=True)
 class DicePools(Mechanic):
-    """A die for each point of attack and of defence. Each success that is not met is a wound."""
+    """Units roll a die for each point of attack or defence. Each unblocked success is a wound."""
 
     name = "dice_pools"
     success: int = number(4, 2, 6)  # the least roll that succeeds, before bonuses
@@ -62,6 +62,10 @@ class DicePools(Mechanic):
 def _pool_odds(
     attack: int, hitting: int, defence: int, saving: int, times: int, over: int
 ) -> tuple[tuple[Fraction, int], ...]:
+    """The chance of each damage, for `attack` dice against `defence` dice.
+
+    `hitting` and `saving` are the faces that succeed, and a wound costs `times / over` HP.
+    """
     ways = [0] * (attack + 1)  # of each number of wounds
     for hits, hit_ways in enumerate(_successes(attack, hitting)):
         for saves, save_ways in enumerate(_successes(defence, saving)):
@@ -74,5 +78,5 @@ def _pool_odds(
 
 
 def _successes(dice: int, faces: int) -> list[int]:
-    """For each number of successes, the rolls that give it."""
+    """For each number of successes, how many of the possible rolls give it."""
     return [comb(dice, n) * faces**n * (6 - faces) ** (dice - n) for n in range(dice + 1)]

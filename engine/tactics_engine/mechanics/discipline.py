@@ -1,4 +1,4 @@
-"""The loser of a melee tests its discipline. If it fails, it spends its next turn in retreat."""
+"""Morale: tests of discipline after a melee, and the retreat of units that fail them."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -27,12 +27,17 @@ _FINISHING = ("wait", "face")
 
 @dataclass(frozen=True)
 class Discipline(Mechanic):
+    """The loser of a melee takes a test. If it fails, it is routed and must retreat next turn."""
+
     name = "discipline"
     tags: ClassVar = {ROUTED: Tag((NEXT_TURN, THIS_TURN), public=True)}
     values: NumberTable = number_table(_VALUES, 0, 6)
 
     def failure(self, rules: Ruleset, unit: Unit) -> Fraction:
-        """The chance that the lower of two dice, or a weakened unit's one, is above its value."""
+        """The chance that a unit fails its test.
+
+        It fails if the lower of two dice, or a weakened unit's one die, is above its value.
+        """
         one = Fraction(6 - dict(self.values)[unit.kind], 6)
         return one if is_weakened(rules, unit) else one * one
 
@@ -89,7 +94,7 @@ class Discipline(Mechanic):
 
 
 def _loser(attacker: Unit, target: Unit, damage: int, counter: int) -> Unit | None:
-    """Of two units as the fight left them: the one that took more, if it was a melee."""
+    """The unit that took more damage in a melee. None for a shot, a tie or a fight with a death."""
     if distance(attacker.at, target.at) > 1 or not (attacker.hp and target.hp) or damage == counter:
         return None
     return target if damage > counter else attacker
@@ -112,7 +117,7 @@ def _cut_off(context: ActionContext, unit: Unit) -> int:
 
 
 def _retreat_goal(state: State, unit: Unit) -> int | None:
-    """The tile furthest from known enemies, by a harmless route if there is one."""
+    """Where a routed unit falls back to: furthest from known enemies, by a safe route if any."""
     context, grid = ActionContext(state), state.board.grid
     goals = move_mask(context, unit)
     goals = goals & ~known_routes(state, unit).harmful or goals

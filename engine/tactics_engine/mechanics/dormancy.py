@@ -1,4 +1,4 @@
-"""An eliminated player's structures lie dormant. They decay, and are taken by standing on them."""
+"""What becomes of an eliminated player's structures."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ from tactics_engine.units import Unit
 
 
 class Dormant(NamedTuple):
+    """A dormant structure: where it is, how many levels it has left, and who is occupying it."""
+
     x: int
     y: int
     level: int
@@ -23,6 +25,8 @@ class Dormant(NamedTuple):
 
 @dataclass(frozen=True)
 class Dormancy(Mechanic):
+    """An eliminated player's structures lie dormant: they decay, and are taken by occupation."""
+
     name = "dormancy"
     levels: int = number(6, 1)  # one goes in each round in which the structure is empty
     turns: int = number(2, 1)  # that a player must end on it, in a row
@@ -81,5 +85,5 @@ class Dormancy(Mechanic):
 
 
 def dormant(state: State) -> dict[Point, Dormant]:
-    """In a View, only those in sight."""
+    """The dormant structures, by point. A View's position has only those in sight."""
     return {(site.x, site.y): site for site in state.mechanic_data.get(Dormancy.name, ())}

@@ -1,4 +1,4 @@
-"""What the heights of tiles do to damage, movement and range."""
+"""Mechanics by which the heights of tiles change damage, movement, range and line of sight."""
 
 from dataclasses import dataclass
 
@@ -19,6 +19,8 @@ from tactics_engine.units import UnitType
 
 @dataclass(frozen=True)
 class HighGround(Mechanic):
+    """A hit does more damage from above its victim, and less from below."""
+
     name = "high_ground"
     features = (HEIGHTS,)
     damage_steps = (
@@ -76,6 +78,8 @@ class HeightRange(Mechanic):
 
 @dataclass(frozen=True)
 class LineOfSight(Mechanic):
+    """High ground, trees and walls stop a shot, unless it arcs over them."""
+
     name = "line_of_sight"
     features = (HEIGHTS,)
     eye_height: int = number(2)
@@ -84,7 +88,10 @@ class LineOfSight(Mechanic):
     arcing_units: tuple[str, ...] = ("A",)
 
     def blocks_shot(self, board: Board, explored: int, kind: str, tile: int, target: int) -> bool:
-        """Looks at each column or row between the two, whichever are more, in whole numbers."""
+        """Whether anything between the two tiles is unexplored, or as high as the shot.
+
+        It tests each column or row between them, whichever are more, in whole numbers.
+        """
         grid, tall = board.grid, board.masks[FOREST] | board.structures
         (x, y), (far_x, far_y) = grid.points[tile], grid.points[target]
         parts = max(abs(far_x - x), abs(far_y - y))

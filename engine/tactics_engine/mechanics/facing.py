@@ -1,4 +1,4 @@
-"""Units face a direction, and are hit harder from the side and from behind."""
+"""The direction in which a unit faces, and what that does to the damage it takes."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -18,7 +18,10 @@ DIRECTIONS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 
 
 def direction_of(start: Point, end: Point) -> str:
-    """Along the longer axis. An exact diagonal turns anticlockwise, so no seat is favoured."""
+    """The direction from one point to another, along the longer axis.
+
+    An exact diagonal turns anticlockwise, so that no seat is favoured.
+    """
     dx, dy = end[0] - start[0], end[1] - start[1]
     if abs(dx) > abs(dy) or (abs(dx) == abs(dy) and dx * dy > 0):
         return "right" if dx > 0 else "left"
@@ -26,7 +29,10 @@ def direction_of(start: Point, end: Point) -> str:
 
 
 def aspect(facing: str, at: Point, attacker: Point) -> str:
-    """Front, side or back. An exact diagonal counts as the one that is kinder to the target."""
+    """Whether an attacker is at the front, side or back of a unit.
+
+    An exact diagonal counts as the one that is kinder to the target.
+    """
     (fx, fy), dx, dy = DIRECTIONS[facing], attacker[0] - at[0], attacker[1] - at[1]
     ahead, aside = dx * fx + dy * fy, abs(dx * fy - dy * fx)
     return "front" if ahead >= aside else "back" if -ahead > aside else "side"
@@ -34,6 +40,8 @@ def aspect(facing: str, at: Point, attacker: Point) -> str:
 
 @dataclass(frozen=True)
 class Facing(Mechanic):
+    """Units face a direction, and are hit harder from the side and from behind."""
+
     name = "facing"
     tags: ClassVar = {FACING: Tag(tuple(DIRECTIONS), public=True)}
     tools: ClassVar = {"face": tuple(DIRECTIONS)}
@@ -64,7 +72,7 @@ class Facing(Mechanic):
         yield [Faced(unit.ref, action.choice), *refreshed]
 
     def before_action(self, state: State, action: Action, dice: Dice) -> Stages:
-        """A unit that finishes turns to its target, or else the way that it went."""
+        """Turn a unit that finishes its action towards its target, or else the way it moved."""
         if action == END_TURN:
             for unit in state.army(state.mover):
                 _turn(state, unit, None)
@@ -73,6 +81,7 @@ class Facing(Mechanic):
         return iter(())
 
     def after_action(self, state: State, action: Action, events: list[Event], dice: Dice) -> Stages:
+        """Face a new unit towards the centre of the board."""
         if action.kind == "create_unit" and action.target:
             grid, (x, y) = state.board.grid, action.target
             inward = direction_of((2 * x, 2 * y), (grid.width - 1, grid.height - 1))

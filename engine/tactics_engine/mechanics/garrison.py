@@ -1,4 +1,4 @@
-"""A side's units on and next to its structure take a seizure in its place, and repair it."""
+"""Units that guard their side's structures."""
 
 from dataclasses import dataclass
 
@@ -13,12 +13,14 @@ from tactics_engine.units import Unit
 
 @dataclass(frozen=True)
 class Garrison(Mechanic):
+    """A side's units on and next to its structure take a seizure in its place, and repair it."""
+
     name = "garrison"
     repair_percent: int = number(10, 0, 100)  # of the structure's full HP, for each unit
     most_repairers: int = number(10)
 
     def modify_seizure(self, state: State, unit: Unit, seizure: Seizure) -> Seizure:
-        """Each guard is used up before the next is touched, the most wounded first."""
+        """Pass the damage to the guards, killing each before the next, the lowest HP first."""
         force, shields = seizure.force, []
         for guard in sorted(_guards(state, unit.tile), key=lambda guard: guard.hp):
             if taken := min(force, guard.hp):

@@ -1,4 +1,4 @@
-"""Steps that hurt."""
+"""Mechanics by which a move can hurt the unit that makes it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from tactics_engine.units import Unit
 
 @dataclass(frozen=True)
 class DangerousTerrain(Mechanic):
-    """A die for each step into it, and a wound on a 1."""
+    """A unit rolls a die for each step into dangerous terrain, and takes a wound on a 1."""
 
     name = "dangerous_terrain"
     features = (DANGER,)

@@ -1,4 +1,4 @@
-"""What takes 1 off a unit's attack rolls.
+"""Penalties on an attack, each of which takes 1 off its dice rolls.
 
 That turns a die's chance from a half to a third, so without dice it takes a third off the damage.
 """
@@ -14,6 +14,8 @@ from tactics_engine.units import Unit
 
 @dataclass(frozen=True)
 class _Penalty(Mechanic):
+    """A mechanic that penalises every hit for which `applies` is true."""
+
     def __init_subclass__(cls) -> None:
         cls.damage_steps = (DamageStep(cls.name, rounded=False, shift=-1),)
 
@@ -26,6 +28,8 @@ class _Penalty(Mechanic):
 
 @dataclass(frozen=True)
 class MovingShot(_Penalty):
+    """A penalty for shooting after a move."""
+
     name = "moving_shot"
 
     def applies(self, hit: Hit) -> bool:
@@ -35,7 +39,7 @@ class MovingShot(_Penalty):
 
 @dataclass(frozen=True)
 class LongRange(_Penalty):
-    """Beyond half the unit's range, rounded up."""
+    """A penalty for shooting beyond half the unit's range, rounded up."""
 
     name = "long_range"
 
@@ -46,6 +50,8 @@ class LongRange(_Penalty):
 
 @dataclass(frozen=True)
 class Cover(_Penalty):
+    """A penalty for shooting at a unit in a forest."""
+
     name = "cover"
 
     def applies(self, hit: Hit) -> bool:
@@ -54,6 +60,8 @@ class Cover(_Penalty):
 
 @dataclass(frozen=True)
 class Weakened(_Penalty):
+    """A penalty for a unit that has half its HP or less."""
+
     name = "weakened"
 
     def applies(self, hit: Hit) -> bool:
@@ -61,4 +69,5 @@ class Weakened(_Penalty):
 
 
 def is_weakened(rules: Ruleset, unit: Unit) -> bool:
+    """Whether the Weakened penalty is in play and applies to a unit."""
     return Weakened.name in rules.in_play and 2 * unit.hp <= rules.units[unit.kind].health

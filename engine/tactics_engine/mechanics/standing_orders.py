@@ -1,4 +1,4 @@
-"""Orders that a unit follows at once, and again as each turn ends, until it is given another."""
+"""Orders that last from turn to turn: explore and defend."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -23,6 +23,8 @@ ORDER, EXPLORE, DEFEND = "order", "explore", "defend"
 
 @dataclass(frozen=True)
 class StandingOrders(Mechanic):
+    """A unit follows a standing order at once, and as each turn ends, until it gets another."""
+
     name = "standing_orders"
     tags: ClassVar = {ORDER: Tag((EXPLORE, DEFEND), public=False)}
     tools: ClassVar = {EXPLORE: (), DEFEND: ()}
@@ -50,6 +52,7 @@ class StandingOrders(Mechanic):
 
 
 def _follow_all(state: State, dice: Dice) -> Stages:
+    """Play the standing orders of the mover's units that have not acted, as its turn ends."""
     # The oldest goes first. Any of them may be dead or gone by the time that its turn comes.
     for ref in sorted((unit.ref for unit in state.army(state.mover)), key=lambda ref: ref.number):
         unit = None if state.result else state.find(ref)
@@ -85,6 +88,7 @@ def _follow(state: State, unit: Unit, order: str, step: Action | None, dice: Dic
 
 
 def _next_step(state: State, unit: Unit, order: str) -> Action | None:
+    """The move or attack that an order calls for now, if there is one."""
     points = state.board.grid.points
     if order == EXPLORE:
         goal = _explore_goal(state, unit)
@@ -95,7 +99,10 @@ def _next_step(state: State, unit: Unit, order: str) -> Action | None:
 
 
 def _explore_goal(state: State, unit: Unit) -> int | None:
-    """The tile that shows the most, or else the nearest to the unknown. None if none is better."""
+    """Where an exploring unit goes: the tile that reveals most, or else is nearest the unexplored.
+
+    None if no tile is better than its own.
+    """
     context, routes, grid = ActionContext(state), known_routes(state, unit), state.board.grid
     unknown = grid.everywhere & ~context.explored
     goals = move_mask(context, unit) & ~routes.harmful & ~routes.costs.controlled

@@ -1,4 +1,4 @@
-"""What terrain does to a march, and the traits that ease it."""
+"""Mechanics by which terrain changes movement and damage, and the traits that ease it."""
 
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -24,6 +24,8 @@ _PERCENTS = dict.fromkeys(WALKABLE, 0) | {FOREST: 20, MOUNTAIN: 20, BUILDING: 10
 
 @dataclass(frozen=True)
 class Eighths(Mechanic):
+    """Each terrain has its own cost to enter, in eighths of a movement point."""
+
     name = "eighths"
     features = (SWAMP,)
     costs: NumberTable = number_table(_COSTS, 0, 1000)
@@ -54,6 +56,8 @@ class FirstStep(Mechanic):
 
 @dataclass(frozen=True)
 class Rivers(Mechanic):
+    """Entering a river ends a move, unless the unit flies."""
+
     name = "rivers"
     features = (RIVER,)
 
@@ -64,7 +68,7 @@ class Rivers(Mechanic):
 
 @dataclass(frozen=True)
 class _Trait(Mechanic):
-    """For some types of unit, some terrains cost no more than `cost` eighths."""
+    """A trait of some types of unit, for which some terrains cost no more than `cost` eighths."""
 
     terrains: ClassVar[tuple[str, ...]] = (FOREST, SWAMP)
     units: tuple[str, ...] = ()
@@ -83,6 +87,8 @@ class _Trait(Mechanic):
 
 @dataclass(frozen=True)
 class Flying(_Trait):
+    """Flying units cross forests, swamps and mountains cheaply, and rivers do not stop them."""
+
     name = "flying"
     terrains = (FOREST, SWAMP, MOUNTAIN)
     units: tuple[str, ...] = ("S",)
@@ -90,6 +96,8 @@ class Flying(_Trait):
 
 @dataclass(frozen=True)
 class Scout(_Trait):
+    """Scouts pay less than the full cost for forests and swamps."""
+
     name = "scout"
     units: tuple[str, ...] = ("A",)
     cost: int = number(12, 1)
@@ -97,12 +105,16 @@ class Scout(_Trait):
 
 @dataclass(frozen=True)
 class MasterScout(_Trait):
+    """Master scouts cross forests and swamps more cheaply still."""
+
     name = "master_scout"
     units: tuple[str, ...] = ("R",)
 
 
 @dataclass(frozen=True)
 class TerrainDefence(Mechanic):
+    """The terrain under a unit takes a percentage off the damage to it."""
+
     name = "terrain_defence"
     damage_steps = (DamageStep("terrain_defence", rounded=False),)
     percents: NumberTable = number_table(_PERCENTS, 0, 100)
