@@ -4,7 +4,7 @@ import traceback
 from collections.abc import Mapping
 from typing import Any
 
-from jinja2 import TemplateSyntaxError
+from jinja2 import TemplateSyntaxError, UndefinedError
 
 from llm_arena.errors import InputError
 from llm_arena.prompting.sandbox import compile_templates, find_template, render
@@ -55,3 +55,18 @@ class Pack:
     def error(self, file: str, line: int | None, problem: str) -> PackError:
         path = file if "/" in file else f"{self.name}/{file}"
         return PackError(f"{path}, line {line}: {problem}" if line else f"{path}: {problem}")
+
+    def render_block(self, template: str, block: str, **variables: Any) -> str:
+        """One named block of a template, or "" if the whole template would not show it."""
+        whole = self.render(template, **variables)  # reports errors, and resets the step limit
+        compiled = self._environment.get_template(f"{template}.jinja")
+        context = compiled.new_context(variables)
+        # A block needs the template's top-level variables, and the blocks that it inherits.
+        list(compiled.root_render_func(context))
+        if block not in context.blocks:
+            return ""
+        try:
+            text = "".join(context.blocks[block][0](context)).strip()
+        except UndefinedError:  # it needs a variable whose absence made the template skip it
+            return ""
+        return text if text in whole else ""

@@ -140,3 +140,15 @@ class Prompter:
         if not text:  # providers reject an empty message
             raise PackError(f"{self._pack.name}/{template}.jinja rendered no text.")
         return text
+
+    def system_block(self, view: View, block: str) -> str:
+        """One named block of the system prompt, or "" if this game's prompt leaves it out."""
+        return self._pack.render_block(
+            "system",
+            block,
+            rules=view.rules,
+            limits=self._limits,
+            adjudication=self._adjudication,
+            memory=self._memory,
+            game=GameFacts(view),
+        )

@@ -1,24 +1,29 @@
-"""The card that describes a tile, and the words of a forecast."""
+"""The texts of the side panel: cards for tiles and unit types, and forecasts of attacks."""
 
 from collections.abc import Sequence
 
 from rich.text import Text
 
 from llm_arena.review.scene import TERRAIN_NAMES, Scene
-from llm_arena.screens import rulebook
+from llm_arena.screens.rulebook import Rulebook
 from llm_arena.screens.tiles import seat_style
 from llm_arena.text import capital, count, percent, spaced, where
+from tactics_engine import State
+from tactics_engine.board import DANGER, FOREST, MOUNTAIN, RIVER, UNEXPLORED
 from tactics_engine.forecasts import Forecast, Hazard, hp_after
 from tactics_engine.grid import Point
+from tactics_engine.mechanics.terrain import Eighths, TerrainDefence
+from tactics_engine.routes import EIGHTHS
 from tactics_engine.structures import structure_hp
-from tactics_engine.units import Unit
+from tactics_engine.units import Unit, UnitType
 
 _ALWAYS_APPLIED = ("defence", "wounds")
 _SEQUELS = {"target_routed": "to rout it", "attacker_routed": "that yours is routed"}
+_TERRAIN_RULES = {RIVER: "rivers", DANGER: "dangerous_ground", FOREST: "cover"}  # the pack's labels
 
 
-def tile_card(scene: Scene, at: Point, *, coded: bool = False) -> Text:
-    """`coded` adds the name that calls use for the unit."""
+def tile_card(scene: Scene, at: Point, rulebook: Rulebook, *, coded: bool = False) -> Text:
+    """Describes a tile and the unit on it. `coded` adds the name that calls use for the unit."""
     state = scene.state
     tile = state.board.grid.tiles[at]
     code, unit = state.board.terrain(tile), state.units.get(tile)
@@ -35,12 +40,64 @@ def tile_card(scene: Scene, at: Point, *, coded: bool = False) -> Text:
     else:
         lines.append(Text.assemble((TERRAIN_NAMES[code], "bold"), f" {where(at)}"))
         if not unit:
-            lines.append(Text(rulebook.ground(state, code)))
+            lines.append(Text(_terrain_text(state, code, rulebook)))
         if hidden and code != "?":
             lines.append(Text("Out of sight.", "italic"))
-    notes = [*scene.tile_notes(at), *rulebook.shelter(state.rules, code)]
+    notes = [*scene.tile_notes(at), *_terrain_defence(state, code)]
     lines += [Text(f"{capital(note)}.") for note in notes]
     return Text("\n").join(lines)
+
+
+def _terrain_text(state: State, code: str, rulebook: Rulebook) -> str:
+    """The numbers of a tile without a structure, and the rules that are about its terrain."""
+    rules = state.rules
+    if code == UNEXPLORED:
+        return "Move closer to see it."
+    if code not in rules.step_costs:
+        return "Impassable."
+    notes = [f"Move cost {dict(rules.terrain_move_cost).get(code, 1)}."]
+    if isinstance(eighths := rules.in_play.get(Eighths.name), Eighths):
+        notes = [f"Move cost {dict(eighths.costs)[code] / EIGHTHS:g}."]
+    if code == MOUNTAIN and state.fog and rules.mountain_vision:
+        notes.append(f"Sight +{rules.mountain_vision}.")
+    if code in _TERRAIN_RULES:
+        notes.append(rulebook.rule(_TERRAIN_RULES[code]))
+    if code == FOREST:
+        notes += [
+            line for line in rulebook.block("fog").lines if TERRAIN_NAMES[code].lower() in line
+        ]
+    return " ".join(filter(None, notes))
+
+
+def _terrain_defence(state: State, code: str) -> list[str]:
+    defence = state.rules.in_play.get(TerrainDefence.name)
+    share = dict(defence.percents).get(code) if isinstance(defence, TerrainDefence) else 0
+    return [f"terrain defence {share}%"] if share else []
+
+
+def unit_stats(kind: UnitType) -> list[str]:
+    """A unit type's main numbers, in two lines that fit the side panel."""
+    attack = f"{kind.attack}{'' if kind.ranged_attack is None else f'/{kind.ranged_attack}'}"
+    return [
+        f"Attack {attack}, range {_span(kind.near, kind.far)}",
+        f"Defence {kind.defence}, move {kind.movement}, sight {kind.vision}",
+    ]
+
+
+def unit_specials(kind: UnitType, rulebook: Rulebook) -> list[str]:
+    """A line for each ability and trait of a unit type, and for each number that can vary."""
+    texts = {name: rulebook.tool(name) for name in kind.abilities}
+    texts |= {name: rulebook.rule(name) or "See the rules." for name in kind.traits}
+    lines = [f"{capital(spaced(name))}: {text}" for name, text in texts.items()]
+    if kind.ranged_attack is not None:
+        lines.append(f"Attack {kind.attack} adjacent, {kind.ranged_attack} beyond.")
+    if kind.mountain_range:
+        lines.append(f"Range {_span(kind.near, kind.far + kind.mountain_range)} on a mountain.")
+    return lines
+
+
+def _span(near: int, far: int) -> str:
+    return str(near) if near == far else f"{near}-{far}"
 
 
 def _unit_lines(scene: Scene, unit: Unit, coded: bool) -> list[Text]:
@@ -52,7 +109,7 @@ def _unit_lines(scene: Scene, unit: Unit, coded: bool) -> list[Text]:
     extras = [", ".join(map(spaced, kind.abilities + kind.traits)), *scene.conditions(unit)]
     return [
         Text.assemble(title, f" {unit.hp}/{kind.health} HP"),
-        *(Text(capital(line)) for line in [*rulebook.stats(kind), *extras] if line),
+        *(Text(capital(line)) for line in [*unit_stats(kind), *extras] if line),
     ]
 
 

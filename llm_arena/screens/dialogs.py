@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
+from rich.console import RenderableType
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
@@ -12,10 +13,9 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Button, Static, TabbedContent, TabPane
 
-from llm_arena.screens.rulebook import Section
 
-
-def prose(sections: Iterable[Section]) -> Text:
+def prose(sections: Iterable[tuple[str, list[str]]]) -> Text:
+    """Titles and the lines under each, as one text."""
     return Text("\n\n").join(
         Text.assemble((title, "bold underline"), "\n", "\n".join(lines))
         for title, lines in sections
@@ -71,7 +71,7 @@ class Reader(_Dialog):
     ]
     AUTO_FOCUS = "VerticalScroll"
 
-    def __init__(self, pages: Mapping[str, Text], *, from_end: bool = False) -> None:
+    def __init__(self, pages: Mapping[str, RenderableType], *, from_end: bool = False) -> None:
         super().__init__()
         self._pages, self._from_end = pages, from_end
 

@@ -6,8 +6,14 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from llm_arena.review.scene import Scene
-from llm_arena.screens import rulebook
-from llm_arena.screens.cards import forecast_lines, odds_table, peril_line
+from llm_arena.screens.cards import (
+    forecast_lines,
+    odds_table,
+    peril_line,
+    unit_specials,
+    unit_stats,
+)
+from llm_arena.screens.rulebook import Rulebook
 from llm_arena.text import capital, spaced, where
 from tactics_engine import Action, View
 from tactics_engine.grid import Point, distance
@@ -16,10 +22,7 @@ from tactics_engine.mechanics.facing import DIRECTIONS, FACING
 from tactics_engine.structures import structure_hp
 from tactics_engine.units import Unit, UnitType
 
-_ORDERS = {
-    "explore": ("Explore", "It scouts now, and in each turn in which you leave it alone."),
-    "defend": ("Defend", "It attacks what is in range, now and whenever you leave it alone."),
-}
+_STANDING_ORDERS = ("explore", "defend")
 
 
 class Choice(NamedTuple):
@@ -41,15 +44,17 @@ class Menu:
         return self.choices[self.index]
 
 
-def build_menu(view: View, site: Point) -> Menu:
+def build_menu(view: View, site: Point, rulebook: Rulebook) -> Menu:
     """Units that cannot be bought are listed too, so that a player can save up for them."""
     choices = []
     for kind in sorted(map(view.rules.units.__getitem__, view.rules.enabled_units), key=_price):
         action = Action("create_unit", None, site, kind.code)
         available = view.check(action) is None
         label = f"{kind.name:<10}{kind.cost:>4}{'' if available else '  not now'}"
-        about = [f"{kind.name}, {kind.health} HP", *rulebook.stats(kind)]
-        about += rulebook.powers(view.rules, kind)
+        about = [f"{kind.name}, {kind.health} HP", *unit_stats(kind)]
+        if len(names := kind.abilities + kind.traits) > 2:  # a small screen cuts their texts off
+            about.append(f"{capital(', '.join(map(spaced, names)))}.")
+        about += unit_specials(kind, rulebook)
         choices.append(Choice(label, (action,), "\n".join(about), available))
     return Menu(f"Build: you have {view.gold(view.seat)} gold", choices)
 
@@ -58,47 +63,51 @@ def _price(kind: UnitType) -> int:
     return kind.cost
 
 
-def action_menu(view: View, unit: Unit, options: Iterable[Option]) -> Menu:
+def action_menu(view: View, unit: Unit, options: Iterable[Option], rulebook: Rulebook) -> Menu:
     """What a unit can do where it stands."""
     here = [option for option in options if option.stand == unit.at]
-    choices = [_choice(view, unit, option) for option in best_first(unit, here)]
-    again = "Haste then lets it move and act again." if unit.hasted else ""
+    choices = [_choice(view, unit, option, rulebook) for option in best_first(unit, here)]
+    again = "It still has its extra move and action." if unit.hasted else ""
     masks = view.masks(unit)
     if "wait" in masks:
         choices.append(Choice("Wait", (Action("wait", unit.at),), again))
-    choices += _facings(unit) if "face" in masks else []
+    choices += _facings(unit, rulebook) if "face" in masks else []
     choices += [
-        Choice(label, (Action(tool, unit.at),), about)
-        for tool, (label, about) in _ORDERS.items()
+        Choice(capital(tool), (Action(tool, unit.at),), rulebook.tool(tool))
+        for tool in _STANDING_ORDERS
         if tool in masks
     ]
     if not choices:
-        about = "It is routed, and must move away from the enemy."
+        about = rulebook.excerpt("discipline", "routed")
         choices.append(Choice("Retreat", about=about, picks=unit.at))
     if view.check(cancel := Action("cancel", unit.at)) is None:
         choices.append(Choice("Take the move back", (cancel,)))
     return Menu(capital(Scene.of(view).title(unit)), choices)
 
 
-def facing_menu(unit: Unit) -> Menu:
+def facing_menu(unit: Unit, rulebook: Rulebook) -> Menu:
     """For a unit that has just acted. The way that it faces now comes ready chosen."""
     index = list(DIRECTIONS).index(unit.tag(FACING) or "up")
-    return Menu("Which way does it face?", _facings(unit), index)
+    return Menu("Which way does it face?", _facings(unit, rulebook), index)
 
 
-def _facings(unit: Unit) -> list[Choice]:
-    about = "This ends its turn. It is hit harder from the side, and hardest from behind."
+def _facings(unit: Unit, rulebook: Rulebook) -> list[Choice]:
+    about = f"{rulebook.excerpt('facing', 'attack')} {rulebook.tool('face')}"
     return [
         Choice(f"Face {way}", (Action("face", unit.at, None, way),), about) for way in DIRECTIONS
     ]
 
 
-def target_menu(view: View, unit: Unit, target: Unit, options: Iterable[Option]) -> Menu:
+def target_menu(
+    view: View, unit: Unit, target: Unit, options: Iterable[Option], rulebook: Rulebook
+) -> Menu:
     """An attack from each tile, as the results differ; an ability from the nearest alone."""
     aimed: dict[tuple[str, Point | None], Option] = {}
     for option in best_first(unit, [option for option in options if option.target == target]):
         aimed.setdefault((option.kind, option.stand if option.forecast else None), option)
-    choices = [_choice(view, unit, option, name_target=False) for option in aimed.values()]
+    choices = [
+        _choice(view, unit, option, rulebook, name_target=False) for option in aimed.values()
+    ]
     if view.masks(target):
         choices.insert(0, Choice("Give it orders instead", picks=target.at))
     return Menu(f"Target: {Scene.of(view).title(target)}", choices)
@@ -113,7 +122,9 @@ def best_first(unit: Unit, options: Iterable[Option]) -> list[Option]:
     return sorted(options, key=rank)
 
 
-def _choice(view: View, unit: Unit, option: Option, *, name_target: bool = True) -> Choice:
+def _choice(
+    view: View, unit: Unit, option: Option, rulebook: Rulebook, *, name_target: bool = True
+) -> Choice:
     rules, stays = view.rules, option.stand == unit.at
     actions = (option.action,) if stays else (Action("move", unit.at, option.stand), option.action)
     if option.target is None:
@@ -123,7 +134,7 @@ def _choice(view: View, unit: Unit, option: Option, *, name_target: bool = True)
         result = f"{left} HP left to take" if left > 0 else "Captures it"
         for guard, damage in shields:
             result += f"\n  {rules.units[guard.kind].name} takes {damage}"
-        return Choice(f"Seize the {name}\n  {result}", actions, "Stay and seize it each turn.")
+        return Choice(f"Seize the {name}\n  {result}", actions, rulebook.tool("seize"))
     verb = capital(spaced(option.kind))
     whom = f"{rules.units[option.target.kind].name} {where(option.target.at)}"
     origin = f"from {'here' if stays else where(option.stand)}"
@@ -132,6 +143,6 @@ def _choice(view: View, unit: Unit, option: Option, *, name_target: bool = True)
         return Choice("\n  ".join(lines), actions, odds_table(option.forecast))
     on = " on itself" if option.target.ref == unit.ref else f"\n  on {whom}"
     label = f"{verb}{on}" if name_target else f"{verb} {origin}"
-    about = capital(rulebook.power(rules, option.kind))
+    about = rulebook.tool(option.kind)
     perils = view.route_hazards(unit).get(option.stand)
     return Choice(label, actions, f"{peril_line(unit, perils)}\n{about}" if perils else about)

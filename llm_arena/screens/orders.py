@@ -12,6 +12,7 @@ from llm_arena.screens.menus import (
     facing_menu,
     target_menu,
 )
+from llm_arena.screens.rulebook import Rulebook
 from llm_arena.screens.tiles import Overlay
 from llm_arena.text import capital, count
 from tactics_engine import Action, IllegalActionError, View
@@ -41,6 +42,7 @@ def _explain(refusal: Refusal) -> str:
 class Orders:
     def __init__(self, seat: Seat) -> None:
         self._seat = seat
+        self._rulebook = Rulebook(seat.view)
         home = (each.at for each in seat.view.structures if each.owner == seat.number)
         self.cursor = next(home, (0, 0))
         self.unit: Unit | None = None  # in hand
@@ -89,16 +91,16 @@ class Orders:
         view, unit, at = self.view, self.unit, self.cursor
         there = view.unit_at(at)
         if unit and there == unit:
-            self.menu = action_menu(view, unit, self._options)
+            self.menu = action_menu(view, unit, self._options, self._rulebook)
         elif unit and there and any(option.target == there for option in self._options):
-            self.menu = target_menu(view, unit, there, self._options)
+            self.menu = target_menu(view, unit, there, self._options, self._rulebook)
         elif unit and there and view.is_enemy(there.owner):
             self.notice = "This unit cannot hit that enemy in this turn."
         elif there:
             self._pick(there)
         elif self._is_site(at) and not (unit and at in view.destinations(unit)):
             self._take(None)
-            self.menu = build_menu(view, at)
+            self.menu = build_menu(view, at, self._rulebook)
         elif unit and unit.trip:
             self._take(None)
         elif unit:
@@ -118,7 +120,7 @@ class Orders:
         self._take(None)
         if sites:
             self.cursor = self.cursor if self.cursor in sites else sites[0]
-            self.menu = build_menu(self.view, self.cursor)
+            self.menu = build_menu(self.view, self.cursor, self._rulebook)
         else:
             self.notice = "You have no empty Building. Move a unit off one, or capture another."
 
@@ -235,14 +237,14 @@ class Orders:
             self._studied = None if self._studied == unit else unit
         elif unit.phase is not READY and "face" in view.masks(unit):
             self._take(unit)
-            self.menu = facing_menu(unit)
+            self.menu = facing_menu(unit, self._rulebook)
         elif not view.masks(unit) and (refusal := view.check(Action("wait", unit.at))):
             self.notice = _explain(refusal)
         else:
             self._take(unit)
             self.cursor = unit.at
             if not view.destinations(unit):
-                self.menu = action_menu(view, unit, self._options)
+                self.menu = action_menu(view, unit, self._options, self._rulebook)
 
     def _choose(self, menu: Menu) -> None:
         if menu.choice.picks and (unit := self.view.unit_at(menu.choice.picks)):

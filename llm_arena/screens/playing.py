@@ -19,12 +19,14 @@ from llm_arena.screens import panels
 from llm_arena.screens.board import Board
 from llm_arena.screens.cards import tile_card
 from llm_arena.screens.dialogs import Question, Reader
-from llm_arena.screens.guide import help_pages
+from llm_arena.screens.guide import GAME_KEYS, help_pages
 from llm_arena.screens.menus import Menu
 from llm_arena.screens.orders import Orders
+from llm_arena.screens.rulebook import Rulebook
 from llm_arena.screens.session import Session, Viewer
 from llm_arena.screens.tiles import Overlay
 from tactics_engine.grid import Point
+from tactics_engine.view import view_of
 
 _RECENT_GLIMPSES = 40
 
@@ -51,7 +53,10 @@ class GameScreen(Screen[None]):
     def __init__(self, session: Session, header: Header) -> None:
         super().__init__()
         self._session, self._adjudication = session, header.adjudication
-        self._opening = header.opening()
+        opening = header.opening()
+        self._rulebooks = {
+            seat: Rulebook(view_of(opening, seat), header.adjudication) for seat in opening.seats
+        }
         self._names = header.shown_names
         self.ending: Callable[[], None] | None = None  # shows the result, once there is one
         self._listed: Menu | None = None
@@ -103,7 +108,7 @@ class GameScreen(Screen[None]):
         about = orders.menu.choice.about if orders and orders.menu else ""
         self._write(
             standing=panels.standing(viewer.view, self._names, self._adjudication),
-            card=about or tile_card(scene, looked_at),
+            card=about or tile_card(scene, looked_at, self._rulebooks[viewer.view.seat]),
         )
 
     def draw_clock(self) -> None:
@@ -200,7 +205,9 @@ class GameScreen(Screen[None]):
         self.app.push_screen(Question("Leave the game?", [saved], answers), answered)
 
     def action_help(self) -> None:
-        self.app.push_screen(Reader(help_pages(self._opening, self._adjudication)))
+        viewer = self._session.viewer
+        rulebook = self._rulebooks[viewer.view.seat if viewer else 1]
+        self.app.push_screen(Reader(help_pages(rulebook, GAME_KEYS)))
 
     def action_log(self) -> None:
         if viewer := self._session.viewer:

@@ -18,9 +18,11 @@ from llm_arena.screens.base import ArenaApp
 from llm_arena.screens.board import Board
 from llm_arena.screens.cards import tile_card
 from llm_arena.screens.dialogs import Reader, prose
+from llm_arena.screens.rulebook import Rulebook
 from llm_arena.screens.tiles import Overlay
 from llm_arena.text import capital, plain
 from tactics_engine.grid import Point
+from tactics_engine.view import view_of
 
 _PACE = 0.5
 _SIDE_CHARACTERS = 4_000  # more would slow every step; the prompt screen has the whole text
@@ -72,6 +74,7 @@ class ReplayScreen(Screen[None]):
     def __init__(self, review: Review) -> None:
         super().__init__()
         self._review, self._step, self._viewer = review, 0, SPECTATOR
+        self._rulebook = Rulebook(view_of(review.start, 1), review.adjudication)
         self._cursor: Point | None = None
         self._followed = (0, 0)
         self._playing = False
@@ -158,10 +161,7 @@ class ReplayScreen(Screen[None]):
         self.app.push_screen(Reader({title: _quoted(parts) for title, parts in pages.items()}))
 
     def action_help(self) -> None:
-        start, adjudication = self._review.start, self._review.adjudication
-        pages = guide.help_pages(start, adjudication)
-        keys = prose([("Keys", _KEYS), guide.legend(start.rules)])
-        self.app.push_screen(Reader(pages | {"Keys": keys}))
+        self.app.push_screen(Reader(guide.help_pages(self._rulebook, _KEYS)))
 
     def _seek(self, way: int, wanted: Callable[[int], bool]) -> int | None:
         self._playing = False
@@ -188,7 +188,9 @@ class ReplayScreen(Screen[None]):
         if notice:
             hint = Text(notice, "bold yellow")
         elif self._cursor:
-            hint = Text(" · ").join(tile_card(scene, self._cursor, coded=True).split())
+            hint = Text(" · ").join(
+                tile_card(scene, self._cursor, self._rulebook, coded=True).split()
+            )
         elif moment is review.moments[-1]:
             hint = Text(review.headline, "bold")
         else:

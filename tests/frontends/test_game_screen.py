@@ -167,7 +167,7 @@ async def test_two_people_share_a_keyboard(fog, tmp_path):
 
 @pytest.mark.parametrize(
     ("map", "seat", "told"),
-    [("crossfire", 3, "allied with player 1"), ("four-winds", 4, "Be the last one left")],
+    [("crossfire", 3, "allied with player 1"), ("four-winds", 4, "last HQ or last unit is out")],
 )
 @in_a_loop
 async def test_any_seat_of_a_large_game_scrolls_into_view(map, seat, told, tmp_path):
@@ -237,7 +237,7 @@ async def test_help_and_prices_come_from_the_rules(tmp_path):
         await terminal.press("b")
         assert "Warrior 123" in terminal.words
         await terminal.press("question_mark right end")
-        assert "Tower: 77 HP" in terminal.words
+        assert "Tower: HP 77" in terminal.words
         await terminal.press("right")
         assert "Warrior, 123 gold" in terminal.words
 

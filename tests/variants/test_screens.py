@@ -29,7 +29,7 @@ async def test_a_unit_attacks_from_a_height_and_then_chooses_its_facing(tmp_path
         await terminal.click_on("Face down")
         assert "▼" in terminal.tile(0, 0)
         await terminal.press("question_mark right")
-        await terminal.see("This variant")
+        await terminal.see("Facing: an attack deals")
     assert kinds(tmp_path) == ["attack", "face"]
 
 
