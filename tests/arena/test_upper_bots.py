@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from benchmarks.games import HastyMaster
 from llm_arena.players.bots import master
+from llm_arena.players.bots.belief import BeliefTracker
 from llm_arena.players.bots.greedy import Greedy
-from llm_arena.players.bots.intel import Intel
 from llm_arena.players.bots.master import Master
 from llm_arena.players.bots.randomly import Randomly
 from llm_arena.players.bots.tactician import Tactician
@@ -209,12 +209,12 @@ def test_master_keeps_its_distance_from_enemies_that_have_left_its_sight():
 def test_the_far_side_of_a_symmetric_map_is_guessed_and_of_another_is_not():
     state = new_state(generate_map(5), fog=True)
     view = Game(state).view(1)
-    guess = Intel().guess(view, MASTER)
-    assert view.position.holdings[2] != state.holdings[2] == guess.holdings[2]
-    assert guess.board.structures & ~state.board.structures == 0
+    belief = BeliefTracker().belief(view, MASTER)
+    assert view.position.holdings[2] != state.holdings[2] == belief.holdings[2]
+    assert belief.board.structures & ~state.board.structures == 0
 
     view = position("h1 b1 t . . . . . . . . . . h2 . .", fog=True).view(1)
-    assert Intel().guess(view, MASTER).board.structures == view.position.board.structures
+    assert BeliefTracker().belief(view, MASTER).board.structures == view.position.board.structures
 
 
 def test_effort_is_counted_in_positions(monkeypatch):

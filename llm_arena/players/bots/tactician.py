@@ -3,11 +3,11 @@
 from collections import deque
 from random import Random
 
-from llm_arena.players.bots.draft import Draft
-from llm_arena.players.bots.intel import Intel
-from llm_arena.players.bots.planner import Planner
-from llm_arena.players.bots.situation import Situation
-from llm_arena.players.bots.stances import next_facing
+from llm_arena.players.bots.belief import BeliefTracker
+from llm_arena.players.bots.context import TurnContext
+from llm_arena.players.bots.movement import next_facing
+from llm_arena.players.bots.plan import Plan
+from llm_arena.players.bots.planner import TurnPlanner
 from llm_arena.players.bots.weights import TACTICIAN
 from tactics_engine import Action, State, View
 from tactics_engine.actions import END_TURN
@@ -17,41 +17,42 @@ from tactics_engine.step import perform
 
 
 class Tactician:
-    """Follows its plan for as long as the game goes as foreseen, and then makes another."""
+    """Plans a whole turn, plays it out, and plans again if the game departs from the plan."""
 
     weights = TACTICIAN
 
     def __init__(self, random: Random) -> None:
         self._random = random
-        self._intel = Intel()
-        self._plan: deque[Action] = deque()
-        self._foreseen: State | None = None
+        self._tracker = BeliefTracker()
+        self._actions: deque[Action] = deque()
+        self._predicted: State | None = None
 
     def next_action(self, view: View) -> Action:
-        self._intel.observe(view)
-        if not self._plan or self._surprised(view) or view.check(self._plan[0]):
-            situation = Situation(view, self._intel.guess(view, self.weights), self.weights)
-            planner = Planner(situation, self._random)
-            draft = self._choose(planner)
-            self._plan = deque(action for each in draft.history() for action in each.actions)
-            self._plan += [*planner.recruiter.builds(draft.outlook), END_TURN]
-            self._foreseen = situation.start.copy()
-        if self._plan[0] == END_TURN and (facing := next_facing(view)):
+        self._tracker.observe(view)
+        if not self._actions or self._prediction_failed(view) or view.check(self._actions[0]):
+            context = TurnContext(view, self._tracker.belief(view, self.weights), self.weights)
+            planner = TurnPlanner(context, self._random)
+            plan = self._choose(planner)
+            self._actions = deque(action for each in plan.history() for action in each.actions)
+            self._actions += [*planner.recruiter.builds(plan.action_context), END_TURN]
+            self._predicted = context.start.copy()
+        if self._actions[0] == END_TURN and (facing := next_facing(view)):
             return facing
-        action = self._plan.popleft()
-        assert self._foreseen
-        perform(self._foreseen, action, MedianDice())
+        action = self._actions.popleft()
+        assert self._predicted
+        perform(self._predicted, action, MedianDice())
         return action
 
-    def _choose(self, planner: Planner) -> Draft:
+    def _choose(self, planner: TurnPlanner) -> Plan:
+        """The plan to play. The master overrides this with a search."""
         return planner.complete(planner.start)
 
-    def _surprised(self, view: View) -> bool:
-        assert self._foreseen
-        foreseen = self._foreseen.units
-        return self._foreseen.turn != view.position.turn or any(
-            tile not in foreseen
-            or foreseen[tile].hp != unit.hp
-            or foreseen[tile].tag(ROUTED) != unit.tag(ROUTED)
+    def _prediction_failed(self, view: View) -> bool:
+        assert self._predicted
+        predicted = self._predicted.units
+        return self._predicted.turn != view.position.turn or any(
+            tile not in predicted
+            or predicted[tile].hp != unit.hp
+            or predicted[tile].tag(ROUTED) != unit.tag(ROUTED)
             for tile, unit in view.position.units.items()
         )

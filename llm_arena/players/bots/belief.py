@@ -1,9 +1,9 @@
-"""Guessing what fog hides, from nothing but the Views that the bot has had."""
+"""A bot's belief about what fog hides, built only from the Views that it has had."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
-from llm_arena.players.bots.distances import FAR, steps_to
+from llm_arena.players.bots.movement import UNREACHABLE, steps_to
 from llm_arena.players.bots.weights import Weights
 from tactics_engine import View
 from tactics_engine.board import BUILDING, HQ, Board
@@ -11,24 +11,31 @@ from tactics_engine.grid import Grid, Point, tiles_in
 from tactics_engine.structures import income
 from tactics_engine.units import Unit, UnitRef
 
-_PHANTOMS = "WMWK"  # the types that unseen units are taken to be, in turn
-_MOST_PHANTOMS = 6  # for each enemy
+_UNSEEN_TYPES = "WMWK"  # the types that unseen units are taken to be, in turn
+_MAX_UNSEEN = 6  # for each enemy
+
+_Symmetry = Callable[[int, int], Point]
 
 
-class Guess(NamedTuple):
+class Belief(NamedTuple):
+    """A best guess at the whole position: terrain, who holds what, and enemies out of sight."""
+
     board: Board  # with nothing unexplored
     holdings: list[int]
-    ghosts: list[Unit]  # enemies that may be standing out of sight
+    hidden_enemies: list[Unit]  # enemies that may be standing out of sight
 
 
-class Intel:
+class BeliefTracker:
+    """Remembers sightings through one game, and turns them into a Belief."""
+
     def __init__(self) -> None:
         self._seen: dict[UnitRef, tuple[Unit, int]] = {}  # and in which turn, latest
-        self._met: dict[UnitRef, int] = {}  # and what each cost
+        self._costs: dict[UnitRef, int] = {}  # and what each cost
         self._earned = 0  # by the bot itself: its estimate of what any enemy has earned
         self._turn = -1
 
     def observe(self, view: View) -> None:
+        """Update the sightings and the estimate of enemy income. Call it with every View."""
         state = view.position
         if not state.fog:
             return
@@ -44,53 +51,55 @@ class Intel:
                 del self._seen[ref]
         for ref, unit in present.items():
             self._seen[ref] = unit, state.turn
-            self._met[ref] = state.rules.units[unit.kind].cost
+            self._costs[ref] = state.rules.units[unit.kind].cost
 
-    def guess(self, view: View, weights: Weights) -> Guess:
+    def belief(self, view: View, weights: Weights) -> Belief:
+        """Guess the unexplored map, and place enemies that left sight or were never seen."""
         state = view.position
         if not state.fog:
-            return Guess(state.board, state.holdings, [])
+            return Belief(state.board, state.holdings, [])
         board, holdings = _mirrored(view)
         hidden = board.walkable & ~state.knowledge[view.seat].spotted & ~sum(state.armies)
         present = {unit.ref for unit in state.units.values()}
-        ghosts = []
+        hidden_enemies = []
         for ref, (unit, turn) in self._seen.items():
-            if ref not in present and state.turn - turn <= weights.memory:
+            if ref not in present and state.turn - turn <= weights.memory_turns:
                 tile = _nearest(board, hidden, unit.tile, state.rules.most_steps[unit.kind] + 1)
                 if tile is not None:
                     hidden ^= 1 << tile
-                    ghosts.append(Unit(*ref, tile, board.grid.points[tile], unit.hp))
+                    hidden_enemies.append(Unit(*ref, tile, board.grid.points[tile], unit.hp))
         for seat in state.foes(view.seat):
-            phantoms = self._phantoms(view, board, seat, hidden, weights)
-            hidden ^= sum(1 << unit.tile for unit in phantoms)
-            ghosts += phantoms
-        return Guess(board, holdings, ghosts)
+            inferred = self._never_seen(view, board, seat, hidden, weights)
+            hidden ^= sum(1 << unit.tile for unit in inferred)
+            hidden_enemies += inferred
+        return Belief(board, holdings, hidden_enemies)
 
-    def _phantoms(
+    def _never_seen(
         self, view: View, board: Board, seat: int, hidden: int, weights: Weights
     ) -> list[Unit]:
-        """Units that an enemy could have bought unseen, on their way from its HQ to the bot."""
+        """Units that an enemy could have bought unseen, placed between its HQ and the bot."""
         state, rules, grid = view.position, view.rules, board.grid
-        kinds = [kind for kind in _PHANTOMS if kind in rules.enabled_units] or [
+        kinds = [kind for kind in _UNSEEN_TYPES if kind in rules.enabled_units] or [
             *rules.enabled_units
         ]
-        unseen = self._earned - sum(cost for ref, cost in self._met.items() if ref.owner == seat)
+        unseen = self._earned - sum(cost for ref, cost in self._costs.items() if ref.owner == seat)
         price = max(1, sum(rules.units[kind].cost for kind in kinds) // len(kinds))
-        count = min(_MOST_PHANTOMS, max(0, unseen * weights.phantoms // (100 * price)))
+        count = min(_MAX_UNSEEN, max(0, unseen * weights.unseen_share // (100 * price)))
         home = steps_to(grid, board.walkable, state.holdings[seat] & board.masks[HQ])
         ours = state.friends(view.seat) | state.holdings[view.seat] & board.masks[BUILDING]
         us = steps_to(grid, board.walkable, ours)
-        walked = min(FAR - 1, state.turn * rules.most_steps[kinds[0]])
+        walked = min(UNREACHABLE - 1, state.turn * rules.most_steps[kinds[0]])
         tiles = [tile for tile in tiles_in(hidden) if home[tile] <= walked]
         tiles.sort(key=lambda tile: home[tile] + 2 * us[tile])
-        phantoms = []
+        inferred = []
         for index, tile in enumerate(tiles[: 2 * count : 2]):
             kind = kinds[index % len(kinds)]
-            phantoms.append(Unit(seat, kind, 0, tile, grid.points[tile], rules.units[kind].health))
-        return phantoms
+            inferred.append(Unit(seat, kind, 0, tile, grid.points[tile], rules.units[kind].health))
+        return inferred
 
 
 def _nearest(board: Board, tiles: int, start: int, most_steps: int) -> int | None:
+    """The one of `tiles` that is fewest steps from `start`, if any is within `most_steps`."""
     reached = 1 << start
     for _ in range(most_steps + 1):
         if found := tiles_in(reached & tiles):
@@ -100,15 +109,15 @@ def _nearest(board: Board, tiles: int, start: int, most_steps: int) -> int | Non
 
 
 def _mirrored(view: View) -> tuple[Board, list[int]]:
-    """Fair maps are symmetric, so the far side is guessed from the near one while the two agree."""
+    """Fill in the unexplored board and its owners, by any symmetry that fits the explored part."""
     state, seat = view.position, view.seat
     masks, holdings = dict(state.board.masks), state.holdings.copy()
     grid, explored, levels = state.board.grid, state.board.explored, state.board.levels
     hqs, own_hqs = masks[HQ], masks[HQ] & holdings[seat]
-    for turn in _symmetries(grid) if explored != grid.everywhere else []:
+    for symmetry in _symmetries(grid) if explored != grid.everywhere else []:
 
-        def image(mask: int, turn: Callable[[int, int], Point] = turn) -> int:
-            return sum(1 << grid.tiles[turn(*point)] for point in grid.points_in(mask))
+        def image(mask: int, symmetry: _Symmetry = symmetry) -> int:
+            return sum(1 << grid.tiles[symmetry(*point)] for point in grid.points_in(mask))
 
         if image(hqs) != hqs or image(own_hqs) & own_hqs:
             continue
@@ -124,9 +133,9 @@ def _mirrored(view: View) -> tuple[Board, list[int]]:
     return Board(grid, masks, levels).filled(), holdings
 
 
-def _symmetries(grid: Grid) -> list[Callable[[int, int], Point]]:
+def _symmetries(grid: Grid) -> list[_Symmetry]:
     right, bottom = grid.width - 1, grid.height - 1
-    turns: list[Callable[[int, int], Point]] = [lambda x, y: (right - x, bottom - y)]
+    found: list[_Symmetry] = [lambda x, y: (right - x, bottom - y)]
     if right == bottom:
-        turns += [lambda x, y: (right - y, x), lambda x, y: (y, right - x)]
-    return [*turns, lambda x, y: (right - x, y), lambda x, y: (x, bottom - y)]
+        found += [lambda x, y: (right - y, x), lambda x, y: (y, right - x)]
+    return [*found, lambda x, y: (right - x, y), lambda x, y: (x, bottom - y)]

@@ -1,4 +1,4 @@
-"""A turn in the making: orders played one after another on copies of the position."""
+"""A partly planned turn: orders played one after another on copies of the position."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,7 +15,7 @@ _DICE = MedianDice()
 
 
 class Order(NamedTuple):
-    """One unit's action: where it stands, and what it does from there, if anything."""
+    """One unit's part in a turn: the tile that it moves to, and its action there, if any."""
 
     number: int
     stand: int
@@ -24,18 +24,23 @@ class Order(NamedTuple):
 
 
 @dataclass(slots=True)
-class Draft:
-    """Never changed once made, so a search can go back to any earlier one."""
+class Plan:
+    """The orders given so far in a turn, and the position that they lead to.
+
+    A plan is never changed: `then` makes a new one that links back to it. So a search can return to
+    any earlier plan.
+    """
 
     state: State
-    outlook: ActionContext
+    action_context: ActionContext
     waiting: dict[int, int]  # the tile of each unit that has yet to get its order, by number
     order: Order | None = None
     actions: tuple[Action, ...] = ()  # of that order
-    previous: "Draft | None" = None
+    previous: "Plan | None" = None
 
     @classmethod
-    def begin(cls, state: State) -> "Draft":
+    def begin(cls, state: State) -> "Plan":
+        """The empty plan, in which every unit that can act is waiting for an order."""
         waiting = {
             unit.number: unit.tile for unit in state.army(state.mover) if not cannot_act(unit)
         }
@@ -45,46 +50,51 @@ class Draft:
         return self.state.units[self.waiting[number]]
 
     def stands(self, unit: Unit) -> int:
-        return move_mask(self.outlook, unit) | 1 << unit.tile
+        """A mask of the tiles on which the unit can end its move, including its own."""
+        return move_mask(self.action_context, unit) | 1 << unit.tile
 
-    def history(self) -> list["Draft"]:
-        """The drafts that led here, from the empty one to this."""
-        drafts = [self]
-        while drafts[-1].previous:
-            drafts.append(drafts[-1].previous)
-        return drafts[::-1]
+    def history(self) -> list["Plan"]:
+        """The plans that led here, from the empty one to this."""
+        plans = [self]
+        while plans[-1].previous:
+            plans.append(plans[-1].previous)
+        return plans[::-1]
 
-    def then(self, order: Order) -> "Draft | None":
-        """The draft after one more order, or None if the engine's masks rule it out."""
+    def then(self, order: Order) -> "Plan | None":
+        """The plan after one more order, or None if the order is illegal or fatal."""
         number, stand, kind, target = order
         unit = self.unit(number)
-        state, outlook, points = self.state, self.outlook, self.state.board.grid.points
+        state, action_context, points = (
+            self.state,
+            self.action_context,
+            self.state.board.grid.points,
+        )
         waiting = self.waiting.copy()
         del waiting[number]
         actions: tuple[Action, ...] = ()
         if stand != unit.tile:
-            if not move_mask(outlook, unit) >> stand & 1:
+            if not move_mask(action_context, unit) >> stand & 1:
                 return None
             state, actions = state.copy(), (Action("move", unit.at, points[stand]),)
             perform(state, actions[0], _DICE)
             if stand not in state.units:  # it would die on the way
                 return None
-            outlook, unit = ActionContext(state), state.units[stand]
-        if not kind and unit.hasted and type(restricted(outlook, "wait", unit, 1)) is int:
+            action_context, unit = ActionContext(state), state.units[stand]
+        if not kind and unit.hasted and type(restricted(action_context, "wait", unit, 1)) is int:
             kind = "wait"
         if kind:
             aim = stand if target is None else target
-            verdict = FILTERS[kind](outlook, kind, unit, 1 << aim)
-            if type(restricted(outlook, kind, unit, verdict)) is not int:
+            verdict = FILTERS[kind](action_context, kind, unit, 1 << aim)
+            if type(restricted(action_context, kind, unit, verdict)) is not int:
                 return None
             state = state if actions else state.copy()
             actions += (Action(kind, unit.at, None if target is None else points[target]),)
             perform(state, actions[-1], _DICE)
-            outlook = ActionContext(state)
+            action_context = ActionContext(state)
             for tile in (stand, aim) if unit.hasted or kind in ("haste", "cure") else ():
                 woken = state.units.get(tile)
                 if woken and woken.owner == unit.owner and not cannot_act(woken):
                     waiting[woken.number] = tile
             if state.result or state.mover in state.eliminated:
                 waiting = {}
-        return Draft(state, outlook, waiting, order, actions, self)
+        return Plan(state, action_context, waiting, order, actions, self)
