@@ -1,4 +1,4 @@
-"""The other seat of a puzzle."""
+"""The player's opponent in a puzzle, which tests a defence by searching for a win."""
 
 from random import Random
 
@@ -11,7 +11,7 @@ JUDGE = "judge"  # its kind and name in the records
 
 
 class Judge:
-    """Where the player had to hold, it wins if there is any way to. Otherwise it passes."""
+    """Plays seat 2: a winning line if the goal was "hold" and one exists, or else it passes."""
 
     def __init__(self, goal: Goal, random: Random) -> None:
         self._line: list[Action] | None = None if goal == "hold" else []

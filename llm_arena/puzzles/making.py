@@ -1,4 +1,4 @@
-"""Making puzzles. The same seed and number always give the same one."""
+"""Generating puzzles. The same seed and number always give the same one."""
 
 import json
 from contextlib import suppress
@@ -11,9 +11,9 @@ from pydantic import BaseModel, ConfigDict
 
 from llm_arena.match.calls import to_call
 from llm_arena.match.outcome import Goal
-from llm_arena.puzzles.layouts import between, finish
-from llm_arena.puzzles.search import Line, TooWideError, proves, solve
-from llm_arena.puzzles.themes import THEMES, Idea
+from llm_arena.puzzles.layouts import between, finalise
+from llm_arena.puzzles.search import Line, SearchLimitError, proves, solve
+from llm_arena.puzzles.themes import THEMES, Motif
 from llm_arena.workers import map_in_workers
 from tactics_engine import Game, State, save_state
 from tactics_engine.dice import MedianDice, stream
@@ -22,6 +22,8 @@ GRADES = {"short": range(1, 4), "medium": range(4, 6), "long": range(6, 99)}  # 
 
 
 class Puzzle(BaseModel):
+    """A starting position, the goal to meet in one turn, and a proved solution."""
+
     model_config = ConfigDict(frozen=True)
 
     theme: str
@@ -35,39 +37,45 @@ class Puzzle(BaseModel):
 
 
 def make_puzzles(seed: int, how_many: int, *, first: int = 0) -> list[Puzzle]:
+    """The puzzles numbered from `first` up to `how_many`, generated in worker processes."""
     return list(map_in_workers(partial(make_puzzle, seed), range(first, how_many)))
 
 
 def make_puzzle(seed: int, number: int) -> Puzzle:
-    """The themes take turns, and then the grades, so that any first few are a fair sample."""
+    """Generate one puzzle, by trying random positions until one has a proved solution.
+
+    Successive numbers cycle through the themes and grades, so any first few are a fair sample.
+    """
     round_, place = divmod(number, len(THEMES))
-    theme, ideas = list(THEMES.items())[place]
+    theme, motifs = list(THEMES.items())[place]
     level = (round_ + place) % len(GRADES)
-    fitting = [idea for idea in ideas if level < idea.grades]
-    idea = fitting[round_ % len(fitting)]
+    fitting = [motif for motif in motifs if level < motif.grades]
+    motif = fitting[round_ % len(fitting)]
     random = stream(seed, f"puzzle:{number}")
-    found = (_try(idea, level, random) for _ in count())
+    found = (_try_position(motif, level, random) for _ in count())
     start, line = next(filter(None, found))
     return Puzzle(
-        theme=theme, goal=idea.goal, solution=_calls(start, line), start=save_state(start)
+        theme=theme, goal=motif.goal, solution=_calls(start, line), start=save_state(start)
     )
 
 
-def _try(idea: Idea, level: int, random: Random) -> tuple[State, Line] | None:
-    state = idea.lay_out(random, between(random, max(0, level - 1), level))
-    with suppress(TooWideError):
+def _try_position(motif: Motif, level: int, random: Random) -> tuple[State, Line] | None:
+    """One random position and its solution, if that has the right length and needs the motif."""
+    state = motif.generate(random, between(random, max(0, level - 1), level))
+    with suppress(SearchLimitError):
         if (
             state
-            and (line := solve(finish(state, idea.resting), idea.goal))
+            and (line := solve(finalise(state, motif.on_cooldown), motif.goal))
             and len(line) in list(GRADES.values())[level]
-            and idea.without(state, idea.goal) is None
-            and proves(state, idea.goal, line)
+            and motif.solve_without(state, motif.goal) is None
+            and proves(state, motif.goal, line)
         ):
             return state, line
     return None
 
 
 def _calls(start: State, line: Line) -> tuple[str, ...]:
+    """A line written as the tool calls that a player would make."""
     game, calls = Game(start), []
     for action in line:
         call = to_call(game.view(1), action)

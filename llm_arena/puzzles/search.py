@@ -1,4 +1,4 @@
-"""Searching one turn of a position without fog."""
+"""Solving a puzzle: searching one turn of a position without fog, and proving the result."""
 
 from collections.abc import Callable, Iterator
 from heapq import heappop, heappush
@@ -17,49 +17,53 @@ from tactics_engine.state import ActionContext
 from tactics_engine.step import perform
 from tactics_engine.units import Unit
 
-Line = tuple[Action, ...]
-Ban = Callable[[State, Action], bool]  # given the position before the action
+Line = tuple[Action, ...]  # a sequence of actions, as in chess
+Ban = Callable[[State, Action], bool]  # whether an action is forbidden in a position
 
-_MOST_POSITIONS = 3000
+_MAX_POSITIONS = 3000
 _STANDS_TO_CAST_FROM = 2
 _NO_PROGRESS = ("end_turn", "resign", "cancel", "wait")
 
 
-class TooWideError(Exception):
-    """The search gave up, so it knows neither way."""
+class SearchLimitError(Exception):
+    """The search visited too many positions, so it is unknown whether a solution exists."""
 
 
 def solve(start: State, goal: Goal, ban: Ban | None = None) -> Line | None:
-    """The line of fewest calls that meets the goal, among those that `orders` can put together."""
-    tickets, seen = count(), {_key(start): 0}
+    """Find the shortest line that meets the goal, or None, by uniform-cost search.
+
+    Only what `orders` yields and `ban` allows is tried. Raises SearchLimitError.
+    """
+    tie_breaks, seen = count(), {_key(start): 0}
     queue: list[tuple[int, int, State, Line]] = [(0, 0, start, ())]
     while queue:
         _, _, state, line = heappop(queue)
         if _has_won(state, start.mover) or (goal == "hold" and _seems_safe(state)):
             return line
-        if len(seen) > _MOST_POSITIONS:
-            raise TooWideError
+        if len(seen) > _MAX_POSITIONS:
+            raise SearchLimitError
         if state.result or (goal == "win" and _is_hopeless(state)):
             continue
         for order, after in orders(state, goal, ban):
             calls, key = len(line) + len(order), _key(after)
             if calls < seen.get(key, calls + 1):
                 seen[key] = calls
-                heappush(queue, (calls, next(tickets), after, line + order))
+                heappush(queue, (calls, next(tie_breaks), after, line + order))
     return None
 
 
 def orders(state: State, goal: Goal, ban: Ban | None = None) -> Iterator[tuple[Line, State]]:
-    """One unit's move and action, and the position after them. No Rogue evades.
+    """The search's successors: each unit's moves and actions, with the position after each.
 
-    Left out are most moves that lead to no action, and most tiles to cast an ability from.
+    To keep the search small, most moves that lead to no action are left out, and so are most tiles
+    to cast an ability from. It assumes that no Rogue evades.
     """
-    outlook, points = ActionContext(state), state.board.grid.points
+    context, points = ActionContext(state), state.board.grid.points
     for unit in state.army(state.mover):
         if cannot_act(unit):
             continue
         moved: dict[int, State] = {unit.tile: state}
-        for stand, action in _candidates(outlook, unit, goal):
+        for stand, action in _candidates(context, unit, goal):
             walk = () if stand == unit.tile else (Action("move", unit.at, points[stand]),)
             if stand not in moved:
                 moved[stand] = _after(state, *walk)
@@ -71,14 +75,15 @@ def orders(state: State, goal: Goal, ban: Ban | None = None) -> Iterator[tuple[L
 
 
 def _candidates(
-    outlook: ActionContext, unit: Unit, goal: Goal
+    context: ActionContext, unit: Unit, goal: Goal
 ) -> Iterator[tuple[int, Action | None]]:
-    state, grid = outlook.state, outlook.state.board.grid
-    moves = tiles_in(move_mask(outlook, unit))
+    """The tiles worth moving a unit to, each with an action to try there, or None."""
+    state, grid = context.state, context.state.board.grid
+    moves = tiles_in(move_mask(context, unit))
     for stand in (unit.tile, *moves):
         at = grid.points[stand]
         for tile in tiles_in(
-            outlook.enemies & grid.ring(stand, *attack_range(state, unit.kind, stand))
+            context.enemies & grid.ring(stand, *attack_range(state, unit.kind, stand))
         ):
             yield stand, Action("attack", at, grid.points[tile])
         if state.board.masks[HQ] >> stand & 1:
@@ -97,8 +102,8 @@ def _candidates(
             casts = [(stand, target.tile) for stand in stands[:_STANDS_TO_CAST_FROM]]
         for stand, aim in casts:
             yield stand, Action(name, grid.points[stand], grid.points[aim])
-    flanks = grid.spread(outlook.enemies) if _has_flanker(state) else 0
-    in_the_way = (grid.spread(outlook.enemies) | state.board.masks[HQ]) >> unit.tile & 1
+    flanks = grid.spread(context.enemies) if _has_flanker(state) else 0
+    in_the_way = (grid.spread(context.enemies) | state.board.masks[HQ]) >> unit.tile & 1
     for number, stand in enumerate(moves):
         if goal == "hold" or flanks >> stand & 1 or (in_the_way and number == 0):
             yield stand, None
@@ -122,7 +127,10 @@ def proves(start: State, goal: Goal, line: Line) -> bool:
 
 
 def winning_line(start: State) -> Line | None:
-    """A win in this turn, from every sequence of legal actions. For few units, and no dice."""
+    """Find a win in this turn, or None, by breadth-first search of every legal action.
+
+    It is exhaustive, so it suits only positions with few units and no dice.
+    """
     seen = set()
     stack: list[tuple[State, Line]] = [(start, ())]
     for state, line in stack:  # it grows on the way, so the shortest comes first
@@ -139,11 +147,12 @@ def winning_line(start: State) -> Line | None:
 
 
 def _seems_safe(state: State) -> bool:
+    """Whether `solve` finds no winning reply. `proves` makes the exhaustive check."""
     return not state.result and solve(_after(state, END_TURN), "win") is None
 
 
 def _is_hopeless(state: State) -> bool:
-    """Whether all the blows left, at their heaviest, could not kill every enemy."""
+    """Whether the attacks that are left could not kill every enemy, even at their strongest."""
     rules = state.rules
     ready = [u for u in state.army(state.mover) if not cannot_act(u) or u.paralysis]
     if not ready:
@@ -152,20 +161,20 @@ def _is_hopeless(state: State) -> bool:
         return False
     casters = sum("haste" in rules.units[unit.kind].abilities for unit in ready)
 
-    def heaviest(unit: Unit) -> float:
+    def most_damage(unit: Unit) -> float:
         stats = rules.units[unit.kind]
         bonus = max(rules.charge_percent, rules.flank_percent) if stats.traits else 0
         buff = rules.abilities["attack_buff"].amount if casters or unit.attack_buff else 0
         return max(stats.attack, stats.ranged_attack or 0) * (1 + bonus / 100) * (1 + buff / 100)
 
-    blows = [heaviest(unit) for unit in ready for _ in range(1 + unit.hasted)]
-    blows += [max(map(heaviest, state.army(state.mover)))] * casters
+    attacks = [most_damage(unit) for unit in ready for _ in range(1 + unit.hasted)]
+    attacks += [max(map(most_damage, state.army(state.mover)))] * casters
     enemies = [unit for unit in state.units.values() if unit.owner != state.mover]
     toughness = sum(
         unit.hp * 100 / (100 - rules.defence_percent * rules.units[unit.kind].defence)
         for unit in enemies
     )
-    return len(blows) < len(enemies) or sum(blows) < toughness - 1e-9
+    return len(attacks) < len(enemies) or sum(attacks) < toughness - 1e-9
 
 
 def _has_flanker(state: State) -> bool:
