@@ -12,7 +12,7 @@ from llm_arena.ratings.summary import Summary
 from llm_arena.records.folder import GAMES
 from llm_arena.schedule.fixtures import Fixture, fixtures
 from llm_arena.schedule.plan import Plan
-from llm_arena.stats.shares import wilson
+from llm_arena.stats.intervals import wilson
 
 
 @dataclass(kw_only=True)

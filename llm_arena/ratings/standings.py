@@ -12,8 +12,7 @@ from llm_arena.ratings.rotations import Rotation, block_of, competitors, mode_of
 from llm_arena.runs.entrant import Entrant
 from llm_arena.runs.tally import Tally
 from llm_arena.stats.bradley_terry import ELO, Games, fit
-from llm_arena.stats.intervals import Interval, rate
-from llm_arena.stats.placings import mean_place
+from llm_arena.stats.intervals import Interval, mean_place, rate
 
 Placed = tuple[Sequence[str], Sequence[float]]  # one game's competitors, and their places
 

@@ -1,12 +1,17 @@
-"""95% intervals for Bradley-Terry ratings. `docs/ratings.md` gives the method and its coverage."""
+"""95% intervals: for Bradley-Terry ratings, for mean places, and for proportions.
 
+`docs/ratings.md` gives the methods and their coverage.
+"""
+
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import NormalDist
+from statistics import NormalDist, fmean
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
+from scipy.special import expit, stdtrit
 
 from llm_arena.stats.bradley_terry import (
     ELO,
@@ -20,18 +25,18 @@ from llm_arena.stats.bradley_terry import (
 )
 
 Z = NormalDist().inv_cdf(0.975)
-# A few games cannot show how much they hang together, so each measure of that starts from a
-# cautious guess, which has the weight of so many observations.
-_IMAGINED_ROTATIONS = 3  # whose games all go the same way
-_IMAGINED_FORMS = 10  # one entrant's form on one map, correlated across its opponents by this:
-_FORM_CORRELATION = 0.2
-_BLOCKS_TO_TRUST = 20  # with so many, a difference's own scatter over them counts for half
-_MOST_LEVERAGE = 0.9
-_LEVEL = 1e-6  # so that rounding does not decide which side of 0 an even record is on
+# A few games cannot show how strongly they are correlated, so each estimate of that is shrunk
+# towards a conservative prior, which has the weight of this many pseudo-observations.
+_PRIOR_ROTATIONS = 3  # rotations whose games all go the same way
+_PRIOR_CLUSTERS = 10  # a cluster is one entrant's games on one map
+_PRIOR_CORRELATION = 0.2  # within such a cluster, between its results against different opponents
+_BLOCKS_TO_TRUST = 20  # with this many, the variance by block weighs about as much as the pooled
+_MAX_LEVERAGE = 0.9
+_TOLERANCE = 1e-6  # so that rounding does not decide which side of 0 an even record is on
 
 
 class Interval(NamedTuple):
-    """In rating points. An open end is one that only the prior keeps finite."""
+    """An estimate with its 95% interval. An open end is one that only the prior keeps finite."""
 
     estimate: float
     low: float
@@ -42,8 +47,10 @@ class Interval(NamedTuple):
 
 @dataclass(frozen=True)
 class Ratings:
-    ratings: list[Interval]  # less the anchor's, or without an anchor less the mean
-    differences: list[list[Interval]]  # the row's entrant less the column's
+    """Each entrant's rating, each pair's difference, and the first seat's advantage, in points."""
+
+    ratings: list[Interval]  # relative to the anchor, or without one to the mean
+    differences: list[list[Interval]]  # the row's entrant minus the column's
     seat: Interval
 
     def rank_range(self, entrant: int) -> tuple[int, int]:
@@ -55,24 +62,31 @@ class Ratings:
 
 
 def rate(games: Games, rotation: Integers, block: Integers, anchor: int | None) -> Ratings:
-    """For connected entrants. Rotations, and blocks of those on one seed, are numbered from 0."""
-    count, chains = games.entrants, games.chains()
-    spread = _Spread(games, rotation, block)
+    """Fit ratings and their intervals, for entrants that are all connected by games.
+
+    `rotation` and `block` give each game's clusters, numbered from 0. A block is the rotations that
+    share a seed.
+    """
+    count, reachability = games.entrants, games.reachability()
+    covariance = _RobustCovariance(games, rotation, block)
     each = np.eye(count + 1)[:count]
     differences = [
-        spread.intervals(each[i] - each, ~chains[i], ~chains[:, i]) for i in range(count)
+        covariance.intervals(each[i] - each, ~reachability[i], ~reachability[:, i])
+        for i in range(count)
     ]
     if anchor is None:
-        ratings = spread.intervals(each - each.mean(0), (~chains).sum(1) > 0, (~chains).sum(0) > 0)
+        ratings = covariance.intervals(
+            each - each.mean(0), (~reachability).sum(1) > 0, (~reachability).sum(0) > 0
+        )
     else:
         ratings = [row[anchor] for row in differences]
     seat = np.eye(count + 1)[count:]
     swept = [np.array([(games.score == score).all()]) for score in (0, 1)]
-    return Ratings(ratings, differences, *spread.intervals(seat, *swept))
+    return Ratings(ratings, differences, *covariance.intervals(seat, *swept))
 
 
-class _Spread:
-    """How far the estimate may be out: by the model, and by the scatter of rotations and blocks."""
+class _RobustCovariance:
+    """The fit's covariance: the model's own, with sandwich estimates by rotation and by block."""
 
     def __init__(self, games: Games, rotation: Integers, block: Integers) -> None:
         self._estimate, design = fit(games), games.design()
@@ -81,7 +95,7 @@ class _Spread:
         inverse = np.linalg.inv(observed + np.diag(prior_precision(games.entrants)))
         self._model, self._from_games = inverse, inverse @ observed @ inverse
 
-        # The fit follows each rotation a little, which hides that share of its scatter.
+        # The fit follows each rotation a little, so residuals are scaled up by its leverage.
         first, second = games.first, games.second
         gap = inverse[first, first] + inverse[second, second] - 2 * inverse[first, second]
         leverage = np.bincount(rotation, gap * expected * (1 - expected))
@@ -90,23 +104,24 @@ class _Spread:
         self._games_in_rotation = int(np.bincount(rotation).max())
 
         def sandwich(unit: Integers, weights: Floats) -> Floats:
-            slopes = sparse.csr_array((weights, (unit, np.arange(len(unit))))) @ design
-            return np.asarray(inverse @ (slopes.T @ slopes).toarray() @ inverse)
+            gradients = sparse.csr_array((weights, (unit, np.arange(len(unit))))) @ design
+            return np.asarray(inverse @ (gradients.T @ gradients).toarray() @ inverse)
 
-        restored = residual / np.sqrt(1 - np.minimum(leverage, _MOST_LEVERAGE))[rotation]
-        self._by_rotation = sandwich(rotation, restored)
+        adjusted = residual / np.sqrt(1 - np.minimum(leverage, _MAX_LEVERAGE))[rotation]
+        self._by_rotation = sandwich(rotation, adjusted)
         by_block = sandwich(block, residual) * blocks / max(1, blocks - 1)
-        trust = (blocks - 1) / (blocks - 1 + _BLOCKS_TO_TRUST)
-        pooled = _inflation(games, rotation, block, residual, restored) * self._by_rotation
-        self._by_block = trust * by_block + (1 - trust) * pooled
+        block_weight = (blocks - 1) / (blocks - 1 + _BLOCKS_TO_TRUST)
+        pooled = _design_effect(games, rotation, block, residual, adjusted) * self._by_rotation
+        self._by_block = block_weight * by_block + (1 - block_weight) * pooled
 
     def intervals(self, contrasts: Floats, open_below: Flags, open_above: Flags) -> list[Interval]:
-        estimate, reach = contrasts @ self._estimate, Z * np.sqrt(self._variance(contrasts))
+        """An interval for each row of `contrasts`, a linear combination of the parameters."""
+        estimate, half_width = contrasts @ self._estimate, Z * np.sqrt(self._variance(contrasts))
         # Towards 0 a lopsided record says far more than its standard error does. This width makes
         # the bound Wilson's, exactly so for two entrants without a prior.
-        inward = 2 * np.arcsinh(reach / 2)
-        low = estimate - np.where((estimate > _LEVEL) & ~open_below, inward, reach)
-        high = estimate + np.where((estimate < -_LEVEL) & ~open_above, inward, reach)
+        inward = 2 * np.arcsinh(half_width / 2)
+        low = estimate - np.where((estimate > _TOLERANCE) & ~open_below, inward, half_width)
+        high = estimate + np.where((estimate < -_TOLERANCE) & ~open_above, inward, half_width)
         columns = (estimate * ELO, low * ELO, high * ELO, open_below, open_above)
         return [Interval(*row) for row in zip(*(each.tolist() for each in columns), strict=True)]
 
@@ -117,15 +132,15 @@ class _Spread:
         )
         scatter = np.maximum(by_rotation, by_block)
         # An even rotation of two games has an information of a half, so `2 / model` are on hand.
-        doubt = _IMAGINED_ROTATIONS * model / (_IMAGINED_ROTATIONS * model + 2)
+        prior_weight = _PRIOR_ROTATIONS * model / (_PRIOR_ROTATIONS * model + 2)
         worst = self._games_in_rotation * from_games
-        return np.asarray(doubt * worst + (1 - doubt) * scatter + model - from_games)
+        return np.asarray(prior_weight * worst + (1 - prior_weight) * scatter + model - from_games)
 
 
-def _inflation(
-    games: Games, rotation: Integers, block: Integers, residual: Floats, restored: Floats
+def _design_effect(
+    games: Games, rotation: Integers, block: Integers, residual: Floats, adjusted: Floats
 ) -> float:
-    """How much more an entrant's score scatters by block than its rotations would make it.
+    """The factor by which an entrant's score varies more by block than its rotations explain.
 
     It meets all its opponents on the same maps, and a map may suit it.
     """
@@ -136,18 +151,40 @@ def _inflation(
         totals = np.bincount(cell, np.concatenate([values, -values]))
         return float(totals @ totals), len(totals)
 
-    (by_block, forms), (by_rotation, rotations) = (
+    (by_block, clusters), (by_rotation, rotations) = (
         squares(block, residual),
-        squares(rotation, restored),
+        squares(rotation, adjusted),
     )
-    guess = 1 + _FORM_CORRELATION * (rotations / forms - 1)
-    free = forms - games.entrants  # the fit takes up one for each entrant
-    seen = by_block * forms / by_rotation if by_rotation > 1e-9 else free * guess
-    return (seen + _IMAGINED_FORMS * guess) / (free + _IMAGINED_FORMS) if free else guess
+    guess = 1 + _PRIOR_CORRELATION * (rotations / clusters - 1)
+    freedom = clusters - games.entrants  # the fit takes up one for each entrant
+    seen = by_block * clusters / by_rotation if by_rotation > 1e-9 else freedom * guess
+    return (seen + _PRIOR_CLUSTERS * guess) / (freedom + _PRIOR_CLUSTERS) if freedom else guess
 
 
-def expected_caution(variance: float, entrants: int, opponents: float, blocks: int) -> float:
-    """By how much the cautious guesses enlarge a variance, if the games are in fact independent."""
-    guessed = _IMAGINED_FORMS / (_IMAGINED_FORMS + entrants * max(0, blocks - 1))
-    doubt = _IMAGINED_ROTATIONS * variance / (_IMAGINED_ROTATIONS * variance + 2)
-    return 2 * doubt + (1 - doubt) * (1 + guessed * _FORM_CORRELATION * (opponents - 1))
+def expected_inflation(variance: float, entrants: int, opponents: float, blocks: int) -> float:
+    """The factor by which the priors enlarge a variance, if the games are in fact independent."""
+    prior_share = _PRIOR_CLUSTERS / (_PRIOR_CLUSTERS + entrants * max(0, blocks - 1))
+    prior_weight = _PRIOR_ROTATIONS * variance / (_PRIOR_ROTATIONS * variance + 2)
+    design_effect = 1 + prior_share * _PRIOR_CORRELATION * (opponents - 1)
+    return 2 * prior_weight + (1 - prior_weight) * design_effect
+
+
+def mean_place(by_seed: Sequence[float], seats: int) -> Interval:
+    """An entrant's mean place in free-for-alls, with a t interval, from its mean on each seed.
+
+    One pseudo-observation is added, as far from the mean as a place can be, so that a few equal
+    results claim no certainty.
+    """
+    count, mean = len(by_seed), fmean(by_seed)
+    furthest = max(mean - 1, seats - mean)
+    squares = math.fsum((place - mean) ** 2 for place in by_seed) + furthest**2
+    half_width = float(stdtrit(count, 0.975)) * math.sqrt(squares) / count
+    return Interval(mean, max(1, mean - half_width), min(seats, mean + half_width))
+
+
+def wilson(successes: int, trials: int) -> tuple[float, float]:
+    """Wilson's 95% score interval for a proportion."""
+    from scipy.stats import binomtest  # slow to import, and ratings do not need it
+
+    interval = binomtest(successes, trials).proportion_ci(method="wilson")
+    return float(interval.low), float(interval.high)

@@ -1,4 +1,4 @@
-"""The rating gap that a schedule can detect."""
+"""Power analysis: the rating gap that a schedule can detect."""
 
 from statistics import NormalDist
 
@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from llm_arena.stats.bradley_terry import ELO, Floats, Games, information, prior_precision
-from llm_arena.stats.intervals import Z, expected_caution
+from llm_arena.stats.intervals import Z, expected_inflation
 
 POWER = 0.8
 _WIDEST = 800  # rating points; wider gaps give sweeps, which the approximation does not describe
@@ -15,12 +15,12 @@ _WIDEST = 800  # rating points; wider gaps give sweeps, which the approximation 
 def detectable_gap(
     block: Games, blocks: int, ratings: Floats, pair: tuple[int, int]
 ) -> float | None:
-    """The least gap between the pair that so many blocks would show four times in five.
+    """The least gap between the pair that this many blocks detect with 80% power, or None.
 
-    `ratings` are guesses at everyone's, and the block's scores are not used. The games are taken
-    to be independent, and none drawn. None if no gap would show.
+    `ratings` are guesses at everyone's, and the block's scores are not used. The games are taken to
+    be independent, and none drawn.
     """
-    design, luck = block.design(), NormalDist().inv_cdf(POWER)
+    design, z_power = block.design(), NormalDist().inv_cdf(POWER)
     opponents = np.isin(block.first, pair).sum() / 2
     prior = np.diag(prior_precision(block.entrants))
     contrast = np.zeros(block.entrants + 1)
@@ -29,7 +29,7 @@ def detectable_gap(
         strengths = (np.append(ratings, 0) + contrast * gap / 2) / ELO
         known = blocks * information(design, expit(design @ strengths)) + prior
         variance = float(contrast @ np.linalg.solve(known, contrast))
-        caution = expected_caution(variance, block.entrants, opponents, blocks)
-        if gap / ELO >= (Z * np.sqrt(caution) + luck) * np.sqrt(variance):
+        inflation = expected_inflation(variance, block.entrants, opponents, blocks)
+        if gap / ELO >= (Z * np.sqrt(inflation) + z_power) * np.sqrt(variance):
             return gap
     return None

@@ -1,15 +1,56 @@
-"""Deciding between two players from a series of paired results."""
+"""A sequential test between two players, which stops as soon as their paired results decide."""
 
 import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from llm_arena.stats.sequence import ConfidenceSequence
+import numpy as np
 
 INCONCLUSIVE = "inconclusive"
+ERROR = 0.05
+_MEANS = np.linspace(0, 1, 1001)[1:-1, None]
+_SHARES = np.linspace(0.05, 0.95, 10)  # of the most that could be staked without ruin
+_STAKES = np.hstack([_SHARES / _MEANS, -_SHARES / (1 - _MEANS)])
+_STEP = 0.001
+
+
+class ConfidenceSequence:
+    """95% intervals for a mean that all hold at once, so that one may stop at any of them.
+
+    Observations are from 0 to 1, in an order that does not depend on their values.
+
+    It is a betting confidence sequence. For each candidate mean, a gambler bets on every
+    observation against that mean being true. If it is true the bets are fair, and by Ville's
+    inequality the wealth ever reaches 20 with a chance of at most 5%. The interval is the means
+    against which it has not. The wealth is spread over fixed stakes on both sides, so nothing needs
+    tuning to the variance.
+    """
+
+    def __init__(self) -> None:
+        self.count, self._total = 0, 0.0
+        self._wealth = np.ones_like(_STAKES)
+
+    def add(self, value: float) -> None:
+        self.count += 1
+        self._total += value
+        # Capping a gambler's wealth keeps it finite, and can only widen the interval.
+        self._wealth = np.minimum(self._wealth * (1 + _STAKES * (value - _MEANS)), 1e300)
+
+    @property
+    def mean(self) -> float:
+        return self._total / self.count if self.count else 0.5
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The current interval. Its ends are the nearest candidate means that are ruled out."""
+        plausible = np.append(_MEANS[self._wealth.mean(1) < 1 / ERROR], self.mean)
+        low, high = float(plausible.min()) - _STEP, float(plausible.max()) + _STEP
+        return max(0, round(low, 6)), min(1, round(high, 6))
 
 
 class Verdict(NamedTuple):
+    """The test's result, with the mean score and its interval when it stopped."""
+
     word: str  # better, worse, equivalent or inconclusive
     pairs: int  # that it rests on
     mean: float
@@ -18,7 +59,10 @@ class Verdict(NamedTuple):
 
 
 def decide(pairs: Iterable[float], margin: float) -> Verdict:
-    """At the first pair that settles it. An even pair is a half, and within `margin` is even."""
+    """Test one player's scores in pairs of games, stopping at the first pair that settles it.
+
+    An even pair scores 0.5. The players are equivalent if the mean is within `margin` of that.
+    """
     sequence, word, (low, high) = ConfidenceSequence(), INCONCLUSIVE, (0.0, 1.0)
     for value in pairs:
         sequence.add(value)
@@ -34,9 +78,10 @@ def decide(pairs: Iterable[float], margin: float) -> Verdict:
 
 
 def rating_gap(score: float) -> float | None:
-    """In rating points. None for a perfect score."""
+    """The gap in rating points that a mean score implies, or None for a score of 0 or 1."""
     return 400 * math.log10(score / (1 - score)) if 0 < score < 1 else None
 
 
 def expected_score(gap: float) -> float:
+    """The mean score of a player who is this many rating points ahead."""
     return 1 / (1 + 10 ** (-min(gap, 4000) / 400))

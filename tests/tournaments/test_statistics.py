@@ -6,8 +6,7 @@ from scipy.stats import binomtest
 from benchmarks.coverage import WORLDS, World, measure, simulate
 from llm_arena.stats import bradley_terry, intervals
 from llm_arena.stats.bradley_terry import ELO, STRENGTH_PRIOR, Games, fit
-from llm_arena.stats.intervals import rate
-from llm_arena.stats.placings import mean_place
+from llm_arena.stats.intervals import mean_place, rate
 from llm_arena.stats.power import detectable_gap
 
 
@@ -55,7 +54,7 @@ def test_a_rotation_is_one_unit():
 
 def test_the_inner_bound_is_wilsons_on_whole_rotations(monkeypatch):
     monkeypatch.setattr(bradley_terry, "STRENGTH_PRIOR", 1e5)
-    monkeypatch.setattr(intervals, "_IMAGINED_ROTATIONS", 1e9)
+    monkeypatch.setattr(intervals, "_PRIOR_ROTATIONS", 1e9)
     low = duel(*[(1, 1)] * 9, (0, 0)).ratings[0].low
     wilson = binomtest(9, 10).proportion_ci(method="wilson").low
     assert 1 / (1 + 10 ** (-low / 400)) == pytest.approx(wilson, abs=0.001)
