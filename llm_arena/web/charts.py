@@ -1,4 +1,4 @@
-"""Where the marks of the site's charts go. The templates draw them."""
+"""The geometry of the site's charts. The templates draw it as SVG."""
 
 import math
 from collections.abc import Sequence
@@ -7,10 +7,12 @@ from typing import NamedTuple
 from llm_arena.ratings.board import Board, Difference, Standing
 
 _LABEL_HEIGHT = 16
-_FREE = 70  # the x of entrants that cost nothing, which a logarithmic axis has no place for
+_FREE_X = 70  # the x of entrants that cost nothing, which a logarithmic axis has no place for
 
 
 class Scale(NamedTuple):
+    """A linear map from values (`low` to `high`) to pixels (`start` to `end`)."""
+
     low: float
     high: float
     start: float
@@ -28,7 +30,7 @@ class Scale(NamedTuple):
 
 
 class Whisker(NamedTuple):
-    """An open end runs to the edge of the chart."""
+    """An interval and its estimate, in pixels. An open end runs to the edge of the chart."""
 
     low: float
     middle: float
@@ -36,6 +38,8 @@ class Whisker(NamedTuple):
 
 
 class Dot(NamedTuple):
+    """One entrant's point on the chart of rating against cost."""
+
     row: Standing
     x: float
     whisker: Whisker
@@ -49,6 +53,7 @@ class CostChart(NamedTuple):
 
 
 def rating_scale(board: Board, start: float, end: float) -> Scale:
+    """The axis for a board's ratings, or for its mean places in a free-for-all."""
     if board.sides > 2:
         return Scale(1, board.sides, start, end)
     values = [
@@ -76,23 +81,23 @@ def whisker(row: Standing, scale: Scale) -> Whisker:
 
 
 def cost_chart(board: Board, width: int, height: int) -> CostChart | None:
-    """None if nobody's cost is both known and above 0."""
+    """Lay out rating against cost. None for a free-for-all, or if no known cost is above 0."""
     priced = [row for row in board.players if row.cost_a_game is not None]
     powers = [math.log10(row.cost_a_game) for row in priced if row.cost_a_game]
     if not powers or board.sides > 2:
         return None
     low, high = math.floor(min(powers) - 0.01), math.ceil(max(powers) + 0.01)
     across, up = Scale(low, high, width * 0.28, width * 0.84), rating_scale(board, height - 44, 12)
-    xs = [across(math.log10(row.cost_a_game)) if row.cost_a_game else _FREE for row in priced]
+    xs = [across(math.log10(row.cost_a_game)) if row.cost_a_game else _FREE_X for row in priced]
     whiskers = [whisker(row, up) for row in priced]
-    labels = _spaced([each.middle for each in whiskers], xs, height - 50)
+    labels = _label_positions([each.middle for each in whiskers], xs, height - 50)
     costs = [(across(n), f"${10**n:.{max(0, -n)}f}") for n in range(low, high + 1)]
     dots = [Dot(*parts) for parts in zip(priced, xs, whiskers, labels, strict=True)]
-    return CostChart(up, [(_FREE, "free"), *costs], dots)
+    return CostChart(up, [(_FREE_X, "free"), *costs], dots)
 
 
-def _spaced(ys: Sequence[float], xs: Sequence[float], bottom: float) -> list[float]:
-    """From the top down, each label moves below any near it that it would run into."""
+def _label_positions(ys: Sequence[float], xs: Sequence[float], bottom: float) -> list[float]:
+    """The y of each label: from the top down, each moves below any that it would overlap."""
     placed: list[float] = []
     for y, x in zip(ys, xs, strict=True):
         near = (above for above, at in zip(placed, xs, strict=False) if abs(at - x) < 150)
@@ -101,5 +106,5 @@ def _spaced(ys: Sequence[float], xs: Sequence[float], bottom: float) -> list[flo
 
 
 def shade(pair: Difference) -> int:
-    """From 0 for all lost to 6 for all won."""
+    """The colour of a head-to-head cell, from 0 for all lost to 6 for all won."""
     return round(6 * (pair.wins + pair.draws / 2) / pair.games)

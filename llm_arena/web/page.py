@@ -1,4 +1,4 @@
-"""One HTML file that holds a game, its viewer and its artwork, and asks the network for nothing."""
+"""The replay page: one HTML file with a game, its viewer and its artwork, which works offline."""
 
 import json
 from pathlib import Path
@@ -8,7 +8,7 @@ from llm_arena.records.replay import PAGE
 from llm_arena.records.writing import write_output
 from llm_arena.review.moments import Review
 from llm_arena.web.data import page_data
-from llm_arena.web.templates import asset, policy, template
+from llm_arena.web.templates import asset, content_security_policy, template
 
 _SCRIPTS = ("dom.js", "frames.js", "board.js", "chart.js", "panels.js", "viewer.js")
 
@@ -28,7 +28,7 @@ def render_page(review: Review) -> str:
         art=asset("art.svg"),
         style=style,
         script=script,
-        policy=policy(style, script),
+        policy=content_security_policy(style, script),
         # Without a "<", nothing in the data can close its element.
         data=json.dumps(page_data(review), separators=(",", ":")).replace("<", "\\u003c"),
     )

@@ -8,13 +8,14 @@ from llm_arena.records.replay import PAGE
 from llm_arena.records.writing import refuse_links, write_output
 from llm_arena.review.loading import load_review
 from llm_arena.web.page import write_page
-from llm_arena.web.templates import asset, policy, template
+from llm_arena.web.templates import asset, content_security_policy, template
 from llm_arena.workers import map_in_workers
 
 REPORT_PAGE = "report.html"
 
 
 def write_report(report: Report, folder: Path) -> Path:
+    """Write the report's page and a replay page for each failure. Returns the report's path."""
     assert report.puzzles is not None
     failed = [folder / f.dir for solver in report.puzzles.players for f in solver.failures]
     for attempt in failed:
@@ -26,14 +27,14 @@ def write_report(report: Report, folder: Path) -> Path:
         attempt=lambda failure: attempts[folder / failure.dir],
         wording=report_wording,
         style=style,
-        policy=policy(style),
+        policy=content_security_policy(style),
     )
     write_output(folder / REPORT_PAGE, text)
     return folder / REPORT_PAGE
 
 
 def _write_attempt(folder: Path) -> list[str]:
-    """Write its replay page, and give the player's calls."""
+    """Write the replay page of one attempt at a puzzle, and return the player's calls."""
     review = load_review(folder)
     write_page(review, folder / PAGE)
     return [

@@ -24,7 +24,7 @@ from llm_arena.review.loading import load_review
 from llm_arena.review.story import headline
 from llm_arena.web import charts
 from llm_arena.web.page import write_page
-from llm_arena.web.templates import asset, policy, template
+from llm_arena.web.templates import asset, content_security_policy, template
 from llm_arena.workers import map_in_workers
 
 INDEX = "index.html"
@@ -32,7 +32,9 @@ _GAMES = "games.html"
 _TABLE = "leaderboard.csv"
 
 
-class _Listed(NamedTuple):
+class _GameRow(NamedTuple):
+    """A game as the page of games lists it."""
+
     game: Found
     link: str | None  # to its folder
     result: str
@@ -43,21 +45,22 @@ def is_site(folder: Path) -> bool:
 
 
 def write_site(leaderboard: Leaderboard, sources: Sequence[Source], site: Path) -> None:
-    homes = _homes(sources, site)
-    places = {
-        game.folder: homes[source.folder] / game.folder.relative_to(source.folder)
+    """Write the leaderboard's pages, copy the records in, and add a replay page for each game."""
+    destinations = _copy_destinations(sources, site)
+    game_folders = {
+        game.folder: destinations[source.folder] / game.folder.relative_to(source.folder)
         for source in sources
         for game in source.games
     }
-    for home in homes.values():
-        refuse_links(site, home)
-    _refuse_to_replace(site, homes, places)
+    for destination in destinations.values():
+        refuse_links(site, destination)
+    _refuse_to_replace(site, destinations, game_folders)
     write_output(site / LEADERBOARD, leaderboard.to_json())
     for source in sources:
-        copy_source(source, homes[source.folder])
+        copy_source(source, destinations[source.folder])
     watchable = [
         place
-        for place in places.values()
+        for place in game_folders.values()
         if place.resolve().is_relative_to(site.resolve())
         and ((place / TRANSCRIPT).exists() or (place / REPLAY).exists())
     ]
@@ -67,44 +70,46 @@ def write_site(leaderboard: Leaderboard, sources: Sequence[Source], site: Path) 
     }
     meetings = defaultdict(list)
     for game in (game for source in sources for game in source.games):
-        listed = _Listed(game, links.get(places[game.folder]), _result(game))
-        meetings[tuple(sorted(competitors(game)))].append(listed)
-    pages = _facts(leaderboard, dict(sorted(meetings.items())))
+        row = _GameRow(game, links.get(game_folders[game.folder]), _result(game))
+        meetings[tuple(sorted(competitors(game)))].append(row)
+    pages = _template_variables(leaderboard, dict(sorted(meetings.items())))
     write_output(site / _TABLE, to_csv(leaderboard))
     for name in (_GAMES, INDEX):
         write_output(site / name, template(f"site-{name}").render(pages))
 
 
-def _homes(sources: Sequence[Source], site: Path) -> dict[Path, Path]:
-    """Where each source's records go. A lone tournament's go in the site's own folder."""
-    homes: dict[Path, Path] = {}
+def _copy_destinations(sources: Sequence[Source], site: Path) -> dict[Path, Path]:
+    """Map each source's folder to its copy in the site. A lone tournament goes in the root."""
+    destinations: dict[Path, Path] = {}
     for source in sources:
         folder = source.folder.resolve()
         if folder.is_relative_to(site.resolve()):
-            home = site / folder.relative_to(site.resolve())
+            destination = site / folder.relative_to(site.resolve())
         elif len(sources) == 1 and source.plan:
-            home = site
+            destination = site
         else:
             name = re.sub(r"[^a-z0-9.]+", "-", folder.name.lower())[:100].strip("-.") or "run"
-            home = site / "records" / name
-            if home in homes.values():
-                home = home.with_name(f"{name}_{len(homes) + 1}")
-        homes[source.folder] = home
-    return homes
+            destination = site / "records" / name
+            if destination in destinations.values():
+                destination = destination.with_name(f"{name}_{len(destinations) + 1}")
+        destinations[source.folder] = destination
+    return destinations
 
 
-def _refuse_to_replace(site: Path, homes: Mapping[Path, Path], places: Mapping[Path, Path]) -> None:
-    """An earlier site of the same games may be brought up to date, and nothing else replaced."""
+def _refuse_to_replace(
+    site: Path, destinations: Mapping[Path, Path], game_folders: Mapping[Path, Path]
+) -> None:
+    """Raise InputError if writing would replace anything but an earlier site of the same games."""
     if site.exists() and not site.is_dir():
         raise InputError(f"{site} is a file. Name a folder for the site.")
     if (site / INDEX).exists() and not (site / LEADERBOARD).exists() and not (site / PLAN).exists():
         raise InputError(f"{site} holds another site. Choose a new folder.")
     if not site.exists() or not any(record_folders(site)):
         return
-    origins = {place: folder for folder, place in places.items()}
+    origins = {place: folder for folder, place in game_folders.items()}
     for source in gather([site]):
-        ours = source.folder in homes.values() and all(
-            _has_grown(game.folder, origins.get(game.folder)) for game in source.games
+        ours = source.folder in destinations.values() and all(
+            _is_earlier_copy(game.folder, origins.get(game.folder)) for game in source.games
         )
         if not ours:
             raise InputError(
@@ -112,7 +117,8 @@ def _refuse_to_replace(site: Path, homes: Mapping[Path, Path], places: Mapping[P
             )
 
 
-def _has_grown(copy: Path, origin: Path | None) -> bool:
+def _is_earlier_copy(copy: Path, origin: Path | None) -> bool:
+    """Whether a game in the site is `origin`, as it is or as it was, and so safe to update."""
     if origin is None:
         return False
     if not (copy / TRANSCRIPT).exists() or copy.resolve() == origin.resolve():
@@ -133,8 +139,8 @@ def _result(game: Found) -> str:
     return headline(game.labels, summary.winners, summary.reason, summary.turns)
 
 
-def _facts(
-    leaderboard: Leaderboard, meetings: dict[tuple[str, ...], list[_Listed]]
+def _template_variables(
+    leaderboard: Leaderboard, meetings: dict[tuple[str, ...], list[_GameRow]]
 ) -> dict[str, Any]:
     style = asset("site.css")
     return {
@@ -147,5 +153,5 @@ def _facts(
         "charts": charts,
         "text": text,
         "style": style,
-        "policy": policy(style),
+        "policy": content_security_policy(style),
     }

@@ -1,4 +1,4 @@
-"""The files that pages are made from."""
+"""Loading the templates and assets that pages are made from."""
 
 from base64 import b64encode
 from functools import cache
@@ -18,8 +18,8 @@ def template(name: str) -> Template:
     return _environment().get_template(name)
 
 
-def policy(style: str, script: str | None = None) -> str:
-    """Only these blocks may take effect, whatever else finds its way into the page."""
+def content_security_policy(style: str, script: str | None = None) -> str:
+    """A page's Content-Security-Policy, which allows only this inline style and script."""
     scripts = f"script-src {_digest(script)}; " if script else ""
     return (
         f"default-src 'none'; style-src {_digest(style)}; {scripts}img-src data:; "
