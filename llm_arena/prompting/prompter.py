@@ -36,10 +36,6 @@ class Prompter:
     def system(self, view: View) -> str:
         return self._render("system", view, GameFacts(view))
 
-    def variant(self, view: View) -> list[str]:
-        """The lines of the system prompt that give a variant's rules."""
-        return self._pack.render("variant", rules=view.rules, game=GameFacts(view)).splitlines()
-
     def tools(self, view: View) -> tuple[ToolSpec, ...]:
         return tuple(
             ToolSpec(name, self.tool(view, name), schema(name, view.rules))

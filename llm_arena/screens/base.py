@@ -8,6 +8,8 @@ from textual.binding import Binding, BindingType
 
 
 class ArenaApp(App[None]):
+    """A Textual app with the arena's style sheet, which honours NO_COLOR."""
+
     CSS_PATH = "style.tcss"
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False

@@ -19,8 +19,12 @@ _MARGIN = 2  # tiles kept in view around the one that is followed
 
 
 class Board(ScrollView, can_focus=False):
+    """Shows a Scene with an Overlay, in large tiles if they fit, and reports the mouse."""
+
     @dataclass
     class Pointed(Message):
+        """The mouse moved to a tile, or clicked it."""
+
         at: Point
         clicked: bool
 
@@ -34,21 +38,21 @@ class Board(ScrollView, can_focus=False):
         self._hovered: Point | None = None
 
     def show(self, scene: Scene | None, overlay: Overlay, follow: Point | None = None) -> None:
-        """`follow` is scrolled into view whenever it changes."""
+        """Draw a scene, or nothing for None. `follow` is scrolled into view when it changes."""
         self._scene, self._overlay = scene, overlay
         self._lay_out()
         if follow and follow != self._followed:
             self._followed = follow
-            self._reveal()
+            self._scroll_to_followed()
 
     def offset_of(self, at: Point) -> tuple[int, int]:
-        """Where a tile starts, from the widget's corner."""
+        """The cell at which a tile starts, counted from the widget's top left corner."""
         left, top = self.scroll_offset
         return _GUTTER + at[0] * self._tile.width - left, 1 + at[1] * self._tile.height - top
 
     def on_resize(self) -> None:
         self._lay_out()
-        self.call_after_refresh(self._reveal)
+        self.call_after_refresh(self._scroll_to_followed)
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
         if (at := self._tile_under(event)) and at != self._hovered:
@@ -60,25 +64,27 @@ class Board(ScrollView, can_focus=False):
             self.post_message(self.Pointed(at, clicked=True))
 
     def render_line(self, y: int) -> Strip:
-        width, ground = self.scrollable_content_region.width, self.rich_style
+        width, base_style = self.scrollable_content_region.width, self.rich_style
         if self._scene is None:
-            return Strip.blank(width, ground)
+            return Strip.blank(width, base_style)
         grid, (left, top) = self._scene.state.board.grid, self.scroll_offset
         row, line = divmod(y - 1 + top, self._tile.height)
-        faint = ground + Style(dim=True)
+        faint = base_style + Style(dim=True)
         first, cropped = divmod(left, self._tile.width)
         columns = range(first, min(grid.width, first + width // self._tile.width + 2))
         if y == 0:
             segments = [Segment(f"{x:^{self._tile.width}}", faint) for x in columns]
         elif row < grid.height:
-            segments = [part for x in columns for part in self._drawn(self._scene, (x, row))[line]]
+            segments = [
+                part for x in columns for part in self._tile_lines(self._scene, (x, row))[line]
+            ]
         else:
-            return Strip.blank(width, ground)
+            return Strip.blank(width, base_style)
         number = Segment(f"{row if y and line == 0 else '':>2} ", faint)
-        tiles = Strip(segments).crop_extend(cropped, cropped + width - _GUTTER, ground)
+        tiles = Strip(segments).crop_extend(cropped, cropped + width - _GUTTER, base_style)
         return Strip([number, *tiles])
 
-    def _drawn(self, scene: Scene, at: Point) -> list[list[Segment]]:
+    def _tile_lines(self, scene: Scene, at: Point) -> list[list[Segment]]:
         if at not in self._tiles:
             colour = not self.app.no_color
             self._tiles[at] = draw_tile(scene, at, self._overlay, self._tile, colour=colour)
@@ -96,7 +102,7 @@ class Board(ScrollView, can_focus=False):
             self._tile, self.virtual_size = (LARGE, large) if fits else (SMALL, small)
         self.refresh()
 
-    def _reveal(self) -> None:
+    def _scroll_to_followed(self) -> None:
         if self._followed:
             (x, y), (width, height) = self._followed, self._tile
             tile = Region(x * width, y * height, _GUTTER + width, 1 + height)

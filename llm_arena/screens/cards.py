@@ -18,7 +18,7 @@ from tactics_engine.structures import structure_hp
 from tactics_engine.units import Unit, UnitType
 
 _ALWAYS_APPLIED = ("defence", "wounds")
-_SEQUELS = {"target_routed": "to rout it", "attacker_routed": "that yours is routed"}
+_AFTER_EFFECTS = {"target_routed": "to rout it", "attacker_routed": "that yours is routed"}
 _TERRAIN_RULES = {RIVER: "rivers", DANGER: "dangerous_ground", FOREST: "cover"}  # the pack's labels
 
 
@@ -114,9 +114,10 @@ def _unit_lines(scene: Scene, unit: Unit, coded: bool) -> list[Text]:
 
 
 def forecast_lines(forecast: Forecast) -> list[str]:
+    """An attack's forecast in short lines: the exact result, or the odds if dice decide it."""
     bonuses = [spaced(name) for name in forecast.modifiers if name not in _ALWAYS_APPLIED]
-    lines = _odds(forecast) if forecast.varies else _sure_result(forecast)
-    lines += [f"{percent(chance)} {_SEQUELS[name]}" for name, chance in forecast.sequels]
+    lines = _odds(forecast) if forecast.varies else _certain_result(forecast)
+    lines += [f"{percent(chance)} {_AFTER_EFFECTS[name]}" for name, chance in forecast.sequels]
     return [*lines, f"With {', '.join(bonuses)}"] if bonuses else lines
 
 
@@ -139,18 +140,19 @@ def odds_table(forecast: Forecast) -> str:
     )
 
 
-def peril_line(unit: Unit, perils: Sequence[Hazard]) -> str:
-    sure = [peril.damage for peril in perils if peril.chance == 1]
+def hazard_line(unit: Unit, hazards: Sequence[Hazard]) -> str:
+    """A warning of what a unit's route would cost it, with the chance that it dies."""
+    sure = [hazard.damage for hazard in hazards if hazard.chance == 1]
     parts = [f"costs {sum(sure)} HP"] if sure else []
-    if rolls := len(perils) - len(sure):
+    if rolls := len(hazards) - len(sure):
         parts.append(f"takes {count(rolls, 'roll')} for a wound")
-    fatal = hp_after(unit.hp, perils).get(0)
+    fatal = hp_after(unit.hp, hazards).get(0)
     return (
         f"The way there {' and '.join(parts)}{f': {percent(fatal)} that it DIES' if fatal else ''}."
     )
 
 
-def _sure_result(forecast: Forecast) -> list[str]:
+def _certain_result(forecast: Forecast) -> list[str]:
     hit = forecast.outcomes[0]
     lines = [f"Deals {hit.damage}: {f'{hit.target_hp} HP left' if hit.target_hp else 'kills it'}"]
     if hit.counter:

@@ -30,7 +30,7 @@ class _Dialog(ModalScreen[str | None]):
 
 
 class Question(_Dialog):
-    """Answers with a button's key, or with None for Esc."""
+    """A dialog with a button for each answer. It returns the answer's key, or None for Esc."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "close"),
@@ -62,7 +62,7 @@ class Question(_Dialog):
 
 
 class Reader(_Dialog):
-    """Long texts, one to a tab."""
+    """A dialog for reading long texts, such as the help or the log, one to a tab."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,q,question_mark", "close"),
@@ -98,9 +98,10 @@ class Reader(_Dialog):
 
 
 class HandOver(_Dialog):
-    """The last player may press Enter or click once too often, so neither of those closes it.
+    """Hides the board while two people who share a keyboard change places.
 
-    Its button is at the top, away from all that ends a turn.
+    The last player may press Enter or click once too often, so Enter does not close it, and its
+    button is at the top, away from all that ends a turn.
     """
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("space", "close"), Binding("q", "app.quit")]

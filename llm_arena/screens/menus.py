@@ -8,8 +8,8 @@ from typing import NamedTuple
 from llm_arena.review.scene import Scene
 from llm_arena.screens.cards import (
     forecast_lines,
+    hazard_line,
     odds_table,
-    peril_line,
     unit_specials,
     unit_stats,
 )
@@ -26,15 +26,19 @@ _STANDING_ORDERS = ("explore", "defend")
 
 
 class Choice(NamedTuple):
+    """One item of a menu, and the actions that choosing it plays."""
+
     label: str  # further lines say what it would do
     actions: tuple[Action, ...] = ()
-    about: str = ""
+    about: str = ""  # shown in the side panel
     available: bool = True
-    picks: Point | None = None  # a unit to take in hand, in place of any action
+    picks: Point | None = None  # a unit to select, in place of any action
 
 
 @dataclass
 class Menu:
+    """A list of choices, of which the one at `index` is highlighted."""
+
     title: str
     choices: list[Choice]
     index: int = 0
@@ -45,7 +49,7 @@ class Menu:
 
 
 def build_menu(view: View, site: Point, rulebook: Rulebook) -> Menu:
-    """Units that cannot be bought are listed too, so that a player can save up for them."""
+    """The units to buy at a Building. Those out of reach are listed too, to save up for."""
     choices = []
     for kind in sorted(map(view.rules.units.__getitem__, view.rules.enabled_units), key=_price):
         action = Action("create_unit", None, site, kind.code)
@@ -64,7 +68,7 @@ def _price(kind: UnitType) -> int:
 
 
 def action_menu(view: View, unit: Unit, options: Iterable[Option], rulebook: Rulebook) -> Menu:
-    """What a unit can do where it stands."""
+    """The menu of what a unit can do where it stands."""
     here = [option for option in options if option.stand == unit.at]
     choices = [_choice(view, unit, option, rulebook) for option in best_first(unit, here)]
     again = "It still has its extra move and action." if unit.hasted else ""
@@ -86,7 +90,7 @@ def action_menu(view: View, unit: Unit, options: Iterable[Option], rulebook: Rul
 
 
 def facing_menu(unit: Unit, rulebook: Rulebook) -> Menu:
-    """For a unit that has just acted. The way that it faces now comes ready chosen."""
+    """The directions that a unit can face after acting, with its current one highlighted."""
     index = list(DIRECTIONS).index(unit.tag(FACING) or "up")
     return Menu("Which way does it face?", _facings(unit, rulebook), index)
 
@@ -101,7 +105,11 @@ def _facings(unit: Unit, rulebook: Rulebook) -> list[Choice]:
 def target_menu(
     view: View, unit: Unit, target: Unit, options: Iterable[Option], rulebook: Rulebook
 ) -> Menu:
-    """An attack from each tile, as the results differ; an ability from the nearest alone."""
+    """The menu of what a unit can do to one target, moving first if need be.
+
+    An attack is listed from each tile, as the results differ, and an ability from the nearest
+    alone.
+    """
     aimed: dict[tuple[str, Point | None], Option] = {}
     for option in best_first(unit, [option for option in options if option.target == target]):
         aimed.setdefault((option.kind, option.stand if option.forecast else None), option)
@@ -114,6 +122,8 @@ def target_menu(
 
 
 def best_first(unit: Unit, options: Iterable[Option]) -> list[Option]:
+    """Sort options: attacks first, by most damage and least loss, and then the nearest first."""
+
     def rank(option: Option) -> tuple[bool, Fraction | int, Fraction | int, int, str]:
         odds = option.forecast
         left, lost = (odds.mean("target_hp"), -odds.mean("attacker_hp")) if odds else (0, 0)
@@ -144,5 +154,5 @@ def _choice(
     on = " on itself" if option.target.ref == unit.ref else f"\n  on {whom}"
     label = f"{verb}{on}" if name_target else f"{verb} {origin}"
     about = rulebook.tool(option.kind)
-    perils = view.route_hazards(unit).get(option.stand)
-    return Choice(label, actions, f"{peril_line(unit, perils)}\n{about}" if perils else about)
+    hazards = view.route_hazards(unit).get(option.stand)
+    return Choice(label, actions, f"{hazard_line(unit, hazards)}\n{about}" if hazards else about)

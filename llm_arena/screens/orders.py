@@ -1,9 +1,9 @@
-"""How pointing and choosing become a person's orders. It knows a Seat, and nothing of widgets."""
+"""Turning a person's keys and clicks into actions. It knows a Seat, and nothing of widgets."""
 
 from llm_arena.match.calls import active_units
 from llm_arena.match.seat import Seat
 from llm_arena.review.scene import Scene
-from llm_arena.screens.cards import forecast_lines, peril_line
+from llm_arena.screens.cards import forecast_lines, hazard_line
 from llm_arena.screens.menus import (
     Menu,
     action_menu,
@@ -40,31 +40,37 @@ def _explain(refusal: Refusal) -> str:
 
 
 class Orders:
+    """One person's input state: the cursor, the selected unit and the open menu.
+
+    The screen calls a method for each key or click, and then draws `overlay`, `menu` and `hint`.
+    """
+
     def __init__(self, seat: Seat) -> None:
         self._seat = seat
         self._rulebook = Rulebook(seat.view)
         home = (each.at for each in seat.view.structures if each.owner == seat.number)
         self.cursor = next(home, (0, 0))
-        self.unit: Unit | None = None  # in hand
+        self.unit: Unit | None = None  # the selected unit
         self.menu: Menu | None = None
         self.notice = ""  # the answer to the latest key
         self.shows_danger = False
         self._options: list[Option] = []
-        self._studied: Unit | None = None  # an enemy whose threat is shown
+        self._inspected: Unit | None = None  # an enemy whose threat is shown
 
     @property
     def view(self) -> View:
         return self._seat.view
 
     def begin_turn(self) -> None:
-        self._take(None)
-        self.cursor = next(iter(self._stops()), self.cursor)
+        self._select(None)
+        self.cursor = next(iter(self._tab_stops()), self.cursor)
 
     def point(self, at: Point) -> None:
         if at in self.view.position.board.grid.tiles:
             self.cursor = at
 
     def step(self, right: int, down: int) -> None:
+        """Move the cursor, or the highlight if a menu is open."""
         self.notice = ""
         if self.menu:
             self.menu.index = (self.menu.index + down) % len(self.menu.choices)
@@ -73,18 +79,20 @@ class Orders:
 
     def next_stop(self) -> None:
         """Go to the next unit or Building that can still be used."""
-        self._take(None)
-        if stops := self._stops():
+        self._select(None)
+        if stops := self._tab_stops():
             following = stops.index(self.cursor) + 1 if self.cursor in stops else 0
             self.cursor = stops[following % len(stops)]
 
     def back(self) -> None:
+        """Close the menu, or else deselect the unit."""
         if self.menu and self.unit and not self.unit.trip and self.unit.phase is READY:
             self.menu, self.notice = None, ""
         else:
-            self._take(None)
+            self._select(None)
 
     def confirm(self) -> None:
+        """Act on the menu's choice or on the tile under the cursor, as Enter does."""
         if self.menu:
             self._choose(self.menu)
             return
@@ -98,26 +106,26 @@ class Orders:
             self.notice = "This unit cannot hit that enemy in this turn."
         elif there:
             self._pick(there)
-        elif self._is_site(at) and not (unit and at in view.destinations(unit)):
-            self._take(None)
+        elif self._is_build_site(at) and not (unit and at in view.destinations(unit)):
+            self._select(None)
             self.menu = build_menu(view, at, self._rulebook)
         elif unit and unit.trip:
-            self._take(None)
+            self._select(None)
         elif unit:
             self._play(Action("move", unit.at, at))
         else:
             self.notice = "Nothing of yours to use there. Tab goes to the next thing that is."
 
     def click(self, at: Point) -> None:
-        """A click on the board overrules an open menu, and keeps the unit in hand."""
+        """Act on a clicked tile. An open menu closes, and the selected unit stays selected."""
         if self.unit and self.unit.phase is not READY:  # only its facing was left to choose
-            self._take(None)
+            self._select(None)
         self.menu, self.cursor = None, at
         self.confirm()
 
     def build(self) -> None:
-        sites = [each.at for each in self.view.structures if self._is_site(each.at)]
-        self._take(None)
+        sites = [each.at for each in self.view.structures if self._is_build_site(each.at)]
+        self._select(None)
         if sites:
             self.cursor = self.cursor if self.cursor in sites else sites[0]
             self.menu = build_menu(self.view, self.cursor, self._rulebook)
@@ -138,7 +146,7 @@ class Orders:
         self._play(Action("cancel", unit.at))
 
     def toggle_danger(self) -> None:
-        self.shows_danger, self._studied = not self.shows_danger, None
+        self.shows_danger, self._inspected = not self.shows_danger, None
         if not self.shows_danger:
             self.notice = ""
         elif self.view.enemy_units:
@@ -167,12 +175,16 @@ class Orders:
 
     @property
     def overlay(self) -> Overlay:
+        """The cursor and highlights to draw on the board."""
         view, unit = self.view, self.unit
         active = active_units(view)
         spent = {each.at for each in view.own_units if each not in active}
-        threats = view.threats() if self.shows_danger or self._studied else {}
+        threats = view.threats() if self.shows_danger or self._inspected else {}
         danger = {
-            at for enemy, tiles in threats.items() if self._studied in (None, enemy) for at in tiles
+            at
+            for enemy, tiles in threats.items()
+            if self._inspected in (None, enemy)
+            for at in tiles
         }
         if self.menu:
             last = next(reversed(self.menu.choice.actions), Action(""))
@@ -187,11 +199,12 @@ class Orders:
         return Overlay(
             cursor=cursor, chosen=stand, reach=reach, targets=aimed & enemies,
             helped=aimed - enemies - stand, danger=danger, spent=spent,
-            perilous=view.route_hazards(unit) if unit and reach else (),
+            hazardous=view.route_hazards(unit) if unit and reach else (),
         )  # fmt: skip
 
     @property
     def hint(self) -> str:
+        """The line under the board, which says what can be done next."""
         view, unit = self.view, self.unit
         there, enter = view.unit_at(self.cursor), "Enter or a click"
         if self.menu:
@@ -200,8 +213,8 @@ class Orders:
             aimed = best_first(unit, [each for each in self._options if each.target == there])
             if there and aimed and aimed[0].forecast:
                 return f"{'. '.join(forecast_lines(aimed[0].forecast))}. {enter} to attack."
-            if perils := view.route_hazards(unit).get(self.cursor):
-                return f"{peril_line(unit, perils)} {enter} goes anyway."
+            if hazards := view.route_hazards(unit).get(self.cursor):
+                return f"{hazard_line(unit, hazards)} {enter} goes anyway."
             if there == unit and "seize" in view.masks(unit):
                 return "Enter again to seize this structure. Or pick a + tile to move to."
             return (
@@ -212,36 +225,37 @@ class Orders:
             return f"{enter} picks this unit up and shows where it can go. w makes it wait."
         if there and view.is_enemy(there.owner):
             return f"{enter} shows the tiles that this enemy could hit next turn."
-        if self._is_site(self.cursor) and view.builds():
+        if self._is_build_site(self.cursor) and view.builds():
             return f"{enter} opens the list of units that you can buy here."
-        if self._stops():
+        if self._tab_stops():
             return "Tab goes to the next unit or Building that you can use. e ends the turn."
         return "Nothing more to do. Press e to end the turn."
 
-    def _stops(self) -> list[Point]:
+    def _tab_stops(self) -> list[Point]:
         sites = sorted({at for tiles in self.view.builds().values() for at in tiles})
         return [*(unit.at for unit in active_units(self.view)), *sites]
 
-    def _is_site(self, at: Point) -> bool:
+    def _is_build_site(self, at: Point) -> bool:
         view = self.view
         own = (each for each in view.structures if each.owner == view.seat)
         return not view.unit_at(at) and any((s.at, s.kind) == (at, BUILDING) for s in own)
 
-    def _take(self, unit: Unit | None) -> None:
-        self.unit, self.menu, self._studied, self.notice = unit, None, None, ""
+    def _select(self, unit: Unit | None) -> None:
+        self.unit, self.menu, self._inspected, self.notice = unit, None, None, ""
         self._options = self.view.options(unit) if unit else []
 
     def _pick(self, unit: Unit) -> None:
+        """Respond to a unit being chosen: select an own one, or show an enemy's threat."""
         view = self.view
         if view.is_enemy(unit.owner):
-            self._studied = None if self._studied == unit else unit
+            self._inspected = None if self._inspected == unit else unit
         elif unit.phase is not READY and "face" in view.masks(unit):
-            self._take(unit)
+            self._select(unit)
             self.menu = facing_menu(unit, self._rulebook)
         elif not view.masks(unit) and (refusal := view.check(Action("wait", unit.at))):
             self.notice = _explain(refusal)
         else:
-            self._take(unit)
+            self._select(unit)
             self.cursor = unit.at
             if not view.destinations(unit):
                 self.menu = action_menu(view, unit, self._options, self._rulebook)
@@ -253,7 +267,10 @@ class Orders:
             self._play(*menu.choice.actions)
 
     def _play(self, *actions: Action) -> None:
-        """A move that turns up an enemy drops what was to follow, so the person can think again."""
+        """Play actions in order, and update the selection and the notice.
+
+        If a move turns up an enemy, the rest are dropped, so that the person can think again.
+        """
         actor = self.view.unit_at(actions[0].source) if actions[0].source else None
         surprise = None
         for action in actions:
@@ -266,7 +283,7 @@ class Orders:
             fallen = any(isinstance(e, Died) and actor and e.unit == actor.ref for e in events)
             if surprise or fallen:
                 break
-        self._take(None)
+        self._select(None)
         view = self.view
         if unit := next((u for u in view.own_units if actor and u.ref == actor.ref), None):
             self.cursor = unit.at

@@ -1,4 +1,4 @@
-"""The lines around the board in a game: who and when, what a model is doing, and the lists."""
+"""The texts around the board in a game: the status line, a model's progress, menus and the log."""
 
 from collections.abc import Iterable, Sequence
 
@@ -19,6 +19,7 @@ _NAME_CHARACTERS = 14
 
 
 def badge(seat: int, names: Sequence[str]) -> Text:
+    """A player's seat and name, in the seat's colour."""
     name = Text(names[seat - 1])
     name.truncate(_NAME_CHARACTERS, overflow="ellipsis")
     return Text.assemble(f" P{seat} ", name, " ", style=seat_style(seat))
@@ -30,6 +31,7 @@ def turn_of(state: State) -> str:
 
 
 def standing(view: View, names: Sequence[str], adjudication: Adjudication) -> Text:
+    """The status line: the player, the turn, gold, income and score."""
     score = adjudication.score(view.position, view.seat)
     return Text.assemble(
         badge(view.seat, names),
@@ -40,6 +42,7 @@ def standing(view: View, names: Sequence[str], adjudication: Adjudication) -> Te
 
 
 def thinking(meter: Meter) -> str:
+    """A spinner and a timer for the player who is thinking, or "" if nobody is."""
     if not meter.thinker:
         return ""
     minutes, seconds = divmod(int(meter.seconds), 60)
@@ -56,6 +59,7 @@ def menu_lines(menu: Menu) -> list[Text]:
 
 
 def log(glimpses: Iterable[Glimpse], names: Sequence[str]) -> Text:
+    """The events that a player has seen, a line each, with those of its own units dimmed."""
     lines = []
     for events, view in glimpses:
         scene = Scene.of(view)

@@ -24,7 +24,7 @@ from llm_arena.text import capital, plain
 from tactics_engine.grid import Point
 from tactics_engine.view import view_of
 
-_PACE = 0.5
+_SECONDS_A_STEP = 0.5
 _SIDE_CHARACTERS = 4_000  # more would slow every step; the prompt screen has the whole text
 _KEYS = [
     "Left, right       one step",
@@ -40,6 +40,8 @@ _KEYS = [
 
 
 class ReplayApp(ArenaApp):
+    """The app of `llm-arena replay`, which shows one ReplayScreen."""
+
     def __init__(self, review: Review) -> None:
         super().__init__()
         self._review = review
@@ -49,6 +51,8 @@ class ReplayApp(ArenaApp):
 
 
 class ReplayScreen(Screen[None]):
+    """Shows a game step by step, on the true board or in one player's view."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left", "step(-1)", show=False),
         Binding("right", "step(1)", "Step", key_display="←→"),
@@ -94,7 +98,7 @@ class ReplayScreen(Screen[None]):
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
-        self.set_interval(_PACE, self._play_on)
+        self.set_interval(_SECONDS_A_STEP, self._autoplay)
         self._draw()
 
     def action_go(self, step: int) -> None:
@@ -164,11 +168,12 @@ class ReplayScreen(Screen[None]):
         self.app.push_screen(Reader(guide.help_pages(self._rulebook, _KEYS)))
 
     def _seek(self, way: int, wanted: Callable[[int], bool]) -> int | None:
+        """Pause, and find the next wanted step forwards (`way` 1) or backwards (-1)."""
         self._playing = False
         end = len(self._review.moments) if way > 0 else 0
         return next(filter(wanted, range(self._step + way, end, way)), None)
 
-    def _play_on(self) -> None:
+    def _autoplay(self) -> None:
         self._playing &= self._moment is not self._review.moments[-1]
         if self._playing:
             self.action_go(self._step + 1)
@@ -180,9 +185,9 @@ class ReplayScreen(Screen[None]):
         if ends and not self._cursor:
             self._followed = ends[-1]
         self.query_one(Board).show(scene, Overlay(cursor=self._cursor, chosen=ends), self._followed)
-        eyes = f"player {self._viewer}'s view" if self._viewer else "the true board"
+        viewpoint = f"player {self._viewer}'s view" if self._viewer else "the true board"
         position = f" Step {self._step}/{len(review.moments) - 1}  Turn {moment.turn + 1} "
-        status = Text.assemble(position, panels.badge(moment.seat, review.names), f"  {eyes}")
+        status = Text.assemble(position, panels.badge(moment.seat, review.names), f"  {viewpoint}")
         self.query_one("#standing", Static).update(status)
         self.query_one("#details", Static).update(self._details(scene))
         if notice:

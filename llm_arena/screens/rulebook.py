@@ -32,10 +32,12 @@ class Section(NamedTuple):
 
 
 class Rulebook:
-    """The rules of one game, as one seat is told them. Each part is rendered once."""
+    """The rules of one game, as one seat is told them. Each part is rendered once.
+
+    `adjudication` can be left out by a caller that does not show the block `winning`.
+    """
 
     def __init__(self, view: View, adjudication: Adjudication | None = None) -> None:
-        """`adjudication` matters only to the block `winning`."""
         self.rules, self._view = view.rules, view
         self._prompter = Prompter(load_pack(DEFAULT_PACK), None, adjudication or Adjudication())
         self._blocks: dict[str, Section] = {}
