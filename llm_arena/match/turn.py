@@ -99,15 +99,15 @@ def _is_luck(event: ev.Event, rules: Ruleset) -> bool:
     return isinstance(event, ev.TookTest) or (isinstance(event, ev.Attacked) and bool(rules.roller))
 
 
-class _Hopes:
-    """Dice that fall as a plan may assume: the hardest blow, and then no mishap and no evade."""
+class _BestCaseDice:
+    """Dice that fall as a plan may assume: the most damage, and then no mishap and no evade."""
 
     def __init__(self, rules: Ruleset, action: Action) -> None:
-        self._blow_to_come = rules.roller is not None and action.kind in ("attack", "defend")
+        self._damage_roll_next = rules.roller is not None and action.kind in ("attack", "defend")
 
     def roll(self, chances: Sequence[Fraction]) -> int:
-        is_blow, self._blow_to_come = self._blow_to_come, False
-        return len(chances) - 1 if is_blow else 0
+        is_damage_roll, self._damage_roll_next = self._damage_roll_next, False
+        return len(chances) - 1 if is_damage_roll else 0
 
 
 class _Batch:
@@ -183,7 +183,7 @@ class _Batch:
             return False
         action, position = to_action(self._expected, call), self._expected.position
         if isinstance(action, Action) and call.tool not in ("end_turn", "resign"):
-            apply(position, action, _Hopes(position.rules, action))
+            apply(position, action, _BestCaseDice(position.rules, action))
             # Killing the last known enemy ends the imagined game, but not the real one.
             position.result, position.eliminated = None, self.seat.view.position.eliminated
         return isinstance(action, Action)
