@@ -4,7 +4,9 @@ python -m benchmarks.concurrency [--replies whole-turns|single-calls] [--against
 """
 
 import argparse
+import compileall
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -17,7 +19,9 @@ import psutil
 
 from benchmarks.slow_server import DELAY
 from llm_arena.ratings.gather import gather
-from llm_arena.runs.setup import DEFAULT_MAX_TURNS
+from llm_arena.runs.config import DEFAULT_MAX_TURNS
+
+ROOT = Path(__file__).parents[1]
 
 
 @contextmanager
@@ -28,18 +32,50 @@ def slow_server() -> Iterator[str]:
         yield f"http://127.0.0.1:{int(server.stdout.readline())}/v1"
 
 
-def watch(command: list[str]) -> tuple[float, dict[int, float], int]:
-    """The seconds, each process's CPU seconds (the driver first), and their peak summed memory."""
+def watch(command: list[str], source: Path) -> tuple[float, dict[int, float], int]:
+    """The seconds, each process's CPU seconds (the first's first), and their peak summed memory."""
     began, peak, cpu = time.monotonic(), 0, dict[int, float]()
-    driver = psutil.Popen(command, stdout=subprocess.DEVNULL)
-    while driver.poll() is None:
+    paths = os.pathsep.join(map(str, [source, source / "engine"]))
+    first = psutil.Popen(
+        command, stdout=subprocess.DEVNULL, cwd=source, env=os.environ | {"PYTHONPATH": paths}
+    )
+    while first.poll() is None:
         with suppress(psutil.Error):
-            family = [driver, *driver.children(recursive=True)]
+            family = [first, *first.children(recursive=True)]
             peak = max(peak, sum(each.memory_info().rss for each in family))
             cpu |= {each.pid: sum(each.cpu_times()[:2]) for each in family}
         time.sleep(0.25)
-    assert driver.returncode == 0
+    assert first.returncode == 0
     return time.monotonic() - began, cpu, peak
+
+
+def check_out(revision: str, folder: Path) -> Path:
+    folder.mkdir()
+    archive = subprocess.run(
+        ["git", "archive", revision], cwd=ROOT, check=True, capture_output=True
+    )
+    subprocess.run(["tar", "x"], cwd=folder, input=archive.stdout, check=True)
+    (folder / "prompts").rename(folder / "llm_arena_prompts")
+    return folder
+
+
+def measure(file: Path, source: Path) -> str:
+    for package in ("llm_arena", "engine"):  # as installing would
+        compileall.compile_dir(source / package, quiet=1)
+    with tempfile.TemporaryDirectory() as run:
+        command = [sys.executable, "-m", "llm_arena", "tournament", str(file), "--out", run]
+        seconds, cpu, peak = watch(command, source)
+        games = [game.summary for game in gather([Path(run)])[0].games]
+    requests = [sum(tally.requests for tally in game.tallies) for game in games]
+    calls = sum(tally.calls for game in games for tally in game.tallies if tally.requests)
+    first, *workers = (1000 * each / sum(requests) for each in cpu.values())
+    longest = max(requests) * DELAY
+    return (
+        f"{len(games)} games, {sum(requests):,} requests, {calls / sum(requests):.1f} calls each\n"
+        f"{seconds:.1f} s, or {seconds / longest:.2f} times the longest game's wait, "
+        f"{longest:.0f} s\n{peak / 1e6:.0f} MB at the peak, in {len(cpu)} processes\n"
+        f"CPU a request: {first + sum(workers):.1f} ms, {first:.1f} of it in the first process"
+    )
 
 
 def main() -> None:
@@ -48,29 +84,19 @@ def main() -> None:
     parser.add_argument("--against", choices=["model", "bot"], default="model")
     parser.add_argument("--games", type=int, default=200)
     parser.add_argument("--max-turns", type=int, default=DEFAULT_MAX_TURNS)
+    parser.add_argument("--beside", metavar="REVISION", help="measure that commit's code too")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, slow_server() as url:
         scripted = [f"chat:{options.replies},base_url={url},name={name}" for name in "ab"]
         players = scripted if options.against == "model" else [scripted[0], "bot:greedy"]
-        file, run = Path(folder, "many.toml"), Path(folder, "run")
+        file = Path(folder, "many.toml")
         file.write_text(
             f"players = {json.dumps(players)}\nseeds = {options.games // 2}\n"
             f"max_turns = {options.max_turns}\nconcurrency = {options.games}\n"
         )
-        seconds, cpu, peak = watch(
-            [sys.executable, "-m", "llm_arena", "tournament", str(file), "--out", str(run)]
-        )
-        games = [game.summary for game in gather([run])[0].games]
-    requests = [sum(tally.requests for tally in game.tallies) for game in games]
-    calls = sum(tally.calls for game in games for tally in game.tallies if tally.requests)
-    driver, *workers = (1000 * each / sum(requests) for each in cpu.values())
-    longest = max(requests) * DELAY
-    print(
-        f"{len(games)} games, {sum(requests):,} requests, {calls / sum(requests):.1f} calls each\n"
-        f"{seconds:.0f} s, or {seconds / longest:.2f} times the longest game's wait, "
-        f"{longest:.0f} s\n{peak / 1e6:.0f} MB at the peak, in {len(cpu)} processes\n"
-        f"CPU a request: {driver:.1f} ms in the driver, {sum(workers):.1f} ms in workers"
-    )
+        print(measure(file, ROOT), flush=True)
+        if revision := options.beside:
+            print(f"\nAt {revision}: {measure(file, check_out(revision, Path(folder, 'source')))}")
 
 
 if __name__ == "__main__":

@@ -22,8 +22,8 @@ from llm_arena.match.calls import can_act
 from llm_arena.match.outcome import Adjudication, decide
 from llm_arena.players.bots import BOTS, Strategy, bot_stream
 from llm_arena.players.bots.master import Master
+from llm_arena.runs.config import set_up
 from llm_arena.runs.maps_and_rules import GENERATED
-from llm_arena.runs.setup import set_up
 from llm_arena.schedule.settings import UNTUNED_SEED
 from tactics_engine import Action, SeededDice, State, View, apply
 from tactics_engine.actions import END_TURN

@@ -3,6 +3,7 @@
 python -m benchmarks.leaderboard [--entrants N]
 
 The runs have a real plan and a result file for each game, but the results are drawn at random.
+Each transcript is filler, which is read only for its digest.
 """
 
 import argparse
@@ -16,28 +17,29 @@ from collections import Counter
 from pathlib import Path
 from random import Random
 
-from llm_arena.ratings.summary import Summariser, write_summary
 from llm_arena.records.folder import GAMES
-from llm_arena.runs.tally import Tally
-from llm_arena.schedule.drawing_up import draw_up
-from llm_arena.schedule.fixtures import fixtures, header_for
-from llm_arena.schedule.plan import write_plan
+from llm_arena.records.summary import Summariser, write_result
+from llm_arena.records.tally import Tally
+from llm_arena.records.transcript import TRANSCRIPT
+from llm_arena.schedule.build_plan import build_plan
+from llm_arena.schedule.plan import header_for, scheduled_games, write_plan
 from llm_arena.schedule.settings import read_settings
 
 RUNS = 3
 
 
-def invent_run(folder: Path, entrants: int, games: int) -> int:
+def invent_run(folder: Path, entrants: int, games: int, transcript_bytes: int) -> int:
     players = ["bot:greedy", *(f"chat:m{n},price_in=1,price_out=4" for n in range(entrants - 1))]
     seeds = -(-games // (entrants * (entrants - 1)))
-    plan = draw_up(read_settings({"players": players, "seeds": seeds}, ""), "invented", folder)
+    plan = build_plan(read_settings({"players": players, "seeds": seeds}, ""), "invented", folder)
     plan.stages[0].blocks = seeds
     folder.mkdir()
     write_plan(folder, plan)
-    schedule, random = fixtures(plan, plan.stages[0]), Random(0)
+    schedule, random = scheduled_games(plan, plan.stages[0]), Random(0)
     blank = Summariser(header_for(plan, schedule[0])).summary()
     entered = [each.model_copy(update={"templates": {}}) for each in plan.entrants]
     tally = Tally(requests=60, calls=300, cost=0.3, faults=Counter(illegal=4), served=["scripted"])
+    filler = "x" * transcript_bytes + "\n"
     for game in schedule:
         first, second = game.seating
         winner = 1 if random.random() < 1 / (1 + 10 ** ((second - first) / entrants)) else 2
@@ -48,7 +50,8 @@ def invent_run(folder: Path, entrants: int, games: int) -> int:
             "play": game.name, "players": [entered[first], entered[second]], "tallies": [tally] * 2,
         }  # fmt: skip
         (folder / GAMES / game.name).mkdir(parents=True)
-        write_summary(folder / GAMES / game.name, blank.model_copy(update=facts))
+        (folder / GAMES / game.name / TRANSCRIPT).write_text(filler)
+        write_result(folder / GAMES / game.name, blank.model_copy(update=facts))
     return len(schedule)
 
 
@@ -65,11 +68,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--entrants", type=int, default=20)
     parser.add_argument("--games", type=int, nargs="+", default=[1000, 10_000, 100_000])
+    parser.add_argument("--bytes", type=int, default=10_000, help="of each transcript")
     options = parser.parse_args()
     before = None
     for wanted in options.games:
         with tempfile.TemporaryDirectory() as parent:
-            games = invent_run(Path(parent, "run"), options.entrants, wanted)
+            games = invent_run(Path(parent, "run"), options.entrants, wanted, options.bytes)
             taken = statistics.median(seconds(Path(parent, "run"), games) for _ in range(RUNS))
         growth = f", {taken / before:.1f} times the last" if before else ""
         print(f"{games:,} games: {taken:.1f} s{growth}", flush=True)

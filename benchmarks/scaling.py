@@ -17,8 +17,8 @@ from llm_arena.export.exporting import export
 from llm_arena.export.rows import Selection
 from llm_arena.prompting.folders import load_pack
 from llm_arena.prompting.packs import DEFAULT_PACK
-from llm_arena.records.journal import TRANSCRIPT
 from llm_arena.records.replay import PAGE
+from llm_arena.records.transcript import TRANSCRIPT
 from llm_arena.review.loading import load_review
 from llm_arena.web.page import write_page
 from tactics_engine import generate_map

@@ -16,19 +16,8 @@ _BRAINS = {"whole-turns": script.batching, "single-calls": script.one_at_a_time}
 
 def answer(request: bytes) -> bytes:
     body = json.loads(request)
-    messages = body["messages"]
-    replies = sum(message["role"] == "assistant" for message in messages)
-    calls = [
-        {
-            "id": f"call{replies}x{number}",
-            "type": "function",
-            "function": {"name": name, "arguments": json.dumps(arguments)},
-        }
-        for number, (name, arguments) in enumerate(
-            _BRAINS[body["model"]](messages[1]["content"], replies)
-        )
-    ]
-    message = {"role": "assistant", "content": None, "tool_calls": calls}
+    message = script.message(body["messages"], _BRAINS[body["model"]])
+    calls = message["tool_calls"]
     return json.dumps({
         "model": body["model"],
         "choices": [{"index": 0, "message": message, "finish_reason": "tool_calls"}],

@@ -2,38 +2,30 @@
 
     python -m benchmarks.tokens FOLDER_OF_UPSTREAM_REPLAYS
 
-Tokens are `o200k_base`. For whole games, each recorded game is played again through the real match
-loop, with its recorded actions standing in for a model's calls.
+Tokens are `o200k_base`. For whole games, each recorded game is played again through the real turn
+protocol, with its recorded actions standing in for a model's calls.
 """
 
-import asyncio
 import json
 import sys
-import tempfile
 from collections import deque
 from dataclasses import dataclass, field
 from functools import lru_cache
-from io import FileIO
 from pathlib import Path
 from statistics import mean
 
 from llm_arena.conversation import Reply, Request, ToolCall
+from llm_arena.game_env import GameEnv
 from llm_arena.match.calls import to_call
-from llm_arena.match.limits import Limits
-from llm_arena.match.orchestrator import play_game
+from llm_arena.match.game import news
 from llm_arena.match.outcome import Adjudication
-from llm_arena.match.table import Table
-from llm_arena.players.budget import Budget
-from llm_arena.players.line import Line
-from llm_arena.players.model import ModelPlayer
+from llm_arena.match.turn import Limits
 from llm_arena.prompting import tokens
 from llm_arena.prompting.folders import load_pack
 from llm_arena.prompting.packs import DEFAULT_PACK
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.providers import chat_format
-from llm_arena.providers.base import Settings
-from llm_arena.records.journal import Appender, Journal
-from llm_arena.runs.positions import Recording
+from llm_arena.records.replay import Replay, read_replay
 from tactics_engine import Game, View
 from tactics_engine.dice import LoadedDice
 
@@ -47,28 +39,33 @@ def prefix_tokens(prompter: Prompter, view: View) -> int:
     return count_tokens(json.dumps(body))
 
 
-def turn_tokens(recording: Recording) -> list[tuple[int, int]]:
-    """Ours and upstream's, for each turn of a game."""
-    return [
-        (count_tokens(recording.turn_message(game)), theirs)
-        for action, game in zip(recording.data["actions"], recording.games(), strict=False)
-        if (theirs := action["before"].get("upstream_prompt_tokens"))
-    ]
+def prompter_for(replay: Replay) -> Prompter:
+    return Prompter(load_pack(DEFAULT_PACK), Limits(), replay.adjudication)
+
+
+def turn_tokens(replay: Replay) -> list[tuple[int, int]]:
+    """Our tokens and upstream's, for each turn of a game."""
+    prompter, counts = prompter_for(replay), []
+    for action, game in zip(replay.data["actions"], replay.positions(), strict=False):
+        if theirs := action["before"].get("upstream_prompt_tokens"):
+            seat = game.state.mover
+            message = prompter.turn(game.view(seat), news(game, seat, forced_by={}))
+            counts.append((count_tokens(message), theirs))
+    return counts
 
 
 @dataclass
 class Meter:
-    """A provider that repeats recorded calls and counts the input, with a perfect prefix cache."""
+    """Repeats one seat's recorded calls and counts the input, with a perfect prefix cache."""
 
     turns: dict[int, deque[ToolCall]]
-    table: Table
     batching: bool
     requests: int = 0
     tokens: int = 0
     cached: int = 0
     _previous: list[str] = field(default_factory=list)
 
-    async def send(self, request: Request) -> Reply:
+    def answer(self, request: Request, turn: int) -> Reply:
         parts = [json.dumps(chat_format.tools(request.tools))]
         parts += map(json.dumps, chat_format.messages(request))
         shared = True
@@ -78,49 +75,48 @@ class Meter:
             self.cached += count_tokens(part) * shared
         self._previous = parts
         self.requests += 1
-        waiting = self.turns[self.table.game.state.turn]
+        waiting = self.turns[turn]
         calls = [waiting.popleft() for _ in range(len(waiting) if self.batching else 1)]
         message: dict[str, object] = {"content": None, "tool_calls": [{} for _ in calls]}
         return Reply(calls=tuple(calls), raw={"choices": [{"message": message}]})
 
-    async def close(self) -> None:
-        pass
 
-
-def meter_game(recording: Recording, batching: bool) -> list[Meter]:
-    (played,) = deque(recording.games(), maxlen=1)
-    rolls = LoadedDice(roll for step in played.steps for roll in step.rolls)
-    with tempfile.TemporaryDirectory() as folder, FileIO(Path(folder, "journal"), "w") as file:
-        table = Table(played.start, rolls, Journal(Appender(file)))
-        meters = [Meter({}, table, batching) for _ in played.state.seats]
-        again = Game(played.start)
-        for index, step in enumerate(played.steps):
-            call = to_call(again.view(step.seat), step.action)
-            waiting = meters[step.seat - 1].turns.setdefault(step.turn, deque())
-            waiting.append(call.model_copy(update={"id": f"call{index:05}"}))
-            again.play(step.action, LoadedDice(step.rolls))
-        lines = [Line("meter", meter, Settings(), None, Budget(None)) for meter in meters]
-        players = [ModelPlayer(recording.prompter, line) for line in lines]
-        asyncio.run(play_game(table, players, Limits(), Adjudication()))
-    assert table.game.state == played.state, f"{recording.path} did not play out as recorded"
+def meter_game(replay: Replay, batching: bool) -> list[Meter]:
+    (played,) = deque(replay.positions(), maxlen=1)
+    meters, again = [Meter({}, batching) for _ in played.state.seats], Game(played.start)
+    for index, step in enumerate(played.steps):
+        call = to_call(again.view(step.seat), step.action)
+        waiting = meters[step.seat - 1].turns.setdefault(step.turn, deque())
+        waiting.append(call.model_copy(update={"id": f"call{index:05}"}))
+        again.play(step.action, LoadedDice(step.rolls))
+    env = GameEnv(
+        played.start,
+        LoadedDice(roll for step in played.steps for roll in step.rolls),
+        lambda entry: None,
+        limits=Limits(),
+        adjudication=Adjudication(),
+        prompters=dict.fromkeys(played.state.seats, prompter_for(replay)),
+    )
+    while seat := env.advance():
+        env.step(meters[seat.number - 1].answer(env.request, env.game.state.turn))
+    assert env.game.state == played.state, f"{replay.path} did not play out as recorded"
     return meters
 
 
 def main(folder: Path) -> None:
-    pack = load_pack(DEFAULT_PACK)
-    recordings = [Recording(path, pack) for path in sorted(folder.glob("*.json"))]
-    if not recordings:
+    replays = [read_replay(path) for path in sorted(folder.glob("*.json"))]
+    if not replays:
         sys.exit(f"No replays are in {folder}.")
-    turns = [pair for recording in recordings for pair in turn_tokens(recording)]
+    turns = [pair for replay in replays for pair in turn_tokens(replay)]
     ours, theirs = (mean(column) for column in zip(*turns, strict=True))
     print(f"Turn message, mean of {len(turns):,} turns: {ours:,.0f} tokens")
     print(f"Upstream's on the same positions: {theirs:,.0f} ({theirs / ours:.2f} x ours)")
-    prefix = max(prefix_tokens(r.prompter, r.game_before(0).view(1)) for r in recordings)
+    prefix = max(prefix_tokens(prompter_for(r), r.game_before(0).view(1)) for r in replays)
     print(f"System prompt and tools: {prefix:,} tokens")
-    print(f"\nOne player's whole game, mean of {len(recordings)} games and both seats")
+    print(f"\nOne player's whole game, mean of {len(replays)} games and both seats")
     print(f"{'':<16}{'requests':>9}{'a turn':>8}{'input':>12}{'cached':>12}{'not cached':>12}")
     for label, batching in (("whole turns", True), ("a call a reply", False)):
-        meters = [meter for each in recordings for meter in meter_game(each, batching)]
+        meters = [meter for each in replays for meter in meter_game(each, batching)]
         requests = mean(meter.requests for meter in meters)
         tokens, cached = mean(m.tokens for m in meters), mean(m.cached for m in meters)
         per_turn = requests * len(meters) / len(turns)

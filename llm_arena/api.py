@@ -1,32 +1,94 @@
-"""Tournaments and leaderboards from Python."""
+"""Matches, tournaments, leaderboards and verifying, from Python."""
 
-from collections.abc import Sequence
-from os import PathLike, fspath
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from os import fspath
 from pathlib import Path
+from typing import Annotated, Any
 
-from llm_arena.players.own import OwnPlayer
+from pydantic import InstanceOf
+
+from llm_arena.arguments import FilePath, Flag, NameOrFile, Number, Text, WholeNumber, validated
+from llm_arena.errors import InputError
+from llm_arena.players.scripts import OwnPlayer
 from llm_arena.ratings.board import Leaderboard
 from llm_arena.ratings.gather import gather
-from llm_arena.runs.arguments import checked
+from llm_arena.records.checks import Verified
 from llm_arena.runs.blocking import run_blocking
-from llm_arena.tournament.preparing import Source, prepare, prepare_resume
-from llm_arena.tournament.runner import run
-from llm_arena.tournament.tracking import TournamentResult
+from llm_arena.runs.config import set_up
+from llm_arena.runs.session import MatchResult, MatchSession, begin, reopen
+from llm_arena.tournament.prepare import prepare, prepare_resume
+from llm_arena.tournament.run import TournamentResult, run
+from llm_arena.verification import verify_record
+
+Players = Annotated[
+    Sequence[str | InstanceOf[OwnPlayer]], 'a list of players, such as "bot:greedy" or an OwnPlayer'
+]
 
 
-@checked
-def run_tournament(
-    source: Source,
+@validated
+def play_match(
+    players: Players,
     *,
-    out: str | PathLike[str] | None = None,
-    add: Sequence[str | OwnPlayer] = (),
-    bots_only: bool = False,
-    budget: float | None = None,
-    rules: str | PathLike[str] | None = None,
-    concurrency: int | None = None,
-    workers: int | None = None,
-    cluster: str | None = None,
-    yes: bool = False,
+    map: NameOrFile | None = None,
+    seed: WholeNumber | None = None,
+    fog: Flag | None = None,
+    max_turns: WholeNumber | None = None,
+    rules: NameOrFile | None = None,
+    teams: Text | None = None,
+    budget: Number | None = None,
+    start_from: FilePath | None = None,
+    at: WholeNumber | None = None,
+    out: FilePath | None = None,
+) -> MatchResult:
+    """Play one game and record it. The arguments and defaults are those of `llm-arena match`.
+
+    Bad input raises InputError before anything is spent. A game that cannot go on comes back with
+    the status "paused". Ctrl-C pauses it too, and then raises KeyboardInterrupt as usual.
+    """
+    header = set_up(
+        players, map=map, seed=seed, fog=fog, max_turns=max_turns, rules=rules, teams=teams,
+        budget=budget, start_from=start_from, at=at,
+    )  # fmt: skip
+    return run_blocking(_unattended(begin(header, None if out is None else Path(out), players)))
+
+
+@validated
+def resume_match(
+    folder: FilePath,
+    *,
+    players: Players = (),
+    budget: Number | None = None,
+    timeout: Number | None = None,
+) -> MatchResult:
+    """Continue a match. Records hold no code, so pass any `players` of your own again.
+
+    `budget` replaces the cap on the match's whole cost.
+    """
+    opened = reopen(Path(folder), players=players, budget=budget, timeout=timeout)
+    return run_blocking(_unattended(opened))
+
+
+async def _unattended(opened: AbstractAsyncContextManager[MatchSession]) -> MatchResult:
+    async with opened as session:
+        if session.header.has_guests and not session.over:
+            raise InputError("People and MCP agents play through the llm-arena command.")
+        return await session.play()
+
+
+@validated
+def run_tournament(
+    source: Annotated[FilePath | Mapping[str, Any], "a path or a dictionary"],
+    *,
+    out: FilePath | None = None,
+    add: Players = (),
+    bots_only: Flag = False,
+    budget: Number | None = None,
+    rules: NameOrFile | None = None,
+    concurrency: WholeNumber | None = None,
+    workers: WholeNumber | None = None,
+    cluster: Text | None = None,
+    yes: Flag = False,
 ) -> TournamentResult:
     """Play a tournament. The arguments are those of `llm-arena tournament`.
 
@@ -36,34 +98,42 @@ def run_tournament(
     """
     folder = None if out is None else Path(out)
     chosen = None if rules is None else fspath(rules)
-    prepared = prepare(
-        source, out=folder, add=add, bots_only=bots_only, budget=budget, rules=chosen
-    )
-    prepared.set_pace(concurrency, workers)
-    return run_blocking(run(prepared, confirm=lambda question: yes, cluster=cluster))
+    setup = prepare(source, out=folder, add=add, bots_only=bots_only, budget=budget, rules=chosen)
+    setup.set_pace(concurrency, workers)
+    return run_blocking(run(setup, confirm=lambda question: yes, cluster=cluster))
 
 
-@checked
+@validated
 def resume_tournament(
-    folder: str | PathLike[str],
+    folder: FilePath,
     *,
-    players: Sequence[OwnPlayer] = (),
-    budget: float | None = None,
-    timeout: float | None = None,
-    concurrency: int | None = None,
-    workers: int | None = None,
-    cluster: str | None = None,
-    yes: bool = False,
+    players: Players = (),
+    budget: Number | None = None,
+    timeout: Number | None = None,
+    concurrency: WholeNumber | None = None,
+    workers: WholeNumber | None = None,
+    cluster: Text | None = None,
+    yes: Flag = False,
 ) -> TournamentResult:
     """Continue a tournament. Records hold no code, so pass any `players` of your own again."""
-    prepared = prepare_resume(Path(folder), budget=budget, timeout=timeout, own=players)
-    prepared.set_pace(concurrency, workers)
-    return run_blocking(run(prepared, confirm=lambda question: yes, cluster=cluster))
+    setup = prepare_resume(Path(folder), budget=budget, timeout=timeout, own=players)
+    setup.set_pace(concurrency, workers)
+    return run_blocking(run(setup, confirm=lambda question: yes, cluster=cluster))
 
 
-@checked
-def leaderboard(*folders: str | PathLike[str], pool: bool = False) -> Leaderboard:
+@validated
+def leaderboard(*folders: FilePath, pool: Flag = False) -> Leaderboard:
     """Rate the games under the folders. `pool` rates those of different fingerprints together."""
     from llm_arena.ratings.assemble import assemble  # NumPy and SciPy are needed only now
 
     return assemble(gather([Path(folder) for folder in folders]), pool=pool)
+
+
+@validated
+def verify(path: FilePath, *, bots: Flag = False) -> Verified:
+    """Check a replay (ours or upstream's), a transcript, a match, a tournament or a site.
+
+    With `bots`, each bot thinks again, and must choose its recorded actions. Raises MismatchError
+    at the first difference, and InputError if the path is not such a record.
+    """
+    return verify_record(Path(path), bots=bots)

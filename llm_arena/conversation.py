@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, NonNegativeInt
+from pydantic import BaseModel, ConfigDict, NonNegativeFloat, NonNegativeInt
 
 # complete: the only stop on which calls run. continuing: the provider wants the request again.
 Stop = Literal["complete", "cut_off", "declined", "malformed", "context_full", "continuing"]
 
 
 class _Recorded(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
 class ToolCall(_Recorded):
@@ -25,7 +25,7 @@ class ToolCall(_Recorded):
 
 
 class Usage(_Recorded):
-    """Cached and cache-write tokens are parts of the input; reasoning is part of the output."""
+    """The tokens of one request. Cache reads and writes are input, and reasoning is output."""
 
     input_tokens: NonNegativeInt
     output_tokens: NonNegativeInt
@@ -35,14 +35,17 @@ class Usage(_Recorded):
 
 
 class Reply(_Recorded):
+    """A model's answer to one request."""
+
+    request: NonNegativeInt | None = None  # its id, if the harness sent one
     stop: Stop = "complete"
     text: str = ""
     thinking: str = ""
     calls: tuple[ToolCall, ...] = ()
     model: str | None = None  # as the server names it
     usage: Usage | None = None
-    cost: float | None = None
-    seconds: float = 0
+    cost: NonNegativeFloat | None = None
+    seconds: NonNegativeFloat = 0
     raw: dict[str, Any] | None = None  # the provider's own body, from which history is sent back
 
 
@@ -78,6 +81,8 @@ class Menu:
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
+    """All that a model is sent at once."""
+
     system: str
     tools: tuple[ToolSpec, ...]
     messages: tuple[Message, ...]

@@ -1,17 +1,40 @@
-"""The ways a command can stop short. Each message names the cause and any cure."""
+"""The ways a command can stop short. The code is for programs, and the message for people."""
+
+from enum import StrEnum, auto
+
+
+class ErrorCode(StrEnum):
+    """A pause that a provider causes has the kind of its failure for a code instead."""
+
+    BAD_INPUT = auto()
+    BAD_PACK = auto()
+    MISMATCH = auto()
+    BUDGET = auto()
+    DISK = auto()
+    INTERRUPTED = auto()
+    PLAYER_ERROR = auto()  # in a bot, or in a user's own code
+    WAITING = auto()  # for other games, which are paused
+    WORKER_LOST = auto()
+    BUG = auto()
 
 
 class ArenaError(Exception):
+    """An error whose message names the cause and any cure."""
+
+    code: str = ErrorCode.BUG
     exit_status = 2
 
 
 class InputError(ArenaError):
     """A player, map, option or file cannot be used. Nothing has been spent or overwritten."""
 
+    code = ErrorCode.BAD_INPUT
+
 
 class MismatchError(ArenaError):
     """A record differs from what playing it again gives."""
 
+    code = ErrorCode.MISMATCH
     exit_status = 1
 
 
@@ -19,6 +42,13 @@ class PausedError(ArenaError):
     """The game cannot go on now, through no player's fault. It can be resumed."""
 
     exit_status = 3
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.code, self.message = code, message
+
+    def __str__(self) -> str:
+        return self.message
 
 
 class InputWarning(UserWarning):

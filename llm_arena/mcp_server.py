@@ -13,24 +13,24 @@ from mcp.server.stdio import stdio_server
 from llm_arena.conversation import ToolCall
 from llm_arena.errors import ArenaError
 from llm_arena.match.calls import QUESTIONS
-from llm_arena.players.agent import READERS, Agent
-from llm_arena.runs.match import MatchResult, pause
-from llm_arena.runs.runner import Sitting
+from llm_arena.runs.mcp_seat import READERS, McpSeat
+from llm_arena.runs.session import MatchResult, MatchSession, pause
 
 
 async def serve(
-    sitting: Sitting, agent: Agent, on_result: Callable[[MatchResult], None]
+    session: MatchSession, seat: int, on_result: Callable[[MatchResult], None]
 ) -> MatchResult | None:
-    """Returns when the client leaves: None if it never played.
+    """Offer a seat until the client leaves. Gives None if it never played.
 
     Clients start their servers long before they use them, so the game begins with the first call.
-    They also kill them, so `on_result` hears of the result at once.
+    They also kill them, so `on_result` is given the result at once.
     """
+    session.guests[seat] = agent = McpSeat(session.env.conversations[seat])
     game: asyncio.Task[MatchResult] | None = None
 
     async def play() -> MatchResult:
         try:
-            result = await sitting.play(None)
+            result = await session.play()
         except ArenaError as error:
             agent.close(finished=False, winners=(), reason=str(error))
             raise

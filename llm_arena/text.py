@@ -1,7 +1,9 @@
 """Text and numbers for people to read."""
 
+import json
 from collections.abc import Sequence
 from fractions import Fraction
+from hashlib import sha256
 from unicodedata import category
 
 from tactics_engine.grid import Point
@@ -15,6 +17,11 @@ def plain(text: object, *, keep: str = "") -> str:
     whole = str(text)
     unusual = {c for c in set(whole) if not c.isprintable() and c not in keep + _JOINERS}
     return whole.translate({ord(c): ascii(c)[1:-1] for c in unusual if category(c) != "Zs"})
+
+
+def fingerprint(value: object) -> str:
+    """A short digest of JSON data."""
+    return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def count(number: int, noun: str) -> str:

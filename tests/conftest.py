@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from llm_arena import run_tournament
 from llm_arena.cli.main import main
-from llm_arena.providers import retry
+from llm_arena.providers import client
 from tests.support.server import Server
 
 settings.register_profile(
@@ -53,7 +53,7 @@ def server():
 
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
-    monkeypatch.setattr(retry, "FIRST_WAIT", 0.0001)
+    monkeypatch.setattr(client, "FIRST_WAIT", 0.0001)
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from llm_arena.schedule.experiments import (
 from llm_arena.schedule.settings import UNTUNED_SEED
 from llm_arena.terminal.console import console
 from llm_arena.terminal.leaderboard import show_warnings
-from llm_arena.tournament.preparing import check_new_run, prepare_plan
+from llm_arena.tournament.prepare import check_new_run, prepare_plan
 
 _Seed = Annotated[int, typer.Option(help="Another seed gives other puzzles or maps.")]
 
@@ -41,11 +41,9 @@ def puzzles(
     check_new_run(out, budget)
     entrants = told_apart(players)
     with console(stderr=True).status("Making the puzzles"):
-        prepared = prepare_plan(
-            puzzle_plan(entrants, how_many=count, seed=seed, budget=budget), out
-        )
-    prepared.set_pace(concurrency, workers)
-    start_run(prepared, dry_run=dry_run, as_json=as_json)
+        setup = prepare_plan(puzzle_plan(entrants, how_many=count, seed=seed, budget=budget), out)
+    setup.set_pace(concurrency, workers)
+    start_run(setup, dry_run=dry_run, as_json=as_json)
 
 
 def compare(
@@ -96,9 +94,9 @@ def compare(
             conditions={key: value for key, value in given.items() if value is not None},
             min_effect=min_effect,
         )  # fmt: skip
-    prepared = prepare_plan(plan, out)
+    setup = prepare_plan(plan, out)
     if are_alike(plan):
         doubt = "The two packs gave the same prompts in every situation tried. Is the edit saved?"
         show_warnings(console(stderr=True), [doubt])
-    prepared.set_pace(concurrency, workers)
-    start_run(prepared, dry_run=dry_run, as_json=as_json)
+    setup.set_pace(concurrency, workers)
+    start_run(setup, dry_run=dry_run, as_json=as_json)

@@ -12,17 +12,12 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
-from llm_arena.errors import InputError, PausedError
+from llm_arena.errors import ErrorCode, InputError, PausedError
 from llm_arena.extras import require_extra
-from llm_arena.players.agent import Agent
-from llm_arena.players.person import Person
+from llm_arena.records.header import Header
 from llm_arena.records.replay import PAGE
 from llm_arena.review.loading import load_review
-from llm_arena.runs import runner
-from llm_arena.runs.header import Header
-from llm_arena.runs.lineup import idle_agent
-from llm_arena.runs.match import NO_RESUMING, MatchResult
-from llm_arena.runs.runner import Sitting
+from llm_arena.runs.session import MatchResult, MatchSession, begin
 from llm_arena.terminal.console import console, has_keyboard, is_interactive
 from llm_arena.terminal.lines import play_by_lines
 from llm_arena.terminal.progress import Progress
@@ -33,22 +28,23 @@ from llm_arena.web.page import write_page
 
 def host_new(header: Header, out: Path | None, *, as_json: bool) -> None:
     models = [plain(each.model) for each in header.players if each.settings and each.model]
-    host(runner.begin(header, out), as_json=as_json, loading=" and ".join(models))
+    host(begin(header, out), as_json=as_json, loading=" and ".join(models))
 
 
-def host(opened: AbstractAsyncContextManager[Sitting], *, as_json: bool, loading: str = "") -> None:
+def host(
+    opened: AbstractAsyncContextManager[MatchSession], *, as_json: bool, loading: str = ""
+) -> None:
     async def attend() -> MatchResult | None:
         alerts = console(stderr=True)
         async with AsyncExitStack() as stack:
             with alerts.status(Text(f"Loading {loading}")) if loading else nullcontext():
-                sitting = await stack.enter_async_context(opened)
-            agent = next((each for each in sitting.players if isinstance(each, Agent)), None)
-            if sitting.over and not as_json and not has_keyboard():
-                agent = idle_agent(sitting.header)  # `resume` may still be in a client's settings
-            if agent:
-                return await _serve(sitting, agent)
-            result = await _play(sitting, as_json)
-        _report(result, sitting.header, None if as_json else console())
+                session = await stack.enter_async_context(opened)
+            kinds = [each.kind for each in session.header.players]
+            # A finished game is served too, since `resume` may still be in a client's settings.
+            if "mcp" in kinds and not (session.over and (as_json or has_keyboard())):
+                return await _serve(session, kinds.index("mcp") + 1)
+            result = await _play(session, as_json)
+        _report(result, session.header, None if as_json else console())
         return result
 
     result = asyncio.run(attend())
@@ -56,22 +52,21 @@ def host(opened: AbstractAsyncContextManager[Sitting], *, as_json: bool, loading
         raise typer.Exit(PausedError.exit_status)
 
 
-async def _play(sitting: Sitting, as_json: bool) -> MatchResult:
+async def _play(session: MatchSession, as_json: bool) -> MatchResult:
     _pause_on_signals()
-    people = [each for each in sitting.players if isinstance(each, Person)]
-    if not people:
+    if session.over or not session.people:
         with closing(Progress(console(), console(stderr=True), quiet=as_json)) as progress:
-            return await sitting.play(progress)
-    if sitting.header.full_screen:
+            return await session.play(progress)
+    if session.header.full_screen:
         if is_interactive():
             from llm_arena.screens.game import play_full_screen
 
-            return await play_full_screen(sitting, people)
+            return await play_full_screen(session)
         console(stderr=True).print("This is not a terminal, so the game is in line mode.")
-    return await play_by_lines(sitting, people, sys.stderr if as_json else sys.stdout)
+    return await play_by_lines(session, sys.stderr if as_json else sys.stdout)
 
 
-async def _serve(sitting: Sitting, agent: Agent) -> MatchResult | None:
+async def _serve(session: MatchSession, seat: int) -> MatchResult | None:
     require_extra("mcp", "The MCP server")
     if has_keyboard():
         raise InputError(
@@ -82,7 +77,7 @@ async def _serve(sitting: Sitting, agent: Agent) -> MatchResult | None:
 
     # Standard output belongs to the protocol.
     return await serve(
-        sitting, agent, lambda result: _report(result, sitting.header, console(stderr=True))
+        session, seat, lambda result: _report(result, session.header, console(stderr=True))
     )
 
 
@@ -94,7 +89,7 @@ def _pause_on_signals() -> None:
 
 
 def _report(result: MatchResult, header: Header, out: Console | None) -> None:
-    """Without a console, as JSON."""
+    """Show how a match came out. Without a console, print it as JSON."""
     alerts, paused = console(stderr=True), result.status == "paused"
     # The page and the seed would tell a player what fog hides.
     secret = paused and header.has_guests
@@ -106,8 +101,8 @@ def _report(result: MatchResult, header: Header, out: Console | None) -> None:
         show_result(out, result, page)
     if paused:
         alerts.print(f"Paused. {plain(result.reason)}", style="yellow")
-    if paused and NO_RESUMING not in result.reason:
-        more = " --budget DOLLARS" if "--budget" in result.reason else ""
+    if paused and result.code != ErrorCode.BAD_PACK:
+        more = " --budget DOLLARS" if result.code == ErrorCode.BUDGET else ""
         alerts.print(f"Continue with: llm-arena resume {plain(shlex.quote(str(result.dir)))}{more}")
 
 

@@ -7,9 +7,9 @@ import typer
 
 from llm_arena.cli import options
 from llm_arena.errors import InputError
+from llm_arena.files import write_output
 from llm_arena.ratings.gather import gather
 from llm_arena.ratings.spreadsheet import to_csv
-from llm_arena.records.writing import write_output
 from llm_arena.terminal.console import console
 from llm_arena.terminal.leaderboard import show_leaderboard, show_warnings
 from llm_arena.text import plain

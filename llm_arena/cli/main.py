@@ -21,7 +21,7 @@ from llm_arena.cli import (
 )
 from llm_arena.errors import ArenaError, InputWarning
 from llm_arena.providers.keys import scrub
-from llm_arena.runs.header import release
+from llm_arena.records.header import release
 from llm_arena.terminal.console import console
 from llm_arena.text import plain
 from tactics_engine import EngineError

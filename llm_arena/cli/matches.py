@@ -9,11 +9,11 @@ from llm_arena.cli import completion, options
 from llm_arena.cli.hosting import host, host_new
 from llm_arena.cli.tournaments import host_tournament
 from llm_arena.errors import InputError
-from llm_arena.runs import runner
+from llm_arena.runs.config import set_up
 from llm_arena.runs.maps_and_rules import SMALL
-from llm_arena.runs.setup import set_up
+from llm_arena.runs.session import reopen
 from llm_arena.schedule.experiments import lengthen
-from llm_arena.tournament.preparing import is_run, prepare_resume
+from llm_arena.tournament.prepare import is_run, prepare_resume
 
 QUICK_GAME_TURNS = 12
 
@@ -131,17 +131,17 @@ def resume(
 ) -> None:
     """Continue a match or a run, with the rules and prompts it had."""
     if is_run(folder):
-        prepared = prepare_resume(folder, budget=budget, timeout=timeout)
+        setup = prepare_resume(folder, budget=budget, timeout=timeout)
         if max_pairs is not None:
-            lengthen(prepared.plan, max_pairs)
-        prepared.set_pace(concurrency, workers)
-        host_tournament(prepared, cluster=cluster, yes=yes, as_json=as_json)
+            lengthen(setup.plan, max_pairs)
+        setup.set_pace(concurrency, workers)
+        host_tournament(setup, cluster=cluster, yes=yes, as_json=as_json)
         return
     if (max_pairs, concurrency, workers, cluster) != (None,) * 4:
         raise InputError(
             f"{folder} is one match, which takes only --budget, --timeout, --yes and --json."
         )
-    opened = runner.reopen(folder, budget=budget, timeout=timeout, confirm=options.asking(yes))
+    opened = reopen(folder, budget=budget, timeout=timeout, confirm=options.asking(yes))
     host(opened, as_json=as_json)
 
 

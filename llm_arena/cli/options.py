@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from llm_arena.cli import completion
-from llm_arena.runs.consent import Confirm
+from llm_arena.runs.preflight import Confirm
 from llm_arena.terminal.console import has_keyboard
 from llm_arena.text import plain
 from tactics_engine.overrides import RULE_SETS

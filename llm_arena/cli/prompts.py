@@ -9,14 +9,16 @@ import typer
 
 from llm_arena.cli import completion, options
 from llm_arena.errors import InputError
+from llm_arena.match.game import news, past_turns
+from llm_arena.match.turn import Limits
 from llm_arena.prompting.folders import find_pack, load_pack, pack_names, read_manifest, start_pack
 from llm_arena.prompting.packs import DEFAULT_PACK
-from llm_arena.prompting.prompter import Prompter
+from llm_arena.prompting.prompter import RECENT_TURNS, Prompter
 from llm_arena.prompting.tokens import ENCODING, count_tokens
 from llm_arena.providers import chat_format
 from llm_arena.providers.base import Memory
-from llm_arena.runs.positions import Recording, mover_view
-from llm_arena.runs.setup import set_up
+from llm_arena.records.replay import read_replay
+from llm_arena.runs.config import set_up
 from llm_arena.terminal.console import console
 from llm_arena.text import count, plain
 from tactics_engine import Game
@@ -75,19 +77,23 @@ def show(
         if at:
             raise InputError("--at goes with a record.")
         header = set_up(["bot:greedy"] * 2, seed=0, rules=rules)
-        prompter = Prompter(pack, header.limits, header.adjudication, memory)
-        game = Game(header.opening())
+        game, adjudication, forced_by = Game(header.opening()), header.adjudication, {}
     else:
         if rules is not None:
             raise InputError("A record brings its own rules. Drop --rules.")
-        recording = Recording(replay, pack, memory)
+        record = read_replay(replay)
         if not reveal:
-            recording.keep_secret()
-        game, prompter = recording.game_before(at), recording.prompter
-    view = mover_view(game)
+            record.keep_secret()
+        game, adjudication, forced_by = (
+            record.game_before(at),
+            record.adjudication,
+            record.forced_by,
+        )
+    prompter, view = Prompter(pack, Limits(), adjudication, memory), game.view(game.state.mover)
     if system:
         text = f"{prompter.system(view)}\n\n{json.dumps(chat_format.tools(prompter.tools(view)))}"
     else:
-        text = prompter.turn(view, ()) if replay is None else recording.turn_message(game)
+        past = past_turns(game, view.seat, forced_by, RECENT_TURNS)
+        text = prompter.turn(view, news(game, view.seat, forced_by), past=past)
     print(plain(text, keep="\n\t"), flush=True)
     console(stderr=True).print(f"{count(count_tokens(text), 'token')} ({ENCODING})")

@@ -11,17 +11,15 @@ from typing import Annotated
 import typer
 
 from llm_arena.cli import completion, options
-from llm_arena.errors import PausedError
-from llm_arena.runs.match import NO_RESUMING
+from llm_arena.errors import ErrorCode, PausedError
 from llm_arena.terminal.console import console
 from llm_arena.terminal.leaderboard import show_leaderboard, show_warnings
 from llm_arena.terminal.report import show_report
 from llm_arena.terminal.tournament import show_forecast, show_progress
 from llm_arena.text import count, dollars, plain
-from llm_arena.tournament.driver import Driver
-from llm_arena.tournament.preparing import Prepared, prepare
-from llm_arena.tournament.runner import run
-from llm_arena.tournament.tracking import TournamentResult
+from llm_arena.tournament.prepare import TournamentSetup, prepare
+from llm_arena.tournament.run import TournamentResult, run
+from llm_arena.tournament.scheduler import Scheduler
 from llm_arena.web.report import write_report
 from llm_arena.web.site import is_site
 
@@ -64,15 +62,13 @@ def tournament(
     as_json: options.Json = False,
 ) -> None:
     """Play each seed from every seat, and rate the players."""
-    prepared = prepare(
-        source, out=out, add=add or (), bots_only=bots_only, budget=budget, rules=rules
-    )
-    prepared.set_pace(concurrency, workers)
-    start_run(prepared, dry_run=dry_run, cluster=cluster, yes=yes, as_json=as_json)
+    setup = prepare(source, out=out, add=add or (), bots_only=bots_only, budget=budget, rules=rules)
+    setup.set_pace(concurrency, workers)
+    start_run(setup, dry_run=dry_run, cluster=cluster, yes=yes, as_json=as_json)
 
 
 def start_run(
-    prepared: Prepared,
+    setup: TournamentSetup,
     *,
     dry_run: bool,
     as_json: bool,
@@ -80,11 +76,11 @@ def start_run(
     yes: bool = False,
 ) -> None:
     if not dry_run:
-        host_tournament(prepared, cluster=cluster, yes=yes, as_json=as_json)
+        host_tournament(setup, cluster=cluster, yes=yes, as_json=as_json)
         return
     from llm_arena.tournament.dry_run import forecast
 
-    foreseen = forecast(prepared)
+    foreseen = forecast(setup)
     if as_json:
         print(json.dumps(foreseen.to_dict()))
     else:
@@ -92,19 +88,21 @@ def start_run(
     show_warnings(console(stderr=True), foreseen.warnings)
 
 
-def host_tournament(prepared: Prepared, *, cluster: str | None, yes: bool, as_json: bool) -> None:
+def host_tournament(
+    setup: TournamentSetup, *, cluster: str | None, yes: bool, as_json: bool
+) -> None:
     alerts = console(stderr=True)
 
     async def attend() -> TournamentResult:
         displays: list[asyncio.Task[None]] = []
 
-        def start(driver: Driver) -> None:
-            alerts.print(f"Records go to {plain(driver.folder)}.")
-            _stop_on_signals(driver)
-            displays.append(asyncio.create_task(show_progress(alerts, driver.tracker)))
+        def start(scheduler: Scheduler) -> None:
+            alerts.print(f"Records go to {plain(scheduler.folder)}.")
+            _stop_on_signals(scheduler)
+            displays.append(asyncio.create_task(show_progress(alerts, scheduler.tracker)))
 
         try:
-            return await run(prepared, confirm=options.asking(yes), cluster=cluster, on_start=start)
+            return await run(setup, confirm=options.asking(yes), cluster=cluster, on_start=start)
         finally:
             for display in displays:
                 await asyncio.sleep(0)  # it tells what is left to tell only once it has begun
@@ -119,11 +117,11 @@ def host_tournament(prepared: Prepared, *, cluster: str | None, yes: bool, as_js
         raise typer.Exit(PausedError.exit_status)
 
 
-def _stop_on_signals(driver: Driver) -> None:
+def _stop_on_signals(scheduler: Scheduler) -> None:
     loop = asyncio.get_running_loop()
     with suppress(NotImplementedError, RuntimeError):  # on Windows, or off the main thread
-        loop.add_signal_handler(signal.SIGINT, lambda: driver.stop(at_once=driver.stopping))
-        loop.add_signal_handler(signal.SIGTERM, lambda: driver.stop(at_once=True))
+        loop.add_signal_handler(signal.SIGINT, lambda: scheduler.stop(at_once=scheduler.stopping))
+        loop.add_signal_handler(signal.SIGTERM, lambda: scheduler.stop(at_once=True))
 
 
 def _report(result: TournamentResult, as_json: bool) -> None:
@@ -145,8 +143,8 @@ def _report(result: TournamentResult, as_json: bool) -> None:
         alerts.print(f"Paused, with {count(result.unfinished, 'game')} to go.", style="yellow")
         for reason in result.reasons[:_MOST_REASONS]:
             alerts.print(f"  {plain(reason)}", style="yellow")
-        more = " --budget DOLLARS" if any("--budget" in each for each in result.reasons) else ""
-        if not all(NO_RESUMING in reason for reason in result.reasons):
+        more = " --budget DOLLARS" if ErrorCode.BUDGET in result.codes else ""
+        if set(result.codes) != {ErrorCode.BAD_PACK}:
             alerts.print(f"Continue with: llm-arena resume {folder}{more}")
     elif not as_json:
         cost = f", which cost {dollars(result.cost)}" if result.cost else ""

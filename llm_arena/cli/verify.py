@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from llm_arena.errors import ArenaError, InputError
-from llm_arena.ratings import audit
 from llm_arena.terminal.console import console
 from llm_arena.terminal.leaderboard import show_warnings
 from llm_arena.text import count, plain
+from llm_arena.verification import find_records, verify_record
 from llm_arena.web.site import is_site
 
 
@@ -24,13 +24,13 @@ def verify(
 ) -> None:
     """Play records again, and name the first difference in each."""
     out = console()
-    records = [record for path in paths for record in audit.find_records(path)]
+    records = [record for path in paths for record in find_records(path)]
     if not records:
         raise InputError(f"No replay or transcript is in {', '.join(map(str, paths))}.")
     statuses = []
     for record in records:
         try:
-            verified = audit.verify(record, bots=bots)
+            verified = verify_record(record, bots=bots)
         except ArenaError as error:
             statuses.append(error.exit_status)
             if isinstance(error, InputError):
@@ -45,6 +45,14 @@ def verify(
             elif verified.games != 1:
                 checked = f"{count(verified.games, 'attempt')}, {checked} and the scores"
             out.print(f"ok {plain(record)}: {checked}{unfinished}")
+            if games := verified.prompts_unchecked:
+                whose = "Its" if verified.games == 1 else f"In {count(games, 'game')}, the"
+                out.print(
+                    f"  {whose} prompts and refusals were not checked, since they follow "
+                    "another protocol. Rules, dice, cost and results were."
+                )
+            for change in verified.changes:
+                out.print(f"  {plain(change)}", style="yellow")
             show_warnings(console(stderr=True), verified.warnings)
             if is_site(record):
                 out.print("Its pages and CSV are not checked: use `llm-arena leaderboard`.")

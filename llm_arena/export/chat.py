@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from llm_arena.conversation import Reply, ToolCall, ToolSpec
-from llm_arena.export.turns import SeatTurn
+from llm_arena.conversation import ToolCall
+from llm_arena.entries import ActionEntry, MessageEntry, ReplyEntry
 from llm_arena.match.calls import accepted, to_call
+from llm_arena.match.game import news
 from llm_arena.match.tools import parse
 from llm_arena.match.turn import is_surprise, is_unforeseen
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.providers import chat_format
-from llm_arena.records.journal import Entry
-from llm_arena.records.replay import play_recorded, recorded_action
-from llm_arena.runs.header import Header
+from llm_arena.records.header import Header
+from llm_arena.records.replay import play_recorded
+from llm_arena.records.transcript import SeatTurn
 from tactics_engine import Game, View, apply
 from tactics_engine.dice import MedianDice
 
@@ -23,32 +24,30 @@ Example = dict[str, Any]
 def examples(
     header: Header, turns: Sequence[SeatTurn], prompter: Prompter, wanted: Sequence[bool]
 ) -> Iterator[tuple[SeatTurn, Example]]:
-    """A model's turns are as recorded. The others' are worded by `prompter`."""
+    """The wanted turns as examples: a model's as recorded, the others' worded by `prompter`."""
     game = Game(header.opening())
     preambles: dict[int, tuple[str, list[Message]]] = {}
-    told_up_to = dict.fromkeys(game.state.seats, 0)
+    forced_by: dict[int, str] = {}
     for turn, is_wanted in zip(turns, wanted, strict=True):
-        seat, actions = turn.seat, turn.of("action")
-        for entry in (each for each in turn.of("message") if each["role"] == "system"):
-            tools = tuple(ToolSpec(**tool) for tool in entry["tools"])
-            preambles[seat] = entry["text"], chat_format.tools(tools)
-        chosen = [entry for entry in actions if not entry["forced_by"]]
+        seat, actions = turn.seat, turn.of(ActionEntry)
+        for said in (each for each in turn.of(MessageEntry) if each.role == "system"):
+            preambles[seat] = said.text, chat_format.tools(said.tools or ())
+        chosen = [entry for entry in actions if not entry.forced_by]
         messages: list[Message] = []
         if header.players[seat - 1].settings:
             messages = _as_recorded(turn)
         # A model has no way to cancel a move, so a person's turn with one teaches it nothing.
-        elif is_wanted and chosen and all(e["action"]["kind"] != "cancel" for e in chosen):
+        elif is_wanted and chosen and all(e.action.kind != "cancel" for e in chosen):
             view = game.view(seat)
             if seat not in preambles:
                 preambles[seat] = prompter.system(view), chat_format.tools(prompter.tools(view))
-            opening = prompter.turn(view, game.told(seat, since=told_up_to[seat]))
+            opening = prompter.turn(view, news(game, seat, forced_by))
             calls_left = header.limits.calls(view)
             messages = [_user(opening), *_as_if_asked(game, chosen, prompter, calls_left)]
             actions = actions[len(chosen) :]
         for entry in actions:
-            play_recorded(game, entry["index"], entry)
-        if turn.ended_by != "nothing_to_do":
-            told_up_to[seat] = len(game.steps) - 1
+            play_recorded(game, entry)
+            forced_by |= {entry.index: entry.forced_by} if entry.forced_by else {}
         while messages and messages[-1]["role"] != "assistant":  # an example ends on a reply
             messages.pop()
         if is_wanted and messages:
@@ -58,21 +57,23 @@ def examples(
 
 
 def _as_recorded(turn: SeatTurn) -> list[Message]:
-    messages = []
+    messages: list[Message] = []
     for entry in turn.entries:
-        if entry["type"] == "reply":
-            reply = Reply.model_validate(entry)
-            thinking = {"thinking": reply.thinking} if reply.thinking else {}
-            messages.append(_assistant(reply.text, reply.calls) | thinking)
-        elif entry["type"] == "message" and entry["role"] == "user":
-            messages.append(_user(entry["text"]))
-        elif entry["type"] == "message" and entry["role"] == "tool":
-            messages.append(chat_format.tool_result(entry["id"], entry["text"]))
+        match entry:
+            case ReplyEntry(reply=reply):
+                thinking = {"thinking": reply.thinking} if reply.thinking else {}
+                messages.append(_assistant(reply.text, reply.calls) | thinking)
+            case MessageEntry(role="system"):  # in mid-turn, a new protocol begins a conversation
+                messages.clear()
+            case MessageEntry(role="user"):
+                messages.append(_user(entry.text))
+            case MessageEntry(role="tool"):
+                messages.append(chat_format.tool_result(entry.id or "", entry.text))
     return messages
 
 
 def _as_if_asked(
-    game: Game, actions: Sequence[Entry], prompter: Prompter, calls_left: int
+    game: Game, actions: Sequence[ActionEntry], prompter: Prompter, calls_left: int
 ) -> Iterator[Message]:
     """Play the actions. A reply holds all that could be ordered without seeing a result."""
     seat, done = game.state.mover, 0
@@ -81,11 +82,11 @@ def _as_if_asked(
         calls: list[ToolCall] = []
         results, upset = [], False
         while done < len(actions) and not upset:
-            action, view = recorded_action(actions[done]), game.view(seat)
+            action, view = actions[done].action, game.view(seat)
             if calls and foreseen.check(action):
                 break
             call = to_call(view, action).model_copy(update={"id": f"call{done + 1:05}"})
-            told = play_recorded(game, actions[done]["index"], actions[done]).told[seat]
+            told = play_recorded(game, actions[done]).told[seat]
             calls.append(call)
             results.append(accepted(parse(call, view.rules.tools, view.rules), told))
             upset = any(is_unforeseen(event, view.rules) for event in told)

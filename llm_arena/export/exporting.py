@@ -10,20 +10,20 @@ from pathlib import Path
 
 from llm_arena.errors import InputError
 from llm_arena.export.columns import TABLES
-from llm_arena.export.rows import CHAT, Selection, game_id, game_rows
+from llm_arena.export.rows import CHAT, Selection, game_rows
 from llm_arena.export.writers import WRITERS, json_lines
 from llm_arena.extras import require_extra
+from llm_arena.files import read_json
+from llm_arena.processes import map_in_workers
 from llm_arena.ratings.gather import Found, gather
 from llm_arena.ratings.rotations import complete_rotations, label_entrants
-from llm_arena.records.reading import read_json
-from llm_arena.workers import map_in_workers
 from tactics_engine.errors import nearest, quote
 
 SCHEMA = "schema.json"
 
 
 def export(folders: Sequence[Path], out: Path, form: str, selection: Selection) -> dict[Path, int]:
-    """Gives each file that was written, with its number of rows. An error leaves none half made."""
+    """Write the tables, and give each file with its rows. An error leaves none half made."""
     if form == "parquet":
         require_extra("parquet", "Parquet")
     names = {table: f"{table}.{form}" for table in TABLES} | {CHAT: f"{CHAT}.jsonl"}
@@ -66,6 +66,6 @@ def _games(folders: Sequence[Path], selection: Selection) -> list[Found]:
         raise InputError(f"No game has a player called {quote(name)}.{hint}")
     once: dict[str, Found] = {}
     for game in (game for game in found if game.summary.finished):
-        if (key := game_id(game)) not in once or not game.excluded:
+        if (key := game.summary.id) not in once or not game.excluded:
             once[key] = game
     return [game for game in once.values() if selection.seats(game)]

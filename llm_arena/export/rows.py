@@ -5,20 +5,18 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from llm_arena.conversation import ToolCall
+from llm_arena.entries import ActionEntry, CallEntry, ReplyEntry, ResultEntry
 from llm_arena.errors import InputError, MismatchError
 from llm_arena.export.chat import examples
 from llm_arena.export.columns import COUNTS, TABLES
-from llm_arena.export.turns import SeatTurn, split_turns
 from llm_arena.match.tools import parse
 from llm_arena.prompting.packs import Pack
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.prompting.variant_check import check_variant
 from llm_arena.puzzles.judge import JUDGE
 from llm_arena.ratings.gather import Found
-from llm_arena.records.fingerprint import fingerprint
-from llm_arena.records.journal import TRANSCRIPT
-from llm_arena.runs.header import read_match
-from llm_arena.runs.tally import Tally
+from llm_arena.records.tally import Tally
+from llm_arena.records.transcript import TRANSCRIPT, SeatTurn, read_transcript
 from tactics_engine.ruleset import CLASSIC
 
 CHAT = "chat"
@@ -28,6 +26,8 @@ Refusals = Literal["any", "none", "some"]
 
 @dataclass(frozen=True, kw_only=True)
 class Selection:
+    """Which seats and turns to export, and with what pack."""
+
     players: frozenset[str]  # empty for all
     winners: bool
     refusals: Refusals
@@ -46,16 +46,6 @@ class Selection:
         return self.refusals == "any" or bool(tally.faults) == (self.refusals == "some")
 
 
-def game_id(game: Found) -> str:
-    """The same wherever the game is copied. The letter keeps it from being read as a number."""
-    summary = game.summary
-    players = [(each.name, each.fingerprint) for each in summary.players]
-    # Two runs can hold the same moves, reached by other calls and at another cost.
-    sitting = [summary.began, *((tally.calls, tally.seconds) for tally in summary.tallies)]
-    facts = [summary.fingerprint, summary.seed, summary.start, summary.play]
-    return "g" + fingerprint([*facts, players, sitting])
-
-
 def game_rows(selection: Selection, game: Found) -> dict[str, list[Row]]:
     path = game.folder / TRANSCRIPT
     try:
@@ -65,10 +55,10 @@ def game_rows(selection: Selection, game: Found) -> dict[str, list[Row]]:
 
 
 def _rows(selection: Selection, game: Found) -> dict[str, list[Row]]:
-    header, entries = read_match(game.folder / TRANSCRIPT)
-    turns, key = split_turns(entries), game_id(game)
+    transcript = read_transcript(game.folder / TRANSCRIPT)
+    header, turns, key = transcript.header, transcript.turns(), game.summary.id
     seats = selection.seats(game)
-    wanted = [turn.seat in seats and selection.takes(turn.tally) for turn in turns]
+    wanted = [turn.seat in seats and selection.takes(Tally.of(turn.entries)) for turn in turns]
     rows: dict[str, list[Row]] = {name: [] for name in (*TABLES, CHAT)}
 
     def who(seat: int) -> Row:
@@ -87,9 +77,9 @@ def _rows(selection: Selection, game: Found) -> dict[str, list[Row]]:
                 "ended_by": turn.ended_by,
                 "notes": _notes(calls, header.limits.notes_characters),
             }
-            rows["turns"].append(place | _counts(turn.tally) | ending)
+            rows["turns"].append(place | _counts(Tally.of(turn.entries)) | ending)
             rows["calls"] += [place | call for call in calls]
-        calls_before += len(turn.of("call"))
+        calls_before += len(turn.of(CallEntry))
     pack = Pack(selection.pack, selection.templates)
     prompter = Prompter(pack, header.limits, header.adjudication)
     check_variant(pack, prompter, header.opening())
@@ -131,17 +121,17 @@ def _calls(turn: SeatTurn, number: int) -> Iterator[Row]:
     row: Row = {}
     reply = None
     for entry in turn.entries:
-        match entry["type"]:
-            case "reply":
+        match entry:
+            case ReplyEntry():
                 reply = 0 if reply is None else reply + 1
-            case "call":
-                row = {"call": number, "reply": reply, "tool": entry["name"], "action": None}
-                row["arguments"], number = entry["arguments"], number + 1
-            case "action" if not entry["forced_by"]:
-                row["action"] = entry["index"]
-            case "result":
-                verdict = {"status": entry["status"], "code": entry["code"]}
-                yield row | verdict | {"slips": len(entry["slips"])}
+            case CallEntry():
+                row = {"call": number, "reply": reply, "tool": entry.name, "action": None}
+                row["arguments"], number = entry.arguments, number + 1
+            case ActionEntry() if not entry.forced_by:
+                row["action"] = entry.index
+            case ResultEntry():
+                verdict = {"status": entry.status, "code": entry.code}
+                yield row | verdict | {"slips": len(entry.slips)}
 
 
 def _notes(calls: list[Row], most: int) -> str | None:

@@ -1,1 +1,1 @@
-"""The Seat, the tools, the turn protocol and the loop that runs a game."""
+"""A game as players meet it: the Seat, the tools, the turn protocol and adjudication."""

@@ -1,12 +1,13 @@
-"""Between tool calls, which name units, and actions, which name tiles. All from a View."""
+"""Translating between tool calls, which name units, and actions, which name tiles."""
 
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from llm_arena.conversation import ToolCall
-from llm_arena.match.tools import TOOLS, ParsedCall
+from llm_arena.entries import Status
+from llm_arena.match.tools import ParsedCall, field_types
 from tactics_engine import Action, IllegalActionError, View
 from tactics_engine.events import Event
 from tactics_engine.forecasts import Forecast
@@ -16,7 +17,6 @@ from tactics_engine.units import READY, Unit
 
 QUESTIONS = ("forecast", "threats")
 _IDLE = {"wait", "cancel", "explore", "defend"}  # the last two add nothing to moves and attacks
-Status = Literal["accepted", "answered", "refused", "skipped", "held"]
 
 
 @dataclass(frozen=True)
@@ -85,14 +85,18 @@ def _places(view: View, call: ParsedCall) -> dict[str, Point] | Refusal:
 
 def to_call(view: View, action: Action) -> ToolCall:
     """The call that orders a legal action."""
+    return ToolCall(name=action.kind, arguments=arguments(view, action))
+
+
+def arguments(view: View, action: Action) -> str:
+    """The arguments of the call that orders a legal action, as JSON."""
     values: dict[str, Any] = {"unit_type": action.choice, "direction": action.choice, "notes": ""}
     if action.target:
         values["x"], values["y"] = action.target
     for key, point in (("unit", action.source), ("target", action.target)):
         if point and (unit := view.unit_at(point)):
             values[key] = view.name(unit)
-    arguments = {key: values[key] for key in TOOLS[action.kind].model_fields}
-    return ToolCall(name=action.kind, arguments=json.dumps(arguments))
+    return json.dumps({key: values[key] for key, _ in field_types(action.kind)})
 
 
 def can_act(view: View) -> bool:

@@ -3,10 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 
+from llm_arena.entries import EndEntry
 from tactics_engine import State
 from tactics_engine.state import Result
 from tactics_engine.structures import income
@@ -24,6 +25,8 @@ def material(state: State, seat: int) -> Fraction:
 
 
 class Adjudication(BaseModel):
+    """How a game that reaches its turn limit is decided."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     income_multiple: NonNegativeInt = 3
@@ -31,7 +34,7 @@ class Adjudication(BaseModel):
     goal: Goal | None = Field(default=None, exclude_if=lambda goal: goal is None)
 
     def score(self, state: State, seat: int) -> Fraction:
-        """Material plus a multiple of income. Gold is nothing."""
+        """A seat's material plus a multiple of its income. Gold scores nothing."""
         return material(state, seat) + self.income_multiple * income(state, seat)
 
     def winners(self, state: State) -> tuple[int, ...]:
@@ -43,20 +46,17 @@ class Adjudication(BaseModel):
 
 @dataclass(frozen=True)
 class Outcome:
+    """How a finished game came out."""
+
     winners: tuple[int, ...]
     reason: str
     turns: int  # turns begun
     engine: Result  # before adjudication
     scores: tuple[Fraction, ...] | None  # for each seat, if the game was adjudicated
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "winners": list(self.winners),
-            "reason": self.reason,
-            "turns": self.turns,
-            "engine": {"winners": list(self.engine.winners), "reason": self.engine.reason},
-            "scores": self.scores and [round(float(score), 2) for score in self.scores],
-        }
+    def to_entry(self) -> EndEntry:
+        scores = [round(float(score), 2) for score in self.scores] if self.scores else None
+        return EndEntry(list(self.winners), self.reason, self.turns, self.engine, scores)
 
 
 def decide(state: State, adjudication: Adjudication | None, last_forced_by: str | None) -> Outcome:

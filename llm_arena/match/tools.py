@@ -77,14 +77,15 @@ TOOLS: dict[str, type[Arguments]] = {
 
 
 @cache
-def _field_types(name: str) -> tuple[tuple[str, str], ...]:
+def field_types(name: str) -> tuple[tuple[str, str], ...]:
+    """A tool's fields in order, each with its JSON type."""
     fields = TOOLS[name].model_json_schema()["properties"]
     return tuple((key, value["type"]) for key, value in fields.items())
 
 
 def schema(name: str, rules: Ruleset) -> dict[str, Any]:
-    """Flat and closed, with every field required: the subset that all providers keep intact."""
-    properties: dict[str, Any] = {key: {"type": kind} for key, kind in _field_types(name)}
+    """A tool's JSON schema: flat, closed and all required, which every provider keeps intact."""
+    properties: dict[str, Any] = {key: {"type": kind} for key, kind in field_types(name)}
     if "unit_type" in properties:
         properties["unit_type"]["enum"] = list(rules.enabled_units)
     if "direction" in properties:
@@ -99,6 +100,8 @@ def schema(name: str, rules: Ruleset) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class ParsedCall:
+    """A call whose arguments have been read, or the reason why they could not be."""
+
     tool: str
     values: dict[str, Any] = field(default_factory=dict)  # the fields that could be read
     slips: tuple[str, ...] = ()
@@ -107,7 +110,7 @@ class ParsedCall:
 
 
 def parse(call: ToolCall, offered: Collection[str], rules: Ruleset) -> ParsedCall:
-    """Slips of form that have one reading are put right and listed. Nothing else is guessed."""
+    """Read a call's arguments. Slips that have one reading are mended, and nothing is guessed."""
     slips = list(call.slips)
     given = _decode(call.arguments, slips)
     if call.name not in offered:
@@ -198,5 +201,5 @@ def _clip(text: str) -> str:
 
 
 def _encodable(text: str) -> str:
-    """Half a surrogate pair is valid JSON, but could not be sent back in a request."""
+    """The text without lone surrogates, which are valid JSON but cannot be sent in a request."""
     return text.encode(errors="replace").decode()

@@ -4,44 +4,73 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from pydantic import BaseModel, ConfigDict, PositiveInt
+
 from llm_arena.conversation import Reply
+from llm_arena.entries import FaultEntry
 from llm_arena.match.calls import QUESTIONS, CallResult, can_act, to_action
 from llm_arena.match.seat import Seat
 from llm_arena.match.tools import ParsedCall
 from tactics_engine import Action, Ruleset, View, apply
 from tactics_engine import events as ev
+from tactics_engine.board import BUILDING
 
 SKIP_CODES = ("earlier_refusal", "overtaken", "turn_over", "end_turn_held", "unfinished_reply")
 LIMIT_CODES = ("call_limit", "refusal_limit", "idle_replies", "reply_too_large", "context_full")
 
 
+class Limits(BaseModel):
+    """The limits that end a turn that is going nowhere."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    base_calls: PositiveInt = 12
+    calls_per_unit: PositiveInt = 6
+    refusals: PositiveInt = 10
+    idle_replies: PositiveInt = 5  # in a row, with no accepted action
+    idle_turns: PositiveInt = 3  # in a row, with no accepted action and no end_turn
+    notes_characters: PositiveInt = 800
+    reply_characters: PositiveInt = 100_000  # of all the calls in one reply
+
+    def calls(self, view: View) -> int:
+        """The calls allowed in a turn, which grow with the units and Buildings to be ordered."""
+        state = view.position
+        buildings = state.holdings[view.seat] & state.board.masks[BUILDING]
+        orderable = state.armies[view.seat].bit_count() + buildings.bit_count()
+        return self.base_calls + self.calls_per_unit * orderable
+
+
 @dataclass(frozen=True)
-class Handled:
+class ReplyResult:
+    """What came of one reply."""
+
     results: list[CallResult]  # one for each call
     fault: str | None  # of the reply as a whole
     surprised: bool  # whether the options that the model was given are out of date
 
 
 class Turn:
-    def __init__(self, seat: Seat) -> None:
-        self.seat = seat
-        self.calls_left = self._call_limit = seat.limits.calls(seat.view)
+    """Runs the replies of one turn, and counts them against the limits."""
+
+    def __init__(self, seat: Seat, limits: Limits) -> None:
+        self.seat, self._limits = seat, limits
+        self.calls_left = self._call_limit = limits.calls(seat.view)
         self._refusals = 0
         self._idle_replies = 0
 
-    def handle(self, reply: Reply) -> Handled:
+    def run_reply(self, reply: Reply) -> ReplyResult:
         """Run a reply's calls in order. If that meets a limit, the Seat is no longer to move."""
         seat, fault = self.seat, self._fault(reply)
         if fault:
-            seat.record("fault", kind=fault)
+            seat.record(FaultEntry(seat.number, fault))
         if fault in ("reply_too_large", "context_full"):
             seat.stopped_by = fault
-            return Handled([], fault, False)
+            return ReplyResult([], fault, False)
         batch = _Batch(seat)
         results = []
         # Skipped calls are free, so a flood is cut off by its length as well.
         for call in reply.calls[: self._call_limit + 1]:
-            parsed = seat.receive(call, seat.view.rules.tools)
+            parsed = seat.record_call(call, seat.view.rules.tools)
             # A valid end_turn is free, so a model that has used every call can still leave notes.
             free = parsed.tool == "end_turn" and not parsed.problem
             if reply.stop != "complete":
@@ -50,15 +79,15 @@ class Turn:
                 if not free and not self.calls_left:
                     self._stop("call_limit")
                 result = batch.run(parsed)
-            results.append(seat.settle(result))
+            results.append(seat.record_result(result))
             self._refusals += result.status == "refused"
             self.calls_left -= not free and result.status != "skipped"
         self._close(reply, results)
-        return Handled(results, fault, batch.surprised)
+        return ReplyResult(results, fault, batch.surprised)
 
     def _fault(self, reply: Reply) -> str | None:
         size = sum(len(call.name) + len(call.arguments) for call in reply.calls)
-        if size > self.seat.limits.reply_characters:
+        if size > self._limits.reply_characters:
             return "reply_too_large"
         if reply.stop == "complete":
             return None if reply.calls else "no_call"
@@ -69,9 +98,9 @@ class Turn:
         self._idle_replies = 0 if changed else self._idle_replies + 1
         if len(reply.calls) > len(results):
             self._stop("call_limit")
-        if self._refusals >= self.seat.limits.refusals:
+        if self._refusals >= self._limits.refusals:
             self._stop("refusal_limit")
-        if self._idle_replies >= self.seat.limits.idle_replies:
+        if self._idle_replies >= self._limits.idle_replies:
             self._stop("idle_replies")
 
     def _stop(self, limit: str) -> None:
@@ -80,20 +109,20 @@ class Turn:
 
 
 def is_surprise(event: ev.Event) -> bool:
-    """Whether it puts the options that a model was given out of date."""
+    """Whether an event puts the options that a model was given out of date."""
     cured = isinstance(event, ev.UsedAbility) and event.ability == "cure"
     return cured or isinstance(event, ev.Ambushed | ev.Halted | ev.Sighted | ev.Refreshed)
 
 
 def is_unforeseen(event: ev.Event, rules: Ruleset) -> bool:
-    """Whether fog or dice brought it, so that the position may not be the one planned for."""
+    """Whether fog or dice brought an event, so that the position may not be the one planned for."""
     if isinstance(event, ev.Sighted | ev.Ambushed | ev.Halted) or _is_luck(event, rules):
         return True
     return isinstance(event, ev.Attacked) and event.evaded
 
 
 def _is_luck(event: ev.Event, rules: Ruleset) -> bool:
-    """Whether a variant's dice decided it, so that no plan could have counted on it."""
+    """Whether a variant's dice decided an event, so that no plan could have counted on it."""
     if isinstance(event, ev.Hurt):
         return event.cause == "dangerous_terrain"
     return isinstance(event, ev.TookTest) or (isinstance(event, ev.Attacked) and bool(rules.roller))
@@ -111,7 +140,10 @@ class _BestCaseDice:
 
 
 class _Batch:
-    """The calls of one reply, which the model wrote without seeing any of their results."""
+    """Runs the calls of one reply, and skips those that an earlier result has made pointless.
+
+    The model wrote them all without seeing any result, so those are not counted against it.
+    """
 
     def __init__(self, seat: Seat) -> None:
         self.seat = seat
@@ -139,8 +171,8 @@ class _Batch:
             self._must_react |= bool(self._rolled)  # it could not know that the death would come
             return CallResult(call, "skipped", "overtaken")
         if call.tool == "end_turn" and not call.problem and self._must_react and can_act(view):
-            self._held = seat.engaged = True
-            seat.notes = call.values["notes"]
+            self._held = True
+            seat.engage(call)
             return CallResult(call, "held", "react_first")
         result = seat.run(call)
         if result.status == "refused":

@@ -2,24 +2,18 @@
 
 from collections.abc import Awaitable, Callable
 
-from llm_arena.match.seat import Glimpse, Seat
-from llm_arena.players.recorded import RecordedPlayer
+from llm_arena.match.seat import Seat
 from llm_arena.prompting.prompter import Prompter
 
 
 class Person:
-    seat: Seat  # from the start of the game
+    """What a front end needs of a person: the Seat, the wording, and all that it has seen."""
+
     take_orders: Callable[["Person"], Awaitable[None]]  # until the seat is no longer to move
 
-    def __init__(self, name: str, prompter: Prompter) -> None:
-        self.name = name
-        self.prompter = prompter
-        self.glimpses: list[Glimpse] = []
-
-    def sit(self, seat: Seat) -> None:
-        self.seat, self.glimpses = seat, seat.watch()
+    def __init__(self, name: str, prompter: Prompter, seat: Seat) -> None:
+        self.name, self.prompter, self.seat = name, prompter, seat
+        self.seen = seat.watch()
 
     async def play_turn(self, seat: Seat) -> None:
-        await RecordedPlayer().play_turn(seat)
-        if seat.to_move:
-            await self.take_orders(self)
+        await self.take_orders(self)

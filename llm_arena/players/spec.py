@@ -22,6 +22,7 @@ _OPTIONS = {
     "local": ("name", "prompt", "memory", "temperature"),
     **dict.fromkeys(HOSTED, ("name", "prompt", *Settings.model_fields)),
 }
+EXTERNAL = "external"  # the kind of a seat that the caller of an Env plays
 GUESTS = ("human", "mcp")  # they play from outside the process
 _FORMS = (
     "bot:NAME, human, local, openai:MODEL, anthropic:MODEL, chat:MODEL or litellm:PROVIDER/MODEL"
@@ -47,7 +48,7 @@ class PlayerSpec:
 
 
 def parse_player(text: str) -> PlayerSpec:
-    """Raises InputError. No message repeats a value that could be a key."""
+    """Read a player as a user writes it. Raises InputError, which repeats no possible key."""
     head, _, rest = text.partition(",")
     kind, _, model = (part.strip() for part in head.partition(":"))
     kind = kind.lower()

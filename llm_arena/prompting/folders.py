@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from llm_arena.errors import InputError
+from llm_arena.files import read_text, user_path, write_output
+from llm_arena.handwritten import read_handwritten
 from llm_arena.prompting.checks import RENDERED, blocks_of, check_pack
 from llm_arena.prompting.packs import Pack, PackError
 from llm_arena.prompting.sandbox import EXTENDS
-from llm_arena.records.handwritten import read_handwritten
-from llm_arena.records.reading import read_text, user_path
-from llm_arena.records.writing import write_output
 from tactics_engine.errors import nearest, quote
 from tactics_engine.settings import fold
 

@@ -2,11 +2,12 @@
 
 import traceback
 from collections.abc import Mapping
+from itertools import groupby
 from typing import Any
 
-from jinja2 import TemplateSyntaxError, UndefinedError
+from jinja2 import Environment, TemplateSyntaxError, UndefinedError, nodes
 
-from llm_arena.errors import InputError
+from llm_arena.errors import ErrorCode, InputError
 from llm_arena.prompting.sandbox import compile_templates, find_template, render
 
 DEFAULT_PACK = "standard"
@@ -17,9 +18,48 @@ MOST_CHARACTERS = 1_000_000
 class PackError(InputError):
     """A template cannot be compiled or rendered."""
 
+    code = ErrorCode.BAD_PACK
+
+
+def wording(source: str) -> object:
+    """What a template says, as JSON data: without its comments, or layout that is never shown."""
+    try:
+        tree = Environment(trim_blocks=True, lstrip_blocks=True).parse(source)
+        if tree.find(nodes.Extends):  # only its blocks are shown
+            tree.body = [node for node in tree.body if not isinstance(node, nodes.Output)]
+        parts = [part for node in tree.body for part in _parts(node)]
+        return _joined(parts, strip=True)
+    except (TemplateSyntaxError, RecursionError, ValueError):  # in a damaged record
+        return source
+
+
+def _parts(value: object) -> list[object]:
+    """A node's text as strings, and all else as lists."""
+    if isinstance(value, nodes.TemplateData):
+        return [value.data]
+    if isinstance(value, nodes.Output):
+        return [part for node in value.nodes for part in _parts(node)]
+    if isinstance(value, nodes.Node):
+        return [[type(value).__name__, *(_parts(field) for _, field in value.iter_fields())]]
+    if isinstance(value, list):
+        return _joined([part for item in value for part in _parts(item)])
+    return [[repr(value)]]
+
+
+def _joined(parts: list[object], *, strip: bool = False) -> list[object]:
+    """A comment splits the text around it, so neighbouring texts are put together again."""
+    joined: list[object] = []
+    for is_text, group in groupby(parts, key=lambda part: isinstance(part, str)):
+        run = list(group)
+        joined += ["".join(map(str, run))] if is_text else run
+    for end, trim in ((0, str.lstrip), (-1, str.rstrip)):
+        if strip and joined and isinstance(text := joined[end], str):
+            joined[end] = trim(text)
+    return [part for part in joined if part != ""]
+
 
 class Pack:
-    """Templates run in a sandbox, and a name that is not defined is an error.
+    """A set of compiled templates. They run in a sandbox, and an undefined name is an error.
 
     `sources` has the pack's own files by name, and those of each pack that it extends under that
     pack's name, as in `standard/turn.jinja`. So a record holds all that was used.

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from types import SimpleNamespace
-from typing import NamedTuple
 
 from llm_arena.conversation import Menu, ToolSpec
 from llm_arena.match.calls import CallResult
-from llm_arena.match.limits import Limits
 from llm_arena.match.outcome import Adjudication
 from llm_arena.match.tools import schema
+from llm_arena.match.turn import Limits
 from llm_arena.prompting.facts import GameFacts, event_facts
 from llm_arena.prompting.menu import choices
 from llm_arena.prompting.packs import Pack, PackError
@@ -16,18 +15,17 @@ from tactics_engine import View
 from tactics_engine.events import Event
 
 RECENT_TURNS = 3
-
-
-class PastTurn(NamedTuple):
-    turn: int
-    events: Sequence[Event]  # as the player saw them: what led up to the turn, and what it did
+# A turn's number, and what the player saw just before it and in it.
+PastTurn = tuple[int, Sequence[Event]]
 
 
 class Prompter:
+    """Words the system prompt, the tools, each turn's message and each call's result."""
+
     def __init__(
         self, pack: Pack, limits: Limits | None, adjudication: Adjudication, memory: str = "notes"
     ) -> None:
-        """People play without limits."""
+        """`limits` is None for a person, who is then told nothing of replies and their limits."""
         self._pack = pack
         self._limits = limits
         self._memory = memory
@@ -53,7 +51,7 @@ class Prompter:
         stopped_by: str | None = None,
         past: Sequence[PastTurn] = (),
     ) -> str:
-        """The model's memory setting decides how much it gets of `notes` and `past`."""
+        """The turn message. The memory setting decides how much it has of `notes` and `past`."""
         recent = past[-RECENT_TURNS:] if self._memory == "recent" else ()
         return self._render(
             "turn",
@@ -61,8 +59,8 @@ class Prompter:
             GameFacts(view),
             events=event_facts(view, news),
             recent=[
-                SimpleNamespace(turn=each.turn + 1, events=event_facts(view, each.events))
-                for each in recent
+                SimpleNamespace(turn=turn + 1, events=event_facts(view, events))
+                for turn, events in recent
             ],
             notes="" if self._memory == "none" else notes,
             stopped_by=stopped_by,
@@ -78,7 +76,10 @@ class Prompter:
         surprised: bool = False,
         calls_left: int | None = None,
     ) -> list[str]:
-        """`view` is the one after the whole reply. `calls_left` is None once the turn is over."""
+        """The text of each result of one reply.
+
+        `view` is the one after the whole reply. `calls_left` is None once the turn is over.
+        """
         game = GameFacts(view)
         return [
             self._render(

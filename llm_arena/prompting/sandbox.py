@@ -15,7 +15,7 @@ from jinja2.exceptions import SecurityError
 from jinja2.runtime import Context, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from llm_arena.prompting.areas import rectangles
+from llm_arena.prompting.facts import rectangles
 from llm_arena.text import percent
 
 EXTENDS = "extends"  # among a pack's sources, the name of the pack that it extends

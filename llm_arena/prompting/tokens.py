@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     import tiktoken
 
 ENCODING = "o200k_base"
+CHARACTERS_A_TOKEN = 2.8  # in our prompts, for estimates
 
 
 @cache

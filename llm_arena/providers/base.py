@@ -37,8 +37,9 @@ class Settings(BaseModel):
     price_cache_write: float | None = Field(default=None, ge=0)
 
     def affecting_play(self) -> dict[str, Any]:
-        remembers = set() if self.memory == "notes" else {"memory"}
-        return self.model_dump(include={"effort", "max_tokens", "temperature", "extra", *remembers})
+        """The options that were set and that make it another entrant."""
+        shaping = {"effort", "max_tokens", "temperature", "extra", "memory"}
+        return self.model_dump(include=shaping, exclude_defaults=True)
 
 
 def without_none(**fields: Any) -> dict[str, Any]:

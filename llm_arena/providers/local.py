@@ -18,7 +18,7 @@ from llm_arena.conversation import Menu, Reply, Request, Usage, UserMessage
 from llm_arena.errors import InputError
 from llm_arena.providers.base import Settings
 from llm_arena.providers.failures import Failure, ProviderError
-from llm_arena.records.fingerprint import fingerprint
+from llm_arena.text import fingerprint
 from tactics_engine.dice import stream
 
 

@@ -15,7 +15,7 @@ _OUTPUT_LIMIT = 32_000
 
 
 def with_defaults(kind: str, model: str, settings: Settings) -> Settings:
-    """Fills in what will be sent though it was not asked for, so that the record is true."""
+    """The settings with what will be sent unasked filled in, so that the record is true."""
     if kind == "local" and settings.temperature is None:
         return settings.model_copy(update={"temperature": _LOCAL_TEMPERATURE})
     known = catalog_entry(kind, model) if kind in ("openai", "anthropic", "litellm") else {}
@@ -35,8 +35,16 @@ def provider_of(kind: str, model: str, settings: Settings) -> str:
     return {"chat": "openai", "litellm": model.partition("/")[0]}.get(kind, kind)
 
 
+def check_access(kind: str, model: str, settings: Settings) -> None:
+    """Raise InputError if `connect` would, loading no more than it takes to tell."""
+    if kind in HOMES:
+        keys.access(settings, HOMES[kind])
+    else:
+        connect(kind, model, settings, seed=0)  # neither of these holds a connection
+
+
 def connect(kind: str, model: str, settings: Settings, seed: int) -> Provider:
-    """Checks the key and loads the SDK or the weights. Sends nothing to a model."""
+    """An adapter for a model, with its key checked and SDK or weights loaded. Sends nothing."""
     if kind in HOMES:
         keys.access(settings, HOMES[kind])  # before seconds of importing
     if kind in ("openai", "chat"):

@@ -10,10 +10,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from llm_arena.conversation import Reply, Request, ToolCall, Usage
+from llm_arena.files import MOST_RECORD_DEPTH, check_depth
 from llm_arena.providers.base import Settings, without_none
 from llm_arena.providers.failures import judge, no_response
 from llm_arena.providers.keys import scrub
-from llm_arena.records.reading import MOST_RECORD_DEPTH, check_depth
 
 Body = dict[str, Any]
 
@@ -40,16 +40,22 @@ async def fetch(call: Awaitable[Any], sdk: Any) -> str:
 
 
 def read_reply(text: str, key_env: str | None, reader: Callable[[Body], Reply | None]) -> Reply:
-    """A body that is not a reply, whether HTML, an error or nothing, counts as an outage."""
+    """The reply in a provider's body. Anything else, such as HTML, counts as an outage."""
     text = scrub(text, key_env)
+    if reply := parse_reply(text, reader):
+        return reply
+    raise judge(200, text)
+
+
+def parse_reply(text: str, reader: Callable[[Body], Reply | None]) -> Reply | None:
+    """The reply in a JSON body, or None if it holds none that a transcript could keep."""
     with suppress(ValueError, TypeError, KeyError, IndexError, AttributeError, RecursionError):
         # Half a surrogate pair is valid JSON, but could not be sent back in a request.
         encodable = json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace")
         body = json.loads(encodable)
         check_depth(body, MOST_RECORD_DEPTH - 10)  # the transcript must be able to hold it
-        if reply := reader(body):
-            return reply
-    raise judge(200, text)
+        return reader(body)
+    return None
 
 
 def read_calls(request: Request, calls: Iterable[tuple[Any, Any, Any]]) -> tuple[ToolCall, ...]:

@@ -11,10 +11,10 @@ from pydantic import BaseModel, ConfigDict
 
 from llm_arena.match.calls import to_call
 from llm_arena.match.outcome import Goal
+from llm_arena.processes import map_in_workers
 from llm_arena.puzzles.layouts import between, finalise
 from llm_arena.puzzles.search import Line, SearchLimitError, proves, solve
 from llm_arena.puzzles.themes import THEMES, Motif
-from llm_arena.workers import map_in_workers
 from tactics_engine import Game, State, save_state
 from tactics_engine.dice import MedianDice, stream
 

@@ -1,15 +1,16 @@
-"""Putting a leaderboard together: which games belong on which board."""
+"""Putting a leaderboard together: which games belong on which board, and the methods card."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from llm_arena.collector import rare_collections
 from llm_arena.ratings import cautions
 from llm_arena.ratings.board import Leaderboard
-from llm_arena.ratings.gather import Source
-from llm_arena.ratings.methods import describe_methods
+from llm_arena.ratings.gather import Source, games_digest
+from llm_arena.ratings.method import DESCRIPTION, method_digest
 from llm_arena.ratings.rotations import (
     Rotation,
     competitors,
@@ -18,12 +19,15 @@ from llm_arena.ratings.rotations import (
     mode_of,
 )
 from llm_arena.ratings.standings import make_board
+from llm_arena.records.header import Entrant
+from llm_arena.records.summary import Summary
+from llm_arena.records.tally import Tally
 from llm_arena.stats.bradley_terry import connected_groups
 
 
 @rare_collections()
 def assemble(sources: Sequence[Source], *, pool: bool = False) -> Leaderboard:
-    """Also labels the sources' games, and marks those that are left out."""
+    """Rate the sources' games. This also labels them, and marks those that are left out."""
     games = [game for source in sources for game in source.games]
     entrants = label_entrants(games)
     alike = defaultdict(list)
@@ -36,13 +40,19 @@ def assemble(sources: Sequence[Source], *, pool: bool = False) -> Leaderboard:
         key=lambda pair: (pair[0].sides, pair[0].anchor is None, -pair[0].games),
     )
     boards, unrated = [board for board, _ in made], [game for game in games if game.excluded]
-    methods = describe_methods(sources, entrants, pooled=pool)
+    methods = _describe_methods(sources, entrants, pooled=pool)
     warnings = list(cautions.about_whole(boards, games, entrants, methods["exclusions"]))
     for number, (board, group) in enumerate(made, 1):
         rated = [game for rotation in group for game in rotation]
         where = f"Board {number}: " if len(made) > 1 else ""
         warnings += [where + each for each in cautions.about_board(board, rated, unrated, entrants)]
-    return Leaderboard(boards=boards, warnings=warnings, methods=methods)
+    return Leaderboard(
+        method=method_digest(),
+        inputs=games_digest(sources),
+        boards=boards,
+        warnings=warnings,
+        methods=methods,
+    )
 
 
 def _connected(rotations: Sequence[Rotation]) -> Iterator[list[Rotation]]:
@@ -55,3 +65,61 @@ def _connected(rotations: Sequence[Rotation]) -> Iterator[list[Rotation]]:
     for rotation, label in zip(rotations, labels[met[:, 0]].tolist(), strict=True):
         groups[label].append(rotation)
     yield from groups.values()
+
+
+def _describe_methods(
+    sources: Sequence[Source], entrants: Mapping[str, Entrant], *, pooled: bool
+) -> dict[str, Any]:
+    """The methods card: who played, when, with what settings and prices, and what was left out."""
+    games = [game for source in sources for game in source.games]
+    summaries = [game.summary for game in games]
+    seats = defaultdict(list)
+    for game in games:
+        for seat, label in enumerate(game.labels):
+            seats[label].append((game.summary, seat))
+    exclusions = Counter(game.excluded for game in games if game.excluded)
+    exclusions["missing or not begun"] = sum(source.not_begun for source in sources)
+    plans = [source.plan for source in sources if source.plan]
+    maps = Counter(summary.map for summary in summaries)
+    return {
+        "method": DESCRIPTION,
+        "pooled": pooled,
+        "tournaments": [plan.name for plan in plans],
+        "suites": sorted({plan.suite for plan in plans if plan.suite}),
+        "releases": sorted({summary.release for summary in summaries}),
+        **_dates(summaries),
+        "conditions": dict(sorted({(each.fingerprint, each.conditions) for each in summaries})),
+        "maps": dict(sorted(maps.items())),
+        "games": len(games),
+        "endings": dict(sorted(Counter(g.summary.reason for g in games if not g.excluded).items())),
+        "exclusions": dict(sorted((+exclusions).items())),
+        "entrants": [_entrant(label, entrants[label], seats[label]) for label in sorted(entrants)],
+    }
+
+
+def _dates(summaries: Sequence[Summary]) -> dict[str, str | None]:
+    return {
+        "first_date": min((summary.began[:10] for summary in summaries), default=None),
+        "last_date": max((summary.ended[:10] for summary in summaries), default=None),
+    }
+
+
+def _entrant(label: str, entrant: Entrant, seats: Sequence[tuple[Summary, int]]) -> dict[str, Any]:
+    tallies: list[Tally] = [summary.tallies[seat] for summary, seat in seats]
+    failures: Counter[str] = Counter()
+    for tally in tallies:
+        failures.update(tally.failures)
+    prices = dict.fromkeys(summary.players[seat].price for summary, seat in seats)
+    settings = entrant.settings.affecting_play() if entrant.settings else {}
+    return {
+        "name": label,
+        "player": f"{entrant.kind}:{entrant.model}",
+        "fingerprint": entrant.fingerprint,
+        "version": entrant.bot_version,
+        "pack": entrant.pack,
+        "settings": {key: value for key, value in settings.items() if value not in (None, {})},
+        "served": sorted({model for tally in tallies for model in tally.served}),
+        **_dates([summary for summary, _ in seats]),
+        "prices": [price.model_dump(mode="json") for price in prices if price],
+        "failed_requests": dict(sorted(failures.items())),
+    }

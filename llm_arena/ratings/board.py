@@ -7,11 +7,10 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from llm_arena.runs.tally import Tally
+from llm_arena.records.migrations import LEADERBOARD_FORMAT, current_version
+from llm_arena.records.tally import Tally
 
 LEADERBOARD = "leaderboard.json"
-LEADERBOARD_FORMAT = "llm-arena-leaderboard"
-LEADERBOARD_VERSION = 1
 ANCHOR_BOT = "greedy"
 ANCHOR_RATING = 1000
 _ACROSS = ("rating", "low", "high", "open_below", "open_above", "games")
@@ -96,7 +95,7 @@ class Difference:
 
 @dataclass(kw_only=True)
 class Seats:
-    """The advantage is the first seat's, in rating points."""
+    """How much the seat mattered. The advantage is the first seat's, in rating points."""
 
     mean_places: list[float]
     first_seat_score: float | None = None
@@ -124,6 +123,10 @@ class Board:
 
 @dataclass(kw_only=True)
 class Leaderboard:
+    """The boards of some games. It is a cache, so it names its method and its inputs."""
+
+    method: str
+    inputs: str
     boards: list[Board]  # rated before placed, anchored before not, and then by size
     warnings: list[str]
     methods: dict[str, Any]
@@ -145,7 +148,7 @@ class Leaderboard:
     def to_dict(self) -> dict[str, Any]:
         whole = asdict(self)
         players = whole["boards"][0]["players"] if self.boards else []
-        head = {"format": LEADERBOARD_FORMAT, "version": LEADERBOARD_VERSION}
+        head = {"format": LEADERBOARD_FORMAT, "version": current_version(LEADERBOARD_FORMAT)}
         across = [
             {
                 "name": name,

@@ -8,7 +8,7 @@ from llm_arena.ratings.board import ANCHOR_BOT, ANCHOR_RATING, Board
 from llm_arena.ratings.gather import CUT_SHORT, PAUSED, Found
 from llm_arena.ratings.rotations import INCOMPLETE, competitors, mode_of
 from llm_arena.ratings.standings import Placed, merits
-from llm_arena.runs.entrant import Entrant
+from llm_arena.records.header import Entrant
 from llm_arena.text import count, listed
 
 _FEW_SEEDS = 5
@@ -107,11 +107,11 @@ def about_whole(
     exclusions: Mapping[str, int],
 ) -> Iterator[str]:
     if any(len(board.fingerprints) > 1 for board in boards):
-        yield "Games with different fingerprints (rules or limits) are pooled, as asked."
+        yield "Games with different fingerprints (rules or turn limits) are pooled, as asked."
     elif len({(b.mode, *b.fingerprints) for b in boards}) > len({b.mode for b in boards}):
         yield (
-            "Games with different fingerprints (rules or limits) are rated apart. --pool rates "
-            "them together."
+            "Games with different fingerprints (rules or turn limits) are rated apart. --pool "
+            "rates them together."
         )
     kinds = Counter((board.mode, *board.fingerprints) for board in boards)
     if max(kinds.values(), default=0) > 1:
@@ -125,6 +125,11 @@ def about_whole(
     names = Counter(entrant.name for entrant in entrants.values())
     for name in sorted(name for name, number in names.items() if number > 1):
         yield f"{name} names entrants with different settings, prompts or versions. Each has a row."
+    if moved := sorted({g.labels[n - 1] for g in games for n in g.summary.changed_protocol}):
+        yield (
+            f"Some games of {listed(moved)} were played under a later release's turn protocol "
+            "than the one of entry. They count under the same row."
+        )
     served = defaultdict(set)
     for game in games:
         for label, tally in zip(game.labels, game.summary.tallies, strict=True):

@@ -7,9 +7,8 @@ from statistics import fmean
 from typing import Any
 
 from llm_arena.ratings.board import Standing
-from llm_arena.ratings.summary import Summary
-from llm_arena.schedule.fixtures import Fixture, fixtures
-from llm_arena.schedule.plan import Plan
+from llm_arena.records.summary import Summary
+from llm_arena.schedule.plan import Plan, ScheduledGame, scheduled_games
 from llm_arena.stats.verdicts import INCONCLUSIVE, decide, expected_score, rating_gap
 
 _ONE_SIDED = 0.1  # a score this near to 0 or 1 leaves two players no room to differ
@@ -57,7 +56,7 @@ def compare(plan: Plan, finished: Mapping[str, Summary]) -> Comparison:
         effect = rating_gap(value) if head_to_head else 200 * (value - 0.5)
         return None if effect is None else round(effect, 1) + 0.0
 
-    is_puzzles = bool(plan.course.puzzles)
+    is_puzzles = bool(plan.config.puzzles)
     cramped = verdict.pairs >= _ENOUGH_TO_SEE and (
         max(means) < _ONE_SIDED or min(means) > 1 - _ONE_SIDED
     )
@@ -90,9 +89,9 @@ def _limit(plan: Plan, pairs: int) -> str:
     return "max_pairs" if pairs >= plan.blocks else "budget" if plan.budget else "pause"
 
 
-def _whole_blocks(plan: Plan, finished: Mapping[str, Summary]) -> Iterator[list[Fixture]]:
+def _whole_blocks(plan: Plan, finished: Mapping[str, Summary]) -> Iterator[list[ScheduledGame]]:
     blocks = defaultdict(list)
-    for game in fixtures(plan, plan.stages[0]):
+    for game in scheduled_games(plan, plan.stages[0]):
         blocks[game.block].append(game)
     for block in blocks.values():
         if any(game.name not in finished for game in block):
@@ -100,13 +99,15 @@ def _whole_blocks(plan: Plan, finished: Mapping[str, Summary]) -> Iterator[list[
         yield block
 
 
-def _scores(games: list[Fixture], finished: Mapping[str, Summary], entrant: int) -> list[float]:
+def _scores(
+    games: list[ScheduledGame], finished: Mapping[str, Summary], entrant: int
+) -> list[float]:
     played = (game for game in games if entrant in game.seating)
     return [2 - finished[game.name].places[game.seating.index(entrant)] for game in played]
 
 
 def _standing(
-    plan: Plan, games: list[Fixture], finished: Mapping[str, Summary], entrant: int
+    plan: Plan, games: list[ScheduledGame], finished: Mapping[str, Summary], entrant: int
 ) -> Standing:
     scores, played = _scores(games, finished, entrant), [g for g in games if entrant in g.seating]
     row = Standing(name=plan.entrants[entrant].name, games=len(scores))

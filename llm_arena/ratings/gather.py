@@ -6,27 +6,37 @@ from pathlib import Path
 
 from llm_arena.collector import rare_collections
 from llm_arena.errors import InputError
+from llm_arena.files import copy_records, refuse_links
 from llm_arena.players.spec import GUESTS
+from llm_arena.processes import map_in_workers
 from llm_arena.puzzles.making import Puzzle
-from llm_arena.ratings.summary import RESULT, Summary, has_begun, read_summary
 from llm_arena.records.folder import GAMES, PLAN
-from llm_arena.records.journal import TRANSCRIPT
 from llm_arena.records.replay import REPLAY
-from llm_arena.records.writing import copy_records, refuse_links
-from llm_arena.schedule.fixtures import fixtures, games_to_begin
-from llm_arena.schedule.plan import Plan, read_plan
+from llm_arena.records.summary import RESULT, Summary, cached_summary, summarise_folder
+from llm_arena.records.transcript import TRANSCRIPT, has_begun
+from llm_arena.schedule.plan import Plan, games_to_begin, read_plan, scheduled_games
+from llm_arena.text import fingerprint
 
 PAUSED = "paused"
 CUT_SHORT = "in a block that the budget cut short"
+_WORTH_WORKERS = 100  # transcripts to read
 
 
 @dataclass
 class Found:
+    """One recorded game."""
+
     folder: Path
     summary: Summary
     excluded: str | None = None  # why it is not rated
     labels: tuple[str, ...] = ()  # each seat's entrant, by a name that no other has
     puzzle: Puzzle | None = None
+    cached: bool = True  # whether its result file is up to date
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether it is finished and its files were written. A kill can come between the two."""
+        return self.summary.finished and (self.folder / RESULT).is_file()
 
 
 @dataclass
@@ -40,7 +50,7 @@ class Source:
 
     @property
     def is_puzzles(self) -> bool:
-        planned = self.plan and self.plan.course.puzzles
+        planned = self.plan and self.plan.config.puzzles
         return bool(planned) or any(game.summary.goal for game in self.games[:1])
 
 
@@ -48,7 +58,7 @@ class Source:
 def gather(
     folders: Sequence[Path], *, but: Path | None = None, puzzles: bool = False
 ) -> list[Source]:
-    """`but` is passed over if it is below one of the folders, as are puzzles unless wanted."""
+    """The tournaments and matches under the folders, apart from `but` and unwanted puzzles."""
     sources: dict[Path, Source] = {}
     for folder in folders:
         if not folder.is_dir():
@@ -65,6 +75,11 @@ def gather(
             "Puzzles give no ratings. `llm-arena resume DIR` shows their scores again."
         )
     return [source for source in kept if source.plan or source.games]
+
+
+def games_digest(sources: Sequence[Source]) -> str:
+    """Names the games from which a leaderboard or a report was worked out."""
+    return fingerprint(sorted(game.summary.id for source in sources for game in source.games))
 
 
 def record_folders(folder: Path, but: Path | None = None) -> Iterator[Path]:
@@ -89,29 +104,34 @@ def copy_source(source: Source, target: Path) -> None:
 
 
 def _read(folder: Path) -> Source:
-    source = Source(folder, read_plan(folder) if (folder / PLAN).exists() else None)
-    if source.plan is None:
-        _add(source, folder, cut_short=False)
-        return source
-    games, puzzles = folder / GAMES, source.plan.course.puzzles
-    for stage in source.plan.stages:
-        source.not_begun += games_to_begin(source.plan, stage)
-        for fixture in fixtures(source.plan, stage):
-            _add(
-                source,
-                games / fixture.name,
-                cut_short=stage.is_cut_short(fixture.block),
-                puzzle=puzzles[fixture.block] if puzzles else None,
-            )
+    plan = read_plan(folder) if (folder / PLAN).exists() else None
+    source, places = Source(folder, plan), list(_places(folder, plan))
+    begun = [place for place in places if has_begun(place[0])]
+    source.not_begun = len(places) - len(begun)
+    if plan:
+        source.not_begun += sum(games_to_begin(plan, stage) for stage in plan.stages)
+    cached = {game: cached_summary(game) for game, _, _ in begun}
+    stale = [game for game in cached if not cached[game]]
+    fresh = dict(
+        zip(stale, map_in_workers(summarise_folder, stale, least=_WORTH_WORKERS), strict=True)
+    )
+    for game, cut_short, puzzle in begun:
+        summary = cached[game] or fresh[game]
+        if not summary.finished and any(each.kind in GUESTS for each in summary.players):
+            continue  # a person or an agent is still playing it, and must not see it
+        excluded = CUT_SHORT if cut_short else None if summary.finished else PAUSED
+        source.games.append(
+            Found(game, summary, excluded, puzzle=puzzle, cached=bool(cached[game]))
+        )
     return source
 
 
-def _add(source: Source, folder: Path, *, cut_short: bool, puzzle: Puzzle | None = None) -> None:
-    if not has_begun(folder):
-        source.not_begun += 1
+def _places(folder: Path, plan: Plan | None) -> Iterator[tuple[Path, bool, Puzzle | None]]:
+    """Each game's folder, whether the budget cut its block short, and its puzzle."""
+    if plan is None:
+        yield folder, False, None
         return
-    summary = read_summary(folder)
-    if not summary.finished and any(each.kind in GUESTS for each in summary.players):
-        return  # a person or an agent is still playing it, and must not see it
-    excluded = CUT_SHORT if cut_short else None if summary.finished else PAUSED
-    source.games.append(Found(folder, summary, excluded, puzzle=puzzle))
+    for stage in plan.stages:
+        for game in scheduled_games(plan, stage):
+            puzzle = plan.config.puzzles[game.block] if plan.config.puzzles else None
+            yield folder / GAMES / game.name, stage.is_cut_short(game.block), puzzle

@@ -8,10 +8,9 @@ from typing import Any
 from llm_arena.puzzles.making import GRADES
 from llm_arena.puzzles.themes import THEMES
 from llm_arena.ratings.board import Standing
-from llm_arena.ratings.summary import Summary
 from llm_arena.records.folder import GAMES
-from llm_arena.schedule.fixtures import Fixture, fixtures
-from llm_arena.schedule.plan import Plan
+from llm_arena.records.summary import Summary
+from llm_arena.schedule.plan import Plan, ScheduledGame, scheduled_games
 from llm_arena.stats.intervals import wilson
 
 
@@ -61,17 +60,17 @@ class PuzzleScores:
 def score_puzzles(plan: Plan, finished: Mapping[str, Summary]) -> PuzzleScores:
     attempts = defaultdict(list)
     for stage in plan.stages:
-        for game in fixtures(plan, stage):
+        for game in scheduled_games(plan, stage):
             if game.name in finished and not stage.is_cut_short(game.block):
                 attempts[game.seating[0]].append(game)
     players = [_solver(plan, n, games, finished) for n, games in sorted(attempts.items())]
-    return PuzzleScores(seed=plan.course.first_seed, players=players)
+    return PuzzleScores(seed=plan.config.first_seed, players=players)
 
 
 def _solver(
-    plan: Plan, entrant: int, games: list[Fixture], finished: Mapping[str, Summary]
+    plan: Plan, entrant: int, games: list[ScheduledGame], finished: Mapping[str, Summary]
 ) -> Solver:
-    tried = [(plan.course.puzzles[g.block], finished[g.name].winners == [1], g) for g in games]
+    tried = [(plan.config.puzzles[g.block], finished[g.name].winners == [1], g) for g in games]
     usage = Standing(name=plan.entrants[entrant].name, games=len(games))
     usage.add_usage([finished[game.name].tallies[0] for game in games])
 

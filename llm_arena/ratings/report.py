@@ -3,21 +3,22 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from llm_arena.ratings.gather import Source
+from llm_arena.ratings.gather import Source, games_digest
+from llm_arena.records.migrations import REPORT_FORMAT, current_version
 
 if TYPE_CHECKING:
     from llm_arena.ratings.comparison import Comparison
     from llm_arena.ratings.puzzle_scores import PuzzleScores
 
 REPORT = "report.json"
-REPORT_FORMAT = "llm-arena-report"
-REPORT_VERSION = 1
 
 
 @dataclass(frozen=True)
 class Report:
-    """A comparison on puzzles has both."""
+    """A verdict, puzzle scores or both. It is a cache, so it names its method and its inputs."""
 
+    method: str
+    inputs: str
     comparison: "Comparison | None"
     puzzles: "PuzzleScores | None"
 
@@ -29,19 +30,23 @@ class Report:
         scores = self.puzzles.to_dict() if self.puzzles else {}
         if self.comparison:
             scores = self.comparison.to_dict() | ({"puzzles": scores} if scores else {})
-        return {"format": REPORT_FORMAT, "version": REPORT_VERSION, **scores}
+        head = {"format": REPORT_FORMAT, "version": current_version(REPORT_FORMAT)}
+        return {**head, "method": self.method, "inputs": self.inputs, **scores}
 
 
 def make_report(source: Source) -> Report | None:
-    """None for a tournament or a match."""
+    """The report of puzzles or a comparison. Other runs have none."""
     plan = source.plan
-    if plan is None or not (plan.course.puzzles or plan.min_effect):
+    if plan is None or not (plan.config.puzzles or plan.min_effect):
         return None
     from llm_arena.ratings.comparison import compare  # NumPy and SciPy are needed only now
+    from llm_arena.ratings.method import method_digest
     from llm_arena.ratings.puzzle_scores import score_puzzles
 
     finished = {game.folder.name: game.summary for game in source.games if game.summary.finished}
     return Report(
+        method_digest(),
+        games_digest([source]),
         compare(plan, finished) if plan.min_effect else None,
-        score_puzzles(plan, finished) if plan.course.puzzles else None,
+        score_puzzles(plan, finished) if plan.config.puzzles else None,
     )

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from llm_arena.ratings.gather import Found
-from llm_arena.runs.entrant import Entrant
+from llm_arena.records.header import Entrant
 
 INCOMPLETE = "not played from every seat"
 REPEAT = "a repeat of another record"

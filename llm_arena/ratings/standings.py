@@ -9,8 +9,8 @@ import numpy as np
 
 from llm_arena.ratings.board import ANCHOR_BOT, ANCHOR_RATING, Board, Difference, Seats, Standing
 from llm_arena.ratings.rotations import Rotation, block_of, competitors, mode_of
-from llm_arena.runs.entrant import Entrant
-from llm_arena.runs.tally import Tally
+from llm_arena.records.header import Entrant
+from llm_arena.records.tally import Tally
 from llm_arena.stats.bradley_terry import ELO, Games, fit
 from llm_arena.stats.intervals import Interval, mean_place, rate
 

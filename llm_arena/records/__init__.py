@@ -1,1 +1,1 @@
-"""Transcripts, replays and upstream's files."""
+"""A game's files: writing them, reading and migrating them, and checking them."""

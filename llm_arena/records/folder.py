@@ -1,18 +1,17 @@
-"""A run's folder, held by one process at a time."""
+"""Choosing and locking the folder of a match or a run."""
 
 import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import FileIO
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from llm_arena.errors import InputError
-from llm_arena.records.journal import TRANSCRIPT, Transcript, read_transcript
+from llm_arena.files import refuse_links
 from llm_arena.records.replay import REPLAY
-from llm_arena.records.writing import refuse_links
+from llm_arena.records.transcript import TRANSCRIPT
 
 # In a tournament's folder.
 PLAN = "tournament.json"
@@ -31,7 +30,7 @@ def refuse_if_used(folder: Path) -> None:
 
 
 def refuse_if_in_a_run(folder: Path) -> None:
-    """Played by itself, a tournament's game would escape the tournament's budget."""
+    """Refuse to play a tournament's game by itself, since it would escape the run's budget."""
     games = folder.resolve().parent
     if games.name == GAMES and (games.parent / PLAN).exists():
         raise InputError(f"{folder} is one game of a run. Resume {games.parent} instead.")
@@ -51,7 +50,7 @@ def claim_fresh(wanted: Path) -> Path:
             folder.mkdir()
         except OSError as error:
             if not folder.exists():
-                raise _unwritable(folder, error) from error
+                raise unwritable(folder, error) from error
             copy += 1
             folder = wanted.with_name(f"{wanted.name}-{copy}")
         else:
@@ -59,39 +58,8 @@ def claim_fresh(wanted: Path) -> Path:
 
 
 @contextmanager
-def create(folder: Path) -> Iterator[FileIO]:
-    """A new, empty transcript."""
-    with held(folder):
-        refuse_if_used(folder)
-        with _open(folder, "x") as file:
-            yield file
-
-
-@contextmanager
-def reopen(folder: Path) -> Iterator[tuple[FileIO, Transcript]]:
-    """An existing transcript, ready for its next line."""
-    if not (folder / TRANSCRIPT).is_file():
-        raise InputError(f"{folder} has no {TRANSCRIPT}. Give the folder that the match named.")
-    with held(folder):
-        transcript = read_transcript(folder / TRANSCRIPT)
-        with _open(folder, "r+") as file:
-            file.truncate(transcript.whole_bytes)
-            file.seek(-1, os.SEEK_END)
-            if file.read(1) != b"\n":
-                file.write(b"\n")
-            yield file, transcript
-
-
-def _open(folder: Path, mode: str) -> FileIO:
-    refuse_links(folder, folder / TRANSCRIPT)
-    try:
-        return FileIO(folder / TRANSCRIPT, mode)
-    except OSError as error:
-        raise _unwritable(folder, error) from error
-
-
-@contextmanager
-def held(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other processes out of a folder, making it if need be."""
     refuse_links(folder, folder / _LOCK)
     # The operating system drops the lock with the process, so a killed run leaves none behind.
     lock = FileLock(folder / _LOCK, blocking=False)
@@ -103,12 +71,12 @@ def held(folder: Path) -> Iterator[None]:
             f"Another process is playing {folder}. Stop it, or wait for it."
         ) from error
     except OSError as error:
-        raise _unwritable(folder, error) from error
+        raise unwritable(folder, error) from error
     try:
         yield
     finally:
         lock.release()
 
 
-def _unwritable(folder: Path, error: OSError) -> InputError:
+def unwritable(folder: Path, error: OSError) -> InputError:
     return InputError(f"Cannot write to {folder}: {error.strerror}. Choose another folder.")

@@ -1,35 +1,199 @@
-"""Opening a replay, ours or upstream's."""
+"""Bringing a game to where its transcript stops, and checking the transcript on the way.
 
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+There are two ways through a transcript. Its facts can always be restored: each action is played
+with the seed's dice, and must follow from its call and have its recorded outcome. Where it was
+written under today's protocol it can also be replayed: the game is fed the recorded replies and
+calls, and must write every line again, prompts and refusals included.
+"""
 
-from llm_arena.errors import InputError
-from llm_arena.records import replay, upstream
-from llm_arena.records.upstream_saves import is_upstream_save
-from tactics_engine import Game
-from tactics_engine.saves import SAVE_FORMAT
+from collections import deque
+from collections.abc import Sequence
+
+from llm_arena.conversation import ToolCall
+from llm_arena.difference import entry_difference
+from llm_arena.entries import (
+    ActionEntry,
+    CallEntry,
+    EndEntry,
+    Entry,
+    MessageEntry,
+    ReplyEntry,
+    ResultEntry,
+    ResumeEntry,
+    RunEntry,
+    TurnEntry,
+)
+from llm_arena.errors import MismatchError
+from llm_arena.game_env import GameEnv
+from llm_arena.match.calls import to_action
+from llm_arena.match.game import NOTHING_TO_DO
+from llm_arena.match.seat import Seat
+from llm_arena.match.tools import TOOLS, ParsedCall
+from llm_arena.records.fingerprints import protocol
+from llm_arena.records.transcript import Transcript
+from tactics_engine import EngineError
+from tactics_engine.actions import END_TURN, RESIGN
+
+Lines = Sequence[tuple[int, Entry]]
 
 
-def is_ours(data: dict[str, Any]) -> bool:
-    return data.get("format") == replay.REPLAY_FORMAT
+def check_game(transcript: Transcript) -> tuple[GameEnv, bool]:
+    """The game as far as it is recorded, and whether all of it was replayed.
+
+    Raises MismatchError.
+    """
+    env, lines = transcript.header.new_env(lambda entry: None), list(transcript.lines())
+    split = _start_of_todays_protocol(transcript)
+    _restore(env, transcript.header.protocol, lines[:split])
+    _replay(env, lines[split:], keep_wording=False)
+    return env, split == 0 and transcript.header.protocol == protocol()
 
 
-def is_save(data: dict[str, Any]) -> bool:
-    """Ours or upstream's."""
-    return data.get("format") == SAVE_FORMAT or is_upstream_save(data)
+def resume_game(env: GameEnv, transcript: Transcript) -> None:
+    """Take a new `env` to where the transcript stops. Raises MismatchError.
+
+    Only the last turn is replayed, which rebuilds its conversation and runs any calls that were
+    cut off. If that turn began under another protocol, it goes on in a new conversation.
+    """
+    lines = list(transcript.lines())
+    turns = (index for index, (_, entry) in enumerate(lines) if isinstance(entry, TurnEntry))
+    split = max(_start_of_todays_protocol(transcript), max(turns, default=0))
+    _restore(env, transcript.header.protocol, lines[:split])
+    _replay(env, lines[split:], keep_wording=True)
 
 
-def positions(path: Path, data: dict[str, Any]) -> Iterator[Game]:
-    """One Game, yielded before each action and after the last. Raises MismatchError on the way."""
-    if is_ours(data):
-        return replay.play_back(path, data)
-    if "game_info" in data:
-        return upstream.play_back(path, data)
-    if is_save(data):
-        raise InputError(
-            f"{path} is a save, which holds no actions. `llm-arena match --from` plays on from it."
-        )
-    raise InputError(
-        f"{path} is not a replay. Give a match's {replay.REPLAY}, or one of upstream's."
-    )
+def _start_of_todays_protocol(transcript: Transcript) -> int:
+    """The index from which all entries were written under today's protocol."""
+    start, in_use = 0, transcript.header.protocol
+    for index, entry in enumerate(transcript.entries):
+        if isinstance(entry, ResumeEntry) and entry.protocol != in_use:
+            start, in_use = index + 1, entry.protocol
+    return start if in_use == protocol() else len(transcript.entries)
+
+
+def _replay(env: GameEnv, lines: Lines, *, keep_wording: bool) -> None:
+    journal = env.journal
+    journal.expect(lines, keep_wording=keep_wording)
+    while journal.peek() and (seat := env.advance()):
+        prompted = seat.number in env.conversations
+        match journal.peek():
+            case ReplyEntry(reply=reply) if prompted:
+                env.step(reply)
+            case CallEntry() as call if not prompted:
+                seat.call(_tool_call(call), offered=TOOLS)
+            case Entry(type=kind):
+                wanted = "reply" if prompted else "call"
+                raise journal.mismatch(f"a {wanted} entry should come here, not {kind!r}")
+    if journal.peek():
+        raise journal.mismatch("the record goes on after the game has ended")
+
+
+def _restore(env: GameEnv, first_protocol: str, lines: Lines) -> None:
+    restorer = _Restorer(env, first_protocol)
+    for number, entry in lines:
+        try:
+            restorer.restore(entry)
+        except (MismatchError, EngineError) as error:
+            raise MismatchError(f"line {number}: {error}.") from error
+
+
+class _Restorer:
+    """Sets a game's state from recorded facts, without running the turn protocol."""
+
+    def __init__(self, env: GameEnv, first_protocol: str) -> None:
+        self._env, self._protocol = env, first_protocol
+        self._unrun: deque[ToolCall] = deque()  # of the latest reply
+        self._call: ParsedCall | None = None  # the one whose result is still to come
+        self._acted = False  # whether that call has had its action
+
+    def restore(self, entry: Entry) -> None:
+        env = self._env
+        if isinstance(entry, RunEntry):
+            if isinstance(entry, ResumeEntry) and entry.protocol != self._protocol:
+                self._change_protocol(entry.protocol)
+            return
+        _require(not env.outcome, "the record goes on after the game has ended")
+        match entry:
+            case TurnEntry():
+                self._begin_turn(entry)
+            case EndEntry():
+                _require(env.game.state.result, "the game has not ended here")
+                env.outcome = env.decide()
+                _require_same(entry, env.outcome.to_entry())
+            case _:
+                seat = env.seat
+                if seat is None or getattr(entry, "seat", None) != seat.number:
+                    raise MismatchError(f"this {entry.type} is not in its seat's turn")
+                self._within_turn(seat, entry)
+
+    def _change_protocol(self, new: str) -> None:
+        self._protocol, self._call = new, None
+        for conversation in self._env.conversations.values():
+            conversation.system = ""
+
+    def _begin_turn(self, entry: TurnEntry) -> None:
+        env, state = self._env, self._env.game.state
+        _require(not state.result and not self._call, "no turn begins here")
+        _require(not env.seat or env.seat.number != state.mover, "the last turn has not ended")
+        _require_same(entry, TurnEntry(state.mover, state.turn))
+        if env.seat:
+            env.seat.finish_turn()
+        env.seat = env.seats[entry.seat]
+        self._unrun.clear()
+
+    def _within_turn(self, seat: Seat, entry: Entry) -> None:
+        conversation = self._env.conversations.get(seat.number)
+        match entry:
+            case CallEntry():
+                _require(not self._call, "the call before this one has no result")
+                if conversation:
+                    written = self._unrun.popleft() if self._unrun else None
+                    same = written and written.model_copy(update={"slips": ()}) == _tool_call(entry)
+                    _require(same, "this call is not the next in the reply")
+                offered = self._env.game.state.rules.tools if conversation else TOOLS
+                self._call, self._acted = seat.parse(_tool_call(entry), offered), False
+            case ActionEntry():
+                self._play(seat, entry)
+            case ResultEntry():
+                call, self._call = self._call, None
+                _require(call, "this result follows no call")
+                _require(
+                    self._acted == (entry.status == "accepted"), "the status is not the call's"
+                )
+                if call and entry.status == "held":
+                    seat.engage(call)
+            case _ if conversation is None:
+                raise MismatchError(f"this seat has no {entry.type} entries")
+            case ReplyEntry():
+                self._unrun = deque(entry.reply.calls)
+            case MessageEntry(role="system") if conversation:
+                conversation.system, conversation.tools = entry.text, entry.tools or ()
+
+    def _play(self, seat: Seat, entry: ActionEntry) -> None:
+        env, call = self._env, self._call
+        if entry.forced_by:
+            passes = not call and entry.action in (END_TURN, RESIGN)
+            _require(passes, "the harness takes no such action")
+        else:
+            ordered = call and not (call.problem or self._acted) and to_action(seat.view, call)
+            _require(ordered == entry.action, f"action {entry.index} is not what its call orders")
+            assert call is not None
+            seat.engage(call)
+            self._acted = True
+        _require_same(entry, env.game.apply(entry.action, entry.forced_by)[1])
+        if entry.forced_by == NOTHING_TO_DO:
+            env.seat = None
+
+
+def _tool_call(entry: CallEntry) -> ToolCall:
+    return ToolCall(id=entry.id, name=entry.name, arguments=entry.arguments)
+
+
+def _require(condition: object, problem: str) -> None:
+    if not condition:
+        raise MismatchError(problem)
+
+
+def _require_same(recorded: Entry, actual: Entry) -> None:
+    if difference := entry_difference(recorded, actual):
+        raise MismatchError(difference)

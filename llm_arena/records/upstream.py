@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from llm_arena.difference import first_difference
 from llm_arena.errors import InputError, MismatchError
-from llm_arena.records.difference import first_difference
 from tactics_engine import Action, EngineError, Game, State, apply, legal_actions, make_rules
 from tactics_engine import events as ev
 from tactics_engine.dice import LoadedDice

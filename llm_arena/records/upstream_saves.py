@@ -9,8 +9,8 @@ from typing import Any
 from pydantic import BaseModel, NonNegativeInt, PositiveInt, ValidationError
 
 from llm_arena.errors import InputError, InputWarning
-from llm_arena.records.handwritten import with_plain_keys
-from llm_arena.records.reading import blaming
+from llm_arena.files import errors_with_path
+from llm_arena.handwritten import with_plain_keys
 from tactics_engine import EngineError, State, load_state, make_rules, new_state, save_state
 from tactics_engine.errors import quote
 from tactics_engine.fog import update_knowledge
@@ -126,7 +126,7 @@ def find_map(path: Path, save: Save) -> Path:
 
 
 def position_of(path: Path, save: Save, game_map: GameMap) -> State:
-    with blaming(path):
+    with errors_with_path(path):
         return load_state(save_state(_Builder(save, game_map).state))  # which checks the whole
 
 

@@ -2,37 +2,42 @@
 
 import json
 from collections import deque
-from collections.abc import Iterable
 
 from llm_arena.conversation import Reply, ToolCall
-from llm_arena.errors import MismatchError
+from llm_arena.entries import (
+    ActionEntry,
+    CallEntry,
+    Entry,
+    FaultEntry,
+    MessageEntry,
+    ReplyEntry,
+    ResultEntry,
+    TurnEntry,
+)
 from llm_arena.match.outcome import decide
 from llm_arena.match.tools import parse
-from llm_arena.players.own import OWN
+from llm_arena.players.scripts import OWN
+from llm_arena.players.spec import EXTERNAL
 from llm_arena.puzzles.judge import JUDGE
-from llm_arena.records.journal import Entry
+from llm_arena.records.header import Entrant, Header
 from llm_arena.records.replay import play_recorded
+from llm_arena.records.tally import Ledger, Tally
+from llm_arena.records.transcript import Transcript
 from llm_arena.review.moments import Exchange, Moment, Review, Said, Spent, Talk
-from llm_arena.runs.entrant import Entrant
-from llm_arena.runs.header import Header
-from llm_arena.runs.tally import Ledger, Tally
 from llm_arena.text import plain
 from tactics_engine import Game
 
 
-def review_transcript(header: Header, entries: Iterable[Entry]) -> Review:
-    reader = _Reader(header)
-    for line, entry in enumerate(entries, 2):
-        try:
-            reader.read(entry)
-        except (LookupError, TypeError, ValueError) as error:
-            raise MismatchError(f"line {line} is not well formed.") from error
-    state, last = reader.game.state, reader.moments[-1]
+def review_transcript(transcript: Transcript) -> Review:
+    header, builder = transcript.header, _MomentBuilder(transcript.header)
+    for entry in transcript.entries:
+        builder.add(entry)
+    state, last = builder.game.state, builder.moments[-1]
     forced_by = last.code if last.status == "forced" else None
     return Review(
         names=header.shown_names,
         details=[
-            plain(_details(player, reader.ledger.players[seat]))
+            plain(_details(player, builder.ledger.players[seat]))
             for seat, player in enumerate(header.players, 1)
         ],
         map=plain(header.map),
@@ -40,7 +45,7 @@ def review_transcript(header: Header, entries: Iterable[Entry]) -> Review:
         adjudication=header.adjudication,
         outcome=decide(state, header.adjudication, forced_by) if state.result else None,
         has_guests=header.has_guests,
-        moments=reader.moments,
+        moments=builder.moments,
     )
 
 
@@ -53,14 +58,17 @@ def _details(player: Entrant, tally: Tally) -> str:
         return "the puzzle's other side"
     if player.kind == "human":
         return "a person"
-    source = "an agent over MCP" if player.kind == "mcp" else f"{player.kind}:{player.model}"
+    outside = {"mcp": "an agent over MCP", EXTERNAL: "played through an Env"}
+    source = outside.get(player.kind, f"{player.kind}:{player.model}")
     served = [name for name in tally.served if name != player.model]
     words = [source, f"served by {', '.join(served)}" if served else ""]
     words += ["limited to legal calls" if player.constrained else "", f"{player.pack} prompts"]
     return ", ".join(filter(None, words))
 
 
-class _Reader:
+class _MomentBuilder:
+    """Plays a transcript's actions, and sorts its entries into moments."""
+
     def __init__(self, header: Header) -> None:
         self.game, self.ledger = Game(header.opening()), Ledger()
         start = self.game.start
@@ -73,33 +81,33 @@ class _Reader:
         self._awaiting_text: deque[Moment] = deque()  # results are worded after the whole reply
         self._open: Moment | None = None  # the call that is being run
         self.moments: list[Moment] = []
-        self._add("start")
+        self._moment("start")
 
-    def read(self, entry: Entry) -> None:
-        self.ledger.hear(entry)
-        match entry["type"]:
-            case "turn":
+    def add(self, entry: Entry) -> None:
+        self.ledger.add(entry)
+        match entry:
+            case TurnEntry():
                 self._talk = Talk(list(self._preambles.get(self._state.mover, ())))
                 self._exchange = None
                 self._awaiting_text.clear()
-            case "message":
-                self._message(Said(str(entry["role"]), str(entry["text"])), entry)
-            case "reply":
-                self._reply(Reply.model_validate(entry))
-            case "fault":
-                fault = self._add("fault", str(entry["kind"]))
+            case MessageEntry():
+                self._message(entry)
+            case ReplyEntry():
+                self._reply(entry.reply)
+            case FaultEntry():
+                fault = self._moment("fault", entry.kind)
                 if not (self._exchange and self._exchange.reply.calls):
                     self._awaiting_text.append(fault)
-            case "call":
-                self._open = self._add("unfinished")
-                self._open.call = ToolCall.model_validate(entry)
+            case CallEntry():
+                self._open = self._moment("unfinished")
+                self._open.call = ToolCall(id=entry.id, name=entry.name, arguments=entry.arguments)
                 self._awaiting_text.append(self._open)
-            case "action":
+            case ActionEntry():
                 self._action(entry)
-            case "result" if self._open:
+            case ResultEntry() if self._open:
                 self._settle(self._open, entry)
 
-    def _add(self, status: str, code: str | None = None) -> Moment:
+    def _moment(self, status: str, code: str | None = None) -> Moment:
         state = self._state
         # Calls that follow end_turn in a reply belong to the turn that it ended.
         late = self._exchange is not None and self.moments[-1].exchange is self._exchange
@@ -113,11 +121,12 @@ class _Reader:
         self.moments.append(moment)
         return moment
 
-    def _message(self, said: Said, entry: Entry) -> None:
+    def _message(self, entry: MessageEntry) -> None:
+        said = Said(entry.role, entry.text)
         if said.role == "question":
             self._question = said.text
         elif said.role == "system":
-            tools = Said("tools", "\n".join(map(json.dumps, entry["tools"])))
+            tools = Said("tools", "\n".join(json.dumps(vars(each)) for each in entry.tools or ()))
             self._preambles[self._state.mover] = [said, tools]
             self._talk.messages += (said, tools)
         else:
@@ -137,14 +146,14 @@ class _Reader:
         spent = Spent(*(getattr(tally, field) for field in Spent._fields))
         self._spent = (*self._spent[: seat - 1], spent, *self._spent[seat:])
 
-    def _action(self, entry: Entry) -> None:
-        moment = self._open or self._add("forced", str(entry["forced_by"]))
-        moment.step = play_recorded(self.game, entry["index"], entry)
+    def _action(self, entry: ActionEntry) -> None:
+        moment = self._open or self._moment("forced", entry.forced_by)
+        moment.step = play_recorded(self.game, entry)
         moment.state = self._state = self.game.state.copy()
 
-    def _settle(self, moment: Moment, entry: Entry) -> None:
+    def _settle(self, moment: Moment, entry: ResultEntry) -> None:
         self._open = None
-        moment.status, moment.code = str(entry["status"]), entry["code"] and str(entry["code"])
+        moment.status, moment.code = entry.status, entry.code
         if moment.call and moment.call.name == "end_turn" and moment.status in ("accepted", "held"):
-            notes = parse(moment.call, ["end_turn"], self._state.rules).values["notes"]
+            notes = parse(moment.call, ["end_turn"], self._state.rules).values.get("notes", "")
             self._talk.notes = notes[: self._notes_characters]

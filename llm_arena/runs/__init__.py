@@ -1,1 +1,1 @@
-"""Whole matches on disk: starting, resuming and verifying them."""
+"""Playing one game: its set-up, its players, the budget, and the runner."""

@@ -2,22 +2,24 @@
 
 from contextlib import aclosing
 from dataclasses import dataclass
-from typing import Any
 
 from llm_arena.conversation import Reply, Request, UserMessage
 from llm_arena.errors import InputError, PausedError
-from llm_arena.match.limits import Limits
 from llm_arena.match.outcome import Adjudication
 from llm_arena.match.tools import parse
-from llm_arena.players.budget import Budget
-from llm_arena.players.spec import GUESTS, parse_player
+from llm_arena.match.turn import Limits
+from llm_arena.players.spec import GUESTS
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.providers.failures import Failure
-from llm_arena.runs.entrant import Entrant, resolve
-from llm_arena.runs.lineup import open_line
+from llm_arena.records.header import Entrant, new_header
+from llm_arena.records.recorder import NoRecorder
+from llm_arena.runs.budget import Budget
+from llm_arena.runs.limiter import RequestLimiter
+from llm_arena.runs.lineup import Connections, resolve
 from tactics_engine import Game, new_state, parse_map
 
 _TOOL = "create_unit"
+_KEY_WORKS: dict[str, bool] = {Failure.BAD_KEY: False, Failure.NO_MONEY: True}
 _PROBLEMS = {
     "cut_off": "the reply hit its output limit; raise max_tokens=",
     "declined": "the model declined, or its reply was filtered",
@@ -28,7 +30,7 @@ _PROBLEMS = {
 
 @dataclass(frozen=True)
 class Checkup:
-    """Each finding is True for working, False for failing, or None if it could not be tried."""
+    """What `doctor` found: True for working, False for failing, None for what was not tried."""
 
     entrant: Entrant
     key: bool | None
@@ -39,10 +41,11 @@ class Checkup:
 
 
 async def examine(player: str) -> Checkup:
-    entrant = resolve(parse_player(player))
+    entrant = resolve(player)
     if entrant.settings is None or entrant.kind in GUESTS:
         raise InputError(f"{player} is not a model, so there is nothing to check.")
-    view = Game(new_state(parse_map("h_1,b_1,p,h_2"))).view(1)
+    start = new_state(parse_map("h_1,b_1,p,h_2"))
+    view = Game(start).view(1)
     prompter = Prompter(entrant.recorded_pack(), Limits(), Adjudication())
     system, order = prompter.checkup(view)
     request = Request(
@@ -52,15 +55,18 @@ async def examine(player: str) -> Checkup:
         menu=prompter.menu(view) if entrant.constrained else None,
     )
     once = entrant.settings.model_copy(update={"retries": 0})
-    line = open_line(entrant.model_copy(update={"settings": once}), Budget(None), seed=0)
-    notes: list[dict[str, Any]] = []
-    async with aclosing(line):
+    entrant = entrant.model_copy(update={"settings": once})
+    header = new_header([entrant] * 2, start, map_name="", seed=0, budget=None)
+    limiter = RequestLimiter(NoRecorder(header), Budget(None))
+    async with (
+        aclosing(Connections()) as connections,
+        connections.client(entrant, 1, 0, limiter, limiter.write) as client,
+    ):
         try:
-            reply = await line.ask(request, lambda kind, /, **fields: notes.append(fields))
+            reply = await client.ask(request)
         except PausedError as error:
-            kind = notes[-1]["kind"]
-            key = {Failure.BAD_KEY: False, Failure.NO_MONEY: True}.get(kind)
-            model = False if kind in (Failure.REJECTED, Failure.CONTEXT_FULL) else None
+            key = _KEY_WORKS.get(error.code)
+            model = False if error.code in (Failure.REJECTED, Failure.CONTEXT_FULL) else None
             return Checkup(entrant, key, model, None, str(error))
     problem = _PROBLEMS.get(reply.stop)
     if not problem and not reply.calls:

@@ -1,97 +1,71 @@
-"""Seating the entrants of a header as players."""
+"""From the players that a user names to entrants, and from entrants to what plays for them."""
 
-import math
-from collections.abc import AsyncIterator, Iterable
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import asynccontextmanager
+from functools import partial
 
 from llm_arena.errors import InputError
-from llm_arena.match.orchestrator import Player
-from llm_arena.players.agent import Agent
-from llm_arena.players.bots import BOTS, Bot, BotPlayer, bot_stream
-from llm_arena.players.budget import Budget, Gate
-from llm_arena.players.line import Line
-from llm_arena.players.model import ModelPlayer
-from llm_arena.players.person import Person
-from llm_arena.players.recorded import RecordedPlayer
-from llm_arena.players.spec import check_settings
+from llm_arena.match.game import Write
+from llm_arena.match.outcome import Goal
+from llm_arena.match.turn import Limits
+from llm_arena.players.bots import BOTS, Bot
+from llm_arena.players.scripts import OWN, Maker, OwnPlayer, Script
+from llm_arena.players.spec import PlayerSpec, check_settings, parse_player
 from llm_arena.prompting.folders import load_pack
-from llm_arena.prompting.packs import DEFAULT_PACK
-from llm_arena.prompting.prompter import Prompter
-from llm_arena.providers.base import Provider
-from llm_arena.providers.registry import HOSTED, connect
-from llm_arena.runs.entrant import Entrant
-from llm_arena.runs.header import Header
-from llm_arena.runs.rehearsal import rehearse
-from tactics_engine.view import view_of
+from llm_arena.providers.base import Provider, Settings
+from llm_arena.providers.client import Limiter, ModelClient
+from llm_arena.providers.prices import Price, Rates, find_price
+from llm_arena.providers.registry import HOSTED, connect, with_defaults
+from llm_arena.puzzles.judge import JUDGE, Judge
+from llm_arena.records.fingerprints import model_fingerprint, protocol
+from llm_arena.records.header import Entrant, Header
+from llm_arena.text import fingerprint
+
+SCRIPTS = ("bot", OWN, JUDGE)
+JUDGE_ENTRANT = Entrant(name=JUDGE, kind=JUDGE, model=JUDGE, fingerprint=fingerprint([JUDGE, 1]))
+
+_FREE = Price(tiers=(Rates(input=0, output=0, cached=0, cache_write=0),))
+_GAMES_A_CLIENT = 16  # with each request, a client looks through all its connections
 
 
-def recorded_players(header: Header, *, live_bots: bool = False) -> list[Player]:
-    """Players that need no key, because all that they do is on record or follows from the seed."""
-
-    def player(seat: int, entrant: Entrant) -> Player:
-        if entrant.settings:
-            return model_player(header, entrant, None)
-        if live_bots and entrant.kind == "bot":
-            return _bot(header, entrant, seat)
-        return RecordedPlayer()
-
-    return [player(seat, entrant) for seat, entrant in enumerate(header.players, 1)]
-
-
-def idle_agent(header: Header) -> Agent | None:
-    """The agent of a game that is over, for a client that has yet to be told so."""
-    for seat, entrant in enumerate(header.players, 1):
-        if entrant.kind == "mcp":
-            return _agent(header, entrant, seat)
-    return None
-
-
-@asynccontextmanager
-async def live_players(header: Header, budget: Budget) -> AsyncIterator[list[Player]]:
-    """Finds every fault that can be found without a request, before anything is spent."""
-    if budget.dollars is not None:
-        check_budget(header.players, budget.dollars)
-    async with AsyncExitStack() as lines:
-        players: list[Player] = []
-        for seat, entrant in enumerate(header.players, 1):
-            if entrant.kind == "bot":
-                players.append(_bot(header, entrant, seat))
-                continue
-            if entrant.kind == "human":
-                unlimited = Prompter(load_pack(DEFAULT_PACK), None, header.adjudication)
-                players.append(Person(entrant.name, unlimited))
-                continue
-            rehearse(entrant, header.opening(), header.limits, header.adjudication)
-            if entrant.kind == "mcp":
-                players.append(_agent(header, entrant, seat))
-                continue
-            line = open_line(entrant, budget, header.seed)
-            lines.push_async_callback(line.aclose)
-            players.append(model_player(header, entrant, line))
-        yield players
+def resolve(player: str | PlayerSpec | OwnPlayer) -> Entrant:
+    """A player with its defaults, price, templates and fingerprint filled in."""
+    if isinstance(player, OwnPlayer):
+        return _resolve_own(player)
+    spec = parse_player(player) if isinstance(player, str) else player
+    entrant = partial(Entrant, name=spec.name, kind=spec.kind, model=spec.model)
+    if spec.kind == "bot":
+        version = BOTS[spec.model].version
+        return entrant(bot_version=version, fingerprint=fingerprint([spec.model, version]))
+    if spec.kind == "human":
+        return entrant(fingerprint=fingerprint([spec.kind, spec.name]))
+    pack, local, limits = load_pack(spec.prompt), spec.kind == "local", Limits()
+    settings = with_defaults(spec.kind, spec.model, spec.settings)
+    return entrant(
+        fingerprint=model_fingerprint(
+            spec.kind, spec.model, settings, pack.sources, protocol(), limits.model_dump()
+        ),
+        constrained=local,
+        settings=settings,
+        price=_FREE if local else find_price(spec.kind, spec.model, settings),
+        protocol=protocol(),
+        limits=limits,
+        pack=pack.name,
+        templates=pack.sources,
+    )
 
 
-def open_line(entrant: Entrant, gate: Gate, seed: int, provider: Provider | None = None) -> Line:
-    settings = entrant.settings
-    if settings is None or entrant.kind not in (*HOSTED, "local"):
-        raise InputError(f"This release cannot seat a player of kind {entrant.kind!r}.")
-    check_settings(settings)
-    provider = provider or connect(entrant.kind, entrant.model, settings, seed)
-    return Line(entrant.name, provider, settings, entrant.price, gate, timed=entrant.kind in HOSTED)
-
-
-def model_player(header: Header, entrant: Entrant, line: Line | None) -> ModelPlayer:
-    prompter = entrant.prompter(header.limits, header.adjudication)
-    return ModelPlayer(prompter, line, constrained=entrant.constrained)
-
-
-def _agent(header: Header, entrant: Entrant, seat: int) -> Agent:
-    prompter = entrant.prompter(header.limits, header.adjudication)
-    return Agent(prompter, view_of(header.opening(), seat))
-
-
-def _bot(header: Header, entrant: Entrant, seat: int) -> BotPlayer:
-    return BotPlayer(find_bot(entrant), bot_stream(header.seed, seat))
+def _resolve_own(player: OwnPlayer) -> Entrant:
+    if not isinstance(player.name, str) or not player.name or not callable(player.strategy):
+        raise InputError("OwnPlayer takes a name, and then a class: not an instance of it.")
+    return Entrant(
+        name=player.name,
+        kind=OWN,
+        model=player.label,
+        bot_version=player.version,
+        fingerprint=fingerprint([OWN, player.label, player.version, player.source]),
+    )
 
 
 def find_bot(entrant: Entrant) -> Bot:
@@ -104,24 +78,88 @@ def find_bot(entrant: Entrant) -> Bot:
     return bot
 
 
-def check_timeout(seconds: float | None) -> None:
-    if seconds is not None and not seconds > 0:
-        raise InputError(f"--timeout takes a number of seconds above 0, not {seconds}.")
+def find_own(entrant: Entrant, players: Iterable[object]) -> Maker:
+    """The code of an entrant that is written in Python, which no record holds."""
+    named = [each for each in players if isinstance(each, OwnPlayer) and each.name == entrant.name]
+    if not named:
+        raise InputError("it is written in Python, so it plays only when passed to the Python API.")
+    for player in named:
+        if resolve(player).fingerprint == entrant.fingerprint:
+            return player.strategy
+    raise InputError("its code or version has changed. Enter it again under another name.")
 
 
-def check_budget(entrants: Iterable[Entrant], dollars: float) -> None:
-    if not math.isfinite(dollars) or dollars < 0:
-        raise InputError(f"--budget takes an amount in dollars, such as 2.50, not {dollars}.")
-    for entrant in entrants:
-        if entrant.kind not in HOSTED or entrant.settings is None:
-            continue
-        wanted = (
-            [] if entrant.price else ["price_in= and price_out= (dollars for a million tokens)"]
-        )
-        if not entrant.settings.max_tokens:
-            wanted.append("max_tokens= (the most output in one reply)")
-        if wanted:
-            raise InputError(
-                f"--budget needs to know what {entrant.name} can cost. Enter it with "
-                f"{', and '.join(wanted)}."
-            )
+def own_code(header: Header, players: Iterable[object]) -> dict[int, Maker]:
+    """The code for each seat whose entrant is written in Python."""
+    players, found = list(players), dict[int, Maker]()
+    for seat, entrant in enumerate(header.players, 1):
+        try:
+            found |= {seat: find_own(entrant, players)} if entrant.kind == OWN else {}
+        except InputError as error:
+            raise InputError(f"{entrant.name}: {error}") from error
+    return found
+
+
+def new_script(header: Header, seat: int, own: Mapping[int, Maker]) -> Script:
+    """The script that plays a seat whose kind is among SCRIPTS."""
+    entrant, goal = header.players[seat - 1], header.adjudication.goal
+    script = partial(Script, entrant.name, seed=header.seed, seat=seat, slow=is_slow(entrant, goal))
+    if entrant.kind == JUDGE and goal:
+        return script(partial(Judge, goal))
+    return script(own[seat] if entrant.kind == OWN else find_bot(entrant).strategy)
+
+
+def is_slow(entrant: Entrant, goal: Goal | None) -> bool:
+    """Whether an entrant is a script that may think long enough to hold up other games."""
+    if entrant.kind == "bot":
+        return find_bot(entrant).slow
+    return entrant.kind == OWN or (entrant.kind == JUDGE and goal == "hold")
+
+
+def model_settings(entrant: Entrant) -> Settings:
+    """The checked settings of an entrant that is to be sent requests."""
+    if entrant.settings is None or not entrant.is_model:
+        raise InputError(f"This release cannot seat a player of kind {entrant.kind!r}.")
+    check_settings(entrant.settings)
+    return entrant.settings
+
+
+class Connections:
+    """Providers' clients, shared among games since making one costs more than a game's requests."""
+
+    def __init__(self) -> None:
+        self._made: list[Provider] = []
+        self._free: defaultdict[str, list[Provider]] = defaultdict(list)  # once for each place
+
+    def prepare(self, entrant: Entrant, seed: int) -> list[Provider]:
+        """Check the key and load the SDK or the weights, if no client has room. Sends nothing."""
+        settings, hosted = model_settings(entrant), entrant.kind in HOSTED
+        # A local model keeps a cache and a seed for its game.
+        free = self._free[repr((entrant.kind, entrant.model, settings, hosted or seed))]
+        if not free:
+            self._made.append(connect(entrant.kind, entrant.model, settings, seed))
+            free += [self._made[-1]] * (_GAMES_A_CLIENT if hosted else 1)
+        return free
+
+    @asynccontextmanager
+    async def client(
+        self, entrant: Entrant, seat: int, seed: int, limiter: Limiter, write: Write
+    ) -> AsyncIterator[ModelClient]:
+        """A client for one seat of one game."""
+        free, hosted = self.prepare(entrant, seed), entrant.kind in HOSTED
+        provider = free.pop()
+        try:
+            yield ModelClient(
+                name=entrant.name, seat=seat, provider=provider, settings=model_settings(entrant),
+                price=entrant.price, limiter=limiter, write=write, timed=hosted,
+            )  # fmt: skip
+        finally:
+            if hosted:
+                free.append(provider)
+            else:
+                self._made.remove(provider)
+                await provider.close()
+
+    async def aclose(self) -> None:
+        for provider in self._made:
+            await provider.close()

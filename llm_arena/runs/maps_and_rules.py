@@ -3,8 +3,8 @@
 import warnings
 
 from llm_arena.errors import InputError, InputWarning
-from llm_arena.records.handwritten import read_handwritten, with_plain_keys
-from llm_arena.records.reading import blaming, read_text, user_path
+from llm_arena.files import errors_with_path, read_text, user_path
+from llm_arena.handwritten import read_handwritten, with_plain_keys
 from llm_arena.text import listed
 from tactics_engine import (
     Ruleset,
@@ -51,7 +51,7 @@ def load_map(name_or_file: str) -> GameMap:
             f"No map or file is called {name_or_file!r}. Did you mean "
             f"{nearest(name_or_file, map_names())!r}? `llm-arena maps list` shows them all."
         )
-    with blaming(path):
+    with errors_with_path(path):
         return parse_map(read_text(path))
 
 
@@ -104,7 +104,7 @@ def load_rules(name_or_file: str) -> Ruleset:
             f"No rule set or file is called {name_or_file!r}. Give {', '.join(RULE_SETS)}, "
             "several of them joined by +, or a TOML or JSON file of overrides."
         )
-    with blaming(path):
+    with errors_with_path(path):
         overrides = read_handwritten(path, rule_keys())
         if isinstance(overrides.get("engine_overrides"), dict):  # as upstream's files have them
             overrides |= with_plain_keys(overrides.pop("engine_overrides"), str(path))

@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from llm_arena.errors import InputError
-from llm_arena.match.limits import Limits
 from llm_arena.match.outcome import Adjudication
+from llm_arena.match.turn import Limits
 from llm_arena.puzzles.judge import JUDGE
 from llm_arena.puzzles.making import make_puzzles
-from llm_arena.records.fingerprint import fingerprint
-from llm_arena.runs.conditions import game_fingerprint
-from llm_arena.runs.entrant import Entrant
-from llm_arena.runs.rehearsal import sample_texts
-from llm_arena.schedule.drawing_up import plan_course
-from llm_arena.schedule.plan import Course, Plan, PlannedMap, Stage
+from llm_arena.records.header import Entrant
+from llm_arena.runs.lineup import JUDGE_ENTRANT
+from llm_arena.runs.preflight import sample_texts
+from llm_arena.schedule.build_plan import game_config
+from llm_arena.schedule.plan import GameConfig, Plan, PlannedMap, Stage
 from llm_arena.schedule.roster import resolve_player
 from llm_arena.schedule.settings import Pace, TournamentFile
 from tactics_engine.overrides import rules_to_dict
@@ -24,11 +23,10 @@ DEFAULT_PUZZLES = 120
 MOST_PUZZLES = 10_000
 DEFAULT_PAIRS = 200
 _RATING_POINTS, _PERCENTAGE_POINTS = 100, 10  # the least effects that matter, unless given
-_JUDGE = Entrant(name=JUDGE, kind=JUDGE, model=JUDGE, fingerprint=fingerprint([JUDGE, 1]))
 
 
 def told_apart(players: Sequence[str]) -> list[Entrant]:
-    """Those that share a name get what differs between them added to it, or else a number."""
+    """The players as entrants. A shared name gets what differs added to it, or else a number."""
     entrants = [resolve_player(player) for player in players]
 
     def traits(entrant: Entrant) -> dict[str, object]:
@@ -57,7 +55,7 @@ def puzzle_plan(
 ) -> Plan:
     if not 1 <= how_many <= MOST_PUZZLES:
         raise InputError(f"There can be 1 to {MOST_PUZZLES:,} puzzles, not {how_many}.")
-    course = Course(
+    config = GameConfig(
         mode="1v1",
         seats=2,
         rules=rules_to_dict(CLASSIC),
@@ -69,7 +67,7 @@ def puzzle_plan(
         first_seed=seed,
         puzzles=tuple(make_puzzles(seed, how_many)),
     )
-    return _plan("puzzles", course, [*players, _JUDGE], how_many, budget, has_opponent=True)
+    return _plan("puzzles", config, [*players, JUDGE_ENTRANT], how_many, budget, has_opponent=True)
 
 
 def comparison_plan(
@@ -84,7 +82,7 @@ def comparison_plan(
     min_effect: float | None,
     budget: float | None,
 ) -> Plan:
-    """`conditions` are those of a tournament file that were given: maps, fog, and so on."""
+    """The plan of `compare`. `conditions` are keys of a tournament file: maps, fog, and so on."""
     if puzzles and (against is not None or conditions):
         raise InputError("--puzzles has its own positions and no opponent. Drop those options.")
     if min_effect is not None and not 0 < min_effect < math.inf:
@@ -96,8 +94,8 @@ def comparison_plan(
         plan = puzzle_plan(entrants, how_many=pairs or DEFAULT_PUZZLES, seed=seed, budget=budget)
     else:
         file = TournamentFile(players=[], first_seed=seed).model_copy(update=conditions)
-        course, blocks = plan_course(file, 2, Path()), pairs or DEFAULT_PAIRS
-        plan = _plan("comparison", course, entrants, blocks, budget, has_opponent=bool(against))
+        config, blocks = game_config(file, 2, Path()), pairs or DEFAULT_PAIRS
+        plan = _plan("comparison", config, entrants, blocks, budget, has_opponent=bool(against))
     default = _PERCENTAGE_POINTS if puzzles or against else _RATING_POINTS
     # Reaching the budget is one of a comparison's ends, and no pause.
     changes = {"name": "comparison", "min_effect": min_effect or default, "until_spent": True}
@@ -109,20 +107,20 @@ def lengthen(plan: Plan, pairs: int) -> None:
     if not plan.min_effect:
         raise InputError("--max-pairs is for comparisons.")
     _check_pairs(pairs, max(1, plan.stages[0].blocks))
-    if 0 < len(plan.course.puzzles) < pairs:
-        more = make_puzzles(plan.course.first_seed, pairs, first=len(plan.course.puzzles))
-        plan.course = plan.course.model_copy(update={"puzzles": (*plan.course.puzzles, *more)})
+    if 0 < len(plan.config.puzzles) < pairs:
+        more = make_puzzles(plan.config.first_seed, pairs, first=len(plan.config.puzzles))
+        plan.config = plan.config.model_copy(update={"puzzles": (*plan.config.puzzles, *more)})
     plan.blocks = pairs
 
 
 def are_alike(plan: Plan) -> bool:
-    """Whether two models with different packs are, as far as a rehearsal shows, told the same."""
-    a, b, course = *plan.entrants[:2], plan.course
+    """Whether two models with different packs are, as far as sample prompts show, told the same."""
+    a, b, config = *plan.entrants[:2], plan.config
     if not a.templates or a.templates == b.templates or not b.templates:
         return False
-    prompters = (each.prompter(course.limits, course.judging(0)) for each in (a, b))
+    prompters = (each.prompter(config.limits, config.adjudication_for(0)) for each in (a, b))
     first, second = (
-        sample_texts(prompter, course.opening(0), constrained=a.constrained and b.constrained)
+        sample_texts(prompter, config.opening(0), constrained=a.constrained and b.constrained)
         for prompter in prompters
     )
     return first == second
@@ -135,20 +133,19 @@ def _check_pairs(pairs: int, least: int) -> None:
 
 def _plan(
     name: str,
-    course: Course,
+    config: GameConfig,
     entrants: list[Entrant],
     blocks: int,
     budget: float | None,
     *,
     has_opponent: bool,
 ) -> Plan:
-    """The last entrant meets each of the others."""
+    """A plan in which the last entrant meets each of the others."""
     *players, last = ((number,) for number in range(len(entrants)))
     return Plan(
         name=name,
         suite=None,
-        fingerprint=game_fingerprint(course.opening(0), course.limits, course.adjudication),
-        course=course,
+        config=config,
         blocks=blocks,
         budget=budget,
         until_spent=False,

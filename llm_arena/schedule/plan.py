@@ -1,20 +1,27 @@
-"""`tournament.json`: a tournament with everything resolved, from which each game follows."""
+"""`tournament.json`: a tournament with everything resolved, and the games that follow from it.
+
+A block is one seed, played by every meeting from every seat.
+"""
 
 import json
+import re
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import permutations
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, model_validator
 
 from llm_arena.errors import InputError
-from llm_arena.match.limits import Limits
+from llm_arena.files import errors_with_path, read_json, write_whole
 from llm_arena.match.outcome import Adjudication
+from llm_arena.match.turn import Limits
 from llm_arena.puzzles.making import Puzzle
+from llm_arena.records.fingerprints import game_fingerprint
 from llm_arena.records.folder import PLAN
-from llm_arena.records.reading import blaming, check_version, read_json
-from llm_arena.records.writing import write_whole
-from llm_arena.runs.entrant import Entrant
+from llm_arena.records.header import Entrant, Header, new_header
+from llm_arena.records.migrations import PLAN_FORMAT, current_version, migrate
 from llm_arena.runs.maps_and_rules import seeded_map
 from llm_arena.schedule.settings import MOST_ENTRANTS, MOST_GAMES, MOST_SEEDS, Mode, Pace
 from tactics_engine import (
@@ -24,23 +31,24 @@ from tactics_engine import (
     make_rules,
     new_state,
     parse_map,
+    save_state,
     shuffled,
 )
 from tactics_engine.opening import TWO_V_TWO
 
-PLAN_FORMAT = "llm-arena-tournament"
-PLAN_VERSION = 1
-
 Side = tuple[NonNegativeInt, ...]  # the entrant, by its place in the plan, or a pair of teammates
 Meeting = tuple[Side, ...]
+Seating = tuple[int, ...]  # the entrant in each seat
 
 
 class PlannedMap(BaseModel):
+    """A map, held whole so that the run does not depend on a file."""
+
     name: str
     csv: str | None = None  # None for one that is made from the seed
 
 
-class Course(BaseModel):
+class GameConfig(BaseModel):
     """The conditions of play. Block n is played on the nth seed and the nth map, in a cycle.
 
     With puzzles, it is the nth of those.
@@ -64,12 +72,16 @@ class Course(BaseModel):
         return make_rules(self.rules)
 
     @property
+    def fingerprint(self) -> str:
+        return game_fingerprint(save_state(self.opening(0)), self.adjudication)
+
+    @property
     def sides(self) -> int:
         return 2 if self.mode == "2v2" else self.seats
 
     @property
     def games_a_meeting(self) -> int:
-        """In one block, at most."""
+        """The most games that one meeting has in one block."""
         return 1 if self.puzzles else self.seats
 
     def map(self, block: int) -> PlannedMap:
@@ -77,7 +89,7 @@ class Course(BaseModel):
             return PlannedMap(name=f"puzzle {block + 1}, {self.puzzles[block].theme}")
         return self.maps[block % len(self.maps)]
 
-    def judging(self, block: int) -> Adjudication:
+    def adjudication_for(self, block: int) -> Adjudication:
         goal = self.puzzles[block].goal if self.puzzles else None
         return self.adjudication.model_copy(update={"goal": goal})
 
@@ -111,17 +123,18 @@ class Stage(BaseModel):
     cut_at: int | None = None  # the first block that the money did not last for
 
     def is_cut_short(self, block: int) -> bool:
-        """There only the short games may have finished, and they are no fair sample."""
+        """Whether the money ran out in that block. Its finished games are the short ones."""
         return self.cut_at is not None and block >= self.cut_at
 
 
 class Plan(BaseModel):
+    """Who plays whom under what conditions, and how many blocks have been begun."""
+
     format: str = PLAN_FORMAT
-    version: int = PLAN_VERSION
+    version: int = current_version(PLAN_FORMAT)
     name: str
     suite: str | None
-    fingerprint: str
-    course: Course
+    config: GameConfig
     blocks: int = Field(gt=0, le=10 * MOST_SEEDS)  # asked for, or else the most that there can be
     budget: float | None = Field(allow_inf_nan=False)  # for the whole run, added players included
     until_spent: bool  # whether the budget stands in place of seeds
@@ -135,16 +148,16 @@ class Plan(BaseModel):
     def _fits_together(self) -> Self:
         meetings = [meeting for stage in self.stages for meeting in stage.meetings]
         sides = {*self.opponents, *(side for meeting in meetings for side in meeting)}
-        most = self.course.seats // self.course.sides
-        if any(len(meeting) != self.course.sides for meeting in meetings) or any(
+        most = self.config.seats // self.config.sides
+        if any(len(meeting) != self.config.sides for meeting in meetings) or any(
             not 0 < len(side) <= most or max(side) >= len(self.entrants) for side in sides
         ):
             raise ValueError("its meetings do not match its seats and entrants")
         blocks = max(self.blocks, *(stage.blocks for stage in self.stages))
-        if self.course.puzzles and blocks > len(self.course.puzzles):
+        if self.config.puzzles and blocks > len(self.config.puzzles):
             raise ValueError("it has too few puzzles")
         begun = sum(max(1, stage.blocks) * len(stage.meetings) for stage in self.stages)
-        if begun * self.course.games_a_meeting > MOST_GAMES:
+        if begun * self.config.games_a_meeting > MOST_GAMES:
             raise ValueError(f"it has more than {MOST_GAMES:,} games")
         return self
 
@@ -152,12 +165,12 @@ class Plan(BaseModel):
         return self.until_spent and stage is self.stages[0]
 
     def blocks_wanted(self, stage: Stage) -> int:
-        """An added player plays the blocks that the others did."""
+        """How many blocks a stage is to have. An added player plays those that the others did."""
         return self.blocks if stage is self.stages[0] else self.stages[0].blocks
 
 
-def check_size(course: Course, meetings: int, blocks: int = 1) -> None:
-    if (games := meetings * blocks * course.games_a_meeting) > MOST_GAMES:
+def check_size(config: GameConfig, meetings: int, blocks: int = 1) -> None:
+    if (games := meetings * blocks * config.games_a_meeting) > MOST_GAMES:
         raise InputError(
             f"That makes {games:,} games, and a run may have {MOST_GAMES:,}. "
             "Play fewer seeds or players, or a gauntlet."
@@ -167,12 +180,9 @@ def check_size(course: Course, meetings: int, blocks: int = 1) -> None:
 def read_plan(folder: Path) -> Plan:
     path = folder / PLAN
     data = read_json(path)
-    if data.get("format") != PLAN_FORMAT:
-        raise InputError(f"{path} is not a tournament's plan.")
-    check_version(path, data, PLAN_VERSION)
-    with blaming(path):
-        plan = Plan.model_validate(data)
-        plan.course.opening(0)
+    with errors_with_path(path):
+        plan = Plan.model_validate(migrate(path, PLAN_FORMAT, data))
+        plan.config.opening(0)
     return plan
 
 
@@ -180,3 +190,67 @@ def write_plan(folder: Path, plan: Plan) -> None:
     fields = plan.model_dump(mode="json").items()
     lines = ",\n".join(f"{json.dumps(key)}: {json.dumps(value)}" for key, value in fields)
     write_whole(folder / PLAN, f"{{\n{lines}\n}}\n")
+
+
+class ScheduledGame(NamedTuple):
+    """One game of a plan."""
+
+    name: str  # of its folder
+    block: int
+    seating: Seating
+
+
+def scheduled_games(plan: Plan, stage: Stage, blocks: range | None = None) -> list[ScheduledGame]:
+    """A stage's games in the order in which they start: by default, all that it has begun."""
+    slugs = _slugs(plan.entrants)
+    return [
+        ScheduledGame(f"{block + 1:04}-{'-'.join(slugs[each] for each in seating)}", block, seating)
+        for block in (range(stage.blocks) if blocks is None else blocks)
+        for meeting in stage.meetings
+        for seating in rotation(plan.config, meeting, block)
+    ]
+
+
+def games_to_begin(plan: Plan, stage: Stage) -> int:
+    """How many of the games that were asked for are in blocks that have not been begun."""
+    if plan.is_open_ended(stage):
+        return 0
+    return max(0, plan.blocks - stage.blocks) * len(scheduled_games(plan, stage, range(1)))
+
+
+def rotation(config: GameConfig, meeting: Meeting, block: int) -> Iterator[Seating]:
+    """Seatings in which each entrant of the meeting has each seat once."""
+    if config.puzzles:
+        yield tuple(side[0] for side in meeting)
+        return
+    if config.mode == "2v2":
+        (a, b), (c, d) = ((side[0], side[-1]) for side in meeting)
+        yield from dict.fromkeys([(a, c, b, d), (c, a, d, b), (b, d, a, c), (d, b, c, a)])
+        return
+    # Rotating keeps each player's neighbours, so their order changes from block to block.
+    first, *others = (side[0] for side in meeting)
+    orders = list(permutations(others))
+    order = (first, *orders[block // len(config.maps) % len(orders)])
+    yield from (order[shift:] + order[:shift] for shift in range(len(order)))
+
+
+def header_for(plan: Plan, game: ScheduledGame) -> Header:
+    config = plan.config
+    return new_header(
+        [plan.entrants[each] for each in game.seating],
+        config.opening(game.block),
+        map_name=config.map(game.block).name,
+        seed=config.first_seed + game.block,
+        budget=None,  # the run has one for all its games
+        limits=config.limits,
+        adjudication=config.adjudication_for(game.block),
+    )
+
+
+def _slugs(entrants: Sequence[Entrant]) -> list[str]:
+    """Names for folders: safe in a path, distinct, and unchanged when entrants are added."""
+    slugs: list[str] = []
+    for number, entrant in enumerate(entrants, 1):
+        slug = re.sub(r"[^a-z0-9]+", "_", entrant.name.lower())[:32].strip("_")
+        slugs.append(slug if slug and slug not in slugs else f"{slug}.{number}")
+    return slugs

@@ -7,26 +7,19 @@ from math import comb
 from pathlib import Path
 
 from llm_arena.errors import InputError
-from llm_arena.players.own import OWN, OwnPlayer
+from llm_arena.players.scripts import OwnPlayer
 from llm_arena.players.spec import GUESTS, parse_player
 from llm_arena.prompting.folders import pack_names
-from llm_arena.records.fingerprint import fingerprint
-from llm_arena.runs.entrant import Entrant, resolve
-from llm_arena.schedule.plan import Course, Meeting, Plan, Side, Stage, check_size
+from llm_arena.records.header import Entrant
+from llm_arena.runs.lineup import resolve
+from llm_arena.schedule.plan import GameConfig, Meeting, Plan, Side, Stage, check_size
 from llm_arena.schedule.settings import MOST_ENTRANTS, Competitor, Mode, Player
 
 
 def resolve_player(player: Player, beside: Path = Path()) -> Entrant:
+    """A tournament's entrant. A pack's path is read from the folder `beside`."""
     if isinstance(player, OwnPlayer):
-        if not isinstance(player.name, str) or not player.name or not callable(player.strategy):
-            raise InputError("OwnPlayer takes a name, and then a class: not an instance of it.")
-        return Entrant(
-            name=player.name,
-            kind=OWN,
-            model=player.label,
-            bot_version=player.version,
-            fingerprint=fingerprint([OWN, player.label, player.version, player.source]),
-        )
+        return resolve(player)
     spec = parse_player(player)
     if spec.kind in GUESTS:
         raise InputError(f"A tournament runs unattended, so it cannot seat {spec.kind} players.")
@@ -46,7 +39,7 @@ def own_players(competitors: Iterable[Competitor]) -> list[OwnPlayer]:
 
 
 def enter(entrants: list[Entrant], entrant: Entrant) -> int:
-    """Its number, after adding it to the entrants if it is new."""
+    """Add an entrant if it is new, and give its number."""
     for number, known in enumerate(entrants):
         if known.name == entrant.name:
             if known != entrant:
@@ -78,14 +71,16 @@ def enter_sides(
     return sides
 
 
-def round_robin(players: Sequence[Side], course: Course) -> list[Meeting]:
-    check_size(course, comb(len(players), course.sides))
-    return list(combinations(players, course.sides))
+def round_robin(players: Sequence[Side], config: GameConfig) -> list[Meeting]:
+    check_size(config, comb(len(players), config.sides))
+    return list(combinations(players, config.sides))
 
 
-def gauntlet(players: Sequence[Side], opponents: Sequence[Side], course: Course) -> list[Meeting]:
-    others = course.sides - 1
-    check_size(course, len(players) * comb(len(opponents), others))
+def gauntlet(
+    players: Sequence[Side], opponents: Sequence[Side], config: GameConfig
+) -> list[Meeting]:
+    others = config.sides - 1
+    check_size(config, len(players) * comb(len(opponents), others))
     return [(player, *rest) for player in players for rest in combinations(opponents, others)]
 
 
@@ -105,9 +100,9 @@ def add_players(plan: Plan, players: Sequence[Player], *, bots_only: bool) -> li
     fresh: dict[frozenset[Side], Meeting] = {}
     for newcomer in newcomers:
         others = [side for side in field if side != newcomer]
-        if len(others) < plan.course.sides - 1:
+        if len(others) < plan.config.sides - 1:
             raise InputError("The tournament has too few bots to play against. Drop --bots-only.")
-        for meeting in gauntlet([newcomer], others, plan.course):
+        for meeting in gauntlet([newcomer], others, plan.config):
             if frozenset(meeting) not in known:
                 fresh.setdefault(frozenset(meeting), meeting)
     stages = [
@@ -122,7 +117,7 @@ def add_players(plan: Plan, players: Sequence[Player], *, bots_only: bool) -> li
         raise InputError("There is nothing to add: those players are in the tournament already.")
     if plan.until_spent:  # more money must go to the newcomers, and not to more seeds for the rest
         plan.until_spent, plan.blocks = False, max(1, plan.stages[0].blocks)
-    check_size(plan.course, len(had) + len(fresh), plan.blocks)
+    check_size(plan.config, len(had) + len(fresh), plan.blocks)
     return stages
 
 

@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, InstanceOf, ValidationError
 
 from llm_arena.errors import InputError
-from llm_arena.players.own import OwnPlayer
-from llm_arena.records.handwritten import read_handwritten, with_plain_keys
+from llm_arena.handwritten import read_handwritten, with_plain_keys
+from llm_arena.players.scripts import OwnPlayer
+from llm_arena.runs.config import DEFAULT_MAX_TURNS
 from llm_arena.runs.maps_and_rules import GENERATED
-from llm_arena.runs.setup import DEFAULT_MAX_TURNS
 from tactics_engine.errors import nearest, quote
 from tactics_engine.opening import MAX_TURNS
 from tactics_engine.settings import fold

@@ -2,14 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 
-from llm_arena.players.person import Person
 from llm_arena.review.loading import load_review
 from llm_arena.review.story import headline
-from llm_arena.runs.match import MatchResult, pause
-from llm_arena.runs.runner import Sitting
+from llm_arena.runs.session import MatchResult, MatchSession, pause
 from llm_arena.screens import panels
 from llm_arena.screens.base import ArenaApp
 from llm_arena.screens.dialogs import HandOver, Question
@@ -22,8 +19,8 @@ PACE = 0.6  # seconds for which each of the others' moves is shown
 _TICK = 0.05
 
 
-async def play_full_screen(sitting: Sitting, people: Sequence[Person]) -> MatchResult:
-    app = GameApp(sitting, people)
+async def play_full_screen(match: MatchSession) -> MatchResult:
+    app = GameApp(match)
     with suppress(asyncio.CancelledError):
         await app.run_async()
     if (task := asyncio.current_task()) and task.cancelling():  # by a signal
@@ -32,20 +29,20 @@ async def play_full_screen(sitting: Sitting, people: Sequence[Person]) -> MatchR
 
 
 class GameApp(ArenaApp):
-    def __init__(self, sitting: Sitting, people: Sequence[Person]) -> None:
+    def __init__(self, match: MatchSession) -> None:
         super().__init__()
-        self._sitting, self._opening = sitting, sitting.header.opening()
-        self._names = sitting.header.shown_names
-        self._seats = [n for n, player in enumerate(sitting.players, 1) if player in people]
-        self.session = Session(people, fog=self._opening.fog)
-        self._table = GameScreen(self.session, sitting.header)
-        self._match: asyncio.Task[MatchResult] | None = None
+        self._match, self._opening = match, match.header.opening()
+        self._names = match.header.shown_names
+        self._seats = [person.seat.number for person in match.people]
+        self.session = Session(match)
+        self._board = GameScreen(self.session, match.header)
+        self._playing: asyncio.Task[MatchResult] | None = None
         self._welcomed = False
         self._advanced_at = 0.0
         self._drawn: object = None
 
     async def on_mount(self) -> None:
-        await self.push_screen(self._table)
+        await self.push_screen(self._board)
         self._start_match()
         self._clock = self.set_interval(_TICK, self._tick)
 
@@ -53,8 +50,8 @@ class GameApp(ArenaApp):
         return await pause(self._start_match(), cause)
 
     def _start_match(self) -> asyncio.Task[MatchResult]:
-        self._match = self._match or asyncio.create_task(self._sitting.play(self.session.follow))
-        return self._match
+        self._playing = self._playing or asyncio.create_task(self._match.play(self.session.follow))
+        return self._playing
 
     def _tick(self) -> None:
         if not self.screen_stack:  # the timer can fire once more while the app closes
@@ -62,7 +59,7 @@ class GameApp(ArenaApp):
         session, match = self.session, self._start_match()
         if match.done() and (match.exception() or match.result().status == "paused"):
             self.exit()
-        elif self.screen is not self._table or not session.started:
+        elif self.screen is not self._board or not session.started:
             return
         elif not self._welcomed:
             self._welcome()
@@ -74,9 +71,9 @@ class GameApp(ArenaApp):
             if match.done() and not (session.viewer and session.viewer.is_behind):
                 self._clock.stop()
                 session.end()
-                self._table.ending = lambda: self._announce(match.result())
-                self._table.draw()
-                self._table.ending()
+                self._board.ending = lambda: self._announce(match.result())
+                self._board.draw()
+                self._board.ending()
 
     def _play_back(self) -> None:
         viewer = self.session.viewer
@@ -85,18 +82,18 @@ class GameApp(ArenaApp):
             viewer.advance()
         if self._drawn != (now := (viewer and (viewer, viewer.shown), self.session.orders)):
             self._drawn = now
-            self._table.draw()
+            self._board.draw()
         elif self.session.meter.thinker:
-            self._table.draw_clock()
+            self._board.draw_clock()
 
     def _welcome(self) -> None:
         self._welcomed = True
-        self._table.draw()
-        if not self.session.resumed:
-            text = welcome(self._opening, self._sitting.header.adjudication, self._seats)
+        self._board.draw()
+        if not self._match.resumed:
+            text = welcome(self._opening, self._match.header.adjudication, self._seats)
             self.push_screen(
                 Question("Reinforce Tactics", text, {"s": "Start", "?": "Read the rules"}),
-                lambda key: self._table.action_help() if key == "?" else None,
+                lambda key: self._board.action_help() if key == "?" else None,
             )
 
     def _announce(self, result: MatchResult) -> None:

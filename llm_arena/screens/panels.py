@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from rich.text import Text
 
 from llm_arena.match.outcome import Adjudication
-from llm_arena.match.seat import Glimpse
+from llm_arena.match.seat import SeenStep
 from llm_arena.review.scene import Scene
 from llm_arena.review.story import tell
 from llm_arena.screens.menus import Menu
@@ -58,10 +58,10 @@ def menu_lines(menu: Menu) -> list[Text]:
     ]
 
 
-def log(glimpses: Iterable[Glimpse], names: Sequence[str]) -> Text:
+def log(steps: Iterable[SeenStep], names: Sequence[str]) -> Text:
     """The events that a player has seen, a line each, with those of its own units dimmed."""
     lines = []
-    for events, view in glimpses:
+    for events, view in steps:
         scene = Scene.of(view)
         for event in events:
             if isinstance(event, TurnStarted):

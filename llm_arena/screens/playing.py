@@ -11,10 +11,10 @@ from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.screen import Screen
 from textual.widgets import Footer, OptionList, Static
 
-from llm_arena.match.seat import Glimpse
+from llm_arena.match.seat import SeenStep
+from llm_arena.records.header import Header
 from llm_arena.review.scene import Scene
 from llm_arena.review.story import focus, tell
-from llm_arena.runs.header import Header
 from llm_arena.screens import panels
 from llm_arena.screens.board import Board
 from llm_arena.screens.cards import tile_card
@@ -60,7 +60,7 @@ class GameScreen(Screen[None]):
         self._names = header.shown_names
         self.ending: Callable[[], None] | None = None  # shows the result, once there is one
         self._listed: Menu | None = None
-        self._logged: list[Glimpse] = []
+        self._logged: list[SeenStep] = []
         self._followed: Point | None = None  # not the mouse, or the board would run from it
 
     def compose(self) -> ComposeResult:

@@ -1,29 +1,31 @@
-"""Whose eyes the screen has, and how far they have been shown the game.
+"""Whose view is on the screen, and how far that person has been shown the game.
 
 Other players move as fast as they can. A person is shown those moves one at a time, from what the
 Seat saw, and gets to give orders once they have all been shown.
 """
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
 
+from llm_arena.entries import EndEntry, Entry, RequestEntry, TurnEntry
 from llm_arena.errors import PausedError
-from llm_arena.match.seat import Glimpse
+from llm_arena.match.seat import SeenStep
 from llm_arena.players.person import Person
-from llm_arena.records.journal import Entry
 from llm_arena.review.scene import Scene
 from llm_arena.review.story import tell
-from llm_arena.runs.match import Match
+from llm_arena.runs.session import MatchSession
 from llm_arena.screens.orders import Orders
 from llm_arena.terminal.meter import Meter
 from tactics_engine import View
 
 
 class Viewer:
+    """One person, and how much of what it has seen has been shown to it."""
+
     def __init__(self, person: Person) -> None:
         self.person = person
-        self.shown = 0  # how many of the person's glimpses
+        self.shown = 0  # how many of the person's steps
 
     @cached_property
     def orders(self) -> Orders:
@@ -31,34 +33,36 @@ class Viewer:
 
     @property
     def is_behind(self) -> bool:
-        return self.shown < len(self.person.glimpses)
+        return self.shown < len(self.person.seen)
 
     @property
-    def seen(self) -> list[Glimpse]:
-        return self.person.glimpses[: self.shown]
+    def seen(self) -> list[SeenStep]:
+        return self.person.seen[: self.shown]
 
     @property
     def view(self) -> View:
-        glimpses = self.person.glimpses
-        return glimpses[max(self.shown - 1, 0)].view if self.is_behind else self.person.seat.view
+        steps = self.person.seen
+        return steps[max(self.shown - 1, 0)].view if self.is_behind else self.person.seat.view
 
     def advance(self) -> None:
-        """On to the next glimpse that has something to tell."""
+        """On to the next step that has something to tell."""
         while self.is_behind:
             self.shown += 1
-            events, view = self.person.glimpses[self.shown - 1]
+            events, view = self.person.seen[self.shown - 1]
             if tell(events, Scene.of(view)):
                 break
 
     def catch_up(self) -> None:
-        self.shown = len(self.person.glimpses)
+        self.shown = len(self.person.seen)
 
 
 class Session:
-    def __init__(self, people: Sequence[Person], *, fog: bool) -> None:
+    """Takes the people's orders for a match, and says whose view is on the screen."""
+
+    def __init__(self, match: MatchSession) -> None:
+        self._match, people, fog = match, match.people, match.env.game.state.fog
         self.meter = Meter()
         self.viewer: Viewer | None = None  # nobody, while the keyboard changes hands
-        self.resumed = False
         self.started = False  # the seats are taken, and any record has been played again
         self._viewers = [Viewer(person) for person in people]
         self._secretive = fog and len(people) > 1
@@ -78,11 +82,9 @@ class Session:
         viewer = self.viewer
         return viewer.orders if viewer and viewer is self._wanted and not viewer.is_behind else None
 
-    def follow(self, match: Match, entry: Entry) -> None:
+    def follow(self, match: MatchSession, entry: Entry) -> None:
         self.meter(match, entry)
-        if match.journal.replaying:
-            self.resumed = True
-        elif entry["type"] in ("turn", "request", "end"):
+        if isinstance(entry, TurnEntry | RequestEntry | EndEntry):
             self._start()
 
     def hand_over(self) -> None:
@@ -115,6 +117,7 @@ class Session:
         if self.started:
             return
         self.started = True
+        self.meter.count_cost(self._match)
         for viewer in self._viewers:
             viewer.catch_up()
         self.viewer = None if self._secretive else self._viewers[0]
@@ -124,8 +127,8 @@ class Session:
         wanted = self._wanted = next(each for each in self._viewers if each.person is person)
         if self.viewer and self.viewer is not wanted:
             # Without fog, all have watched the same game.
-            unseen = len(self.viewer.person.glimpses) - self.viewer.shown
-            self.viewer, wanted.shown = wanted, max(0, len(person.glimpses) - unseen)
+            unseen = len(self.viewer.person.seen) - self.viewer.shown
+            self.viewer, wanted.shown = wanted, max(0, len(person.seen) - unseen)
         wanted.orders.begin_turn()
         self._turn_over = asyncio.get_running_loop().create_future()
         await self._turn_over

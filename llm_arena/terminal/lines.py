@@ -7,14 +7,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TextIO
 
-from llm_arena.errors import InputError, PausedError
+from llm_arena.entries import Entry, FailureEntry
+from llm_arena.errors import ErrorCode, InputError, PausedError
 from llm_arena.match.tools import TOOLS
 from llm_arena.players.person import Person
-from llm_arena.records.journal import Entry
 from llm_arena.review.scene import TERRAIN_NAMES, Scene
 from llm_arena.review.story import tell
-from llm_arena.runs.match import Match, MatchResult
-from llm_arena.runs.runner import Sitting
+from llm_arena.runs.session import MatchResult, MatchSession
 from llm_arena.terminal.commands import read_command, to_tool_call, usage
 from llm_arena.terminal.console import has_keyboard
 from llm_arena.terminal.meter import Meter
@@ -32,28 +31,30 @@ _LONGEST_LINE = 100_000
 _CLEAR_SCREEN_AND_SCROLLBACK = "\x1b[H\x1b[2J\x1b[3J"
 
 
-async def play_by_lines(sitting: Sitting, people: Sequence[Person], out: TextIO) -> MatchResult:
-    desk = _Desk(people, out)
-    for person in people:
-        person.take_orders = desk.take_orders
-    result = await sitting.play(desk.follow)
+async def play_by_lines(session: MatchSession, out: TextIO) -> MatchResult:
+    lines = _LineMode(session.people, out)
+    for person in session.people:
+        person.take_orders = lines.take_orders
+    result = await session.play(lines.follow)
     if result.status == "finished":
-        desk.tell_ending()
+        lines.tell_ending()
     return result
 
 
-class _Desk:
+class _LineMode:
+    """Shows the people their turns, and reads their commands."""
+
     def __init__(self, people: Sequence[Person], out: TextIO) -> None:
         self._people, self._out, self._meter = people, out, Meter()
         self._latest: Person | None = None
-        self._told = 0  # how many of the latest person's glimpses have been printed
+        self._told = 0  # how many of the latest person's steps have been printed
 
-    def follow(self, match: Match, entry: Entry) -> None:
+    def follow(self, match: MatchSession, entry: Entry) -> None:
         meter, was_thinking = self._meter, self._meter.thinker
         meter(match, entry)
         if meter.thinker and not was_thinking:
             self._say(f"{meter.thinker} is thinking.")
-        elif entry["type"] == "failure" and meter.trouble:
+        elif isinstance(entry, FailureEntry) and meter.trouble:
             self._say(f"{meter.thinker}: {meter.trouble}.")
         elif was_thinking and not meter.thinker:
             self._say(f"{was_thinking} took {meter.seconds:.0f} s. So far: {meter.cost}.")
@@ -73,11 +74,11 @@ class _Desk:
                     self._obey(person, line)
                 except InputError as error:
                     self._say(str(error))
-        self._told = len(person.glimpses)
+        self._told = len(person.seen)
 
     def tell_ending(self) -> None:
         """What was seen since the last turn, which no turn message will now tell."""
-        for events, view in self._latest.glimpses[self._told :] if self._latest else ():
+        for events, view in self._latest.seen[self._told :] if self._latest else ():
             scene = Scene.of(view)
             for sentence in tell(events, scene, scene.full_title):
                 self._say(sentence)
@@ -106,7 +107,7 @@ class _Desk:
                 lines = [f"{usage(tool)}: {prompter.tool(seat.view, tool)}" for tool in tools]
                 self._say("\n".join([*lines, *_OWN_COMMANDS.values(), "Example: move W1 3 4"]))
             case "quit":
-                raise PausedError("You left the game.")
+                raise PausedError(ErrorCode.INTERRUPTED, "You left the game.")
             case _:
                 result = seat.call(to_tool_call(name, words), offered=TOOLS)
                 going_on = 0 if seat.to_move else None
@@ -121,23 +122,27 @@ class _Desk:
             print(plain(text, keep="\n"), file=self._out, flush=True)
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), self._out.fileno())  # or exiting fails too
-            raise PausedError("Nothing reads the output any more.") from None
+            raise PausedError(ErrorCode.INTERRUPTED, "Nothing reads the output any more.") from None
 
     def _read(self, prompt: str) -> str:
-        """Blocks the loop, in which nothing else runs during a person's turn."""
+        """Read a line. This blocks the loop, in which nothing else runs during a person's turn."""
         if has_keyboard():
             print(prompt, end="", file=self._out, flush=True)
         try:
             with _interruptible():
                 line = sys.stdin.readline(_LONGEST_LINE + 1) if sys.stdin else ""
         except KeyboardInterrupt:
-            raise PausedError("Interrupted.") from None
+            raise PausedError(ErrorCode.INTERRUPTED, "Interrupted.") from None
         except UnicodeDecodeError as error:
-            raise PausedError(f"The input is not {error.encoding} text.") from None
+            raise PausedError(
+                ErrorCode.INTERRUPTED, f"The input is not {error.encoding} text."
+            ) from None
         if not line:
-            raise PausedError("The input ended before the game did.")
+            raise PausedError(ErrorCode.INTERRUPTED, "The input ended before the game did.")
         if len(line) > _LONGEST_LINE:
-            raise PausedError(f"A line of input may have {_LONGEST_LINE:,} characters.")
+            raise PausedError(
+                ErrorCode.INTERRUPTED, f"A line of input may have {_LONGEST_LINE:,} characters."
+            )
         return line
 
 

@@ -1,14 +1,14 @@
-"""What a person at the table may know of a model's work: that it is thinking, and the cost."""
+"""What a person in the game may know of a model's work: that it is thinking, and the cost."""
 
 import time
 
-from llm_arena.records.journal import Entry
-from llm_arena.runs.match import Match
+from llm_arena.entries import EndEntry, Entry, FailureEntry, ReplyEntry, RequestEntry, TurnEntry
+from llm_arena.runs.session import MatchSession
 from llm_arena.text import dollars, plain, spaced
 
 
 class Meter:
-    """Follows the journal, and keeps nothing that a model wrote."""
+    """Follows a match's requests, and keeps nothing that a model wrote."""
 
     def __init__(self) -> None:
         self.thinker: str | None = None
@@ -18,21 +18,25 @@ class Meter:
 
     @property
     def seconds(self) -> float:
-        """Of the thinker's turn so far."""
+        """How long the model's turn has lasted."""
         return time.monotonic() - self._since
 
-    def __call__(self, match: Match, entry: Entry) -> None:
-        match entry["type"]:
-            case "turn" | "end":
+    def __call__(self, match: MatchSession, entry: Entry) -> None:
+        match entry:
+            case TurnEntry() | EndEntry():
                 self.thinker, self.trouble = None, ""
-            case "request" if not match.journal.replaying and self.thinker is None:
-                self.thinker = plain(match.header.players[entry["seat"] - 1].name)
+            case RequestEntry() if self.thinker is None:
+                self.thinker = plain(match.header.players[entry.seat - 1].name)
                 self._since = time.monotonic()
-            case "failure" if not match.journal.replaying and entry["wait"] is not None:
-                self.trouble = f"{spaced(entry['kind'])}, retry in {entry['wait']:.0f} s"
-            case "reply":
-                tallies = match.ledger.players.values()
-                known = sum(tally.known_cost for tally in tallies)
-                unknown = any(tally.cost is None for tally in tallies)
-                partly = f"over {dollars(known)}" if known else "cost unknown"
-                self.cost, self.trouble = partly if unknown else dollars(known), ""
+            case FailureEntry() if entry.wait is not None:
+                self.trouble = f"{spaced(entry.kind)}, retry in {entry.wait:.0f} s"
+            case ReplyEntry():
+                self.trouble = ""
+        self.count_cost(match)
+
+    def count_cost(self, match: MatchSession) -> None:
+        tallies = match.ledger.players.values()
+        if any(tally.requests for tally in tallies):
+            known = sum(tally.known_cost for tally in tallies)
+            partly = f"over {dollars(known)}" if known else "cost unknown"
+            self.cost = partly if any(tally.cost is None for tally in tallies) else dollars(known)

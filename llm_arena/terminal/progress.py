@@ -6,10 +6,20 @@ from rich.console import Console
 from rich.status import Status
 from rich.text import Text
 
-from llm_arena.records.journal import Entry
+from llm_arena.entries import (
+    ActionEntry,
+    EndEntry,
+    Entry,
+    FailureEntry,
+    FaultEntry,
+    RequestEntry,
+    ResultEntry,
+    TurnEntry,
+    WarningEntry,
+)
 from llm_arena.review.scene import Scene
 from llm_arena.review.story import tell
-from llm_arena.runs.match import Match
+from llm_arena.runs.session import MatchSession
 from llm_arena.terminal import board
 from llm_arena.text import count, dollars, plain, spaced
 from tactics_engine import Game
@@ -17,7 +27,7 @@ from tactics_engine.ruleset import CLASSIC
 
 
 class _Waiting:
-    """Redrawn by the spinner, so that the seconds run."""
+    """A spinner's text, with the seconds since it was set."""
 
     def __init__(self, text: str) -> None:
         self._text, self._since = text, time.monotonic()
@@ -27,7 +37,7 @@ class _Waiting:
 
 
 class Progress:
-    """Follows the journal. A game among bots is over at once, so only its last board is shown."""
+    """Narrates a match. A game among bots is over at once, so only its last board is shown."""
 
     def __init__(self, out: Console, alerts: Console, *, quiet: bool) -> None:
         self._out, self._quiet = out, quiet
@@ -46,48 +56,47 @@ class Progress:
         if self._status:
             self._status.stop()
 
-    def __call__(self, match: Match, entry: Entry) -> None:
-        if match.journal.replaying:
-            return
-        seat = entry.get("seat")
-        name = plain(match.header.players[seat - 1].name) if seat else ""
-        match entry["type"]:
-            case "request":
-                self._wait(f"Waiting for {name}")
-            case "failure" if entry["wait"] is not None:
-                retry = f"trying again in {entry['wait']:.1f} s"
-                self._alerts.print(f"{name}: {plain(entry['detail'])}; {retry}.", style="yellow")
+    def __call__(self, match: MatchSession, entry: Entry) -> None:
+        names = match.header.shown_names
+        match entry:
+            case RequestEntry():
+                self._wait(f"Waiting for {names[entry.seat - 1]}")
+            case FailureEntry() if entry.wait is not None:
+                name, retry = names[entry.seat - 1], f"trying again in {entry.wait:.1f} s"
+                self._alerts.print(f"{name}: {plain(entry.detail)}; {retry}.", style="yellow")
                 self._wait(f"Waiting to ask {name} again")
-            case "warning":
-                self._alerts.print(f"Warning: {name}: {plain(entry['text'])}.", style="yellow")
+            case WarningEntry():
+                warning = f"Warning: {names[entry.seat - 1]}: {plain(entry.text)}."
+                self._alerts.print(warning, style="yellow")
             case _ if not self._quiet:
-                self._narrate(match, entry, name)
+                self._narrate(match, entry)
 
-    def _narrate(self, match: Match, entry: Entry, name: str) -> None:
-        game, players = match.table.game, match.header.players
+    def _narrate(self, match: MatchSession, entry: Entry) -> None:
+        game, players = match.env.game, match.header.players
         if not self._introduced:
             self._introduce(match)
-        if entry["type"] == "end":
+        if isinstance(entry, EndEntry):
             self._out.print()
             self._out.print(board.draw(game.state))
         if not any(player.settings for player in players):
             return
-        match entry["type"]:
-            case "turn":
-                title = f"\nTurn {entry['turn'] + 1} of {game.state.max_turns}: {name}"
-                self._out.print(title, style=f"bold {board.SEAT_COLOURS[entry['seat']]}")
-            case "result" if entry["status"] == "refused":
-                self._out.print(f"  refused: {entry['code']}", style="yellow")
-            case "fault":
-                self._out.print(f"  fault: {entry['kind']}", style="yellow")
-            case "action":
-                self._tell(game, entry["forced_by"])
-                if entry["action"]["kind"] == "end_turn" and players[entry["seat"] - 1].settings:
-                    self._close_turn(match, entry["seat"], entry["turn"])
+        match entry:
+            case TurnEntry():
+                name = plain(players[entry.seat - 1].name)
+                title = f"\nTurn {entry.turn + 1} of {game.state.max_turns}: {name}"
+                self._out.print(title, style=f"bold {board.SEAT_COLOURS[entry.seat]}")
+            case ResultEntry(status="refused"):
+                self._out.print(f"  refused: {entry.code}", style="yellow")
+            case FaultEntry():
+                self._out.print(f"  fault: {entry.kind}", style="yellow")
+            case ActionEntry():
+                self._tell(game, entry.forced_by)
+                if entry.action.kind == "end_turn" and players[entry.seat - 1].settings:
+                    self._close_turn(match, entry.seat, entry.turn)
 
-    def _introduce(self, match: Match) -> None:
+    def _introduce(self, match: MatchSession) -> None:
         self._introduced = True
-        header, state = match.header, match.table.game.state
+        header, state = match.header, match.env.game.state
         for seat, player in enumerate(header.players, 1):
             note = f" ({plain(player.model)}, limited to legal calls)" if player.constrained else ""
             self._out.print(
@@ -107,8 +116,8 @@ class Progress:
         if told:
             self._out.print(f"  {' '.join(told)}")
 
-    def _close_turn(self, match: Match, seat: int, turn: int) -> None:
-        game, spent = match.table.game, match.ledger.turns[seat][turn]
+    def _close_turn(self, match: MatchSession, seat: int, turn: int) -> None:
+        game, spent = match.env.game, match.ledger.turns[seat][turn]
         if not game.state.result:
             self._out.print(board.draw(game.state, game.view(seat).visible))
         if spent.requests:

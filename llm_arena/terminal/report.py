@@ -4,7 +4,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from llm_arena.ratings import report_wording, wording
+from llm_arena.ratings import wording
 from llm_arena.ratings.report import Report
 from llm_arena.records.replay import PAGE
 from llm_arena.terminal.tables import show_table
@@ -16,7 +16,7 @@ _FAILURES_SHOWN = 2  # for each player
 def show_report(out: Console, report: Report, folder: Path) -> None:
     comparison, puzzles = report.comparison, report.puzzles
     if puzzles and puzzles.players:
-        show_table(out, *report_wording.puzzle_table(puzzles), words={0})
+        show_table(out, *wording.puzzle_table(puzzles), words={0})
     elif comparison and comparison.pairs:
         rows = (
             [plain(row.name), f"{score:.0%}", wording.record(row)]
@@ -36,5 +36,5 @@ def show_report(out: Console, report: Report, folder: Path) -> None:
             out.print(f"  {plain(folder / failure.dir / PAGE)}")
             out.print(f"  A solution: {plain('; '.join(failure.solution))}")
     if comparison:
-        out.print(f"\n{report_wording.verdict(comparison)}", style="bold")
-        out.print(report_wording.evidence(comparison))
+        out.print(f"\n{wording.verdict(comparison)}", style="bold")
+        out.print(wording.evidence(comparison))

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from rich.console import Console
 
-from llm_arena.records.journal import TRANSCRIPT
 from llm_arena.records.replay import REPLAY
+from llm_arena.records.tally import Tally
+from llm_arena.records.transcript import TRANSCRIPT
 from llm_arena.review.story import headline
-from llm_arena.runs.match import MatchResult
-from llm_arena.runs.tally import Tally
+from llm_arena.runs.session import MatchResult
 from llm_arena.terminal.board import SEAT_COLOURS
 from llm_arena.text import count, dollars, plain
 

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from llm_arena.terminal.tables import make_table, show_table
 from llm_arena.text import count, dollars, plain
-from llm_arena.tournament.tracking import Tracker
+from llm_arena.tournament.scheduler import Tracker
 
 if TYPE_CHECKING:
     from llm_arena.tournament.dry_run import Forecast, Share
@@ -23,7 +23,7 @@ _MOST_ROWS = 12
 
 
 async def show_progress(alerts: Console, tracker: Tracker) -> None:
-    """Until it is cancelled."""
+    """Show how the tournament stands, until this is cancelled."""
     began = logged = time.monotonic()
     told = 0
 
@@ -58,7 +58,7 @@ def _status(tracker: Tracker, seconds: float) -> str:
         parts.append(f"{tracker.paused:,} paused")
     if tracker.requests:
         parts.append(count(tracker.requests, "request"))
-    spent, budget = tracker.purse.paid, tracker.purse.dollars
+    spent, budget = tracker.budget.paid, tracker.budget.dollars
     if spent or budget:
         cap = f" of ${budget:g}" if budget else ""
         parts.append(f"{dollars(spent)}{cap} spent")

@@ -1,31 +1,94 @@
-"""Joining a Ray cluster, or starting one on this machine."""
+"""Workers on Ray: joining a cluster or starting one on this machine, and the actors on it."""
 
 import logging
 import os
 import secrets
 import socket
 import tempfile
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import aclosing, asynccontextmanager, contextmanager
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from llm_arena.errors import InputError
 from llm_arena.extras import require_extra
-from llm_arena.tournament.hosts import Host
+from llm_arena.records.header import release
+from llm_arena.tournament.pool import RemotePool, WorkerPool
+from llm_arena.tournament.worker import FromWorker, ToWorker, Worker, call_script
 
 LOCAL = "local"
 _STORE_BYTES = 200_000_000  # messages are small, and Ray would claim a third of the memory
+# An actor asks for a little CPU so that it is kept off a head node that has none. The rest of each
+# core is for the slow scripts' tasks.
+_ACTOR_CPUS, _SCRIPT_CPUS = 0.001, 0.95
 
 
 @asynccontextmanager
-async def ray_cluster(address: str, workers: int | None) -> AsyncIterator[Host]:
+async def ray_workers(address: str, count: int | None) -> AsyncIterator[WorkerPool]:
+    """One worker for each core of the cluster, unless `count` says otherwise."""
     require_extra("ray", "--cluster")
     home = str(Path.home()) if address == LOCAL else None
-    with _own_ray(workers) if address == LOCAL else _joined(address):
-        from llm_arena.tournament.relay import hire_workers
+    with _own_ray(count) if address == LOCAL else _joined(address):
+        import ray
 
-        yield await hire_workers(workers, home)
+        if not (cores := int(ray.cluster_resources().get("CPU", 0))):
+            raise InputError("The Ray cluster has no CPUs. Start a worker node.")
+        ready = [_ActorChannel(home) for _ in range(count or cores)]
+        if {await each.release() for each in ready} != {release()}:
+            raise InputError(f"Install llm-arena {release()} on every machine of the cluster.")
+        pool = RemotePool(len(ready), lambda: ready.pop() if ready else _ActorChannel(home))
+        async with aclosing(pool):
+            yield pool
+
+
+class GameWorker(Worker):
+    """A Worker as a Ray actor. Its slow scripts think in Ray tasks."""
+
+    def __init__(self, home: str | None) -> None:
+        import ray
+
+        super().__init__(ray.remote(num_cpus=_SCRIPT_CPUS)(call_script).remote)
+        if home:
+            os.environ["HOME"] = home
+
+    async def release(self) -> str:
+        return release()
+
+
+class _ActorChannel:
+    """Starts a GameWorker on the cluster."""
+
+    def __init__(self, home: str | None) -> None:
+        import ray
+
+        actor = ray.remote(num_cpus=_ACTOR_CPUS, scheduling_strategy="SPREAD")(GameWorker)
+        self._actor = actor.remote(home)
+
+    async def release(self) -> str | None:
+        try:
+            return str(await self._call(self._actor.release))
+        except ConnectionError:
+            return None
+
+    async def send(self, messages: Sequence[ToWorker]) -> None:
+        await self._call(self._actor.handle, messages)
+
+    async def receive(self) -> list[FromWorker]:
+        return list(await self._call(self._actor.poll))
+
+    async def close(self) -> None:
+        import ray
+
+        ray.kill(self._actor)
+
+    async def _call(self, method: Any, *arguments: object) -> Any:
+        from ray.exceptions import RayError
+
+        try:
+            return await method.remote(*arguments)
+        except RayError as error:
+            raise ConnectionError(type(error).__name__) from error
 
 
 @contextmanager

@@ -10,15 +10,13 @@ import numpy as np
 
 from llm_arena.puzzles.judge import JUDGE
 from llm_arena.ratings.board import ANCHOR_BOT
-from llm_arena.schedule.fixtures import fixtures, rotation
-from llm_arena.schedule.plan import Plan, Side, Stage
+from llm_arena.schedule.plan import Plan, Side, Stage, rotation, scheduled_games
 from llm_arena.stats.bradley_terry import Games
 from llm_arena.stats.power import detectable_gap
 from llm_arena.text import dollars
-from llm_arena.tournament import waves
+from llm_arena.tournament import batch_sizing
 from llm_arena.tournament.estimate import estimate, likely_cost, paid_games
-from llm_arena.tournament.preparing import Prepared
-from llm_arena.tournament.readiness import check_prices
+from llm_arena.tournament.prepare import TournamentSetup, check_prices
 
 # Above the anchor, from the ladder's scores. The outer two are guesses, since they rest on sweeps.
 _BOT_RATINGS = {"random": -800, "greedy": 0, "tactician": 260, "master": 1100}
@@ -27,7 +25,7 @@ _PAIRS_TO_TRY = 10
 
 @dataclass(kw_only=True)
 class Share:
-    """One entrant's part."""
+    """One entrant's part of a Forecast."""
 
     name: str
     games: int
@@ -40,6 +38,8 @@ class Share:
 
 @dataclass(kw_only=True)
 class Forecast:
+    """What `--dry-run` reports."""
+
     games: int
     seeds: int
     budget: float | None
@@ -57,22 +57,22 @@ class Forecast:
         return asdict(self)
 
 
-def forecast(prepared: Prepared) -> Forecast:
-    check_prices(prepared)
-    plan, ranges = prepared.plan, estimate(prepared.plan)
-    budget = plan.budget and round(plan.budget - prepared.charged, 6)
-    rated = plan.course.sides == 2 and not plan.course.puzzles and not plan.min_effect
+def forecast(setup: TournamentSetup) -> Forecast:
+    check_prices(setup)
+    plan, ranges = setup.plan, estimate(setup.plan)
+    budget = plan.budget and round(plan.budget - setup.charged, 6)
+    rated = plan.config.sides == 2 and not plan.config.puzzles and not plan.min_effect
     seats: Counter[int] = Counter()
     played: Counter[int] = Counter()
     games, seeds, warnings = 0, 0, []
-    for stage in prepared.stages:
-        block = [game.seating for game in fixtures(plan, stage, range(1))]
+    for stage in setup.stages:
+        block = [game.seating for game in scheduled_games(plan, stage, range(1))]
         paid = paid_games(plan, block)
         cost, wanted = likely_cost(ranges, block), plan.blocks_wanted(stage)
         seeds = wanted
         if budget is not None and cost:
             reserve = max(ranges[each].reserve for seating in block for each in seating)
-            seeds = waves.blocks_paid_for(budget - reserve, cost, paid, wanted)
+            seeds = batch_sizing.blocks_paid_for(budget - reserve, cost, paid, wanted)
             warnings += _about_budget(plan, stage, budget, cost, reserve, seeds)
         new = seeds - stage.blocks if seeds > stage.blocks else 0
         games += new * len(block)
@@ -118,7 +118,7 @@ def forecast(prepared: Prepared) -> Forecast:
         low_cost=_total([share.low_cost for share in shares]),
         high_cost=_total([share.high_cost for share in shares]),
         rated=rated,
-        detectable_gap=_gap(prepared, seeds) if rated else None,
+        detectable_gap=_gap(setup, seeds) if rated else None,
         players=shares,
         warnings=warnings,
     )
@@ -141,14 +141,14 @@ def _total(costs: list[float | None]) -> float | None:
     return None if None in costs else round(math.fsum(filter(None, costs)), 4)
 
 
-def _gap(prepared: Prepared, seeds: int) -> float | None:
-    """For the two entrants that are hardest to tell apart, taken to be near the anchor."""
-    plan, numbers = prepared.plan, dict[Side, int]()
+def _gap(setup: TournamentSetup, seeds: int) -> float | None:
+    """The detectable gap between the two entrants that are hardest to tell apart."""
+    plan, numbers = setup.plan, dict[Side, int]()
     rows = []
     for stage in plan.stages:
         for meeting in stage.meetings:
             a, b = (numbers.setdefault(side, len(numbers)) for side in meeting)
-            rows += [(a, b), (b, a)] * (len(list(rotation(plan.course, meeting, 0))) // 2)
+            rows += [(a, b), (b, a)] * (len(list(rotation(plan.config, meeting, 0))) // 2)
     first, second = np.array(rows).T
     leaders = [plan.entrants[side[0]] for side in numbers]
     guesses = [_BOT_RATINGS.get(e.model, 0) if e.kind == "bot" else 0 for e in leaders]

@@ -2,22 +2,21 @@
 
 import json
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from llm_arena.conversation import Usage
+from llm_arena.match.game import news
 from llm_arena.players.bots import bot_stream
 from llm_arena.players.bots.greedy import Greedy
+from llm_arena.prompting.tokens import CHARACTERS_A_TOKEN
 from llm_arena.providers.prices import catalog_entry
-from llm_arena.runs.entrant import Entrant
-from llm_arena.schedule.fixtures import Seating
-from llm_arena.schedule.plan import Course, Plan
+from llm_arena.records.header import Entrant
+from llm_arena.schedule.plan import GameConfig, Plan, Seating
 from tactics_engine import Game, SeededDice, View
 from tactics_engine.events import Event
 
-CHARACTERS_A_TOKEN = 2.8
 # Assumptions, since no model is asked. `docs/tournaments.md` states them.
 REPLIES_A_TURN = 3
 THINKING = 2000  # tokens a reply, for a model that reasons
@@ -35,7 +34,7 @@ class _Turn(NamedTuple):
 
 
 class Spend(NamedTuple):
-    """One entrant's, in one seat of one game."""
+    """What one entrant takes in one seat of one game."""
 
     input_tokens: float
     output_tokens: float
@@ -44,6 +43,8 @@ class Spend(NamedTuple):
 
 @dataclass(frozen=True)
 class Range:
+    """What an entrant may take in a game, depending on how it replies."""
+
     low: Spend  # a whole turn in each reply, with little thinking
     likely: Spend
     high: Spend  # one call a reply
@@ -55,18 +56,18 @@ _NOTHING = Range(_FREE, _FREE, _FREE)
 
 
 def estimate(plan: Plan) -> list[Range]:
-    """For each entrant, from its own prompts in some games between greedy bots."""
+    """A Range for each entrant, from its own prompts in some games between greedy bots."""
     if not any(entrant.settings for entrant in plan.entrants):
         return [_NOTHING] * len(plan.entrants)
-    course = plan.course
+    config = plan.config
     turns = [
-        turn for block in range(_SAMPLE_GAMES) for turn in _sample(course, block % plan.blocks)
+        turn for block in range(_SAMPLE_GAMES) for turn in _sample(config, block % plan.blocks)
     ]
     sizes: dict[str, tuple[float, list[float]]] = {}
 
     def spend(entrant: Entrant) -> Range:
         if (pack := json.dumps(entrant.templates)) not in sizes:
-            sizes[pack] = _prompt_tokens(entrant, course, turns)
+            sizes[pack] = _prompt_tokens(entrant, config, turns)
         return _range(entrant, turns, *sizes[pack])
 
     return [spend(entrant) if entrant.settings else _NOTHING for entrant in plan.entrants]
@@ -80,30 +81,28 @@ def paid_games(plan: Plan, seatings: Iterable[Seating]) -> int:
     return sum(not all(plan.entrants[each].is_free for each in seating) for seating in seatings)
 
 
-def _sample(course: Course, block: int) -> list[_Turn]:
-    game, dice = Game(course.opening(block)), SeededDice(block)
+def _sample(config: GameConfig, block: int) -> list[_Turn]:
+    game, dice = Game(config.opening(block)), SeededDice(block)
     bots = {seat: Greedy(bot_stream(block, seat)) for seat in game.state.seats}
-    told_up_to: defaultdict[int, int] = defaultdict(int)
-    turns, share = [], 1 / (_SAMPLE_GAMES * (1 if course.puzzles else course.seats))
+    turns, share = [], 1 / (_SAMPLE_GAMES * (1 if config.puzzles else config.seats))
     while not game.state.result and game.state.turn < _SAMPLE_TURNS:
         seat, began = game.state.mover, len(game.steps)
         last = game.state.turn == _SAMPLE_TURNS - 1
-        view, news = game.view(seat), game.told(seat, told_up_to[seat])
+        view, seen = game.view(seat), news(game, seat, forced_by={})
         while not game.state.result and game.state.mover == seat:
             game.play(bots[seat].next_action(game.view(seat)), dice)
-        told_up_to[seat] = len(game.steps) - 1
-        repeats = course.max_turns - _SAMPLE_TURNS + 1 if last else 1
-        turns.append(_Turn(view, news, len(game.steps) - began, share * repeats))
-        if course.puzzles:
+        repeats = config.max_turns - _SAMPLE_TURNS + 1 if last else 1
+        turns.append(_Turn(view, seen, len(game.steps) - began, share * repeats))
+        if config.puzzles:
             break
     return turns
 
 
 def _prompt_tokens(
-    entrant: Entrant, course: Course, turns: Sequence[_Turn]
+    entrant: Entrant, config: GameConfig, turns: Sequence[_Turn]
 ) -> tuple[float, list[float]]:
-    """Of the system prompt with the tools, and of each turn's message."""
-    prompter = entrant.prompter(course.limits, course.adjudication)
+    """The tokens of the system prompt with the tools, and of each turn's message."""
+    prompter = entrant.prompter(config.limits, config.adjudication)
     tools = json.dumps([vars(tool) for tool in prompter.tools(turns[0].view)])
     preamble = len(prompter.system(turns[0].view)) + len(tools)
     messages = [len(prompter.turn(turn.view, turn.news)) / CHARACTERS_A_TOKEN for turn in turns]

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from llm_arena.errors import InputError
+from llm_arena.files import write_output
 from llm_arena.records.replay import PAGE
-from llm_arena.records.writing import write_output
 from llm_arena.review.moments import Review
 from llm_arena.web.data import page_data
 from llm_arena.web.templates import asset, content_security_policy, template

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from llm_arena.ratings import report_wording
+from llm_arena.files import refuse_links, write_output
+from llm_arena.processes import map_in_workers
+from llm_arena.ratings import wording
 from llm_arena.ratings.report import Report
 from llm_arena.records.replay import PAGE
-from llm_arena.records.writing import refuse_links, write_output
 from llm_arena.review.loading import load_review
 from llm_arena.web.page import write_page
 from llm_arena.web.templates import asset, content_security_policy, template
-from llm_arena.workers import map_in_workers
 
 REPORT_PAGE = "report.html"
 
@@ -25,7 +25,7 @@ def write_report(report: Report, folder: Path) -> Path:
     text = template("report.html").render(
         report=report,
         attempt=lambda failure: attempts[folder / failure.dir],
-        wording=report_wording,
+        wording=wording,
         style=style,
         policy=content_security_policy(style),
     )

@@ -10,22 +10,21 @@ from urllib.parse import quote
 
 from llm_arena import text
 from llm_arena.errors import InputError
+from llm_arena.files import read_record, refuse_links, write_output
+from llm_arena.processes import map_in_workers
 from llm_arena.ratings import wording
 from llm_arena.ratings.board import LEADERBOARD, Leaderboard
 from llm_arena.ratings.gather import Found, Source, copy_source, gather, record_folders
 from llm_arena.ratings.rotations import competitors
 from llm_arena.ratings.spreadsheet import to_csv
 from llm_arena.records.folder import PLAN
-from llm_arena.records.journal import TRANSCRIPT
-from llm_arena.records.reading import read_record
 from llm_arena.records.replay import PAGE, REPLAY
-from llm_arena.records.writing import refuse_links, write_output
+from llm_arena.records.transcript import TRANSCRIPT
 from llm_arena.review.loading import load_review
 from llm_arena.review.story import headline
 from llm_arena.web import charts
 from llm_arena.web.page import write_page
 from llm_arena.web.templates import asset, content_security_policy, template
-from llm_arena.workers import map_in_workers
 
 INDEX = "index.html"
 _GAMES = "games.html"

@@ -3,7 +3,7 @@ from inspect import signature
 import pytest
 
 import llm_arena
-from llm_arena import InputError, OwnPlayer, leaderboard, play_match, run_tournament
+from llm_arena import InputError, leaderboard, play_match, run_tournament
 from tactics_engine import bundled_map
 
 BOTS = ["bot:greedy", "bot:random"]
@@ -14,7 +14,7 @@ FUNCTIONS = [getattr(llm_arena, name) for name in llm_arena.__all__ if name.islo
     ("call", "message"),
     [
         (lambda: play_match("bot:greedy"), "players takes a list"),
-        (lambda: play_match([OwnPlayer("mine", object), "bot:greedy"]), "run_tournament"),
+        (lambda: play_match([object, "bot:greedy"]), "players takes .* or an OwnPlayer"),
         (lambda: play_match(BOTS, map=bundled_map("ford")), "map takes a name or a file"),
         (lambda: play_match(BOTS, rules={}), "rules takes a name or a file"),
         (lambda: play_match(BOTS, seed="x"), "seed takes a whole number"),

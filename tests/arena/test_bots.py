@@ -1,15 +1,14 @@
-import asyncio
 import json
 import threading
-from random import Random
-from types import SimpleNamespace
 
 import pytest
 
 from llm_arena import play_match, resume_match, verify
-from llm_arena.players.bots import BOTS, BotPlayer
+from llm_arena.players.bots import BOTS
+from llm_arena.players.bots.greedy import Greedy
 from llm_arena.players.bots.master import Master
 from tactics_engine import load_state
+from tactics_engine.actions import END_TURN
 from tactics_engine.maps.catalog import bundled_map, map_names
 from tests.support import pins
 from tests.support.runs import replay
@@ -55,9 +54,8 @@ def test_a_team_wins_together(tmp_path):
     assert result.winners == (2, 4)
 
 
-@pytest.mark.parametrize("game", range(4))
+@pytest.mark.parametrize("game", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2, 3))])
 @pytest.mark.parametrize("name", BOTS)
-@pytest.mark.slow
 def test_a_version_never_changes_its_play(name, game):
     """If this fails, undo the change, or give the bot a new version and pin that."""
     pinned = json.loads(pins.path_of(name).read_text(encoding="utf-8"))[game]
@@ -75,9 +73,14 @@ def test_master_resumes_in_mid_turn_into_the_same_game(tmp_path):
     assert replay(resume_match(tmp_path / "b").dir) == replay(whole.dir)
 
 
-def test_master_thinks_away_from_the_event_loop(monkeypatch):
-    threads = []
-    monkeypatch.setattr(Master, "next_action", lambda *_: threads.append(threading.get_ident()))
-    seat = SimpleNamespace(to_move=True, view=None, act=lambda _: setattr(seat, "to_move", False))
-    asyncio.run(BotPlayer(BOTS["master"], Random(0)).play_turn(seat))
-    assert len(threads) == 1 and threads != [threading.get_ident()]
+def test_master_thinks_away_from_the_event_loop(monkeypatch, tmp_path):
+    threads = {}
+
+    def note(bot, view):
+        threads[type(bot)] = threading.get_ident()
+        return END_TURN
+
+    monkeypatch.setattr(Master, "next_action", note)
+    monkeypatch.setattr(Greedy, "next_action", note)
+    play_match(["bot:master", "bot:greedy"], max_turns=1, out=tmp_path)
+    assert threads[Master] != threads[Greedy]

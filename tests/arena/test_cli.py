@@ -149,7 +149,7 @@ def test_verify_exits_with_one_for_a_difference_and_two_for_no_record(cli):
     )
     status, out, _ = cli("verify", "m", "bad.json")
     assert status == 1
-    assert re.search(r"FAILED bad.json: action \d+", out) and "1 of 2" in out
+    assert re.search(r"FAILED bad.json: in action \d+", out) and "1 of 2" in out
     Path("junk.json").write_text("[")
     assert [cli("verify", path)[0] for path in ("junk.json", "absent.json")] == [2, 2]
 

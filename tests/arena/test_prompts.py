@@ -3,8 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from llm_arena.match.turn import LIMIT_CODES
-from llm_arena.prompting.areas import rectangles
-from llm_arena.prompting.facts import GameFacts
+from llm_arena.prompting.facts import GameFacts, rectangles
 from llm_arena.prompting.folders import load_pack
 from llm_arena.prompting.packs import Pack, PackError
 from tactics_engine.opening import TWO_V_TWO

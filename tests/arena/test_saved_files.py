@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from llm_arena.errors import InputError, InputWarning
 from llm_arena.prompting.folders import load_pack
+from llm_arena.runs.config import set_up
 from llm_arena.runs.maps_and_rules import load_map, load_rules
-from llm_arena.runs.setup import set_up
-from llm_arena.tournament.preparing import prepare
+from llm_arena.tournament.prepare import prepare
 from tactics_engine import EngineError, legal_actions, parse_map, save_state
 from tests.support.positions import position
 

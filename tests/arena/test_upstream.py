@@ -4,7 +4,7 @@ import re
 import pytest
 
 from llm_arena import InputError, MismatchError, verify
-from llm_arena.records.playback import positions
+from llm_arena.records.replay import parse_replay
 from llm_arena.records.upstream import count_legal
 
 
@@ -13,7 +13,7 @@ def test_every_outcome_legal_count_and_gold_figure_matches(shared, number):
     (path,) = (shared / "upstream/replays").glob(f"{number:02}-*.json")
     data = json.loads(path.read_text())
     befores = [action.pop("before") for action in data["actions"]]
-    games = positions(path, data)
+    games = parse_replay(path, data).positions()
     for before, game in zip(befores, games, strict=False):
         assert (count_legal(game.state), game.state.gold[1:]) == (before["legal"], before["gold"])
     (final,) = games

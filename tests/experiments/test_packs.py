@@ -6,14 +6,14 @@ from pathlib import Path
 import pytest
 
 from llm_arena import InputError, play_match, resume_match, verify
-from llm_arena.match.limits import Limits
 from llm_arena.match.outcome import Adjudication
+from llm_arena.match.turn import Limits
 from llm_arena.prompting.checks import VARIABLES, blocks_of, check_pack
 from llm_arena.prompting.facts import GameFacts
 from llm_arena.prompting.folders import load_pack, pack_names
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.prompting.tokens import count_tokens
-from llm_arena.runs.rehearsal import VERDICTS, example, sample_texts
+from llm_arena.runs.preflight import VERDICTS, sample_result, sample_texts
 from tactics_engine import bundled_map, make_rules, new_state
 from tests.support.positions import position
 from tests.support.runs import entries, replay
@@ -38,7 +38,7 @@ def pack(folder, extends="standard", **files):
 
 
 def refusals(name):
-    results = [example(VIEW, *verdict) for verdict in VERDICTS]
+    results = [sample_result(VIEW, *verdict) for verdict in VERDICTS]
     return prompter(name).results(VIEW, results, surprised=True, calls_left=5)
 
 

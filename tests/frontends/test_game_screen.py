@@ -7,8 +7,8 @@ import pytest
 from textual.widgets import Button
 
 from llm_arena import verify
-from llm_arena.runs import runner
-from llm_arena.runs.setup import set_up
+from llm_arena.runs import session
+from llm_arena.runs.config import set_up
 from llm_arena.screens import game
 from tests.support.hostile import HOSTILE, MARKUP, is_inert
 from tests.support.positions import position
@@ -138,7 +138,7 @@ async def test_quitting_in_mid_turn_resumes_there(tmp_path):
         before = [terminal.tile(x, y)[1:5] for x in range(9) for y in range(8)]
         await terminal.press("q q")
     assert terminal.result.status == "paused"
-    async with seated(runner.reopen(tmp_path)) as terminal:
+    async with seated(session.reopen(tmp_path)) as terminal:
         await terminal.see("Your Knight moves from (8,7) to (8,6).")
         assert [terminal.tile(x, y)[1:5] for x in range(9) for y in range(8)] == before
         await terminal.press("u q r")
@@ -172,7 +172,7 @@ async def test_two_people_share_a_keyboard(fog, tmp_path):
 @in_a_loop
 async def test_any_seat_of_a_large_game_scrolls_into_view(map, seat, told, tmp_path):
     players = ["human" if each == seat else "bot:greedy" for each in range(1, 5)]
-    async with seated(runner.begin(set_up(players, map=map, seed=1), tmp_path)) as terminal:
+    async with seated(session.begin(set_up(players, map=map, seed=1), tmp_path)) as terminal:
         await terminal.see(told)
         await terminal.press("s")
         await terminal.see("units that you can buy")
@@ -256,8 +256,8 @@ async def test_an_outage_closes_the_screen_and_pauses(server, tmp_path):
 @in_a_loop
 async def test_a_tick_that_comes_after_the_screen_has_closed_does_nothing(tmp_path):
     scene = position("W1 . . W2")
-    async with runner.begin(header(scene, "human", "bot:greedy"), tmp_path) as sitting:
-        app = game.GameApp(sitting, sitting.players[:1])
+    async with session.begin(header(scene, "human", "bot:greedy"), tmp_path) as match:
+        app = game.GameApp(match)
         async with app.run_test(size=(80, 24)) as pilot:
             await Terminal(pilot).see("Reinforce Tactics")
         app._tick()

@@ -10,7 +10,7 @@ from llm_arena.match.outcome import Adjudication
 from llm_arena.prompting import folders
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.review.scene import Scene
-from llm_arena.runs import runner
+from llm_arena.runs import session
 from llm_arena.screens.cards import tile_card
 from llm_arena.screens.guide import help_pages, welcome
 from llm_arena.screens.rulebook import Rulebook
@@ -40,7 +40,7 @@ async def test_a_sentence_changed_in_the_pack_reaches_every_screen(tmp_path, mon
         path = packs / "standard" / f"{file}.jinja"
         path.write_text(path.read_text().replace(old, new))
     game = header(position("M1 W2 b1"), "human", "bot:random")
-    async with seated(runner.begin(game, tmp_path / "game")) as terminal:
+    async with seated(session.begin(game, tmp_path / "game")) as terminal:
         await terminal.see("Storm their keep.")  # the welcome
         await terminal.press("question_mark right")
         await terminal.see("Storm their keep.")

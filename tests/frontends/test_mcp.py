@@ -11,9 +11,8 @@ from mcp import Client, StdioServerParameters
 
 from llm_arena import verify
 from llm_arena.conversation import ToolCall
-from llm_arena.players import agent
-from llm_arena.runs import runner
-from llm_arena.runs.setup import set_up
+from llm_arena.runs import mcp_seat, session
+from llm_arena.runs.config import set_up
 from tactics_engine.ruleset import CLASSIC
 from tests.support import script
 from tests.support.runs import command, entries, run
@@ -73,12 +72,13 @@ async def test_a_client_that_leaves_can_resume_in_mid_turn(tmp_path):
 @asynccontextmanager
 async def agent_against(folder, *opponents):
     """The server's own side, in this process. Gives a function that makes a call."""
-    async with runner.begin(set_up(["mcp", *opponents], map="small", seed=1), folder) as sitting:
-        game = asyncio.create_task(sitting.play(None))
+    async with session.begin(set_up(["mcp", *opponents], map="small", seed=1), folder) as match:
+        match.guests[1] = agent = mcp_seat.McpSeat(match.env.conversations[1])
+        game = asyncio.create_task(match.play())
 
         async def send(name, **arguments):
             made = ToolCall(name=name, arguments=json.dumps(arguments))
-            return (await sitting.players[0].call(made, None)).text
+            return (await agent.call(made, None)).text
 
         yield send
         game.cancel()
@@ -103,7 +103,7 @@ async def test_an_agent_meets_a_models_limits(tmp_path):
 
 @in_a_loop
 async def test_waiting_calls_are_answered_before_the_client_gives_up(server, tmp_path, monkeypatch):
-    monkeypatch.setattr(agent, "PATIENCE", 0.2)
+    monkeypatch.setattr(mcp_seat, "PATIENCE", 0.2)
     release = threading.Event()
     server.hook = lambda body: release.wait(30) and None
     async with agent_against(tmp_path, server.player("chat"), "bot:greedy") as send:
@@ -111,7 +111,7 @@ async def test_waiting_calls_are_answered_before_the_client_gives_up(server, tmp
         for answer in await asyncio.gather(send("look"), send("look")):
             assert "still moving" in answer
         release.set()
-        monkeypatch.setattr(agent, "PATIENCE", 30)
+        monkeypatch.setattr(mcp_seat, "PATIENCE", 30)
         assert (await send("look")).startswith("Turn 2 ")
         assert "You are out" in await send("resign")
 

@@ -6,8 +6,8 @@ import random
 import pytest
 
 from llm_arena import verify
-from llm_arena.runs import runner
-from llm_arena.runs.setup import set_up
+from llm_arena.runs import session
+from llm_arena.runs.config import set_up
 from llm_arena.screens.orders import Orders
 from tests.support.positions import position
 from tests.support.runs import replay
@@ -21,9 +21,9 @@ def play(game, folder, take_turn):
         take_turn(orders)
 
     async def run():
-        async with runner.begin(game, folder) as sitting:
-            sitting.players[0].take_orders = take_orders
-            return await sitting.play(None)
+        async with session.begin(game, folder) as match:
+            match.people[0].take_orders = take_orders
+            return await match.play()
 
     result = asyncio.run(run())
     assert result.status == "finished", result.reason

@@ -8,7 +8,7 @@ import pytest
 
 from llm_arena import play_match, resume_match
 from llm_arena.match.turn import Turn
-from llm_arena.providers import retry
+from llm_arena.providers import client
 from llm_arena.providers.failures import judge
 from tests.support.runs import entries, replay
 from tests.support.server import ADAPTERS, PLAYERS, Http, Say, error
@@ -103,7 +103,7 @@ def test_overflow_pauses_on_a_first_prompt_and_is_the_models_fault_later(
 @pytest.mark.parametrize("kind", ADAPTERS)
 def test_the_wait_that_a_server_asks_for_is_kept(kind, play, server, monkeypatch):
     waits, sleep = [], asyncio.sleep
-    monkeypatch.setattr(retry, "sleep", lambda seconds: waits.append(seconds) or sleep(0))
+    monkeypatch.setattr(client, "sleep", lambda seconds: waits.append(seconds) or sleep(0))
     both = {"retry-after-ms": "1500", "Retry-After": "9"}
     server.queue.extend([error(429, headers=both), error(503, headers={"Retry-After": "7"})])
     assert (play(kind).status, waits) == ("finished", [1.5, 7])
@@ -166,7 +166,7 @@ def test_an_outage_shows_its_waits_then_pauses_with_the_command_that_resumes(cli
 
 def test_a_bug_of_ours_pauses_the_game_and_loses_no_reply(play, server, monkeypatch):
     with monkeypatch.context() as broken:
-        broken.setattr(Turn, "handle", lambda self, reply: 1 / 0)
+        broken.setattr(Turn, "run_reply", lambda self, reply: 1 / 0)
         result = play("chat")
     assert (result.status, "ZeroDivisionError" in result.reason) == ("paused", True)
     assert (resume_match(result.dir).status, len(server.requests)) == ("finished", 1)

@@ -19,7 +19,7 @@ def places(value, path=()):
 
 
 def damage(path, random):
-    """Change, drop or repeat one value in a JSON or JSON Lines file. Says what it did."""
+    """Change, drop or repeat one value in a JSON or JSON Lines file. Says where, and how."""
     lines = path.read_text().splitlines() if path.suffix == ".jsonl" else [path.read_text()]
     documents = list(map(json.loads, lines))
     # By shape, or the many actions would crowd out the few settings.
@@ -30,12 +30,12 @@ def damage(path, random):
     place, parent = random.choice(random.choice(list(shapes.values())))
     key, way = place[-1], random.random()
     if way < 0.15:
-        del parent[key]
-        done = "dropped"
+        done = f"{parent.pop(key)!r:.40} dropped"
     elif way < 0.3 and isinstance(parent, list):
         parent.insert(key, parent[key])
         done = "repeated"
     else:
-        done = parent[key] = random.choice(ODD_VALUES)
+        parent[key] = random.choice([each for each in ODD_VALUES if each != parent[key]])
+        done = repr(parent[key])
     path.write_text("".join(f"{json.dumps(document)}\n" for document in documents))
-    return f"{path.name} {place}: {done!r}"
+    return f"{'.'.join(map(str, place[1:]))}: {done}"

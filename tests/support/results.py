@@ -5,9 +5,9 @@ from pathlib import Path
 
 from llm_arena.ratings.assemble import assemble
 from llm_arena.ratings.gather import PAUSED, Found, Source
-from llm_arena.ratings.summary import Summary
-from llm_arena.runs.entrant import Entrant
-from llm_arena.runs.tally import Tally
+from llm_arena.records.header import Entrant
+from llm_arena.records.summary import Summary
+from llm_arena.records.tally import Tally
 
 _numbers = count()
 
@@ -21,6 +21,7 @@ def entrant(name):
 def game(names, places, seed, **facts):
     winners = [seat for seat, place in enumerate(places, 1) if place == 1]
     summary = Summary(**{
+        "id": f"g{next(_numbers)}", "protocols": ["p"], "changed_protocol": [],
         "release": "0", "began": "2026-01-01", "ended": "2026-01-02", "fingerprint": "f",
         "conditions": "classic", "map": "m", "seed": seed, "start": str(seed),
         "play": str(next(_numbers)), "sides": [[n + 1] for n in range(len(names))],

@@ -4,11 +4,10 @@ import asyncio
 from contextlib import asynccontextmanager
 from functools import wraps
 
-from llm_arena.players.person import Person
 from llm_arena.players.spec import parse_player
-from llm_arena.runs import runner
-from llm_arena.runs.entrant import resolve
-from llm_arena.runs.header import new_header
+from llm_arena.records.header import new_header
+from llm_arena.runs import session
+from llm_arena.runs.lineup import resolve
 from llm_arena.screens.board import Board
 from llm_arena.screens.game import GameApp
 
@@ -79,8 +78,8 @@ class Terminal:
 
 @asynccontextmanager
 async def seated(opened):
-    async with opened as sitting:
-        app = GameApp(sitting, [each for each in sitting.players if isinstance(each, Person)])
+    async with opened as match:
+        app = GameApp(match)
         try:
             async with app.run_test(size=(80, 24)) as pilot:
                 terminal = Terminal(pilot)
@@ -93,7 +92,7 @@ async def seated(opened):
 @asynccontextmanager
 async def started(game, folder):
     """A new game, past its welcome."""
-    async with seated(runner.begin(game, folder)) as terminal:
+    async with seated(session.begin(game, folder)) as terminal:
         await terminal.see("Reinforce Tactics")
         await terminal.press("enter")
         yield terminal

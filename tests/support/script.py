@@ -1,5 +1,6 @@
 """A script that plays by reading the standard prompt. It is no model, and has no state."""
 
+import json
 import re
 
 UNIT = re.compile(r"^([A-Z]\d+) \w+ \((\d+),(\d+)\).*((?:\n .*)*)", re.MULTILINE)
@@ -53,6 +54,20 @@ def ending_separately(prompt, replies_so_far):
     """Two replies a turn, so that every turn sends a reply back as history."""
     *orders, end = whole_turn(prompt)
     return orders if orders and not replies_so_far else [end]
+
+
+def message(messages, brain=batching):
+    """The assistant message with which a brain answers messages in the Chat format."""
+    replies = sum(each["role"] == "assistant" for each in messages)
+    calls = [
+        {
+            "id": f"call{replies}x{number}",
+            "type": "function",
+            "function": {"name": name, "arguments": json.dumps(arguments)},
+        }
+        for number, (name, arguments) in enumerate(brain(messages[1]["content"], replies))
+    ]
+    return {"role": "assistant", "content": None, "tool_calls": calls}
 
 
 def one_at_a_time(prompt, replies_so_far):

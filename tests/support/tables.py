@@ -1,23 +1,16 @@
-"""Games through the real match loop, with the provider replaced by a list of replies."""
+"""Games through the real turn protocol, with a list of replies in place of a model."""
 
-import asyncio
 import json
-import tempfile
-from contextlib import suppress
 from itertools import count
 
 from llm_arena.conversation import Reply, ToolCall
-from llm_arena.errors import PausedError
-from llm_arena.match.limits import Limits
-from llm_arena.match.orchestrator import play_game
+from llm_arena.game_env import GameEnv
 from llm_arena.match.outcome import Adjudication
-from llm_arena.match.table import Table
 from llm_arena.match.tools import TOOLS
-from llm_arena.players.model import ModelPlayer
+from llm_arena.match.turn import Limits
 from llm_arena.prompting.folders import load_pack
 from llm_arena.prompting.prompter import Prompter
-from llm_arena.records.journal import Appender, Journal
-from llm_arena.runs.tally import Ledger
+from llm_arena.records.tally import Ledger
 from tactics_engine import Action
 from tactics_engine.dice import MedianDice
 
@@ -38,25 +31,13 @@ def reply(text, stop="complete"):
     return Reply(stop=stop, calls=tuple(call(each) for each in text.split(";") if each.strip()))
 
 
-class ScriptedLine:
-    def __init__(self, replies):
-        self.replies = [reply(each) if isinstance(each, str) else each for each in replies]
-        self.requests = []
-
-    async def ask(self, request, note):
-        self.requests.append(request)
-        if not self.replies:
-            raise PausedError("the script is over")
-        return self.replies.pop(0)
-
-
 class Orders:
     """Plays one list of actions in each turn, and then ends it."""
 
     def __init__(self, *turns):
         self.turns = list(turns)
 
-    async def play_turn(self, seat):
+    def take_turn(self, seat):
         for action in self.turns.pop(0) if self.turns else []:
             seat.act(action)
         if seat.to_move:
@@ -67,21 +48,29 @@ class Played:
     """The first seat gives these replies; the game stops when they run out."""
 
     def __init__(self, scene, *replies, others=None, limits=None):
-        self.line, self.entries, self.outcome = ScriptedLine(replies), [], None
-        limits = limits or Limits()
-        model = ModelPlayer(Prompter(load_pack("standard"), limits, Adjudication()), self.line)
-        players = [model, *(others or [Orders() for _ in scene.state.seats[1:]])]
-        ledger = Ledger()
-        with tempfile.TemporaryFile(buffering=0) as file, suppress(PausedError):
-            journal = Journal(Appender(file))
-            journal.listeners += [self.entries.append, ledger.hear]
-            self.table = Table(scene.state, MedianDice(), journal)
-            self.outcome = asyncio.run(play_game(self.table, players, limits, Adjudication()))
-        self.requests, self.tally, self.state = (
-            self.line.requests,
-            ledger.players[1],
-            self.table.game.state,
-        )
+        replies = [reply(each) if isinstance(each, str) else each for each in replies]
+        others = others or [Orders() for _ in scene.state.seats[1:]]
+        self.entries, self.requests, ledger, limits = [], [], Ledger(), limits or Limits()
+
+        def write(entry):
+            ledger.add(entry)
+            self.entries.append(json.loads(json.dumps(entry.to_dict())))
+
+        prompters = {1: Prompter(load_pack("standard"), limits, Adjudication())}
+        env = GameEnv(
+            scene.state, MedianDice(), write, limits=limits, adjudication=Adjudication(),
+            prompters=prompters,
+        )  # fmt: skip
+        while seat := env.advance():
+            if seat.number > 1:
+                others[seat.number - 2].take_turn(seat)
+                continue
+            self.requests.append(env.request)
+            if not replies:
+                break
+            env.step(replies.pop(0))
+        self.game, self.state, self.outcome = env.game, env.game.state, env.outcome
+        self.tally = ledger.players[1]
 
     def of(self, kind):
         return [entry for entry in self.entries if entry["type"] == kind and entry.get("seat") == 1]

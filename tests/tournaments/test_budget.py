@@ -4,11 +4,10 @@ from random import Random
 
 import pytest
 
-from llm_arena import InputError, resume_tournament, run_tournament
-from llm_arena.schedule.fixtures import Fixture
-from llm_arena.schedule.settings import ProviderLimits
-from llm_arena.tournament import throttle, waves
-from llm_arena.tournament.purse import OutOfMoneyError, Purse
+from llm_arena import InputError, PausedError, resume_tournament, run_tournament
+from llm_arena.runs import limiter
+from llm_arena.runs.budget import Budget
+from llm_arena.tournament import batch_sizing
 from tests.support import script
 from tests.support.server import Http, Say, error
 from tests.support.tournaments import PRICED, ratings, replays
@@ -107,47 +106,45 @@ def test_money_held_for_lost_requests_is_not_taken_for_the_price_of_a_block(tour
 
 def test_a_kill_can_hold_only_a_quarter_of_the_money_left():
     async def granted():
-        purse = Purse(100)
-        asking = [asyncio.create_task(purse.reserve(Fixture(str(n), 0, ()), 6)) for n in range(20)]
+        budget = Budget(100)
+        asking = [asyncio.create_task(budget.reserve(0, 6)) for _ in range(20)]
         await asyncio.sleep(0)
         return sum(task.done() for task in asking)
 
     assert asyncio.run(granted()) == 4
 
 
-def test_waves_seldom_overshoot_and_leave_little():
+def test_batches_seldom_overshoot_and_leave_little():
     random, overshot, used = Random(1), 0, []
     for _ in range(300):
         costs = []
-        wave = 1
-        while wave:
-            costs += [sum(random.gammavariate(4, 0.25) for _ in range(6)) for _ in range(wave)]
-            wave = waves.next_wave(100 - sum(costs), costs, 6)
+        batch = 1
+        while batch:
+            costs += [sum(random.gammavariate(4, 0.25) for _ in range(6)) for _ in range(batch)]
+            batch = batch_sizing.next_batch(100 - sum(costs), costs, 6)
         overshot += sum(costs) > 100
         used.append(sum(costs))
     assert overshot <= 15 and sum(used) / len(used) > 90
 
 
-def test_the_purse_holds_its_cap_and_serves_earlier_blocks_first():
+def test_the_budget_holds_its_cap_and_serves_earlier_blocks_first():
     async def scene():
-        early, late, rival = (Fixture(str(n), block, ()) for n, block in enumerate([0, 1, 0]))
-        purse = Purse(10)
-        purse.expect([early, late, rival], allowance=8)
-        behind = asyncio.create_task(purse.reserve(late, 3))
-        await purse.reserve(early, 6)
-        queued = asyncio.create_task(purse.reserve(rival, 6))
+        budget = Budget(10)
+        budget.expect([0, 1, 0], allowance=8)
+        late = asyncio.create_task(budget.reserve(1, 3))
+        early = await budget.reserve(0, 6)
+        rival = asyncio.create_task(budget.reserve(0, 6))
         await asyncio.sleep(0)
-        assert not behind.done() and not queued.done()
-        purse.settle(early, 1, 1)
-        await queued
-        purse.settle(rival, 5, 5), purse.close(early)
+        assert not late.done() and not rival.done()
+        budget.settle(early, 1, 1)
+        budget.settle(await rival, 5, 5), budget.game_stopped(0)
         await asyncio.sleep(0)
-        assert not behind.done()
-        purse.close(rival)
-        await behind
-        purse.settle(late, 2, 2)
-        with pytest.raises(OutOfMoneyError, match=r"\$8.0000 is spent"):
-            await purse.reserve(late, 3)
+        assert not late.done()
+        budget.game_stopped(0)
+        budget.settle(await late, 2, 2)
+        with pytest.raises(PausedError, match=r"\$8.0000 is spent") as refused:
+            await budget.reserve(1, 3)
+        assert refused.value.code == "budget"
 
     asyncio.run(scene())
 
@@ -159,16 +156,16 @@ def test_a_throttle_spaces_requests_by_the_tighter_limit(monkeypatch):
         clock[0] += seconds
 
     async def times():
-        gate = throttle.Throttle(ProviderLimits(requests_per_minute=30, tokens_per_minute=6000))
+        throttle = limiter.Throttle(requests_per_minute=30, tokens_per_minute=6000)
         for tokens, held in ((100, 0), (500, 0), (100, 9), (100, 0)):
-            await gate.enter(tokens)
+            await throttle.acquire(tokens)
             yield clock[0]
-            gate.hold(held)
+            throttle.hold(held)
 
     async def scene():
         with monkeypatch.context() as patch:
-            patch.setattr(throttle.asyncio, "sleep", sleep)
-            patch.setattr(throttle.time, "monotonic", lambda: clock[0])
+            patch.setattr(limiter.asyncio, "sleep", sleep)
+            patch.setattr(limiter.time, "monotonic", lambda: clock[0])
             return [each async for each in times()]
 
     assert asyncio.run(scene()) == [0, 2, 7, 16]

@@ -7,10 +7,13 @@ from random import Random
 import pytest
 
 from llm_arena import play_match
+from llm_arena.entries import ActionEntry, EndEntry
 from llm_arena.ratings.spreadsheet import to_csv
-from llm_arena.ratings.summary import Summariser
-from llm_arena.runs.setup import set_up
-from llm_arena.runs.tally import Tally
+from llm_arena.records.summary import Summariser
+from llm_arena.records.tally import Tally
+from llm_arena.runs.config import set_up
+from tactics_engine.actions import END_TURN
+from tactics_engine.state import Result
 from tests.support.results import game, rated, rotations, warned
 
 GREEDY = "bot:greedy"
@@ -143,10 +146,9 @@ def test_a_free_for_all_gets_placings():
 )
 def test_places_follow_survival_and_then_adjudication(out, winners, scores, places, unadjudicated):
     fallen = [{"type": "eliminated", "seat": seat} for seat in out]
-    end = {"winners": winners, "reason": "", "turns": 9, "scores": scores}
     entries = [
-        {"type": "action", "action": {}, "rolls": [], "events": fallen},
-        {"type": "end", "engine": {"winners": [] if scores else winners}, **end},
+        ActionEntry(0, 1, 0, END_TURN, [], fallen, None),
+        EndEntry(winners, "", 9, Result(() if scores else tuple(winners), ""), scores),
     ]
     summary = Summariser(set_up([GREEDY] * 4, seed=1), entries).summary()
     assert (summary.places, summary.unadjudicated_places) == (places, unadjudicated)

@@ -57,7 +57,7 @@ def test_a_run_and_its_site_verify_without_the_server(run, cli):
         ),
         ("leaderboard.json", lambda d: d["boards"][0]["players"][1].update(cost=0.01), "cost"),
         (f"{GAME}/result.json", lambda d: d.update(places=[2, 1]), "result.json: places"),
-        ("tournament.json", lambda d: d["course"].update(first_seed=5), "not the game that"),
+        ("tournament.json", lambda d: d["config"].update(first_seed=5), "not the game that"),
         ("tournament.json", lambda d: d["stages"][0]["meetings"].pop(), "not a game of this"),
         ("tournament.json", lambda d: d.update(suite="standard-v1"), "not those of the suite"),
     ],

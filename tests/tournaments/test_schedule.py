@@ -8,9 +8,9 @@ import pytest
 
 from llm_arena import InputError
 from llm_arena.players.bots import BOTS, Bot
-from llm_arena.schedule.fixtures import fixtures, header_for
+from llm_arena.schedule.plan import header_for, scheduled_games
 from llm_arena.tournament.dry_run import forecast
-from llm_arena.tournament.preparing import prepare
+from llm_arena.tournament.prepare import prepare
 from tests.support.tournaments import PRICED, write_file
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -19,7 +19,7 @@ A, B, C, D = (f"bot:greedy,name={name}" for name in "abcd")
 
 def planned(**settings):
     plan = prepare(settings).plan
-    return plan, fixtures(plan, plan.stages[0], range(plan.blocks))
+    return plan, scheduled_games(plan, plan.stages[0], range(plan.blocks))
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_every_block_puts_each_entrant_equally_often_in_each_seat(settings, game
     assert len({game.name for game in schedule}) == 3 * games
     seats = Counter((g.block, n, seat) for g in schedule for seat, n in enumerate(g.seating))
     assert all(seats[b, n, s] == seats[0, n, 0] for b, n, s in seats)
-    assert len(seats) == 3 * len(plan.entrants) * plan.course.seats
+    assert len(seats) == 3 * len(plan.entrants) * plan.config.seats
 
 
 def test_neighbours_change_from_block_to_block():
@@ -66,10 +66,10 @@ def test_any_names_give_distinct_harmless_folders():
 
 def test_the_standard_suite_is_frozen(monkeypatch):
     text = files("llm_arena.schedule.suites").joinpath("standard-v1.json").read_text()
-    assert sha256(text.encode()).hexdigest()[:16] == "0e4b6e2be3c95028"
+    assert sha256(text.encode()).hexdigest()[:16] == "8b4713936a9cf548"
     plan, schedule = planned(players=[A], suite="standard-v1", format="gauntlet")
     assert [each.name for each in plan.entrants] == ["a", *(f"bot:{name}" for name in BOTS)]
-    assert (len(schedule), header_for(plan, schedule[-1]).fingerprint) == (280, "310bd423468d1fcc")
+    assert (len(schedule), header_for(plan, schedule[-1]).fingerprint) == (280, "328f962b6849e094")
     monkeypatch.setitem(BOTS, "greedy", Bot(2, BOTS["greedy"].strategy))
     with pytest.raises(InputError, match="as it was frozen"):
         planned(players=[A], suite="standard-v1")
@@ -124,7 +124,7 @@ def test_paths_are_read_from_the_files_own_folder(tmp_path):
     file = write_file(
         tmp_path / "t.toml", players=[A, B], seeds=1, maps=["my.csv"], rules="rich.toml"
     )
-    start = prepare(file).plan.course.opening(0)
+    start = prepare(file).plan.config.opening(0)
     assert (start.gold[1], start.board.grid.width) == (900, 5)
 
 

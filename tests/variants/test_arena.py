@@ -8,7 +8,7 @@ import pytest
 from benchmarks.games import Pairing, pair_scores, paired, play
 from llm_arena.errors import InputWarning
 from llm_arena.prompting.folders import load_pack
-from llm_arena.runs.setup import set_up
+from llm_arena.runs.config import set_up
 from tactics_engine import make_rules
 from tactics_engine.mechanics.catalog import MECHANICS, VARIANTS
 from tactics_engine.overrides import RULE_SETS, rules_to_dict

@@ -1,12 +1,10 @@
-"""Scripted players. Each is a function of the Views that it has had and of its own stream."""
+"""The built-in opponents. Each one's play follows from its Views and its own random stream."""
 
-import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
 from typing import Protocol
 
-from llm_arena.match.seat import Seat
 from llm_arena.players.bots.greedy import Greedy
 from llm_arena.players.bots.master import Master
 from llm_arena.players.bots.randomly import Randomly
@@ -25,7 +23,7 @@ class Strategy(Protocol):
 class Bot:
     version: int  # ratings hang on a bot's play, so any change to it needs a new version
     strategy: Callable[[Random], Strategy]
-    slow: bool = False  # enough to freeze a screen
+    slow: bool = False  # enough to hold up a screen or other games
 
 
 BOTS = {
@@ -38,13 +36,3 @@ BOTS = {
 
 def bot_stream(seed: int, seat: int) -> Random:
     return stream(seed, f"bot:{seat}")
-
-
-class BotPlayer:
-    def __init__(self, bot: Bot, random: Random) -> None:
-        self._slow, self._strategy = bot.slow, bot.strategy(random)
-
-    async def play_turn(self, seat: Seat) -> None:
-        think = self._strategy.next_action
-        while seat.to_move:
-            seat.act(await asyncio.to_thread(think, seat.view) if self._slow else think(seat.view))

@@ -6,16 +6,17 @@ from pydantic import BaseModel
 
 from llm_arena.errors import InputError
 from llm_arena.players.bots import BOTS
-from llm_arena.runs.conditions import game_fingerprint
-from llm_arena.schedule.plan import Course
+from llm_arena.schedule.plan import GameConfig
 from tactics_engine.errors import quote
 
 
 class Suite(BaseModel):
+    """Conditions and bots that stay the same, so that anyone's results on them compare."""
+
     fingerprint: str
     bots: dict[str, int]  # with their versions
     seeds: int  # unless the file asks for another number, or gives a budget
-    course: Course
+    config: GameConfig
 
 
 def suite_names() -> list[str]:
@@ -27,8 +28,7 @@ def load_suite(name: str) -> Suite:
     if name not in suite_names():
         raise InputError(f"There is no suite {quote(name)}. Use {' or '.join(suite_names())}.")
     suite = Suite.model_validate_json(files(__name__).joinpath(f"{name}.json").read_bytes())
-    course = suite.course
-    played = game_fingerprint(course.opening(0), course.limits, course.adjudication)
+    played = suite.config.fingerprint
     if played != suite.fingerprint or any(BOTS[b].version != v for b, v in suite.bots.items()):
         raise InputError(f"This release cannot play {name} as it was frozen. Use an earlier one.")
     return suite

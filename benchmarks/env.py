@@ -1,0 +1,48 @@
+"""How fast an `Env` steps, with a script that reads the prompts in place of a model.
+
+python -m benchmarks.env [--games N]
+
+The script's own time is left out.
+"""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+from llm_arena import Env
+from tests.support import script
+
+
+def steps_a_second(env: Env, brain: Any, games: int) -> float:
+    steps, seconds = 0, 0.0
+    for seed in range(games):
+        began = time.perf_counter()
+        obs = env.reset(seed)
+        while not obs.done:
+            seconds += time.perf_counter() - began
+            message = script.message(obs.messages, brain)
+            began, steps = time.perf_counter(), steps + 1
+            obs = env.step(message)
+        seconds += time.perf_counter() - began
+    return steps / seconds
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--games", type=int, default=10)
+    games = parser.parse_args().games
+    print(f"{'Steps a second':<34}{'a call a step':>14}{'a turn a step':>14}")
+    with tempfile.TemporaryDirectory() as folder:
+        for label, env in {
+            "self-play": Env([None, None]),
+            "against bot:greedy": Env([None, "bot:greedy"]),
+            "against bot:greedy, with records": Env([None, "bot:greedy"], out=Path(folder, "game")),
+        }.items():
+            rates = (steps_a_second(env, b, games) for b in (script.one_at_a_time, script.batching))
+            print(f"{label:<34}{''.join(f'{rate:>14,.0f}' for rate in rates)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,336 @@
+"""`Env`: games and puzzles that the caller steps, with messages in the Chat Completions format."""
+
+import json
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, aclosing, contextmanager
+from dataclasses import dataclass
+from functools import cached_property, partial
+from operator import index
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from anyio.from_thread import BlockingPortal, start_blocking_portal
+from pydantic import BaseModel, InstanceOf
+
+from llm_arena.arguments import FilePath, Flag, NameOrFile, Number, Text, WholeNumber, validated
+from llm_arena.conversation import Reply, Request, ToolResult
+from llm_arena.errors import ErrorCode, InputError, PausedError
+from llm_arena.match.outcome import Adjudication
+from llm_arena.players.scripts import OwnPlayer
+from llm_arena.players.spec import EXTERNAL, PlayerSpec
+from llm_arena.prompting.packs import DEFAULT_PACK
+from llm_arena.providers import chat_format
+from llm_arena.providers.base import Memory, Settings
+from llm_arena.providers.client import ModelClient
+from llm_arena.providers.wire import parse_reply
+from llm_arena.puzzles.making import make_puzzle
+from llm_arena.records.folder import claim_fresh
+from llm_arena.records.header import Header, new_header
+from llm_arena.records.recorder import NoRecorder, Recorder
+from llm_arena.runs.budget import Budget
+from llm_arena.runs.config import set_up
+from llm_arena.runs.limiter import RequestLimiter
+from llm_arena.runs.lineup import JUDGE_ENTRANT, SCRIPTS, Connections, new_script, own_code, resolve
+from llm_arena.runs.preflight import check_players
+from llm_arena.runs.runner import ask_and_step
+from llm_arena.schedule.experiments import DEFAULT_PUZZLES, MOST_PUZZLES
+from tactics_engine import View, load_state
+from tactics_engine.errors import quote
+
+Message = dict[str, Any]
+Seats = Annotated[
+    Sequence[str | InstanceOf[OwnPlayer] | None],
+    'a list of players, with None for yours, such as [None, "bot:greedy"]',
+]
+
+_REWARDS = {"win": 1, "draw": 0, "loss": -1}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Observation:
+    """What one of the caller's seats is to answer. Once `done`, it is the last that was asked."""
+
+    seat: int
+    turn: int  # from 0
+    messages: list[Message]  # the system prompt, and this turn so far
+    tools: list[Message]
+    results: list[Message]  # of the calls just played, which `messages` lacks if they ended a turn
+    view: View  # what the seat knows, as data
+    done: bool
+    rewards: dict[int, int]  # for every seat: 1, 0 or -1, and 0 until done
+    reason: str | None  # how the game ended
+
+
+class Env:
+    """A game in which the caller plays the seats given as None, and the harness the others.
+
+    Those seats get a model's prompts, tools, refusals and limits. The keywords are those of
+    `play_match`, and a model's options `prompt`, `memory` and `name`. `budget` is for all games.
+    """
+
+    @validated
+    def __init__(
+        self,
+        players: Seats = (None,),
+        *,
+        puzzles: Flag = False,
+        prompt: NameOrFile = DEFAULT_PACK,
+        memory: Annotated[Memory, "none, notes or recent"] = "notes",
+        name: Text = EXTERNAL,
+        map: NameOrFile | None = None,
+        seed: WholeNumber | None = None,
+        fog: Flag | None = None,
+        max_turns: WholeNumber | None = None,
+        rules: NameOrFile | None = None,
+        teams: Text | None = None,
+        budget: Number | None = None,
+        start_from: FilePath | None = None,
+        at: WholeNumber | None = None,
+        out: FilePath | None = None,
+    ) -> None:
+        if None not in players:
+            raise InputError('An Env needs a seat for you to play, as in [None, "bot:greedy"].')
+        conditions = (map, fog, max_turns, rules, teams, budget, start_from, at)
+        if puzzles and (len(players) > 1 or any(each is not None for each in conditions)):
+            raise InputError("Puzzles have their own positions and opponent. Drop those arguments.")
+        settings = Settings(memory=memory)
+        yours = resolve(
+            PlayerSpec(kind=EXTERNAL, model="", name=name, prompt=str(prompt), settings=settings)
+        )
+        self._players = players
+        self._entrants = [yours if each is None else resolve(each) for each in players]
+        self._set_up = partial(
+            set_up, self._entrants, map=map, fog=fog, max_turns=max_turns, rules=rules,
+            teams=teams, budget=budget, start_from=start_from, at=at,
+        )  # fmt: skip
+        self._puzzles, self._seed, self._out = puzzles, seed, None if out is None else Path(out)
+        self._budget, self._connections = Budget(budget), Connections()
+        self._checked: set[Adjudication] = set()
+        self._game: _Game | None = None
+        self._resources = ExitStack()
+        self.dir: Path | None = None  # of the latest game's records
+        if not puzzles:  # so that bad input shows now
+            self._check(self._set_up(seed=seed))
+
+    def reset(self, seed: int | None = None, *, puzzle: int | None = None) -> Observation:
+        """Begin a game. Without a seed it takes the one after the last given, or else a random one.
+
+        `puzzle` is a number from 1, as `llm-arena puzzles --seed` counts them.
+        """
+        self._leave_game()
+        given = self._seed if seed is None else _whole("seed", seed)
+        header = self._header(secrets.randbelow(10**9) if given is None else given, puzzle)
+        self._seed = None if given is None else given + 1
+        if self._out and not _is_free(self._out):
+            self.dir = claim_fresh(self._out)
+        else:
+            self.dir = self._out
+        self._game = _Game(self, header)
+        return self.observe()
+
+    def step(self, message: Mapping[str, Any] | BaseModel) -> Observation:
+        """Play an assistant message, or a whole completion, for the seat that was asked.
+
+        A model's mistake is answered in the Observation. A message of the wrong form raises
+        InputError and changes nothing. PausedError says that another player cannot go on.
+        """
+        return self._playing.step(message)
+
+    def observe(self) -> Observation:
+        """The current Observation. After a PausedError, this tries the other player again."""
+        return self._playing.observe()
+
+    def close(self) -> None:
+        """Record an unfinished game as paused, and let go of its files and connections."""
+        self._leave_game()
+        self._resources.close()
+        vars(self).pop("_portal", None)
+        self._connections = Connections()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def _playing(self) -> "_Game":
+        if self._game is None:
+            raise InputError("No game is being played. Call reset() first.")
+        return self._game
+
+    @cached_property
+    def _portal(self) -> BlockingPortal:
+        """An event loop in a thread of its own, for opponents that are models."""
+        portal = self._resources.enter_context(start_blocking_portal())
+        self._resources.enter_context(
+            portal.wrap_async_context_manager(aclosing(self._connections))
+        )
+        return portal
+
+    def _header(self, seed: int, puzzle: int | None) -> Header:
+        if not self._puzzles:
+            if puzzle is not None:
+                raise InputError("puzzle goes with Env(puzzles=True).")
+            return self._set_up(seed=seed)
+        number = seed % DEFAULT_PUZZLES + 1 if puzzle is None else _whole("puzzle", puzzle)
+        if not 1 <= number <= MOST_PUZZLES:
+            raise InputError(f"puzzle takes 1 to {MOST_PUZZLES:,}, not {number}.")
+        made = make_puzzle(seed, number - 1)
+        return self._check(
+            new_header(
+                [*self._entrants, JUDGE_ENTRANT],
+                load_state(made.start),
+                map_name=f"puzzle {number}, {made.theme}",
+                seed=seed + number - 1,
+                budget=None,
+                adjudication=Adjudication(goal=made.goal),
+            )
+        )
+
+    def _check(self, header: Header) -> Header:
+        if header.has_guests:
+            raise InputError("People and MCP agents play through the llm-arena command.")
+        if header.adjudication not in self._checked:
+            check_players(header, self._connections)
+            self._checked.add(header.adjudication)
+        return header
+
+    def _leave_game(self) -> None:
+        game, self._game = self._game, None
+        if game:
+            game.close()
+
+
+class _Game:
+    """One game of an Env. It plays the other seats until the caller has something to answer."""
+
+    def __init__(self, owner: Env, header: Header) -> None:
+        players = dict(enumerate(header.players, 1))
+        own = own_code(header, owner._players)
+        self._scripts = {
+            n: new_script(header, n, own) for n in players if players[n].kind in SCRIPTS
+        }
+        self._yours = [n for n, each in players.items() if each.kind == EXTERNAL]
+        self._asked = self._yours[0]
+        self._results: list[ToolResult] = []
+        self._pause = PausedError(ErrorCode.INTERRUPTED, "The Env left the game.")
+        self._rewards: dict[int, int] | None = None
+        with ExitStack() as resources:
+            self._recorder: Recorder | NoRecorder = NoRecorder(header)
+            if owner.dir:
+                self._recorder = resources.enter_context(Recorder.create(owner.dir, header))
+            self._limiter = limiter = RequestLimiter(self._recorder, owner._budget)
+            self._env = header.new_env(limiter.write)
+            self._clients: dict[int, ModelClient] = {}
+            for n in (n for n, each in players.items() if each.is_model):
+                self._portal = owner._portal
+                client = owner._connections.client(
+                    players[n], n, header.seed, limiter, limiter.write
+                )
+                self._clients[n] = resources.enter_context(
+                    self._portal.wrap_async_context_manager(client)
+                )
+            self._resources = resources.pop_all()
+
+    def step(self, message: Mapping[str, Any] | BaseModel) -> Observation:
+        env = self._env
+        if env.outcome:
+            raise InputError("The game is over. Call reset() for another.")
+        if not (env.seat and env.seat.number in self._yours):
+            raise InputError("Another player's turn is paused. Call observe() to go on with it.")
+        self._results = env.step(_read_message(env.request, message))
+        return self.observe()
+
+    def observe(self) -> Observation:
+        env = self._env
+        with self._noting_pauses():
+            while (seat := env.advance()) and seat.number not in self._yours:
+                if script := self._scripts.get(seat.number):
+                    script.take_turn(seat)
+                else:
+                    self._ask(self._clients[seat.number])
+            if seat:
+                self._asked = seat.number
+            elif self._rewards is None:
+                self._finish()
+        request, view = env.conversations[self._asked].request, env.game.view(self._asked)
+        return Observation(
+            seat=self._asked,
+            turn=view.position.turn,
+            # Copies, since callers append to them and chat templates rewrite them.
+            messages=json.loads(json.dumps(chat_format.messages(request)))
+            if request.system
+            else [],
+            tools=json.loads(json.dumps(chat_format.tools(request.tools))),
+            results=[chat_format.tool_result(each.call_id, each.text) for each in self._results],
+            view=View(view.seat, view.position.copy()),
+            done=seat is None,
+            rewards=dict(self._rewards or dict.fromkeys(env.seats, 0)),
+            reason=env.outcome.reason if env.outcome else None,
+        )
+
+    def close(self) -> None:
+        with self._resources:
+            if self._rewards is None:
+                self._recorder.pause(self._pause)
+
+    def _ask(self, client: ModelClient) -> None:
+        async def ask() -> None:
+            try:
+                await ask_and_step(self._env, client)
+            finally:
+                self._limiter.close()
+
+        asking = self._portal.start_task_soon(ask)
+        try:
+            asking.result()
+        finally:
+            asking.cancel()  # after Ctrl-C
+
+    def _finish(self) -> None:
+        self._recorder.finish()
+        summary = self._recorder.summariser.summary()
+        results = {s: summary.result(n) for n, side in enumerate(summary.sides) for s in side}
+        self._rewards = {seat: _REWARDS[results[seat]] for seat in sorted(results)}
+        self._resources.close()
+
+    @contextmanager
+    def _noting_pauses(self) -> Iterator[None]:
+        try:
+            yield
+        except PausedError as pause:
+            self._pause = pause
+            raise
+
+
+def _read_message(request: Request, message: Mapping[str, Any] | BaseModel) -> Reply:
+    body = message.model_dump(mode="json") if isinstance(message, BaseModel) else message
+    reply = None
+    if isinstance(body, Mapping):
+        is_message = body.get("role", "assistant") == "assistant" and (
+            body.keys() & {"role", "content", "tool_calls"}
+        )
+        try:
+            text = json.dumps({"choices": [{"message": dict(body)}]} if is_message else dict(body))
+        except (TypeError, ValueError, RecursionError) as error:
+            raise InputError(f"step takes a message that JSON can hold: {error}.") from error
+        reply = parse_reply(text, partial(chat_format.read, request))
+    if reply is None:
+        raise InputError(
+            "step takes an assistant message in the Chat Completions format, such as "
+            f'{{"role": "assistant", "tool_calls": [...]}}, not {quote(message)}.'
+        )
+    return reply
+
+
+def _whole(name: str, value: int) -> int:
+    try:
+        return index(value)  # NumPy's integers too
+    except TypeError:
+        raise InputError(f"{name} takes a whole number, not {quote(value)}.") from None
+
+
+def _is_free(folder: Path) -> bool:
+    return folder.is_dir() and not any(folder.iterdir())

@@ -1,0 +1,135 @@
+"""Players that are code: the bots, a puzzle's judge, and a user's own."""
+
+import asyncio
+import inspect
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from random import Random
+from typing import NamedTuple
+
+from llm_arena.errors import ErrorCode, MismatchError, PausedError
+from llm_arena.match.seat import Seat
+from llm_arena.players.bots import Strategy, bot_stream
+from tactics_engine import Action, IllegalActionError, State, View, apply
+from tactics_engine.dice import Dice, LoadedDice
+from tactics_engine.errors import quote
+from tactics_engine.view import view_of
+
+OWN = "python"  # the kind of an OwnPlayer in the records
+
+Maker = Callable[[Random], Strategy]
+
+
+@dataclass(frozen=True)
+class OwnPlayer:
+    """A player of your own, written in Python.
+
+    `strategy(random)` is called once a game, with a generator seeded for that game and seat. What
+    it returns is asked for `next_action(view)` until the action ends the turn. In a tournament it
+    thinks in another process, so it must survive pickling.
+
+    The entrant's fingerprint covers the source of `strategy` and `version`. Raise the version when
+    anything else that it depends on changes.
+    """
+
+    name: str
+    strategy: Maker
+    version: int = 1
+
+    @property
+    def label(self) -> str:
+        return str(getattr(self.strategy, "__name__", type(self.strategy).__name__))
+
+    @property
+    def source(self) -> str | None:
+        with suppress(OSError, TypeError):  # a notebook or a prompt may not keep it
+            return inspect.getsource(self.strategy)
+        return None
+
+
+class PastAction(NamedTuple):
+    action: Action
+    rolls: Sequence[int]
+    forced: bool  # by the harness
+
+
+class Script:
+    """A strategy in one seat of one game. It is shown only Views, and can be pickled.
+
+    Whatever goes wrong in it is a bug and not a way of playing, so it pauses the game.
+    """
+
+    def __init__(self, name: str, make: Maker, seed: int, seat: int, *, slow: bool) -> None:
+        self.name, self.slow = name, slow
+        self._make, self._seed, self._seat = make, seed, seat
+        self._strategy: Strategy | None = None
+
+    def choose(self, view: View) -> Action:
+        """The strategy's next action, which is legal."""
+        with self.errors_as_pauses(self.name):
+            if self._strategy is None:
+                self._strategy = self._make(bot_stream(self._seed, self._seat))
+            action = self._strategy.next_action(View(view.seat, view.position.copy()))
+            if not isinstance(action, Action):
+                problem = f"next_action returned {quote(action)}, which is not an Action"
+            elif action.kind == "cancel":
+                problem = "it tried to cancel a move, which would show it what fog hides"
+            elif refusal := view.check(action):  # by the View, so that nothing hidden is told
+                problem = f"it chose an illegal action: {IllegalActionError(action, refusal)}"
+            else:
+                return action
+        raise PausedError(ErrorCode.PLAYER_ERROR, f"{self.name}: {problem}.")
+
+    def take_turn(self, seat: Seat) -> None:
+        while seat.to_move:
+            seat.act(self.choose(seat.view))
+
+    def plan_turn(self, state: State, dice: Dice) -> list[Action]:
+        """Play the rest of the turn on a copy of the game and its dice, and give the actions."""
+        actions = []
+        while not state.result and state.mover == self._seat and self._seat not in state.eliminated:
+            actions.append(self.choose(view_of(state, self._seat)))
+            apply(state, actions[-1], dice)
+        return actions
+
+    def catch_up(self, start: State, past: Sequence[PastAction]) -> None:
+        """Think through a game so far. Raises MismatchError unless it chooses as is recorded."""
+        state = start.copy()
+        for index, (action, rolls, forced) in enumerate(past):
+            if state.mover == self._seat and not forced:
+                chosen = self.choose(view_of(state, self._seat))
+                if chosen != action:
+                    raise MismatchError(
+                        f"action {index}: {self.name} plays {chosen}, not {action}."
+                    )
+            apply(state, action, LoadedDice(rolls))
+
+    @staticmethod
+    @contextmanager
+    def errors_as_pauses(name: str) -> Iterator[None]:
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            problem = f"its code raised {error!r} in {frame.name}, line {frame.lineno}"
+            raise PausedError(ErrorCode.PLAYER_ERROR, f"{name}: {problem}.") from error
+
+
+class ScriptPlayer:
+    """Plays a Script on the event loop. A slow one thinks in a thread."""
+
+    def __init__(self, script: Script) -> None:
+        self._script = script
+
+    async def catch_up(self, start: State, past: Sequence[PastAction]) -> None:
+        await asyncio.to_thread(self._script.catch_up, start, past)
+
+    async def play_turn(self, seat: Seat) -> None:
+        if self._script.slow:
+            while seat.to_move:
+                seat.act(await asyncio.to_thread(self._script.choose, seat.view))
+        else:
+            self._script.take_turn(seat)
+            await asyncio.sleep(0)  # or a game among bots would shut out Ctrl-C and other games

@@ -1,0 +1,53 @@
+"""Worker processes, for work that would hold up the event loop or leave cores idle."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def default_workers() -> int:
+    import loky
+
+    return int(loky.cpu_count())
+
+
+@contextmanager
+def process_pool(workers: int) -> Iterator[Executor]:
+    """A pool that, unlike the standard one, runs a notebook's classes and stops at once."""
+    import loky
+
+    pool = loky.ProcessPoolExecutor(workers, initializer=follow_parent, initargs=(os.getpid(),))
+    try:
+        yield pool
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def map_in_workers(work: Callable[[T], R], items: Sequence[T], *, least: int = 9) -> Iterator[R]:
+    """Like `map`, over the cores. Fewer than `least` items are not worth starting workers for."""
+    if len(items) < least:
+        yield from map(work, items)
+        return
+    with process_pool(min(default_workers(), len(items))) as pool:
+        yield from pool.map(work, items)
+
+
+def follow_parent(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,221 @@
+"""Asking one model for a reply: the limits, the retries, the cost, and whose fault a failure is."""
+
+import asyncio
+import json
+import random
+import time
+from asyncio import sleep
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from pydantic_core import to_json
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
+
+from llm_arena.conversation import Reply, Request
+from llm_arena.entries import Entry, FailureEntry, WarningEntry
+from llm_arena.errors import PausedError
+from llm_arena.providers.base import Provider, Settings
+from llm_arena.providers.failures import Failure, ProviderError
+from llm_arena.providers.keys import scrub
+from llm_arena.providers.prices import Price
+
+FIRST_WAIT = 0.25
+LONGEST_WAIT = 20.0
+LONGEST_ASKED_WAIT = 120.0  # a server that asks for more gets a pause instead
+# Asking again after a timeout favours short thinking, so it is done sparingly.
+TIMEOUT_RETRIES = 2
+# An address that has never answered is more likely wrong than down.
+FIRST_CONTACT_RETRIES = 3
+
+_PASSING = (Failure.OUTAGE, Failure.RATE_LIMIT, Failure.TIMEOUT, Failure.UNREACHABLE)
+# What a provider may add to the input: its instructions for tool use, and marks between messages.
+_ADDED_TO_REQUEST = 1000
+_ADDED_TO_MESSAGE = 20
+
+_CAUSES = {
+    Failure.OUTAGE: ("the provider is failing", "Try again later."),
+    Failure.RATE_LIMIT: ("the provider's rate limit is reached", "Try again later."),
+    Failure.TIMEOUT: ("requests time out", "Try again later, or allow longer with --timeout."),
+    Failure.UNREACHABLE: ("the server cannot be reached", "Check that it runs, and its base_url."),
+    Failure.BAD_KEY: (
+        "the key is refused",
+        "Check the key; a base_url gets only one named by key_env=.",
+    ),
+    Failure.NO_MONEY: (
+        "the account is out of credit or quota",
+        "Add credit, or wait for the quota.",
+    ),
+    Failure.REJECTED: (
+        "the request is rejected",
+        "If the model's name or an option is wrong, resuming cannot help: correct it, and start "
+        "again in a new folder.",
+    ),
+    Failure.CONTEXT_FULL: (
+        "a turn's first prompt is too large for it",
+        "Give it a larger context.",
+    ),
+}
+
+
+class Limiter(Protocol):
+    """Decides when a game's requests may be sent."""
+
+    async def acquire(self, seat: int, worst_case: float | None, input_tokens: int) -> int:
+        """Wait until a request of at most that cost and size may go, and put it on record.
+
+        Gives its id. Raises PausedError if it may not go.
+        """
+
+
+@dataclass(kw_only=True)
+class ModelClient:
+    """One seat's model, for one game. It may have several requests on their way at once."""
+
+    name: str
+    seat: int
+    provider: Provider
+    settings: Settings
+    price: Price | None
+    limiter: Limiter
+    write: Callable[[Entry], None]
+    timed: bool = True  # a model in this process cannot be stopped part way, so it has no timeout
+    served: str | None = None  # the model that the server last named
+    _has_answered: bool = field(default=False, init=False)
+    _warned_of_cut: bool = field(default=False, init=False)
+
+    async def ask(self, request: Request) -> Reply:
+        """A reply, faulty or not. Raises PausedError for a fault that is not the model's."""
+        worst_case, size = None, most_input_tokens(request)
+        if self.price and self.settings.max_tokens:
+            worst_case = self.price.most(size, self.settings.max_tokens)
+        latest = 0  # the id of the latest attempt
+
+        async def attempt() -> Reply:
+            nonlocal latest
+            latest = await self.limiter.acquire(self.seat, worst_case, size)
+            return await self._send(request, latest)
+
+        def record_failure(error: ProviderError, wait: float | None) -> None:
+            kind, detail, wait = error.kind.value, self._detail(error), wait and round(wait, 3)
+            self.write(FailureEntry(self.seat, latest, kind, detail, error.may_be_billed, wait))
+
+        try:
+            return await _with_retries(
+                attempt,
+                retries=self.settings.retries,
+                has_answered=self._has_answered,
+                on_failure=record_failure,
+            )
+        except ProviderError as error:
+            detail = self._detail(error)
+            if error.kind is Failure.MALFORMED:
+                return Reply(request=latest, stop="malformed", text=detail)
+            if error.kind is Failure.CONTEXT_FULL and len(request.messages) > 1:
+                return Reply(request=latest, stop="context_full", text=detail, cost=0.0)
+            cause, cure = _CAUSES[error.kind]
+            if error.wait and error.kind in (Failure.RATE_LIMIT, Failure.OUTAGE):
+                cure = f"It asks for a wait of {error.wait:.0f} s."
+            raise PausedError(error.kind, f"{self.name}: {cause} ({detail}). {cure}") from error
+
+    def warn_of(self, request: Request, reply: Reply) -> None:
+        """Record any sign that the server changed the model, or cut the prompt."""
+        if self.served and reply.model and reply.model != self.served:
+            change = f"the model served changed from {self.served} to {reply.model}"
+            self.write(WarningEntry(self.seat, "model_changed", change))
+        self.served = reply.model or self.served
+        # Our prompts run to about three characters a token, so six means that half is missing.
+        sent = len(request.system) + sum(len(message.text) for message in request.messages)
+        sent += 0 if request.menu else _tool_characters(request) // 2
+        if reply.usage and reply.usage.input_tokens * 6 < sent and not self._warned_of_cut:
+            self._warned_of_cut = True
+            text = (
+                f"the server counted {reply.usage.input_tokens} input tokens for {sent} "
+                "characters, so it may be cutting the prompt or dropping the tools"
+            )
+            self.write(WarningEntry(self.seat, "prompt_cut", text))
+
+    async def _send(self, request: Request, request_id: int) -> Reply:
+        started = time.monotonic()
+        try:
+            # The SDKs time each read, and a server that sends blank lines would never time out.
+            async with asyncio.timeout(self.settings.timeout if self.timed else None):
+                reply = await self.provider.send(request)
+        except TimeoutError:
+            raise ProviderError(Failure.TIMEOUT, "no reply in time") from None
+        self._has_answered = True
+        cost = self.price.cost(reply.usage) if self.price and reply.usage else None
+        seconds = round(time.monotonic() - started, 3)
+        return reply.model_copy(update={"request": request_id, "cost": cost, "seconds": seconds})
+
+    def _detail(self, error: ProviderError) -> str:
+        # Scrubbed before it is cut, so that no half of a key survives.
+        text = " ".join(scrub(str(error), self.settings.key_env).split()).rstrip(".")
+        return text if len(text) <= 300 else text[:297] + "..."
+
+
+def most_input_tokens(request: Request) -> int:
+    """An upper bound on a request's input, since no token is shorter than a byte."""
+    tokens = _ADDED_TO_REQUEST + len(request.system.encode()) + _tool_characters(request)
+    for message in request.messages:
+        tokens += _ADDED_TO_MESSAGE
+        if isinstance(message, Reply):
+            # Hidden reasoning is billed as input when it is sent back.
+            tokens += len(json.dumps(message.raw))
+            tokens += message.usage.output_tokens if message.usage else 0
+        else:
+            tokens += len(message.text.encode())
+    return tokens
+
+
+def _tool_characters(request: Request) -> int:
+    return len(to_json(request.tools))
+
+
+async def _with_retries(
+    attempt: Callable[[], Awaitable[Reply]],
+    *,
+    retries: int,
+    has_answered: bool,
+    on_failure: Callable[[ProviderError, float | None], None],
+) -> Reply:
+    """The one retry policy. The SDKs' own are switched off, or they would multiply with it.
+
+    `on_failure` is given each failure and the wait that follows it, or None for the last.
+    """
+    most = dict.fromkeys(_PASSING, retries) | {Failure.TIMEOUT: TIMEOUT_RETRIES}
+    if not has_answered:
+        most[Failure.UNREACHABLE] = FIRST_CONTACT_RETRIES
+    seen: Counter[Failure] = Counter()
+
+    def wait(state: RetryCallState) -> float:
+        asked = _error(state).wait
+        backoff = min(LONGEST_WAIT, FIRST_WAIT * 2.0 ** min(state.attempt_number - 1, 20))
+        return backoff * random.uniform(0.75, 1) if asked is None else asked
+
+    def stop(state: RetryCallState) -> bool:
+        error = _error(state)
+        seen[error.kind] += 1
+        stopping = (
+            state.attempt_number > retries
+            or seen[error.kind] > most.get(error.kind, 0)
+            or state.upcoming_sleep > LONGEST_ASKED_WAIT
+        )
+        on_failure(error, None if stopping else state.upcoming_sleep)
+        return stopping
+
+    policy = AsyncRetrying(
+        retry=retry_if_exception_type(ProviderError),
+        wait=wait,
+        stop=stop,
+        sleep=sleep,
+        reraise=True,
+    )
+    return await policy(attempt)
+
+
+def _error(state: RetryCallState) -> ProviderError:
+    error = state.outcome.exception() if state.outcome else None
+    assert isinstance(error, ProviderError)
+    return error

@@ -1,0 +1,28 @@
+"""The method by which results become ratings, verdicts and scores: in words, and as a digest."""
+
+from dataclasses import fields
+
+from llm_arena.ratings.board import ANCHOR_BOT, ANCHOR_RATING, Board, Difference, Seats, Standing
+from llm_arena.ratings.comparison import Comparison
+from llm_arena.ratings.puzzle_scores import Solver
+from llm_arena.records import summary
+from llm_arena.stats.bradley_terry import SEAT_PRIOR, STRENGTH_PRIOR
+from llm_arena.text import fingerprint
+
+# Raise it when a figure comes to be worked out otherwise and the digest does not change by itself.
+# `tests/records/test_pins.py` fails until then.
+_VERSION = 1
+
+DESCRIPTION = (
+    f"Bradley-Terry on the Elo scale, with a draw as half a win, a term for the first seat, and "
+    f"bot:{ANCHOR_BOT} at {ANCHOR_RATING}. Priors are normal, with a standard deviation of "
+    f"{STRENGTH_PRIOR} points for a strength and {SEAT_PRIOR} for the seat. Only complete seat "
+    "rotations count, and the 95% intervals take each as one unit."
+)
+
+
+def method_digest() -> str:
+    """What a stored leaderboard or report names, so that `verify` knows whether it must match."""
+    tables = (Board, Difference, Seats, Standing, Comparison, Solver)
+    columns = [[each.name for each in fields(table)] for table in tables]
+    return fingerprint([_VERSION, summary.METHOD, DESCRIPTION, columns])

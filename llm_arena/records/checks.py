@@ -1,0 +1,146 @@
+"""Checking one game's records against the rules, the dice, the prices and each other."""
+
+import json
+import math
+from collections import deque
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from llm_arena.difference import first_difference
+from llm_arena.entries import FailureEntry, ReplyEntry, RequestEntry
+from llm_arena.errors import MismatchError
+from llm_arena.files import errors_with_path, read_json
+from llm_arena.game_env import GameEnv
+from llm_arena.match.outcome import decide
+from llm_arena.records.fingerprints import game_fingerprint
+from llm_arena.records.header import Entrant
+from llm_arena.records.playback import check_game
+from llm_arena.records.replay import REPLAY, Replay, ReplayBuilder, parse_replay, read_replay
+from llm_arena.records.summary import METHOD, RESULT, read_result, summarise
+from llm_arena.records.tally import request_of
+from llm_arena.records.transcript import Transcript
+from tactics_engine import load_state
+from tactics_engine.saves import SAVE_FORMAT
+
+# What a result file says of a game, whatever the method by which the rest was worked out.
+_PLAIN_FACTS = ("began", "map", "seed", "sides", "finished", "winners", "reason", "turns")
+
+
+@dataclass(frozen=True)
+class Verified:
+    """What `verify` checked."""
+
+    actions: int
+    finished: bool
+    games: int = 1
+    prompts_unchecked: int = 0  # games whose prompts were not rendered again: another protocol's
+    rated: bool = False  # whether ratings were worked out again too
+    changes: tuple[str, ...] = ()  # stored figures of another method, beside today's
+    warnings: tuple[str, ...] = ()  # about the ratings
+
+
+def check_json(path: Path) -> Verified:
+    """Check a replay, ours or upstream's, or a save."""
+    data = read_json(path)
+    if data.get("format") != SAVE_FORMAT:
+        return _check_replay(parse_replay(path, data))
+    with errors_with_path(path):
+        return Verified(0, load_state(data).result is not None)
+
+
+def check_transcript(path: Path, transcript: Transcript) -> tuple[GameEnv, Verified]:
+    """Check a transcript, and give the game that it holds."""
+    header = transcript.header
+    try:
+        if header.fingerprint != game_fingerprint(header.start, header.adjudication):
+            raise MismatchError("line 1: the fingerprint is not that of the recorded game.")
+        env, replayed = check_game(transcript)
+        _check_requests(transcript)
+    except MismatchError as error:
+        raise MismatchError(f"{path}: {error}") from error
+    unchecked = not replayed and any(each.settings for each in header.players)
+    actions = len(ReplayBuilder(header, transcript.entries).actions)
+    return env, Verified(actions, transcript.finished, prompts_unchecked=int(unchecked))
+
+
+def check_derived_files(path: Path, transcript: Transcript) -> None:
+    """Check the replay and the result file that lie beside a transcript against it."""
+    if path.with_name(REPLAY).exists():
+        replay = read_replay(path.with_name(REPLAY))
+        _check_replay(replay)
+        _compare_replay(replay, transcript)
+    if path.with_name(RESULT).is_file():
+        stored = read_result(path.parent)
+        actual = summarise(path, transcript.header, transcript.entries).model_dump(mode="json")
+        if stored.get("method") != METHOD:
+            actual = {key: actual[key] for key in _PLAIN_FACTS}
+        compared = {key: value for key, value in stored.items() if key in actual}
+        if difference := first_difference(compared, actual, exact=True):
+            raise MismatchError(f"{path.with_name(RESULT)}: {difference}.")
+
+
+def _check_requests(transcript: Transcript) -> None:
+    """Each reply or failure answers an open request of its seat, and a cost is the price's."""
+    unanswered: set[tuple[int, int | None]] = set()
+    latest = 0
+    for number, entry in transcript.lines():
+        if isinstance(entry, RequestEntry):
+            if entry.id != (latest := latest + 1):
+                raise MismatchError(f"line {number}: this is request {latest}, not {entry.id}.")
+            unanswered.add((entry.seat, entry.id))
+        elif isinstance(entry, ReplyEntry | FailureEntry):
+            entrant, request = transcript.header.players[entry.seat - 1], request_of(entry)
+            if (entrant.is_model or request is not None) and (
+                entry.seat,
+                request,
+            ) not in unanswered:
+                raise MismatchError(f"line {number}: this {entry.type} answers no request.")
+            if isinstance(entry, ReplyEntry):  # it may follow a failure that was the model's fault
+                unanswered.discard((entry.seat, request))
+                _check_cost(number, entrant, entry)
+
+
+def _check_cost(number: int, entrant: Entrant, entry: ReplyEntry) -> None:
+    usage, recorded = entry.reply.usage, entry.reply.cost
+    if usage is None:
+        due = 0.0 if entry.reply.stop == "context_full" and recorded is not None else None
+    else:
+        due = entrant.price.cost(usage) if entrant.price else recorded
+    if recorded != due and (None in (recorded, due) or not math.isclose(recorded or 0, due or 0)):
+        raise MismatchError(
+            f"line {number}: the cost is recorded as {recorded} but comes out as {due}."
+        )
+
+
+def _check_replay(replay: Replay) -> Verified:
+    path, head = replay.path, replay.head
+    try:
+        (game,) = deque(replay.positions(), maxlen=1)
+    except MismatchError as error:
+        raise MismatchError(f"{path}: {error}") from error
+    actions, finished = len(replay.data["actions"]), game.state.result is not None
+    if head:
+        if head.fingerprint != game_fingerprint(head.start, head.adjudication):
+            raise MismatchError(f"{path}: the fingerprint is not that of the recorded game.")
+        result: dict[str, Any] | None = None
+        if finished:
+            outcome = decide(game.state, head.adjudication, replay.forced_by.get(actions - 1))
+            result = outcome.to_entry().to_dict()
+            del result["type"]
+        if difference := first_difference({"result": head.result}, {"result": result}):
+            raise MismatchError(f"{path}: after action {actions - 1}, the last: {difference}.")
+    return Verified(actions, finished)
+
+
+def _compare_replay(replay: Replay, transcript: Transcript) -> None:
+    built = ReplayBuilder(transcript.header, transcript.entries)
+    head = replay.head.model_dump(mode="json") if replay.head else {}
+    stored, actual = head | {"actions": replay.data["actions"]}, json.loads(built.text())
+    if not head.get("result"):  # written at a pause, and the transcript may have gone on since
+        actual |= {"result": None, "actions": actual["actions"][: len(stored["actions"])]}
+    for player, recorded in zip(actual["players"], head.get("players", ()), strict=False):
+        player["fingerprint"] = recorded["fingerprint"] and player["fingerprint"]
+    if difference := first_difference(stored, actual):
+        problem = f"the replay disagrees with the transcript: {difference}"
+        raise MismatchError(f"{replay.path.parent}: {problem}.")

@@ -1,0 +1,95 @@
+"""Short digests that say which games share a board, and which players are one entrant.
+
+Records hold them, so what goes into one changes only with a migration.
+"""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from llm_arena.match.outcome import Adjudication
+from llm_arena.match.tools import schema
+from llm_arena.match.turn import Limits
+from llm_arena.prompting.facts import GameFacts, rectangles
+from llm_arena.prompting.packs import wording
+from llm_arena.providers.base import Settings
+from llm_arena.text import fingerprint
+from tactics_engine import Action, Game, SeededDice, make_rules, new_state, parse_map
+from tactics_engine.actions import END_TURN
+from tactics_engine.overrides import DRAWN, rules_to_dict
+from tactics_engine.ruleset import CLASSIC, GAME
+
+# Raise it with any change to how calls are run or what templates are given, if the digest in
+# `protocol` does not change by itself. `tests/records/test_pins.py` fails until then.
+PROTOCOL_VERSION = 1
+
+
+def game_fingerprint(start: Mapping[str, Any], adjudication: Adjudication) -> str:
+    """The digest of the rules, fog, turn limit and adjudication. `start` is a save.
+
+    Only what differs from the defaults goes in, so that a new setting splits no board.
+    """
+    # Like the map, the shuffled units are the seed's.
+    rules = {key: value for key, value in start["rules"].items() if key not in ("name", DRAWN)}
+    changed = _changes(rules, rules_to_dict(CLASSIC))
+    judging = adjudication.model_dump(exclude_defaults=True)
+    return fingerprint([GAME, changed, start["fog"], start["max_turns"], judging])
+
+
+def _changes(values: Any, defaults: Any) -> Any:
+    if not (isinstance(values, dict) and isinstance(defaults, dict)):
+        return values
+    return {
+        key: _changes(value, defaults.get(key))
+        for key, value in values.items()
+        if key not in defaults or value != defaults[key]
+    }
+
+
+def model_fingerprint(
+    kind: str,
+    model: str,
+    settings: Settings,
+    templates: Mapping[str, str],
+    protocol: str,
+    limits: Mapping[str, Any],
+) -> str:
+    """The digest of a prompted player: the model, its settings, and all that shapes its turns."""
+    words = _wording_digest(tuple(sorted(templates.items())))
+    return fingerprint([kind, model, settings.affecting_play(), words, protocol, limits])
+
+
+@cache
+def _wording_digest(templates: tuple[tuple[str, str], ...]) -> str:
+    return fingerprint({name: wording(source) for name, source in templates})
+
+
+@cache
+def protocol() -> str:
+    """The digest of the harness's part in a model's turn, whatever the pack.
+
+    It covers the tools' schemas, the limits, and the facts that templates get in a sample position.
+    """
+    rules = make_rules({"extends": "march+heights"})  # which have every tool
+    schemas = {name: schema(name, rules) for name in rules.tools}
+    return fingerprint([PROTOCOL_VERSION, schemas, Limits().model_dump(), _sample_facts()])
+
+
+def _sample_facts() -> list[object]:
+    board = parse_map("h_1,p,w,p,p,t\nb_1,f,p,p,m,p\nb_1,p,w,b_2,p,p\np,t,p,p,p,h_2")
+    game = Game(new_state(board, make_rules({"starting_gold": 1000}), fog=True))
+    for turn in ({"S": (0, 1), "K": (0, 2)}, {"A": (3, 2)}):
+        for kind, tile in turn.items():
+            game.play(Action("create_unit", target=tile, choice=kind), SeededDice(0))
+        game.play(END_TURN, SeededDice(0))
+    facts = GameFacts(game.view(1))
+    units = [
+        [unit.name, rectangles(unit.destinations), [(o.tools, o.stands) for o in unit.options]]
+        for unit in facts.units
+    ]
+    return [
+        facts.terrain,
+        rectangles(facts.in_sight),
+        [each.at for each in facts.structures],
+        units,
+    ]

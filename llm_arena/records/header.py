@@ -1,0 +1,172 @@
+"""A transcript's first line: all that is needed to play the game, or to play it again."""
+
+from collections.abc import Sequence
+from functools import cache
+from importlib.metadata import version
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, model_validator
+
+from llm_arena.entries import Amount, now
+from llm_arena.game_env import GameEnv
+from llm_arena.match.game import Write
+from llm_arena.match.outcome import Adjudication
+from llm_arena.match.turn import Limits
+from llm_arena.players.spec import GUESTS
+from llm_arena.prompting.packs import Pack
+from llm_arena.prompting.prompter import Prompter
+from llm_arena.providers.base import Settings
+from llm_arena.providers.prices import Price
+from llm_arena.providers.registry import HOSTED
+from llm_arena.records.fingerprints import game_fingerprint, protocol
+from llm_arena.records.migrations import TRANSCRIPT_FORMAT, current_version
+from llm_arena.text import fingerprint, plain
+from tactics_engine import SeededDice, State, load_state, save_state
+from tactics_engine.ruleset import GAME
+
+
+class Entrant(BaseModel):
+    """A player as the records hold it, with its defaults, price and prompts filled in."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    kind: str
+    model: str
+    fingerprint: str
+    bot_version: int | None = None
+    # The rest are for a player that is prompted.
+    constrained: bool = False  # whether decoding was limited to the legal calls
+    settings: Settings | None = None
+    price: Price | None = None
+    protocol: str | None = None  # under which it was entered, as are the limits
+    limits: Limits | None = None
+    pack: str | None = None
+    templates: dict[str, str] = {}
+
+    @property
+    def is_model(self) -> bool:
+        """Whether the harness sends it requests."""
+        return self.kind in (*HOSTED, "local")
+
+    @property
+    def is_free(self) -> bool:
+        return self.settings is None or (self.price is not None and not self.price.most(1, 1))
+
+    def recorded_pack(self) -> Pack:
+        return Pack(self.pack or "", self.templates)
+
+    def prompter(self, limits: Limits, adjudication: Adjudication) -> Prompter:
+        memory = (self.settings or Settings()).memory
+        return Prompter(self.recorded_pack(), limits, adjudication, memory)
+
+
+class Header(BaseModel):
+    """A game's starting position, seed, conditions and players."""
+
+    model_config = ConfigDict(frozen=True)
+
+    format: str = TRANSCRIPT_FORMAT
+    version: int = current_version(TRANSCRIPT_FORMAT)
+    game: str = GAME
+    time: str
+    release: str
+    fingerprint: str
+    protocol: str  # under which the game began
+    map: str
+    seed: StrictInt
+    budget: Amount | None
+    full_screen: bool = False  # how its people began playing, and so how they resume
+    limits: Limits
+    adjudication: Adjudication
+    players: tuple[Entrant, ...]
+    start: dict[str, Any]
+    # The game's and each player's, as a migrated record holds them. Its id is made from these.
+    stored_fingerprints: tuple[str, ...] | None = Field(default=None, exclude=True)
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if self.game != GAME:
+            raise ValueError(f"it is not a game of {GAME}")
+        if self.stored_fingerprints and len(self.stored_fingerprints) != len(self.players) + 1:
+            raise ValueError("its fingerprints do not match its players")
+        return self
+
+    @property
+    def has_guests(self) -> bool:
+        """Whether someone who could read the screen or the records is playing."""
+        return any(player.kind in GUESTS for player in self.players)
+
+    @property
+    def shown_names(self) -> list[str]:
+        return [plain(player.name) for player in self.players]
+
+    def opening(self) -> State:
+        return load_state(self.start)
+
+    def new_env(self, write: Write) -> GameEnv:
+        """The game at its start."""
+        prompted = {n: each for n, each in enumerate(self.players, 1) if each.settings}
+        return GameEnv(
+            self.opening(),
+            SeededDice(self.seed),
+            write,
+            limits=self.limits,
+            adjudication=self.adjudication,
+            prompters={n: e.prompter(self.limits, self.adjudication) for n, e in prompted.items()},
+            constrained={n for n, each in prompted.items() if each.constrained},
+        )
+
+    def with_timeout(self, timeout: float | None) -> "Header":
+        """The same, with that many seconds allowed for every model's requests."""
+        if timeout is None:
+            return self
+        patient = {"timeout": timeout}
+        players = tuple(
+            each.model_copy(update={"settings": each.settings.model_copy(update=patient)})
+            if each.settings
+            else each
+            for each in self.players
+        )
+        return self.model_copy(update={"players": players})
+
+    def is_same_game(self, other: "Header") -> bool:
+        """Whether the two set up the same game, whatever the dates and the players' addresses."""
+
+        def essence(header: Header) -> str:
+            players = [(e.name, e.kind, e.model, e.fingerprint) for e in header.players]
+            start, limits = save_state(header.opening()), header.limits.model_dump()
+            return fingerprint([header.fingerprint, header.seed, start, limits, players])
+
+        return essence(self) == essence(other)
+
+
+@cache
+def release() -> str:
+    return version("llm-arena")
+
+
+def new_header(
+    players: Sequence[Entrant],
+    start: State,
+    *,
+    map_name: str,
+    seed: int,
+    budget: float | None,
+    limits: Limits | None = None,
+    adjudication: Adjudication | None = None,
+) -> Header:
+    save, adjudication = save_state(start), adjudication or Adjudication()
+    return Header(
+        time=now(),
+        release=release(),
+        fingerprint=game_fingerprint(save, adjudication),
+        protocol=protocol(),
+        map=map_name,
+        seed=seed,
+        budget=budget,
+        limits=limits or Limits(),
+        adjudication=adjudication,
+        players=tuple(players),
+        start=save,
+    )

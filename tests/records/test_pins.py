@@ -1,0 +1,50 @@
+"""What a protocol or a method does is pinned, so that it cannot change under the same name.
+
+If one of these fails and the change is meant, raise `PROTOCOL_VERSION` in `records/fingerprints.py`
+or the version in `ratings/method.py`, and pin both new digests.
+"""
+
+from random import Random
+
+from llm_arena.ratings.method import method_digest
+from llm_arena.records.fingerprints import protocol
+from llm_arena.records.transcript import read_transcript
+from llm_arena.runs.config import set_up
+from llm_arena.text import fingerprint
+from tests.support import script
+from tests.support.records import VERSION_1
+from tests.support.results import rated, rotations
+from tests.support.tables import reply
+
+MISTAKES = ["wait W9", "move W1 0 0", "threats", "", "attack W1 eW1", "end_turn; wait W1"]
+
+
+def test_the_protocol():
+    """A script that errs plays with a stored pack, so only the harness's part can change."""
+    stored = read_transcript(VERSION_1 / "paused-match/transcript.jsonl").header.players[0]
+    written, random = [], Random(0)
+    for rules in ("classic", "march"):
+        env = set_up([stored] * 2, map="small", seed=1, max_turns=7, rules=rules).new_env(
+            lambda entry: written.append(entry.to_dict())
+        )
+        while env.advance():
+            messages = env.request.messages
+            calls = [
+                " ".join(map(str, [name, *values.values()][: 1 if name == "end_turn" else None]))
+                for name, values in script.batching(messages[0].text, len(messages) - 1)
+            ]
+            calls.insert(random.randrange(len(calls)), random.choice(MISTAKES))
+            env.step(reply("; ".join(calls)))
+    told = [
+        [entry.get(key) for key in ("text", "tools", "status", "code", "forced_by")]
+        for entry in written
+    ]
+    assert {"accepted", "answered", "refused", "skipped", "held"} <= {each[2] for each in told}
+    assert (protocol(), fingerprint(told)) == ("PIN1", "PIN2")
+
+
+def test_the_method():
+    games = rotations("a", "bot:greedy", "WW WL DL WW") + rotations("b", "a", "WL LL DW")
+    (board,) = rated(games).boards
+    figures = [[round(n) for n in (row.rating, row.low, row.high)] for row in board.players]
+    assert (method_digest(), fingerprint(figures)) == ("PIN3", "PIN4")
