@@ -13,8 +13,7 @@ import typer
 from llm_arena.cli import completion, options
 from llm_arena.errors import ErrorCode, PausedError
 from llm_arena.terminal.console import console
-from llm_arena.terminal.leaderboard import show_leaderboard, show_warnings
-from llm_arena.terminal.report import show_report
+from llm_arena.terminal.leaderboard import show_leaderboard, show_report, show_warnings
 from llm_arena.terminal.tournament import show_forecast, show_progress
 from llm_arena.text import count, dollars, plain
 from llm_arena.tournament.prepare import TournamentSetup, prepare

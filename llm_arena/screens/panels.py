@@ -10,7 +10,7 @@ from llm_arena.review.scene import Scene
 from llm_arena.review.story import tell
 from llm_arena.screens.menus import Menu
 from llm_arena.screens.tiles import seat_style
-from llm_arena.terminal.meter import Meter
+from llm_arena.terminal.progress import Meter
 from tactics_engine import State, View
 from tactics_engine.events import TurnStarted
 

@@ -16,7 +16,7 @@ from llm_arena.review.scene import Scene
 from llm_arena.review.story import tell
 from llm_arena.runs.session import MatchSession
 from llm_arena.screens.orders import Orders
-from llm_arena.terminal.meter import Meter
+from llm_arena.terminal.progress import Meter
 from tactics_engine import View
 
 

@@ -16,7 +16,7 @@ from llm_arena.review.story import tell
 from llm_arena.runs.session import MatchResult, MatchSession
 from llm_arena.terminal.commands import read_command, to_tool_call, usage
 from llm_arena.terminal.console import has_keyboard
-from llm_arena.terminal.meter import Meter
+from llm_arena.terminal.progress import Meter
 from llm_arena.text import capital, plain
 from tactics_engine import View
 

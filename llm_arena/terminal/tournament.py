@@ -10,7 +10,7 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.text import Text
 
-from llm_arena.terminal.tables import make_table, show_table
+from llm_arena.terminal.console import make_table, show_table
 from llm_arena.text import count, dollars, plain
 from llm_arena.tournament.scheduler import Tracker
 

@@ -40,11 +40,11 @@ def test_the_protocol():
         for entry in written
     ]
     assert {"accepted", "answered", "refused", "skipped", "held"} <= {each[2] for each in told}
-    assert (protocol(), fingerprint(told)) == ("PIN1", "PIN2")
+    assert (protocol(), fingerprint(told)) == ("e7902faee1f9e102", "c435c6661787b9c3")
 
 
 def test_the_method():
     games = rotations("a", "bot:greedy", "WW WL DL WW") + rotations("b", "a", "WL LL DW")
     (board,) = rated(games).boards
     figures = [[round(n) for n in (row.rating, row.low, row.high)] for row in board.players]
-    assert (method_digest(), fingerprint(figures)) == ("PIN3", "PIN4")
+    assert (method_digest(), fingerprint(figures)) == ("1e3e4425c04cc53a", "b7b863e59309b26e")
