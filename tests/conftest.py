@@ -1,6 +1,7 @@
 import os
 import re
 import signal
+from collections import Counter
 from itertools import count
 from pathlib import Path
 
@@ -27,6 +28,20 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 PROVIDER_VARIABLE = re.compile(r"^(OPENAI|ANTHROPIC|GEMINI|GOOGLE|AZURE|LITELLM)_|_API_KEY$")
 for name in list(filter(PROVIDER_VARIABLE.search, os.environ)):
     del os.environ[name]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks as slow the cases beyond a test's `sample`, and those that import LiteLLM."""
+    seen = Counter()
+    for item in items:
+        sample, case = item.get_closest_marker("sample"), getattr(item, "callspec", None)
+        if case and "litellm" in str(case.params):
+            item.add_marker(pytest.mark.slow)
+        elif sample:
+            seen[item.function] += 1
+            if seen[item.function] > sample.args[0]:
+                item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")

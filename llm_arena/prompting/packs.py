@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Mapping
+from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
@@ -21,6 +22,7 @@ class PackError(InputError):
     code = ErrorCode.BAD_PACK
 
 
+@lru_cache(maxsize=256)
 def wording(source: str) -> object:
     """What a template says, as JSON data: without its comments, or layout that is never shown."""
     try:

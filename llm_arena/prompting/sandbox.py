@@ -14,6 +14,7 @@ from jinja2.compiler import CodeGenerator, Frame
 from jinja2.exceptions import SecurityError
 from jinja2.runtime import Context, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2.utils import LRUCache
 
 from llm_arena.prompting.facts import rectangles
 from llm_arena.text import percent
@@ -27,6 +28,7 @@ _HARMLESS = frozenset(
     | {"jinja2", "markupsafe", "llm_arena", "tactics_engine"}
 )
 _SAFE_ATTRIBUTES: dict[tuple[type, str], bool] = {}
+_COMPILED = LRUCache(512)
 _METHODS = (MethodType, BuiltinMethodType)
 _ABSENT = object()
 _steps_left: ContextVar[list[int]] = ContextVar("steps_left")
@@ -63,6 +65,13 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
     code_generator_class = _Compiler
     intercepted_binops = frozenset({"*", "**"})
+
+    def compile(self, source: Any, *args: Any, **kwargs: Any) -> Any:
+        # Packs share most of their templates, and every environment here is set up alike.
+        key = (source, *args, *kwargs.items())
+        if key not in _COMPILED:
+            _COMPILED[key] = super().compile(source, *args, **kwargs)
+        return _COMPILED[key]
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         if _SAFE_ATTRIBUTES.get((type(obj), attribute)):

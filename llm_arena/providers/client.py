@@ -170,7 +170,7 @@ def most_input_tokens(request: Request) -> int:
 
 
 def _tool_characters(request: Request) -> int:
-    return len(to_json(request.tools))
+    return len(to_json(request.tools, indent=0))
 
 
 async def _with_retries(

@@ -9,6 +9,7 @@ from llm_arena import play_match
 from tests.support.runs import replay
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("players", [("tactician", "greedy"), ("random", "greedy", "tactician")])
 def test_a_benchmark_game_is_the_match_with_that_seed(players, tmp_path):
     played = play(Pairing(players, seed=5, fog=True))
@@ -33,6 +34,7 @@ def test_stalling_loses_to_greedy(name):
     assert pair_scores([play(each) for each in paired(name, "greedy", 2, fog=True)]) == [0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("upper", "lower"), [("tactician", "greedy"), ("hasty", "tactician")])
 def test_each_rung_wins_from_both_seats(upper, lower):
     assert pair_scores([play(each) for each in paired(upper, lower, 2, fog=True)]) == [1]

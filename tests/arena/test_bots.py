@@ -42,6 +42,7 @@ def test_the_seed_decides_the_game(bot, tmp_path):
     assert first["actions"] != play(2, "c")["actions"]
 
 
+@pytest.mark.sample(5)
 @pytest.mark.parametrize("name", map_names())
 def test_bots_play_every_map(name, tmp_path):
     players = (["bot:greedy", "bot:tactician", "bot:random"] * 2)[: bundled_map(name).players]
@@ -62,6 +63,7 @@ def test_a_version_never_changes_its_play(name, game):
     assert pins.play(name, load_state(pinned["start"]), pinned["seed"]) == pinned["turns"]
 
 
+@pytest.mark.slow
 def test_master_resumes_in_mid_turn_into_the_same_game(tmp_path):
     whole = play_match(
         ["bot:master", "bot:tactician"], map="courtyard", seed=3, max_turns=5, out=tmp_path / "a"

@@ -174,6 +174,7 @@ def test_prompts_show(cli):
     assert cli("prompts", "show", "m/replay.json", "--at", 999)[0] == 2
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("arguments", [["--help"], [*BOTS, "--max-turns", "2"]])
 def test_no_provider_sdk_is_imported(arguments, tmp_path):
     command = [sys.executable, "-X", "importtime", "-m", "llm_arena", *arguments]

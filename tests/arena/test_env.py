@@ -32,6 +32,7 @@ def play_out(env, obs, brain=script.batching):
     return obs
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("others", "options"),
     [

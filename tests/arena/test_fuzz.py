@@ -36,6 +36,7 @@ options = st.tuples(
 ).map("=".join)
 
 
+@pytest.mark.slow
 @settings(max_examples=300 * SCALE)
 @given(
     words("chat:m", "bot:greedy", "litellm:a/b", "local", "human"), st.lists(options, max_size=3)

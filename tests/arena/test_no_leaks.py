@@ -99,6 +99,7 @@ def twins(seeds, rules="classic"):
                     yield first, second, watcher
 
 
+@pytest.mark.slow
 def test_random_hidden_turns_change_nothing_that_a_player_receives():
     kinds, pairs = set(), 0
     for first, second, watcher in twins(range(22)):

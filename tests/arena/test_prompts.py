@@ -48,6 +48,7 @@ def test_the_turn_message_shows_terrain_statuses_cooldowns_and_effects():
         assert phrase in text
 
 
+@pytest.mark.slow
 def test_the_turn_message_lists_every_option_and_no_other():
     checked = 0
     for seed in range(8):

@@ -108,6 +108,7 @@ def test_tournaments(way, saved):
     assert prepare(saved("cup.toml", TOML[way](TOURNAMENT))).plan == expected
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("way", TOML)
 def test_packs(way, saved):
     template = '{% extends "terse/turn.jinja" %}\n{% block closing %}\nGo.\n{% endblock %}\n'
@@ -203,6 +204,7 @@ def test_our_own_save_starts_a_match(saved):
     assert start_of(saved("mine.json", json.dumps(save_state(state)))) == state
 
 
+@pytest.mark.slow
 def test_upstreams_scenarios_can_be_played(shared, cli):
     paths = sorted((shared / "upstream/scenarios").glob("*.json"))
     assert len(paths) == 8

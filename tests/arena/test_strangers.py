@@ -68,6 +68,7 @@ def test_a_players_name_is_no_path(name, tourney, cli, outside, tmp_path):
     assert len(list(run.glob("games/*/replay.json"))) == 2
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize(
     "link",
     [

@@ -87,6 +87,7 @@ values = st.recursive(
 fields = st.sampled_from(["unit", "target", "x", "y", "unit_type", "notes"]) | text
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(
     st.sampled_from(RULES.tools) | text,

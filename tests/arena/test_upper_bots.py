@@ -32,6 +32,7 @@ def kinds(actions):
     return [action.kind for action in actions]
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(st.integers(0, 10**6))
 def test_every_order_is_legal_under_any_rules_teams_and_fog(seed):
@@ -231,6 +232,7 @@ def test_effort_is_counted_in_positions(monkeypatch):
     assert 0.8 < sum(search.positions for search in searches) / HastyMaster.effort < 1.05
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize("strategy", [Randomly, Greedy, Tactician, GlancingMaster])
 def test_a_bot_plays_the_same_when_it_is_pickled_after_every_action(strategy):
     class Travelling:

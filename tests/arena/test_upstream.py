@@ -8,6 +8,7 @@ from llm_arena.records.replay import parse_replay
 from llm_arena.records.upstream import count_legal
 
 
+@pytest.mark.sample(12)
 @pytest.mark.parametrize("number", range(32))
 def test_every_outcome_legal_count_and_gold_figure_matches(shared, number):
     (path,) = (shared / "upstream/replays").glob(f"{number:02}-*.json")

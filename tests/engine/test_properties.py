@@ -58,6 +58,7 @@ def candidates(state, random):
         yield from (Action("create_unit", None, target, kind) for kind in ["W", "B", "X", None])
 
 
+@pytest.mark.sample(1)
 @under_all_rules(10, 2)
 def test_listed_actions_are_accepted_and_all_others_are_refused_without_a_change(rules, seed):
     random = Random(seed)
@@ -76,6 +77,7 @@ def test_listed_actions_are_accepted_and_all_others_are_refused_without_a_change
         assert state == game.state
 
 
+@pytest.mark.sample(2)
 @under_all_rules(16, 3)
 def test_a_view_lists_what_the_game_accepts_and_a_save_rebuilds_the_state(rules, seed):
     for index, game in enumerate(random_game(seed, 300, rules=rules)):
@@ -84,6 +86,7 @@ def test_a_view_lists_what_the_game_accepts_and_a_save_rebuilds_the_state(rules,
             assert load_state(json.loads(json.dumps(save_state(game.state)))) == game.state
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(seeds, st.sampled_from([1, 3, 17]))
 def test_a_listing_that_is_brought_up_to_date_equals_one_made_from_nothing(seed, every):
@@ -109,6 +112,7 @@ def test_a_listing_follows_edits_to_the_position_and_stays_out_of_pickles():
     assert pickle.dumps(state) == pickle.dumps(state.copy())
 
 
+@pytest.mark.sample(3)
 @under_all_rules(16, 3)
 def test_the_steps_rebuild_the_state_and_everyones_knowledge(rules, seed):
     *_, game = random_game(seed, 400, rules=rules)
@@ -167,6 +171,7 @@ def assert_is_exact(forecast, state, unit, option):
     assert dict(forecast.sequels) == routs
 
 
+@pytest.mark.sample(5)
 @under_all_rules(15, 2)
 def test_options_are_what_moving_and_acting_really_allow_and_do(rules, seed):
     for index, game in enumerate(random_game(seed, 300, fog=False, rules=rules)):
@@ -191,6 +196,7 @@ def test_options_are_what_moving_and_acting_really_allow_and_do(rules, seed):
                 assert view.forecast(unit.at, option.stand, option.target.at) == option.forecast
 
 
+@pytest.mark.sample(3)
 @under_all_rules(15, 3)
 def test_threats_name_exactly_the_units_that_the_next_player_can_hit(rules, seed):
     for game in random_game(seed, 400, fog=False, rules=rules):
@@ -211,6 +217,7 @@ def test_threats_name_exactly_the_units_that_the_next_player_can_hit(rules, seed
                 )
 
 
+@pytest.mark.slow
 def test_the_random_games_reach_every_kind_of_action_and_event():
     seen = Counter()
     for seed in range(30):

@@ -51,6 +51,7 @@ def test_it_stops_at_the_first_pair_that_settles_it():
     assert decide([1, 1], 0.1).word == decide([], 0.1).word == "inconclusive"
 
 
+@pytest.mark.slow
 def test_head_to_head_stops_early_at_any_concurrency(compare, model, cli):
     status, result = compare(model("a"), model("quitter"), "--out", "run")
     assert (status, result["verdict"], result["games"]) == (0, "better", 16) and result[
@@ -63,6 +64,7 @@ def test_head_to_head_stops_early_at_any_concurrency(compare, model, cli):
     assert "a is better than quitter." in cli("resume", "run")[1] and verify("run").games == 16
 
 
+@pytest.mark.slow
 def test_both_play_the_opponent_on_the_same_seeds(compare, model, tmp_path):
     _, result = compare(
         model("a"), model("b"), "--against", model("quitter"), "--min-effect", 50, "--out", "run"
@@ -77,6 +79,7 @@ def test_both_play_the_opponent_on_the_same_seeds(compare, model, tmp_path):
     assert first == ["0001-a-quitter", "0001-b-quitter", "0001-quitter-a", "0001-quitter-b"]
 
 
+@pytest.mark.slow
 def test_it_is_inconclusive_at_the_budget_and_more_money_goes_on(compare, model, cli):
     players = model("a", *PRICED), model("quitter", *PRICED)
     status, result = compare(*players, "--budget", 40, "--out", "run")
@@ -85,6 +88,7 @@ def test_it_is_inconclusive_at_the_budget_and_more_money_goes_on(compare, model,
     assert json.loads(cli("resume", "run", "--budget", 500, "--json")[1])["verdict"] == "better"
 
 
+@pytest.mark.slow
 def test_a_comparison_on_puzzles_can_be_lengthened_and_notices_an_unchanged_pack(cli, server):
     cli("prompts", "new", "mine")
     players = server.player("chat", "prompt=mine"), server.player("chat")

@@ -58,6 +58,7 @@ def chats(folder):
     return [json.loads(line) for line in (folder / "chat.jsonl").read_text().splitlines()]
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("form", ["csv", "jsonl", "parquet"])
 def test_the_tables_load_with_their_types_and_add_up_to_the_leaderboard(form, games, cli, tmp_path):
     assert cli("export", games, "--format", form)[0] == 0
@@ -106,6 +107,7 @@ def test_the_same_moves_reached_by_other_calls_are_another_game(server, cli, tmp
     assert load(tmp_path / "export", "games", "csv").refused.tolist() == [0, 1]
 
 
+@pytest.mark.slow
 def test_filters(games, cli, tmp_path):
     def exported(*options):
         assert cli("export", games, "--format", "jsonl", *options)[0] == 0
@@ -144,6 +146,7 @@ def test_a_models_turn_has_one_shape_whoever_served_it(kind, server, cli, tmp_pa
     assert example["tools"][0]["function"]["name"] == "create_unit"
 
 
+@pytest.mark.slow
 def test_a_bots_turn_is_what_a_model_making_its_calls_is_told(server, cli, tmp_path):
     """So it holds only what the seat knew, as every prompt does."""
     settings = {"seed": 4, "max_turns": 12, "map": "small"}

@@ -42,6 +42,7 @@ def refusals(name):
     return prompter(name).results(VIEW, results, surprised=True, calls_left=5)
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("name", ["standard", "terse", "coached", "unaided"])
 def test_every_refusal_is_worded_in_every_pack(name):
     for (status, code), text in zip(VERDICTS, refusals(name), strict=True):
@@ -52,6 +53,7 @@ def test_every_refusal_is_worded_in_every_pack(name):
     check_pack(load_pack(name))
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("base", ["standard", "terse", "coached", "unaided"])
 def test_every_block_that_a_pack_offers_takes_effect(base, tmp_path):
     sources, rules = load_pack(base).sources, make_rules({"extends": "march"})
@@ -81,6 +83,7 @@ def test_the_bundled_packs_differ_as_they_say():
     assert len(everything("terse")) < len(everything("standard"))
 
 
+@pytest.mark.slow
 def test_a_new_pack_changes_nothing_until_a_block_does(cli, tmp_path):
     def show(name, *more):
         return cli("prompts", "show", EXAMPLE, "--at", 40, "--prompt", name, *more)
@@ -118,6 +121,7 @@ def test_a_record_holds_the_packs_that_its_pack_extends(tmp_path, server):
     assert "Be bold." in server.requests[-1]["messages"][0]["content"]
 
 
+@pytest.mark.sample(4)
 @pytest.mark.parametrize(
     ("files", "message"),
     [

@@ -56,6 +56,7 @@ async def test_a_game_is_played_to_its_end_by_keys(server, tmp_path):
     assert verify(tmp_path).finished
 
 
+@pytest.mark.slow
 @in_a_loop
 async def test_the_mouse_aims_and_the_forecast_is_what_happens(tmp_path):
     scene = position("K1 . . . W2 .\n. . . . . W2")
@@ -75,6 +76,7 @@ async def test_the_mouse_aims_and_the_forecast_is_what_happens(tmp_path):
         await terminal.see("You lose")
 
 
+@pytest.mark.slow
 @in_a_loop
 async def test_danger_undo_wait_and_the_warning(tmp_path):
     scene = position("W1 . . . . . . W2\nb1 . . . . . . .")
@@ -91,6 +93,7 @@ async def test_danger_undo_wait_and_the_warning(tmp_path):
     assert kinds(tmp_path) == ["wait"]
 
 
+@pytest.mark.slow
 @in_a_loop
 async def test_a_thinking_model_leaves_the_screen_alive_and_tells_nothing(server, tmp_path):
     release = threading.Event()
@@ -116,6 +119,7 @@ async def test_a_thinking_model_leaves_the_screen_alive_and_tells_nothing(server
     assert "Archer" in str(entries(tmp_path, "message"))
 
 
+@pytest.mark.slow
 @in_a_loop
 async def test_the_others_moves_are_shown_one_by_one_until_skipped(tmp_path, monkeypatch):
     monkeypatch.setattr(game, "PACE", 1000)
@@ -129,6 +133,7 @@ async def test_the_others_moves_are_shown_one_by_one_until_skipped(tmp_path, mon
         assert "20" not in terminal.tile(0, 0)
 
 
+@pytest.mark.slow
 @in_a_loop
 async def test_quitting_in_mid_turn_resumes_there(tmp_path):
     scene = position(APART, fog=True)
@@ -148,6 +153,7 @@ async def test_quitting_in_mid_turn_resumes_there(tmp_path):
     assert terminal.result.reason == "resignation" and verify(tmp_path).finished
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fog", [True, False])
 @in_a_loop
 async def test_two_people_share_a_keyboard(fog, tmp_path):
@@ -165,6 +171,7 @@ async def test_two_people_share_a_keyboard(fog, tmp_path):
             await terminal.press("e y")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("map", "seat", "told"),
     [("crossfire", 3, "allied with player 1"), ("four-winds", 4, "last HQ or last unit is out")],
@@ -181,6 +188,7 @@ async def test_any_seat_of_a_large_game_scrolls_into_view(map, seat, told, tmp_p
         assert "(0,0)" in terminal.words and terminal.tile(0, 0).startswith(">")
 
 
+@pytest.mark.slow
 @in_a_loop
 async def test_double_clicks_neither_skip_nor_break_the_hand_over(tmp_path):
     scene = position("W1 . . . . . W2 . . . . . W3", fog=True, max_turns=1)
@@ -203,6 +211,7 @@ async def test_double_clicks_neither_skip_nor_break_the_hand_over(tmp_path):
         assert "War1" in terminal.text
 
 
+@pytest.mark.slow
 @in_a_loop
 async def test_a_player_who_is_out_watches_to_the_end(server, tmp_path):
     release = threading.Event()
@@ -218,6 +227,7 @@ async def test_a_player_who_is_out_watches_to_the_end(server, tmp_path):
         assert "War3" in terminal.text and "War3" not in terminal.tile(8, 0)
 
 
+@pytest.mark.slow
 @in_a_loop
 async def test_fog_and_what_was_last_seen_need_no_colour(tmp_path, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
@@ -230,6 +240,7 @@ async def test_fog_and_what_was_last_seen_need_no_colour(tmp_path, monkeypatch):
         assert "As last seen" in terminal.words
 
 
+@pytest.mark.slow
 @in_a_loop
 async def test_help_and_prices_come_from_the_rules(tmp_path):
     scene = position("W1 b1 . W2", tower_health=77, unit_data={"W": {"cost": 123}})

@@ -28,6 +28,7 @@ def help_text(view):
     return captured.get()
 
 
+@pytest.mark.slow
 @in_a_loop
 async def test_a_sentence_changed_in_the_pack_reaches_every_screen(tmp_path, monkeypatch):
     packs = shutil.copytree(folders.find_pack("standard").parent, tmp_path / "packs")

@@ -79,6 +79,7 @@ def test_play_without_a_terminal_takes_lines(typing):
     assert "Player 2, me." in out and "Turn 1 of 12" in out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("colour", [True, False])
 def test_play_in_a_real_terminal_leaves_on_ctrl_c(colour, tmp_path):
     ours, theirs = pty.openpty()

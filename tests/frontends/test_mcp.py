@@ -34,6 +34,7 @@ async def play_turn(client, shown):
     return await call(client, "look")
 
 
+@pytest.mark.slow
 @in_a_loop
 async def test_an_agent_plays_a_recorded_game_to_its_end(tmp_path):
     options = "--map", "courtyard", "--seed", 1, "--max-turns", 8, "--seat", 2, "--out", tmp_path
@@ -116,6 +117,7 @@ async def test_waiting_calls_are_answered_before_the_client_gives_up(server, tmp
         assert "You are out" in await send("resign")
 
 
+@pytest.mark.slow
 def test_a_server_that_is_never_used_records_nothing(tmp_path):
     done = run("mcp", "bot:greedy", cwd=tmp_path)
     assert (done.returncode, done.stdout, list(tmp_path.iterdir())) == (0, "", [])

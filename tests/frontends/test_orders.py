@@ -93,6 +93,7 @@ def test_a_rogue_is_told_its_chance_and_a_doomed_unit_its_fate(tmp_path):
     assert play(header(scene, "human", "bot:random"), tmp_path, take_turn) == ["resign"]
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("seed", range(4))
 def test_aimless_keys_play_a_sound_game(seed, tmp_path):
     rng = random.Random(seed)

@@ -50,6 +50,7 @@ def step(page):
     return int(re.search(r"\d+", page.inner_text("#position"))[0])
 
 
+@pytest.mark.slow
 def test_keys_buttons_and_the_scrubber_step(visit, hostile_game):
     page, review = visit(hostile_game)
     last = len(review.moments) - 1
@@ -66,6 +67,7 @@ def test_keys_buttons_and_the_scrubber_step(visit, hostile_game):
     assert review.moments[step(page) - 1].seat != review.moments[step(page)].seat
 
 
+@pytest.mark.slow
 def test_play_runs_until_it_is_paused_or_the_game_ends(visit, hostile_game):
     page, review = visit(hostile_game)
     page.clock.install()
@@ -80,6 +82,7 @@ def test_play_runs_until_it_is_paused_or_the_game_ends(visit, hostile_game):
     assert (step(page), page.inner_text("#play")) == (len(review.moments) - 1, "Play")
 
 
+@pytest.mark.slow
 def test_a_link_opens_its_step_and_view(visit, hostile_game):
     page, _ = visit(hostile_game, "#step=9&view=2")
     assert step(page) == 9 and page.inner_text("#views [aria-pressed=true]").startswith("2.")
@@ -91,6 +94,7 @@ def test_a_link_opens_its_step_and_view(visit, hostile_game):
     expect(page.locator("#position")).to_contain_text("Step 0 ")
 
 
+@pytest.mark.slow
 def test_every_view_draws_what_the_engine_says(visit, tmp_path):
     play_match(["bot:greedy"] * 4, map="crossfire", seed=2, max_turns=8, out=tmp_path / "game")
     page, review = visit(tmp_path / "game")
@@ -108,6 +112,7 @@ def test_every_view_draws_what_the_engine_says(visit, tmp_path):
             page.keyboard.press("v")
 
 
+@pytest.mark.slow
 def test_what_a_model_wrote_is_shown_and_never_run(visit, hostile_game):
     page, _ = visit(hostile_game, "#step=1")
     page.keyboard.press("p")

@@ -14,6 +14,7 @@ from tests.support.screens import Terminal, in_a_loop
 EXAMPLE = Path(__file__).parents[2] / "transcripts/examples/local-vs-random"
 
 
+@pytest.mark.slow
 @in_a_loop
 async def test_stepping_views_refusals_and_prompts(hostile_game):
     review = load_review(hostile_game)

@@ -78,6 +78,7 @@ def test_geminis_limit_for_a_minute_is_waited_out(kind, play, server):
     assert (result.status, entries(result.dir, "failure")[0]["wait"]) == ("finished", 0.01)
 
 
+@pytest.mark.sample(4)
 @pytest.mark.parametrize(
     "response",
     [
@@ -121,6 +122,7 @@ def test_retry_after_may_be_a_date_or_nonsense():
     assert [judge(429, "", {"Retry-After": text}).wait for text in ("soon", "nan")] == [None, None]
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("kind", ADAPTERS)
 def test_timeouts_are_counted_and_soon_pause_the_game(kind, play, server):
     play(kind)  # LiteLLM does work of its own in a first call
@@ -140,6 +142,7 @@ def test_a_server_that_is_not_there(kind, tmp_path):
     assert (result.status, result.players[0].failures) == ("paused", {"unreachable": 4})
 
 
+@pytest.mark.slow
 def test_an_outage_shows_its_waits_then_pauses_with_the_command_that_resumes(cli, server):
     server.queue.extend([BUILD, *[error(503, "Overloaded.")] * 3])
     player = server.player("chat", "retries=2")

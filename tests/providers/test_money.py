@@ -73,6 +73,7 @@ def test_a_known_model_needs_no_options_for_a_budget(server, tmp_path):
     assert 0 < play_match(players, max_turns=1, budget=1, out=tmp_path).cost < 0.01
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("budget", [0, 0.25, 0.3, 0.4])
 def test_the_budget_holds_and_a_larger_one_finishes_the_same_game(budget, play, server):
     paused = play("chat", *PRICES, budget=budget, max_turns=10)

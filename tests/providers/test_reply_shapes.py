@@ -138,6 +138,7 @@ def test_groqs_tool_use_failed_is_the_models_fault(kind, outcome):
     assert outcome(kind, failed)[0].faults == {"malformed": 1}
 
 
+@pytest.mark.slow
 def test_geminis_malformed_function_call_is_the_models_fault(outcome):
     assert outcome("litellm-gemini", Say(stop="MALFORMED_FUNCTION_CALL"))[0].faults == {
         "malformed": 1

@@ -27,6 +27,7 @@ def cut_copy(folder, size, to):
     return to
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("kind", ADAPTERS)
 def test_a_transcript_cut_at_any_byte_resumes_to_the_same_replay(kind, play, server, tmp_path):
     whole = play(kind, max_turns=5).dir
@@ -119,6 +120,7 @@ def test_ctrl_c_in_a_program_pauses_the_match_and_stops_the_program(server, tmp_
     assert entries(tmp_path)[-1]["cause"] == "Interrupted."
 
 
+@pytest.mark.slow
 def test_two_processes_cannot_write_one_run(unbroken, server, cli):
     process, release = start_and_wait(
         server, ["match", server.player("chat"), *GAME, "--out", "m"], 2
@@ -131,6 +133,7 @@ def test_two_processes_cannot_write_one_run(unbroken, server, cli):
     assert same_replay(Path("m"), Path("unbroken"))
 
 
+@pytest.mark.slow
 def test_a_full_disk_pauses_the_match(unbroken, server, cli):
     room = Path("unbroken/transcript.jsonl").stat().st_size * 2 // 3
     full = run(

@@ -9,6 +9,7 @@ from tests.support.runs import entries, replay
 from tests.support.server import ADAPTERS, PLAYERS, Http, error
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("kind", PLAYERS)
 def test_each_adapter_plays_a_whole_game_and_keeps_its_protocol(kind, play, server):
     server.brain = script.ending_separately
@@ -25,6 +26,7 @@ def test_each_adapter_plays_a_whole_game_and_keeps_its_protocol(kind, play, serv
     assert verify(result.dir).finished
 
 
+@pytest.mark.slow
 def test_the_adapter_makes_no_difference_to_the_game(play, server):
     server.brain = script.one_at_a_time
     games = [replay(play(kind, max_turns=4).dir)["actions"] for kind in ADAPTERS]
@@ -88,6 +90,7 @@ def test_the_cache_key_and_the_prefix_stay_the_same(play, server):
     assert len(prefixes) == 1
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("kind", ADAPTERS)
 def test_thirty_percent_of_requests_failing_changes_nothing(kind, play, server):
     clean = play(kind, max_turns=8)

@@ -67,6 +67,7 @@ def test_rules_dice_cost_and_results_are_checked_under_any_protocol(folder, kind
         verify(folder)
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("seed", range(3))
 def test_a_game_cut_at_any_line_goes_on_under_a_later_protocol(folder, original, seed):
     lines = entries(folder)
@@ -80,6 +81,7 @@ def test_a_game_cut_at_any_line_goes_on_under_a_later_protocol(folder, original,
         assert len(json.loads((folder / "result.json").read_text())["protocols"]) == 2
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("seed", range(3))
 def test_a_game_cut_at_any_line_goes_on_as_it_would_have(folder, original, seed):
     lines = entries(folder)

@@ -73,6 +73,7 @@ def test_old_games_share_a_board_with_new_ones(tourney):
     assert len(board.players) == 3
 
 
+@pytest.mark.slow
 def test_the_games_that_a_model_played_verify(shared):
     games = sorted(path.parent for path in (shared / "model-games").glob("*/transcript.jsonl"))
     assert len(games) >= 4

@@ -29,6 +29,7 @@ def blocks(folder):
     return Counter(name.partition("-")[0] for name in replays(folder))
 
 
+@pytest.mark.slow
 def test_a_budget_buys_whole_blocks_and_as_many_at_any_concurrency(tourney, model, server):
     billing(server, lambda body: 2000 + len(body["messages"][1]["content"]))
     players = [model(name, *PRICED) for name in "abc"]
@@ -43,6 +44,7 @@ def test_a_budget_buys_whole_blocks_and_as_many_at_any_concurrency(tourney, mode
     assert more.games > alone.games and more.cost <= 600
 
 
+@pytest.mark.slow
 def test_seeds_that_the_budget_does_not_cover_pause_between_blocks(tourney, model, server):
     billing(server, lambda body: 3000)
     result = tourney([model(name, *PRICED) for name in "ab"], seeds=6, budget=100)
@@ -52,6 +54,7 @@ def test_seeds_that_the_budget_does_not_cover_pause_between_blocks(tourney, mode
     assert resume_tournament(result.dir, budget=300).games == 12
 
 
+@pytest.mark.slow
 def test_money_that_runs_out_costs_only_the_last_blocks(tourney, model, server, tmp_path):
     """After the first block, requests turn out five times as dear."""
     billing(server, lambda body: 5000 if any(tmp_path.glob("*/games/0002*")) else 1000)
@@ -75,6 +78,7 @@ def test_a_failing_entrant_does_not_stop_the_others_under_a_budget(tourney, mode
     assert (result.games, result.unfinished) == (6, 12)
 
 
+@pytest.mark.slow
 def test_an_added_player_has_a_budget_of_its_own(tourney, model, server):
     billing(server, lambda body: 3000)
     first = tourney([model(name, *PRICED) for name in "ab"], seeds=3, budget=500)
@@ -84,6 +88,7 @@ def test_an_added_player_has_a_budget_of_its_own(tourney, model, server):
     assert resume_tournament(first.dir, budget=500).games == 18
 
 
+@pytest.mark.slow
 def test_more_money_goes_to_an_added_player_and_not_to_more_seeds(tourney, model, server):
     billing(server, lambda body: 3000)
     first = tourney([model(name, *PRICED) for name in "ab"], budget=100)

@@ -24,6 +24,7 @@ def rows(leaderboard, board=0):
     return {row.name: row for row in leaderboard.boards[board].players}
 
 
+@pytest.mark.slow
 def test_ratings_hang_on_the_anchor_and_follow_the_scores():
     board = rated(
         rotations("a", GREEDY, "WW WL WW LW " * 50) + rotations("b", GREEDY, "LD DL " * 99)

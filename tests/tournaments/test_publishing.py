@@ -38,6 +38,7 @@ def edit(path, change):
     path.write_text(json.dumps(data))
 
 
+@pytest.mark.slow
 def test_a_run_and_its_site_verify_without_the_server(run, cli):
     status, out, errors = cli("leaderboard", run, "--html", "site")
     assert status == 0 and SPELT_OUT in out and is_inert(out + errors)
@@ -47,6 +48,7 @@ def test_a_run_and_its_site_verify_without_the_server(run, cli):
     assert (status, out.count("6 games"), out.count("and the ratings")) == (0, 2, 2)
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize(
     ("path", "change", "words"),
     [
@@ -89,6 +91,7 @@ def test_verify_can_tell_a_bot_from_an_impostor(tmp_path, monkeypatch):
         verify(tmp_path, bots=True)
 
 
+@pytest.mark.slow
 def test_a_site_of_several_sources_is_updated_in_place_and_verifies(run, cli, tmp_path):
     play_match(["bot:greedy", "bot:random"], seed=1, max_turns=1, out=tmp_path / "a match")
     run_command(
@@ -104,6 +107,7 @@ def test_a_site_of_several_sources_is_updated_in_place_and_verifies(run, cli, tm
     assert verify("site").games == 7
 
 
+@pytest.mark.slow
 def test_a_site_replaces_no_other_records_or_pages(run, cli, tmp_path):
     assert cli("leaderboard", run, "--html", "site")[0] == 0
     assert cli("tournament", "site", "--add", "bot:tactician", "--bots-only")[0] == 0
@@ -115,6 +119,7 @@ def test_a_site_replaces_no_other_records_or_pages(run, cli, tmp_path):
     assert cli("leaderboard", run, "--html", "blog")[0] == 2
 
 
+@pytest.mark.slow
 def test_a_link_in_a_strangers_run_publishes_no_private_file(run, cli, tmp_path):
     (tmp_path / "private").write_text("secret")
     (run / GAME / "replay.json").unlink()
@@ -123,6 +128,7 @@ def test_a_link_in_a_strangers_run_publishes_no_private_file(run, cli, tmp_path)
     assert not (tmp_path / "site" / GAME / "replay.json").exists()
 
 
+@pytest.mark.slow
 def test_the_site_in_chromium(run, cli, tmp_path):
     if not find_chromium():
         missing("Chromium is not on PATH")

@@ -41,6 +41,7 @@ def test_teams_are_rated_as_one(tourney, model):
     assert verify(result.dir).games == 4
 
 
+@pytest.mark.slow
 def test_the_games_do_not_depend_on_concurrency_or_finishing_order(tourney, model, server):
     players = [model("a"), model("b"), "bot:greedy"]
     alone = tourney(players, seeds=2, max_turns=4, concurrency=1)
@@ -67,6 +68,7 @@ def test_a_providers_limit_holds_across_games_and_spares_other_providers(tourney
     assert most["held"] == 2 < most["free"]
 
 
+@pytest.mark.slow
 def test_one_failing_entrant_pauses_only_its_own_games(tourney, model, server):
     players = [model("a"), model("b"), model("broke")]
     clean = tourney(players, seeds=3)
@@ -143,6 +145,7 @@ def test_a_used_folder_is_not_written_over(tourney, model):
         tourney([model("c"), model("d")], {"out": result.dir})
 
 
+@pytest.mark.slow
 def test_an_added_player_plays_only_what_is_new(tourney, model, server):
     old = [model("a"), model("b")]
     result, together = tourney(old, seeds=2), tourney([*old, model("new")], seeds=2)
@@ -160,6 +163,7 @@ def test_an_added_player_plays_only_what_is_new(tourney, model, server):
         run_tournament(result.dir, add=[model("a", "temperature=1")])
 
 
+@pytest.mark.slow
 def test_a_reader_adds_a_model_to_a_published_copy(tourney, model, server, cli, monkeypatch):
     monkeypatch.setenv("AUTHORS_KEY", "dummy-key")
     result = tourney([model("old", "key_env=AUTHORS_KEY"), "bot:greedy"])
@@ -186,6 +190,7 @@ def test_the_example_enters_a_player_of_its_own(tmp_path, monkeypatch, capsys):
     assert len((EXAMPLES / "own_player.py").read_text().splitlines()) <= 20
 
 
+@pytest.mark.slow
 def test_a_script_thinks_elsewhere_and_its_faults_pause_only_its_games(tourney, tmp_path):
     class Idle:
         def __init__(self, random):
@@ -214,6 +219,7 @@ def test_a_script_thinks_elsewhere_and_its_faults_pause_only_its_games(tourney, 
     assert "only when passed to the Python API" in resume_tournament(result.dir).reasons[0]
 
 
+@pytest.mark.slow
 def test_a_dead_worker_process_is_replaced(tourney, tmp_path):
     class Fragile:
         def __init__(self, random):

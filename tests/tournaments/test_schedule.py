@@ -136,6 +136,7 @@ def test_a_file_cannot_send_a_key_to_a_strange_host_unasked(cli, tmp_path, monke
     assert status == 2 and "asks to send the key in MY_KEY to https://example.invalid" in errors
 
 
+@pytest.mark.slow
 def test_a_dry_run_needs_no_key_and_writes_nothing(cli, tmp_path):
     status, out, _ = cli("tournament", EXAMPLES / "hosted.toml", "--dry-run", "--json")
     facts = json.loads(out)

@@ -85,6 +85,7 @@ def test_mean_places_are_covered():
     assert mean_place([1.0] * 5, 3).high > 1.5 > mean_place([1.0] * 50, 3).high
 
 
+@pytest.mark.slow
 def test_the_detectable_gap_is_detected_four_times_in_five():
     world = World("", 2, seat=0, draws=0, suits_entrant=0, suits_seat=0)
     random = np.random.default_rng(2)

@@ -128,6 +128,7 @@ def test_a_model_faces_and_gives_orders():
     assert played.state.units[0].tag("facing") == "up"
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("rules", [*VARIANTS, "mixture"])
 def test_every_position_and_event_can_be_put_into_words(rules):
     for seed in range(3):
@@ -140,6 +141,7 @@ def test_every_position_and_event_can_be_put_into_words(rules):
                 assert len(set(PROMPTER.menu(view).calls.values())) == len(legal)
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("rules", RULE_SETS[1:])
 def test_greedy_beats_random(rules):
     pairings = [
@@ -183,6 +185,7 @@ def test_a_pack_that_would_keep_quiet_about_the_rules_is_refused(cli, server):
     assert cli(*game, "--rules", "wartiles")[0] == 0
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize(
     ("file", "old", "new", "lack"),
     [
@@ -221,6 +224,7 @@ def test_a_map_that_does_not_go_with_the_rules_is_warned_of(tmp_path):
         set_up(["bot:greedy"] * 2, map="ford", rules="heights")
 
 
+@pytest.mark.slow
 def test_tournaments_under_several_rules_give_boards_and_a_table_across_them(cli):
     players = 'players = ["bot:greedy", "bot:random"]\nmaps = ["small"]\nseeds = 2\nmax_turns = 5'
     Path("t.toml").write_text(players)

@@ -1,5 +1,7 @@
 """A person plays the variants."""
 
+import pytest
+
 from llm_arena.review.scene import Scene
 from llm_arena.review.story import tell
 from tactics_engine import SeededDice
@@ -15,6 +17,7 @@ def kinds(folder):
     return [each["action"]["kind"] for each in replay(folder)["actions"]]
 
 
+@pytest.mark.slow
 @in_a_loop
 async def test_a_unit_attacks_from_a_height_and_then_chooses_its_facing(tmp_path):
     scene = position("W1/.^2 W2 .^3\nW2 W1 b1", extends="heights", max_turns=9)
@@ -33,6 +36,7 @@ async def test_a_unit_attacks_from_a_height_and_then_chooses_its_facing(tmp_path
     assert kinds(tmp_path) == ["attack", "face"]
 
 
+@pytest.mark.slow
 @in_a_loop
 async def test_odds_and_perils_are_shown_before_they_are_risked(tmp_path):
     scene = position("W1 d . W2\nW2 w w b1", extends="wartiles", max_turns=9)
@@ -46,6 +50,7 @@ async def test_odds_and_perils_are_shown_before_they_are_risked(tmp_path):
         await terminal.see("to rout it")
 
 
+@pytest.mark.slow
 @in_a_loop
 async def test_a_unit_that_dies_on_its_way_to_attack_is_put_down(tmp_path):
     rules = under(dangerous_terrain={"wound": 99})
@@ -70,6 +75,7 @@ async def test_standing_orders_are_in_the_menu(tmp_path):
     assert kinds(tmp_path) == ["explore"]
 
 
+@pytest.mark.slow
 def test_every_event_of_a_variant_has_a_sentence():
     unworded = set()
     for seed in range(12):

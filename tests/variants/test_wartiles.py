@@ -92,6 +92,7 @@ def assert_fits(counts, odds):
     assert chisquare(seen, expected).pvalue > 0.001
 
 
+@pytest.mark.slow
 def test_the_games_dice_and_real_dice_both_come_out_as_forecast():
     scene = position("R1 W2", extends="wartiles")
     forecast, dice, random = scene.forecast((0, 0), (1, 0)), SeededDice(1), Random(1)
