@@ -8,6 +8,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
+from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 from llm_arena.entries import ReplyEntry
@@ -26,6 +27,7 @@ from llm_arena.runs.lineup import SCRIPTS, Connections, new_script
 from tactics_engine import State
 
 _LOG = logging.getLogger(__name__)
+_LOOP_PASSES_TO_SEND = 20  # about as many as the SDKs take over one request
 
 
 class Player(Protocol):
@@ -107,6 +109,7 @@ async def play(env: GameEnv, players: Mapping[int, Player | ModelClient]) -> Non
         player = players[seat.number]
         if isinstance(player, ModelClient):
             await ask_and_step(env, player)
+            await _stagger()
         else:
             await player.play_turn(seat)
 
@@ -116,6 +119,22 @@ async def ask_and_step(env: GameEnv, client: ModelClient) -> None:
     reply = await client.ask(request)
     env.step(reply)
     client.warn_of(request, reply)
+
+
+async def _stagger() -> None:
+    """Let the games of one event loop go on one at a time, each getting its next request out.
+
+    Otherwise games whose replies came together would share the core, send together, and leave it
+    idle while they all wait.
+    """
+    async with _stagger_lock(asyncio.get_running_loop()):
+        for _ in range(_LOOP_PASSES_TO_SEND):
+            await asyncio.sleep(0)
+
+
+@lru_cache(maxsize=1)
+def _stagger_lock(loop: asyncio.AbstractEventLoop) -> asyncio.Lock:
+    return asyncio.Lock()
 
 
 def past_actions(game: RecordedGame) -> list[PastAction]:
