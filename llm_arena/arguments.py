@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from functools import wraps
 from inspect import signature
+from numbers import Integral
 from os import PathLike
 from typing import Annotated, ParamSpec, TypeVar, get_args
 
-from pydantic import ConfigDict, InstanceOf, ValidationError, validate_call
+from pydantic import BeforeValidator, ConfigDict, InstanceOf, ValidationError, validate_call
 
 from llm_arena.errors import InputError
 from tactics_engine.errors import quote
@@ -17,7 +18,12 @@ R = TypeVar("R")
 # The text in each is for the error message.
 FilePath = Annotated[str | InstanceOf[PathLike[str]], "a path"]
 NameOrFile = Annotated[str | InstanceOf[PathLike[str]], "a name or a file's path"]
-WholeNumber = Annotated[int, "a whole number"]
+WholeNumber = Annotated[
+    int,
+    "a whole number",
+    # NumPy's integers too.
+    BeforeValidator(lambda n: int(n) if isinstance(n, Integral) and not isinstance(n, int) else n),
+]
 Number = Annotated[float, "a number"]
 Flag = Annotated[bool, "True or False"]
 Text = Annotated[str, "text"]

@@ -2,11 +2,11 @@
 
 import json
 import secrets
+import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, aclosing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
-from operator import index
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -25,7 +25,7 @@ from llm_arena.providers.base import Memory, Settings
 from llm_arena.providers.client import ModelClient
 from llm_arena.providers.wire import parse_reply
 from llm_arena.puzzles.making import make_puzzle
-from llm_arena.records.folder import claim_fresh
+from llm_arena.records.folder import claim_fresh, is_used
 from llm_arena.records.header import Header, new_header
 from llm_arena.records.recorder import NoRecorder, Recorder
 from llm_arena.runs.budget import Budget
@@ -55,7 +55,7 @@ class Observation:
     turn: int  # from 0
     messages: list[Message]  # the system prompt, and this turn so far
     tools: list[Message]
-    results: list[Message]  # of the calls just played, which `messages` lacks if they ended a turn
+    results: list[Message]  # of this seat's latest calls; `messages` lacks those that ended a turn
     view: View  # what the seat knows, as data
     done: bool
     rewards: dict[int, int]  # for every seat: 1, 0 or -1, and 0 until done
@@ -94,6 +94,10 @@ class Env:
         conditions = (map, fog, max_turns, rules, teams, budget, start_from, at)
         if puzzles and (len(players) > 1 or any(each is not None for each in conditions)):
             raise InputError("Puzzles have their own positions and opponent. Drop those arguments.")
+        if len(players) < 2 and not puzzles:
+            raise InputError('An Env needs 2 to 4 players, as in [None, "bot:greedy"].')
+        if not name.strip():
+            raise InputError("name is empty. Leave it out, or give your seats a name.")
         settings = Settings(memory=memory)
         yours = resolve(
             PlayerSpec(kind=EXTERNAL, model="", name=name, prompt=str(prompt), settings=settings)
@@ -108,25 +112,29 @@ class Env:
         self._budget, self._connections = Budget(budget), Connections()
         self._checked: set[Adjudication] = set()
         self._game: _Game | None = None
-        self._resources = ExitStack()
+        self._open_game, self._resources = ExitStack(), ExitStack()
+        # Python would wait for ever at its exit for the loop of an Env that was never closed.
+        weakref.finalize(self, _close, self._open_game, self._resources)
         self.dir: Path | None = None  # of the latest game's records
         if not puzzles:  # so that bad input shows now
             self._check(self._set_up(seed=seed))
 
-    def reset(self, seed: int | None = None, *, puzzle: int | None = None) -> Observation:
+    @validated
+    def reset(
+        self, seed: WholeNumber | None = None, *, puzzle: WholeNumber | None = None
+    ) -> Observation:
         """Begin a game. Without a seed it takes the one after the last given, or else a random one.
 
         `puzzle` is a number from 1, as `llm-arena puzzles --seed` counts them.
         """
-        self._leave_game()
-        given = self._seed if seed is None else _whole("seed", seed)
+        given = self._seed if seed is None else seed
         header = self._header(secrets.randbelow(10**9) if given is None else given, puzzle)
         self._seed = None if given is None else given + 1
-        if self._out and not _is_free(self._out):
-            self.dir = claim_fresh(self._out)
-        else:
-            self.dir = self._out
+        self._leave_game()
+        if out := self._out:
+            self.dir = out if out.exists() and not is_used(out) else claim_fresh(out.resolve())
         self._game = _Game(self, header)
+        self._open_game.callback(self._game.close)
         return self.observe()
 
     def step(self, message: Mapping[str, Any] | BaseModel) -> Observation:
@@ -174,7 +182,7 @@ class Env:
             if puzzle is not None:
                 raise InputError("puzzle goes with Env(puzzles=True).")
             return self._set_up(seed=seed)
-        number = seed % DEFAULT_PUZZLES + 1 if puzzle is None else _whole("puzzle", puzzle)
+        number = seed % DEFAULT_PUZZLES + 1 if puzzle is None else puzzle
         if not 1 <= number <= MOST_PUZZLES:
             raise InputError(f"puzzle takes 1 to {MOST_PUZZLES:,}, not {number}.")
         made = make_puzzle(seed, number - 1)
@@ -198,9 +206,13 @@ class Env:
         return header
 
     def _leave_game(self) -> None:
-        game, self._game = self._game, None
-        if game:
-            game.close()
+        self._game = None
+        self._open_game.close()
+
+
+def _close(*stacks: ExitStack) -> None:
+    for stack in stacks:
+        stack.close()
 
 
 class _Game:
@@ -214,7 +226,7 @@ class _Game:
         }
         self._yours = [n for n, each in players.items() if each.kind == EXTERNAL]
         self._asked = self._yours[0]
-        self._results: list[ToolResult] = []
+        self._results: dict[int, list[ToolResult]] = {seat: [] for seat in self._yours}
         self._pause = PausedError(ErrorCode.INTERRUPTED, "The Env left the game.")
         self._rewards: dict[int, int] | None = None
         with ExitStack() as resources:
@@ -240,7 +252,7 @@ class _Game:
             raise InputError("The game is over. Call reset() for another.")
         if not (env.seat and env.seat.number in self._yours):
             raise InputError("Another player's turn is paused. Call observe() to go on with it.")
-        self._results = env.step(_read_message(env.request, message))
+        self._results[self._asked] = env.step(_read_message(env.request, message))
         return self.observe()
 
     def observe(self) -> Observation:
@@ -264,7 +276,9 @@ class _Game:
             if request.system
             else [],
             tools=json.loads(json.dumps(chat_format.tools(request.tools))),
-            results=[chat_format.tool_result(each.call_id, each.text) for each in self._results],
+            results=[
+                chat_format.tool_result(r.call_id, r.text) for r in self._results[self._asked]
+            ],
             view=View(view.seat, view.position.copy()),
             done=seat is None,
             rewards=dict(self._rewards or dict.fromkeys(env.seats, 0)),
@@ -323,14 +337,3 @@ def _read_message(request: Request, message: Mapping[str, Any] | BaseModel) -> R
             f'{{"role": "assistant", "tool_calls": [...]}}, not {quote(message)}.'
         )
     return reply
-
-
-def _whole(name: str, value: int) -> int:
-    try:
-        return index(value)  # NumPy's integers too
-    except TypeError:
-        raise InputError(f"{name} takes a whole number, not {quote(value)}.") from None
-
-
-def _is_free(folder: Path) -> bool:
-    return folder.is_dir() and not any(folder.iterdir())

@@ -4,7 +4,8 @@
         env.step(ask(env.request))      # for a seat that is prompted
         seat.act(choose(seat.view))     # for any other
 
-The runner, the MCP server, `verify` and the public `Env` are each such a loop.
+The runner, `verify` and the public `Env` are each such a loop. The MCP seat steps it for an agent
+from within the runner's.
 """
 
 from collections.abc import Collection, Mapping
@@ -65,7 +66,7 @@ class GameEnv:
 
     @property
     def conversation(self) -> "Conversation":
-        """That of the prompted seat which `advance` gave."""
+        """The conversation of the seat that is to move."""
         assert self.seat is not None
         return self.conversations[self.seat.number]
 
@@ -136,9 +137,10 @@ class Conversation:
         limit = seat.last_ended_by if seat.last_ended_by in LIMIT_CODES else None
         text = prompter.turn(seat.view, seat.news, seat.notes, limit, seat.past_turns(RECENT_TURNS))
         self._turn = Turn(seat, self._limits)
-        self._ask([UserMessage(self._say("user", text))])
+        self._set_request([UserMessage(self._say("user", text))])
 
     def step(self, reply: Reply) -> list[ToolResult]:
+        """Record a reply, run its calls, and put their results into the next request."""
         seat, turn = self.seat, self._turn
         assert turn is not None
         seat.record(ReplyEntry(seat.number, reply))
@@ -160,10 +162,10 @@ class Conversation:
         elif ran.fault and not reply.calls:
             nudge = self.prompter.nudge(seat.view, ran.fault)
             messages.append(UserMessage(self._say("user", nudge)))
-        self._ask(messages)
+        self._set_request(messages)
         return results
 
-    def _ask(self, messages: list[Message]) -> None:
+    def _set_request(self, messages: list[Message]) -> None:
         menu = self.prompter.menu(self.seat.view) if self._constrained and self.is_open else None
         if menu:
             self._say("question", menu.question, choices=len(menu.calls))

@@ -27,6 +27,7 @@ from llm_arena.web.page import write_page
 
 
 def host_new(header: Header, out: Path | None, *, as_json: bool) -> None:
+    """Begin a match, and see it through."""
     models = [plain(each.model) for each in header.players if each.settings and each.model]
     host(begin(header, out), as_json=as_json, loading=" and ".join(models))
 
@@ -34,7 +35,9 @@ def host_new(header: Header, out: Path | None, *, as_json: bool) -> None:
 def host(
     opened: AbstractAsyncContextManager[MatchSession], *, as_json: bool, loading: str = ""
 ) -> None:
-    async def attend() -> MatchResult | None:
+    """Play a match behind its front end, and report it. A pause exits with its own status."""
+
+    async def play_and_report() -> MatchResult | None:
         alerts = console(stderr=True)
         async with AsyncExitStack() as stack:
             with alerts.status(Text(f"Loading {loading}")) if loading else nullcontext():
@@ -47,7 +50,7 @@ def host(
         _report(result, session.header, None if as_json else console())
         return result
 
-    result = asyncio.run(attend())
+    result = asyncio.run(play_and_report())
     if result and result.status == "paused":
         raise typer.Exit(PausedError.exit_status)
 

@@ -92,7 +92,7 @@ def host_tournament(
 ) -> None:
     alerts = console(stderr=True)
 
-    async def attend() -> TournamentResult:
+    async def play_with_progress() -> TournamentResult:
         displays: list[asyncio.Task[None]] = []
 
         def start(scheduler: Scheduler) -> None:
@@ -108,7 +108,7 @@ def host_tournament(
                 display.cancel()
                 await asyncio.wait([display])
 
-    result = asyncio.run(attend())
+    result = asyncio.run(play_with_progress())
     _report(result, as_json)
     if is_site(result.dir):
         show_warnings(alerts, ["The pages and the CSV in that folder are now out of date."])

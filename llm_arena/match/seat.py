@@ -29,7 +29,7 @@ class Seat:
     def __init__(self, game: RecordedGame, number: int, notes_characters: int) -> None:
         self.number = number
         self.notes = ""
-        self.engaged = False  # whether this turn had an accepted action or a call of end_turn
+        self.was_active = False  # whether this turn had an accepted action or a call of end_turn
         self.idle_turns = 0  # how many of its latest turns had neither
         self.stopped_by: str | None = None  # the limit that ended this turn
         self._game = game
@@ -79,8 +79,8 @@ class Seat:
         return seen
 
     def finish_turn(self) -> None:
-        self.idle_turns = 0 if self.engaged else self.idle_turns + 1
-        self.engaged = False
+        self.idle_turns = 0 if self.was_active else self.idle_turns + 1
+        self.was_active = False
 
     def act(self, action: Action) -> tuple[Event, ...]:
         """Play an action and return what the player saw. Raises IllegalActionError."""
@@ -88,7 +88,7 @@ class Seat:
         if refusal:
             raise IllegalActionError(action, refusal)
         self.record(CallEntry(self.number, "", action.kind, calls.arguments(self.view, action)))
-        self.engaged = True
+        self.was_active = True
         told = self._game.act(action).told[self.number]
         self.record(ResultEntry(self.number, "accepted", None, []))
         if action.kind != "end_turn":
@@ -123,12 +123,12 @@ class Seat:
         action = calls.to_action(self.view, call)
         if isinstance(action, Refusal):
             return calls.refused(call, action)
-        self.engage(call)
+        self.mark_active(call)
         return calls.accepted(call, self._game.act(action).told[self.number])
 
-    def engage(self, call: ParsedCall) -> None:
+    def mark_active(self, call: ParsedCall) -> None:
         """Count a call that was accepted or held: the turn is not idle, and any notes are kept."""
-        self.engaged = True
+        self.was_active = True
         self.notes = call.values.get("notes", self.notes)
 
     def record_result(self, result: CallResult) -> CallResult:

@@ -172,7 +172,7 @@ class _Batch:
             return CallResult(call, "skipped", "overtaken")
         if call.tool == "end_turn" and not call.problem and self._must_react and can_act(view):
             self._held = True
-            seat.engage(call)
+            seat.mark_active(call)
             return CallResult(call, "held", "react_first")
         result = seat.run(call)
         if result.status == "refused":
@@ -185,16 +185,16 @@ class _Batch:
             if excused:
                 return CallResult(call, "skipped", "overtaken")
             self._must_react = True
-        self._notice(view, result)
+        self._note_events(view, result)
         return result
 
-    def _notice(self, before: View, result: CallResult) -> None:
+    def _note_events(self, before: View, result: CallResult) -> None:
         for event in result.events:
             self.surprised |= is_surprise(event)
             if _is_luck(event, before.rules):
                 self._rolled.add(result.call.values["unit"])
             if is_unforeseen(event, before.rules):
-                self._expect_otherwise(before, result.call)
+                self._fork_expected(before, result.call)
             match event:
                 case ev.Ambushed() | ev.Halted() | ev.Sighted():
                     self._must_react = True
@@ -205,7 +205,7 @@ class _Batch:
                 case ev.Eliminated():
                     self._dead |= {before.name(u) for u in before.units if u.owner == event.seat}
 
-    def _expect_otherwise(self, before: View, call: ParsedCall) -> None:
+    def _fork_expected(self, before: View, call: ParsedCall) -> None:
         if self._expected is None:
             self._expected = View(before.seat, before.position.copy())
             self._play_as_expected(call)

@@ -13,6 +13,7 @@ from llm_arena.providers.prices import catalog_entry
 from llm_arena.providers.wire import (
     Body,
     dig,
+    extra_body,
     fetch,
     read_calls,
     read_reply,
@@ -20,7 +21,6 @@ from llm_arena.providers.wire import (
     safe_arguments,
     safe_name,
     timeouts,
-    unwalked,
 )
 
 _CACHED = {"cache_control": {"type": "ephemeral"}}
@@ -38,7 +38,7 @@ class AnthropicAdapter:
     def __init__(self, model: str, settings: Settings) -> None:
         self._model, self._settings = model, settings
         access = keys.access(settings, keys.ANTHROPIC)
-        with keys.sdk_variables(keys.ANTHROPIC, shown=access.at_home):
+        with keys.sdk_variables(keys.ANTHROPIC, shown=access.is_official):
             self._client = anthropic.AsyncAnthropic(
                 api_key=access.key,
                 base_url=settings.base_url,
@@ -72,7 +72,7 @@ class AnthropicAdapter:
             messages=[],
             thinking={"type": "adaptive", "display": "summarized"} if thinks else None,
             output_config={"effort": settings.effort} if settings.effort else None,
-            extra_body=unwalked(
+            extra_body=extra_body(
                 settings, messages=_messages(request), tools=tools, temperature=settings.temperature
             ),
             # Given with each request, or the SDK refuses a large max_tokens without streaming.

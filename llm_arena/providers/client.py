@@ -29,7 +29,7 @@ TIMEOUT_RETRIES = 2
 # An address that has never answered is more likely wrong than down.
 FIRST_CONTACT_RETRIES = 3
 
-_PASSING = (Failure.OUTAGE, Failure.RATE_LIMIT, Failure.TIMEOUT, Failure.UNREACHABLE)
+_TRANSIENT = (Failure.OUTAGE, Failure.RATE_LIMIT, Failure.TIMEOUT, Failure.UNREACHABLE)
 # What a provider may add to the input: its instructions for tool use, and marks between messages.
 _ADDED_TO_REQUEST = 1000
 _ADDED_TO_MESSAGE = 20
@@ -184,7 +184,7 @@ async def _with_retries(
 
     `on_failure` is given each failure and the wait that follows it, or None for the last.
     """
-    most = dict.fromkeys(_PASSING, retries) | {Failure.TIMEOUT: TIMEOUT_RETRIES}
+    most = dict.fromkeys(_TRANSIENT, retries) | {Failure.TIMEOUT: TIMEOUT_RETRIES}
     if not has_answered:
         most[Failure.UNREACHABLE] = FIRST_CONTACT_RETRIES
     seen: Counter[Failure] = Counter()

@@ -31,7 +31,7 @@ ANTHROPIC = Home("ANTHROPIC", "api.anthropic.com")
 @dataclass(frozen=True)
 class Access:
     key: str = field(repr=False)
-    at_home: bool
+    is_official: bool
 
 
 def is_home(settings: Settings, home: Home) -> bool:
@@ -51,12 +51,12 @@ def is_loopback(url: str) -> bool:
 
 def access(settings: Settings, home: Home) -> Access:
     """The provider's usual variable goes to that provider alone; `key_env` goes anywhere."""
-    at_home = is_home(settings, home)
-    variable = settings.key_env or (f"{home.prefix}_API_KEY" if at_home else None)
+    is_official = is_home(settings, home)
+    variable = settings.key_env or (f"{home.prefix}_API_KEY" if is_official else None)
     cure = (
         "name another variable with key_env=" if settings.base_url else "give key_env= or base_url="
     )
-    return Access(read_key(variable, cure) if variable else NO_KEY, at_home)
+    return Access(read_key(variable, cure) if variable else NO_KEY, is_official)
 
 
 def read_key(variable: str, other_cure: str = "name another variable with key_env=") -> str:

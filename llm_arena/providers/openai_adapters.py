@@ -14,6 +14,7 @@ from llm_arena.providers.prices import catalog_entry
 from llm_arena.providers.wire import (
     Body,
     dig,
+    extra_body,
     fetch,
     read_calls,
     read_reply,
@@ -21,7 +22,6 @@ from llm_arena.providers.wire import (
     safe_arguments,
     safe_name,
     timeouts,
-    unwalked,
 )
 
 
@@ -29,8 +29,8 @@ class _Adapter:
     def __init__(self, model: str, settings: Settings) -> None:
         self._model, self._settings = model, settings
         access = keys.access(settings, keys.OPENAI)
-        self._at_home = access.at_home
-        with keys.sdk_variables(keys.OPENAI, shown=access.at_home):
+        self._is_official = access.is_official
+        with keys.sdk_variables(keys.OPENAI, shown=access.is_official):
             self._client = openai.AsyncOpenAI(
                 api_key=access.key,
                 max_retries=0,
@@ -51,13 +51,13 @@ class ChatAdapter(_Adapter):
     async def send(self, request: Request) -> Reply:
         settings = self._settings
         # OpenAI rejects the old name for reasoning models, and many other servers know no other.
-        limit = "max_completion_tokens" if self._at_home else "max_tokens"
+        limit = "max_completion_tokens" if self._is_official else "max_tokens"
         fields = without_none(
             model=self._model,
             messages=[],
             reasoning_effort=settings.effort,
             temperature=settings.temperature,
-            extra_body=unwalked(
+            extra_body=extra_body(
                 settings,
                 messages=chat_format.messages(request),
                 tools=chat_format.tools(request.tools),
@@ -82,7 +82,7 @@ class ResponsesAdapter(_Adapter):
             reasoning=without_none(effort=settings.effort, summary="auto") if reasons else None,
             max_output_tokens=settings.max_tokens,
             temperature=settings.temperature,
-            extra_body=unwalked(settings, input=_items(request), tools=tools),
+            extra_body=extra_body(settings, input=_items(request), tools=tools),
         )
         text = await fetch(self._client.responses.with_raw_response.create(**fields), openai)
         return read_reply(text, settings.key_env, partial(_read, request))

@@ -20,8 +20,8 @@ Body = dict[str, Any]
 _SECONDS_TO_CONNECT = 15
 
 
-def unwalked(settings: Settings, **fields: Any) -> Body:
-    """For `extra_body`, which an SDK sends as it is. It walks every item of its typed arguments."""
+def extra_body(settings: Settings, **fields: Any) -> Body:
+    """The fields to pass as `extra_body`. An SDK is slow to convert long typed arguments."""
     return without_none(**fields) | settings.extra
 
 

@@ -21,8 +21,13 @@ _RUNS = Path("transcripts")
 _LOCK = ".lock"
 
 
+def is_used(folder: Path) -> bool:
+    """Whether a folder already holds a game's records."""
+    return any(os.path.lexists(folder / name) for name in (TRANSCRIPT, REPLAY))
+
+
 def refuse_if_used(folder: Path) -> None:
-    if any(os.path.lexists(folder / name) for name in (TRANSCRIPT, REPLAY)):
+    if is_used(folder):
         raise InputError(
             f"{folder} already holds a match. Choose another --out, or continue that one with "
             "`llm-arena resume`."

@@ -161,7 +161,7 @@ class _Restorer:
                     self._acted == (entry.status == "accepted"), "the status is not the call's"
                 )
                 if call and entry.status == "held":
-                    seat.engage(call)
+                    seat.mark_active(call)
             case _ if conversation is None:
                 raise MismatchError(f"this seat has no {entry.type} entries")
             case ReplyEntry():
@@ -178,7 +178,7 @@ class _Restorer:
             ordered = call and not (call.problem or self._acted) and to_action(seat.view, call)
             _require(ordered == entry.action, f"action {entry.index} is not what its call orders")
             assert call is not None
-            seat.engage(call)
+            seat.mark_active(call)
             self._acted = True
         _require_same(entry, env.game.apply(entry.action, entry.forced_by)[1])
         if entry.forced_by == NOTHING_TO_DO:

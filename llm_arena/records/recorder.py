@@ -72,7 +72,7 @@ class Recorder:
         self._flusher.shutdown()  # before the file is closed
 
     def resume(self, transcript: Transcript, budget: float | None) -> None:
-        """Add to an unfinished transcript that it goes on, under today's format and protocol.
+        """Write a `resume` entry, which gives the format and protocol of the lines that follow.
 
         The line waits for the next one, so that a record which cannot be resumed stays as it was.
         """

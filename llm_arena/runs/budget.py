@@ -84,7 +84,7 @@ class Budget:
         while self._waiting and self.dollars is not None:
             reservation, granted = self._waiting[0]
             earlier = [block for block in self._open if block < reservation.block]
-            kept = sum(max(0, self._allowance - self._by_block[block]) for block in earlier)
+            kept = sum(map(self._kept_for, earlier))
             left = self.dollars - self.charged
             room = min(left - kept, left * _AT_RISK if self._granted else left)
             room -= sum(each.worst_case for each in self._granted)
@@ -99,6 +99,11 @@ class Budget:
                 self.refusal = self.refusal or self._out_of_money(reservation.worst_case)
                 granted.set_exception(PausedError(*self.refusal.args))
             heapq.heappop(self._waiting)
+
+    def _kept_for(self, block: int) -> float:
+        """The rest of its allowance, or if it proves dearer, as much again as it has spent."""
+        spent = self._by_block[block]
+        return self._allowance - spent if spent < self._allowance else spent
 
     def _out_of_money(self, worst_case: float) -> PausedError:
         unsure = self.charged - self.paid

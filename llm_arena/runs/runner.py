@@ -1,7 +1,7 @@
 """The one runner, for a match and for each game of a tournament.
 
-`run_game` runs where the records and the money are. `play_game` runs there too, or in a worker,
-which sends back each entry and asks before each request.
+`record_outcome` runs where the records and the money are. `play_game` runs there too, or in a
+worker, which sends back each entry and asks before each request.
 """
 
 import asyncio
@@ -37,8 +37,8 @@ class Player(Protocol):
         """Give orders until `seat.to_move` is false."""
 
 
-class Thinker(Player, Protocol):
-    """What plays a Script."""
+class ScriptRunner(Player, Protocol):
+    """Plays a Script, in this process or another, and can bring it up to a resumed game."""
 
     async def catch_up(self, start: State, past: Sequence[PastAction]) -> None: ...
 
@@ -50,7 +50,7 @@ class Job(NamedTuple):
     own: Mapping[int, Maker]  # the user's code, by seat
 
 
-async def run_game(
+async def record_outcome(
     recorder: Recorder, limiter: RequestLimiter, playing: Awaitable[None]
 ) -> PausedError | None:
     """Wait for a game to be played, and close its records. Gives what paused it, if anything.
@@ -80,7 +80,7 @@ async def play_game(
     connections: Connections,
     *,
     guests: Mapping[int, Player] = {},
-    thinker: Callable[[Script], Thinker] = ScriptPlayer,
+    script_runner: Callable[[Script], ScriptRunner] = ScriptPlayer,
 ) -> None:
     """Take a new `env` to where the transcript stops, seat the players, and play to the end."""
     header = job.transcript.header
@@ -93,7 +93,7 @@ async def play_game(
         players: dict[int, Player | ModelClient] = dict(guests)
         for seat, entrant in enumerate(header.players, 1):
             if entrant.kind in SCRIPTS:
-                players[seat] = script = thinker(new_script(header, seat, job.own))
+                players[seat] = script = script_runner(new_script(header, seat, job.own))
                 if env.game.steps:
                     await script.catch_up(env.game.start, past_actions(env.game))
             elif seat not in guests:

@@ -37,7 +37,7 @@ from llm_arena.runs.preflight import (
     check_timeout,
     refuse,
 )
-from llm_arena.runs.runner import Job, Player, play_game, run_game
+from llm_arena.runs.runner import Job, Player, play_game, record_outcome
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,7 +143,7 @@ class MatchSession:
             playing = play_game(
                 self.env, self._job, self._limiter, self._connections, guests=self.guests
             )
-            return MatchResult.of(recorder, await run_game(recorder, self._limiter, playing))
+            return MatchResult.of(recorder, await record_outcome(recorder, self._limiter, playing))
 
 
 @asynccontextmanager

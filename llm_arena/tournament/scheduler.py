@@ -22,7 +22,7 @@ from llm_arena.records.summary import Summary, write_result
 from llm_arena.records.transcript import TRANSCRIPT, Transcript, has_begun
 from llm_arena.runs.budget import Budget
 from llm_arena.runs.limiter import RequestLimiter, Throttle
-from llm_arena.runs.runner import Job, as_pause, run_game
+from llm_arena.runs.runner import Job, as_pause, record_outcome
 from llm_arena.schedule.plan import Plan, ScheduledGame, header_for, scheduled_games
 from llm_arena.schedule.settings import ProviderLimits
 from llm_arena.text import spaced
@@ -205,7 +205,7 @@ class Scheduler:
         playing = asyncio.create_task(self._workers.play(Job(transcript, own), limiter))
         self._playing[limiter] = playing
         try:
-            return await run_game(recorder, limiter, playing)
+            return await record_outcome(recorder, limiter, playing)
         finally:
             del self._playing[limiter]
 

@@ -23,7 +23,7 @@ from llm_arena.players.scripts import PastAction, Script, ScriptPlayer
 from llm_arena.processes import process_pool
 from llm_arena.providers.client import Limiter
 from llm_arena.runs.lineup import Connections
-from llm_arena.runs.runner import Job, Thinker, as_pause, play_game
+from llm_arena.runs.runner import Job, ScriptRunner, as_pause, play_game
 from tactics_engine import State
 
 _TRIES = 3  # for a script whose process dies
@@ -139,10 +139,10 @@ async def play_job(
     """Play a tournament's game in this process, but for the thinking of its slow scripts."""
     env = job.transcript.header.new_env(write)
 
-    def thinker(script: Script) -> Thinker:
+    def script_runner(script: Script) -> ScriptRunner:
         return _RemoteScript(script, env.game, call) if script.slow else ScriptPlayer(script)
 
-    await play_game(env, job, limiter, connections, thinker=thinker)
+    await play_game(env, job, limiter, connections, script_runner=script_runner)
 
 
 class Worker:

@@ -1,5 +1,7 @@
 import asyncio
 import json
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -206,3 +208,36 @@ def test_an_opponent_that_is_a_model_is_budgeted_and_can_be_tried_again(server, 
         pytest.raises(PausedError, match="budget"),
     ):
         env.reset()
+
+
+def test_in_self_play_a_seat_gets_only_its_own_results():
+    env = Env([None, None], map="ford")
+    env.reset(seed=1)
+    second = env.step(says("create_unit W 1 1", "end_turn"))
+    assert (second.seat, second.results) == (2, [])
+    assert "W1" in env.step(says("end_turn")).results[0]["content"]
+
+
+def test_a_wrong_seed_leaves_the_game_as_it_was():
+    env = Env([None, None], seed=np.int64(1))
+    env.reset()
+    with pytest.raises(InputError):
+        env.reset(seed="2")
+    assert env.step(says("end_turn")).seat == 2
+
+
+def test_the_first_game_goes_where_a_match_would(tmp_path, monkeypatch):
+    (tmp_path / "here").mkdir(), (tmp_path / "here/notes.txt").touch()
+    monkeypatch.chdir(tmp_path / "here")
+    with Env([None, None], out=".") as env:
+        env.reset(), env.reset()
+    assert sorted(each.parent.name for each in tmp_path.glob("*/*.jsonl")) == ["here", "here-2"]
+    with pytest.raises(InputError, match="Cannot write"):
+        Env([None, None], out="notes.txt").reset()
+
+
+@pytest.mark.slow
+def test_python_exits_though_an_env_with_a_model_was_not_closed(model, tmp_path):
+    code = f"import llm_arena; e = llm_arena.Env([{model('m')!r}, None], out='g'); e.reset()"
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True, timeout=60)
+    assert entries(tmp_path / "g", "pause")

@@ -88,7 +88,7 @@ def test_one_failing_entrant_pauses_only_its_own_games(tourney, model, server):
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
 @pytest.mark.slow
 def test_a_run_stopped_half_way_resumes_to_the_clean_result(stop, model, server, tmp_path, cli):
-    players = [model("a"), model("b"), "bot:greedy"]
+    players = [model("a"), model("b"), "bot:greedy", "bot:random"]  # the bots' games need workers
     file = write_file(tmp_path / "t.toml", players=players, seeds=2, max_turns=4, concurrency=4)
     clean = run_tournament(file, out=tmp_path / "clean", workers=1)
     whole, once, family = len(server.requests), threading.Lock(), []
@@ -101,13 +101,13 @@ def test_a_run_stopped_half_way_resumes_to_the_clean_result(stop, model, server,
             time.sleep(0.3)
 
     server.hook = strike
-    arguments = command("tournament", file, "--out", "run", "--workers", 1)
+    arguments = command("tournament", file, "--out", "run", "--workers", 2)
     process = psutil.Popen(arguments, start_new_session=True, stderr=subprocess.PIPE, text=True)
     assert "Traceback" not in process.communicate(timeout=120)[1]  # and the workers have let go
     assert family and process.returncode == (-stop if stop == signal.SIGKILL else 3)
-    assert 0 < len(replays(tmp_path / "run")) < 12
+    assert 0 < len(replays(tmp_path / "run")) < 24
     status, out, _ = cli("resume", "run", "--json", "--workers", 1)
-    assert (status, json.loads(out)["games"]) == (0, 12)
+    assert (status, json.loads(out)["games"]) == (0, 24)
     assert replays(tmp_path / "run") == replays(clean.dir)
     assert ratings(tmp_path / "run") == ratings(clean.dir)
     lost = len(server.requests) - 2 * whole
