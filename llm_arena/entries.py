@@ -158,6 +158,17 @@ class RequestEntry(RunEntry):
     seat: SeatNumber
     id: Count  # from 1 in each game; its reply or failure names it
     reserved: Amount | None  # the most that it can cost, if that is known
+    held: Amount | None = None  # its charge if nothing more is recorded of it; else `reserved`
+
+
+@dataclass
+class HoldEntry(RunEntry):
+    """A request is still on its way, so more is held for it."""
+
+    type = "hold"
+    seat: SeatNumber
+    request: Count
+    held: Amount
 
 
 @dataclass
@@ -171,6 +182,8 @@ class FailureEntry(RunEntry):
     detail: str
     may_be_billed: StrictBool
     wait: Amount | None  # seconds until the next attempt, if there is to be one
+    charged: Amount | None = None  # if it may be billed, and that is less than was reserved
+    outage: StrictBool = False  # whether it suggests that the provider is down
 
 
 @dataclass
@@ -213,5 +226,5 @@ class ResumeEntry(RunEntry):
 
 ENTRY_TYPES: tuple[type[Entry], ...] = (
     TurnEntry, MessageEntry, ReplyEntry, CallEntry, ActionEntry, ResultEntry, FaultEntry, EndEntry,
-    RequestEntry, FailureEntry, WarningEntry, LookEntry, PauseEntry, ResumeEntry,
+    RequestEntry, HoldEntry, FailureEntry, WarningEntry, LookEntry, PauseEntry, ResumeEntry,
 )  # fmt: skip

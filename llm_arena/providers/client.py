@@ -8,7 +8,7 @@ from asyncio import sleep
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from pydantic_core import to_json
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
@@ -17,6 +17,7 @@ from llm_arena.conversation import Reply, Request
 from llm_arena.entries import Entry, FailureEntry, WarningEntry
 from llm_arena.errors import PausedError
 from llm_arena.providers.base import Provider, Settings
+from llm_arena.providers.cost_bound import CostBound, OutputSpeed
 from llm_arena.providers.failures import Failure, ProviderError
 from llm_arena.providers.keys import scrub
 from llm_arena.providers.prices import Price
@@ -26,6 +27,8 @@ LONGEST_WAIT = 20.0
 LONGEST_ASKED_WAIT = 120.0  # a server that asks for more gets a pause instead
 # Asking again after a timeout favours short thinking, so it is done sparingly.
 TIMEOUT_RETRIES = 2
+# A request that fails after this long was being worked on, so it counts as a timeout would.
+LONG_REQUEST = 10.0
 # An address that has never answered is more likely wrong than down.
 FIRST_CONTACT_RETRIES = 3
 
@@ -59,11 +62,20 @@ _CAUSES = {
 }
 
 
+class Claim(NamedTuple):
+    """What a Limiter needs to know of a request."""
+
+    cost: CostBound | None  # if that is known
+    input_bytes: int
+    max_tokens: int  # 0 if none is sent
+    retries: int
+
+
 class Limiter(Protocol):
     """Decides when a game's requests may be sent."""
 
-    async def acquire(self, seat: int, worst_case: float | None, input_tokens: int) -> int:
-        """Wait until a request of at most that cost and size may go, and put it on record.
+    async def acquire(self, seat: int, claim: Claim) -> int:
+        """Wait until a request may go, and put it on record.
 
         Gives its id. Raises PausedError if it may not go.
         """
@@ -82,24 +94,36 @@ class ModelClient:
     write: Callable[[Entry], None]
     timed: bool = True  # a model in this process cannot be stopped part way, so it has no timeout
     served: str | None = None  # the model that the server last named
+    speed: OutputSpeed = field(default_factory=OutputSpeed)  # shared with the model's other games
     _has_answered: bool = field(default=False, init=False)
     _warned_of_cut: bool = field(default=False, init=False)
 
     async def ask(self, request: Request) -> Reply:
         """A reply, faulty or not. Raises PausedError for a fault that is not the model's."""
-        worst_case, size = None, most_input_tokens(request)
-        if self.price and self.settings.max_tokens:
-            worst_case = self.price.most(size, self.settings.max_tokens)
+        bound, size, most = None, most_input_tokens(request), self.settings.max_tokens
+        if self.price and most:
+            bound = self.speed.bound(self.price, size, most)
+        claim = Claim(bound, size, most or 0, self.settings.retries)
         latest = 0  # the id of the latest attempt
 
         async def attempt() -> Reply:
             nonlocal latest
-            latest = await self.limiter.acquire(self.seat, worst_case, size)
-            return await self._send(request, latest)
+            latest, sent = await self.limiter.acquire(self.seat, claim), time.monotonic()
+            try:
+                self.speed.note(reply := await self._send(request, latest))
+            except ProviderError as error:
+                error.seconds = time.monotonic() - sent
+                raise
+            return reply
 
         def record_failure(error: ProviderError, wait: float | None) -> None:
             kind, detail, wait = error.kind.value, self._detail(error), wait and round(wait, 3)
-            self.write(FailureEntry(self.seat, latest, kind, detail, error.may_be_billed, wait))
+            entry = FailureEntry(self.seat, latest, kind, detail, error.may_be_billed, wait)
+            entry.outage = _is_outage(error)
+            # After a timeout or a bad call the model may have written all that it could.
+            if bound and error.may_be_billed and entry.outage:
+                entry.charged = bound.after(error.seconds)
+            self.write(entry)
 
         try:
             return await _with_retries(
@@ -173,6 +197,18 @@ def _tool_characters(request: Request) -> int:
     return len(to_json(request.tools, indent=0))
 
 
+def _is_outage(error: ProviderError) -> bool:
+    """Whether the provider is down. A gateway that times out at once has waited for no model."""
+    if error.kind is Failure.TIMEOUT:
+        return error.status is not None and error.seconds < LONG_REQUEST
+    return error.kind in (Failure.OUTAGE, Failure.UNREACHABLE)
+
+
+def backoff(waits: int) -> float:
+    """The seconds to wait before another attempt, after so many earlier waits."""
+    return min(LONGEST_WAIT, FIRST_WAIT * 2.0 ** min(waits, 20)) * random.uniform(0.75, 1)
+
+
 async def _with_retries(
     attempt: Callable[[], Awaitable[Reply]],
     *,
@@ -191,15 +227,16 @@ async def _with_retries(
 
     def wait(state: RetryCallState) -> float:
         asked = _error(state).wait
-        backoff = min(LONGEST_WAIT, FIRST_WAIT * 2.0 ** min(state.attempt_number - 1, 20))
-        return backoff * random.uniform(0.75, 1) if asked is None else asked
+        return backoff(state.attempt_number - 1) if asked is None else asked
 
     def stop(state: RetryCallState) -> bool:
         error = _error(state)
-        seen[error.kind] += 1
+        was_cut = error.kind is Failure.OUTAGE and error.may_be_billed
+        kind = Failure.TIMEOUT if was_cut and error.seconds >= LONG_REQUEST else error.kind
+        seen[kind] += 1
         stopping = (
             state.attempt_number > retries
-            or seen[error.kind] > most.get(error.kind, 0)
+            or seen[kind] > most.get(kind, 0)
             or state.upcoming_sleep > LONGEST_ASKED_WAIT
         )
         on_failure(error, None if stopping else state.upcoming_sleep)

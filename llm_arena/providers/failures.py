@@ -31,6 +31,7 @@ class ProviderError(Exception):
         self.kind = kind
         self.status = status
         self.wait = wait  # seconds, if the server asked for a delay
+        self.seconds = 0.0  # for which the request lived
 
     @property
     def may_be_billed(self) -> bool:
@@ -74,7 +75,7 @@ def judge(status: int, body: str, headers: Mapping[str, str] | None = None) -> P
         kind = Failure.CONTEXT_FULL
     elif status in (401, 403) or _BAD_KEY.search(body):
         kind = Failure.BAD_KEY
-    elif status in (408, 504):
+    elif status in (408, 504, 524):
         kind = Failure.TIMEOUT
     elif status in (200, 409) or status >= 500:
         kind = Failure.OUTAGE

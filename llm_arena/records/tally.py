@@ -12,6 +12,7 @@ from llm_arena.entries import (
     Entry,
     FailureEntry,
     FaultEntry,
+    HoldEntry,
     ReplyEntry,
     RequestEntry,
     ResultEntry,
@@ -83,11 +84,12 @@ class Tally:
 def charge(reserved: float, answer: ReplyEntry | FailureEntry) -> float:
     """What a request counts for against a budget, once it has been answered.
 
-    It stays at its worst case unless its real cost is known: after a timeout or a reply without
-    usage, the provider may well have billed it. So does one that is never answered.
+    It stays at the most that it can have cost unless its real cost is known: after a timeout, a
+    broken connection or a reply without usage, the provider may well have billed it.
     """
     if isinstance(answer, FailureEntry):
-        return reserved if answer.may_be_billed else 0.0
+        most = reserved if answer.charged is None else answer.charged
+        return most if answer.may_be_billed else 0.0
     return reserved if answer.reply.cost is None else answer.reply.cost
 
 
@@ -107,7 +109,8 @@ class Ledger:
         self.dearest = 0.0  # the greatest worst case of one request
         self.last_request = 0
         self._turn = 0
-        self._charges: dict[int | None, float] = {}  # by request
+        self._reserved: dict[int | None, float] = {}  # by open request
+        self._held: dict[int | None, float] = {}
 
     @property
     def paid(self) -> float:
@@ -121,11 +124,17 @@ class Ledger:
             case RequestEntry():
                 self.last_request = max(self.last_request, entry.id)
                 self.dearest = max(self.dearest, entry.reserved or 0)
-                self._charges[entry.id] = entry.reserved or 0
-                self.charged += entry.reserved or 0
+                self._reserved[entry.id] = entry.reserved or 0
+                self._hold(entry.id, entry.reserved or 0 if entry.held is None else entry.held)
+            case HoldEntry():
+                self._hold(entry.request, entry.held)
             case ResultEntry() | ReplyEntry() | FaultEntry() | FailureEntry():
                 self.players[entry.seat].add(entry)
                 self.turns[entry.seat][self._turn].add(entry)
                 if isinstance(entry, ReplyEntry | FailureEntry):
-                    reserved = self._charges.pop(request_of(entry), 0)
-                    self.charged += charge(reserved, entry) - reserved
+                    reserved = self._reserved.pop(request_of(entry), 0)
+                    self.charged += charge(reserved, entry) - self._held.pop(request_of(entry), 0)
+
+    def _hold(self, request: int, dollars: float) -> None:
+        self.charged += dollars - self._held.get(request, 0)
+        self._held[request] = dollars

@@ -12,7 +12,7 @@ from llm_arena.errors import ErrorCode, InputError, PausedError
 from llm_arena.providers.registry import HOSTED
 from llm_arena.records.header import Entrant
 
-# Of the money left. A kill or an outage leaves the requests on their way charged at their worst.
+# Of the money left. Requests that all time out together stay charged at their worst.
 _AT_RISK = 0.25
 
 

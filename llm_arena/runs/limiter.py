@@ -1,61 +1,39 @@
-"""Letting one game's requests go: each waits for its money and for its provider's rate limits."""
+"""Letting one game's requests go: each waits for its money and for its provider."""
 
 import asyncio
-import time
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
 
-from llm_arena.entries import Entry, FailureEntry, ReplyEntry, RequestEntry
+from llm_arena.entries import Entry, FailureEntry, HoldEntry, ReplyEntry, RequestEntry
 from llm_arena.errors import ErrorCode, PausedError
-from llm_arena.prompting.tokens import CHARACTERS_A_TOKEN
+from llm_arena.providers.client import Claim
+from llm_arena.providers.cost_bound import CostBound
 from llm_arena.providers.failures import Failure
 from llm_arena.records.recorder import NoRecorder, Recorder
 from llm_arena.records.tally import charge, request_of
 from llm_arena.runs.budget import Budget, Reservation
+from llm_arena.runs.throttle import Throttle
+
+# A hold first covers the time in which output could cost this share of the worst case. It is
+# raised before that time is up, each time to cover half as long again.
+_FIRST_HOLD, _SHORTEST_HOLD = 0.03, 0.25
+_RENEW_AT, _HOLD_GROWTH = 0.85, 1.5
 
 
-class Throttle:
-    """One provider's rate limits, shared by all the games.
-
-    Requests are spaced evenly, since providers enforce a minute's limit over shorter spans too.
-    """
-
-    def __init__(
-        self,
-        concurrency: int | None = None,
-        requests_per_minute: float | None = None,
-        tokens_per_minute: float | None = None,
-    ) -> None:
-        self._requests, self._tokens = requests_per_minute, tokens_per_minute
-        self._slots = asyncio.Semaphore(concurrency) if concurrency else None
-        self._queue = asyncio.Lock()
-        self._free_at = 0.0
-
-    async def acquire(self, tokens: float) -> None:
-        if self._slots:
-            await self._slots.acquire()
-        try:
-            async with self._queue:
-                while (wait := self._free_at - time.monotonic()) > 0:
-                    await asyncio.sleep(wait)
-                requests, most = self._requests, self._tokens
-                self.hold(60 * max(1 / requests if requests else 0, tokens / most if most else 0))
-        except asyncio.CancelledError:
-            self.release()
-            raise
-
-    def release(self) -> None:
-        if self._slots:
-            self._slots.release()
-
-    def hold(self, seconds: float) -> None:
-        """Let nothing through for that long."""
-        self._free_at = max(self._free_at, time.monotonic() + seconds)
+@dataclass
+class _OpenRequest:
+    reservation: Reservation
+    throttle: Throttle | None
+    held: float = 0.0  # its charge, should nothing more be recorded of it
+    renewal: asyncio.TimerHandle | None = None
 
 
 class RequestLimiter:
     """Grants one game's requests, and settles each when its reply or failure is written.
 
-    All of the game's entries pass through `write` on their way to the recorder.
+    All of the game's entries pass through `write` on their way to the recorder. Under a budget the
+    transcript always says the most that an open request can have cost, in case of a kill.
     """
 
     def __init__(
@@ -71,49 +49,104 @@ class RequestLimiter:
         self.stopping = False  # once set, no more requests are granted
         self._recorder, self._budget, self._block = recorder, budget, block
         self._throttles, self._last_request = throttles, last_request
-        self._open: dict[int | None, tuple[Reservation, Throttle | None]] = {}
+        self._open: dict[int | None, _OpenRequest] = {}
+        self._most_probes: dict[int, int] = {}  # by seat, while it has a request to get through
 
     @property
     def awaits_reply(self) -> bool:
         return bool(self._open)
 
-    async def acquire(self, seat: int, worst_case: float | None, input_tokens: int) -> int:
+    async def acquire(self, seat: int, claim: Claim) -> int:
         if self.stopping:
             raise PausedError(ErrorCode.INTERRUPTED, "Interrupted.")
         await self._recorder.flushed()  # nothing more is bought until the last reply is safe
-        # Money first: games that wait for an earlier block must not hold the provider's slots.
-        reservation = await self._budget.reserve(self._block, worst_case or 0)
-        throttle = None
+        request, bound = await self._admitted(seat, claim), claim.cost
+        number, span = self._last_request + 1, None
+        request.held = request.reservation.worst_case
+        if bound and bound.a_second and self._budget.dollars is not None:
+            span = max(_SHORTEST_HOLD, _FIRST_HOLD * bound.worst / bound.a_second)
+            request.held = bound.after(span)
         try:
-            if seat in self._throttles:
-                await self._throttles[seat].acquire(input_tokens / CHARACTERS_A_TOKEN)
-                throttle = self._throttles[seat]
-            self._last_request += 1
-            self._recorder.write(RequestEntry(seat, self._last_request, worst_case))
+            held = request.held if span else None
+            self._recorder.write(RequestEntry(seat, number, bound.worst if bound else None, held))
         except BaseException:
-            self._settle(reservation, throttle, 0, 0)
+            self._settle(request, 0, 0)
             raise
-        self._open[self._last_request] = reservation, throttle
-        return self._last_request
+        self._last_request, self._open[number] = number, request
+        if bound and span:
+            self._keep_hold(seat, number, bound, asyncio.get_running_loop().time(), span)
+        return number
 
     def write(self, entry: Entry) -> None:
         self._recorder.write(entry)
         if isinstance(entry, ReplyEntry | FailureEntry) and request_of(entry) in self._open:
-            reservation, throttle = self._open.pop(request_of(entry))
-            if throttle and isinstance(entry, FailureEntry) and entry.kind == Failure.RATE_LIMIT:
-                throttle.hold(entry.wait or 0)  # the limit is on all the games
+            request = self._open.pop(request_of(entry))
+            if request.throttle:
+                self._tell(request.throttle, entry)
             paid = entry.reply.cost or 0 if isinstance(entry, ReplyEntry) else 0
-            self._settle(reservation, throttle, charge(reservation.worst_case, entry), paid)
+            self._settle(request, charge(request.reservation.worst_case, entry), paid)
 
     def close(self) -> None:
-        """Give up the requests on their way, which stay charged at their worst case."""
+        """Give up the requests on their way, which stay charged at what is held for them."""
         while self._open:
-            reservation, throttle = self._open.popitem()[1]
-            self._settle(reservation, throttle, reservation.worst_case, 0)
+            request = self._open.popitem()[1]
+            self._settle(request, request.held, 0)
 
-    def _settle(
-        self, reservation: Reservation, throttle: Throttle | None, charged: float, paid: float
+    async def _admitted(self, seat: int, claim: Claim) -> _OpenRequest:
+        throttle = self._throttles.get(seat)
+        while True:
+            if throttle:
+                await self._outlast_outage(seat, throttle, claim.retries)
+            # Money first: games that wait for an earlier block must not hold the provider's slots.
+            worst_case = claim.cost.worst if claim.cost else 0
+            request = _OpenRequest(await self._budget.reserve(self._block, worst_case), None)
+            if throttle is None:
+                return request
+            try:
+                await throttle.acquire(claim)
+            except BaseException:
+                self._settle(request, 0, 0)
+                raise
+            request.throttle = throttle
+            if throttle.breaker.admit(self):
+                return request
+            self._settle(request, 0, 0)
+
+    async def _outlast_outage(self, seat: int, throttle: Throttle, retries: int) -> None:
+        """Wait while the provider is failing. Other games' probes count as this one's retries."""
+        breaker = throttle.breaker
+        most = self._most_probes.setdefault(seat, breaker.failed_probes + retries)
+        if not await breaker.wait(most) and (failure := breaker.latest):
+            problem = f"{throttle.provider} is failing ({failure.detail}). Try again later."
+            raise PausedError(failure.kind, problem)
+
+    def _tell(self, throttle: Throttle, answer: ReplyEntry | FailureEntry) -> None:
+        if isinstance(answer, FailureEntry) and answer.outage:
+            throttle.breaker.failed(self, answer)
+            return
+        self._most_probes.pop(answer.seat, None)
+        throttle.breaker.close()
+        if isinstance(answer, FailureEntry) and answer.kind == Failure.RATE_LIMIT:
+            throttle.hold(answer.wait or 0)  # the limit is on all the games
+
+    def _keep_hold(
+        self, seat: int, number: int, bound: CostBound, began: float, span: float
     ) -> None:
-        if throttle:
-            throttle.release()
-        self._budget.settle(reservation, charged, paid)
+        request, longer = self._open[number], span * _HOLD_GROWTH
+
+        def renew() -> None:
+            with suppress(PausedError):  # the disk; the game's next entry will pause it
+                self._recorder.write(HoldEntry(seat, number, bound.after(longer)))
+            request.held = bound.after(longer)
+            self._keep_hold(seat, number, bound, began, longer)
+
+        if request.held < bound.after(longer):
+            request.renewal = asyncio.get_running_loop().call_at(began + _RENEW_AT * span, renew)
+
+    def _settle(self, request: _OpenRequest, charged: float, paid: float) -> None:
+        if request.renewal:
+            request.renewal.cancel()
+        if request.throttle:
+            request.throttle.release()
+            request.throttle.breaker.release(self)
+        self._budget.settle(request.reservation, charged, paid)

@@ -15,6 +15,7 @@ from llm_arena.players.spec import PlayerSpec, check_settings, parse_player
 from llm_arena.prompting.folders import load_pack
 from llm_arena.providers.base import Provider, Settings
 from llm_arena.providers.client import Limiter, ModelClient
+from llm_arena.providers.cost_bound import OutputSpeed
 from llm_arena.providers.prices import Price, Rates, find_price
 from llm_arena.providers.registry import HOSTED, connect, with_defaults
 from llm_arena.puzzles.judge import JUDGE, Judge
@@ -130,6 +131,7 @@ class Connections:
     def __init__(self) -> None:
         self._made: list[Provider] = []
         self._free: defaultdict[str, list[Provider]] = defaultdict(list)  # once for each place
+        self._speeds: defaultdict[str, OutputSpeed] = defaultdict(OutputSpeed)
 
     def prepare(self, entrant: Entrant, seed: int) -> list[Provider]:
         """Check the key and load the SDK or the weights, if no client has room. Sends nothing."""
@@ -152,6 +154,7 @@ class Connections:
             yield ModelClient(
                 name=entrant.name, seat=seat, provider=provider, settings=model_settings(entrant),
                 price=entrant.price, limiter=limiter, write=write, timed=hosted,
+                speed=self._speeds[entrant.name],
             )  # fmt: skip
         finally:
             if hosted:

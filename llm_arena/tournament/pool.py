@@ -128,7 +128,7 @@ class RemoteWorker:
 
     async def _grant(self, game: int, limiter: RequestLimiter, ask: Ask) -> None:
         try:
-            request = await limiter.acquire(ask.seat, ask.worst_case, ask.input_tokens)
+            request = await limiter.acquire(ask.seat, ask.claim)
         except Exception as error:
             self._end(game, error)
         else:

@@ -21,8 +21,9 @@ from llm_arena.records.recorder import Recorder
 from llm_arena.records.summary import Summary, write_result
 from llm_arena.records.transcript import TRANSCRIPT, Transcript, has_begun
 from llm_arena.runs.budget import Budget
-from llm_arena.runs.limiter import RequestLimiter, Throttle
+from llm_arena.runs.limiter import RequestLimiter
 from llm_arena.runs.runner import Job, as_pause, record_outcome
+from llm_arena.runs.throttle import Throttle
 from llm_arena.schedule.plan import Plan, ScheduledGame, header_for, scheduled_games
 from llm_arena.schedule.settings import ProviderLimits
 from llm_arena.text import spaced
@@ -222,7 +223,7 @@ class Scheduler:
         provider = provider_of(entrant.kind, entrant.model, entrant.settings)
         if provider not in self._throttles:
             limits = self.plan.pace.providers.get(provider, ProviderLimits())
-            self._throttles[provider] = Throttle(**limits.model_dump())
+            self._throttles[provider] = Throttle(provider, **limits.model_dump())
         return self._throttles[provider]
 
     def _on_entry(self, game: ScheduledGame, limiter: RequestLimiter, entry: Entry) -> None:

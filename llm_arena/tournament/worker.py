@@ -21,7 +21,7 @@ from llm_arena.match.game import RecordedGame, Write
 from llm_arena.match.seat import Seat
 from llm_arena.players.scripts import PastAction, Script, ScriptPlayer
 from llm_arena.processes import process_pool
-from llm_arena.providers.client import Limiter
+from llm_arena.providers.client import Claim, Limiter
 from llm_arena.runs.lineup import Connections
 from llm_arena.runs.runner import Job, ScriptRunner, as_pause, play_game
 from tactics_engine import State
@@ -38,8 +38,7 @@ class Ask(NamedTuple):
 
     number: int
     seat: int
-    worst_case: float | None
-    input_tokens: int
+    claim: Claim
 
 
 class Grant(NamedTuple):
@@ -177,11 +176,11 @@ class Worker:
         self._outbox.append((game, message))
         self._has_mail.set()
 
-    async def ask(self, game: int, seat: int, worst_case: float | None, input_tokens: int) -> int:
+    async def ask(self, game: int, seat: int, claim: Claim) -> int:
         """Wait for the scheduler to grant a request. If it refuses, it drops the game."""
         number = next(self._numbers)
         self._asks[number] = asyncio.get_running_loop().create_future()
-        self.send(game, Ask(number, seat, worst_case, input_tokens))
+        self.send(game, Ask(number, seat, claim))
         try:
             return await self._asks[number]
         finally:
@@ -201,5 +200,5 @@ class _RemoteLimiter(NamedTuple):
     worker: Worker
     game: int
 
-    async def acquire(self, seat: int, worst_case: float | None, input_tokens: int) -> int:
-        return await self.worker.ask(self.game, seat, worst_case, input_tokens)
+    async def acquire(self, seat: int, claim: Claim) -> int:
+        return await self.worker.ask(self.game, seat, claim)

@@ -4,6 +4,7 @@ import pytest
 
 from llm_arena import InputError, play_match, resume_match
 from llm_arena.conversation import Usage
+from llm_arena.providers import client
 from llm_arena.providers.base import Settings
 from llm_arena.providers.prices import find_price
 from tests.support.runs import entries, replay
@@ -93,10 +94,14 @@ def test_the_reservation_covers_a_token_for_every_byte_sent(play, server):
 
 @pytest.mark.parametrize(
     ("response", "billed"),
-    [(error(500), False), (Http(None), True), (error(408), True),
+    [(error(500), False), (Http(None), False), (error(408), True),
      (Say(text="Hm.", edit=lambda body: body.update(usage=None)), True)],
 )  # fmt: skip
-def test_a_request_that_may_have_been_billed_stays_reserved(response, billed, play, server):
+def test_a_request_that_may_have_been_billed_stays_reserved(
+    response, billed, play, server, monkeypatch
+):
+    """A connection that drops at once has cost next to nothing. The timeout is a long one."""
+    monkeypatch.setattr(client, "LONG_REQUEST", 0)
     (request,) = entries(play("chat", *PRICES).dir, "request")
     server.queue.append(response)
     result = play("chat", *PRICES, budget=request["reserved"] * 1.5)

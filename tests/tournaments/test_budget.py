@@ -5,7 +5,8 @@ from random import Random
 import pytest
 
 from llm_arena import InputError, PausedError, resume_tournament, run_tournament
-from llm_arena.runs import limiter
+from llm_arena.providers.client import Claim
+from llm_arena.runs import throttle as throttling
 from llm_arena.runs.budget import Budget
 from llm_arena.tournament import batch_sizing
 from tests.support import script
@@ -109,7 +110,7 @@ def test_money_held_for_lost_requests_is_not_taken_for_the_price_of_a_block(tour
     assert result.status == "finished" and result.cost < 10
 
 
-def test_a_kill_can_hold_only_a_quarter_of_the_money_left():
+def test_only_a_quarter_of_the_money_left_is_reserved_at_once():
     async def granted():
         budget = Budget(100)
         asking = [asyncio.create_task(budget.reserve(0, 6)) for _ in range(20)]
@@ -154,23 +155,26 @@ def test_the_budget_holds_its_cap_and_serves_earlier_blocks_first():
     asyncio.run(scene())
 
 
-def test_a_throttle_spaces_requests_by_the_tighter_limit(monkeypatch):
+@pytest.mark.parametrize(
+    ("provider", "expected"), [("groq", [0, 2, 7, 16]), ("anthropic", [0, 2, 4, 13])]
+)
+def test_a_throttle_spaces_requests_by_the_tighter_limit(provider, expected, monkeypatch):
     clock = [0.0]
 
     async def sleep(seconds):
         clock[0] += seconds
 
     async def times():
-        throttle = limiter.Throttle(requests_per_minute=30, tokens_per_minute=6000)
+        throttle = throttling.Throttle(provider, requests_per_minute=30, tokens_per_minute=6000)
         for tokens, held in ((100, 0), (500, 0), (100, 9), (100, 0)):
-            await throttle.acquire(tokens)
+            await throttle.acquire(Claim(None, 0, max_tokens=tokens, retries=0))
             yield clock[0]
             throttle.hold(held)
 
     async def scene():
         with monkeypatch.context() as patch:
-            patch.setattr(limiter.asyncio, "sleep", sleep)
-            patch.setattr(limiter.time, "monotonic", lambda: clock[0])
+            patch.setattr(throttling.asyncio, "sleep", sleep)
+            patch.setattr(throttling.time, "monotonic", lambda: clock[0])
             return [each async for each in times()]
 
-    assert asyncio.run(scene()) == [0, 2, 7, 16]
+    assert asyncio.run(scene()) == expected

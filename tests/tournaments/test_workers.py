@@ -10,6 +10,8 @@ from llm_arena import InputError, OwnPlayer, play_match, resume_match, verify
 from llm_arena.conversation import Reply
 from llm_arena.entries import FailureEntry, ReplyEntry
 from llm_arena.players.bots.greedy import Greedy
+from llm_arena.providers.client import Claim
+from llm_arena.providers.cost_bound import CostBound
 from llm_arena.records.recorder import NoRecorder
 from llm_arena.records.transcript import Appender
 from llm_arena.runs.budget import Budget
@@ -59,7 +61,8 @@ def test_a_seats_requests_may_be_answered_in_any_order():
     async def scene():
         recorder, budget = NoRecorder(set_up(["bot:greedy"] * 2)), Budget(100)
         limiter = RequestLimiter(recorder, budget)
-        ids = await asyncio.gather(*(limiter.acquire(1, worst, 0) for worst in (1, 2, 4)))
+        claims = (Claim(CostBound(worst, worst, 0), 0, 0, 0) for worst in (1, 2, 4))
+        ids = await asyncio.gather(*(limiter.acquire(1, claim) for claim in claims))
         limiter.write(ReplyEntry(1, Reply(request=ids[2], cost=0.5)))
         limiter.write(FailureEntry(1, ids[0], "rate_limit", "", False, 0))
         limiter.close()

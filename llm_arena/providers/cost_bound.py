@@ -1,0 +1,41 @@
+"""The most that a request can have cost, given how long it has lived."""
+
+from typing import NamedTuple
+
+from llm_arena.conversation import Reply
+from llm_arena.providers.prices import Price
+
+_UNMEASURED_SPEED = 1000  # tokens a second
+_SPEED_MARGIN = 1.5
+# A shorter or quicker reply shows the server's delay, and not its speed.
+_TOKENS_TO_MEASURE, _SECONDS_TO_MEASURE = 200, 1.0
+_SECONDS_TO_READ = 1.0  # the least in which a model is taken to read a whole prompt
+
+
+class CostBound(NamedTuple):
+    """In dollars: for the whole request, for its input, and for each second of output."""
+
+    worst: float
+    input: float
+    a_second: float
+
+    def after(self, seconds: float) -> float:
+        read = self.input * min(1, seconds / _SECONDS_TO_READ)
+        return round(min(self.worst, read + self.a_second * seconds), 10)
+
+
+class OutputSpeed:
+    """How fast one model can write, judging by its replies so far."""
+
+    def __init__(self) -> None:
+        self._fastest = 0.0
+
+    def note(self, reply: Reply) -> None:
+        tokens = reply.usage.output_tokens if reply.usage else 0
+        if tokens >= _TOKENS_TO_MEASURE and reply.seconds >= _SECONDS_TO_MEASURE:
+            self._fastest = max(self._fastest, tokens / reply.seconds)
+
+    def bound(self, price: Price, input_tokens: int, max_tokens: int) -> CostBound:
+        worst, read = price.most(input_tokens, max_tokens), price.most(input_tokens, 0)
+        speed = _SPEED_MARGIN * self._fastest or _UNMEASURED_SPEED
+        return CostBound(worst, read, (worst - read) / max_tokens * speed)
