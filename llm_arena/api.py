@@ -14,6 +14,7 @@ from llm_arena.players.scripts import OwnPlayer
 from llm_arena.ratings.board import Leaderboard
 from llm_arena.ratings.gather import gather
 from llm_arena.records.checks import Verified
+from llm_arena.runs.amendments import Amendments
 from llm_arena.runs.blocking import run_blocking
 from llm_arena.runs.config import set_up
 from llm_arena.runs.session import MatchResult, MatchSession, begin, reopen
@@ -24,6 +25,7 @@ from llm_arena.verification import verify_record
 Players = Annotated[
     Sequence[str | InstanceOf[OwnPlayer]], 'a list of players, such as "bot:greedy" or an OwnPlayer'
 ]
+Moves = Annotated[Mapping[str, str], "a dictionary from old addresses to new ones"]
 
 
 @validated
@@ -60,12 +62,18 @@ def resume_match(
     players: Players = (),
     budget: Number | None = None,
     timeout: Number | None = None,
+    forfeit: Flag = False,
+    base_url: Moves | None = None,
+    pack: FilePath | None = None,
 ) -> MatchResult:
     """Continue a match. Records hold no code, so pass any `players` of your own again.
 
     `budget` replaces the cap on the match's whole cost.
     """
-    opened = reopen(Path(folder), players=players, budget=budget, timeout=timeout)
+    opened = reopen(
+        Path(folder), players=players, budget=budget, timeout=timeout, forfeit=forfeit,
+        amendments=Amendments(base_url or {}, Path(pack) if pack else None),
+    )  # fmt: skip
     return run_blocking(_unattended(opened))
 
 
@@ -110,13 +118,19 @@ def resume_tournament(
     players: Players = (),
     budget: Number | None = None,
     timeout: Number | None = None,
+    forfeit: Flag = False,
+    base_url: Moves | None = None,
+    pack: FilePath | None = None,
     concurrency: WholeNumber | None = None,
     workers: WholeNumber | None = None,
     cluster: Text | None = None,
     yes: Flag = False,
 ) -> TournamentResult:
     """Continue a tournament. Records hold no code, so pass any `players` of your own again."""
-    setup = prepare_resume(Path(folder), budget=budget, timeout=timeout, own=players)
+    setup = prepare_resume(
+        Path(folder), budget=budget, timeout=timeout, own=players, forfeit=forfeit,
+        amendments=Amendments(base_url or {}, Path(pack) if pack else None),
+    )  # fmt: skip
     setup.set_pace(concurrency, workers)
     return run_blocking(run(setup, confirm=lambda question: yes, cluster=cluster))
 

@@ -222,6 +222,9 @@ class ResumeEntry(RunEntry):
     budget: Amount | None
     version: Count
     protocol: str
+    # By seat, for the players whose server has moved or whose pack has been corrected.
+    base_urls: dict[int, str] = field(default_factory=dict)
+    corrections: dict[int, tuple[dict[str, str], ...]] = field(default_factory=dict)
 
 
 ENTRY_TYPES: tuple[type[Entry], ...] = (

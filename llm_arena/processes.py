@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
@@ -37,7 +38,10 @@ def map_in_workers(work: Callable[[T], R], items: Sequence[T], *, least: int = 9
         yield from map(work, items)
         return
     with process_pool(min(default_workers(), len(items))) as pool:
-        yield from pool.map(work, items)
+        # Not `pool.map`: it cancels what is left, and the pool then stumbles as it is stopped.
+        futures = deque(pool.submit(work, item) for item in items)
+        while futures:
+            yield futures.popleft().result()
 
 
 def follow_parent(parent: int) -> None:

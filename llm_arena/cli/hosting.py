@@ -104,7 +104,6 @@ def _report(result: MatchResult, header: Header, out: Console | None) -> None:
         show_result(out, result, page)
     if paused:
         alerts.print(f"Paused. {plain(result.reason)}", style="yellow")
-    if paused and result.code != ErrorCode.BAD_PACK:
         more = " --budget DOLLARS" if result.code == ErrorCode.BUDGET else ""
         alerts.print(f"Continue with: llm-arena resume {plain(shlex.quote(str(result.dir)))}{more}")
 

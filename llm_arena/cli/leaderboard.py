@@ -35,7 +35,7 @@ def leaderboard(
 
     if csv and csv.suffix.lower() in (".json", ".jsonl", ".toml"):
         raise InputError(f"A table in {csv} could replace a record. End its name with .csv.")
-    alerts, sources = console(stderr=True), gather(folders, but=html)
+    alerts, sources = console(stderr=True), gather(folders, but=html, caches=not html)
     rated = assemble(sources, pool=pool)
     if csv:
         write_output(csv, to_csv(rated))

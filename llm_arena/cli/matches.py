@@ -9,6 +9,7 @@ from llm_arena.cli import completion, options
 from llm_arena.cli.hosting import host, host_new
 from llm_arena.cli.tournaments import host_tournament
 from llm_arena.errors import InputError
+from llm_arena.runs.amendments import Amendments, parse_moves
 from llm_arena.runs.config import set_up
 from llm_arena.runs.maps_and_rules import SMALL
 from llm_arena.runs.session import reopen
@@ -123,6 +124,17 @@ def resume(
     max_pairs: Annotated[
         int | None, typer.Option(metavar="N", help="Let a comparison go on to so many pairs.")
     ] = None,
+    forfeit: Annotated[
+        bool, typer.Option("--forfeit", help="A player loses the games that it has stalled.")
+    ] = False,
+    base_url: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OLD=NEW", help="Follow a server that has moved. Repeatable."),
+    ] = None,
+    pack: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="A corrected pack, for games stuck on a template."),
+    ] = None,
     concurrency: options.Concurrency = None,
     workers: options.Workers = None,
     cluster: options.Cluster = None,
@@ -130,8 +142,11 @@ def resume(
     as_json: options.Json = False,
 ) -> None:
     """Continue a match or a run, with the rules and prompts it had."""
+    amendments = Amendments(parse_moves(base_url or ()), pack)
     if is_run(folder):
-        setup = prepare_resume(folder, budget=budget, timeout=timeout)
+        setup = prepare_resume(
+            folder, budget=budget, timeout=timeout, amendments=amendments, forfeit=forfeit
+        )
         if max_pairs is not None:
             lengthen(setup.plan, max_pairs)
         setup.set_pace(concurrency, workers)
@@ -139,9 +154,17 @@ def resume(
         return
     if (max_pairs, concurrency, workers, cluster) != (None,) * 4:
         raise InputError(
-            f"{folder} is one match, which takes only --budget, --timeout, --yes and --json."
+            f"{folder} is one match, which takes no --max-pairs, --concurrency, --workers or "
+            "--cluster."
         )
-    opened = reopen(folder, budget=budget, timeout=timeout, confirm=options.asking(yes))
+    opened = reopen(
+        folder,
+        budget=budget,
+        timeout=timeout,
+        amendments=amendments,
+        forfeit=forfeit,
+        confirm=options.asking(yes),
+    )
     host(opened, as_json=as_json)
 
 

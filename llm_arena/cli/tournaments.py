@@ -143,8 +143,7 @@ def _report(result: TournamentResult, as_json: bool) -> None:
         for reason in result.reasons[:_MOST_REASONS]:
             alerts.print(f"  {plain(reason)}", style="yellow")
         more = " --budget DOLLARS" if ErrorCode.BUDGET in result.codes else ""
-        if set(result.codes) != {ErrorCode.BAD_PACK}:
-            alerts.print(f"Continue with: llm-arena resume {folder}{more}")
+        alerts.print(f"Continue with: llm-arena resume {folder}{more}")
     elif not as_json:
         cost = f", which cost {dollars(result.cost)}" if result.cost else ""
         out.print(f"Finished: {count(result.games, 'attempt' if page else 'game')}{cost}.")

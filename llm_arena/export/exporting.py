@@ -16,7 +16,7 @@ from llm_arena.extras import require_extra
 from llm_arena.files import read_json
 from llm_arena.processes import map_in_workers
 from llm_arena.ratings.gather import Found, gather
-from llm_arena.ratings.rotations import complete_rotations, label_entrants
+from llm_arena.ratings.rotations import counted, exclude_incomplete, find_rotations, label_entrants
 from tactics_engine.errors import nearest, quote
 
 SCHEMA = "schema.json"
@@ -59,7 +59,8 @@ def _is_an_export(folder: Path) -> bool:
 def _games(folders: Sequence[Path], selection: Selection) -> list[Found]:
     found = [game for source in gather(folders, puzzles=True) for game in source.games]
     entrants = label_entrants(found)
-    complete_rotations([game for game in found if not game.summary.goal])
+    for rotation in find_rotations([game for game in found if not game.summary.goal]):
+        exclude_incomplete([] if counted(rotation) else rotation)
     known = {*entrants, *(entrant.name for entrant in entrants.values())}
     for name in sorted(selection.players - known):
         hint = f" Did you mean {quote(nearest(name, known))}?" if known else ""

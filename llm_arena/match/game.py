@@ -21,6 +21,7 @@ from tactics_engine.game import Step
 E = TypeVar("E", bound=Entry)
 Write = Callable[[Entry], None]
 NOTHING_TO_DO = "nothing_to_do"  # why the harness passes a turn without asking the player
+STALLED = "stalled"  # why the harness resigned for a player, on `resume --forfeit`
 
 
 class Journal:

@@ -45,6 +45,7 @@ class PlayerSpec:
     name: str
     prompt: str
     settings: Settings
+    named: bool = True  # whether the user gave the name
 
 
 def parse_player(text: str) -> PlayerSpec:
@@ -65,10 +66,13 @@ def parse_player(text: str) -> PlayerSpec:
     if kind in GUESTS and model:
         raise InputError(f"{quote(head)} is not a player. To give a name, write {kind},name=NAME.")
     options = _options(kind, rest)
+    named = "name" in options
     name = options.pop("name", f"{kind}:{model}" if model else kind)
     prompt = options.pop("prompt", DEFAULT_PACK)
     model = model or (LOCAL_MODEL if kind == "local" else "")
-    return PlayerSpec(kind=kind, model=model, name=name, prompt=prompt, settings=_settings(options))
+    return PlayerSpec(
+        kind=kind, model=model, name=name, prompt=prompt, settings=_settings(options), named=named
+    )
 
 
 def _options(kind: str, text: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Everything that a model is told, rendered by one pack from one player's View."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from types import SimpleNamespace
 
 from llm_arena.conversation import Menu, ToolSpec
@@ -23,10 +24,18 @@ class Prompter:
     """Words the system prompt, the tools, each turn's message and each call's result."""
 
     def __init__(
-        self, pack: Pack, limits: Limits | None, adjudication: Adjudication, memory: str = "notes"
+        self,
+        pack: Pack,
+        limits: Limits | None,
+        adjudication: Adjudication,
+        memory: str = "notes",
+        corrections: Sequence[Pack] = (),
     ) -> None:
-        """`limits` is None for a person, who is then told nothing of replies and their limits."""
-        self._pack = pack
+        """`limits` is None for a person, who is then told nothing of replies and their limits.
+
+        Where the pack fails to render a message, the first of the `corrections` that can does so.
+        """
+        self._pack, self._corrections = pack, corrections
         self._limits = limits
         self._memory = memory
         self._adjudication = adjudication
@@ -125,7 +134,16 @@ class Prompter:
         return system, user
 
     def _render(self, template: str, view: View, game: GameFacts, **variables: object) -> str:
-        text = self._pack.render(
+        *earlier, last = self._pack, *self._corrections
+        for pack in earlier:
+            with suppress(PackError):
+                return self._render_with(pack, template, view, game, variables)
+        return self._render_with(last, template, view, game, variables)
+
+    def _render_with(
+        self, pack: Pack, template: str, view: View, game: GameFacts, variables: dict[str, object]
+    ) -> str:
+        text = pack.render(
             template,
             rules=view.rules,
             limits=self._limits,
@@ -135,7 +153,7 @@ class Prompter:
             **variables,
         )
         if not text:  # providers reject an empty message
-            raise PackError(f"{self._pack.name}/{template}.jinja rendered no text.")
+            raise PackError(f"{pack.name}/{template}.jinja rendered no text.")
         return text
 
     def system_block(self, view: View, block: str) -> str:

@@ -14,7 +14,10 @@ from llm_arena.ratings.method import DESCRIPTION, method_digest
 from llm_arena.ratings.rotations import (
     Rotation,
     competitors,
-    complete_rotations,
+    counted,
+    exclude_incomplete,
+    find_rotations,
+    is_settled,
     label_entrants,
     mode_of,
 )
@@ -29,23 +32,25 @@ from llm_arena.stats.bradley_terry import connected_groups
 def assemble(sources: Sequence[Source], *, pool: bool = False) -> Leaderboard:
     """Rate the sources' games. This also labels them, and marks those that are left out."""
     games = [game for source in sources for game in source.games]
-    entrants = label_entrants(games)
+    withheld = [game for source in sources for game in source.withheld]
+    entrants = label_entrants(games + withheld)
     alike = defaultdict(list)
-    for rotation in complete_rotations(games):
+    for rotation in find_rotations(games + withheld):
         conditions = None if pool else (mode_of(rotation[0]), rotation[0].summary.fingerprint)
-        alike[len(rotation), conditions].append(rotation)
+        alike[len(rotation[0].summary.sides), conditions].append(rotation)
     groups = [group for rotations in alike.values() for group in _connected(rotations)]
     made = sorted(
         ((make_board(group, entrants), group) for group in groups),
         key=lambda pair: (pair[0].sides, pair[0].anchor is None, -pair[0].games),
     )
-    boards, unrated = [board for board, _ in made], [game for game in games if game.excluded]
+    boards = [board for board, _ in made]
+    entrants = {label: entrants[label] for game in games for label in game.labels}
     methods = _describe_methods(sources, entrants, pooled=pool)
     warnings = list(cautions.about_whole(boards, games, entrants, methods["exclusions"]))
     for number, (board, group) in enumerate(made, 1):
-        rated = [game for rotation in group for game in rotation]
+        rated = [game for rotation in group for game in counted(rotation)]
         where = f"Board {number}: " if len(made) > 1 else ""
-        warnings += [where + each for each in cautions.about_board(board, rated, unrated, entrants)]
+        warnings += [where + each for each in cautions.about_board(board, rated, entrants)]
     return Leaderboard(
         method=method_digest(),
         inputs=games_digest(sources),
@@ -56,14 +61,22 @@ def assemble(sources: Sequence[Source], *, pool: bool = False) -> Leaderboard:
 
 
 def _connected(rotations: Sequence[Rotation]) -> Iterator[list[Rotation]]:
+    """The groups of entrants that finished rotations link, each with its unfinished ones too."""
     numbers: dict[str, int] = {}
     met = np.array(
         [[numbers.setdefault(name, len(numbers)) for name in competitors(r[0])] for r in rotations]
     )
-    labels = connected_groups(len(numbers), met[:, :-1].ravel(), met[:, 1:].ravel())
+    links = met[[is_settled(rotation) for rotation in rotations]]
+    labels = connected_groups(len(numbers), links[:, :-1].ravel(), links[:, 1:].ravel())
     groups = defaultdict(list)
-    for rotation, label in zip(rotations, labels[met[:, 0]].tolist(), strict=True):
-        groups[label].append(rotation)
+    for rotation, (label, *others) in zip(rotations, labels[met].tolist(), strict=True):
+        on_a_board = set(others) == {label}
+        if on_a_board:
+            groups[label].append(rotation)
+        if not (on_a_board and counted(rotation)):
+            exclude_incomplete(rotation)
+        for game in rotation:
+            game.pending = on_a_board and not game.summary.finished
     yield from groups.values()
 
 
@@ -114,6 +127,7 @@ def _entrant(label: str, entrant: Entrant, seats: Sequence[tuple[Summary, int]])
     return {
         "name": label,
         "player": f"{entrant.kind}:{entrant.model}",
+        "server": entrant.server,
         "fingerprint": entrant.fingerprint,
         "version": entrant.bot_version,
         "pack": entrant.pack,

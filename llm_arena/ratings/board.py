@@ -35,6 +35,8 @@ class Standing:
     wins: int = 0
     draws: int = 0
     losses: int = 0
+    unfinished: int = 0  # further games, both of whose outcomes the interval covers
+    stalled: int = 0  # those of them that it stalled, which the rating counts as losses
     requests: int = 0
     calls: int = 0
     input_tokens: int = 0
@@ -114,8 +116,10 @@ class Board:
     sides: int  # above two, it has placings in place of ratings
     anchor: str | None  # without one, the mean rating is what the anchor's would be
     games: int
+    unfinished: int
     rotations: int
     seeds: int
+    maps: int
     seats: Seats
     players: list[Standing]  # best first
     differences: list[Difference]  # each pair once, the better first

@@ -5,38 +5,43 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
 from llm_arena.ratings.board import ANCHOR_BOT, ANCHOR_RATING, Board
-from llm_arena.ratings.gather import CUT_SHORT, PAUSED, Found
-from llm_arena.ratings.rotations import INCOMPLETE, competitors, mode_of
-from llm_arena.ratings.standings import Placed, merits
+from llm_arena.ratings.gather import Found
+from llm_arena.ratings.rotations import competitors
+from llm_arena.ratings.standings import merits
 from llm_arena.records.header import Entrant
 from llm_arena.text import count, listed
 
-_FEW_SEEDS = 5
+_FEW_MAPS = 5
 _TIE = 0.5  # in merit, which is finer than the boards show
 
 
 def about_board(
-    board: Board, rated: Sequence[Found], unrated: Sequence[Found], entrants: Mapping[str, Entrant]
+    board: Board, rated: Sequence[Found], entrants: Mapping[str, Entrant]
 ) -> Iterator[str]:
-    yield from _duplicates(rated)
-    if board.seeds < _FEW_SEEDS and len(board.players) > board.sides:
+    yield from _unfinished(board)
+    if board.maps < min(_FEW_MAPS, board.seeds):
         yield (
-            f"All the games are on {count(board.seeds, 'seed')}. If a map suits one entrant, the "
-            "intervals are too narrow."
+            f"The {board.seeds} seeds are on {count(board.maps, 'map')}. A map may suit an "
+            "entrant, so only more maps will narrow the intervals."
         )
     if len({len(game.labels) for game in rated}) > 1:
         yield "Games of two players and games of teams are pooled, as asked."
     if board.sides == 2:
         yield from _anchoring(board, entrants)
-    yield from _other_rankings(board, rated, unrated)
+    yield from _without_adjudication(board, rated)
 
 
-def _duplicates(rated: Sequence[Found]) -> Iterator[str]:
-    distinct = {(game.summary.start, game.labels, game.summary.play) for game in rated}
-    if copies := len(rated) - len(distinct):
+def _unfinished(board: Board) -> Iterator[str]:
+    stallers = [f"{row.name} stalled {row.stalled:,}" for row in board.players if row.stalled]
+    if board.unfinished:
+        covered = (
+            f"The intervals cover both outcomes of {count(board.unfinished, 'unfinished game')}"
+        )
         yield (
-            f"Duplicate games: {copies:,} of {len(rated):,} repeat another move for move, on "
-            "another seed. They count in full, so the intervals claim too much. Vary the maps."
+            f"{covered}. Of those, {listed(stallers)}, and a stalled game counts as a loss until "
+            "`resume` finishes it or `resume --forfeit` settles it."
+            if stallers
+            else f"{covered}, which no entrant stalled."
         )
 
 
@@ -50,6 +55,8 @@ def _anchoring(board: Board, entrants: Mapping[str, Entrant]) -> Iterator[str]:
     bots = {name for name, entrant in entrants.items() if entrant.kind == "bot"}
     judged = [row for row in others if row.name not in bots] or others
     everyone = "every entrant" if judged == others else "every entrant that is not a bot"
+    if board.unfinished:  # an end may then be open for their sake
+        return
     if board.anchor and all(row.open_above for row in judged):
         yield (
             f"The anchor, {board.anchor}, is swept by {everyone}, so the prior sets how far above "
@@ -60,34 +67,26 @@ def _anchoring(board: Board, entrants: Mapping[str, Entrant]) -> Iterator[str]:
             f"The anchor, {board.anchor}, sweeps {everyone}, so the prior sets how far below it "
             "they are. Read the differences between them."
         )
-    elif unbounded := [row.name for row in others if row.open_above or row.open_below]:
-        yield (
-            f"A perfect record leaves one end of the interval open for {listed(unbounded)}. Such a "
-            "rating owes much to the prior: read its bound."
-        )
+    else:
+        other = board.anchor or "another entrant"
+        for end, names in (
+            ("upper", [row.name for row in others if row.open_above]),
+            ("lower", [row.name for row in others if row.open_below]),
+        ):
+            if names:
+                lacking = "loss to" if end == "upper" else "win over"
+                yield (
+                    f"The games set no {end} limit for {listed(names)}: there is no draw with or "
+                    f"{lacking} {other}, directly or through others. Such a rating owes much to "
+                    "the prior: read its bound."
+                )
 
 
-def _other_rankings(
-    board: Board, rated: Sequence[Found], unrated: Sequence[Found]
-) -> Iterator[str]:
-    names = [row.name for row in board.players]
-    placed: list[Placed] = [(competitors(game), game.summary.places) for game in rated]
-    standing = merits(placed)
+def _without_adjudication(board: Board, rated: Sequence[Found]) -> Iterator[str]:
+    standing = merits([(competitors(game), game.summary.places) for game in rated])
     raw = merits([(competitors(game), game.summary.unadjudicated_places) for game in rated])
-    if change := _change(names, standing, raw):
+    if change := _change([row.name for row in board.players], standing, raw):
         yield f"The ranking changes without adjudication: {change}."
-    waiting = [
-        game
-        for game in unrated
-        if game.excluded in (PAUSED, INCOMPLETE, CUT_SHORT)
-        and game.summary.fingerprint in board.fingerprints
-        and mode_of(game) in board.mode
-        and standing.keys() >= set(competitors(game))
-    ]
-    if any(not game.summary.finished for game in waiting):
-        harsh = merits(placed + [(competitors(game), game.summary.places) for game in waiting])
-        if change := _change(names, standing, harsh):
-            yield f"The ranking changes if paused games are losses for the side to move: {change}."
 
 
 def _change(names: Sequence[str], before: Mapping[str, float], after: Mapping[str, float]) -> str:
@@ -116,20 +115,32 @@ def about_whole(
     kinds = Counter((board.mode, *board.fingerprints) for board in boards)
     if max(kinds.values(), default=0) > 1:
         yield "Some entrants are not connected by any chain of games, so they are ranked apart."
-    if exclusions:
-        parts = "; ".join(f"{number:,} {reason}" for reason, number in exclusions.items())
-        yield f"Not rated: {count(sum(exclusions.values()), 'game')} ({parts})."
+    if left_out := Counter(exclusions) - Counter(g.excluded or "" for g in games if g.pending):
+        parts = "; ".join(f"{number:,} {reason}" for reason, number in left_out.items())
+        yield f"Not rated: {count(left_out.total(), 'game')} ({parts})."
+    loose = Counter(g.summary.run for g in games if g.is_out_of_its_run and not g.excluded)
+    for run, number in loose.items():
+        yield (
+            f"{count(number, 'rated game')} came out of {f'the run {run}' if run else 'a run'} "
+            "without its plan. The rest of that run is missing, so they may be a selection. Rate "
+            "the run's own folder."
+        )
     seen = {label for game in games if not game.excluded for label in game.labels}
     if absent := sorted(entrants.keys() - seen):
         yield f"No complete rotation has {listed(absent)}, so there is no rating to give."
-    names = Counter(entrant.name for entrant in entrants.values())
+    names = Counter(entrant.short_name for entrant in entrants.values())
     for name in sorted(name for name, number in names.items() if number > 1):
-        yield f"{name} names entrants with different settings, prompts or versions. Each has a row."
+        yield (
+            f"{name} names entrants with different settings, prompts, versions or servers. Each "
+            "has a row."
+        )
     if moved := sorted({g.labels[n - 1] for g in games for n in g.summary.changed_protocol}):
         yield (
             f"Some games of {listed(moved)} were played under a later release's turn protocol "
             "than the one of entry. They count under the same row."
         )
+    if mended := sorted({g.labels[n - 1] for g in games for n in g.summary.corrected}):
+        yield corrected(mended)
     served = defaultdict(set)
     for game in games:
         for label, tally in zip(game.labels, game.summary.tallies, strict=True):
@@ -139,3 +150,10 @@ def about_whole(
             yield f"{label} was served by more than one model: {listed(sorted(models))}."
     if limited := sorted(label for label in seen if entrants[label].constrained):
         yield f"{listed(limited)} could only choose among legal calls, which other models cannot."
+
+
+def corrected(names: Sequence[str]) -> str:
+    return (
+        f"The pack of {listed(names)} was corrected in mid-run. The correction worded only the "
+        "messages that the first pack failed to."
+    )

@@ -1,28 +1,36 @@
 """Is A better than B? They are the plan's first two entrants, and each block is one pair."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
+from itertools import compress
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from llm_arena.ratings.board import Standing
+from llm_arena.ratings.cautions import corrected
 from llm_arena.records.summary import Summary
 from llm_arena.schedule.plan import Plan, ScheduledGame, scheduled_games
 from llm_arena.stats.verdicts import INCONCLUSIVE, decide, expected_score, rating_gap
+from llm_arena.text import count, listed
 
 _ONE_SIDED = 0.1  # a score this near to 0 or 1 leaves two players no room to differ
 _ENOUGH_TO_SEE = 8  # pairs
+_MAP_ALLOWANCE = 0.25  # of the score: what one map may be worth to a player, about 190 points
+_REPEATS_TO_STOP = 7  # pairs in a row
+VERDICT, ONE_MAP, REPEATS = "verdict", "one_map", "repeats"
 _USAGE = ("games", "wins", "draws", "losses", "requests", "calls", "input_tokens", "output_tokens")
 
 
 @dataclass(kw_only=True)
 class Comparison:
     verdict: str  # of A: better, worse, equivalent or inconclusive
-    stopped_by: str  # verdict, max_pairs, budget, or pause while a game is unfinished
+    stopped_by: str  # verdict, one_map, repeats, max_pairs, budget or pause
     design: str  # head to head, against, or puzzles
     opponent: str | None
     pairs: int  # that the verdict rests on
+    unfinished: int  # further pairs among those, both of whose outcomes the interval covers
+    repeats: int  # pairs that were left out
     unit: str
     effect: float | None  # A less B; None where a perfect score puts it beyond any rating
     low: float | None
@@ -33,7 +41,7 @@ class Comparison:
     warnings: list[str]
 
     def to_dict(self) -> dict[str, Any]:
-        kept = ("name", *_USAGE, "cost", "seconds", "faults")
+        kept = ("name", *_USAGE, "unfinished", "stalled", "cost", "seconds", "faults")
         players = [
             {"score": score, **{key: getattr(row, key) for key in kept}}
             for row, score in zip(self.players, self.scores, strict=True)
@@ -42,44 +50,86 @@ class Comparison:
         return fields | {"players": players}
 
 
-def compare(plan: Plan, finished: Mapping[str, Summary]) -> Comparison:
-    """`finished` goes by the games' names. Pairs count in their order, up to an unfinished one."""
+class _Pair(NamedTuple):
+    """One block's games, with None for any that is not known to have begun."""
+
+    games: list[ScheduledGame]
+    summaries: list[Summary | None]
+
+    @property
+    def is_finished(self) -> bool:
+        return all(each and each.finished for each in self.summaries)
+
+    @property
+    def is_counted(self) -> bool:
+        """Whether it enters the estimate: a stalled game does, as a loss for the staller."""
+        return self.is_finished or any(each and each.stalled_by for each in self.summaries)
+
+    def score(self, entrant: int, if_unfinished: float | None = None) -> float:
+        def of_game(game: ScheduledGame, summary: Summary | None) -> float:
+            if summary and (summary.finished or (summary.stalled_by and if_unfinished is None)):
+                return 2 - summary.places[game.seating.index(entrant)]
+            return 0.5 if if_unfinished is None else if_unfinished
+
+        played = zip(self.games, self.summaries, strict=True)
+        return fmean(of_game(*each) for each in played if entrant in each[0].seating)
+
+
+def compare(plan: Plan, summaries: Mapping[str, Summary]) -> Comparison:
+    """`summaries` goes by the games' names. Pairs count in their order, and a repeat does not."""
     assert plan.min_effect is not None
-    head_to_head, blocks = not plan.opponents, list(_whole_blocks(plan, finished))
-    scores = [[fmean(_scores(block, finished, side)) for side in (0, 1)] for block in blocks]
+    head_to_head, begun = not plan.opponents, _pairs(plan, summaries)
+    is_new = list(_novelty(begun))
+    pairs = list(compress(begun, is_new))
     margin = expected_score(plan.min_effect) - 0.5 if head_to_head else plan.min_effect / 200
-    verdict = decide(((1 + a - b) / 2 for a, b in scores), margin)
-    counted = [game for block in blocks[: verdict.pairs] for game in block]
-    means = [round(fmean(side), 4) for side in zip(*scores[: verdict.pairs], strict=True)]
+    one_map = plan.config.maps[0].name if plan.config.maps[0].csv else None
+    at_worst, at_best = (
+        [(1 + pair.score(0, end) - pair.score(1, 1 - end)) / 2 for pair in pairs] for end in (0, 1)
+    )
+    # A map suits a player as much against a third, but that moves this score half as far.
+    allowance = _MAP_ALLOWANCE / (1 if head_to_head else 2) if one_map else 0
+    verdict = decide(at_worst, margin, at_best=at_best, allowance=allowance)
+    pairs = pairs[: verdict.pairs]
+    counted = [pair for pair in pairs if pair.is_counted]
+    means = [fmean(pair.score(side) for pair in counted) if counted else 0.0 for side in (0, 1)]
 
     def in_units(value: float) -> float | None:
         effect = rating_gap(value) if head_to_head else 200 * (value - 0.5)
         return None if effect is None else round(effect, 1) + 0.0
 
+    if verdict.word != INCONCLUSIVE or verdict.hopeless:
+        stopped_by = ONE_MAP if verdict.hopeless else VERDICT
+    elif len(begun) > _REPEATS_TO_STOP and not any(is_new[-_REPEATS_TO_STOP:]):
+        stopped_by = REPEATS
+    else:
+        stopped_by = _limit(plan, sum(pair.is_finished for pair in begun))
     is_puzzles = bool(plan.config.puzzles)
-    cramped = verdict.pairs >= _ENOUGH_TO_SEE and (
-        max(means) < _ONE_SIDED or min(means) > 1 - _ONE_SIDED
-    )
-    return Comparison(
+    comparison = Comparison(
         verdict=verdict.word,
-        stopped_by="verdict" if verdict.word != INCONCLUSIVE else _limit(plan, len(blocks)),
+        stopped_by=stopped_by,
         design="head to head" if head_to_head else "puzzles" if is_puzzles else "against",
         opponent=None if head_to_head or is_puzzles else plan.entrants[2].name,
-        pairs=verdict.pairs,
+        pairs=sum(pair.is_finished for pair in pairs),
+        unfinished=sum(not pair.is_finished for pair in pairs),
+        repeats=is_new.count(False),
         unit="rating points" if head_to_head else "percentage points",
-        effect=in_units(verdict.mean),
+        effect=in_units((1 + means[0] - means[1]) / 2),
         low=in_units(verdict.low),
         high=in_units(verdict.high),
         min_effect=plan.min_effect,
-        scores=means or [0.0, 0.0],
-        players=[_standing(plan, counted, finished, side) for side in (0, 1)],
-        warnings=["Both score near the end of the scale, so this test can hardly tell them apart."]
-        * bool(cramped),
+        scores=[round(mean, 4) for mean in means],
+        players=[_standing(plan, counted, side) for side in (0, 1)],
+        warnings=[],
     )
+    comparison.warnings += _warnings(comparison, one_map)
+    if mended := sorted({s.players[n - 1].name for s in summaries.values() for n in s.corrected}):
+        comparison.warnings.append(corrected(mended))
+    return comparison
 
 
 def is_settled(plan: Plan, finished: Mapping[str, Summary]) -> bool:
-    return compare(plan, finished).verdict != INCONCLUSIVE
+    """Whether more pairs would be wasted."""
+    return compare(plan, finished).stopped_by in (VERDICT, ONE_MAP, REPEATS)
 
 
 def _limit(plan: Plan, pairs: int) -> str:
@@ -89,28 +139,61 @@ def _limit(plan: Plan, pairs: int) -> str:
     return "max_pairs" if pairs >= plan.blocks else "budget" if plan.budget else "pause"
 
 
-def _whole_blocks(plan: Plan, finished: Mapping[str, Summary]) -> Iterator[list[ScheduledGame]]:
+def _pairs(plan: Plan, summaries: Mapping[str, Summary]) -> list[_Pair]:
+    """The blocks up to the last that counts. An unfinished one before it is allowed for."""
     blocks = defaultdict(list)
     for game in scheduled_games(plan, plan.stages[0]):
         blocks[game.block].append(game)
-    for block in blocks.values():
-        if any(game.name not in finished for game in block):
-            return
-        yield block
+    pairs = [_Pair(games, [summaries.get(g.name) for g in games]) for games in blocks.values()]
+    while pairs and not pairs[-1].is_counted:
+        pairs.pop()
+    return pairs
 
 
-def _scores(
-    games: list[ScheduledGame], finished: Mapping[str, Summary], entrant: int
-) -> list[float]:
-    played = (game for game in games if entrant in game.seating)
-    return [2 - finished[game.name].places[game.seating.index(entrant)] for game in played]
+def _novelty(pairs: Iterable[_Pair]) -> Iterator[bool]:
+    """For each pair, whether it is unfinished or has a game that no earlier pair had."""
+    seen: set[object] = set()
+    for pair in pairs:
+        played = zip(pair.games, pair.summaries, strict=True)
+        games = {(game.seating, each.start, each.play) for game, each in played if each}
+        yield not pair.is_finished or not games <= seen
+        seen |= games if pair.is_finished else set()
 
 
-def _standing(
-    plan: Plan, games: list[ScheduledGame], finished: Mapping[str, Summary], entrant: int
-) -> Standing:
-    scores, played = _scores(games, finished, entrant), [g for g in games if entrant in g.seating]
-    row = Standing(name=plan.entrants[entrant].name, games=len(scores))
-    row.wins, row.draws, row.losses = (scores.count(score) for score in (1, 0.5, 0))
-    row.add_usage([finished[game.name].tallies[game.seating.index(entrant)] for game in played])
+def _warnings(comparison: Comparison, one_map: str | None) -> Iterator[str]:
+    if comparison.repeats:
+        yield f"Left out: {count(comparison.repeats, 'pair')} that repeat others move for move."
+    if one_map:
+        yield (
+            f"All the games are on {one_map}, which may suit either player. The interval allows "
+            "for that, so only a large gap can show. Without --map, each pair has a map of its own."
+        )
+    if comparison.unfinished:
+        stallers = [f"{r.name} stalled {r.stalled}" for r in comparison.players if r.stalled]
+        whose = f" Of their games, {listed(stallers)}, which `resume --forfeit` settles."
+        pairs = count(comparison.unfinished, "unfinished pair")
+        yield f"The interval covers both outcomes of {pairs}." + whose * bool(stallers)
+    scores = comparison.scores
+    cramped = max(scores) < _ONE_SIDED or min(scores) > 1 - _ONE_SIDED
+    if cramped and comparison.pairs >= _ENOUGH_TO_SEE:
+        yield "Both score near the end of the scale, so this test can hardly tell them apart."
+
+
+def _standing(plan: Plan, pairs: Iterable[_Pair], entrant: int) -> Standing:
+    row, tallies = Standing(name=plan.entrants[entrant].name), []
+    for game, summary in (each for p in pairs for each in zip(p.games, p.summaries, strict=True)):
+        if entrant not in game.seating:
+            continue
+        seat = game.seating.index(entrant)
+        if summary and summary.finished:
+            result = summary.result(seat)
+            row.games += 1
+            row.wins += result == "win"
+            row.draws += result == "draw"
+            row.losses += result == "loss"
+            tallies.append(summary.tallies[seat])
+        else:
+            row.unfinished += 1
+            row.stalled += bool(summary and summary.stalled_by == seat + 1)
+    row.add_usage(tallies)
     return row

@@ -1,5 +1,6 @@
 """Finding the games under some folders."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,13 +13,20 @@ from llm_arena.processes import map_in_workers
 from llm_arena.puzzles.making import Puzzle
 from llm_arena.records.folder import GAMES, PLAN
 from llm_arena.records.replay import REPLAY
-from llm_arena.records.summary import RESULT, Summary, cached_summary, summarise_folder
+from llm_arena.records.summary import (
+    RESULT,
+    Summary,
+    cached_summary,
+    summarise_folder,
+    write_result,
+)
 from llm_arena.records.transcript import TRANSCRIPT, has_begun
 from llm_arena.schedule.plan import Plan, games_to_begin, read_plan, scheduled_games
 from llm_arena.text import fingerprint
 
 PAUSED = "paused"
 CUT_SHORT = "in a block that the budget cut short"
+_RUN_GAME = re.compile(r"\d{4,6}(-[\w.]*){2,4}$")
 _WORTH_WORKERS = 100  # transcripts to read
 
 
@@ -32,6 +40,13 @@ class Found:
     labels: tuple[str, ...] = ()  # each seat's entrant, by a name that no other has
     puzzle: Puzzle | None = None
     cached: bool = True  # whether its result file is up to date
+    planned: bool = False  # whether it lies in its run, which will play the rest of its rotation
+    pending: bool = False  # whether it is unfinished, and a board's intervals allow for it
+
+    @property
+    def is_out_of_its_run(self) -> bool:
+        """Headers of format version 1 name no run, so there the folder's name has to tell."""
+        return not self.planned and bool(self.summary.run or _RUN_GAME.match(self.folder.name))
 
     @property
     def is_complete(self) -> bool:
@@ -47,6 +62,8 @@ class Source:
     plan: Plan | None
     games: list[Found] = field(default_factory=list)
     not_begun: int = 0
+    # Games that a person or agent has yet to finish. They bear on ratings, but are never shown.
+    withheld: list[Found] = field(default_factory=list)
 
     @property
     def is_puzzles(self) -> bool:
@@ -56,9 +73,12 @@ class Source:
 
 @rare_collections()
 def gather(
-    folders: Sequence[Path], *, but: Path | None = None, puzzles: bool = False
+    folders: Sequence[Path], *, but: Path | None = None, puzzles: bool = False, caches: bool = True
 ) -> list[Source]:
-    """The tournaments and matches under the folders, apart from `but` and unwanted puzzles."""
+    """The tournaments and matches under the folders, apart from `but` and unwanted puzzles.
+
+    Without `caches`, every transcript is read, whatever the result files say.
+    """
     sources: dict[Path, Source] = {}
     for folder in folders:
         if not folder.is_dir():
@@ -68,13 +88,14 @@ def gather(
         found = list(record_folders(folder, but and but.resolve()))
         if not found:
             raise InputError(f"No tournament or match is in {folder}.")
-        sources |= {each.resolve(): _read(each) for each in found if each.resolve() not in sources}
+        new = (each for each in found if each.resolve() not in sources)
+        sources |= {each.resolve(): _read(each, caches) for each in new}
     kept = [source for source in sources.values() if puzzles or not source.is_puzzles]
     if not kept:
         raise InputError(
             "Puzzles give no ratings. `llm-arena resume DIR` shows their scores again."
         )
-    return [source for source in kept if source.plan or source.games]
+    return [source for source in kept if source.plan or source.games or source.withheld]
 
 
 def games_digest(sources: Sequence[Source]) -> str:
@@ -101,28 +122,30 @@ def copy_source(source: Source, target: Path) -> None:
         if place.resolve() != game.folder.resolve():
             refuse_links(target, place)
         copy_records(game.folder, place, [TRANSCRIPT, REPLAY, RESULT], within=source.folder)
+        if not game.cached and (place / RESULT).is_file():
+            write_result(place, game.summary)
 
 
-def _read(folder: Path) -> Source:
+def _read(folder: Path, caches: bool) -> Source:
     plan = read_plan(folder) if (folder / PLAN).exists() else None
     source, places = Source(folder, plan), list(_places(folder, plan))
     begun = [place for place in places if has_begun(place[0])]
     source.not_begun = len(places) - len(begun)
     if plan:
         source.not_begun += sum(games_to_begin(plan, stage) for stage in plan.stages)
-    cached = {game: cached_summary(game) for game, _, _ in begun}
+    cached = {game: cached_summary(game) if caches else None for game, _, _ in begun}
     stale = [game for game in cached if not cached[game]]
     fresh = dict(
         zip(stale, map_in_workers(summarise_folder, stale, least=_WORTH_WORKERS), strict=True)
     )
     for game, cut_short, puzzle in begun:
         summary = cached[game] or fresh[game]
-        if not summary.finished and any(each.kind in GUESTS for each in summary.players):
-            continue  # a person or an agent is still playing it, and must not see it
         excluded = CUT_SHORT if cut_short else None if summary.finished else PAUSED
-        source.games.append(
-            Found(game, summary, excluded, puzzle=puzzle, cached=bool(cached[game]))
+        found = Found(
+            game, summary, excluded, puzzle=puzzle, cached=bool(cached[game]), planned=bool(plan)
         )
+        secret = not summary.finished and any(each.kind in GUESTS for each in summary.players)
+        (source.withheld if secret else source.games).append(found)
     return source
 
 

@@ -16,8 +16,9 @@ _VERSION = 1
 DESCRIPTION = (
     f"Bradley-Terry on the Elo scale, with a draw as half a win, a term for the first seat, and "
     f"bot:{ANCHOR_BOT} at {ANCHOR_RATING}. Priors are normal, with a standard deviation of "
-    f"{STRENGTH_PRIOR} points for a strength and {SEAT_PRIOR} for the seat. Only complete seat "
-    "rotations count, and the 95% intervals take each as one unit."
+    f"{STRENGTH_PRIOR} points for a strength and {SEAT_PRIOR} for the seat. Games count by seat "
+    "rotations, and repeats count once. The 95% intervals take one meeting's games on one map as "
+    "one unit, and cover both outcomes of unfinished games. A stalled game counts as a loss."
 )
 
 

@@ -43,10 +43,11 @@ def make_report(source: Source) -> Report | None:
     from llm_arena.ratings.method import method_digest
     from llm_arena.ratings.puzzle_scores import score_puzzles
 
-    finished = {game.folder.name: game.summary for game in source.games if game.summary.finished}
+    begun = {game.folder.name: game.summary for game in source.games}
+    finished = {name: summary for name, summary in begun.items() if summary.finished}
     return Report(
         method_digest(),
         games_digest([source]),
-        compare(plan, finished) if plan.min_effect else None,
+        compare(plan, begun) if plan.min_effect else None,
         score_puzzles(plan, finished) if plan.config.puzzles else None,
     )

@@ -1,33 +1,39 @@
 """Sorting games into rotations: one start and seed, played by the same sides from every seat."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
-from llm_arena.ratings.gather import Found
+from llm_arena.ratings.gather import PAUSED, Found
 from llm_arena.records.header import Entrant
 
 INCOMPLETE = "not played from every seat"
-REPEAT = "a repeat of another record"
+REPEAT = "a repeat of another game, move for move"
 MIRROR = "an entrant against itself"
+SCOUTED = "a person took back a move that had shown something"
 
 Rotation = list[Found]
 Lineup = tuple[str, ...]  # one side's entrants in the order of their seats, each once
 
 
 def label_entrants(games: Sequence[Found]) -> dict[str, Entrant]:
-    """Entrants are the same if name and fingerprint are. A shared name gets the fingerprint too."""
-    versions: defaultdict[str, dict[str, Entrant]] = defaultdict(dict)
+    """Entrants are the same if name, server and fingerprint are. A label adds what differs."""
+    namesakes: defaultdict[str, dict[tuple[str | None, str], Entrant]] = defaultdict(dict)
     for game in sorted(games, key=lambda game: game.summary.began):
         for player in game.summary.players:
-            versions[player.name][player.fingerprint] = player
-
-    def label(player: Entrant) -> str:
-        shared = len(versions[player.name]) > 1
-        return f"{player.name} #{player.fingerprint[:8]}" if shared else player.name
-
+            namesakes[player.short_name][player.server, player.fingerprint] = player
+    labels: dict[tuple[str, str | None, str], str] = {}
+    for name, known in namesakes.items():
+        servers = Counter(server for server, _ in known)
+        for (server, digest), player in known.items():
+            label = player.name_and_server if len(servers) > 1 else name
+            labels[name, server, digest] = label + f" #{digest[:8]}" * (servers[server] > 1)
     for game in games:
-        game.labels = tuple(map(label, game.summary.players))
-    return {label(each): each for known in versions.values() for each in known.values()}
+        players = game.summary.players
+        game.labels = tuple(labels[p.short_name, p.server, p.fingerprint] for p in players)
+    return {
+        label: namesakes[name][server, digest] for (name, server, digest), label in labels.items()
+    }
 
 
 def lineups(game: Found) -> tuple[Lineup, ...]:
@@ -52,28 +58,81 @@ def block_of(game: Found) -> tuple[str, int, str]:
     return game.summary.fingerprint, game.summary.seed, game.summary.start
 
 
-def complete_rotations(games: Sequence[Found]) -> list[Rotation]:
-    """In an order that follows from their contents. Marks the other games as excluded."""
-    seen = set()
+def is_settled(rotation: Rotation) -> bool:
+    return all(game.summary.finished for game in rotation)
+
+
+def counted(rotation: Rotation) -> list[Found]:
+    """The games that enter a rating itself, a stalled one as a loss for whoever stalled it.
+
+    A rotation that is merely interrupted has none: its finished games would be the short ones.
+    """
+    if is_settled(rotation) or any(game.summary.stalled_by for game in rotation):
+        return [game for game in rotation if game.summary.finished or game.summary.stalled_by]
+    return []
+
+
+def find_rotations(games: Sequence[Found]) -> list[Rotation]:
+    """The rotations that are finished or may yet be, in an order that follows from their contents.
+
+    A game that repeats an earlier one is left out of its rotation. Marks the games that cannot be
+    rated as excluded.
+    """
     groups: defaultdict[object, defaultdict[object, list[Found]]]
     groups = defaultdict(lambda: defaultdict(list))
-    for game in sorted(
-        games, key=lambda g: (block_of(g), g.labels, g.summary.began, g.summary.play)
-    ):
-        sides, identity = lineups(game), (block_of(game), game.labels, game.summary.play)
-        if len(set(competitors(game))) < len(sides):
-            game.excluded = MIRROR
-        elif not game.excluded and identity in seen:
-            game.excluded = REPEAT
-        elif not game.excluded:
-            seen.add(identity)
-            cycle = min(sides[shift:] + sides[:shift] for shift in range(len(sides)))
-            groups[block_of(game), cycle][sides].append(game)
-    rotations = []
+    for game in _candidates(games):
+        sides = lineups(game)
+        cycle = min(sides[shift:] + sides[:shift] for shift in range(len(sides)))
+        groups[block_of(game), cycle][sides].append(game)
+    rotations, seen = [], set[object]()
     for seatings in groups.values():
-        played = list(seatings.values())
-        whole = min(map(len, played)) if len(played) == len(played[0][0].summary.sides) else 0
-        rotations += [[repeats[number] for repeats in played] for number in range(whole)]
-        for spare in (game for repeats in played for game in repeats[whole:]):
-            spare.excluded = INCOMPLETE
-    return rotations
+        for row in zip_longest(*seatings.values()):
+            rotation = [game for game in row if game]
+            whole = len(rotation) == len(rotation[0].summary.sides)
+            # A run that has a game stuck may never get to the rest of its rotation.
+            stuck = any(game.planned and not game.summary.finished for game in rotation)
+            if whole or stuck:
+                rotations.append([game for game in rotation if _is_new(game, seen)])
+            else:
+                exclude_incomplete(rotation)
+    return [rotation for rotation in rotations if rotation]
+
+
+def exclude_incomplete(rotation: Rotation) -> None:
+    for game in rotation:
+        game.excluded = game.excluded or INCOMPLETE
+
+
+def _candidates(games: Sequence[Found]) -> Iterator[Found]:
+    """Each game once, as far as any copy of it goes, and for each seating the finished first."""
+
+    def order(game: Found) -> tuple[object, ...]:
+        summary = game.summary
+        progress = not summary.finished, 0 if summary.finished else -summary.turns
+        return block_of(game), game.labels, progress, not game.planned, summary.began, summary.play
+
+    seen: set[object] = set()
+    for game in sorted(games, key=order):
+        summary, seating = game.summary, (block_of(game), game.labels)
+        if len(set(competitors(game))) < len(summary.sides):
+            game.excluded = MIRROR
+        elif game.excluded not in (None, PAUSED):
+            continue
+        elif (seating, summary.play if summary.finished else summary.began) in seen:
+            game.excluded = REPEAT
+        elif summary.scouted:
+            game.excluded = SCOUTED
+        else:
+            seen |= {(seating, summary.play), (seating, summary.began)}
+            yield game
+
+
+def _is_new(game: Found, seen: set[object]) -> bool:
+    """Whether no other seed has brought the same game, as it may on a fixed map."""
+    summary = game.summary
+    identity = summary.fingerprint, summary.start, game.labels, summary.play, summary.finished
+    if identity in seen:
+        game.excluded = REPEAT
+        return False
+    seen.add(identity)
+    return True

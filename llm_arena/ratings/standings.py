@@ -8,19 +8,23 @@ from statistics import fmean
 import numpy as np
 
 from llm_arena.ratings.board import ANCHOR_BOT, ANCHOR_RATING, Board, Difference, Seats, Standing
-from llm_arena.ratings.rotations import Rotation, block_of, competitors, mode_of
+from llm_arena.ratings.gather import Found
+from llm_arena.ratings.rotations import Rotation, block_of, competitors, counted, mode_of
 from llm_arena.records.header import Entrant
 from llm_arena.records.tally import Tally
-from llm_arena.stats.bradley_terry import ELO, Games, fit
-from llm_arena.stats.intervals import Interval, mean_place, rate
+from llm_arena.stats.bradley_terry import ELO, Games, Integers, fit
+from llm_arena.stats.intervals import Interval, mean_place
+from llm_arena.stats.unfinished import rate_with_unfinished
 
 Placed = tuple[Sequence[str], Sequence[float]]  # one game's competitors, and their places
 
 
 def make_board(rotations: Sequence[Rotation], entrants: Mapping[str, Entrant]) -> Board:
-    games = [game for rotation in rotations for game in rotation]
-    placed = [(competitors(game), game.summary.places) for game in games]
-    worth, sides = merits(placed), len(placed[0][0])
+    rated = [game for rotation in rotations for game in counted(rotation)]
+    games = [game for game in rated if game.summary.finished]
+    unfinished = [game for rotation in rotations for game in rotation if game.pending]
+    placed = _placed(games)
+    worth, sides = merits(_placed(rated)), len(placed[0][0])
     names = sorted(worth, key=lambda name: (-round(worth[name], 6), name))
     conditions = "; ".join(sorted({game.summary.conditions for game in games}))
     mode = " and ".join(sorted({mode_of(rotation[0]) for rotation in rotations}))
@@ -31,17 +35,20 @@ def make_board(rotations: Sequence[Rotation], entrants: Mapping[str, Entrant]) -
         sides=sides,
         anchor=_anchor(names, entrants) if sides == 2 else None,
         games=len(games),
-        rotations=len(rotations),
-        seeds=len(set(map(block_of, games))),
+        unfinished=len(unfinished),
+        rotations=sum(bool(counted(rotation)) for rotation in rotations),
+        seeds=len(set(map(block_of, rated))),
+        maps=len({game.summary.terrain for game in rated}),
         seats=Seats(mean_places=[round(fmean(p[n] for _, p in placed), 4) for n in range(sides)]),
-        players=_records(names, rotations),
+        players=_records(names, games, unfinished),
         differences=_head_to_head(names, placed),
     )
-    if sides == 2:
-        _add_ratings(board, _numbered(placed, names), rotations)
-    else:
-        _add_places(board, rotations)
+    (_add_ratings if sides == 2 else _add_places)(board, rotations)
     return board
+
+
+def _placed(games: Iterable[Found]) -> list[Placed]:
+    return [(competitors(game), game.summary.places) for game in games]
 
 
 def merits(placed: Sequence[Placed]) -> dict[str, float]:
@@ -68,10 +75,16 @@ def _anchor(names: Sequence[str], entrants: Mapping[str, Entrant]) -> str | None
     return min(bots, key=lambda name: (name != f"bot:{ANCHOR_BOT}", name), default=None)
 
 
-def _records(names: Sequence[str], rotations: Iterable[Rotation]) -> list[Standing]:
+def _records(
+    names: Sequence[str], games: Iterable[Found], unfinished: Iterable[Found]
+) -> list[Standing]:
     rows = {name: Standing(name=name) for name in names}
     tallies: defaultdict[str, list[Tally]] = defaultdict(list)
-    for game in (game for rotation in rotations for game in rotation):
+    for game in unfinished:
+        for name, side in zip(competitors(game), game.summary.sides, strict=True):
+            rows[name].unfinished += 1
+            rows[name].stalled += game.summary.stalled_by in side
+    for game in games:
         summary = game.summary
         for number, (name, side) in enumerate(zip(competitors(game), summary.sides, strict=True)):
             row, result = rows[name], summary.result(number)
@@ -98,15 +111,20 @@ def _head_to_head(names: Sequence[str], placed: Iterable[Placed]) -> list[Differ
     ]
 
 
-def _add_ratings(board: Board, games: Games, rotations: Sequence[Rotation]) -> None:
+def _add_ratings(board: Board, rotations: Sequence[Rotation]) -> None:
+    """All the games of one meeting on one map are one unit, however many seeds they had."""
     names = [row.name for row in board.players]
-    blocks: dict[object, int] = {}
-    block = [blocks.setdefault(block_of(rotation[0]), len(blocks)) for rotation in rotations]
-    rated = rate(
-        games,
-        np.repeat(np.arange(len(rotations)), 2),
-        np.repeat(block, 2),
+    games = [game for rotation in rotations for game in rotation]
+    kept = {id(game) for rotation in rotations for game in counted(rotation)}
+    is_counted = np.array([id(game) in kept for game in games])
+    numbered = _numbered(_placed(games), names)
+    rated = rate_with_unfinished(
+        numbered,
+        _numbers((game.summary.terrain, *sorted(competitors(game))) for game in games),
+        _numbers(game.summary.terrain for game in games),
         names.index(board.anchor) if board.anchor else None,
+        unfinished=np.array([game.pending for game in games]),
+        counted=is_counted,
     )
     for number, row in enumerate(board.players):
         interval = rated.ratings[number]
@@ -118,22 +136,42 @@ def _add_ratings(board: Board, games: Games, rotations: Sequence[Rotation]) -> N
         pair.difference, pair.low, pair.high = _points(interval)
         pair.open_below, pair.open_above = interval.open_below, interval.open_above
     seats = board.seats
-    seats.first_seat_score = round(float(games.score.mean()), 4)
+    seats.first_seat_score = round(float(numbered.score[is_counted].mean()), 4)
     seats.advantage, seats.low, seats.high = _points(rated.seat)
+
+
+def _numbers(keys: Iterable[object]) -> Integers:
+    numbers: dict[object, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
 
 
 def _points(interval: Interval, offset: float = 0) -> list[float]:
     return [round(offset + value, 1) + 0.0 for value in interval[:3]]  # adding 0 turns -0 into 0
 
 
-def _add_places(board: Board, rotations: Iterable[Rotation]) -> None:
-    blocks = defaultdict(list)
-    for game in (game for rotation in rotations for game in rotation):
-        blocks[block_of(game)].append((competitors(game), game.summary.places))
-    by_seed = defaultdict(list)
-    for placed in blocks.values():
-        for name, merit in merits(placed).items():
-            by_seed[name].append(-merit / 100)
+def _add_places(board: Board, rotations: Sequence[Rotation]) -> None:
+    rated = [game for rotation in rotations for game in counted(rotation)]
+    games = [game for rotation in rotations for game in rotation]
+    outcomes = [_places_by_map(rated), *(_places_by_map(games, p) for p in (1, board.sides))]
     for row in board.players:
-        interval = mean_place(by_seed[row.name], board.sides)
-        row.place, row.place_low, row.place_high = (round(each, 3) for each in interval[:3])
+        intervals = [mean_place(each[row.name], board.sides) for each in outcomes]
+        row.place = round(intervals[0].estimate, 3)
+        row.place_low = round(min(each.low for each in intervals), 3)
+        row.place_high = round(max(each.high for each in intervals), 3)
+    board.players.sort(key=lambda row: row.place or 0)
+
+
+def _places_by_map(
+    games: Iterable[Found], if_unfinished: float | None = None
+) -> dict[str, list[float]]:
+    """Each entrant's mean place on each map, to which every seat that it had counts alike."""
+    places: defaultdict[tuple[str, str], defaultdict[int, list[float]]]
+    places = defaultdict(lambda: defaultdict(list))
+    for game in games:
+        for side, name in enumerate(competitors(game)):
+            place = (game.pending and if_unfinished) or game.summary.places[side]
+            places[name, game.summary.terrain][side].append(place)
+    by_map = defaultdict(list)
+    for (name, _), by_side in places.items():
+        by_map[name].append(fmean(map(fmean, by_side.values())))
+    return by_map

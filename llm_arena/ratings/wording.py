@@ -38,7 +38,7 @@ def scope(board: Board) -> str:
     return (
         f"{count(board.games, 'game')} in {count(board.rotations, 'rotation')} on "
         f"{count(board.seeds, 'seed')}"
-    )
+    ) + f" and {count(board.maps, 'map')}" * (board.maps < board.seeds)
 
 
 def seat_effect(board: Board) -> str:
@@ -62,10 +62,13 @@ def standing_table(board: Board) -> tuple[list[str], list[list[str]]]:
         else:
             figures = [f"{row.place:.2f}", f"{row.place_low:.2f} to {row.place_high:.2f}"]
         rows.append([str(number), plain(row.name), *figures, f"{row.games:,}", record(row)])
+        if board.unfinished:
+            own = f", {row.stalled:,} stalled" if row.stalled else ""
+            rows[-1].append(f"{row.unfinished:,}{own}" if row.unfinished else "")
     rated = (
         ["Rating", "95% interval", "Rank"] if board.sides == 2 else ["Mean place", "95% interval"]
     )
-    return ["", "Entrant", *rated, "Games", "W-D-L"], rows
+    return ["", "Entrant", *rated, "Games", "W-D-L", *["Unfinished"] * bool(board.unfinished)], rows
 
 
 def across_table(leaderboard: Leaderboard) -> tuple[list[str], list[list[str]]]:
@@ -123,6 +126,10 @@ if TYPE_CHECKING:
 
 def verdict(comparison: "Comparison") -> str:
     a, b = (plain(row.name) for row in comparison.players)
+    if comparison.stopped_by == "repeats":
+        return f"Inconclusive: {a} and {b} play the same games over and over."
+    if comparison.stopped_by == "one_map":
+        return f"Inconclusive: {a} and {b} differ by less than one map could account for."
     return {
         "better": f"{a} is better than {b}.",
         "worse": f"{a} is worse than {b}.",

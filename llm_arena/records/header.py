@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, model_validator
 
-from llm_arena.entries import Amount, now
+from llm_arena.entries import Amount, ResumeEntry, now
 from llm_arena.game_env import GameEnv
 from llm_arena.match.game import Write
 from llm_arena.match.outcome import Adjudication
@@ -42,12 +42,25 @@ class Entrant(BaseModel):
     protocol: str | None = None  # under which it was entered, as are the limits
     limits: Limits | None = None
     pack: str | None = None
+    pack_folder: str | None = None  # from the working folder, if it lay within that
     templates: dict[str, str] = {}
+    # Later versions of the pack, which word what `templates` fail to.
+    corrections: tuple[dict[str, str], ...] = ()
+    server: str | None = None  # at its entry, if it was given no name; part of its identity
 
     @property
     def is_model(self) -> bool:
         """Whether the harness sends it requests."""
         return self.kind in (*HOSTED, "local")
+
+    @property
+    def short_name(self) -> str:
+        """Its name, without a server that was added to tell it from a namesake."""
+        return self.name.removesuffix(f" @{self.server}")
+
+    @property
+    def name_and_server(self) -> str:
+        return f"{self.short_name} @{self.server}" if self.server else self.name
 
     @property
     def is_free(self) -> bool:
@@ -58,7 +71,13 @@ class Entrant(BaseModel):
 
     def prompter(self, limits: Limits, adjudication: Adjudication) -> Prompter:
         memory = (self.settings or Settings()).memory
-        return Prompter(self.recorded_pack(), limits, adjudication, memory)
+        corrections = [Pack(self.pack or "", templates) for templates in self.corrections]
+        return Prompter(self.recorded_pack(), limits, adjudication, memory, corrections)
+
+    def with_settings(self, **changes: object) -> "Entrant":
+        """The same with other options, if it has any."""
+        settings = self.settings and self.settings.model_copy(update=changes)
+        return self.model_copy(update={"settings": settings})
 
 
 class Header(BaseModel):
@@ -77,6 +96,7 @@ class Header(BaseModel):
     seed: StrictInt
     budget: Amount | None
     full_screen: bool = False  # how its people began playing, and so how they resume
+    run: str | None = None  # the name of the tournament that it is a game of
     limits: Limits
     adjudication: Adjudication
     players: tuple[Entrant, ...]
@@ -121,14 +141,18 @@ class Header(BaseModel):
         """The same, with that many seconds allowed for every model's requests."""
         if timeout is None:
             return self
-        patient = {"timeout": timeout}
-        players = tuple(
-            each.model_copy(update={"settings": each.settings.model_copy(update=patient)})
-            if each.settings
-            else each
-            for each in self.players
-        )
+        players = tuple(each.with_settings(timeout=timeout) for each in self.players)
         return self.model_copy(update={"players": players})
+
+    def resumed(self, entry: ResumeEntry) -> "Header":
+        """The same, with the addresses and corrected packs under which the game went on."""
+        players = []
+        for seat, each in enumerate(self.players, 1):
+            if url := entry.base_urls.get(seat):
+                each = each.with_settings(base_url=url)
+            corrections = entry.corrections.get(seat, each.corrections)
+            players.append(each.model_copy(update={"corrections": corrections}))
+        return self.model_copy(update={"players": tuple(players)})
 
     def is_same_game(self, other: "Header") -> bool:
         """Whether the two set up the same game, whatever the dates and the players' addresses."""

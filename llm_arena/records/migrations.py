@@ -13,6 +13,7 @@ from llm_arena.errors import InputError
 from llm_arena.files import errors_with_path
 from llm_arena.match.outcome import Adjudication
 from llm_arena.providers.base import Settings
+from llm_arena.providers.servers import named_server
 from llm_arena.records.fingerprints import game_fingerprint, model_fingerprint
 from llm_arena.text import fingerprint
 
@@ -81,7 +82,7 @@ def _reading(path: Path) -> Iterator[None]:
 
 
 # From version 1 to 2: the tools and limits left the game's fingerprint for the entrant's,
-# requests got ids, and pauses got codes.
+# requests got ids, pauses got codes, and an entrant without a name got its server.
 
 _PROTOCOL_1 = "e7902faee1f9e102"  # what `protocol()` gives for the code that wrote version 1
 _TOOLS_1 = {
@@ -147,7 +148,10 @@ def _entrant_2(entrant: Json, limits: Json) -> Json:
     digest = model_fingerprint(
         entrant["kind"], entrant["model"], settings, entrant["templates"], _PROTOCOL_1, limits
     )
-    return entrant | {"fingerprint": digest, "protocol": _PROTOCOL_1, "limits": limits}
+    unnamed = entrant["name"] == f"{entrant['kind']}:{entrant['model']}"
+    server = named_server(entrant["kind"], settings.base_url) if unnamed else None
+    added = {"protocol": _PROTOCOL_1, "limits": limits, "server": server}
+    return entrant | {"fingerprint": digest, **added}
 
 
 def _header_2(header: Json) -> Json:

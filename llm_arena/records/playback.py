@@ -26,9 +26,10 @@ from llm_arena.entries import (
 from llm_arena.errors import MismatchError
 from llm_arena.game_env import GameEnv
 from llm_arena.match.calls import to_action
-from llm_arena.match.game import NOTHING_TO_DO
+from llm_arena.match.game import NOTHING_TO_DO, STALLED
 from llm_arena.match.seat import Seat
 from llm_arena.match.tools import TOOLS, ParsedCall
+from llm_arena.prompting.packs import PackError
 from llm_arena.records.fingerprints import protocol
 from llm_arena.records.transcript import Transcript
 from tactics_engine import EngineError
@@ -42,11 +43,20 @@ def check_game(transcript: Transcript) -> tuple[GameEnv, bool]:
 
     Raises MismatchError.
     """
-    env, lines = transcript.header.new_env(lambda entry: None), list(transcript.lines())
+    header, lines = transcript.latest_header, list(transcript.lines())
     split = _start_of_todays_protocol(transcript)
-    _restore(env, transcript.header.protocol, lines[:split])
-    _replay(env, lines[split:], keep_wording=False)
-    return env, split == 0 and transcript.header.protocol == protocol()
+    # No reply or call leads to a forfeit on `resume`, so a replay stops before one.
+    forfeits = [index for index in _forfeits(lines) if index >= split]
+    starts = [split, *(index + 1 for index in forfeits)]
+    for start, end in zip(starts, [*forfeits, len(lines)], strict=True):
+        env = header.new_env(lambda entry: None)
+        _restore(env, header.protocol, lines[:start])
+        try:
+            _replay(env, lines[start:end], keep_wording=False)
+        except PackError:
+            if env.journal.peek():  # or else the game is paused on that very error
+                raise
+    return env, split == 0 and header.protocol == protocol()
 
 
 def resume_game(env: GameEnv, transcript: Transcript) -> None:
@@ -56,10 +66,24 @@ def resume_game(env: GameEnv, transcript: Transcript) -> None:
     cut off. If that turn began under another protocol, it goes on in a new conversation.
     """
     lines = list(transcript.lines())
-    turns = (index for index, (_, entry) in enumerate(lines) if isinstance(entry, TurnEntry))
-    split = max(_start_of_todays_protocol(transcript), max(turns, default=0))
+    turns = [index for index, (_, entry) in enumerate(lines) if isinstance(entry, TurnEntry)]
+    after_forfeits = [index + 1 for index in _forfeits(lines)]
+    split = max([_start_of_todays_protocol(transcript), *turns, *after_forfeits])
     _restore(env, transcript.header.protocol, lines[:split])
     _replay(env, lines[split:], keep_wording=True)
+
+
+def restore_game(env: GameEnv, transcript: Transcript) -> None:
+    """Take a new `env` to the last recorded position, rendering nothing. Raises MismatchError."""
+    _restore(env, transcript.header.protocol, list(transcript.lines()))
+
+
+def _forfeits(lines: Lines) -> list[int]:
+    return [
+        index
+        for index, (_, entry) in enumerate(lines)
+        if isinstance(entry, ActionEntry) and entry.forced_by == STALLED
+    ]
 
 
 def _start_of_todays_protocol(transcript: Transcript) -> int:

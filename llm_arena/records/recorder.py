@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from io import FileIO
@@ -13,7 +13,7 @@ from llm_arena.errors import ErrorCode, InputError, PausedError
 from llm_arena.files import refuse_links, write_whole
 from llm_arena.records.fingerprints import protocol
 from llm_arena.records.folder import locked, refuse_if_used, unwritable
-from llm_arena.records.header import Header
+from llm_arena.records.header import Entrant, Header
 from llm_arena.records.migrations import TRANSCRIPT_FORMAT, current_version
 from llm_arena.records.replay import REPLAY, ReplayBuilder
 from llm_arena.records.summary import Summariser, write_result
@@ -71,13 +71,22 @@ class Recorder:
     def __exit__(self, *exception: object) -> None:
         self._flusher.shutdown()  # before the file is closed
 
-    def resume(self, transcript: Transcript, budget: float | None) -> None:
-        """Write a `resume` entry, which gives the format and protocol of the lines that follow.
+    def resume(
+        self, transcript: Transcript, budget: float | None, players: Sequence[Entrant] = ()
+    ) -> None:
+        """Write a `resume` entry: the format, protocol and `players` of the lines that follow.
 
         The line waits for the next one, so that a record which cannot be resumed stays as it was.
         """
-        self._resume = ResumeEntry(budget, current_version(TRANSCRIPT_FORMAT), protocol())
-        transcript.entries.append(self._resume)
+        entry = self._resume = ResumeEntry(budget, current_version(TRANSCRIPT_FORMAT), protocol())
+        changes = zip(transcript.latest_header.players, players, strict=False)
+        for seat, (was, now) in enumerate(changes, 1):
+            url = now.settings and now.settings.base_url
+            if url and was.settings and url != was.settings.base_url:
+                entry.base_urls[seat] = url
+            if now.corrections != was.corrections:
+                entry.corrections[seat] = now.corrections
+        transcript.entries.append(entry)
 
     def write(self, entry: Entry) -> None:
         if resume := self._resume:

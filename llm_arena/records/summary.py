@@ -13,25 +13,33 @@ from llm_arena.entries import (
     ActionEntry,
     EndEntry,
     Entry,
+    FailureEntry,
     PauseEntry,
+    ReplyEntry,
     ResumeEntry,
     RunEntry,
     TurnEntry,
 )
-from llm_arena.errors import ArenaError, InputError
+from llm_arena.errors import ArenaError, ErrorCode, InputError
 from llm_arena.files import errors_with_path, read_json, write_whole
 from llm_arena.match.outcome import Goal
 from llm_arena.match.turn import Limits
+from llm_arena.players.spec import EXTERNAL, GUESTS
 from llm_arena.providers.base import Settings
+from llm_arena.providers.failures import Failure
 from llm_arena.providers.prices import Price, Rates
 from llm_arena.records.header import Entrant, Header
 from llm_arena.records.migrations import RESULT_FORMAT, current_version, migrate
+from llm_arena.records.scouting import was_scouted
 from llm_arena.records.tally import Ledger, Tally
 from llm_arena.records.transcript import TRANSCRIPT, read_transcript, transcript_digest
-from llm_arena.text import fingerprint
+from llm_arena.text import count, fingerprint
+from tactics_engine import Action, EngineError
 
 RESULT = "result.json"
 _METHOD_VERSION = 1  # raise it when a field of a Summary comes to be worked out otherwise
+# The pauses that a player's own code, pack or server can bring about.
+_STALLS = (*Failure, ErrorCode.PLAYER_ERROR, ErrorCode.BAD_PACK)
 
 
 class Summary(BaseModel):
@@ -48,17 +56,23 @@ class Summary(BaseModel):
     changed_protocol: list[int]  # the seats that played under another than they were entered with
     conditions: str  # the fingerprint's main parts, in words
     goal: Goal | None = None  # if it is a puzzle
+    run: str | None = None  # the tournament that it is a game of
     map: str
+    terrain: str  # a digest of the map
     seed: int
     start: str  # a digest of the starting position
     play: str  # and one of the actions and their rolls
     sides: list[list[int]]
     finished: bool
+    stalled_by: int | None = None  # the seat that an unfinished game is stuck on, if any
+    pause_code: str | None = None
+    scouted: bool = False  # whether a person took back a move that had shown something
+    corrected: list[int] = []  # the seats that had a corrected pack
     winners: list[int]
     reason: str
     turns: int
     # For each side, from 1; those that tie share the mean of their places. If the game is
-    # unfinished, the side to move is put last.
+    # unfinished, the side that stalled it, or else the one to move, is put last.
     places: list[float]
     unadjudicated_places: list[float]
     charged: float  # to a budget, requests of unknown cost included
@@ -73,7 +87,7 @@ class Summary(BaseModel):
             sorted(seat for side in self.sides for seat in side) != seats
             or not all(self.sides)
             or len(self.tallies) != len(seats)
-            or not set(self.winners) <= set(seats)
+            or not {*self.winners, *self.corrected, self.stalled_by or 1} <= set(seats)
             or not 2 <= len(self.sides) == len(self.places) == len(self.unadjudicated_places)
             or not all(1 <= each <= len(seats) for each in self.places + self.unadjudicated_places)
         ):
@@ -105,6 +119,13 @@ class Summariser:
         self._eliminated: list[object] = []
         self._protocols = [header.protocol]
         self._latest, self._cause = header.time, "Stopped without a word."
+        self._stalled_by: int | None = None
+        self._pause_code: str | None = None
+        self._in_play = False  # whether a turn has begun since the game was last opened
+        self._corrected = {n for n, each in enumerate(header.players, 1) if each.corrections}
+        # Only a person can cancel, and only then are the actions played again.
+        may_scout = header.start["fog"] and any(each.kind == "human" for each in header.players)
+        self._actions: list[Action] | None = [] if may_scout else None
         for entry in entries:
             self.add(entry)
 
@@ -115,20 +136,54 @@ class Summariser:
                 self._play.update(json.dumps([entry.action.to_dict(), entry.rolls]).encode())
                 out = (event for event in entry.events if event.get("type") == "eliminated")
                 self._eliminated += [event.get("seat") for event in out]
+                self._stalled_by = None
+                if self._actions is not None:
+                    self._actions.append(entry.action)
+            case ReplyEntry():
+                self._stalled_by = None
             case TurnEntry():
-                self.mover, self.turn = entry.seat, entry.turn
+                self.mover, self.turn, self._in_play = entry.seat, entry.turn, True
             case EndEntry():
                 self.end = entry
             case RunEntry():
-                self._latest = entry.time
-                if isinstance(entry, PauseEntry):
-                    self._cause = entry.cause
-                if isinstance(entry, ResumeEntry) and entry.protocol != self._protocols[-1]:
+                self._add_run_entry(entry)
+
+    def _add_run_entry(self, entry: RunEntry) -> None:
+        self._latest = entry.time
+        match entry:
+            case FailureEntry() if entry.may_be_billed or entry.wait is None:
+                self._stalled_by = entry.seat
+            case PauseEntry():
+                self._cause = entry.cause
+                # Any seat's code may fail as the game is set up, whoever is to move.
+                setting_up = entry.code == ErrorCode.PLAYER_ERROR and not self._in_play
+                if entry.code in _STALLS and not setting_up:
+                    self._stalled_by = self.mover
+                if entry.code in _STALLS or self._pause_code not in _STALLS:
+                    self._pause_code = entry.code
+            case ResumeEntry():
+                self._in_play = False
+                self._corrected |= entry.corrections.keys()
+                if entry.protocol != self._protocols[-1]:
                     self._protocols.append(entry.protocol)
+
+    @property
+    def stalled_by(self) -> int | None:
+        """The seat whose requests, code or pack have failed, or else one played from outside."""
+        seats = enumerate(self._header.players, 1)
+        outside = [seat for seat, each in seats if each.kind in (*GUESTS, EXTERNAL)]
+        left_by = self.mover if self.mover in outside else next(iter(outside), None)
+        return None if self.end else self._stalled_by or left_by
+
+    def _was_scouted(self) -> bool:
+        actions, header = self._actions or (), self._header
+        cancelled = any(action.kind == "cancel" for action in actions)
+        return cancelled and was_scouted(header.opening(), header.seed, actions)
 
     def summary(self) -> Summary:
         header, end = self._header, self.end
         start, play = header.start, self._play.hexdigest()[:16]
+        turns = count(start["max_turns"], "turn")
         sides = sorted(map(list, {tuple(player["side"]) for player in start["players"]}))
         fog = "fog" if start["fog"] else "no fog"
         position = fingerprint({**start, "rules": None})
@@ -146,14 +201,20 @@ class Summariser:
                 if each.settings
                 and (self._protocols != [each.protocol] or each.limits != header.limits)
             ],
-            conditions=f"{start['rules']['name']} rules, {fog}, {start['max_turns']} turns",
+            conditions=f"{start['rules']['name']} rules, {fog}, {turns}",
             goal=header.adjudication.goal,
+            run=header.run,
             map=header.map,
+            terrain=fingerprint(start["terrain"]),
             seed=header.seed,
             start=position,
             play=play,
             sides=sides,
             finished=end is not None,
+            stalled_by=self.stalled_by,
+            pause_code=None if end else self._pause_code,
+            scouted=self._was_scouted(),
+            corrected=sorted(self._corrected),
             winners=end.winners if end else [],
             reason=end.reason if end else self._cause,
             turns=end.turns if end else self.turn + 1,
@@ -161,7 +222,10 @@ class Summariser:
             unadjudicated_places=self._places(sides, None),
             charged=round(self.ledger.charged, 10),
             dearest=self.ledger.dearest,
-            players=[each.model_copy(update={"templates": {}}) for each in header.players],
+            players=[
+                each.model_copy(update={"templates": {}, "corrections": ()})
+                for each in header.players
+            ],
             tallies=tallies,
         )
 
@@ -176,7 +240,7 @@ class Summariser:
 
         def standing(number: int, side: list[int]) -> tuple[bool, int, float]:
             lasted = max(out.index(seat) if seat in out else len(out) + 1 for seat in side)
-            if end is None and self.mover in side:
+            if end is None and (self.stalled_by or self.mover) in side:
                 lasted = min(lasted, len(out))
             return side[0] in winners, lasted, tiers[number]
 
@@ -210,7 +274,7 @@ def _game_id(header: Header, position: str, play: str, tallies: Sequence[Tally])
 def summarise(path: Path, header: Header, entries: Iterable[Entry]) -> Summary:
     try:
         return Summariser(header, entries).summary()
-    except (LookupError, TypeError, ValueError) as error:
+    except (LookupError, TypeError, ValueError, EngineError) as error:
         raise InputError(f"{path} is damaged. `llm-arena verify` shows where.") from error
 
 
@@ -229,12 +293,14 @@ def summarise_folder(folder: Path) -> Summary:
 
 
 def cached_summary(folder: Path) -> Summary | None:
-    """What the result file holds, if it was worked out from this transcript by today's method."""
+    """What the result file holds, if today's method wrote just that for this transcript."""
     if not (folder / RESULT).is_file():
         return None
     try:
         stored = read_result(folder)
         if (stored.get("method"), stored.get("inputs")) != (METHOD, _inputs(folder)):
+            return None
+        if stored.pop("checksum", None) != _checksum(stored):
             return None
         with errors_with_path(folder / RESULT):
             return Summary.model_validate(stored)
@@ -249,7 +315,11 @@ def read_result(folder: Path) -> dict[str, Any]:
 def write_result(folder: Path, summary: Summary) -> None:
     head = {"format": RESULT_FORMAT, "version": current_version(RESULT_FORMAT)}
     whole = {**head, "method": METHOD, "inputs": _inputs(folder), **summary.model_dump(mode="json")}
-    write_whole(folder / RESULT, json.dumps(whole) + "\n")
+    write_whole(folder / RESULT, json.dumps(whole | {"checksum": _checksum(whole)}) + "\n")
+
+
+def _checksum(result: dict[str, Any]) -> str:
+    return sha256(json.dumps(result).encode()).hexdigest()[:16]
 
 
 def _inputs(folder: Path) -> dict[str, str]:

@@ -7,7 +7,7 @@ import json
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, reduce
 from hashlib import sha256
 from io import FileIO
 from pathlib import Path
@@ -77,6 +77,11 @@ class Transcript:
         """The latest cap that the game was given."""
         caps = [entry.budget for entry in self.of(ResumeEntry) if entry.budget is not None]
         return caps[-1] if caps else self.header.budget
+
+    @property
+    def latest_header(self) -> Header:
+        """The header, with what each `resume` changed."""
+        return reduce(Header.resumed, self.of(ResumeEntry), self.header)
 
     def lines(self) -> Iterator[tuple[int, Entry]]:
         """Each entry with the number of its line."""

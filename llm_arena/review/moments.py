@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from llm_arena.conversation import Reply, ToolCall
 from llm_arena.match.calls import to_call
+from llm_arena.match.game import STALLED
 from llm_arena.match.outcome import Adjudication, Outcome
 from llm_arena.review.scene import SPECTATOR, Scene
 from llm_arena.review.story import headline, tell
@@ -98,7 +99,7 @@ class Moment:
     def label(self) -> str:
         """The call on one line, as `move W1 3 4`."""
         if self.call is None:
-            forced = "resign" if self.code == "forfeit" else "end_turn"
+            forced = "resign" if self.code in ("forfeit", STALLED) else "end_turn"
             return {"start": "start", "forced": forced}.get(self.status, "no usable call")
         try:
             fields = json.loads(self.call.arguments)

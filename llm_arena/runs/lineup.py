@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 from functools import partial
+from pathlib import Path
 
 from llm_arena.errors import InputError
 from llm_arena.match.game import Write
@@ -12,12 +13,13 @@ from llm_arena.match.turn import Limits
 from llm_arena.players.bots import BOTS, Bot
 from llm_arena.players.scripts import OWN, Maker, OwnPlayer, Script
 from llm_arena.players.spec import PlayerSpec, check_settings, parse_player
-from llm_arena.prompting.folders import load_pack
+from llm_arena.prompting.folders import find_pack, load_pack, pack_names
 from llm_arena.providers.base import Provider, Settings
 from llm_arena.providers.client import Limiter, ModelClient
 from llm_arena.providers.cost_bound import OutputSpeed
 from llm_arena.providers.prices import Price, Rates, find_price
 from llm_arena.providers.registry import HOSTED, connect, with_defaults
+from llm_arena.providers.servers import server_of
 from llm_arena.puzzles.judge import JUDGE, Judge
 from llm_arena.records.fingerprints import model_fingerprint, protocol
 from llm_arena.records.header import Entrant, Header
@@ -53,8 +55,17 @@ def resolve(player: str | PlayerSpec | OwnPlayer) -> Entrant:
         protocol=protocol(),
         limits=limits,
         pack=pack.name,
+        pack_folder=_from_working_folder(spec.prompt),
         templates=pack.sources,
+        server=None if spec.named else server_of(spec.kind, settings),
     )
+
+
+def _from_working_folder(pack: str) -> str | None:
+    """Records get published, so they hold no path from outside the working folder."""
+    folder, here = find_pack(pack), Path.cwd().resolve()
+    inside = pack not in pack_names() and folder.is_relative_to(here)
+    return folder.relative_to(here).as_posix() if inside else None
 
 
 def _resolve_own(player: OwnPlayer) -> Entrant:

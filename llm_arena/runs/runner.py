@@ -145,8 +145,10 @@ def past_actions(game: RecordedGame) -> list[PastAction]:
 def as_pause(error: BaseException) -> PausedError:
     """Any error that stopped a game, with a code and a message for the user."""
     if isinstance(error, ArenaError):
-        stuck = " The records hold a copy of the pack, so correct it and start again."
-        return PausedError(error.code, str(error) + stuck * (error.code == ErrorCode.BAD_PACK))
+        if error.code != ErrorCode.BAD_PACK:
+            return PausedError(error.code, str(error))
+        cure = "Correct the pack and resume, with --pack DIR if it has moved."
+        return PausedError(error.code, f"{str(error).rstrip('.')}. {cure}")
     if isinstance(error, asyncio.CancelledError | KeyboardInterrupt):
         return PausedError(ErrorCode.INTERRUPTED, str(error) or "Interrupted.")
     _LOG.debug("The game stopped on an unexpected error.", exc_info=error)

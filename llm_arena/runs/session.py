@@ -23,10 +23,12 @@ from llm_arena.prompting.folders import load_pack
 from llm_arena.prompting.packs import DEFAULT_PACK
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.records import folder as folders
+from llm_arena.records.forfeit import forfeit_game
 from llm_arena.records.header import Header
 from llm_arena.records.recorder import Recorder
 from llm_arena.records.tally import Ledger, Tally
 from llm_arena.records.transcript import TRANSCRIPT, Transcript
+from llm_arena.runs.amendments import NO_AMENDMENTS, Amendments
 from llm_arena.runs.budget import Budget, check_budget
 from llm_arena.runs.limiter import RequestLimiter
 from llm_arena.runs.lineup import Connections, own_code
@@ -170,6 +172,8 @@ async def reopen(
     players: Sequence[object] = (),
     budget: float | None = None,
     timeout: float | None = None,
+    amendments: Amendments = NO_AMENDMENTS,
+    forfeit: bool = False,
     confirm: Confirm = refuse,
 ) -> AsyncIterator[MatchSession]:
     """A match from its transcript.
@@ -179,9 +183,13 @@ async def reopen(
     check_timeout(timeout)
     folder = folder.parent if folder.name == TRANSCRIPT else folder
     folders.refuse_if_in_a_run(folder)
+    if forfeit:
+        forfeit_game(folder)
     async with aclosing(Connections()) as connections:
         with Recorder.reopen(folder) as (recorder, transcript):
-            header = transcript.header = transcript.header.with_timeout(timeout)
+            header = transcript.latest_header.with_timeout(timeout)
+            entrants = amendments.apply(header.players, [recorder.summariser.summary()], folder)
+            header = header.model_copy(update={"players": tuple(entrants)})
             budget, own = transcript.budget if budget is None else budget, {}
             if not transcript.finished:
                 if any(entrant.kind == EXTERNAL for entrant in header.players):
@@ -194,7 +202,8 @@ async def reopen(
                 check_budget(header.players, budget)
                 check_players(header, connections)
                 own = own_code(header, players)
-                recorder.resume(transcript, budget)
+                recorder.resume(transcript, budget, header.players)
+            transcript.header = header
             yield MatchSession(
                 Job(transcript, own), budget, connections, lambda: nullcontext(recorder)
             )

@@ -41,7 +41,9 @@ def told_apart(players: Sequence[str]) -> list[Entrant]:
             for k, v in own
             if v not in (None, {}) and any(e.get(k) != v for e in namesakes)
         ]
-        return " ".join([entrant.name, *apart])
+        servers = {each.server for each in entrants if each.name == entrant.name}
+        named = entrant.name_and_server if len(servers) > 1 else entrant.name
+        return " ".join([named, *apart])
 
     names = [*map(name, entrants), JUDGE]
     return [

@@ -236,7 +236,7 @@ def rotation(config: GameConfig, meeting: Meeting, block: int) -> Iterator[Seati
 
 def header_for(plan: Plan, game: ScheduledGame) -> Header:
     config = plan.config
-    return new_header(
+    header = new_header(
         [plan.entrants[each] for each in game.seating],
         config.opening(game.block),
         map_name=config.map(game.block).name,
@@ -245,6 +245,7 @@ def header_for(plan: Plan, game: ScheduledGame) -> Header:
         limits=config.limits,
         adjudication=config.adjudication_for(game.block),
     )
+    return header.model_copy(update={"run": plan.name})
 
 
 def _slugs(entrants: Sequence[Entrant]) -> list[str]:

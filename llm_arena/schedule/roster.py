@@ -10,6 +10,7 @@ from llm_arena.errors import InputError
 from llm_arena.players.scripts import OwnPlayer
 from llm_arena.players.spec import GUESTS, parse_player
 from llm_arena.prompting.folders import pack_names
+from llm_arena.providers.servers import server_of
 from llm_arena.records.header import Entrant
 from llm_arena.runs.lineup import resolve
 from llm_arena.schedule.plan import GameConfig, Meeting, Plan, Side, Stage, check_size
@@ -40,6 +41,7 @@ def own_players(competitors: Iterable[Competitor]) -> list[OwnPlayer]:
 
 def enter(entrants: list[Entrant], entrant: Entrant) -> int:
     """Add an entrant if it is new, and give its number."""
+    entrant = _apart_from(entrants, entrant)
     for number, known in enumerate(entrants):
         if known.name == entrant.name:
             if known != entrant:
@@ -51,6 +53,14 @@ def enter(entrants: list[Entrant], entrant: Entrant) -> int:
         raise InputError(f"A run may have {MOST_ENTRANTS} players. Split it in several.")
     entrants.append(entrant)
     return len(entrants) - 1
+
+
+def _apart_from(entrants: Sequence[Entrant], entrant: Entrant) -> Entrant:
+    """The entrant, with its server in its name if a namesake of it is on another."""
+    namesake = next((each for each in entrants if each.name == entrant.name), entrant)
+    if entrant.server and entrant.server != namesake.server:
+        return entrant.model_copy(update={"name": entrant.name_and_server})
+    return entrant
 
 
 def enter_sides(
@@ -123,7 +133,11 @@ def add_players(plan: Plan, players: Sequence[Player], *, bots_only: bool) -> li
 
 def _enter_late(plan: Plan, entrant: Entrant) -> int:
     for number, known in enumerate(plan.entrants):
-        if (known.name, known.fingerprint) == (entrant.name, entrant.fingerprint):
-            plan.entrants[number] = entrant  # its address, key or price may be another by now
+        now_at = known.server and known.settings and server_of(known.kind, known.settings)
+        same = (known.short_name, known.fingerprint) == (entrant.name, entrant.fingerprint)
+        if same and entrant.server in (known.server, now_at):
+            # Its address, key or price may be another by now.
+            kept = {key: getattr(known, key) for key in ("name", "server", "corrections")}
+            plan.entrants[number] = entrant.model_copy(update=kept)
             return number
     return enter(plan.entrants, entrant)

@@ -63,9 +63,9 @@ def prior_precision(entrants: int, seat_term: bool = True) -> Floats:
     return np.array([(ELO / spread) ** 2 for spread in spreads])
 
 
-def information(design: sparse.csr_array, expected: Floats) -> Floats:
+def information(design: sparse.csr_array, expected: Floats, weights: Integers | int = 1) -> Floats:
     """The Fisher information matrix of the games, given their expected scores."""
-    weighted = sparse.diags_array(expected * (1 - expected)) @ design
+    weighted = sparse.diags_array(weights * expected * (1 - expected)) @ design
     return np.asarray((design.T @ weighted).toarray())
 
 

@@ -64,8 +64,8 @@ class Ratings:
 def rate(games: Games, rotation: Integers, block: Integers, anchor: int | None) -> Ratings:
     """Fit ratings and their intervals, for entrants that are all connected by games.
 
-    `rotation` and `block` give each game's clusters, numbered from 0. A block is the rotations that
-    share a seed.
+    `rotation` and `block` give each game's clusters, numbered from 0: the games of one meeting on
+    one map, which are usually one rotation, and all the games on one map.
     """
     count, reachability = games.entrants, games.reachability()
     covariance = _RobustCovariance(games, rotation, block)
@@ -101,7 +101,8 @@ class _RobustCovariance:
         leverage = np.bincount(rotation, gap * expected * (1 - expected))
         residual = games.score - expected
         blocks = int(block.max()) + 1
-        self._games_in_rotation = int(np.bincount(rotation).max())
+        together = information(design, expected, np.bincount(rotation)[rotation])
+        self._worst = inverse @ together @ inverse  # if each rotation's games all go one way
 
         def sandwich(unit: Integers, weights: Floats) -> Floats:
             gradients = sparse.csr_array((weights, (unit, np.arange(len(unit))))) @ design
@@ -126,14 +127,14 @@ class _RobustCovariance:
         return [Interval(*row) for row in zip(*(each.tolist() for each in columns), strict=True)]
 
     def _variance(self, contrasts: Floats) -> Floats:
-        model, from_games, by_rotation, by_block = (
-            np.maximum(((contrasts @ covariance) * contrasts).sum(1), 0)
-            for covariance in (self._model, self._from_games, self._by_rotation, self._by_block)
+        parts = self._model, self._from_games, self._worst, self._by_rotation, self._by_block
+        model, from_games, worst, by_rotation, by_block = (
+            np.maximum(((contrasts @ covariance) * contrasts).sum(1), 0) for covariance in parts
         )
         scatter = np.maximum(by_rotation, by_block)
-        # An even rotation of two games has an information of a half, so `2 / model` are on hand.
-        prior_weight = _PRIOR_ROTATIONS * model / (_PRIOR_ROTATIONS * model + 2)
-        worst = self._games_in_rotation * from_games
+        # An even game has an information of 1/4, so there are `4 / (model * size)` rotations.
+        size = np.divide(worst, from_games, out=np.ones_like(worst), where=from_games > 0)
+        prior_weight = _PRIOR_ROTATIONS * model * size / (_PRIOR_ROTATIONS * model * size + 4)
         return np.asarray(prior_weight * worst + (1 - prior_weight) * scatter + model - from_games)
 
 
@@ -169,15 +170,15 @@ def expected_inflation(variance: float, entrants: int, opponents: float, blocks:
     return 2 * prior_weight + (1 - prior_weight) * design_effect
 
 
-def mean_place(by_seed: Sequence[float], seats: int) -> Interval:
-    """An entrant's mean place in free-for-alls, with a t interval, from its mean on each seed.
+def mean_place(by_map: Sequence[float], seats: int) -> Interval:
+    """An entrant's mean place in free-for-alls, with a t interval, from its mean on each map.
 
     One pseudo-observation is added, as far from the mean as a place can be, so that a few equal
     results claim no certainty.
     """
-    count, mean = len(by_seed), fmean(by_seed)
+    count, mean = len(by_map), fmean(by_map)
     furthest = max(mean - 1, seats - mean)
-    squares = math.fsum((place - mean) ** 2 for place in by_seed) + furthest**2
+    squares = math.fsum((place - mean) ** 2 for place in by_map) + furthest**2
     half_width = float(stdtrit(count, 0.975)) * math.sqrt(squares) / count
     return Interval(mean, max(1, mean - half_width), min(seats, mean + half_width))
 

@@ -1,7 +1,7 @@
 """A sequential test between two players, which stops as soon as their paired results decide."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -49,32 +49,48 @@ class ConfidenceSequence:
 
 
 class Verdict(NamedTuple):
-    """The test's result, with the mean score and its interval when it stopped."""
+    """The test's result, with the interval for the mean score when it stopped."""
 
     word: str  # better, worse, equivalent or inconclusive
     pairs: int  # that it rests on
-    mean: float
     low: float
     high: float
+    hopeless: bool = False  # whether more pairs cannot overcome the allowance
 
 
-def decide(pairs: Iterable[float], margin: float) -> Verdict:
+def decide(
+    pairs: Sequence[float],
+    margin: float,
+    *,
+    at_best: Sequence[float] | None = None,
+    allowance: float = 0,
+) -> Verdict:
     """Test one player's scores in pairs of games, stopping at the first pair that settles it.
 
     An even pair scores 0.5. The players are equivalent if the mean is within `margin` of that.
+    Where games are unfinished, `pairs` takes them as lost and `at_best` as won. Both ends of the
+    interval are moved out by `allowance`.
     """
-    sequence, word, (low, high) = ConfidenceSequence(), INCONCLUSIVE, (0.0, 1.0)
-    for value in pairs:
-        sequence.add(value)
-        low, high = sequence.interval
+    lower = ConfidenceSequence()
+    upper = lower if at_best is None or at_best == pairs else ConfidenceSequence()
+    verdict = Verdict(INCONCLUSIVE, 0, 0.0, 1.0)
+    for worst, best in zip(pairs, at_best or pairs, strict=True):
+        lower.add(worst)
         # The ends are means that have been ruled out.
+        low, high = lower.interval
+        if upper is not lower:
+            upper.add(best)
+            high = upper.interval[1]
+        hopeless = 0.5 - allowance < low and high < 0.5 + allowance
+        low, high, word = max(0, low - allowance), min(1, high + allowance), INCONCLUSIVE
         if low >= 0.5 or high <= 0.5:
             word = "better" if low >= 0.5 else "worse"
         elif 0.5 - margin <= low and high <= 0.5 + margin:
             word = "equivalent"
-        if word != INCONCLUSIVE:
+        verdict = Verdict(word, lower.count, low, high, hopeless)
+        if word != INCONCLUSIVE or hopeless:
             break
-    return Verdict(word, sequence.count, sequence.mean, low, high)
+    return verdict
 
 
 def rating_gap(score: float) -> float | None:

@@ -20,6 +20,7 @@ from llm_arena.ratings.gather import Found, gather, record_folders
 from llm_arena.records.folder import GAMES, PLAN, dated
 from llm_arena.records.header import Entrant
 from llm_arena.records.transcript import TRANSCRIPT
+from llm_arena.runs.amendments import NO_AMENDMENTS, Amendments
 from llm_arena.runs.budget import check_budget
 from llm_arena.runs.lineup import SCRIPTS, find_bot, find_own, model_settings
 from llm_arena.runs.maps_and_rules import is_rule_set
@@ -46,6 +47,7 @@ class TournamentSetup:
     vouched: set[str] = field(default_factory=set)  # names of entrants that came from no file
     resuming: bool = False
     timeout: float | None = None
+    forfeit: bool = False  # whether stalled games are settled as losses
 
     @cached_property
     def recorded(self) -> list[Found]:
@@ -102,7 +104,9 @@ def prepare(
     setup = _continuing(origin, out or origin)
     plan, spent_all = setup.plan, setup.plan.until_spent
     setup.stages = add_players(plan, add, bots_only=bots_only)
-    setup.own, setup.vouched = own_players(add), {resolve_player(p).name for p in add}
+    given = [(each.fingerprint, each.settings) for each in map(resolve_player, add)]
+    setup.vouched = {e.name for e in plan.entrants if (e.fingerprint, e.settings) in given}
+    setup.own = own_players(add)
     if budget is not None:
         plan.budget = round(setup.charged + budget, 6)
     elif spent_all:
@@ -129,12 +133,20 @@ def prepare_plan(plan: Plan, out: Path | None) -> TournamentSetup:
 
 
 def prepare_resume(
-    folder: Path, *, budget: float | None, timeout: float | None, own: Sequence[Player] = ()
+    folder: Path,
+    *,
+    budget: float | None,
+    timeout: float | None,
+    own: Sequence[Player] = (),
+    amendments: Amendments = NO_AMENDMENTS,
+    forfeit: bool = False,
 ) -> TournamentSetup:
     check_timeout(timeout)
     _check_amount(budget)
     setup = _continuing(folder, folder)
     setup.resuming, setup.timeout, setup.own = True, timeout, own
+    games, setup.forfeit = [game.summary for game in setup.recorded], forfeit
+    setup.plan.entrants = amendments.apply(setup.plan.entrants, games, folder)
     if budget is not None:
         setup.plan.budget = budget
     return setup

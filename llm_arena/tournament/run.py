@@ -74,7 +74,7 @@ async def run(
     _allow_open_files(plan.pace.concurrency * _FILES_A_GAME + 256)
     async with _workers(cluster, plan.pace.workers) as workers:
         with _claimed(setup) as folder, rare_collections():
-            scheduler = Scheduler(plan, folder, workers, ready, setup.timeout)
+            scheduler = Scheduler(plan, folder, workers, ready, setup.timeout, setup.forfeit)
             scheduler.restore(gather([folder], puzzles=True)[0].games)
             for name in (LEADERBOARD, REPORT):  # a killed run must not leave an old one
                 (folder / name).unlink(missing_ok=True)

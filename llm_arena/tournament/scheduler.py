@@ -12,13 +12,15 @@ from pathlib import Path
 from llm_arena.entries import Entry, FailureEntry, ReplyEntry, WarningEntry
 from llm_arena.errors import ErrorCode, MismatchError, PausedError
 from llm_arena.files import refuse_links
+from llm_arena.providers.failures import Failure
 from llm_arena.providers.registry import provider_of
 from llm_arena.puzzles.judge import JUDGE
 from llm_arena.ratings.gather import Found
 from llm_arena.records.folder import GAMES
+from llm_arena.records.forfeit import forfeit_game
 from llm_arena.records.header import Entrant, Header
 from llm_arena.records.recorder import Recorder
-from llm_arena.records.summary import Summary, write_result
+from llm_arena.records.summary import Summary, read_summary, write_result
 from llm_arena.records.transcript import TRANSCRIPT, Transcript, has_begun
 from llm_arena.runs.budget import Budget
 from llm_arena.runs.limiter import RequestLimiter
@@ -65,15 +67,23 @@ class Scheduler:
     """Hands games to the workers. It keeps all the records, the budget and the rate limits."""
 
     def __init__(
-        self, plan: Plan, folder: Path, workers: WorkerPool, ready: Readiness, timeout: float | None
+        self,
+        plan: Plan,
+        folder: Path,
+        workers: WorkerPool,
+        ready: Readiness,
+        timeout: float | None,
+        forfeit: bool,
     ) -> None:
+        """With `forfeit`, a player loses the games that it has stalled, or now times out in."""
         self.plan, self.folder = plan, folder
         self.budget = Budget(plan.budget)
         self.tracker = Tracker(self.budget)
         self.stopping = False
         self.finished: dict[str, Summary] = {}  # by the games' names
         self.paused: dict[str, PausedError] = {}
-        self._workers, self._timeout = workers, timeout
+        self._workers, self._timeout, self._forfeit = workers, timeout, forfeit
+        self._stalled: set[str] = set()  # the games that were stalled before this run
         self._own, self._suspended = ready.own, dict(ready.unready)
         self._playing: dict[RequestLimiter, asyncio.Task[None]] = {}
         self._pauses: Counter[int] = Counter()  # by entrant
@@ -87,6 +97,8 @@ class Scheduler:
             name, summary = game.folder.name, game.summary
             paid = math.fsum(tally.known_cost for tally in summary.tallies)
             self.budget.add(blocks[name], summary.charged, paid)
+            if summary.stalled_by:
+                self._stalled.add(name)
             if game.is_complete:
                 self.finished[name] = summary
                 if not game.cached:
@@ -108,7 +120,7 @@ class Scheduler:
         async def work_through(queue: deque[ScheduledGame]) -> None:
             while queue:
                 game = queue.popleft()
-                if pause := self._obstacle(game) or await self._play_one(game):
+                if pause := await self._play_one(game):
                     self.paused[game.name] = pause
                     self.tracker.paused += 1
                 self.budget.game_stopped(game.block)
@@ -118,6 +130,11 @@ class Scheduler:
             for kind, queue in queues.items()
             for _ in range(min(widths[kind], most, len(queue)))
         ))  # fmt: skip
+
+    @property
+    def has_suspended(self) -> bool:
+        """Whether some entrant's games are no longer being started."""
+        return bool(self._suspended)
 
     def stop(self, *, at_once: bool = False) -> None:
         """Pause every game. Unless `at_once`, a reply that is being paid for is first awaited."""
@@ -144,36 +161,51 @@ class Scheduler:
         return next(suspended, self.budget.refusal)
 
     async def _play_one(self, game: ScheduledGame) -> PausedError | None:
-        """Play a game, on another worker if one is lost. Gives what paused it, if anything."""
-        folder, mover = self.folder / GAMES / game.name, 1
+        """Play a game, or the rest of it. Gives what paused it, if anything."""
+        folder = self.folder / GAMES / game.name
         self.tracker.playing += 1
         try:
-            for _ in range(_WORKERS_TO_TRY):
-                with self._opened(game, folder) as (recorder, transcript):
-                    pause = await self._run(game, recorder, transcript)
-                mover = recorder.summariser.mover
-                if not pause or pause.code != ErrorCode.WORKER_LOST or self.stopping:
-                    break
+            pause = await self._play_to_the_end(game, folder)
+            if pause is None:
+                self.tracker.count(self.finished[game.name])
         except OSError as error:
             pause = PausedError(ErrorCode.DISK, f"{folder}: {error.strerror}.")
+            self.tracker.tell(f"A game is paused. {pause}")
         except Exception as error:  # one game's records must not stop the others
-            pause = as_pause(error)
+            self.tracker.tell(f"A game is paused. {(pause := as_pause(error))}")
         finally:
             self.tracker.playing -= 1
-        if pause is None:
-            self.finished[game.name] = recorder.summariser.summary()
-            self.tracker.count(self.finished[game.name])
-            for entrant in game.seating:
-                self._pauses[entrant] = 0
-        elif pause.code not in _NO_ENTRANTS_FAULT:
-            self._count_pause(game.seating[mover - 1], pause)
         return pause
+
+    async def _play_to_the_end(self, game: ScheduledGame, folder: Path) -> PausedError | None:
+        """Play on after a forfeit if sides are left, and on another worker if one is lost."""
+        workers_lost, to_forfeit = 0, self._forfeit and game.name in self._stalled
+        while True:
+            refuse_links(self.folder, folder / TRANSCRIPT)
+            if to_forfeit and forfeit_game(folder) and (summary := read_summary(folder)).finished:
+                self.finished[game.name] = summary
+                return None
+            if obstacle := self._obstacle(game):
+                return obstacle
+            with self._opened(game, folder) as (recorder, transcript):
+                pause = await self._run(game, recorder, transcript)
+            if pause is None:
+                self.finished[game.name] = recorder.summariser.summary()
+                for entrant in game.seating:
+                    self._pauses[entrant] = 0
+                return None
+            workers_lost += pause.code == ErrorCode.WORKER_LOST
+            to_forfeit = self._forfeit and pause.code == Failure.TIMEOUT
+            try_again = pause.code == ErrorCode.WORKER_LOST and workers_lost < _WORKERS_TO_TRY
+            if not (to_forfeit or try_again):
+                if pause.code not in _NO_ENTRANTS_FAULT:
+                    self._count_pause(game, game.seating[recorder.summariser.mover - 1], pause)
+                return pause
 
     @contextmanager
     def _opened(self, game: ScheduledGame, folder: Path) -> Iterator[tuple[Recorder, Transcript]]:
         """A game's records, new or as they were left."""
         header = header_for(self.plan, game).with_timeout(self._timeout)
-        refuse_links(self.folder, folder / TRANSCRIPT)
         if not has_begun(folder):
             (folder / TRANSCRIPT).unlink(missing_ok=True)
             with Recorder.create(folder, header) as recorder:
@@ -185,9 +217,9 @@ class Scheduler:
                     f"{folder} cannot be resumed: it is not the game that the tournament has in "
                     "that place."
                 )
-            transcript.header = _seated_as_planned(transcript.header, header)
             if not transcript.finished:
-                recorder.resume(transcript, budget=None)
+                recorder.resume(transcript, None, header.players)
+            transcript.header = _seated_as_planned(transcript.header, header)
             yield recorder, transcript
 
     async def _run(
@@ -210,8 +242,9 @@ class Scheduler:
         finally:
             del self._playing[limiter]
 
-    def _count_pause(self, entrant: int, pause: PausedError) -> None:
-        self._pauses[entrant] += 1
+    def _count_pause(self, game: ScheduledGame, entrant: int, pause: PausedError) -> None:
+        # A game that is known to be stuck says nothing about the entrant's others.
+        self._pauses[entrant] += game.name not in self._stalled
         self.tracker.tell(f"A game is paused. {pause}")
         if self._pauses[entrant] >= PAUSES_TO_SUSPEND:
             self._suspended.setdefault(entrant, pause)

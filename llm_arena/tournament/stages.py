@@ -21,6 +21,7 @@ from llm_arena.tournament.scheduler import Scheduler
 
 _ALLOWANCE = 1.5  # times a block's mean cost
 _PAIRS_AT_ONCE = 8
+_MOST_STUCK = 0.25  # of a comparison's pairs; with more, further ones could hardly settle it
 
 
 class StageRun:
@@ -61,7 +62,7 @@ class StageRun:
             or self._scheduler.stopping
         ):
             return None
-        if any(game.name in self._scheduler.paused for game in self._games):
+        if any(game.name in self._scheduler.paused for game in self._games) and not plan.min_effect:
             waiting = "More seeds may follow, once the paused games show what the budget has left."
             return PausedError(ErrorCode.WAITING, waiting)
         if not games_to_begin(plan, stage):
@@ -105,7 +106,11 @@ class StageRun:
             return math.inf
         from llm_arena.ratings.comparison import is_settled  # NumPy is needed only now
 
-        if self._scheduler.paused or is_settled(self._plan, self._scheduler.finished):
+        scheduler = self._scheduler
+        stuck = {game.block for game in self._games if game.name in scheduler.paused}
+        if scheduler.has_suspended or len(stuck) > _MOST_STUCK * self._stage.blocks:
+            return 0
+        if is_settled(self._plan, scheduler.finished):
             return 0
         return max(_PAIRS_AT_ONCE, self._stage.blocks // 4)
 

@@ -45,6 +45,11 @@ def is_site(folder: Path) -> bool:
 
 def write_site(leaderboard: Leaderboard, sources: Sequence[Source], site: Path) -> None:
     """Write the leaderboard's pages, copy the records in, and add a replay page for each game."""
+    for game in (game for source in sources for game in source.withheld if game.pending):
+        raise InputError(
+            f"The ratings allow for {game.folder}, which cannot be shown until it is over. Finish "
+            "it with `llm-arena resume`, or settle it with --forfeit."
+        )
     destinations = _copy_destinations(sources, site)
     game_folders = {
         game.folder: destinations[source.folder] / game.folder.relative_to(source.folder)
@@ -133,6 +138,9 @@ def _write_replay_page(folder: Path) -> Path:
 
 def _result(game: Found) -> str:
     summary = game.summary
+    if game.pending and summary.stalled_by:
+        staller = game.labels[summary.stalled_by - 1]
+        return f"Stalled in turn {summary.turns}, and a loss for {staller} until it is settled."
     if not summary.finished:
         return f"Paused in turn {summary.turns}."
     return headline(game.labels, summary.winners, summary.reason, summary.turns)

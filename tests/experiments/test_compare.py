@@ -99,16 +99,14 @@ def test_a_comparison_on_puzzles_can_be_lengthened_and_notices_an_unchanged_pack
     assert verify("run").games == 4
 
 
-def test_pairs_count_in_their_order_and_not_as_they_finish(compare, model, server, cli):
+def test_a_stuck_game_leaves_the_later_pairs_counted(compare, model, server, cli):
     server.queue.append(error(401))
     status, result = compare(model("a"), model("quitter"), "--concurrency", 1, "--out", "run")
-    assert (status, result["games"], result["pairs"], result["verdict"]) == (
-        3,
-        15,
-        0,
-        "inconclusive",
-    )
-    assert json.loads(cli("resume", "run", "--json")[1])["verdict"] == "better"
+    assert (status, result["verdict"], result["unfinished"]) == (3, "better", 1)
+    assert [player["stalled"] for player in result["players"]] == [1, 0]
+    resumed = json.loads(cli("resume", "run", "--json")[1])
+    assert (resumed["verdict"], resumed["pairs"], resumed["unfinished"]) == ("better", 8, 0)
+    assert result["pairs"] + 1 > resumed["pairs"]  # the stuck game had counted as a loss
 
 
 def test_players_with_one_name_are_told_apart():

@@ -8,6 +8,7 @@ import pytest
 
 from llm_arena import play_match
 from llm_arena.entries import ActionEntry, EndEntry
+from llm_arena.ratings.rotations import REPEAT
 from llm_arena.ratings.spreadsheet import to_csv
 from llm_arena.records.summary import Summariser
 from llm_arena.records.tally import Tally
@@ -82,12 +83,28 @@ def test_one_name_with_two_fingerprints_is_two_entrants():
     assert set(rows(board)) == {"a #1@a", "a #2@a", GREEDY} and warned(board, "a names entrants")
 
 
-def test_duplicate_games_are_counted_with_a_warning_and_copies_only_once():
-    steady = rated(rotations("a", GREEDY, "WL WL WL", start="fixed", play="same"))
-    assert steady.players[0].games == 6 and warned(steady, "Duplicate games: 4 of 6")
+def test_repeats_and_copies_count_once():
+    steady = rated(rotations("a", GREEDY, "WL WL WL", start="fixed", terrain="t", play="same"))
+    once = rated(rotations("a", GREEDY, "WL"))
+    assert steady.players == once.players and steady.methods["exclusions"] == {REPEAT: 4}
     copied = rated(game for _ in "12" for game in rotations("a", GREEDY, MIXED, play="same"))
-    assert copied.players[0].games == 12 and not warned(copied, "Duplicate")
-    assert copied.methods["exclusions"] == {"a repeat of another record": 12}
+    assert copied.players[0].games == 12 and copied.methods["exclusions"] == {REPEAT: 12}
+
+
+def test_many_seeds_on_one_map_say_little_more_than_one_seed():
+    def width(results, **facts):
+        row = rows(rated(rotations("a", GREEDY, results, **facts)))["a"]
+        return row.high - row.low
+
+    assert width("WL LW " * 50, terrain="t") > 0.9 * width("WL") > 3 * width("WL LW " * 50)
+    assert warned(rated(rotations("a", GREEDY, MIXED, terrain="t")), "6 seeds are on 1 map")
+
+
+def test_a_record_with_losses_is_not_called_perfect():
+    games = rotations("a", GREEDY, "LL " * 11) + rotations("a", "b", "WW " * 4)
+    board = rated(games + rotations("c", GREEDY, MIXED))
+    assert (rows(board)["a"].wins, rows(board)["a"].losses) == (8, 22)
+    assert warned(board, "no lower limit for a and b") and not warned(board, "perfect")
 
 
 def test_an_anchor_that_everyone_sweeps_is_warned_of():
@@ -103,15 +120,6 @@ def test_a_ranking_that_rests_on_adjudication_is_warned_of():
     fought = rotations("a", GREEDY, "LL", start="another")
     assert warned(rated(judged + fought), "without adjudication: bot:greedy passes a")
     assert not warned(rated(judged + rotations("a", GREEDY, "WW", start="x")), "adjudication")
-
-
-def test_a_ranking_that_rests_on_paused_games_is_warned_of():
-    def board(paused):
-        stuck = (game(["a", GREEDY], [2, 1], 99 + n, finished=False) for n in range(paused))
-        return rated([*rotations("a", GREEDY, MIXED), *stuck])
-
-    assert warned(board(9), "if paused games are losses for the side to move: bot:greedy passes a")
-    assert not warned(board(1), "ranking changes") and board(9).boards == board(0).boards
 
 
 def test_usage_is_given_in_all_and_for_a_game_and_an_unknown_cost_stays_unknown():
