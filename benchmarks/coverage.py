@@ -27,6 +27,7 @@ class World:
     suits_entrant: float = 0.2
     suits_seat: float = 0.2
     opponents: int = 0  # in a gauntlet, the first entrants; the count of games is the others'
+    maps: int = 0  # fixed maps that the seeds take in turn; with none, each seed has its own
 
     def pairs(self) -> list[tuple[int, int]]:
         if self.opponents:
@@ -47,16 +48,25 @@ WORLDS = [
     World("Six, 1,200 points apart", 6, span=1200),
     World("Six, 2,400 points apart", 6, span=2400),
 ]
+FEW_MAPS = [
+    World("Two, one map", 2, maps=1),
+    World("Two, five maps", 2, maps=5),
+    World("Two, two maps that decide", 2, suits_entrant=0.9, suits_seat=0, maps=2),
+    World("Six, one map", 6, maps=1),
+    World("Six, five maps", 6, maps=5),
+    World("Six, one map that suits some", 6, suits_entrant=0.5, maps=1),
+    World("Six, five maps that suit some", 6, suits_entrant=0.5, maps=5),
+]
 
 
 def simulate(
     world: World, strengths: np.ndarray, blocks: int, random: np.random.Generator
 ) -> tuple[Games, Integers, Integers]:
-    """The games, with the rotation and the block of each. Mean scores follow the model exactly."""
+    """The games, with the two clusters of each for `rate`. Mean scores follow the model exactly."""
     pairs = np.array(world.pairs())
     seated = np.tile(np.stack([pairs, pairs[:, ::-1]], 1).reshape(-1, 2), (blocks, 1))
     first, second = seated.T
-    rotation = np.arange(len(first), dtype=np.int64) // 2
+    rotation = np.arange(len(first), dtype=np.int64) // 2 % (len(pairs) * (world.maps or blocks))
     block = rotation // len(pairs)
     suited = random.normal(size=(blocks, world.entrants))
     luck = ndtr(
@@ -94,7 +104,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=2026)
     options = parser.parse_args()
     print(f"{'':30}{'20 games: ratings, differences, width':>40}{'200 games':>24}")
-    for world in WORLDS:
+    for world in WORLDS + FEW_MAPS:
         cells = (measure(world, games, options.runs, options.seed) for games in (20, 200))
         print(f"{world.name:46}", *(f"{a:7.1%} {b:7.1%} {w:7.0f}" for a, b, w in cells), flush=True)
 

@@ -183,7 +183,7 @@ class Summariser:
     def summary(self) -> Summary:
         header, end = self._header, self.end
         start, play = header.start, self._play.hexdigest()[:16]
-        turns = count(start["max_turns"], "turn")
+        turns = count(start["max_turns"], "turn") if start["max_turns"] else "no turn limit"
         sides = sorted(map(list, {tuple(player["side"]) for player in start["players"]}))
         fog = "fog" if start["fog"] else "no fog"
         position = fingerprint({**start, "rules": None})

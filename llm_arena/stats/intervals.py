@@ -31,6 +31,7 @@ _PRIOR_ROTATIONS = 3  # rotations whose games all go the same way
 _PRIOR_CLUSTERS = 10  # a cluster is one entrant's games on one map
 _PRIOR_CORRELATION = 0.2  # within such a cluster, between its results against different opponents
 _BLOCKS_TO_TRUST = 20  # with this many, the variance by block weighs about as much as the pooled
+_FEW_MAPS_POWER = 1.5  # how fast more maps lift the doubt that one map decides all its games
 _MAX_LEVERAGE = 0.9
 _TOLERANCE = 1e-6  # so that rounding does not decide which side of 0 an even record is on
 
@@ -103,6 +104,8 @@ class _RobustCovariance:
         blocks = int(block.max()) + 1
         together = information(design, expected, np.bincount(rotation)[rotation])
         self._worst = inverse @ together @ inverse  # if each rotation's games all go one way
+        clusters = len(np.unique(np.tile(block, 2) * games.entrants + np.append(first, second)))
+        self._few_maps = _few_maps_factor(2 * len(leverage) / clusters, clusters / games.entrants)
 
         def sandwich(unit: Integers, weights: Floats) -> Floats:
             gradients = sparse.csr_array((weights, (unit, np.arange(len(unit))))) @ design
@@ -135,7 +138,16 @@ class _RobustCovariance:
         # An even game has an information of 1/4, so there are `4 / (model * size)` rotations.
         size = np.divide(worst, from_games, out=np.ones_like(worst), where=from_games > 0)
         prior_weight = _PRIOR_ROTATIONS * model * size / (_PRIOR_ROTATIONS * model * size + 4)
-        return np.asarray(prior_weight * worst + (1 - prior_weight) * scatter + model - from_games)
+        blended = prior_weight * worst * self._few_maps + (1 - prior_weight) * scatter
+        return np.asarray(blended + model - from_games)
+
+
+def _few_maps_factor(opponents: float, maps: float) -> float:
+    """How much larger the prior's variance is, since a map may decide several meetings at once.
+
+    The games on one map cannot show that, so there all of an entrant's count as one.
+    """
+    return float(1 + (opponents - 1) / maps**_FEW_MAPS_POWER)
 
 
 def _design_effect(
@@ -162,12 +174,16 @@ def _design_effect(
     return (seen + _PRIOR_CLUSTERS * guess) / (freedom + _PRIOR_CLUSTERS) if freedom else guess
 
 
-def expected_inflation(variance: float, entrants: int, opponents: float, blocks: int) -> float:
+def expected_inflation(
+    variance: float, entrants: int, opponents: float, blocks: int, maps: int
+) -> float:
     """The factor by which the priors enlarge a variance, if the games are in fact independent."""
-    prior_share = _PRIOR_CLUSTERS / (_PRIOR_CLUSTERS + entrants * max(0, blocks - 1))
-    prior_weight = _PRIOR_ROTATIONS * variance / (_PRIOR_ROTATIONS * variance + 2)
+    size = 2 * blocks / maps  # the games of one meeting on one map
+    prior_share = _PRIOR_CLUSTERS / (_PRIOR_CLUSTERS + entrants * (maps - 1))
+    prior_weight = _PRIOR_ROTATIONS * variance * size / (_PRIOR_ROTATIONS * variance * size + 4)
     design_effect = 1 + prior_share * _PRIOR_CORRELATION * (opponents - 1)
-    return 2 * prior_weight + (1 - prior_weight) * design_effect
+    worst = size * _few_maps_factor(opponents, maps)
+    return prior_weight * worst + (1 - prior_weight) * design_effect
 
 
 def mean_place(by_map: Sequence[float], seats: int) -> Interval:

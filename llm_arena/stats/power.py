@@ -13,13 +13,15 @@ _WIDEST = 800  # rating points; wider gaps give sweeps, which the approximation 
 
 
 def detectable_gap(
-    block: Games, blocks: int, ratings: Floats, pair: tuple[int, int]
+    block: Games, blocks: int, ratings: Floats, pair: tuple[int, int], maps: int | None = None
 ) -> float | None:
     """The least gap between the pair that this many blocks detect with 80% power, or None.
 
     `ratings` are guesses at everyone's, and the block's scores are not used. The games are taken to
-    be independent, and none drawn.
+    be independent, and none drawn. Each block has a map of its own, unless there are fewer `maps`.
     """
+    if not blocks:
+        return None
     design, z_power = block.design(), NormalDist().inv_cdf(POWER)
     opponents = np.isin(block.first, pair).sum() / 2
     prior = np.diag(prior_precision(block.entrants))
@@ -29,7 +31,7 @@ def detectable_gap(
         strengths = (np.append(ratings, 0) + contrast * gap / 2) / ELO
         known = blocks * information(design, expit(design @ strengths)) + prior
         variance = float(contrast @ np.linalg.solve(known, contrast))
-        inflation = expected_inflation(variance, block.entrants, opponents, blocks)
+        inflation = expected_inflation(variance, block.entrants, opponents, blocks, maps or blocks)
         if gap / ELO >= (Z * np.sqrt(inflation) + z_power) * np.sqrt(variance):
             return gap
     return None

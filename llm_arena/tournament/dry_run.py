@@ -161,5 +161,6 @@ def _gap(setup: TournamentSetup, seeds: int) -> float | None:
     )
     ratings[unknown] = ratings[unknown].mean()
     pairs = list(combinations(unknown, 2))[-_PAIRS_TO_TRY:]
-    gaps = [detectable_gap(block, seeds, ratings, pair) for pair in pairs]
+    maps = len({plan.config.map(number).csv or number for number in range(seeds)})
+    gaps = [detectable_gap(block, seeds, ratings, pair, maps) for pair in pairs]
     return None if None in gaps else max(filter(None, gaps))

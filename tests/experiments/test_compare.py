@@ -109,6 +109,31 @@ def test_a_stuck_game_leaves_the_later_pairs_counted(compare, model, server, cli
     assert result["pairs"] + 1 > resumed["pairs"]  # the stuck game had counted as a loss
 
 
+def test_one_pair_repeated_on_a_fixed_map_gives_no_verdict(cli, model, compare):
+    status, out, _ = cli(
+        "compare", model("a"), model("quitter"), *QUICK, "--map", "ford", "--out", "r"
+    )
+    result = json.loads(cli("resume", "r", "--json")[1])
+    assert (status, result["verdict"], result["stopped_by"]) == (0, "inconclusive", "repeats")
+    assert (result["pairs"], result["repeats"]) == (1, 7) and "same games" in out
+
+
+def test_one_map_shows_only_a_gap_beyond_what_it_could_account_for():
+    slight, large = [1, 0.5, 0.5] * 200, [1] * 200
+    assert decide(slight, 0.1).word == decide(large, 0.1, allowance=0.25).word == "better"
+    on_one_map = decide(slight, 0.1, allowance=0.25)
+    assert on_one_map.word == "inconclusive" and on_one_map.hopeless and on_one_map.pairs < 100
+
+
+def test_unfinished_pairs_give_no_verdict_that_their_outcome_could_undo():
+    lost, won = [1, 1, 0] * 5, [1] * 15
+    assert (decide(lost, 0.1, at_best=won).word, decide(won, 0.1).word) == (
+        "inconclusive",
+        "better",
+    )
+    assert decide([0] * 15, 0.1, at_best=won)[2:4] == (0, 1)
+
+
 def test_players_with_one_name_are_told_apart():
     def names(*players):
         return [each.name for each in told_apart(players)]

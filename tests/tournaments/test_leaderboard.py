@@ -1,14 +1,15 @@
 import csv
 import io
 import json
+import shutil
 from collections import Counter
 from random import Random
 
 import pytest
 
-from llm_arena import play_match
+from llm_arena import leaderboard, play_match
 from llm_arena.entries import ActionEntry, EndEntry
-from llm_arena.ratings.rotations import REPEAT
+from llm_arena.ratings.rotations import REPEAT, SCOUTED
 from llm_arena.ratings.spreadsheet import to_csv
 from llm_arena.records.summary import Summariser
 from llm_arena.records.tally import Tally
@@ -21,8 +22,8 @@ GREEDY = "bot:greedy"
 MIXED = "WW WL WD LW WW LL "
 
 
-def rows(leaderboard, board=0):
-    return {row.name: row for row in leaderboard.boards[board].players}
+def rows(boards, board=0):
+    return {row.name: row for row in boards.boards[board].players}
 
 
 @pytest.mark.slow
@@ -188,3 +189,39 @@ def test_the_command_rates_plain_matches_and_keeps_the_contract(cli, tmp_path):
     assert "4-0-0" in cli("leaderboard", "transcripts")[1]
     (tmp_path / "empty").mkdir()
     assert [cli("leaderboard", name)[0] for name in ("empty", "absent")] == [2, 2]
+
+
+@pytest.mark.parametrize("edit", [{"winners": [2], "places": [2, 1]}, {"fingerprint": "other"}])
+def test_an_edited_result_changes_no_rating(tourney, cli, edit):
+    run = tourney([GREEDY, "bot:random"], seeds=2, max_turns=4)
+    for path in run.dir.glob("games/*/result.json"):
+        path.write_text(json.dumps(json.loads(path.read_text()) | edit))
+    assert leaderboard(run.dir).boards == run.leaderboard.boards
+    assert cli("leaderboard", run.dir, "--html", "site")[0] == cli("verify", "site")[0] == 0
+    status, out, errors = cli("verify", run.dir)
+    assert (status, errors) == (1, "") and "result.json" in out
+
+
+def test_games_copied_out_of_a_run_are_said_to_be(tourney, tmp_path):
+    run = tourney([GREEDY, "bot:random"], seeds=2, name="spring")
+    for number, folder in enumerate(run.dir.glob("games/0001*")):
+        shutil.copytree(folder, tmp_path / f"chosen/{number}")
+    assert warned(leaderboard(tmp_path / "chosen"), "2 rated games came out of the run spring")
+    assert not warned(leaderboard(run.dir), "came out")
+    assert not warned(leaderboard(tmp_path / "chosen", run.dir), "came out")
+
+
+@pytest.mark.parametrize(
+    ("fog", "to", "scouted"),
+    [("--fog", "2 3", True), ("--fog", "3 2", False), ("--no-fog", "2 3", False)],
+)
+def test_a_person_who_scouts_by_undoing_a_move_is_not_rated(cli, monkeypatch, fog, to, scouted):
+    first = f"build W 1 1\nend\nmove W1 {to}\ncancel W1\nend\n"
+    for players, lines in (
+        (["human", "bot:random"], first),
+        (["bot:random", "human"], "end\n" * 2),
+    ):
+        monkeypatch.setattr("sys.stdin", io.StringIO(lines))
+        assert cli("match", *players, "--map", "ford", "--seed", 1, "--max-turns", 2, fog)[0] == 0
+    board = leaderboard("transcripts")
+    assert (not board.boards, warned(board, SCOUTED)) == (scouted, scouted)

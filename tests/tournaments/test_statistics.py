@@ -1,13 +1,16 @@
+from itertools import chain, product
+
 import choix
 import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from benchmarks.coverage import WORLDS, World, measure, simulate
+from benchmarks.coverage import FEW_MAPS, WORLDS, World, measure, simulate
 from llm_arena.stats import bradley_terry, intervals
 from llm_arena.stats.bradley_terry import ELO, STRENGTH_PRIOR, Games, fit
 from llm_arena.stats.intervals import mean_place, rate
 from llm_arena.stats.power import detectable_gap
+from llm_arena.stats.unfinished import rate_with_unfinished
 
 
 def duel(*rotations):
@@ -43,6 +46,31 @@ def test_known_strengths_and_seat_advantage_are_recovered():
 def test_intervals_hold_the_truth(games, most):
     _, differences, _ = measure(WORLDS[2], games, runs=300, seed=5)
     assert 0.93 <= differences <= most
+
+
+@pytest.mark.parametrize("world", FEW_MAPS, ids=lambda world: world.name)
+@pytest.mark.slow
+def test_intervals_hold_the_truth_on_few_maps(world):
+    _, differences, _ = measure(world, 200, runs=200, seed=5)
+    assert differences >= 0.93
+
+
+@pytest.mark.parametrize("entrants", [2, 4, 14])
+@pytest.mark.sample(2)
+def test_intervals_cover_every_outcome_of_unfinished_games(entrants):
+    random = np.random.default_rng(entrants)
+    games, *units = simulate(World("", entrants), random.uniform(0, 400, entrants), 8, random)
+    unfinished = np.zeros(len(games.score), bool)
+    unfinished[random.choice(len(unfinished), 4, replace=False)] = True
+    wide = rate_with_unfinished(games, *units, 0, unfinished=unfinished, counted=unfinished | True)
+    for outcome in product((0, 1), repeat=4):
+        games.score[unfinished] = outcome
+        ended = rate(games, *units, 0)
+        for outer, inner in zip(chain(*wide.differences), chain(*ended.differences), strict=True):
+            assert outer.low < inner.estimate + 1e-6 and inner.estimate - 1e-6 < outer.high
+            # A game between two others can move an interval's width a little.
+            slack = 0.05 * (inner.high - inner.low) * (entrants > 2) + 1e-6
+            assert outer.low - slack < inner.low and inner.high < outer.high + slack
 
 
 def test_a_rotation_is_one_unit():
@@ -94,3 +122,4 @@ def test_the_detectable_gap_is_detected_four_times_in_five():
     runs = (rate(*simulate(world, np.array([gap, 0]), 50, random), anchor=1) for _ in range(400))
     assert 0.72 < np.mean([each.ratings[0].low > 0 for each in runs]) < 0.86
     assert detectable_gap(block, 1, np.zeros(2), (0, 1)) is None
+    assert detectable_gap(block, 50, np.zeros(2), (0, 1), maps=10) > 1.5 * gap
