@@ -8,7 +8,16 @@ from typing import Annotated, Any
 
 from pydantic import InstanceOf
 
-from llm_arena.arguments import FilePath, Flag, NameOrFile, Number, Text, WholeNumber, validated
+from llm_arena.arguments import (
+    FilePath,
+    Flag,
+    NameOrFile,
+    Number,
+    Teams,
+    Text,
+    WholeNumber,
+    validated,
+)
 from llm_arena.errors import InputError
 from llm_arena.players.scripts import OwnPlayer
 from llm_arena.ratings.board import Leaderboard
@@ -37,7 +46,7 @@ def play_match(
     fog: Flag | None = None,
     max_turns: WholeNumber | None = None,
     rules: NameOrFile | None = None,
-    teams: Text | None = None,
+    teams: Teams | None = None,
     budget: Number | None = None,
     start_from: FilePath | None = None,
     at: WholeNumber | None = None,

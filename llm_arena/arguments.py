@@ -1,6 +1,6 @@
 """The types of the public functions' arguments, which pydantic checks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from inspect import signature
 from numbers import Integral
@@ -27,6 +27,9 @@ WholeNumber = Annotated[
 Number = Annotated[float, "a number"]
 Flag = Annotated[bool, "True or False"]
 Text = Annotated[str, "text"]
+Teams = Annotated[
+    str | Mapping[WholeNumber, WholeNumber], '"2v2", or a team for each seat, as in {1: 1, 3: 1}'
+]
 
 
 def validated(function: Callable[P, R]) -> Callable[P, R]:

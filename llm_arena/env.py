@@ -13,7 +13,16 @@ from typing import Annotated, Any, Self
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from pydantic import BaseModel, InstanceOf
 
-from llm_arena.arguments import FilePath, Flag, NameOrFile, Number, Text, WholeNumber, validated
+from llm_arena.arguments import (
+    FilePath,
+    Flag,
+    NameOrFile,
+    Number,
+    Teams,
+    Text,
+    WholeNumber,
+    validated,
+)
 from llm_arena.conversation import Reply, Request, ToolResult
 from llm_arena.errors import ErrorCode, InputError, PausedError
 from llm_arena.match.outcome import Adjudication
@@ -83,7 +92,7 @@ class Env:
         fog: Flag | None = None,
         max_turns: WholeNumber | None = None,
         rules: NameOrFile | None = None,
-        teams: Text | None = None,
+        teams: Teams | None = None,
         budget: Number | None = None,
         start_from: FilePath | None = None,
         at: WholeNumber | None = None,

@@ -2,7 +2,7 @@
 
 from tactics_engine.events import Died, Eliminated, Event, GameEnded, Hurt
 from tactics_engine.state import Result, State
-from tactics_engine.units import Unit
+from tactics_engine.units import Unit, UnitRef
 
 
 def set_unit_hp(state: State, unit: Unit, hp: int) -> list[Event]:
@@ -19,10 +19,12 @@ def set_unit_hp(state: State, unit: Unit, hp: int) -> list[Event]:
     return events
 
 
-def deal_damage(state: State, unit: Unit, cause: str, damage: int) -> list[Event]:
+def deal_damage(
+    state: State, unit: Unit, cause: str, damage: int, by: UnitRef | None
+) -> list[Event]:
     """Damage a unit by something other than an attack. `cause` names the mechanic."""
     hp = max(0, unit.hp - damage)
-    return [Hurt(unit.ref, cause, damage, hp), *set_unit_hp(state, unit, hp)]
+    return [Hurt(unit.ref, cause, damage, hp, by), *set_unit_hp(state, unit, hp)]
 
 
 def end_game(state: State, winners: tuple[int, ...], reason: str) -> list[Event]:

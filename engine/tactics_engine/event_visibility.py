@@ -84,13 +84,15 @@ class _Observer:
                 return replace(event, unit=self.renumbered(event.unit))
             case ev.Built() if event.unit in self.sees:
                 return replace(event, unit=self.renumbered(event.unit))
-            case ev.Died() | ev.Hurt() | ev.Faced() | ev.TookTest() if event.unit in self.saw:
+            case ev.Died() | ev.Faced() | ev.TookTest() if event.unit in self.saw:
                 return replace(event, unit=self.renumbered(event.unit))
             case ev.Seized() | ev.Occupied() if self.watches(event.at):
                 return replace(event, unit=self.renumbered(event.unit))
             case ev.AutoHealed() if event.unit in self.sees:
                 gold = event.gold if self.may_know_private(event.unit.owner) else None
                 return ev.AutoHealed(self.renumbered(event.unit), event.healed, gold)
+            case ev.Hurt() if event.unit in self.saw:
+                return self._hurt(event)
             case ev.Moved():
                 return self._move(event)
             case ev.Attacked():
@@ -108,13 +110,30 @@ class _Observer:
             return None
         return ev.Moved(self.renumbered(event.unit), start, end)
 
+    def _hurt(self, event: ev.Hurt) -> ev.Event | None:
+        by = self.if_seen(event.by)
+        # Its cause and amount would tell an onlooker where a hidden unit is, and how strong.
+        if event.by and not by and event.unit.owner != self.seat:
+            return None
+        return replace(event, unit=self.renumbered(event.unit), by=by)
+
     def _attack(self, event: ev.Attacked) -> ev.Event | None:
         unit, target = self.if_seen(event.unit), self.if_seen(event.target)
         if not unit and not target:
             return None
         told = replace(event, unit=unit, target=target)
         if not unit:  # the counter's damage would give away the attacker's type
-            return replace(told, counter=None, unit_hp=None, evaded=False, modifiers=())
+            damage = self._hp_lost(event.target, event.damage)
+            return replace(
+                told, damage=damage, counter=None, unit_hp=None, evaded=False, modifiers=()
+            )
         if not target:
-            return replace(told, damage=None, target_hp=None, modifiers=())
+            counter = self._hp_lost(event.unit, event.counter)
+            return replace(told, damage=None, target_hp=None, counter=counter, modifiers=())
         return told
+
+    def _hp_lost(self, ref: UnitRef | None, damage: int | None) -> int | None:
+        """A hidden unit's damage to a seen one. Only the victim's owner learns of overkill."""
+        if ref is None or damage is None or ref.owner == self.seat:
+            return damage
+        return min(damage, self.saw[ref].hp)

@@ -155,6 +155,7 @@ class Hurt(Event):
     cause: str  # the name of a mechanic
     damage: int
     hp: int
+    by: UnitRef | None = None  # the unit that dealt it, if one did
 
 
 @dataclass(frozen=True, slots=True)

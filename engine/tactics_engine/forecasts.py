@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import NamedTuple, TypeVar
 
-from tactics_engine.units import Unit
+from tactics_engine.units import Unit, UnitRef
 
 K = TypeVar("K")
 CERTAIN = Fraction(1)
@@ -94,6 +94,7 @@ class Hazard(NamedTuple):
     cause: str  # the name of a mechanic
     chance: Fraction
     damage: int
+    by: UnitRef | None = None  # the unit that deals it, if one does
 
 
 def hp_after(hp: int, hazards: Sequence[Hazard]) -> dict[int, Fraction]:

@@ -179,7 +179,7 @@ def apply_hazards(state: State, tile: int, hazards: Sequence[Hazard], dice: Dice
     # Taking the move back would undo a wound, or offer a second roll.
     state.units[tile] = unit._replace(trip=unit.trip._replace(eventful=True))
     events: list[Event] = []
-    for cause, chance, damage in hazards:
+    for cause, chance, damage, by in hazards:
         if tile in state.units and (chance == 1 or dice.roll([1 - chance, chance])):
-            events += deal_damage(state, state.units[tile], cause, damage)
+            events += deal_damage(state, state.units[tile], cause, damage, by)
     return events

@@ -1,6 +1,7 @@
 """Setting up the first position of a game."""
 
 from collections.abc import Mapping
+from itertools import combinations
 
 from tactics_engine.errors import MapError, RulesError, quote
 from tactics_engine.fog import first_knowledge, update_knowledge
@@ -55,16 +56,22 @@ def new_state(
 
 
 def _teams(game_map: GameMap, asked: Mapping[int, int] | None) -> tuple[tuple[int, ...], ...]:
-    if not asked:
-        return sides_of(game_map.players, game_map.teams)
-    sides = sides_of(game_map.players, asked)
+    """The sides that follow from the map's teams and those asked for. Either may omit seats."""
+    declared, asked = game_map.teams, asked or {}
+    sides_of(game_map.players, asked)  # refuses impossible teams under the caller's numbers
+    both = sorted(declared.keys() & asked.keys())
     # Compared as groups, since the map may give the same teams other numbers.
-    for seat, team in game_map.teams.items():
-        for other, other_team in game_map.teams.items():
-            if (team == other_team) != (other in sides[seat]):
-                relation = "on one team" if team == other_team else "on different teams"
-                raise MapError(
-                    f"The map puts players {seat} and {other} {relation}, against the teams asked "
-                    "for. Leave the teams out, or use another map."
-                )
-    return sides
+    for seat, other in combinations(both, 2):
+        if (allied := declared[seat] == declared[other]) != (asked[seat] == asked[other]):
+            relation = "on one team" if allied else "on different teams"
+            raise MapError(
+                f"The map puts players {seat} and {other} {relation}, against the teams asked "
+                "for. Leave the teams out, or use another map."
+            )
+    on_map = {asked[seat]: declared[seat] for seat in both}
+    unused = max([0, *declared.values(), *asked.values()])
+    renumbered = {
+        seat: on_map.get(team, team + unused if team in on_map.values() else team)
+        for seat, team in asked.items()
+    }
+    return sides_of(game_map.players, {**renumbered, **declared})

@@ -66,7 +66,7 @@ def seize(state: State, unit: Unit) -> list[Event]:
     # These come second, since a death can put the owner out and so leave the structure nobody's.
     for shield, damage in shields:
         if shield.tile in state.units and not state.result:
-            events += deal_damage(state, shield, "garrison", damage)
+            events += deal_damage(state, shield, "garrison", damage, unit.ref)
     return events
 
 

@@ -1,7 +1,7 @@
 """Turning what a user asks for into a match's header, refusing anything wrong on the way."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike, fspath
 from pathlib import Path
 from typing import NamedTuple
@@ -61,7 +61,7 @@ def set_up(
     fog: bool | None = None,
     max_turns: int | None = None,
     rules: Named | None = None,
-    teams: str | None = None,
+    teams: str | Mapping[int, int] | None = None,
     budget: float | None = None,
     start_from: Named | None = None,
     at: int | None = None,
@@ -101,11 +101,11 @@ def _opening(
     fog: bool,
     max_turns: int | None,
     rules: str | None,
-    teams: str | None,
+    teams: str | Mapping[int, int] | None,
 ) -> State:
-    if teams not in (None, "2v2"):
+    if isinstance(teams, str) and teams != "2v2":
         raise InputError(f"--teams takes 2v2, not {quote(teams)}. A map can declare other teams.")
-    if teams and players != len(TWO_V_TWO):
+    if teams == "2v2" and players != len(TWO_V_TWO):
         raise InputError(f"--teams 2v2 needs four players, not {players}.")
     ruleset = CLASSIC if rules is None else shuffled(load_rules(rules), seed)
     seeded = map in (GENERATED, SMALL)
@@ -117,7 +117,7 @@ def _opening(
         )
     if not seeded:
         warn_of_map(map, game_map, ruleset)
-    pairs = TWO_V_TWO if teams else None
+    pairs = TWO_V_TWO if isinstance(teams, str) else teams
     try:
         limit = max_turns or DEFAULT_MAX_TURNS
         return new_state(game_map, ruleset, fog=fog, max_turns=limit, teams=pairs)

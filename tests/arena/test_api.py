@@ -43,3 +43,14 @@ def test_maps_and_rules_may_be_paths(tmp_path, tourney):
     rules.write_text("starting_gold = 900")
     assert play_match(BOTS, map=field, rules=rules, max_turns=1, out=tmp_path / "m").turns == 1
     assert "rich" in tourney(BOTS, {"rules": rules}).leaderboard.boards[0].title
+
+
+def test_teams_are_given_by_seat(tmp_path):
+    (tmp_path / "m.csv").write_text("h_1_1,b_1,p,b_2,h_2\np,p,p,b_3,h_3_1\n")
+    options = {"map": tmp_path / "m.csv", "max_turns": 1}
+    played = llm_arena.play_match(
+        ["bot:greedy"] * 3, teams={1: 1, 3: 1}, out=tmp_path / "game", **options
+    )
+    assert played.winners == (1, 3)
+    with pytest.raises(llm_arena.InputError, match="players 1 and 3 on one team"):
+        llm_arena.Env([None] * 3, teams={1: 1, 3: 2}, **options).reset()

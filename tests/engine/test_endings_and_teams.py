@@ -177,6 +177,21 @@ def test_teams_come_from_the_map_and_undeclared_players_stand_alone():
 
 
 @pytest.mark.parametrize(
+    ("text", "teams", "sides"),
+    [
+        ("h_1_1,h_2,h_3_1", {1: 1, 3: 1}, [(1, 3), (2,)]),
+        ("h_1_1,h_2_2,h_3_1,h_4_2", {1: 1, 3: 1}, [(1, 3), (2, 4)]),
+        ("h_1_1,h_2_2,h_3_1,h_4_2", {1: 2, 2: 1}, [(1, 3), (2, 4)]),
+        ("h_1_1,h_2,h_3_1,h_4", {2: 2, 4: 2}, [(1, 3), (2, 4)]),
+        ("h_1_2,h_2,h_3,h_4", TWO_V_TWO, [(1, 3), (2, 4)]),
+        ("h_1_1,h_2,h_3", {3: 1}, [(1, 3), (2,)]),
+    ],
+)
+def test_teams_that_agree_with_the_map_add_to_its_own(text, teams, sides):
+    assert new_state(parse_map(text), teams=teams).sides == sides
+
+
+@pytest.mark.parametrize(
     ("text", "teams", "message"),
     [
         ("h_1_1,b_1_2,h_2", None, "Give each player one team"),

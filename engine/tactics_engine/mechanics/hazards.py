@@ -49,5 +49,5 @@ class PassThrough(Mechanic):
                 passing = unit.moved(enemy.tile, enemy.at, None)
                 counter, _ = fixed_damage(Hit(state, enemy, passing, 1, True))
                 damage = counter * self.rounds * self.round_percent // 100
-                hazards.append(Hazard(self.name, CERTAIN, max(1, damage)))
+                hazards.append(Hazard(self.name, CERTAIN, max(1, damage), enemy.ref))
         return hazards
