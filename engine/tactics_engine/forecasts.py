@@ -6,6 +6,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from tactics_engine.units import Unit, UnitRef
@@ -49,28 +50,36 @@ class Forecast(_Forecast):
         followed.sequels = tuple(sorted(add_up(sequels)))
         return followed
 
-    @property
+    @cached_property
     def varies(self) -> bool:
         """Whether the attack's result is random in more than whether the counter is evaded."""
         return sum(not each.evaded for each in self.outcomes) > 1
 
-    @property
+    @cached_property
     def kills(self) -> Fraction:
         """The chance that the target dies."""
         return self.odds("target_hp").get(0, Fraction(0))
 
-    @property
+    @cached_property
     def dies(self) -> Fraction:
         """The chance that the attacker dies."""
         return self.odds("attacker_hp").get(0, Fraction(0))
 
     def odds(self, field: str) -> dict[int, Fraction]:
         """The chance of each value of one field of the outcomes, the least first."""
-        return dict(sorted(add_up((getattr(each, field), each.chance) for each in self.outcomes)))
+        return dict(self._totals(field)[0])
 
     def mean(self, field: str) -> Fraction:
         """The expected value of one field of the outcomes."""
-        return sum((value * chance for value, chance in self.odds(field).items()), Fraction(0))
+        return self._totals(field)[1]
+
+    def _totals(self, field: str) -> tuple[list[tuple[int, Fraction]], Fraction]:
+        """A field's odds and mean. They are kept, since there may be thousands of outcomes."""
+        if field not in (kept := vars(self).setdefault("_kept", {})):
+            odds = sorted(add_up((getattr(each, field), each.chance) for each in self.outcomes))
+            kept[field] = odds, sum((value * chance for value, chance in odds), Fraction(0))
+        odds, mean = kept[field]
+        return odds, mean
 
 
 def add_up(chances: Iterable[tuple[K, Fraction]]) -> list[tuple[K, Fraction]]:

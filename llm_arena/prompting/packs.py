@@ -9,11 +9,15 @@ from typing import Any
 from jinja2 import Environment, TemplateSyntaxError, UndefinedError, nodes
 
 from llm_arena.errors import ErrorCode, InputError
-from llm_arena.prompting.sandbox import compile_templates, find_template, render
+from llm_arena.prompting.compiler import check_tokens
+from llm_arena.prompting.metering import metered
+from llm_arena.prompting.sandbox import compile_templates, find_template
 
 DEFAULT_PACK = "standard"
 REQUIRED = ("system", "tool", "turn", "result", "nudge")
 MOST_CHARACTERS = 1_000_000
+MOST_FILES = 200
+_MOST_QUOTED = 300  # characters of an error, which can quote what a template made
 
 
 class PackError(InputError):
@@ -25,7 +29,10 @@ class PackError(InputError):
 @lru_cache(maxsize=256)
 def wording(source: str) -> object:
     """What a template says, as JSON data: without its comments, or layout that is never shown."""
+    if len(source) > MOST_CHARACTERS:
+        return source
     try:
+        check_tokens([("", source)])
         tree = Environment(trim_blocks=True, lstrip_blocks=True).parse(source)
         if tree.find(nodes.Extends):  # only its blocks are shown
             tree.body = [node for node in tree.body if not isinstance(node, nodes.Output)]
@@ -70,6 +77,8 @@ class Pack:
     def __init__(self, name: str, sources: Mapping[str, str]) -> None:
         self.name = name
         self.sources = dict(sources)
+        if len(sources) > MOST_FILES:
+            raise PackError(f"The prompt pack {name} has more than {MOST_FILES} files.")
         wanted = (f"{each}.jinja" for each in REQUIRED)
         if missing := [file for file in wanted if not find_template(sources, file)]:
             raise PackError(
@@ -86,13 +95,19 @@ class Pack:
             raise PackError(f"A template of the prompt pack {name} nests too deeply.") from error
 
     def render(self, template: str, **variables: Any) -> str:
+        game = variables.get("game")
+        tiles = game.width * game.height if game else 0
+        units = len(game.units) + len(game.allies) + len(game.enemies) if game else 0
         try:
-            return render(self._environment.get_template(f"{template}.jinja"), variables).strip()
+            compiled = self._environment.get_template(f"{template}.jinja")
+            return metered(lambda: compiled.render(variables).strip(), tiles=tiles, units=units)
         except Exception as error:  # a template can raise anything that Python can
             frames = traceback.extract_tb(error.__traceback__)
             places = [(f.filename, f.lineno) for f in frames if f.filename in self.sources]
             file, line = places[-1] if places else (f"{template}.jinja", None)
-            raise self.error(file, line, f"{type(error).__name__}: {error}") from error
+            raise self.error(
+                file, line, f"{type(error).__name__}: {error}"[:_MOST_QUOTED]
+            ) from error
 
     def error(self, file: str, line: int | None, problem: str) -> PackError:
         path = file if "/" in file else f"{self.name}/{file}"
@@ -100,7 +115,7 @@ class Pack:
 
     def render_block(self, template: str, block: str, **variables: Any) -> str:
         """One named block of a template, or "" if the whole template would not show it."""
-        whole = self.render(template, **variables)  # reports errors, and resets the step limit
+        whole = self.render(template, **variables)  # reports errors, and starts the meter
         compiled = self._environment.get_template(f"{template}.jinja")
         context = compiled.new_context(variables)
         # A block needs the template's top-level variables, and the blocks that it inherits.

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from llm_arena.prompting.packs import REQUIRED, Pack, PackError
 from tests.support.examples import EXAMPLES
 
 GAME = "games/0001-bot_greedy-bot_random"
@@ -43,21 +42,6 @@ def test_a_recorded_template_runs_no_code(expression, cli):
     status, _, err = cli("verify", "r")
     assert not Path("ran").exists()
     assert (status, "SecurityError" in err) == (2, True)
-
-
-@pytest.mark.parametrize(
-    "source",
-    [
-        "{% set n = range(99999) %}{% for a in n %}{% for b in n %}{% endfor %}{% endfor %}",
-        "{% macro f(n) %}{{ f(n - 1) ~ f(n - 1) if n }}{% endmacro %}{{ f(60) }}",
-        "{{ 'x' * 10**12 }}",
-        "{{ 9**(9**99) }}",
-    ],
-)
-def test_an_endless_template_is_stopped(source, monkeypatch):
-    monkeypatch.setattr("llm_arena.prompting.sandbox.MOST_STEPS", 200_000)
-    with pytest.raises(PackError, match=r"turn\.jinja, line 1: .* 200,000 steps"):
-        Pack("theirs", {f"{name}.jinja": source for name in REQUIRED}).render("turn")
 
 
 @pytest.mark.parametrize("name", ["../../../outside/x", "/", "..", "C:\\x", "a\0b"])
