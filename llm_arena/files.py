@@ -1,6 +1,5 @@
 """Reading, writing and copying whole files, with errors that name the file."""
 
-import codecs
 import json
 import os
 import shutil
@@ -9,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from charset_normalizer import from_bytes
 from pydantic import ValidationError
 
 from llm_arena.errors import InputError
@@ -17,6 +17,7 @@ from tactics_engine import EngineError
 MOST_WRITTEN_BYTES = 4_000_000  # of a file that a person wrote
 MOST_RECORD_BYTES = 1_000_000_000
 MOST_RECORD_DEPTH = 300  # a record keeps a provider's reply as it came
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the likeliest first
 
 
 @contextmanager
@@ -41,7 +42,13 @@ def read_record(path: Path) -> bytes:
 
 def read_text(path: Path) -> str:
     """The text of a file that a person wrote, with plain line ends."""
-    return _decoded(path, _read(path, MOST_WRITTEN_BYTES))
+    data = _read(path, MOST_WRITTEN_BYTES)
+    # Maps and templates are not prose, so how much a reading looks like prose must not decide.
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    best = min(readings, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
+    if best is None or "\0" in (text := str(best)):
+        raise InputError(f"{path} is not text. Save it as UTF-8; Excel calls that CSV UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _read(path: Path, most: int) -> bytes:
@@ -56,20 +63,6 @@ def _read(path: Path, most: int) -> bytes:
     return data
 
 
-def _decoded(path: Path, data: bytes) -> str:
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"{path}, line {line}, is not UTF-8 text. Save it as UTF-8; Excel calls that CSV UTF-8."
-        ) from error
-    if "\0" in text:
-        raise InputError(f"{path} is not text, or is UTF-16 without its mark. Save it as UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
 def user_path(name: str) -> Path:
     """A typed path with `~` expanded. `~x` is an ordinary name where x is no user."""
     return Path(os.path.expanduser(name))  # noqa: PTH111
@@ -77,7 +70,7 @@ def user_path(name: str) -> Path:
 
 def read_json(path: Path) -> dict[str, Any]:
     try:
-        data = parse_record(_decoded(path, read_record(path)))
+        data = parse_record(read_record(path))
     except ValueError as error:
         raise InputError(f"{path} is not valid JSON: {error}.") from error
     if not isinstance(data, dict):
@@ -85,13 +78,13 @@ def read_json(path: Path) -> dict[str, Any]:
     return data
 
 
-def parse_record(text: str) -> Any:
+def parse_record(data: bytes) -> Any:
     """Parse JSON that nests no deeper than a record may. Raises ValueError."""
     try:
-        value = json.loads(text)
+        value = json.loads(data)
     except RecursionError:
         raise too_deep(MOST_RECORD_DEPTH) from None
-    if text.count("[") + text.count("{") > MOST_RECORD_DEPTH:
+    if data.count(b"[") + data.count(b"{") > MOST_RECORD_DEPTH:
         check_depth(value, MOST_RECORD_DEPTH)
     return value
 

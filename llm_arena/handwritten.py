@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections import Counter
 from collections.abc import Collection, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,11 @@ from tactics_engine.errors import quote
 from tactics_engine.settings import plain_key
 
 _MOST_DEPTH = 20
+_MOST_WORDS = 4  # in a setting's name
+_LONGEST_TITLE = 200  # characters that are looked at
+_ALIKE = 0.85
+_SWITCHES = ("true", "false", "on", "off", "yes", "no")
+_VALUE = re.compile(rf"[-+$]?\d[\d.,_ ]*\w*|{'|'.join(_SWITCHES)}", re.IGNORECASE)
 # No token looks ahead past what it takes, or a long line would be read again from each place.
 _TOKEN = re.compile(
     r"""(?P<text>\"{3}.*?\"{3}|'{3}.*?'{3}|"(?:[^"\\\n]|\\.)*+"?|\#[^\n]*)"""
@@ -27,7 +33,7 @@ _TOKEN = re.compile(
 
 
 def read_handwritten(path: Path, keys: Collection[str]) -> dict[str, Any]:
-    """JSON if the name says so. `keys` are the settings, which no title line may begin with."""
+    """JSON if the name says so. `keys` are the settings, which no title may seem to give."""
     form = "JSON" if path.suffix.lower() == ".json" else "TOML"
     text = read_text(path)
     try:
@@ -36,7 +42,7 @@ def read_handwritten(path: Path, keys: Collection[str]) -> dict[str, Any]:
         except ValueError:
             data = _parse(_mended(_without_title(text, keys)), form)
     except ValueError as error:
-        cure = _cure(text, str(error)) if form == "TOML" else ""
+        cure = _cure(text, str(error), keys) if form == "TOML" else ""
         raise InputError(f"{path} is not valid {form}: {error}.{cure}") from error
     if not isinstance(data, dict):
         raise InputError(f"{path} must hold a JSON object.")
@@ -67,7 +73,7 @@ def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return dict(pairs)
 
 
-def _cure(text: str, error: str) -> str:
+def _cure(text: str, error: str, keys: Collection[str]) -> str:
     """For the line that tomllib names."""
     place = re.search(r"at line (\d+)", error)
     line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
@@ -76,7 +82,8 @@ def _cure(text: str, error: str) -> str:
     if error.startswith("Invalid value"):
         return ' Text goes in quotes, as in key = "text".'
     if error.startswith(("Expected '='", "Invalid statement")):
-        return " Write a setting as key = value, and begin a title or a note with #."
+        key = named_setting(line, keys) or "key"
+        return f" Write a setting as {key} = value, and begin a title or a note with #."
     return " Keep one." if error.startswith("Cannot overwrite") else ""
 
 
@@ -93,9 +100,46 @@ def with_plain_keys(table: Mapping[str, Any], source: str) -> dict[str, Any]:
 def _without_title(text: str, keys: Collection[str]) -> str:
     """The line is left empty, so that errors name the right lines."""
     line = text.lstrip().partition("\n")[0].strip()
-    first = re.split(r"[\s:]", line.lower())[0]
-    mistyped = first in keys or "_" in first or re.fullmatch(r"[^\s:]+\s*:\s*\S+", line)
-    return text if mistyped or re.search(r"[=\[{]", line) else text.replace(line, "", 1)
+    if re.search(r"[=\[{]", line) or _may_be_a_setting(line, keys):
+        return text
+    return text.replace(line, "", 1)
+
+
+def _may_be_a_setting(line: str, keys: Collection[str]) -> bool:
+    """Whether a line could be a setting that is written wrongly, and so is no title."""
+    words = _words(line)
+    label, colon, value = (part.strip() for part in line.partition(":"))
+    if named_setting(line, keys) or "_" in label.partition(" ")[0]:
+        return True
+    if (
+        colon and _VALUE.fullmatch(value[:_LONGEST_TITLE].strip(",; ")) and not label[-1:].isdigit()
+    ):  # not a time
+        return True
+    if colon and value and " " not in label + value:
+        return True
+    parts = {part for key in keys for part in key.split("_") if len(part) > 3}
+    about_one = any(get_close_matches(word, parts, cutoff=_ALIKE) for word in words[:_MOST_WORDS])
+    return bool(words) and (
+        words[-1] in _SWITCHES or (about_one and any(word.isdigit() for word in words))
+    )
+
+
+def named_setting(line: str, keys: Collection[str]) -> str | None:
+    """The setting whose name a line begins with, however it is spaced or nearly spelt."""
+    words = _words(line)
+    starts = ("_".join(words[:end]) for end in range(_MOST_WORDS, 0, -1))
+    return next((key for s in starts for key in get_close_matches(s, keys, 1, _ALIKE)), None)
+
+
+def gives_setting(line: str, keys: Collection[str]) -> str | None:
+    """The setting that a line names and gives a value, as in `Starting gold: 600`."""
+    last = "".join(_words(line)[-1:])
+    has_value = re.search("[:=]", line) or _VALUE.fullmatch(last)
+    return named_setting(line, keys) if has_value else None
+
+
+def _words(line: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+|\d+", line[:_LONGEST_TITLE].lower())
 
 
 def _mended(text: str) -> str:

@@ -136,7 +136,7 @@ def _split(path: Path, data: bytes) -> tuple[list[dict[str, Any]], int]:
 
 def _parse(line: bytes) -> dict[str, Any] | None:
     try:
-        fields = parse_record(line.decode("utf-8-sig"))
+        fields = parse_record(line)
     except ValueError:
         return None
     return fields if isinstance(fields, dict) and isinstance(fields.get("type"), str) else None

@@ -1,10 +1,11 @@
 """Maps and rules by the name or file that a user gives."""
 
 import warnings
+from pathlib import Path
 
 from llm_arena.errors import InputError, InputWarning
 from llm_arena.files import errors_with_path, read_text, user_path
-from llm_arena.handwritten import read_handwritten, with_plain_keys
+from llm_arena.handwritten import gives_setting, read_handwritten, with_plain_keys
 from llm_arena.text import listed
 from tactics_engine import (
     Ruleset,
@@ -18,7 +19,7 @@ from tactics_engine import (
 from tactics_engine.board import BUILDING, DANGER, HEIGHTS, HQ, RIVER, SWAMP
 from tactics_engine.errors import nearest
 from tactics_engine.maps.catalog import map_names
-from tactics_engine.maps.format import GameMap
+from tactics_engine.maps.format import TITLE_LINES, GameMap
 from tactics_engine.overrides import DRAWN, RULE_SETS, rule_keys
 from tactics_engine.ruleset import CLASSIC
 
@@ -51,8 +52,19 @@ def load_map(name_or_file: str) -> GameMap:
             f"No map or file is called {name_or_file!r}. Did you mean "
             f"{nearest(name_or_file, map_names())!r}? `llm-arena maps list` shows them all."
         )
+    text = read_text(path)
+    _refuse_settings(path, text)
     with errors_with_path(path):
-        return parse_map(read_text(path))
+        return parse_map(text)
+
+
+def _refuse_settings(path: Path, text: str) -> None:
+    """Refuse a setting above a map, where it would be passed over as a title."""
+    keys = [key for key in (*rule_keys(), *_MATCH_OPTIONS) if key != "name"]
+    for number, line in enumerate(text.split("\n", TITLE_LINES)[:TITLE_LINES], 1):
+        if key := gives_setting(line, keys):
+            cure = _MATCH_OPTIONS.get(key, "it in a file for --rules")
+            raise InputError(f"{path}, line {number}: a map cannot set {key}. Give {cure} instead.")
 
 
 def seeded_map(name: str, seed: int, players: int, rules: Ruleset = CLASSIC) -> GameMap:
@@ -110,6 +122,11 @@ def load_rules(name_or_file: str) -> Ruleset:
             overrides |= with_plain_keys(overrides.pop("engine_overrides"), str(path))
         for key in overrides.keys() & _MATCH_OPTIONS.keys():
             raise InputError(f"{path}: {key} is not a rule. Give {_MATCH_OPTIONS[key]} instead.")
+        if all(value == {} for value in overrides.values()):
+            raise InputError(
+                f"{path} sets no rule. Write a setting such as starting_gold = 600, or give "
+                "--rules classic."
+            )
         if DRAWN in overrides:
             raise InputError(f"{path}: each game's seed decides {DRAWN}. Give unit_data instead.")
         return make_rules({"name": path.stem, **overrides})

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from llm_arena.errors import InputError, InputWarning
+from llm_arena.files import read_text
 from llm_arena.prompting.folders import load_pack
 from llm_arena.runs.config import set_up
 from llm_arena.runs.maps_and_rules import load_map, load_rules
@@ -58,6 +59,8 @@ ANY_FILE = {
     "empty rows": lambda text: "\n" + text.replace("\n", "\n\n"),
     "stray spaces": lines(lambda line: f"  {line.replace(',', ' , ')} \t"),
     "a title": lambda text: "Our friendly, second try\n" + text,
+    "a dated title": lambda text: "Saved on 2026-03-01 at 10:30\n" + text,
+    "Windows-1252": lambda text: ("Vall\xe9e d\u2019\xe9t\xe9\r\n" + text).encode("cp1252"),
 }
 A_MAP = ANY_FILE | {
     "semicolons": lambda text: text.replace(",", ";"),
@@ -252,6 +255,52 @@ def test_an_ambiguous_map_is_refused_with_its_place(text, message, saved):
 def test_so_are_ambiguous_settings(text, message, saved):
     with pytest.raises(InputError, match=f"mine.toml.*{message}"):
         load_rules(str(saved("mine.toml", text)))
+
+
+@pytest.mark.parametrize("rest", ["", "\ntower_income = 5"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("Starting gold: 600", "Starting gold 600", "Starting-Gold,600", "Startng gold\t600"),
+        *("Gold at the start is 600", "Initial money: 600", "Damage model: hp scaled"),
+        *("Forest concealment", "Zone of control off", "Extends march", "Enabled units: W, M"),
+    ],
+)
+def test_a_setting_on_the_first_line_is_no_title(line, rest, saved):
+    with pytest.raises(InputError, match=r"mine\.toml is not valid TOML.*line 1.* = value"):
+        load_rules(str(saved("mine.toml", f"{line}{rest}\n")))
+
+
+def test_nor_in_a_tournament_a_pack_or_a_map(saved):
+    with pytest.raises(InputError, match="as max_turns = value"):
+        prepare(saved("cup.toml", "Max turns: 10\n" + TOURNAMENT))
+    with pytest.raises(InputError, match="as extends = value"):
+        load_pack(str(saved("mine/pack.toml", "Extends the terse pack\n").parent))
+    with pytest.raises(InputError, match="line 2: a map cannot set starting_gold"):
+        load_map(str(saved("map.csv", "Fog valley\nStarting gold: 600,,,\n" + MAP)))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        *(("a.toml", text) for text in ("", "\ufeff\n", "# gold = 5", "My rules", "[mechanics]")),
+        *(("a.json", text) for text in ("{}", '{"engine_overrides": {}}')),
+    ],
+)
+def test_rules_that_set_nothing_are_refused(name, text, saved):
+    with pytest.raises(InputError, match="sets no rule"):
+        load_rules(str(saved(name, text)))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("text", ["\xd7", "\u20ac 5", "\xc0\xc9\xce", "# coding: cp1252 \xe9"])
+def test_short_and_odd_texts_are_read_as_written(text, encoding, saved):
+    assert read_text(saved("turn.jinja", text.encode(encoding))) == text
+
+
+def test_a_workbook_is_not_text(saved):
+    with pytest.raises(InputError, match="is not text"):
+        load_map(str(saved("map.xlsx", b"PK\x03\x04\x14\x00\x06\x00")))
 
 
 def test_mending_leaves_what_is_inside_quotes_alone(saved):

@@ -17,7 +17,7 @@ MAX_SIDE = 128
 MAX_PLAYERS = 4
 _CELL = re.compile(r"([a-z])(?:_([0-9]{1,3})(?:_([0-9]{1,3}))?)?(?:\^([0-9]{1,3}))?")
 _DELIMITERS = ",;\t|"
-_TITLE_LINES = 100
+TITLE_LINES = 100
 
 
 class Sheet(NamedTuple):
@@ -180,7 +180,7 @@ def read_sheet(text: str, is_cell: Callable[[str], bool], most_rows: int) -> She
     for number, line in enumerate(lines, 1):
         if line and (cells := _cells(line, number, delimiter)):
             rows[number] = cells
-        if len(rows) > most_rows + _TITLE_LINES:
+        if len(rows) > most_rows + TITLE_LINES:
             raise MapError(f"The map has too many rows; the limit is {most_rows} tiles a side.")
     width = next((len(_filled(row)) for row in rows.values() if any(map(is_cell, row))), None)
     for number, row in list(rows.items()):
