@@ -31,6 +31,12 @@ class InputError(ArenaError):
     code = ErrorCode.BAD_INPUT
 
 
+class UnwritableError(InputError):
+    """A folder cannot take new records, as when its disk is full."""
+
+    code = ErrorCode.DISK
+
+
 class MismatchError(ArenaError):
     """A record differs from what playing it again gives."""
 

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from charset_normalizer import from_bytes
 from pydantic import ValidationError
@@ -106,11 +106,25 @@ def too_deep(most: int) -> ValueError:
 
 def write_whole(path: Path, text: str) -> None:
     """Replace a file atomically: readers see the old text or the new. No link is followed."""
+    with _replacing(path) as file:
+        file.write(text.encode())
+
+
+def copy_whole(source: Path, target: Path) -> None:
+    """Copy a file as `write_whole` writes one, and so surely that the source can be removed."""
+    with source.open("rb") as original, _replacing(target) as file:
+        shutil.copyfileobj(original, file)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
     draft = path.with_name(f".{path.name}.draft")
     draft.unlink(missing_ok=True)
     try:
-        with draft.open("x", encoding="utf-8", newline="\n") as file:
-            file.write(text)
+        with draft.open("xb") as file:
+            yield file
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

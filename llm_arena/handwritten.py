@@ -36,11 +36,13 @@ def read_handwritten(path: Path, keys: Collection[str]) -> dict[str, Any]:
     """JSON if the name says so. `keys` are the settings, which no title may seem to give."""
     form = "JSON" if path.suffix.lower() == ".json" else "TOML"
     text = read_text(path)
+    if form == "JSON" and not text.strip():
+        raise InputError(f"{path} is empty.")
     try:
         try:
             data = _parse(text, form)
         except ValueError:
-            data = _parse(_mended(_without_title(text, keys)), form)
+            data = _parse(_mended(_without_title(without_code_fence(text), keys)), form)
     except ValueError as error:
         cure = _cure(text, str(error), keys) if form == "TOML" else ""
         raise InputError(f"{path} is not valid {form}: {error}.{cure}") from error
@@ -95,6 +97,11 @@ def with_plain_keys(table: Mapping[str, Any], source: str) -> dict[str, Any]:
             raise InputError(f"{source} gives {quote(key)} twice. Keep one.")
         plain[key] = value
     return plain
+
+
+def without_code_fence(text: str) -> str:
+    """Text that was copied from a chat or a README, with its fence lines left empty."""
+    return re.sub(r"(?m)^[ \t]*+```\w*+[ \t]*+$", "", text)
 
 
 def _without_title(text: str, keys: Collection[str]) -> str:

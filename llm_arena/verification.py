@@ -17,6 +17,7 @@ from llm_arena.records.checks import Verified, check_derived_files, check_json, 
 from llm_arena.records.folder import GAMES, PLAN
 from llm_arena.records.header import Header
 from llm_arena.records.migrations import LEADERBOARD_FORMAT, REPORT_FORMAT, migrate
+from llm_arena.records.private import STUB, records_of, refuse_if_elsewhere
 from llm_arena.records.replay import REPLAY
 from llm_arena.records.summary import RESULT
 from llm_arena.records.transcript import TRANSCRIPT, has_begun, read_transcript
@@ -32,7 +33,8 @@ _HEADLINES = ("verdict", "effect", "rating", "place", "score", "low", "high")
 def verify_record(path: Path, *, bots: bool) -> Verified:
     """Check a record. Raises MismatchError at the first difference, or InputError."""
     if not _is_rated(path):
-        return _check_game(path, None, bots=bots)
+        refuse_if_elsewhere(path)
+        return _check_game(records_of(path), None, bots=bots)
     sources = gather([path], puzzles=True)
     planned = [pair for source in sources for pair in _planned(source)]
     games = []
@@ -44,7 +46,7 @@ def verify_record(path: Path, *, bots: bool) -> Verified:
     changes = [change for source in sources for change in _check_report(source)]
     leaderboard, moved = _check_ratings(path / LEADERBOARD, rated)
     return Verified(
-        actions=sum(game.actions for game in games),
+        actions=sum(game.actions or 0 for game in games),
         finished=all(game.finished for game in games) and not any(s.not_begun for s in sources),
         games=len(games),
         prompts_unchecked=sum(game.prompts_unchecked for game in games),
@@ -56,7 +58,7 @@ def verify_record(path: Path, *, bots: bool) -> Verified:
 
 def find_records(path: Path) -> list[Path]:
     """The path itself if it is one record, or else the records below it."""
-    own = (TRANSCRIPT, REPLAY)
+    own = (TRANSCRIPT, REPLAY, STUB)
     if not path.is_dir() or _is_rated(path) or any((path / name).exists() for name in own):
         return [path]
     inside = sorted(each for each in path.iterdir() if not each.name.startswith("."))

@@ -71,6 +71,11 @@ def short_waits(monkeypatch):
     monkeypatch.setattr(client, "FIRST_WAIT", 0.0001)
 
 
+@pytest.fixture(autouse=True)
+def own_state_folder(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state"))
+
+
 @pytest.fixture
 def cli(monkeypatch, capsys, tmp_path):
     """Runs a command in this process, in an empty folder. Gives status, output and errors."""

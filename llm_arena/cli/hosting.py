@@ -7,6 +7,7 @@ import signal
 import sys
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, closing, nullcontext, suppress
 from pathlib import Path
+from typing import Any
 
 import typer
 from rich.console import Console
@@ -14,6 +15,7 @@ from rich.text import Text
 
 from llm_arena.errors import ErrorCode, InputError, PausedError
 from llm_arena.extras import require_extra
+from llm_arena.players.spec import GUESTS
 from llm_arena.records.header import Header
 from llm_arena.records.replay import PAGE
 from llm_arena.review.loading import load_review
@@ -94,18 +96,28 @@ def _pause_on_signals() -> None:
 def _report(result: MatchResult, header: Header, out: Console | None) -> None:
     """Show how a match came out. Without a console, print it as JSON."""
     alerts, paused = console(stderr=True), result.status == "paused"
-    # The page and the seed would tell a player what fog hides.
+    # The page, the seed and the counts would tell a player what fog hides.
     secret = paused and header.has_guests
     page = None if secret else _write_page(result.dir, alerts)
     if out is None:
         facts = result.to_dict() | {"page": page and str(page)}
-        print(json.dumps(facts | {"seed": None} if secret else facts))
+        print(json.dumps(_without_secrets(facts, header) if secret else facts))
     elif not secret:
         show_result(out, result, page)
     if paused:
         alerts.print(f"Paused. {plain(result.reason)}", style="yellow")
         more = " --budget DOLLARS" if result.code == ErrorCode.BUDGET else ""
         alerts.print(f"Continue with: llm-arena resume {plain(shlex.quote(str(result.dir)))}{more}")
+
+
+def _without_secrets(facts: dict[str, Any], header: Header) -> dict[str, Any]:
+    """A paused game's JSON without the seed, or any counts but those of its only guest."""
+    guests = [seat for seat, each in enumerate(header.players) if each.kind in GUESTS]
+    players = [
+        player if guests == [seat] else dict.fromkeys(player) | {"name": player["name"]}
+        for seat, player in enumerate(facts["players"])
+    ]
+    return facts | {"seed": None, "players": players}
 
 
 def _write_page(folder: Path, alerts: Console) -> Path | None:

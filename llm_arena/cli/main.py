@@ -90,5 +90,7 @@ def main() -> None:
             raise
         expected = isinstance(error, ArenaError | EngineError | OSError)
         message = str(error) if expected else f"A bug in llm-arena: {error!r}. --debug shows where."
+        if isinstance(error, OSError) and error.strerror:
+            message = f"Cannot use {error.filename or 'a file'}: {error.strerror}."
         console(stderr=True).print(f"Error: {plain(scrub(message))}", style="red")
         sys.exit(getattr(error, "exit_status", 2))

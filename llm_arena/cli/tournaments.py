@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from llm_arena.cli import completion, options
-from llm_arena.errors import ErrorCode, PausedError
+from llm_arena.errors import ErrorCode, InputError, PausedError
 from llm_arena.terminal.console import console
 from llm_arena.terminal.leaderboard import show_leaderboard, show_report, show_warnings
 from llm_arena.terminal.tournament import show_forecast, show_progress
@@ -127,7 +127,11 @@ def _report(result: TournamentResult, as_json: bool) -> None:
     out, alerts = console(), console(stderr=True)
     folder = plain(shlex.quote(str(result.dir)))
     report = result.report
-    page = write_report(report, result.dir) if report and report.puzzles else None
+    try:
+        page = write_report(report, result.dir) if report and report.puzzles else None
+    except InputError as error:  # the result stands without it
+        page = None
+        show_warnings(alerts, [f"No page was written. {error}"])
     if as_json:
         print(json.dumps(result.to_dict()))
     elif report:
@@ -146,7 +150,9 @@ def _report(result: TournamentResult, as_json: bool) -> None:
         alerts.print(f"Continue with: llm-arena resume {folder}{more}")
     elif not as_json:
         cost = f", which cost {dollars(result.cost)}" if result.cost else ""
-        out.print(f"Finished: {count(result.games, 'attempt' if page else 'game')}{cost}.")
+        out.print(
+            f"Finished: {count(result.games, 'attempt' if report and report.puzzles else 'game')}{cost}."
+        )
         if report:
             stop = report.comparison.stopped_by if report.comparison else ""
             if option := _LIMITS.get(stop):

@@ -12,6 +12,7 @@ from llm_arena.players.spec import GUESTS
 from llm_arena.processes import map_in_workers
 from llm_arena.puzzles.making import Puzzle
 from llm_arena.records.folder import GAMES, PLAN
+from llm_arena.records.private import records_of
 from llm_arena.records.replay import REPLAY
 from llm_arena.records.summary import (
     RESULT,
@@ -104,7 +105,7 @@ def games_digest(sources: Sequence[Source]) -> str:
 
 
 def record_folders(folder: Path, but: Path | None = None) -> Iterator[Path]:
-    if (folder / PLAN).exists() or (folder / TRANSCRIPT).exists():
+    if (folder / PLAN).exists() or (records_of(folder) / TRANSCRIPT).exists():
         yield folder
         return
     for each in sorted(folder.iterdir()):
@@ -141,18 +142,19 @@ def _read(folder: Path, caches: bool) -> Source:
     for game, cut_short, puzzle in begun:
         summary = cached[game] or fresh[game]
         excluded = CUT_SHORT if cut_short else None if summary.finished else PAUSED
+        home = game if plan else folder
         found = Found(
-            game, summary, excluded, puzzle=puzzle, cached=bool(cached[game]), planned=bool(plan)
+            home, summary, excluded, puzzle=puzzle, cached=bool(cached[game]), planned=bool(plan)
         )
         secret = not summary.finished and any(each.kind in GUESTS for each in summary.players)
-        (source.withheld if secret else source.games).append(found)
+        (source.withheld if secret or home != game else source.games).append(found)
     return source
 
 
 def _places(folder: Path, plan: Plan | None) -> Iterator[tuple[Path, bool, Puzzle | None]]:
     """Each game's folder, whether the budget cut its block short, and its puzzle."""
     if plan is None:
-        yield folder, False, None
+        yield records_of(folder), False, None
         return
     for stage in plan.stages:
         for game in scheduled_games(plan, stage):

@@ -31,7 +31,7 @@ _PLAIN_FACTS = ("began", "map", "seed", "sides", "finished", "winners", "reason"
 class Verified:
     """What `verify` checked."""
 
-    actions: int
+    actions: int | None  # None while a person or agent has the game to finish
     finished: bool
     games: int = 1
     prompts_unchecked: int = 0  # games whose prompts were not rendered again: another protocol's
@@ -60,7 +60,8 @@ def check_transcript(path: Path, transcript: Transcript) -> tuple[GameEnv, Verif
     except MismatchError as error:
         raise MismatchError(f"{path}: {error}") from error
     unchecked = not replayed and any(each.settings for each in header.players)
-    actions = len(ReplayBuilder(header, transcript.entries).actions)
+    secret = header.has_guests and not transcript.finished
+    actions = None if secret else len(ReplayBuilder(header, transcript.entries).actions)
     return env, Verified(actions, transcript.finished, prompts_unchecked=int(unchecked))
 
 
@@ -130,7 +131,7 @@ def _check_replay(replay: Replay) -> Verified:
             del result["type"]
         if difference := first_difference({"result": head.result}, {"result": result}):
             raise MismatchError(f"{path}: after action {actions - 1}, the last: {difference}.")
-    return Verified(actions, finished)
+    return Verified(None if replay.has_guests and not finished else actions, finished)
 
 
 def _compare_replay(replay: Replay, transcript: Transcript) -> None:

@@ -1,15 +1,16 @@
-"""Choosing and locking the folder of a match or a run."""
+"""Choosing, locking and following the folder of a match or a run."""
 
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from llm_arena.errors import InputError
+from llm_arena.errors import ErrorCode, InputError, PausedError, UnwritableError
 from llm_arena.files import refuse_links
+from llm_arena.records.private import STUB
 from llm_arena.records.replay import REPLAY
 from llm_arena.records.transcript import TRANSCRIPT
 
@@ -23,7 +24,7 @@ _LOCK = ".lock"
 
 def is_used(folder: Path) -> bool:
     """Whether a folder already holds a game's records."""
-    return any(os.path.lexists(folder / name) for name in (TRANSCRIPT, REPLAY))
+    return any(os.path.lexists(folder / name) for name in (TRANSCRIPT, REPLAY, STUB))
 
 
 def refuse_if_used(folder: Path) -> None:
@@ -62,8 +63,45 @@ def claim_fresh(wanted: Path) -> Path:
             return folder
 
 
+class OpenFolder:
+    """A folder that is being written to, which is followed if it is renamed or moved."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._identity = path, path.stat()
+        # Windows cannot open a folder, and does not let one that is in use be renamed.
+        self._handle = os.open(path, os.O_RDONLY) if os.name == "posix" else None
+
+    @property
+    def path(self) -> Path:
+        """Where it is now, or else where it was last found."""
+        if not self._is_at(self._path):
+            with suppress(OSError):  # only Linux tells
+                if self._is_at(moved := Path(f"/proc/self/fd/{self._handle}").readlink()):
+                    self._path = moved
+        return self._path
+
+    def find(self) -> Path:
+        """Where it is now, to write there. Raises PausedError if it cannot be found."""
+        if not self._is_at(path := self.path):
+            raise PausedError(
+                ErrorCode.DISK, f"{path} was moved or deleted in play. Resume it where it is now."
+            )
+        return path
+
+    def close(self) -> None:
+        if self._handle is not None:
+            os.close(self._handle)
+            self._handle = None
+
+    def _is_at(self, path: Path) -> bool:
+        try:
+            return os.path.samestat(path.stat(), self._identity)
+        except OSError:
+            return False
+
+
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[OpenFolder]:
     """Keep other processes out of a folder, making it if need be."""
     refuse_links(folder, folder / _LOCK)
     # The operating system drops the lock with the process, so a killed run leaves none behind.
@@ -78,10 +116,16 @@ def locked(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise unwritable(folder, error) from error
     try:
-        yield
+        with closing(OpenFolder(folder)) as opened:
+            yield opened
     finally:
         lock.release()
 
 
-def unwritable(folder: Path, error: OSError) -> InputError:
-    return InputError(f"Cannot write to {folder}: {error.strerror}. Choose another folder.")
+def unwritable(folder: Path, error: OSError) -> UnwritableError:
+    cure = "Make room there, or choose another folder."
+    return UnwritableError(f"Cannot write to {folder}: {error.strerror}. {cure}")
+
+
+def disk_pause(what: str, error: OSError) -> PausedError:
+    return PausedError(ErrorCode.DISK, f"Cannot write {what}: {error.strerror}.")

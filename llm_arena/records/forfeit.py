@@ -8,12 +8,12 @@ from llm_arena.records.recorder import Recorder
 from tactics_engine.actions import RESIGN
 
 
-def forfeit_game(folder: Path) -> bool:
+def forfeit_game(folder: Path, *, in_run: bool = False) -> bool:
     """Forfeit the game in a folder if it is stalled in the staller's turn. Gives whether it was.
 
     It needs no key, code or pack. With more than two sides, the others can then play on.
     """
-    with Recorder.reopen(folder) as (recorder, transcript):
+    with Recorder.reopen(folder, in_run=in_run) as (recorder, transcript):
         seat = recorder.summariser.stalled_by
         env = transcript.header.new_env(recorder.write)
         restore_game(env, transcript)

@@ -4,72 +4,98 @@ import asyncio
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from io import FileIO
 from pathlib import Path
 
-from llm_arena.entries import EndEntry, Entry, PauseEntry, ReplyEntry, ResumeEntry
-from llm_arena.errors import ErrorCode, InputError, PausedError
-from llm_arena.files import refuse_links, write_whole
+from llm_arena.entries import EndEntry, Entry, PauseEntry, ReplyEntry, RequestEntry, ResumeEntry
+from llm_arena.errors import InputError, PausedError, UnwritableError
+from llm_arena.files import copy_whole, refuse_links, write_whole
+from llm_arena.records import private
 from llm_arena.records.fingerprints import protocol
-from llm_arena.records.folder import locked, refuse_if_used, unwritable
+from llm_arena.records.folder import OpenFolder, disk_pause, locked, refuse_if_used, unwritable
 from llm_arena.records.header import Entrant, Header
 from llm_arena.records.migrations import TRANSCRIPT_FORMAT, current_version
 from llm_arena.records.replay import REPLAY, ReplayBuilder
-from llm_arena.records.summary import Summariser, write_result
+from llm_arena.records.summary import RESULT, Summariser, write_result
 from llm_arena.records.transcript import TRANSCRIPT, Appender, Transcript, read_transcript
+
+_FILES = (TRANSCRIPT, REPLAY, RESULT)
 
 
 class Recorder:
     """Writes one game's records. Replies were paid for, so each is flushed to the disk at once."""
 
-    def __init__(self, folder: Path, file: FileIO, transcript: Transcript) -> None:
-        self.folder, self.header = folder, transcript.header
+    def __init__(
+        self, home: OpenFolder, store: OpenFolder, file: FileIO, transcript: Transcript
+    ) -> None:
+        """`home` is the game's folder. `store` is the same, unless the records are private."""
+        self.header = transcript.header
         self.summariser = Summariser(transcript.header, transcript.entries)
         self.listeners: list[Callable[[Entry], None]] = []  # of each new entry, once it is written
+        self._home, self._store = home, store
         self._replay = ReplayBuilder(transcript.header, transcript.entries)
         self._file = Appender(file)
         self._resume: ResumeEntry | None = None
         self._flusher = ThreadPoolExecutor(1)  # waiting for the disk would hold up other games
         self._flushes: list[Future[None]] = []
 
-    @classmethod
-    @contextmanager
-    def create(cls, folder: Path, header: Header) -> Iterator["Recorder"]:
-        """Begin a new game in the folder."""
-        with locked(folder):
-            refuse_if_used(folder)
-            with _open(folder, "x") as file, cls(folder, file, Transcript(header, [])) as recorder:
-                try:
-                    recorder._file.append({"type": "header", **header.model_dump()})
-                except PausedError as error:  # without a header there is nothing to resume
-                    (folder / TRANSCRIPT).unlink()
-                    raise InputError(
-                        f"{error} Make room in {folder}, or choose another."
-                    ) from error
-                yield recorder
+    @property
+    def folder(self) -> Path:
+        return self._home.path
 
     @classmethod
     @contextmanager
-    def reopen(cls, folder: Path) -> Iterator[tuple["Recorder", Transcript]]:
+    def create(cls, folder: Path, header: Header, *, in_run: bool = False) -> Iterator["Recorder"]:
+        """Begin a new game in the folder. A run makes and locks its games' folders itself."""
+        with ExitStack() as stack:
+            home = store = stack.enter_context(_entered(folder, in_run=in_run))
+            refuse_if_used(folder)
+            if _has_agent(header):
+                store = stack.enter_context(locked(_make_private(folder, ())))
+            file = stack.enter_context(_open(store.path, "x"))
+            recorder = stack.enter_context(cls(home, store, file, Transcript(header, [])))
+            try:
+                recorder._file.append({"type": "header", **header.model_dump()})
+            except PausedError as error:  # without a header there is nothing to resume
+                (store.path / TRANSCRIPT).unlink()
+                (folder / private.STUB).unlink(missing_ok=True)
+                cure = f"Make room in {store.path}, or choose another folder."
+                raise UnwritableError(f"{error} {cure}") from error
+            yield recorder
+
+    @classmethod
+    @contextmanager
+    def reopen(
+        cls, folder: Path, *, in_run: bool = False
+    ) -> Iterator[tuple["Recorder", Transcript]]:
         """Take up the game in the folder, dropping a torn last line."""
-        if not (folder / TRANSCRIPT).is_file():
+        private.refuse_if_elsewhere(folder)
+        if not ((place := private.records_of(folder)) / TRANSCRIPT).is_file():
             raise InputError(f"{folder} has no {TRANSCRIPT}. Give the folder that the match named.")
-        with locked(folder):
-            transcript = read_transcript(folder / TRANSCRIPT)
-            with _open(folder, "r+") as file:
-                file.truncate(transcript.whole_bytes)
-                file.seek(-1, os.SEEK_END)
-                if file.read(1) != b"\n":
-                    file.write(b"\n")
-                with cls(folder, file, transcript) as recorder:
-                    yield recorder, transcript
+        with ExitStack() as stack:
+            home = store = stack.enter_context(_entered(folder, in_run=in_run))
+            if place != folder:  # a copy of the folder would lead here too
+                store = stack.enter_context(locked(place))
+            transcript = read_transcript(place / TRANSCRIPT)
+            if _has_agent(transcript.header) and not transcript.finished:
+                if store is home:
+                    store = stack.enter_context(locked(_make_private(folder, [TRANSCRIPT])))
+                for name in _FILES:
+                    (folder / name).unlink(missing_ok=True)
+            file = stack.enter_context(_open(store.path, "r+"))
+            file.truncate(transcript.whole_bytes)
+            file.seek(-1, os.SEEK_END)
+            if file.read(1) != b"\n":
+                file.write(b"\n")
+            yield stack.enter_context(cls(home, store, file, transcript)), transcript
 
     def __enter__(self) -> "Recorder":
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._flusher.shutdown()  # before the file is closed
+        self._file.release_room()
 
     def resume(
         self, transcript: Transcript, budget: float | None, players: Sequence[Entrant] = ()
@@ -92,6 +118,8 @@ class Recorder:
         if resume := self._resume:
             self._resume = None
             self.write(resume)
+        if isinstance(entry, RequestEntry):
+            self._file.reserve_room(self._store.find())
         self._file.append(entry.to_dict())
         if isinstance(entry, ReplyEntry | EndEntry):
             self._flushes.append(self._flusher.submit(self._file.sync))
@@ -115,19 +143,24 @@ class Recorder:
     def finish(self) -> None:
         """Write the replay and the result of a game that has ended. Raises PausedError."""
         self.flush()
+        self._file.release_room()
         try:
-            write_whole(self.folder / REPLAY, self._replay.text())
-            write_result(self.folder, self.summariser.summary())
+            write_whole(self._store.find() / REPLAY, self._replay.text())
+            write_result(self._store.find(), self.summariser.summary())
+            if self._store is not self._home:
+                self.folder.mkdir(parents=True, exist_ok=True)  # the agent may have deleted it
+                private.publish(self._store.path, self.folder, _FILES)
+                self._store = self._home
         except OSError as error:
-            problem = f"Cannot write the replay and result in {self.folder}: {error.strerror}."
-            raise PausedError(ErrorCode.DISK, problem) from error
+            raise disk_pause("the replay and result", error) from error
 
     def pause(self, pause: PausedError) -> None:
         """Record why the game stopped, and write its replay so far."""
+        self._file.release_room()
         with suppress(PausedError, OSError):  # the disk may be the cause
             if not self.summariser.end:
                 self.write(PauseEntry(str(pause.code), str(pause)))
-                write_whole(self.folder / REPLAY, self._replay.text())
+                write_whole(self._store.find() / REPLAY, self._replay.text())
 
 
 class NoRecorder:
@@ -147,6 +180,30 @@ class NoRecorder:
 
     def pause(self, pause: PausedError) -> None:
         pass
+
+
+def _entered(folder: Path, *, in_run: bool) -> AbstractContextManager[OpenFolder]:
+    # Locking makes any missing folder, which would split a run that has just been renamed.
+    return closing(OpenFolder(folder)) if in_run else locked(folder)
+
+
+def _has_agent(header: Header) -> bool:
+    return any(player.kind == "mcp" for player in header.players)
+
+
+def _make_private(folder: Path, names: Sequence[str]) -> Path:
+    """Make a private folder for a game, with copies of the named files."""
+    try:
+        place = private.new_private_folder()
+        for name in names:
+            copy_whole(folder / name, place / name)
+        private.point_to(folder, place)
+    except OSError as error:
+        raise UnwritableError(
+            f"Cannot keep the records out of the agent's reach, in {error.filename or folder}: "
+            f"{error.strerror}. Make room, or set XDG_STATE_HOME to another folder."
+        ) from error
+    return place
 
 
 def _open(folder: Path, mode: str) -> FileIO:

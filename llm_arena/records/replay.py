@@ -21,6 +21,7 @@ from llm_arena.players.spec import GUESTS
 from llm_arena.records import upstream
 from llm_arena.records.header import Header
 from llm_arena.records.migrations import REPLAY_FORMAT, current_version, migrate
+from llm_arena.records.private import records_of, refuse_if_elsewhere
 from llm_arena.records.transcript import TRANSCRIPT, parse_entry
 from llm_arena.records.upstream_saves import is_upstream_save
 from tactics_engine import EngineError, Game, load_state
@@ -175,7 +176,8 @@ class Replay:
 def read_replay(path: Path) -> Replay:
     """Open a replay. A match's folder or transcript stands for the replay that it has."""
     path = path.parent if path.name == TRANSCRIPT else path
-    path = path / REPLAY if path.is_dir() else path
+    refuse_if_elsewhere(path)
+    path = records_of(path) / REPLAY if path.is_dir() else path
     return parse_replay(path, read_json(path))
 
 

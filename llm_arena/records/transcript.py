@@ -5,13 +5,14 @@
 
 import json
 import os
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, reduce
 from hashlib import sha256
 from io import FileIO
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -37,6 +38,7 @@ E = TypeVar("E", bound=Entry)
 
 _TYPES = {kind.type: kind for kind in ENTRY_TYPES}
 _LONGER_THAN_A_TORN_HEADER = 50_000_000  # bytes
+_ROOM_FOR_A_REPLY = 128 * 1024  # bytes, or four times the longest reply so far
 _to_line = json.JSONEncoder(separators=(",", ":")).encode
 
 
@@ -185,6 +187,8 @@ class Appender:
     def __init__(self, file: FileIO) -> None:
         self._file, self._size = file, file.tell()
         self._torn = False
+        self._room: IO[bytes] | None = None
+        self._longest = 0
 
     def append(self, fields: dict[str, Any]) -> None:
         if self._torn:  # more text would bury the torn line in the middle of the file
@@ -193,14 +197,39 @@ class Appender:
         if self._size + len(unwritten) > MOST_RECORD_BYTES:
             problem = "The transcript is as large as one that can be read may be."
             raise PausedError(ErrorCode.DISK, problem)
+        if fields["type"] == ReplyEntry.type:
+            self._longest = max(self._longest, len(unwritten))
         self._size += len(unwritten)
-        try:
-            self._torn = True
-            while unwritten:
+        self._torn = True
+        while unwritten:
+            try:
                 unwritten = unwritten[self._file.write(unwritten) :]
-            self._torn = False
+            except OSError as error:
+                if self._room is None:
+                    raise _unwritten(error) from error
+                self.release_room()
+        self._torn = False
+
+    def reserve_room(self, folder: Path) -> None:
+        """Set disk space aside for a reply, so that none is paid for and then lost.
+
+        It is held in a nameless file, which `append` gives up if the disk fills meanwhile.
+        """
+        zeros = memoryview(bytes(max(_ROOM_FOR_A_REPLY, 4 * self._longest)))
+        try:
+            room = self._room = self._room or tempfile.TemporaryFile(buffering=0, dir=folder)  # noqa: SIM115
+            room.truncate(0)
+            room.seek(self._size)  # where the reply will lie, to meet any limit on a file's size
+            while zeros:
+                zeros = zeros[room.write(zeros) :]
         except OSError as error:
+            self.release_room()
             raise _unwritten(error) from error
+
+    def release_room(self) -> None:
+        if self._room:
+            self._room.close()
+            self._room = None
 
     def sync(self) -> None:
         """Wait until the lines would outlast a power cut."""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from llm_arena.errors import MismatchError
 from llm_arena.match.outcome import decide
+from llm_arena.records.private import records_of, refuse_if_elsewhere
 from llm_arena.records.replay import REPLAY, Replay, read_replay, still_being_played
 from llm_arena.records.transcript import TRANSCRIPT, read_transcript
 from llm_arena.review.moments import Moment, Review, Spent
@@ -20,6 +21,8 @@ def load_review(path: Path) -> Review:
     Only a transcript has prompts, thinking and refused calls, so one beside the replay is used.
     """
     if path.is_dir():
+        refuse_if_elsewhere(path)
+        path = records_of(path)
         path = path / TRANSCRIPT if (path / TRANSCRIPT).exists() else path / REPLAY
     record = read_transcript(path) if path.suffix == ".jsonl" else read_replay(path)
     try:

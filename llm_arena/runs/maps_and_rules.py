@@ -5,7 +5,12 @@ from pathlib import Path
 
 from llm_arena.errors import InputError, InputWarning
 from llm_arena.files import errors_with_path, read_text, user_path
-from llm_arena.handwritten import gives_setting, read_handwritten, with_plain_keys
+from llm_arena.handwritten import (
+    gives_setting,
+    read_handwritten,
+    with_plain_keys,
+    without_code_fence,
+)
 from llm_arena.text import listed
 from tactics_engine import (
     Ruleset,
@@ -52,7 +57,7 @@ def load_map(name_or_file: str) -> GameMap:
             f"No map or file is called {name_or_file!r}. Did you mean "
             f"{nearest(name_or_file, map_names())!r}? `llm-arena maps list` shows them all."
         )
-    text = read_text(path)
+    text = without_code_fence(read_text(path))
     _refuse_settings(path, text)
     with errors_with_path(path):
         return parse_map(text)

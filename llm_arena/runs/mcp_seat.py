@@ -32,7 +32,8 @@ class McpSeat:
         self._conversation, self._seat = conversation, conversation.seat
         self._prompter, self._opening = conversation.prompter, conversation.seat.view
         self._rules = self._prompter.system(self._opening)
-        self.instructions = f"{self._say('instructions')}\n\n{self._rules}"
+        # Clients cut instructions at about 2,000 characters, so these only point to the rules.
+        self.instructions = f"rules: {self._say('rules')}\n{self._say('instructions')}"
         readers = [ToolSpec(name, self._say(name), _NO_FIELDS) for name in READERS]
         self.tools = (*readers, *self._prompter.tools(self._opening))
         self._one_at_a_time = asyncio.Lock()

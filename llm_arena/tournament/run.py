@@ -17,7 +17,7 @@ from llm_arena.processes import default_workers
 from llm_arena.ratings.board import LEADERBOARD, Leaderboard
 from llm_arena.ratings.gather import copy_source, gather
 from llm_arena.ratings.report import REPORT, Report, make_report
-from llm_arena.records.folder import PLAN, claim_fresh, locked
+from llm_arena.records.folder import PLAN, OpenFolder, claim_fresh, locked, unwritable
 from llm_arena.runs.preflight import Confirm
 from llm_arena.schedule.plan import write_plan
 from llm_arena.text import count
@@ -28,7 +28,7 @@ from llm_arena.tournament.prepare import TournamentSetup, check_entrants
 from llm_arena.tournament.scheduler import Scheduler
 from llm_arena.tournament.stages import StageRun
 
-_FILES_A_GAME = 6  # a transcript, its lock, and a connection for each model
+_FILES_A_GAME = 7  # a transcript, its folder, room for a reply, and a connection for each model
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,13 +75,15 @@ async def run(
     async with _workers(cluster, plan.pace.workers) as workers:
         with _claimed(setup) as folder, rare_collections():
             scheduler = Scheduler(plan, folder, workers, ready, setup.timeout, setup.forfeit)
-            scheduler.restore(gather([folder], puzzles=True)[0].games)
+            if setup.resuming:
+                scheduler.save_plan()
+            scheduler.restore(gather([folder.path], puzzles=True)[0].games)
             for name in (LEADERBOARD, REPORT):  # a killed run must not leave an old one
-                (folder / name).unlink(missing_ok=True)
+                (folder.path / name).unlink(missing_ok=True)
             runs = [StageRun(scheduler, stage, estimates) for stage in setup.stages]
             on_start(scheduler)
             await _play_stages(scheduler, runs)
-            return _conclude(scheduler, runs)
+            return _conclude(scheduler, runs, folder.find())
 
 
 def _workers(cluster: str | None, count: int | None) -> AbstractAsyncContextManager[WorkerPool]:
@@ -91,18 +93,22 @@ def _workers(cluster: str | None, count: int | None) -> AbstractAsyncContextMana
 
 
 @contextmanager
-def _claimed(setup: TournamentSetup) -> Iterator[Path]:
+def _claimed(setup: TournamentSetup) -> Iterator[OpenFolder]:
     """The run's folder, locked, with its plan and any games from its origin."""
     folder, origin = claim_fresh(setup.folder) if setup.numbered else setup.folder, setup.origin
-    with locked(folder):
+    with locked(folder) as opened:
         in_place = origin is not None and origin.resolve() == folder.resolve()
         found = read_record(folder / PLAN) if (folder / PLAN).exists() else None
         if found != (setup.revision if in_place else None):
             raise InputError(f"Another process has just changed {folder}. Try again.")
-        if origin and not in_place:
-            copy_source(gather([origin], puzzles=True)[0], folder)
-        write_plan(folder, setup.plan)
-        yield folder
+        try:
+            if origin and not in_place:
+                copy_source(gather([origin], puzzles=True)[0], folder)
+            if not setup.resuming:  # until it is written there is nothing to pause
+                write_plan(folder, setup.plan)
+        except OSError as error:
+            raise unwritable(folder, error) from error
+        yield opened
 
 
 async def _play_stages(scheduler: Scheduler, runs: Sequence[StageRun]) -> None:
@@ -119,18 +125,24 @@ async def _play_stages(scheduler: Scheduler, runs: Sequence[StageRun]) -> None:
     playing.result()
 
 
-def _conclude(scheduler: Scheduler, runs: Sequence[StageRun]) -> TournamentResult:
+def _conclude(scheduler: Scheduler, runs: Sequence[StageRun], folder: Path) -> TournamentResult:
     from llm_arena.ratings.assemble import assemble  # NumPy and SciPy are needed only now
 
-    (source,) = gather([scheduler.folder], puzzles=True)
+    (source,) = gather([folder], puzzles=True)
     leaderboard, report = assemble([] if source.is_puzzles else [source]), make_report(source)
-    if not source.is_puzzles:
-        write_whole(scheduler.folder / LEADERBOARD, leaderboard.to_json())
-    if report:
-        write_whole(scheduler.folder / REPORT, json.dumps(report.to_dict(), indent=1) + "\n")
+
+    def write_figures(folder: Path) -> None:
+        if not source.is_puzzles:
+            write_whole(folder / LEADERBOARD, leaderboard.to_json())
+        if report:
+            write_whole(folder / REPORT, json.dumps(report.to_dict(), indent=1) + "\n")
+
+    scheduler.save("the results", write_figures)
     causes = Counter((each.code, each.message) for each in scheduler.paused.values())
     reasons = [(code, f"{count(n, 'game')}: {why}") for (code, why), n in causes.most_common()]
     reasons += [(short.code, short.message) for each in runs if (short := each.shortfall())]
+    if (trouble := scheduler.disk_trouble) and all(code != trouble.code for code, _ in reasons):
+        reasons.append((trouble.code, trouble.message))
     if scheduler.stopping and not reasons:
         reasons.append((ErrorCode.INTERRUPTED, "Interrupted."))
     costs = [tally.cost for game in source.games for tally in game.summary.tallies]

@@ -3,8 +3,8 @@
 import asyncio
 import math
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,7 @@ from llm_arena.providers.failures import Failure
 from llm_arena.providers.registry import provider_of
 from llm_arena.puzzles.judge import JUDGE
 from llm_arena.ratings.gather import Found
-from llm_arena.records.folder import GAMES
+from llm_arena.records.folder import GAMES, OpenFolder, disk_pause
 from llm_arena.records.forfeit import forfeit_game
 from llm_arena.records.header import Entrant, Header
 from llm_arena.records.recorder import Recorder
@@ -26,7 +26,7 @@ from llm_arena.runs.budget import Budget
 from llm_arena.runs.limiter import RequestLimiter
 from llm_arena.runs.runner import Job, as_pause, record_outcome
 from llm_arena.runs.throttle import Throttle
-from llm_arena.schedule.plan import Plan, ScheduledGame, header_for, scheduled_games
+from llm_arena.schedule.plan import Plan, ScheduledGame, header_for, scheduled_games, write_plan
 from llm_arena.schedule.settings import ProviderLimits
 from llm_arena.text import spaced
 from llm_arena.tournament.pool import WorkerPool
@@ -35,7 +35,12 @@ from llm_arena.tournament.prepare import Readiness
 PAUSES_TO_SUSPEND = 3  # an entrant's in a row, without a finished game between
 _LOCAL_GAMES = 2  # each holds a cache of hundreds of megabytes
 _WORKERS_TO_TRY = 5
-_NO_ENTRANTS_FAULT = (ErrorCode.BUDGET, ErrorCode.WORKER_LOST, ErrorCode.INTERRUPTED)
+_NO_ENTRANTS_FAULT = (
+    ErrorCode.BUDGET,
+    ErrorCode.DISK,
+    ErrorCode.WORKER_LOST,
+    ErrorCode.INTERRUPTED,
+)
 
 
 @dataclass
@@ -69,25 +74,47 @@ class Scheduler:
     def __init__(
         self,
         plan: Plan,
-        folder: Path,
+        folder: OpenFolder,
         workers: WorkerPool,
         ready: Readiness,
         timeout: float | None,
         forfeit: bool,
     ) -> None:
         """With `forfeit`, a player loses the games that it has stalled, or now times out in."""
-        self.plan, self.folder = plan, folder
+        self.plan, self._folder = plan, folder
         self.budget = Budget(plan.budget)
         self.tracker = Tracker(self.budget)
         self.stopping = False
         self.finished: dict[str, Summary] = {}  # by the games' names
         self.paused: dict[str, PausedError] = {}
+        self.disk_trouble: PausedError | None = None  # once set, no more games are begun
+        self._disk_pauses = 0  # in a row
         self._workers, self._timeout, self._forfeit = workers, timeout, forfeit
         self._stalled: set[str] = set()  # the games that were stalled before this run
         self._own, self._suspended = ready.own, dict(ready.unready)
         self._playing: dict[RequestLimiter, asyncio.Task[None]] = {}
         self._pauses: Counter[int] = Counter()  # by entrant
         self._throttles: dict[str, Throttle] = {}
+
+    @property
+    def folder(self) -> Path:
+        """Where the run is now, since it may be renamed while it plays."""
+        return self._folder.path
+
+    def save(self, what: str, write: Callable[[Path], None]) -> bool:
+        """Call `write` with the run's folder. Gives False, and pauses the run, if it fails."""
+        try:
+            write(self._folder.find())
+        except OSError as error:
+            self.disk_trouble = disk_pause(what, error)
+        except PausedError as pause:
+            self.disk_trouble = pause
+        else:
+            return True
+        return False
+
+    def save_plan(self) -> bool:
+        return self.save("the plan", lambda folder: write_plan(folder, self.plan))
 
     def restore(self, recorded: Iterable[Found]) -> None:
         """Count what the games on disk have spent, and note those that are over."""
@@ -103,7 +130,8 @@ class Scheduler:
                 self.finished[name] = summary
                 if not game.cached:
                     refuse_links(self.folder, game.folder)
-                    write_result(game.folder, summary)
+                    with suppress(OSError):  # it is only a cache
+                        write_result(game.folder, summary)
 
     async def play(self, games: Sequence[ScheduledGame]) -> None:
         """Play the games, each of which ends up among the finished or the paused."""
@@ -158,31 +186,42 @@ class Scheduler:
         if self.stopping:
             return PausedError(ErrorCode.INTERRUPTED, "Interrupted.")
         suspended = (self._suspended[each] for each in game.seating if each in self._suspended)
-        return next(suspended, self.budget.refusal)
+        return self.disk_trouble or next(suspended, self.budget.refusal)
 
     async def _play_one(self, game: ScheduledGame) -> PausedError | None:
         """Play a game, or the rest of it. Gives what paused it, if anything."""
-        folder = self.folder / GAMES / game.name
+        run = self.folder
         self.tracker.playing += 1
         try:
-            pause = await self._play_to_the_end(game, folder)
+            pause = await self._play_to_the_end(game)
             if pause is None:
                 self.tracker.count(self.finished[game.name])
         except OSError as error:
-            pause = PausedError(ErrorCode.DISK, f"{folder}: {error.strerror}.")
-            self.tracker.tell(f"A game is paused. {pause}")
+            pause = disk_pause("a game's records", error)
         except Exception as error:  # one game's records must not stop the others
             self.tracker.tell(f"A game is paused. {(pause := as_pause(error))}")
         finally:
             self.tracker.playing -= 1
+        if pause is None:
+            self._disk_pauses = 0
+        elif pause.code in (ErrorCode.DISK, ErrorCode.BAD_INPUT) and self.folder != run:
+            return await self._play_one(game)  # the run was renamed just as a path was in use
+        elif pause.code == ErrorCode.DISK:
+            self.tracker.tell(f"A game is paused. {pause}")
+            self._disk_pauses += 1
+            if self._disk_pauses >= PAUSES_TO_SUSPEND:
+                self.disk_trouble = pause
         return pause
 
-    async def _play_to_the_end(self, game: ScheduledGame, folder: Path) -> PausedError | None:
+    async def _play_to_the_end(self, game: ScheduledGame) -> PausedError | None:
         """Play on after a forfeit if sides are left, and on another worker if one is lost."""
         workers_lost, to_forfeit = 0, self._forfeit and game.name in self._stalled
         while True:
-            refuse_links(self.folder, folder / TRANSCRIPT)
-            if to_forfeit and forfeit_game(folder) and (summary := read_summary(folder)).finished:
+            run = self._folder.find()
+            folder = run / GAMES / game.name
+            refuse_links(run, folder / TRANSCRIPT)
+            forfeited = to_forfeit and forfeit_game(folder, in_run=True)
+            if forfeited and (summary := read_summary(folder)).finished:
                 self.finished[game.name] = summary
                 return None
             if obstacle := self._obstacle(game):
@@ -208,10 +247,12 @@ class Scheduler:
         header = header_for(self.plan, game).with_timeout(self._timeout)
         if not has_begun(folder):
             (folder / TRANSCRIPT).unlink(missing_ok=True)
-            with Recorder.create(folder, header) as recorder:
+            for each in (folder.parent, folder):  # never the run's own, which may have moved
+                each.mkdir(exist_ok=True)
+            with Recorder.create(folder, header, in_run=True) as recorder:
                 yield recorder, Transcript(header, [])
             return
-        with Recorder.reopen(folder) as (recorder, transcript):
+        with Recorder.reopen(folder, in_run=True) as (recorder, transcript):
             if not transcript.header.is_same_game(header):
                 raise MismatchError(
                     f"{folder} cannot be resumed: it is not the game that the tournament has in "

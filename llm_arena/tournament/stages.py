@@ -12,7 +12,6 @@ from llm_arena.schedule.plan import (
     Stage,
     games_to_begin,
     scheduled_games,
-    write_plan,
 )
 from llm_arena.text import count, dollars
 from llm_arena.tournament import batch_sizing
@@ -46,9 +45,9 @@ class StageRun:
             budget.expect(blocks, _ALLOWANCE * self._mean_cost() if budget.dollars else 0)
             await scheduler.play(due)
             self._note_any_cut()
-            due = [] if budget.refusal or scheduler.stopping else self._begin_more()
-            write_plan(scheduler.folder, self._plan)
-            if not due:
+            halted = budget.refusal or scheduler.stopping or scheduler.disk_trouble
+            due = [] if halted else self._begin_more()
+            if not scheduler.save_plan() or not due:
                 return
 
     def shortfall(self) -> PausedError | None:
@@ -60,6 +59,7 @@ class StageRun:
             or not budget.dollars
             or budget.refusal
             or self._scheduler.stopping
+            or self._scheduler.disk_trouble
         ):
             return None
         if any(game.name in self._scheduler.paused for game in self._games) and not plan.min_effect:

@@ -59,6 +59,7 @@ ANY_FILE = {
     "empty rows": lambda text: "\n" + text.replace("\n", "\n\n"),
     "stray spaces": lines(lambda line: f"  {line.replace(',', ' , ')} \t"),
     "a title": lambda text: "Our friendly, second try\n" + text,
+    "a code fence": lambda text: f"```text\n{text}\n```\n",
     "a dated title": lambda text: "Saved on 2026-03-01 at 10:30\n" + text,
     "Windows-1252": lambda text: ("Vall\xe9e d\u2019\xe9t\xe9\r\n" + text).encode("cp1252"),
 }

@@ -3,14 +3,19 @@
 import asyncio
 import json
 import os
+import shutil
 import threading
 from contextlib import asynccontextmanager
 
+import psutil
 import pytest
 from mcp import Client, StdioServerParameters
 
 from llm_arena import verify
 from llm_arena.conversation import ToolCall
+from llm_arena.ratings.gather import gather
+from llm_arena.records.private import records_of
+from llm_arena.records.recorder import Recorder
 from llm_arena.runs import mcp_seat, session
 from llm_arena.runs.config import set_up
 from tactics_engine.ruleset import CLASSIC
@@ -22,6 +27,10 @@ from tests.support.screens import in_a_loop
 def connect(*arguments):
     program, *rest = command(*arguments)
     return Client(StdioServerParameters(command=program, args=rest, env=dict(os.environ)))
+
+
+def files_in(folder):
+    return {path.name for path in folder.rglob("*") if path.is_file()}
 
 
 async def call(client, name, **arguments):
@@ -39,6 +48,7 @@ async def play_turn(client, shown):
 async def test_an_agent_plays_a_recorded_game_to_its_end(tmp_path):
     options = "--map", "courtyard", "--seed", 1, "--max-turns", 8, "--seat", 2, "--out", tmp_path
     async with connect("mcp", "bot:random", *options) as client:
+        assert client.instructions.startswith("rules: Shows") and len(client.instructions) < 2048
         tools = [tool.name for tool in (await client.list_tools()).tools]
         assert tools == ["look", "rules", *CLASSIC.tools]
         assert "You are player 2 of 2" in await call(client, "rules")
@@ -61,7 +71,7 @@ async def test_a_client_that_leaves_can_resume_in_mid_turn(tmp_path):
     async with connect("mcp", "bot:greedy", "--map", "ford", "--out", tmp_path) as client:
         await call(client, "look")
         assert "W1" in await call(client, "create_unit", unit_type="W", x=1, y=1)
-    assert not (tmp_path / "replay.html").exists()
+    assert files_in(tmp_path) == {".lock", "in-progress"}
     async with connect("resume", tmp_path) as client:
         assert "W1 Warrior (1,1)" in await call(client, "look")
         assert "you lost" in await call(client, "resign")
@@ -76,6 +86,7 @@ async def agent_against(folder, *opponents):
     async with session.begin(set_up(["mcp", *opponents], map="small", seed=1), folder) as match:
         match.guests[1] = agent = mcp_seat.McpSeat(match.env.conversations[1])
         game = asyncio.create_task(match.play())
+        game.add_done_callback(lambda _: agent.close(finished=True, winners=(), reason="over"))
 
         async def send(name, **arguments):
             made = ToolCall(name=name, arguments=json.dumps(arguments))
@@ -115,6 +126,61 @@ async def test_waiting_calls_are_answered_before_the_client_gives_up(server, tmp
         monkeypatch.setattr(mcp_seat, "PATIENCE", 30)
         assert (await send("look")).startswith("Turn 2 ")
         assert "You are out" in await send("resign")
+
+
+@in_a_loop
+async def test_the_records_are_out_of_reach_until_the_game_ends(tmp_path):
+    async with agent_against(tmp_path / "game", "bot:greedy") as send:
+        await send("end_turn", notes="")
+        await send("look")
+        assert files_in(tmp_path) == {".lock", "in-progress"}
+        kept = records_of(tmp_path / "game")
+        assert str(kept.parent) not in (tmp_path / "game/in-progress").read_text()
+        (tmp_path / "game").rename(tmp_path / "moved")
+        await send("resign")
+    assert files_in(tmp_path) == {".lock", "transcript.jsonl", "replay.json", "result.json"}
+    assert verify(tmp_path / "moved").finished and not kept.exists()
+
+
+@in_a_loop
+async def pause_an_agents_game(folder):
+    async with agent_against(folder, "bot:greedy") as send:
+        await send("end_turn", notes="")
+        await send("look")
+
+
+def test_commands_find_a_paused_agents_game_and_keep_it_secret(cli, tmp_path, monkeypatch):
+    pause_an_agents_game(tmp_path / "game")
+    assert cli("verify", ".")[:2] == (0, "ok game: all actions, unfinished\n")
+    assert len(gather([tmp_path])[0].withheld) == 1
+    for reader in (["replay"], ["prompts", "show"]):
+        assert "add --reveal" in cli(*reader, "game")[2]
+        assert cli(*reader, "game", "--reveal")[0] == 0
+    assert "already holds a match" in cli("match", "bot:greedy", "bot:random", "--out", "game")[2]
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "another"))
+    for reader in ("verify", "replay", "resume"):
+        assert "as the user who began it" in cli(reader, "game")[2]
+
+
+def test_a_game_that_was_paused_in_the_open_is_hidden_on_resuming(tmp_path):
+    pause_an_agents_game(tmp_path / "game")
+    folder = shutil.copytree(records_of(tmp_path / "game"), tmp_path / "open")
+    before = entries(folder)
+    with Recorder.reopen(folder):
+        assert files_in(folder) == {".lock", "in-progress"}
+    assert entries(records_of(folder)) == before
+
+
+@pytest.mark.slow
+@in_a_loop
+async def test_a_killed_server_loses_nothing(tmp_path):
+    async with connect("mcp", "bot:greedy", "--map", "ford", "--out", tmp_path) as client:
+        await call(client, "look")
+        await call(client, "create_unit", unit_type="W", x=1, y=1)
+        (server,) = (p for p in psutil.Process().children() if str(tmp_path) in p.cmdline())
+        server.kill()
+    async with connect("resume", tmp_path) as client:
+        assert "W1 Warrior (1,1)" in await call(client, "look")
 
 
 @pytest.mark.slow
