@@ -150,9 +150,8 @@ def _report(result: TournamentResult, as_json: bool) -> None:
         alerts.print(f"Continue with: llm-arena resume {folder}{more}")
     elif not as_json:
         cost = f", which cost {dollars(result.cost)}" if result.cost else ""
-        out.print(
-            f"Finished: {count(result.games, 'attempt' if report and report.puzzles else 'game')}{cost}."
-        )
+        played = count(result.games, "attempt" if report and report.puzzles else "game")
+        out.print(f"Finished: {played}{cost}.")
         if report:
             stop = report.comparison.stopped_by if report.comparison else ""
             if option := _LIMITS.get(stop):

@@ -157,10 +157,12 @@ class Recorder:
     def pause(self, pause: PausedError) -> None:
         """Record why the game stopped, and write its replay so far."""
         self._file.release_room()
-        with suppress(PausedError, OSError):  # the disk may be the cause
-            if not self.summariser.end:
-                self.write(PauseEntry(str(pause.code), str(pause)))
-                write_whole(self._store.find() / REPLAY, self._replay.text())
+        if self.summariser.end:
+            return
+        with suppress(PausedError):  # the disk, or the transcript's size, may be the cause
+            self.write(PauseEntry(str(pause.code), str(pause)))
+        with suppress(PausedError, OSError):
+            write_whole(self._store.find() / REPLAY, self._replay.text())
 
 
 class NoRecorder:
