@@ -68,6 +68,7 @@ _CURES = {
     "maps": 'Give a list of names or files in quotes, such as ["ford", "mine.csv"].',
     "seeds": f"Give how many seeds each map gets, 1 to {MOST_SEEDS:,}; first_seed is the first.",
 }
+_UNQUOTED = {"int_type": "a whole number", "float_type": "a number", "bool_type": "true or false"}
 _ELSEWHERE = {
     "teams": 'mode = "2v2"',
     "seed": "seeds for how many, or first_seed for where they start",
@@ -96,6 +97,9 @@ def read_settings(written: Mapping[str, Any], source: str) -> TournamentFile:
         place = [str(part) for part in error["loc"]]
         if error["type"] == "extra_forbidden":
             problem = _unknown(place)
+        elif error["type"] in _UNQUOTED and isinstance(error["input"], str):
+            given, wanted = quote(error["input"]), _UNQUOTED[error["type"]]
+            problem = f"{'.'.join(place)} is the text {given}. Give {wanted}, without quotes."
         else:
             key = ".".join(place) if place[0] == "providers" else place[0]
             verdict = "missing" if error["type"] == "missing" else "wrong"

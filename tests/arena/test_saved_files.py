@@ -299,6 +299,11 @@ def test_short_and_odd_texts_are_read_as_written(text, encoding, saved):
     assert read_text(saved("turn.jinja", text.encode(encoding))) == text
 
 
+def test_a_number_in_quotes_is_named_as_the_cause(saved):
+    with pytest.raises(InputError, match=r"seeds is the text '2'.*without quotes"):
+        prepare(saved("cup.toml", TOURNAMENT.replace("2", '"2"')))
+
+
 def test_a_workbook_is_not_text(saved):
     with pytest.raises(InputError, match="is not text"):
         load_map(str(saved("map.xlsx", b"PK\x03\x04\x14\x00\x06\x00")))
