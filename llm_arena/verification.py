@@ -46,7 +46,7 @@ def verify_record(path: Path, *, bots: bool) -> Verified:
     changes = [change for source in sources for change in _check_report(source)]
     leaderboard, moved = _check_ratings(path / LEADERBOARD, rated)
     return Verified(
-        actions=sum(game.actions or 0 for game in games),
+        actions=sum(game.actions for game in games),
         finished=all(game.finished for game in games) and not any(s.not_begun for s in sources),
         games=len(games),
         prompts_unchecked=sum(game.prompts_unchecked for game in games),

@@ -39,9 +39,7 @@ def verify(
                 out.print(f"FAILED {plain(error)}", style="red")
         else:
             unfinished = "" if verified.finished else ", unfinished"
-            checked = (
-                "all actions" if verified.actions is None else count(verified.actions, "action")
-            )
+            checked = "all actions" if verified.secret else count(verified.actions, "action")
             if verified.rated:
                 checked = f"{count(verified.games, 'game')}, {checked} and the ratings"
             elif verified.games != 1:

@@ -3,16 +3,18 @@
 import json
 import math
 from collections import deque
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from llm_arena.difference import first_difference
-from llm_arena.entries import FailureEntry, ReplyEntry, RequestEntry
+from llm_arena.entries import ActionEntry, FailureEntry, ReplyEntry, RequestEntry
 from llm_arena.errors import MismatchError
 from llm_arena.files import errors_with_path, read_json
 from llm_arena.game_env import GameEnv
 from llm_arena.match.outcome import decide
+from llm_arena.players.spec import GUESTS
 from llm_arena.records.fingerprints import game_fingerprint
 from llm_arena.records.header import Entrant
 from llm_arena.records.playback import check_game
@@ -21,6 +23,7 @@ from llm_arena.records.summary import METHOD, RESULT, read_result, summarise
 from llm_arena.records.tally import request_of
 from llm_arena.records.transcript import Transcript
 from tactics_engine import load_state
+from tactics_engine.actions import END_TURN
 from tactics_engine.saves import SAVE_FORMAT
 
 # What a result file says of a game, whatever the method by which the rest was worked out.
@@ -31,13 +34,14 @@ _PLAIN_FACTS = ("began", "map", "seed", "sides", "finished", "winners", "reason"
 class Verified:
     """What `verify` checked."""
 
-    actions: int | None  # None while a person or agent has the game to finish
+    actions: int
     finished: bool
     games: int = 1
     prompts_unchecked: int = 0  # games whose prompts were not rendered again: another protocol's
     rated: bool = False  # whether ratings were worked out again too
     changes: tuple[str, ...] = ()  # stored figures of another method, beside today's
     warnings: tuple[str, ...] = ()  # about the ratings
+    secret: bool = False  # a person or agent has it to finish, so `actions` omits the hidden ones
 
 
 def check_json(path: Path) -> Verified:
@@ -60,9 +64,22 @@ def check_transcript(path: Path, transcript: Transcript) -> tuple[GameEnv, Verif
     except MismatchError as error:
         raise MismatchError(f"{path}: {error}") from error
     unchecked = not replayed and any(each.settings for each in header.players)
-    secret = header.has_guests and not transcript.finished
-    actions = None if secret else len(ReplayBuilder(header, transcript.entries).actions)
-    return env, Verified(actions, transcript.finished, prompts_unchecked=int(unchecked))
+    actions = len(ReplayBuilder(header, transcript.entries).actions)
+    verified = Verified(actions, transcript.finished, prompts_unchecked=int(unchecked))
+    return env, _without_secrets(
+        verified, transcript.of(ActionEntry), [p.kind for p in header.players]
+    )
+
+
+def _without_secrets(
+    verified: Verified, actions: Sequence[ActionEntry], kinds: Sequence[str]
+) -> Verified:
+    """While guests play, count only what they all know: ends of turns, and a sole guest's own."""
+    guests = [seat for seat, kind in enumerate(kinds, 1) if kind in GUESTS]
+    if verified.finished or not guests:
+        return verified
+    known = sum(each.action == END_TURN or guests == [each.seat] for each in actions)
+    return replace(verified, actions=known, secret=True)
 
 
 def check_derived_files(path: Path, transcript: Transcript) -> None:
@@ -131,7 +148,10 @@ def _check_replay(replay: Replay) -> Verified:
             del result["type"]
         if difference := first_difference({"result": head.result}, {"result": result}):
             raise MismatchError(f"{path}: after action {actions - 1}, the last: {difference}.")
-    return Verified(None if replay.has_guests and not finished else actions, finished)
+        return _without_secrets(
+            Verified(actions, finished), replay.actions, [p.kind for p in head.players]
+        )
+    return Verified(actions, finished)
 
 
 def _compare_replay(replay: Replay, transcript: Transcript) -> None:

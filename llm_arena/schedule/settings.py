@@ -99,7 +99,7 @@ def read_settings(written: Mapping[str, Any], source: str) -> TournamentFile:
             problem = _unknown(place)
         elif error["type"] in _UNQUOTED and isinstance(error["input"], str):
             given, wanted = quote(error["input"]), _UNQUOTED[error["type"]]
-            problem = f"{'.'.join(place)} is the text {given}. Give {wanted}, without quotes."
+            problem = f"{'.'.join(place)} is wrong: {given} is text. Give {wanted}, without quotes."
         else:
             key = ".".join(place) if place[0] == "providers" else place[0]
             verdict = "missing" if error["type"] == "missing" else "wrong"

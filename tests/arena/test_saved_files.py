@@ -300,7 +300,7 @@ def test_short_and_odd_texts_are_read_as_written(text, encoding, saved):
 
 
 def test_a_number_in_quotes_is_named_as_the_cause(saved):
-    with pytest.raises(InputError, match=r"seeds is the text '2'.*without quotes"):
+    with pytest.raises(InputError, match=r"seeds is wrong: '2' is text.*without quotes"):
         prepare(saved("cup.toml", TOURNAMENT.replace("2", '"2"')))
 
 

@@ -6,6 +6,8 @@ import shutil
 
 import pytest
 
+from llm_arena import verify
+
 COMMANDS = [
     "resume game --json",
     "resume game",
@@ -38,6 +40,7 @@ def test_commands_say_the_same_whatever_the_opponent_did(typed, tmp_path):
             shutil.rmtree(tmp_path / name, ignore_errors=True)
         match = f"match bot:random human --map long-march --seed {seed} --out game --json"
         answers.append([typed(command) for command in (match, *COMMANDS)])
+        answers[-1] += [verify("game"), verify("game/replay.json")]
         lengths.append(len(json.loads((tmp_path / "game/replay.json").read_text())["actions"]))
     assert lengths[0] != lengths[1]
     assert answers[0] == answers[1]
