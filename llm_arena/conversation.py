@@ -45,6 +45,7 @@ class Reply(_Recorded):
     model: str | None = None  # as the server names it
     usage: Usage | None = None
     cost: NonNegativeFloat | None = None
+    cost_reported: bool = False  # whether the cost is the server's own figure, and not the price's
     seconds: NonNegativeFloat = 0
     raw: dict[str, Any] | None = None  # the provider's own body, from which history is sent back
 

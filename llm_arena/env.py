@@ -284,7 +284,7 @@ class _Game:
             messages=json.loads(json.dumps(chat_format.messages(request)))
             if request.system
             else [],
-            tools=json.loads(json.dumps(chat_format.tools(request.tools))),
+            tools=json.loads(json.dumps(chat_format.tools_to_send(request.tools))),
             results=[
                 chat_format.tool_result(r.call_id, r.text) for r in self._results[self._asked]
             ],

@@ -17,7 +17,7 @@ def doctor(
         str, typer.Argument(metavar="PLAYER", help="A model player, as for `match`.")
     ],
 ) -> None:
-    """Try a model's key and tool calling in one small request."""
+    """Try a model's key and tool calling in two small requests."""
     checkup, out = asyncio.run(examine(player)), console()
     findings = {"key": checkup.key, "model": checkup.model, "tool calling": checkup.tools}
     for subject, finding in findings.items():

@@ -119,6 +119,8 @@ def _settings(options: dict[str, Any]) -> Settings:
         error = invalid.errors()[0]
         raise InputError(f"The option {error['loc'][0]} is wrong: {error['msg']}.") from None
     check_settings(settings)
+    if option := settings.overridden():
+        raise InputError(f"extra= would replace the option {option}. Keep one.")
     return settings
 
 

@@ -9,8 +9,9 @@ import anthropic
 from llm_arena.conversation import Reply, Request, Stop, ToolResult, Usage, UserMessage
 from llm_arena.providers import keys
 from llm_arena.providers.base import Settings, without_none
-from llm_arena.providers.prices import catalog_entry
+from llm_arena.providers.prices import catalog_entry, thinks_by_default
 from llm_arena.providers.wire import (
+    CLAUDE_SUMMARIES,
     Body,
     dig,
     extra_body,
@@ -22,16 +23,12 @@ from llm_arena.providers.wire import (
     safe_name,
     timeouts,
 )
+from llm_arena.providers.wordings import stop_verdict
 
 _CACHED = {"cache_control": {"type": "ephemeral"}}
-_STOPS: dict[str, Stop] = {
-    "tool_use": "complete",
-    "max_tokens": "cut_off",
-    "refusal": "declined",
-    "model_context_window_exceeded": "context_full",
-    "schema_enforcement_failed": "malformed",
-    "pause_turn": "continuing",
-}
+_STOPS: dict[str, Stop] = {"tool_use": "complete", "pause_turn": "continuing"}
+# For models that take no effort. They are LiteLLM's, so both adapters send the same.
+_THINKING_BUDGETS = {"low": 1024, "medium": 2048, "high": 4096}
 
 
 class AnthropicAdapter:
@@ -41,7 +38,8 @@ class AnthropicAdapter:
         with keys.sdk_variables(keys.ANTHROPIC, shown=access.is_official):
             self._client = anthropic.AsyncAnthropic(
                 api_key=access.key,
-                base_url=settings.base_url,
+                # The SDK adds the /v1.
+                base_url=settings.base_url and settings.base_url.rstrip("/").removesuffix("/v1"),
                 max_retries=0,
                 # A redirect would carry the x-api-key header to wherever it points.
                 http_client=anthropic.DefaultAsyncHttpxClient(follow_redirects=False),
@@ -52,13 +50,6 @@ class AnthropicAdapter:
 
     async def send(self, request: Request) -> Reply:
         settings = self._settings
-        # Asking for summaries must not switch thinking on for a model that would not have thought.
-        known = catalog_entry("anthropic", self._model)
-        thinks = (
-            settings.effort
-            or known.get("thinking_on_by_default")
-            or known.get("thinking_always_on")
-        )
         tools = [
             {"name": spec.name, "description": spec.description, "input_schema": spec.parameters}
             for spec in request.tools
@@ -70,16 +61,29 @@ class AnthropicAdapter:
             system=[{"type": "text", "text": request.system, **_CACHED}],
             **_CACHED,
             messages=[],
-            thinking={"type": "adaptive", "display": "summarized"} if thinks else None,
-            output_config={"effort": settings.effort} if settings.effort else None,
             extra_body=extra_body(
-                settings, messages=_messages(request), tools=tools, temperature=settings.temperature
+                settings,
+                messages=_messages(request),
+                tools=tools,
+                temperature=settings.temperature,
+                **_thinking(catalog_entry("anthropic", self._model), settings.effort),
             ),
             # Given with each request, or the SDK refuses a large max_tokens without streaming.
             timeout=timeouts(settings, anthropic),
         )
         text = await fetch(self._client.messages.with_raw_response.create(**fields), anthropic)
         return read_reply(text, settings.key_env, partial(_read, request))
+
+
+def _thinking(known: dict[str, Any], effort: str | None) -> Body:
+    """The fields that set the effort and ask for summaries, given what is known of the model."""
+    if not effort:
+        return {"thinking": CLAUDE_SUMMARIES} if thinks_by_default(known) else {}
+    output = {"output_config": {"effort": effort}}
+    if known and not known.get("supports_adaptive_thinking") and effort in _THINKING_BUDGETS:
+        thinking = {"type": "enabled", "budget_tokens": _THINKING_BUDGETS[effort]}
+        return {"thinking": thinking} | (output if known.get("supports_output_config") else {})
+    return {"thinking": CLAUDE_SUMMARIES} | output
 
 
 def _messages(request: Request) -> list[Body]:
@@ -133,7 +137,7 @@ def _read(request: Request, body: Body) -> Reply | None:
         if block["type"] == "tool_use"
     ]
     return Reply(
-        stop=_STOPS.get(reason, "malformed" if calls else "complete"),
+        stop=_STOPS.get(reason) or stop_verdict(reason) or ("malformed" if calls else "complete"),
         text=joined("text"),
         thinking=joined("thinking"),
         calls=read_calls(request, calls),

@@ -28,7 +28,7 @@ class Settings(BaseModel):
     temperature: float | None = Field(default=None, ge=0)
     extra: dict[str, Any] = {}
     memory: Memory = "notes"  # of earlier turns; it shapes the prompt, and is not sent
-    timeout: float = Field(default=600, gt=0)
+    timeout: float = Field(default=900, gt=0)
     retries: int = Field(default=10, ge=0)
     # Dollars for a million tokens.
     price_in: float | None = Field(default=None, ge=0)
@@ -40,6 +40,14 @@ class Settings(BaseModel):
         """The options that were set and that make it another entrant."""
         shaping = {"effort", "max_tokens", "temperature", "extra", "memory"}
         return self.model_dump(include=shaping, exclude_defaults=True)
+
+    def overridden(self) -> str | None:
+        """An option that `extra` would replace, so that the record of it would be untrue."""
+        if self.temperature is not None and "temperature" in self.extra:
+            return "temperature"
+        holders = [self.extra.get(key, {}) for key in ("reasoning", "output_config")]
+        replaced = any(not isinstance(each, dict) or "effort" in each for each in holders)
+        return "effort" if self.effort and (replaced or "reasoning_effort" in self.extra) else None
 
 
 def without_none(**fields: Any) -> dict[str, Any]:

@@ -1,24 +1,29 @@
 """The Chat Completions format, which the `chat` and `litellm` adapters share."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-from llm_arena.conversation import Reply, Request, Stop, ToolResult, ToolSpec, Usage, UserMessage
+from llm_arena.conversation import Reply, Request, ToolResult, ToolSpec, Usage, UserMessage
 from llm_arena.providers.wire import Body, dig, read_calls, read_usage, safe_arguments, safe_name
+from llm_arena.providers.wordings import stop_verdict
 
-_STOPS: dict[str, Stop] = {
-    "length": "cut_off",
-    "max_tokens": "cut_off",
-    "content_filter": "declined",
-    "refusal": "declined",
-    "malformed_function_call": "malformed",
-    "model_context_window_exceeded": "context_full",
-    "schema_enforcement_failed": "malformed",
-}
 _BROKEN = ("error", "abort", "insufficient_system_resource")
 
 
 def tools(specs: tuple[ToolSpec, ...]) -> list[Body]:
     return [{"type": "function", "function": vars(spec)} for spec in specs]
+
+
+def tools_to_send(specs: tuple[ToolSpec, ...]) -> list[Body]:
+    """The tools without any empty `required`, which Groq refuses and which says nothing."""
+    return tools(
+        tuple(replace(spec, parameters=_no_empty_lists(spec.parameters)) for spec in specs)
+    )
+
+
+def _no_empty_lists(schema: Body) -> Body:
+    return {key: value for key, value in schema.items() if value != []}
 
 
 def tool_call(call_id: str, name: str, arguments: str) -> Body:
@@ -29,23 +34,26 @@ def tool_result(call_id: str, text: str) -> Body:
     return {"role": "tool", "tool_call_id": call_id, "content": text}
 
 
-def messages(request: Request, *, keep_empty_replies: bool = True) -> list[Body]:
-    """An empty message is rejected everywhere, and leaving it out breaks the order of roles that
-    Mistral and many chat templates demand. So an empty reply goes back as an ellipsis."""
+def messages(request: Request, echoes: Callable[[Reply], list[Body]] | None = None) -> list[Body]:
+    """The request's history. `echoes` gives the messages for a reply, in place of `echo`."""
     history: list[Body] = [{"role": "system", "content": request.system}]
     for message in request.messages:
         if isinstance(message, UserMessage):
             history.append({"role": "user", "content": message.text})
         elif isinstance(message, ToolResult):
             history.append(tool_result(message.call_id, message.text))
-        elif keep_empty_replies or (message.raw and (message.calls or message.text.strip())):
-            history.append(_echo(message))
+        else:
+            history += echoes(message) if echoes else [echo(message)]
     return history
 
 
-def _echo(reply: Reply) -> Body:
-    """The server's own message, so that reasoning and signatures go back whatever their keys."""
-    sent = reply.raw["choices"][0]["message"] if reply.raw else {}
+def echo(reply: Reply) -> Body:
+    """The server's own message, so that reasoning and signatures go back whatever their keys.
+
+    An empty message is rejected everywhere, and leaving it out breaks the order of roles that
+    Mistral and many chat templates demand. So an empty reply goes back as an ellipsis.
+    """
+    sent = (reply.raw and reply.raw["choices"][0].get("message")) or {}
     message = {key: value for key, value in sent.items() if value is not None or key == "content"}
     message["role"] = "assistant"
     if details := dig(message, "provider_specific_fields", "reasoning_details"):
@@ -63,7 +71,6 @@ def _echo(reply: Reply) -> Body:
 
 def read(request: Request, body: Body) -> Reply | None:
     choice = body["choices"][0]
-    message = choice["message"]
     reasons = [
         str(reason).lower()
         for reason in (
@@ -72,9 +79,10 @@ def read(request: Request, body: Body) -> Reply | None:
             choice.get("finish_reason"),
         )
     ]
-    stop = next((_STOPS[reason] for reason in reasons if reason in _STOPS), None)
+    stop = stop_verdict(*reasons)
     if stop is None and (choice.get("error") or set(reasons) & set(_BROKEN)):
         return None
+    message = choice.get("message") or {} if stop else choice["message"]
     refusal = message.get("refusal") or dig(message, "provider_specific_fields", "refusal")
     calls = [
         (call.get("id"), dig(call, "function", "name"), dig(call, "function", "arguments"))
@@ -84,12 +92,18 @@ def read(request: Request, body: Body) -> Reply | None:
     return Reply(
         stop=stop or ("declined" if refusal else "complete"),
         text=_text(message.get("content")) or _text(refusal),
-        thinking=_text(thinking or message.get("reasoning_details")),
+        thinking=_text(thinking or message.get("reasoning_details") or _thinking_chunks(message)),
         calls=read_calls(request, calls),
         model=body.get("model"),
         usage=_usage(body.get("usage")),
         raw=body,
     )
+
+
+def _thinking_chunks(message: Body) -> list[Any]:
+    """Mistral's thinking, which is among the content."""
+    chunks = message["content"] if isinstance(message.get("content"), list) else []
+    return [{"text": _text(dig(chunk, "thinking"))} for chunk in chunks]
 
 
 def _text(content: Any) -> str:

@@ -3,11 +3,13 @@
 import asyncio
 import json
 import random
+import re
 import time
 from asyncio import sleep
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import NamedTuple, Protocol
 
 from pydantic_core import to_json
@@ -18,9 +20,11 @@ from llm_arena.entries import Entry, FailureEntry, WarningEntry
 from llm_arena.errors import PausedError
 from llm_arena.providers.base import Provider, Settings
 from llm_arena.providers.cost_bound import CostBound, OutputSpeed
-from llm_arena.providers.failures import Failure, ProviderError
+from llm_arena.providers.failures import Failure, OptionRefusedError, ProviderError
 from llm_arena.providers.keys import scrub
-from llm_arena.providers.prices import Price
+from llm_arena.providers.prices import Price, reported_cost
+from llm_arena.providers.reply_checks import ReplyChecks
+from llm_arena.providers.truncation import characters, is_undercounted
 
 FIRST_WAIT = 0.25
 LONGEST_WAIT = 20.0
@@ -31,12 +35,19 @@ TIMEOUT_RETRIES = 2
 LONG_REQUEST = 10.0
 # An address that has never answered is more likely wrong than down.
 FIRST_CONTACT_RETRIES = 3
+# With the nudges before them, these give a model as many tries at a first call as a turn would.
+NO_TOOLS_RETRIES = 2
 
 _TRANSIENT = (Failure.OUTAGE, Failure.RATE_LIMIT, Failure.TIMEOUT, Failure.UNREACHABLE)
 # What a provider may add to the input: its instructions for tool use, and marks between messages.
 _ADDED_TO_REQUEST = 1000
 _ADDED_TO_MESSAGE = 20
 
+TOOLS_CURE = (
+    "Start vLLM with --enable-auto-tool-choice --tool-call-parser, SGLang with --tool-call-parser, "
+    "or llama-server with --jinja and a chat template that has tools. On Ollama or LM Studio, "
+    "choose a model that supports tools."
+)
 _CAUSES = {
     Failure.OUTAGE: ("the provider is failing", "Try again later."),
     Failure.RATE_LIMIT: ("the provider's rate limit is reached", "Try again later."),
@@ -55,9 +66,18 @@ _CAUSES = {
         "If the model's name or an option is wrong, resuming cannot help: correct it, and start "
         "again in a new folder.",
     ),
+    Failure.TOO_LARGE: (
+        "one request is more than the account's limit for a minute",
+        "It may count max_tokens. Raise the limit, or start again with a lower max_tokens=.",
+    ),
+    Failure.PROMPT_CUT: (
+        "the server is cutting the prompt to fit its context",
+        "Give it a larger one: for Ollama, restart it with OLLAMA_CONTEXT_LENGTH=32768 or more.",
+    ),
+    Failure.NO_TOOLS: ("the server is not set up for tool calls", TOOLS_CURE),
     Failure.CONTEXT_FULL: (
-        "a turn's first prompt is too large for it",
-        "Give it a larger context.",
+        "the game's first prompt is too large for it",
+        "Give it a larger context. Some servers count max_tokens against it.",
     ),
 }
 
@@ -92,11 +112,19 @@ class ModelClient:
     price: Price | None
     limiter: Limiter
     write: Callable[[Entry], None]
+    checks: ReplyChecks
+    address_cure: str = ""  # what to try if the server has no such API
     timed: bool = True  # a model in this process cannot be stopped part way, so it has no timeout
-    served: str | None = None  # the model that the server last named
     speed: OutputSpeed = field(default_factory=OutputSpeed)  # shared with the model's other games
+    _served: str | None = field(default=None, init=False)  # the model that the server last named
     _has_answered: bool = field(default=False, init=False)
     _warned_of_cut: bool = field(default=False, init=False)
+
+    def note(self, reply: Reply) -> None:
+        """Learn from one of the seat's replies: a new one, or one from before a resume."""
+        self._served = reply.model or self._served
+        self.checks.note(reply)
+        self.speed.note(reply, self.price)
 
     async def ask(self, request: Request) -> Reply:
         """A reply, faulty or not. Raises PausedError for a fault that is not the model's."""
@@ -110,7 +138,7 @@ class ModelClient:
             nonlocal latest
             latest, sent = await self.limiter.acquire(self.seat, claim), time.monotonic()
             try:
-                self.speed.note(reply := await self._send(request, latest))
+                self.checks.check(request, reply := await self._send(request, latest))
             except ProviderError as error:
                 error.seconds = time.monotonic() - sent
                 raise
@@ -119,10 +147,7 @@ class ModelClient:
         def record_failure(error: ProviderError, wait: float | None) -> None:
             kind, detail, wait = error.kind.value, self._detail(error), wait and round(wait, 3)
             entry = FailureEntry(self.seat, latest, kind, detail, error.may_be_billed, wait)
-            entry.outage = _is_outage(error)
-            # After a timeout or a bad call the model may have written all that it could.
-            if bound and error.may_be_billed and entry.outage:
-                entry.charged = bound.after(error.seconds)
+            entry.outage, entry.charged = _is_outage(error), _charge(error, bound)
             self.write(entry)
 
         try:
@@ -132,36 +157,44 @@ class ModelClient:
                 has_answered=self._has_answered,
                 on_failure=record_failure,
             )
+        except OptionRefusedError as error:
+            self.write(WarningEntry(self.seat, "option_refused", self._detail(error)))
+            return await self.ask(request)
         except ProviderError as error:
-            detail = self._detail(error)
-            if error.kind is Failure.MALFORMED:
-                return Reply(request=latest, stop="malformed", text=detail)
-            if error.kind is Failure.CONTEXT_FULL and len(request.messages) > 1:
-                return Reply(request=latest, stop="context_full", text=detail, cost=0.0)
-            cause, cure = _CAUSES[error.kind]
-            if error.wait and error.kind in (Failure.RATE_LIMIT, Failure.OUTAGE):
-                cure = f"It asks for a wait of {error.wait:.0f} s."
-            raise PausedError(error.kind, f"{self.name}: {cause} ({detail}). {cure}") from error
+            return self._as_fault(error, latest)
 
     def warn_of(self, request: Request, reply: Reply) -> None:
-        """Record any sign that the server changed the model, or cut the prompt."""
-        if self.served and reply.model and reply.model != self.served:
-            change = f"the model served changed from {self.served} to {reply.model}"
+        """Record any sign that the server changed the model, or miscounts the prompt."""
+        if self._served and reply.model and reply.model != self._served:
+            change = f"the model served changed from {self._served} to {reply.model}"
             self.write(WarningEntry(self.seat, "model_changed", change))
-        self.served = reply.model or self.served
-        # Our prompts run to about three characters a token, so six means that half is missing.
-        sent = len(request.system) + sum(len(message.text) for message in request.messages)
-        sent += 0 if request.menu else _tool_characters(request) // 2
-        if reply.usage and reply.usage.input_tokens * 6 < sent and not self._warned_of_cut:
+        if reply.usage and is_undercounted(request, reply) and not self._warned_of_cut:
             self._warned_of_cut = True
             text = (
-                f"the server counted {reply.usage.input_tokens} input tokens for {sent} "
-                "characters, so it may be cutting the prompt or dropping the tools"
+                f"the server counted {reply.usage.input_tokens} input tokens for "
+                f"{characters(request)} characters, so it may be cutting the prompt or dropping "
+                "the tools"
             )
             self.write(WarningEntry(self.seat, "prompt_cut", text))
 
+    def _as_fault(self, error: ProviderError, request_id: int) -> Reply:
+        """The model's fault that an error stands for. Raises PausedError if it is none."""
+        detail = self._detail(error)
+        if error.kind is Failure.MALFORMED:
+            return Reply(request=request_id, stop="malformed", text=detail)
+        if error.kind is Failure.DECLINED:
+            return Reply(request=request_id, stop="declined", text=detail)
+        if error.kind is Failure.CONTEXT_FULL and self.checks.prompt_has_fitted:
+            return Reply(request=request_id, stop="context_full", text=detail, cost=0.0)
+        cause, cure = _CAUSES[error.kind]
+        if error.wait and error.kind in (Failure.RATE_LIMIT, Failure.OUTAGE):
+            cure = f"It asks for a wait of {error.wait:.0f} s."
+        if self.address_cure and not self._has_answered and _is_wrong_address(error):
+            cure = self.address_cure
+        raise PausedError(error.kind, f"{self.name}: {cause} ({detail}). {cure}") from error
+
     async def _send(self, request: Request, request_id: int) -> Reply:
-        started = time.monotonic()
+        started, sent_at = time.monotonic(), datetime.now(UTC)
         try:
             # The SDKs time each read, and a server that sends blank lines would never time out.
             async with asyncio.timeout(self.settings.timeout if self.timed else None):
@@ -169,9 +202,17 @@ class ModelClient:
         except TimeoutError:
             raise ProviderError(Failure.TIMEOUT, "no reply in time") from None
         self._has_answered = True
-        cost = self.price.cost(reply.usage) if self.price and reply.usage else None
-        seconds = round(time.monotonic() - started, 3)
-        return reply.model_copy(update={"request": request_id, "cost": cost, "seconds": seconds})
+        cost = reported = reported_cost(reply.raw)
+        if reported is None and self.price and reply.usage:
+            cost = self.price.cost(reply.usage, sent_at)
+        return reply.model_copy(
+            update={
+                "request": request_id,
+                "cost": cost,
+                "cost_reported": reported is not None,
+                "seconds": round(time.monotonic() - started, 3),
+            }
+        )
 
     def _detail(self, error: ProviderError) -> str:
         # Scrubbed before it is cut, so that no half of a key survives.
@@ -181,7 +222,8 @@ class ModelClient:
 
 def most_input_tokens(request: Request) -> int:
     """An upper bound on a request's input, since no token is shorter than a byte."""
-    tokens = _ADDED_TO_REQUEST + len(request.system.encode()) + _tool_characters(request)
+    tokens = _ADDED_TO_REQUEST + len(request.system.encode())
+    tokens += len(to_json(request.tools, indent=0))
     for message in request.messages:
         tokens += _ADDED_TO_MESSAGE
         if isinstance(message, Reply):
@@ -193,8 +235,20 @@ def most_input_tokens(request: Request) -> int:
     return tokens
 
 
-def _tool_characters(request: Request) -> int:
-    return len(to_json(request.tools, indent=0))
+def _charge(error: ProviderError, bound: CostBound | None) -> float | None:
+    """What a failed request counts for, if that is known to be less than its worst case."""
+    if error.reply and error.reply.cost is not None:
+        return error.reply.cost
+    # After a timeout or a bad call the model may have written all that it could.
+    ended_early = _is_outage(error) or error.kind is Failure.DECLINED
+    return bound.after(error.seconds) if bound and error.may_be_billed and ended_early else None
+
+
+def _is_wrong_address(error: ProviderError) -> bool:
+    """Whether the server seems to have no such API. A web page or LM Studio answers 200 then."""
+    if error.status == 200:
+        return bool(re.search(r"<html|<!doctype|endpoint", error.body, re.IGNORECASE))
+    return error.status in (404, 405, 501) and not re.search(r"(?i)(?<![a-z])model", error.body)
 
 
 def _is_outage(error: ProviderError) -> bool:
@@ -220,14 +274,14 @@ async def _with_retries(
 
     `on_failure` is given each failure and the wait that follows it, or None for the last.
     """
-    most = dict.fromkeys(_TRANSIENT, retries) | {Failure.TIMEOUT: TIMEOUT_RETRIES}
+    most = dict.fromkeys(_TRANSIENT, retries)
+    most |= {Failure.TIMEOUT: TIMEOUT_RETRIES, Failure.NO_TOOLS: NO_TOOLS_RETRIES}
     if not has_answered:
         most[Failure.UNREACHABLE] = FIRST_CONTACT_RETRIES
     seen: Counter[Failure] = Counter()
 
     def wait(state: RetryCallState) -> float:
-        asked = _error(state).wait
-        return backoff(state.attempt_number - 1) if asked is None else asked
+        return _error(state).wait or backoff(state.attempt_number - 1)  # 0 is no advice
 
     def stop(state: RetryCallState) -> bool:
         error = _error(state)
@@ -235,7 +289,8 @@ async def _with_retries(
         kind = Failure.TIMEOUT if was_cut and error.seconds >= LONG_REQUEST else error.kind
         seen[kind] += 1
         stopping = (
-            state.attempt_number > retries
+            error.is_final
+            or state.attempt_number > retries
             or seen[kind] > most.get(kind, 0)
             or state.upcoming_sleep > LONGEST_ASKED_WAIT
         )

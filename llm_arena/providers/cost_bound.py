@@ -25,17 +25,30 @@ class CostBound(NamedTuple):
 
 
 class OutputSpeed:
-    """How fast one model can write, judging by its replies so far."""
+    """How fast one model can write and run up a bill, judging by its replies so far."""
 
     def __init__(self) -> None:
         self._fastest = 0.0
+        # A server may report costs above the price, which then no longer bounds them.
+        self._markup, self._least_rate = 1.0, 0.0
 
-    def note(self, reply: Reply) -> None:
-        tokens = reply.usage.output_tokens if reply.usage else 0
-        if tokens >= _TOKENS_TO_MEASURE and reply.seconds >= _SECONDS_TO_MEASURE:
-            self._fastest = max(self._fastest, tokens / reply.seconds)
+    def note(self, reply: Reply, price: Price | None = None) -> None:
+        if not (usage := reply.usage):
+            return
+        if usage.output_tokens >= _TOKENS_TO_MEASURE and reply.seconds >= _SECONDS_TO_MEASURE:
+            self._fastest = max(self._fastest, usage.output_tokens / reply.seconds)
+        if price and reply.cost and reply.cost_reported:
+            if most := price.most(usage.input_tokens, usage.output_tokens):
+                self._markup = max(self._markup, reply.cost / most)
+            else:
+                tokens = max(1, usage.input_tokens + usage.output_tokens)
+                self._least_rate = max(self._least_rate, reply.cost / tokens)
 
     def bound(self, price: Price, input_tokens: int, max_tokens: int) -> CostBound:
-        worst, read = price.most(input_tokens, max_tokens), price.most(input_tokens, 0)
+        def most(output_tokens: int) -> float:
+            priced = self._markup * price.most(input_tokens, output_tokens)
+            return max(priced, self._least_rate * (input_tokens + output_tokens))
+
+        worst, read = most(max_tokens), most(0)
         speed = _SPEED_MARGIN * self._fastest or _UNMEASURED_SPEED
         return CostBound(worst, read, (worst - read) / max_tokens * speed)

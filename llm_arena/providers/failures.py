@@ -9,6 +9,9 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from enum import StrEnum, auto
 
+from llm_arena.conversation import Reply
+from llm_arena.providers.wordings import error_verdicts
+
 
 class Failure(StrEnum):
     OUTAGE = auto()
@@ -18,71 +21,87 @@ class Failure(StrEnum):
     BAD_KEY = auto()
     NO_MONEY = auto()
     REJECTED = auto()
+    TOO_LARGE = auto()  # for the account's rate limit, however long it waits
+    PROMPT_CUT = auto()
+    NO_TOOLS = auto()
     # The rest are the model's own doing, though they arrive as errors.
     CONTEXT_FULL = auto()
     MALFORMED = auto()
+    DECLINED = auto()
 
 
 class ProviderError(Exception):
+    """A request brought no reply that can be played."""
+
     def __init__(
-        self, kind: Failure, detail: str, *, status: int | None = None, wait: float | None = None
+        self, kind: Failure, detail: str, *, status: int | None = None, reply: Reply | None = None
     ) -> None:
         super().__init__(detail)
         self.kind = kind
         self.status = status
-        self.wait = wait  # seconds, if the server asked for a delay
+        self.reply = reply  # if one came
+        self.body = ""
+        self.wait: float | None = None  # seconds, if the server asked for a delay
+        self.is_final = False  # whether the server said that trying again cannot help
         self.seconds = 0.0  # for which the request lived
 
     @property
     def may_be_billed(self) -> bool:
         """Whether the model may have run. An error status, or no connection, says it did not."""
-        if self.kind in (Failure.TIMEOUT, Failure.MALFORMED):
+        if self.reply or self.kind in (Failure.TIMEOUT, Failure.MALFORMED, Failure.DECLINED):
             return True
         return self.kind is Failure.OUTAGE and self.status in (None, 200)
 
 
-_OVERFLOW = re.compile(
-    r"context_length_exceeded|prompt is too long|maximum context length is|exceed_context_size"
-    r"|exceeds the available context size|exceeds the maximum number of tokens allowed"
-    r"|exceeds the context window|ContextWindowExceededError",
-    re.IGNORECASE,
-)
-_NO_MONEY = re.compile(
-    r"insufficient_quota|credit_balance_exhausted|(spend|usage)\w*_limit_(exceeded|reached)"
-    r"|credit balance is too low|quotaId\W+[\w-]*PerDay"
-    # LiteLLM drops OpenAI's code and keeps its sentence. Gemini's per-minute limit has the same
-    # sentence, and is told apart by its quotaId.
-    r"|\A(?!.*(quotaId|retryDelay)).*exceeded your current quota",
-    re.IGNORECASE | re.DOTALL,
-)
-# From Groq, Gemini, Ollama and llama-server.
-_MALFORMED = re.compile(
-    r"tool_use_failed|MALFORMED_FUNCTION_CALL|error parsing tool call|Failed to parse tool call"
-)
+class OptionRefusedError(ProviderError):
+    """The server refused something that play does not need, and the adapter now leaves it out."""
+
+
 _BAD_KEY = re.compile(r"API_KEY_INVALID|invalid_api_key|authentication_error")
 _RETRY_DELAY = re.compile(r"retryDelay\W+([0-9]+(?:\.[0-9]+)?)s")
 
 
 def judge(status: int, body: str, headers: Mapping[str, str] | None = None) -> ProviderError:
     """`status` is 200 for a success whose body holds an error, or no reply at all."""
-    if _MALFORMED.search(body):
-        kind = Failure.MALFORMED
-    elif status == 402 or _NO_MONEY.search(body):
-        kind = Failure.NO_MONEY
-    elif status == 429 or (status == 413 and "rate_limit" in body):  # Groq uses both
-        kind = Failure.RATE_LIMIT
-    elif _OVERFLOW.search(body):
-        kind = Failure.CONTEXT_FULL
-    elif status in (401, 403) or _BAD_KEY.search(body):
-        kind = Failure.BAD_KEY
-    elif status in (408, 504, 524):
-        kind = Failure.TIMEOUT
-    elif status in (200, 409) or status >= 500:
-        kind = Failure.OUTAGE
-    else:
-        kind = Failure.REJECTED
+    named = {key.lower(): value for key, value in (headers or {}).items()}
+    kind = _kind(*(_error_within(body) if status == 200 else (status, body)))
     detail = f"HTTP {status}: {_message(body) or 'an empty body'}"
-    return ProviderError(kind, detail, status=status, wait=_asked_wait(body, headers or {}))
+    error = ProviderError(kind, detail, status=status)
+    error.body, error.wait = body, _asked_wait(body, named)
+    error.is_final = named.get("x-should-retry") == "false" or kind is Failure.NO_TOOLS
+    return error
+
+
+def _kind(status: int, body: str) -> Failure:
+    said = error_verdicts(body)
+    # The first that holds is the verdict. Errors of the first two kinds quote the model's text,
+    # which must not be able to pass for another error.
+    signs = {
+        Failure.MALFORMED: False,
+        Failure.DECLINED: False,
+        Failure.NO_MONEY: status == 402,
+        Failure.TOO_LARGE: status == 413 and "rate_limit" in body,
+        Failure.RATE_LIMIT: status == 429,
+        Failure.CONTEXT_FULL: False,
+        Failure.PROMPT_CUT: False,
+        Failure.NO_TOOLS: False,
+        Failure.BAD_KEY: status in (401, 403) or _BAD_KEY.search(body),
+        Failure.REJECTED: False,
+        Failure.TIMEOUT: status in (408, 504, 524),
+        Failure.OUTAGE: status in (200, 409, 498) or status >= 500,  # 498: Groq is full
+    }
+    return next((kind for kind, sign in signs.items() if sign or kind in said), Failure.REJECTED)
+
+
+def _error_within(body: str) -> tuple[int, str]:
+    """The error in a success's body, without any of the model's text that came with it."""
+    with suppress(ValueError, TypeError, KeyError, IndexError, AttributeError, RecursionError):
+        fields = json.loads(body)
+        if fields.keys() & {"error", "choices", "output", "content"}:
+            error = fields.get("error") or (fields.get("choices") or [{}])[0].get("error")
+            code = error.get("code") if isinstance(error, dict) else None
+            return code if code in (402, 429) else 200, json.dumps(error)  # as from OpenRouter
+    return 200, body
 
 
 def causes(error: BaseException) -> list[BaseException]:
@@ -115,12 +134,11 @@ def _message(body: str) -> str:
 
 
 def _asked_wait(body: str, headers: Mapping[str, str]) -> float | None:
-    named = {key.lower(): value for key, value in headers.items()}
     for header, seconds in (("retry-after-ms", 0.001), ("retry-after", 1)):
         with suppress(KeyError, ValueError):
-            if math.isfinite(wait := float(named[header]) * seconds):
+            if math.isfinite(wait := float(headers[header]) * seconds):
                 return max(0, wait)
     with suppress(KeyError, ValueError, TypeError):
-        return max(0, parsedate_to_datetime(named["retry-after"]).timestamp() - time.time())
+        return max(0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
     delay = _RETRY_DELAY.search(body)
     return float(delay[1]) if delay else None

@@ -3,6 +3,7 @@
 import json
 import os
 import warnings
+from contextlib import suppress
 from copy import deepcopy
 from functools import partial
 from typing import Any
@@ -12,7 +13,8 @@ from llm_arena.errors import InputError
 from llm_arena.providers import chat_format, keys
 from llm_arena.providers.base import Settings, without_none
 from llm_arena.providers.failures import Failure, ProviderError, causes, judge, no_response
-from llm_arena.providers.wire import read_reply
+from llm_arena.providers.prices import catalog_entry, thinks_by_default
+from llm_arena.providers.wire import CLAUDE_SUMMARIES, Body, dig, merged, read_reply
 from tactics_engine.errors import nearest
 
 # Without these, importing litellm calls other hosts and loads any `.env` that it finds.
@@ -26,6 +28,7 @@ _BEFORE_IMPORT = {
 class LiteLLMAdapter:
     def __init__(self, model: str, settings: Settings) -> None:
         os.environ.update(_BEFORE_IMPORT)
+        os.environ.setdefault("AIOHTTP_SO_KEEPALIVE", "true")  # or a NAT drops long requests
         warnings.filterwarnings("ignore", category=UserWarning, module="pydantic")  # of its types
         import litellm
 
@@ -68,11 +71,14 @@ class LiteLLMAdapter:
         points = [{"location": "message", "role": "system"}, {"location": "message", "index": -1}]
         # Claude and Gemini sign their reasoning, and take any order of roles.
         signed = "claude" in self._model or "gemini" in self._model
+        tools = chat_format.tools if signed else chat_format.tools_to_send
+        bodies: list[Any] = []
         # Copies, since LiteLLM edits messages and schemas in place.
         fields = without_none(
             model=self._model,
-            messages=deepcopy(chat_format.messages(request, keep_empty_replies=not signed)),
-            tools=deepcopy(chat_format.tools(request.tools)),
+            messages=deepcopy(chat_format.messages(request, _signed_echoes if signed else None)),
+            tools=deepcopy(tools(request.tools)),
+            logger_fn=lambda call: bodies.append(call.get("original_response")),
             api_key=self._key,
             api_base=settings.base_url,
             timeout=settings.timeout,
@@ -80,15 +86,65 @@ class LiteLLMAdapter:
             max_retries=0,
             max_tokens=settings.max_tokens,
             reasoning_effort=settings.effort,
+            thinking=None if settings.effort else _summaries(self._model),
             temperature=settings.temperature,
             cache_control_injection_points=points if "claude" in self._model else None,
         )
         try:
-            response = await self._litellm.acompletion(**fields | settings.extra)
+            response = await self._litellm.acompletion(**merged(fields, settings.extra))
         except Exception as error:  # its errors have no common base, and wrap one another
             raise _judge(error) from None
-        text = json.dumps(response.model_dump(), default=str)
+        body = response.model_dump()
+        for original in bodies:
+            # Some are not yet the server's answer, and some answers are not JSON.
+            with suppress(ValueError, TypeError, LookupError, AttributeError, RecursionError):
+                _restore(body, json.loads(original))
+        text = json.dumps(body, default=str)
         return read_reply(text, settings.key_env, partial(chat_format.read, request))
+
+
+def _summaries(model: str) -> Body | None:
+    """The `thinking` that asks for summaries, if the model thinks without being asked to."""
+    known = catalog_entry("litellm", model)
+    if "claude" in model and thinks_by_default(known):
+        return dict(CLAUDE_SUMMARIES)
+    is_gemini = model.startswith(("gemini/gemini", "vertex_ai/gemini")) and "-lite" not in model
+    return {"type": "enabled"} if is_gemini and known.get("supports_reasoning") else None
+
+
+def _restore(body: Body, original: Body) -> None:
+    """Put back what LiteLLM's translation of a reply loses."""
+    choice = body["choices"][0]
+    if reason := original.get("stopReason"):  # Bedrock
+        choice["native_finish_reason"] = reason
+    elif original.get("type") == "message":  # Anthropic
+        choice["blocks"] = original["content"]
+    elif isinstance(dig(own := original["choices"][0], "message", "content"), str | None):
+        # LiteLLM renames reasoning and adds fields of its own, which Cerebras refuses.
+        choice["message"] = own["message"] or choice["message"]
+        choice["native_finish_reason"] = own.get("native_finish_reason") or own["finish_reason"]
+
+
+def _signed_echoes(reply: Reply) -> list[Body]:
+    """A reply of Claude's or Gemini's as messages that LiteLLM joins in the original order.
+
+    Within one message it would put all the thinking first, which Anthropic refuses.
+    """
+    if not (reply.raw and (reply.calls or reply.text.strip())):
+        return []
+    whole = chat_format.echo(reply)
+    calls, blocks = list(whole.get("tool_calls", ())), reply.raw["choices"][0].get("blocks")
+    if not blocks or sum(block["type"] == "tool_use" for block in blocks) != len(calls):
+        return [whole]
+    parts: list[Body] = []
+    for block in blocks:
+        if not parts or (block["type"] != "tool_use" and "tool_calls" in parts[-1]):
+            parts.append({"role": "assistant", "content": []})
+        if block["type"] == "tool_use":
+            parts[-1].setdefault("tool_calls", []).append(calls.pop(0))
+        elif block["type"] != "text" or block["text"].strip():  # blank text is rejected
+            parts[-1]["content"].append(block)
+    return [part for part in parts if part["content"] or "tool_calls" in part]
 
 
 def _judge(error: Exception) -> ProviderError:

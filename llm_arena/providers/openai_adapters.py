@@ -1,5 +1,6 @@
 """The two protocols that the openai SDK speaks: Responses and Chat Completions."""
 
+import re
 from functools import partial
 from hashlib import sha256
 from typing import Any
@@ -9,7 +10,8 @@ import openai
 from llm_arena.conversation import Reply, Request, Stop, ToolResult, UserMessage
 from llm_arena.providers import chat_format, keys
 from llm_arena.providers.base import Settings, without_none
-from llm_arena.providers.failures import Failure, ProviderError
+from llm_arena.providers.failures import Failure, OptionRefusedError, ProviderError
+from llm_arena.providers.keepalive import keep_alive
 from llm_arena.providers.prices import catalog_entry
 from llm_arena.providers.wire import (
     Body,
@@ -23,6 +25,7 @@ from llm_arena.providers.wire import (
     safe_name,
     timeouts,
 )
+from llm_arena.providers.wordings import stop_verdict
 
 
 class _Adapter:
@@ -35,6 +38,7 @@ class _Adapter:
                 api_key=access.key,
                 max_retries=0,
                 timeout=timeouts(settings, openai),
+                http_client=openai.DefaultAsyncHttpxClient(event_hooks={"request": [keep_alive]}),
                 **without_none(base_url=settings.base_url),
             )
 
@@ -52,15 +56,17 @@ class ChatAdapter(_Adapter):
         settings = self._settings
         # OpenAI rejects the old name for reasoning models, and many other servers know no other.
         limit = "max_completion_tokens" if self._is_official else "max_tokens"
+        messages = chat_format.messages(request)
+        if self._model.startswith("anthropic/claude"):  # as routers name it; it caches on request
+            _mark_for_cache(messages[0])
+            _mark_for_cache(messages[-1])
         fields = without_none(
             model=self._model,
             messages=[],
             reasoning_effort=settings.effort,
             temperature=settings.temperature,
             extra_body=extra_body(
-                settings,
-                messages=chat_format.messages(request),
-                tools=chat_format.tools(request.tools),
+                settings, messages=messages, tools=chat_format.tools_to_send(request.tools)
             ),
             **{limit: settings.max_tokens},
         )
@@ -68,10 +74,21 @@ class ChatAdapter(_Adapter):
         return read_reply(text, settings.key_env, partial(chat_format.read, request))
 
 
+def _mark_for_cache(message: Body) -> None:
+    if isinstance(text := message["content"], str):
+        message["content"] = [
+            {"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}
+        ]
+
+
 class ResponsesAdapter(_Adapter):
+    _summary: str | None = "auto"
+
     async def send(self, request: Request) -> Reply:
         settings = self._settings
         reasons = settings.effort or catalog_entry("openai", self._model).get("supports_reasoning")
+        summary = self._summary if reasons else None
+        reasoning = without_none(effort=settings.effort, summary=summary) or None
         tools = [{"type": "function", **vars(spec), "strict": True} for spec in request.tools]
         fields = without_none(
             model=self._model,
@@ -79,12 +96,22 @@ class ResponsesAdapter(_Adapter):
             store=False,
             prompt_cache_key=_cache_key(request),
             include=["reasoning.encrypted_content"] if reasons else None,
-            reasoning=without_none(effort=settings.effort, summary="auto") if reasons else None,
             max_output_tokens=settings.max_tokens,
             temperature=settings.temperature,
-            extra_body=extra_body(settings, input=_items(request), tools=tools),
+            extra_body=extra_body(
+                settings, input=_items(request), tools=tools, reasoning=reasoning
+            ),
         )
-        text = await fetch(self._client.responses.with_raw_response.create(**fields), openai)
+        try:
+            text = await fetch(self._client.responses.with_raw_response.create(**fields), openai)
+        except ProviderError as error:
+            # OpenAI gives summaries only to verified organisations.
+            refused = re.search(r"reasoning\.summary|reasoning summar", error.body)
+            if not (summary and refused and error.kind is Failure.REJECTED):
+                raise
+            self._summary = None
+            detail = f"reasoning summaries are refused, so none are recorded ({error})"
+            raise OptionRefusedError(error.kind, detail, status=error.status) from None
         return read_reply(text, settings.key_env, partial(_read, request))
 
 
@@ -123,9 +150,6 @@ def _texts(items: list[Body], field: str) -> str:
 
 def _read(request: Request, body: Body) -> Reply | None:
     if body.get("error") or body.get("status") not in ("completed", "incomplete", None):
-        code = dig(body, "error", "code")
-        if code in ("invalid_prompt", "data_residency_mismatch"):
-            raise ProviderError(Failure.REJECTED, f"{code}: {dig(body, 'error', 'message')}")
         return None
     kinds: dict[str, list[Any]] = {"message": [], "reasoning": [], "function_call": []}
     for item in body["output"]:
@@ -133,8 +157,7 @@ def _read(request: Request, body: Body) -> Reply | None:
     parts = [part for message in kinds["message"] for part in message.get("content") or []]
     stop: Stop = "complete"
     if body.get("status") == "incomplete":
-        filtered = dig(body, "incomplete_details", "reason") == "content_filter"
-        stop = "declined" if filtered else "cut_off"
+        stop = stop_verdict(dig(body, "incomplete_details", "reason")) or "cut_off"
     elif any(part.get("type") == "refusal" for part in parts):
         stop = "declined"
     calls = [(c.get("call_id"), c.get("name"), c.get("arguments")) for c in kinds["function_call"]]

@@ -2,10 +2,13 @@
 
 import json
 import re
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, NonNegativeFloat
 
@@ -13,6 +16,8 @@ from llm_arena.conversation import Usage
 from llm_arena.providers.base import Settings
 
 _MILLION = 1_000_000
+_TICKS_A_DOLLAR = 10**10
+_MINUTES_A_DAY = 24 * 60
 _CATALOG_FIELDS = {
     "input": "input_cost_per_token",
     "output": "output_cost_per_token",
@@ -35,13 +40,31 @@ class Rates(BaseModel):
     above_tokens: int = 0
 
 
+class OffPeak(BaseModel):
+    """Lower rates, and when they hold."""
+
+    model_config = ConfigDict(frozen=True)
+
+    rates: Rates
+    minutes: tuple[tuple[int, int], ...]  # from and until, counted from Monday 00:00 UTC
+
+    def holds(self, at: datetime) -> bool:
+        at = at.astimezone(UTC)
+        minute = (at.weekday() * 24 + at.hour) * 60 + at.minute
+        return any(start <= minute < end for start, end in self.minutes)
+
+
 class Price(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     tiers: tuple[Rates, ...]
+    off_peak: OffPeak | None = None
 
-    def cost(self, usage: Usage) -> float:
+    def cost(self, usage: Usage, at: datetime | None = None) -> float:
+        """The cost of a request sent at that time, or else at the standard rates."""
         rates = self._reached(usage.input_tokens)[-1]
+        if self.off_peak and at and self.off_peak.holds(at):
+            rates = self.off_peak.rates
         fresh = max(0, usage.input_tokens - usage.cached_tokens - usage.cache_write_tokens)
         dollars = (
             fresh * rates.input
@@ -68,6 +91,25 @@ class Price(BaseModel):
         ]
 
 
+def reported_cost(body: dict[str, Any] | None) -> float | None:
+    """The dollars that a reply's body says were billed, as OpenRouter's and xAI's do."""
+    match (body or {}).get("usage"):
+        case {"cost_in_usd_ticks": ticks} if _is_amount(ticks):
+            return float(ticks / _TICKS_A_DOLLAR)
+        # With the user's own key at the provider, `cost` is only OpenRouter's fee.
+        case {"is_byok": True, "cost": fee, "cost_details": {"upstream_inference_cost": bill}}:
+            return float(fee + bill) if _is_amount(fee) and _is_amount(bill) else None
+        case {"is_byok": True}:
+            return None
+        case {"cost": dollars} if _is_amount(dollars):
+            return float(dollars)
+    return None
+
+
+def _is_amount(value: Any) -> bool:
+    return type(value) in (int, float) and 0 <= value < 1e18
+
+
 @cache
 def _catalog() -> dict[str, Any]:
     """LiteLLM's table of models, read without the seconds that importing it takes."""
@@ -89,6 +131,11 @@ def catalog_entry(kind: str, model: str) -> dict[str, Any]:
     return dict(entry) if str(entry.get("litellm_provider")).startswith(provider) else {}
 
 
+def thinks_by_default(entry: dict[str, Any]) -> bool:
+    """Whether a Claude model thinks unasked, so that asking for summaries changes nothing."""
+    return bool(entry.get("thinking_on_by_default") or entry.get("thinking_always_on"))
+
+
 def find_price(kind: str, model: str, settings: Settings) -> Price | None:
     if settings.price_in is not None and settings.price_out is not None:
         # Where a cache price is not given, assume the dearer of those in use.
@@ -100,12 +147,49 @@ def find_price(kind: str, model: str, settings: Settings) -> Price | None:
             cache_write=settings.price_in * 1.25 if written is None else written,
         )
         return Price(tiers=(rates,))
-    entry = catalog_entry(kind, model)
+    entry = _for_service_tier(catalog_entry(kind, model), settings.extra.get("service_tier"))
     # The table also has zeros for models whose price it does not know.
     if not entry.get(_CATALOG_FIELDS["input"]) or not entry.get(_CATALOG_FIELDS["output"]):
         return None
     steps = (re.fullmatch(r"input_cost_per_token_above_(\d+)k_tokens", key) for key in entry)
-    return Price(tiers=tuple(_rates(entry, k) for k in [0, *sorted(int(s[1]) for s in steps if s)]))
+    tiers = tuple(_rates(entry, k) for k in [0, *sorted(int(s[1]) for s in steps if s)])
+    return Price(tiers=tiers, off_peak=_off_peak(entry))
+
+
+def _for_service_tier(entry: dict[str, Any], tier: Any) -> dict[str, Any]:
+    """The table's rates for a service tier, under the names of the standard ones."""
+    if tier in (None, "auto", "default", "standard", "standard_only", "on_demand"):
+        return entry
+    suffix = f"_{tier}"
+    return {key.removesuffix(suffix): rate for key, rate in entry.items() if key.endswith(suffix)}
+
+
+def _off_peak(entry: dict[str, Any]) -> OffPeak | None:
+    if not (offer := entry.get("off_peak_pricing")):
+        return None
+    zone = ZoneInfo(offer["weekday_timezone"]) if "weekday_timezone" in offer else UTC
+    ahead = datetime.now(zone).utcoffset() or timedelta()
+    minutes = {
+        minute
+        for window in [offer, *offer.get("windows", ())]
+        for minute in _minutes(window, ahead // timedelta(minutes=1))
+    }
+    starts = sorted(minute for minute in minutes if minute - 1 not in minutes)
+    ends = sorted(minute + 1 for minute in minutes if minute + 1 not in minutes)
+    return OffPeak(rates=_rates(entry | offer, 0), minutes=tuple(zip(starts, ends, strict=True)))
+
+
+def _minutes(window: dict[str, Any], ahead: int) -> Iterator[int]:
+    """The minutes of the week in a window, whose weekdays are those of a zone `ahead` of UTC."""
+    hours = window.get("hours_utc", ())
+    for span in [hours] if isinstance(hours, str) else hours:
+        start, end = (int(time[:2]) * 60 + int(time[3:]) for time in span.split("-"))
+        length = (end - start) % _MINUTES_A_DAY or _MINUTES_A_DAY
+        for minute in range(7 * _MINUTES_A_DAY):
+            weekday = (minute + ahead) // _MINUTES_A_DAY % 7 + 1
+            on_the_day = weekday in window.get("weekdays", [weekday])
+            if on_the_day and (minute - start) % _MINUTES_A_DAY < length:
+                yield minute
 
 
 def _rates(entry: dict[str, Any], thousands: int) -> Rates:

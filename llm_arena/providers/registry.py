@@ -1,5 +1,6 @@
 """The kinds of model player, and making an adapter for each."""
 
+import re
 from urllib.parse import urlsplit
 
 from llm_arena.extras import require_extra
@@ -12,6 +13,7 @@ HOMES = {"openai": keys.OPENAI, "chat": keys.OPENAI, "anthropic": keys.ANTHROPIC
 LOCAL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _LOCAL_TEMPERATURE = 0.5
 _OUTPUT_LIMIT = 32_000
+_SECONDS_A_TOKEN = 3600 / 128_000  # the slowest output that Anthropic's SDK allows for
 
 
 def with_defaults(kind: str, model: str, settings: Settings) -> Settings:
@@ -25,7 +27,32 @@ def with_defaults(kind: str, model: str, settings: Settings) -> Settings:
     roomy = most and known.get("max_input_tokens", 0) >= 3 * _OUTPUT_LIMIT
     if settings.max_tokens is None and (kind == "anthropic" or roomy):
         return settings.model_copy(update={"max_tokens": min(most or _OUTPUT_LIMIT, _OUTPUT_LIMIT)})
+    if settings.max_tokens and "timeout" not in settings.model_fields_set:
+        timeout = max(settings.timeout, round(settings.max_tokens * _SECONDS_A_TOKEN))
+        return settings.model_copy(update={"timeout": float(timeout)})
     return settings
+
+
+def may_truncate(kind: str, model: str) -> bool:
+    """Whether a server might cut a prompt silently. Those of models with a list price refuse it."""
+    return kind in HOSTED and not catalog_entry(kind, model).get("input_cost_per_token")
+
+
+def address_cure(kind: str, model: str, settings: Settings) -> str:
+    """What to try if a player's server has no such API, if anything."""
+    if not (url := settings.base_url):
+        return ""
+    cures = []
+    adds_version = kind == "anthropic" or (model.startswith("anthropic/") and kind == "litellm")
+    root = re.sub(r"/(chat/completions|responses|messages)$", "", url := url.rstrip("/"))
+    if not adds_version and not re.search(r"/v\d", urlsplit(root).path):
+        root += "/v1"
+    if root != url:
+        cures.append(f"Try base_url={root}.")
+    if kind in ("openai", "anthropic"):
+        needs = " It needs the /v1." if adds_version and not root.endswith("/v1") else ""
+        cures.append(f"If the server has only Chat Completions, enter it as chat:{model}.{needs}")
+    return " ".join(cures)
 
 
 def provider_of(kind: str, model: str, settings: Settings) -> str:

@@ -17,12 +17,26 @@ from llm_arena.providers.keys import scrub
 
 Body = dict[str, Any]
 
+CLAUDE_SUMMARIES = {"type": "adaptive", "display": "summarized"}
 _SECONDS_TO_CONNECT = 15
+# What servers leave on a tool's name, as in `functions.move<|channel|>commentary`.
+_PARSER_LEFTOVERS = re.compile(r"^\s*functions\.|<\|.*", re.DOTALL)
 
 
 def extra_body(settings: Settings, **fields: Any) -> Body:
     """The fields to pass as `extra_body`. An SDK is slow to convert long typed arguments."""
-    return without_none(**fields) | settings.extra
+    return merged(without_none(**fields), settings.extra)
+
+
+def merged(fields: Body, extra: Body) -> Body:
+    """The fields with `extra` laid over them. Objects are merged, unless their `type` differs."""
+    result = fields | extra
+    for key, value in extra.items():
+        ours = fields.get(key)
+        both = isinstance(ours, dict) and isinstance(value, dict)
+        if both and value.get("type") in (None, dig(ours, "type")):
+            result[key] = merged(fields[key], value)
+    return result
 
 
 def timeouts(settings: Settings, sdk: Any) -> Any:
@@ -63,7 +77,7 @@ def read_calls(request: Request, calls: Iterable[tuple[Any, Any, Any]]) -> tuple
     earlier = (message for message in request.messages if isinstance(message, Reply))
     taken = {call.id for reply in earlier for call in reply.calls}
     spare_ids = (f"call{number:05}" for number in count(1))  # Mistral takes nine letters or digits
-    read = []
+    offered, read = {tool.name for tool in request.tools}, []
     for call_id, name, arguments in calls:
         while not isinstance(call_id, str) or not call_id or call_id in taken:
             call_id = next(spare_ids)
@@ -73,7 +87,10 @@ def read_calls(request: Request, calls: Iterable[tuple[Any, Any, Any]]) -> tuple
             arguments = ""
         elif not isinstance(arguments, str):
             arguments, slips = json.dumps(arguments), ("arguments_not_text",)
-        read.append(ToolCall(id=call_id, name=str(name or ""), arguments=arguments, slips=slips))
+        name = str(name or "")
+        if name not in offered and (bare := _PARSER_LEFTOVERS.sub("", name).strip()) in offered:
+            name, slips = bare, (*slips, "tool_name_form")
+        read.append(ToolCall(id=call_id, name=name, arguments=arguments, slips=slips))
     return tuple(read)
 
 

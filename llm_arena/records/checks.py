@@ -5,6 +5,7 @@ import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from llm_arena.files import errors_with_path, read_json
 from llm_arena.game_env import GameEnv
 from llm_arena.match.outcome import decide
 from llm_arena.players.spec import GUESTS
+from llm_arena.providers.prices import reported_cost
 from llm_arena.records.fingerprints import game_fingerprint
 from llm_arena.records.header import Entrant
 from llm_arena.records.playback import check_game
@@ -99,14 +101,14 @@ def check_derived_files(path: Path, transcript: Transcript) -> None:
 
 
 def _check_requests(transcript: Transcript) -> None:
-    """Each reply or failure answers an open request of its seat, and a cost is the price's."""
-    unanswered: set[tuple[int, int | None]] = set()
+    """Each reply or failure answers an open request of its seat, and its cost is right."""
+    unanswered: dict[tuple[int, int | None], str] = {}  # when each was sent
     latest = 0
     for number, entry in transcript.lines():
         if isinstance(entry, RequestEntry):
             if entry.id != (latest := latest + 1):
                 raise MismatchError(f"line {number}: this is request {latest}, not {entry.id}.")
-            unanswered.add((entry.seat, entry.id))
+            unanswered[entry.seat, entry.id] = entry.time
         elif isinstance(entry, ReplyEntry | FailureEntry):
             entrant, request = transcript.header.players[entry.seat - 1], request_of(entry)
             if (entrant.is_model or request is not None) and (
@@ -115,20 +117,32 @@ def _check_requests(transcript: Transcript) -> None:
             ) not in unanswered:
                 raise MismatchError(f"line {number}: this {entry.type} answers no request.")
             if isinstance(entry, ReplyEntry):  # it may follow a failure that was the model's fault
-                unanswered.discard((entry.seat, request))
-                _check_cost(number, entrant, entry)
+                _check_cost(number, entrant, entry, unanswered.pop((entry.seat, request), ""))
 
 
-def _check_cost(number: int, entrant: Entrant, entry: ReplyEntry) -> None:
+def _check_cost(number: int, entrant: Entrant, entry: ReplyEntry, sent: str) -> None:
     usage, recorded = entry.reply.usage, entry.reply.cost
-    if usage is None:
+    if entry.reply.cost_reported:
+        due = reported_cost(entry.reply.raw)
+    elif usage is None:
         due = 0.0 if entry.reply.stop == "context_full" and recorded is not None else None
+    elif entrant.price:
+        costs = [entrant.price.cost(usage, at) for at in _times_of_sending(sent)]
+        due = min(costs, key=lambda cost: abs(cost - (recorded or 0)))
     else:
-        due = entrant.price.cost(usage) if entrant.price else recorded
+        due = recorded
     if recorded != due and (None in (recorded, due) or not math.isclose(recorded or 0, due or 0)):
         raise MismatchError(
             f"line {number}: the cost is recorded as {recorded} but comes out as {due}."
         )
+
+
+def _times_of_sending(recorded: str) -> list[datetime | None]:
+    """The earliest and latest that a request can have left, by a worker's own clock."""
+    try:
+        return [datetime.fromisoformat(recorded) + timedelta(minutes=n) for n in (-1, 1)]
+    except (ValueError, OverflowError):
+        return [None]
 
 
 def _check_replay(replay: Replay) -> Verified:

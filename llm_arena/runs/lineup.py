@@ -18,7 +18,8 @@ from llm_arena.providers.base import Provider, Settings
 from llm_arena.providers.client import Limiter, ModelClient
 from llm_arena.providers.cost_bound import OutputSpeed
 from llm_arena.providers.prices import Price, Rates, find_price
-from llm_arena.providers.registry import HOSTED, connect, with_defaults
+from llm_arena.providers.registry import HOSTED, address_cure, connect, may_truncate, with_defaults
+from llm_arena.providers.reply_checks import ReplyChecks, ToolSupport
 from llm_arena.providers.servers import server_of
 from llm_arena.puzzles.judge import JUDGE, Judge
 from llm_arena.records.fingerprints import model_fingerprint, protocol
@@ -143,6 +144,7 @@ class Connections:
         self._made: list[Provider] = []
         self._free: defaultdict[str, list[Provider]] = defaultdict(list)  # once for each place
         self._speeds: defaultdict[str, OutputSpeed] = defaultdict(OutputSpeed)
+        self._tools: defaultdict[str, ToolSupport] = defaultdict(ToolSupport)
 
     def prepare(self, entrant: Entrant, seed: int) -> list[Provider]:
         """Check the key and load the SDK or the weights, if no client has room. Sends nothing."""
@@ -160,12 +162,15 @@ class Connections:
     ) -> AsyncIterator[ModelClient]:
         """A client for one seat of one game."""
         free, hosted = self.prepare(entrant, seed), entrant.kind in HOSTED
+        kind, model, settings = entrant.kind, entrant.model, model_settings(entrant)
+        tools = self._tools[repr((kind, model, settings))]
+        checks = ReplyChecks(tools, may_truncate=may_truncate(kind, model))
         provider = free.pop()
         try:
             yield ModelClient(
-                name=entrant.name, seat=seat, provider=provider, settings=model_settings(entrant),
-                price=entrant.price, limiter=limiter, write=write, timed=hosted,
-                speed=self._speeds[entrant.name],
+                name=entrant.name, seat=seat, provider=provider, settings=settings,
+                price=entrant.price, limiter=limiter, write=write, timed=hosted, checks=checks,
+                speed=self._speeds[entrant.name], address_cure=address_cure(kind, model, settings),
             )  # fmt: skip
         finally:
             if hosted:

@@ -87,7 +87,7 @@ async def play_game(
     resume_game(env, job.transcript)
     if env.outcome:
         return
-    served = {each.seat: each.reply.model for each in job.transcript.of(ReplyEntry)}
+    replies = list(job.transcript.of(ReplyEntry))
     job.transcript.entries.clear()  # they are not needed again, and many games may be held
     async with AsyncExitStack() as clients:
         players: dict[int, Player | ModelClient] = dict(guests)
@@ -99,7 +99,9 @@ async def play_game(
             elif seat not in guests:
                 opened = connections.client(entrant, seat, header.seed, limiter, env.journal.write)
                 players[seat] = client = await clients.enter_async_context(opened)
-                client.served = served.get(seat)
+                for reply in [each.reply for each in replies if each.seat == seat]:
+                    client.note(reply)
+        replies.clear()
         await play(env, players)
 
 
@@ -119,6 +121,7 @@ async def ask_and_step(env: GameEnv, client: ModelClient) -> None:
     reply = await client.ask(request)
     env.step(reply)
     client.warn_of(request, reply)
+    client.note(reply)
 
 
 async def _stagger() -> None:

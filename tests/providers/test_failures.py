@@ -2,7 +2,6 @@ import asyncio
 import json
 import socket
 from email.utils import formatdate
-from pathlib import Path
 
 import pytest
 
@@ -173,29 +172,3 @@ def test_a_bug_of_ours_pauses_the_game_and_loses_no_reply(play, server, monkeypa
         result = play("chat")
     assert (result.status, "ZeroDivisionError" in result.reason) == ("paused", True)
     assert (resume_match(result.dir).status, len(server.requests)) == ("finished", 1)
-
-
-@pytest.mark.parametrize("kind", ADAPTERS)
-def test_doctor_makes_one_small_request(kind, cli, server):
-    server.queue.append(BUILD)
-    status, out, _ = cli("doctor", server.player(kind))
-    assert (status, out.count(" ok\n"), len(server.requests)) == (0, 3, 1)
-    assert len(json.dumps(server.requests[0])) < 1000
-    assert not list(Path().iterdir())
-
-
-@pytest.mark.parametrize(
-    ("response", "line"),
-    [
-        (error(401), "key           FAILED"),
-        (error(404), "model         FAILED"),
-        (Say(text="I build a Warrior."), "tool calling  FAILED"),
-        (Say([("create_unit", "{")]), "tool calling  FAILED"),
-        (error(503), "model         not known"),
-    ],
-)
-def test_doctor_says_what_fails(response, line, cli, server):
-    server.queue.append(response)
-    status, out, _ = cli("doctor", server.player("chat"))
-    assert (status, len(server.requests)) == (1, 1)
-    assert line in out

@@ -1,8 +1,10 @@
 import json
+import re
+from datetime import datetime
 
 import pytest
 
-from llm_arena import InputError, play_match, resume_match
+from llm_arena import InputError, MismatchError, play_match, resume_match, verify
 from llm_arena.conversation import Usage
 from llm_arena.providers import client
 from llm_arena.providers.base import Settings
@@ -107,3 +109,82 @@ def test_a_request_that_may_have_been_billed_stays_reserved(
     result = play("chat", *PRICES, budget=request["reserved"] * 1.5)
     assert result.status == ("paused" if billed else "finished")
     assert resume_match(result.dir).status == result.status
+
+
+def billing(server, **fields):
+    """Has the server put these fields in the usage of every reply."""
+    say = Say([("end_turn", {"notes": ""})], edit=lambda body: body["usage"].update(fields))
+    server.hook = lambda body: say
+
+
+@pytest.mark.parametrize("kind", ["chat", "openai", "litellm"])
+@pytest.mark.parametrize(
+    ("fields", "cost"),
+    [
+        ({"cost": 0.25}, 0.25),
+        ({"cost": 0}, 0),
+        ({"cost": 0.25, "cost_details": {"upstream_inference_cost": 5}}, 0.25),
+        ({"cost": 0.25, "is_byok": True, "cost_details": {"upstream_inference_cost": 5}}, 5.25),
+        ({"cost_in_usd_ticks": 2_500_000_000}, 0.25),
+        ({"cost": -1}, EACH),
+    ],
+)
+def test_a_cost_that_the_server_reports_is_used(kind, fields, cost, play, server):
+    billing(server, **fields)
+    result = play(kind, *PRICES)
+    assert result.cost == pytest.approx(cost)
+    assert verify(result.dir).finished
+
+
+def test_a_reported_cost_needs_no_price_and_cannot_be_edited(play, server):
+    billing(server, cost=0.25)
+    result = play("chat")
+    assert result.cost == 0.25
+    path = result.dir / "transcript.jsonl"
+    path.write_text(re.sub(r'"cost": ?0.25', '"cost":0.01', path.read_text(), count=1))
+    with pytest.raises(MismatchError, match="comes out as 0.25"):
+        verify(path)
+
+
+@pytest.mark.parametrize("price", [0, 0.01])
+def test_the_budget_holds_when_the_server_charges_more_than_the_price(price, play, server):
+    billing(server, cost=0.01)
+    options = (f"price_in={price}", f"price_out={price}", "max_tokens=200")
+    paused = play("chat", *options, budget=0.095, max_turns=20)
+    assert (paused.code, 0.03 < paused.cost <= 0.095) == ("budget", True)
+    assert resume_match(paused.dir).cost == paused.cost
+
+
+@pytest.mark.parametrize(
+    ("model", "time", "share"),
+    [
+        ("deepseek/deepseek-v4-pro", "2026-12-28T02:00Z", 1),  # a Monday
+        ("deepseek/deepseek-v4-pro", "2026-12-28T09:59Z", 1),
+        ("deepseek/deepseek-v4-pro", "2026-12-28T10:00Z", 0.5),
+        ("deepseek/deepseek-v4-pro", "2026-12-27T02:00Z", 0.5),
+        ("huawei_maas/deepseek-v4.1-flash", "2026-12-27T12:59Z", 1),
+        ("huawei_maas/deepseek-v4.1-flash", "2026-12-27T23:59Z", 0.5),
+    ],
+)
+def test_off_peak_rates_hold_in_their_hours(model, time, share):
+    price, usage = find_price("litellm", model, Settings()), Usage(input_tokens=9, output_tokens=9)
+    cost = price.cost(usage, datetime.fromisoformat(time))
+    assert cost == pytest.approx(share * price.cost(usage))
+
+
+def test_an_off_peak_cost_is_recorded_and_verified(play, monkeypatch):
+    rates = {"input_cost_per_token": 1e-6, "output_cost_per_token": 1e-6}
+    offer = {key: rate / 2 for key, rate in rates.items()} | {"hours_utc": "00:00-00:00"}
+    table = {"scripted": rates | {"litellm_provider": "openai", "off_peak_pricing": offer}}
+    monkeypatch.setattr("llm_arena.providers.prices._catalog", lambda: table)
+    result = play("chat")
+    assert result.cost == pytest.approx(0.0016 * result.players[0].requests)
+    assert verify(result.dir).finished
+
+
+def test_a_service_tier_has_its_own_price_or_none():
+    def price(tier):
+        return find_price("openai", "gpt-6-luna", Settings(extra={"service_tier": tier}))
+
+    flex, usual, priority = (price(tier).most(10**6, 10) for tier in ("flex", "auto", "priority"))
+    assert (flex < usual < priority, price("unheard-of")) == (True, None)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from copy import deepcopy
 
 
 class RejectedError(Exception):
@@ -13,10 +14,13 @@ def require(valid, problem):
         raise RejectedError(problem)
 
 
-def check_tool(name, schema):
+def check_tool(name, schema, *, is_chat=False):
     require(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name), "bad tool name")
     require(schema["type"] == "object" and schema["additionalProperties"] is False, "open schema")
-    require(sorted(schema["required"]) == sorted(schema["properties"]), "optional field")
+    if is_chat and not schema["properties"]:
+        require("required" not in schema, "Groq refuses an empty list of required fields")
+    else:
+        require(sorted(schema["required"]) == sorted(schema["properties"]), "optional field")
     for field in schema["properties"].values():
         require(field["type"] in ("string", "integer"), "nested schema")
         require(set(field) <= {"type", "enum", "description"}, "unsupported keyword")
@@ -73,7 +77,7 @@ class Chat(Protocol):
             messages[0]["role"] == "system" and messages[-1]["role"] != "assistant", "bad roles"
         )
         for tool in body["tools"]:
-            check_tool(tool["function"]["name"], tool["function"]["parameters"])
+            check_tool(tool["function"]["name"], tool["function"]["parameters"], is_chat=True)
         for index, message in enumerate(messages):
             calls = message.get("tool_calls", [])
             require(text_of(message.get("content")).strip() or calls, "an empty message")
@@ -88,15 +92,22 @@ class Chat(Protocol):
             if calls and self.demands_reasoning:
                 require("reasoning_content" in message, "reasoning_content was not sent back")
                 (detail,) = message["reasoning_details"]
-                self.check_signature(detail["data"], [body["tools"], messages[:index]])
+                self.check_signature(detail["data"], self.prefix(body, messages[:index]))
         check_answers(flow)
+
+    def prefix(self, body, messages):
+        """A schema means the same with an empty `required` as without one."""
+        tools = deepcopy(body["tools"])
+        for tool in tools:
+            tool["function"]["parameters"].setdefault("required", [])
+        return [tools, messages]
 
     def read(self, body):
         messages = body["messages"]
         return text_of(messages[1]["content"]), sum(m["role"] == "assistant" for m in messages)
 
     def reply(self, body, calls, text=None, stop=None):
-        signature = self.sign([body["tools"], body["messages"]])
+        signature = self.sign(self.prefix(body, body["messages"]))
         message = {
             "role": "assistant",
             "content": text,

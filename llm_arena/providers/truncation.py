@@ -1,0 +1,102 @@
+"""Telling from a server's token counts that it left out part of a prompt without saying so.
+
+Ollama drops the oldest messages until the rest fit, so the board goes first. If the system prompt
+and the last message are still too long, it cuts them to the size of the context, or to half of it.
+"""
+
+import math
+
+from pydantic_core import to_json
+
+from llm_arena.conversation import Message, Reply, Request, ToolResult, Usage
+
+# Our prompts run to about three characters a token. These leave room for any tokenizer.
+_MOST_CHARACTERS_A_TOKEN = 4
+_IMPLAUSIBLE_CHARACTERS_A_TOKEN = 6
+_SMALLEST_CONTEXT = 2048
+_NEAR = 8  # tokens
+_MORE_TEXT = 100  # characters, which cannot leave a count as it was
+_MARKS_A_MESSAGE = 40  # the most tokens that a chat template puts round one
+_LONG_THINKING = 1000  # characters
+
+
+class TruncationDetector:
+    """Compares the input counts of one seat's requests with each other, and with what was sent."""
+
+    def __init__(self) -> None:
+        self._latest = (0, 0)  # the characters and tokens of the last whole prompt
+        self._counts_thinking = False  # whether thinking that is sent back has been seen to count
+
+    def evidence(self, request: Request, reply: Reply) -> str | None:
+        """Why the reply must have been written without the whole prompt, if it must."""
+        count = reply.usage.input_tokens if reply.usage else 0
+        # The system prompt is always kept, so a smaller count is not one of the prompt.
+        if count * _IMPLAUSIBLE_CHARACTERS_A_TOKEN < len(request.system) or not count:
+            return None
+        sent = characters(request)
+        too_few = count * _MOST_CHARACTERS_A_TOKEN < sent
+        unmoved = count == self._latest[1] and abs(sent - self._latest[0]) >= _MORE_TEXT
+        if _is_context_size(count) and (too_few or unmoved):
+            return f"its count of input tokens stops at {count}"
+        step = _last_step(request, reply)
+        if step and count < (least := self._least_count(request, count, *step)):
+            return f"it counted {count} input tokens where at least {least} were sent"
+        self._latest = sent, count
+        return None
+
+    def _least_count(
+        self, request: Request, count: int, last: Reply, usage: Usage, results: list[Message]
+    ) -> int:
+        """The smallest count that a request can have with its board, given the one before."""
+        grown = count - usage.input_tokens
+        if len(last.thinking) < max(_LONG_THINKING, 2 * usage.output_tokens):  # or only a summary
+            return usage.input_tokens
+        # Long thinking can add more than the board took away. Templates count all of it or none.
+        without_thinking = sum(_length(each) // 2 + _MARKS_A_MESSAGE for each in (last, *results))
+        self._counts_thinking |= grown >= usage.output_tokens > without_thinking
+        if not self._counts_thinking and grown <= without_thinking:
+            return usage.input_tokens
+        half_the_board = len(request.messages[0].text) // (2 * _MOST_CHARACTERS_A_TOKEN)
+        return usage.input_tokens + max(0, usage.output_tokens - half_the_board)
+
+
+def characters(request: Request) -> int:
+    """The length of what a model must be shown. Some templates halve the tools' JSON."""
+    tools = 0 if request.menu else len(to_json(request.tools, indent=0)) // 2
+    return len(request.system) + tools + sum(len(each.text) for each in request.messages)
+
+
+def is_undercounted(request: Request, reply: Reply) -> bool:
+    """Whether a server counted less than half of what was sent."""
+    counted = reply.usage.input_tokens if reply.usage else math.inf
+    return counted * _IMPLAUSIBLE_CHARACTERS_A_TOKEN < characters(request)
+
+
+def _is_context_size(count: int) -> bool:
+    size = 1 << round(math.log2(count))
+    return size >= _SMALLEST_CONTEXT and abs(count - size) <= _NEAR
+
+
+def _last_step(request: Request, reply: Reply) -> tuple[Reply, Usage, list[Message]] | None:
+    """The turn's last reply and its results, if the two requests' counts can be compared.
+
+    They cannot after a user's message, at which templates drop earlier thinking, or if a router
+    has changed to a server with another template.
+    """
+    results: list[Message] = []
+    for message in reversed(request.messages):
+        if isinstance(message, Reply) and message.usage and _origin(message) == _origin(reply):
+            return message, message.usage, results
+        if not isinstance(message, ToolResult):
+            break
+        results.append(message)
+    return None
+
+
+def _origin(reply: Reply) -> tuple[object, object]:
+    return reply.model, (reply.raw or {}).get("provider")
+
+
+def _length(message: Message) -> int:
+    calls = message.calls if isinstance(message, Reply) else ()
+    return len(message.text) + sum(len(call.written) for call in calls)
