@@ -93,7 +93,7 @@ class LiteLLMAdapter:
         try:
             response = await self._litellm.acompletion(**merged(fields, settings.extra))
         except Exception as error:  # its errors have no common base, and wrap one another
-            raise _judge(error) from None
+            raise _judge(error, bodies) from None
         body = response.model_dump()
         for original in bodies:
             # Some are not yet the server's answer, and some answers are not JSON.
@@ -147,12 +147,16 @@ def _signed_echoes(reply: Reply) -> list[Body]:
     return [part for part in parts if part["content"] or "tool_calls" in part]
 
 
-def _judge(error: Exception) -> ProviderError:
+def _judge(error: Exception, bodies: list[Any]) -> ProviderError:
     """LiteLLM rewrites statuses and drops codes, so look for the server's own response first."""
     for cause in reversed(causes(error)):
         response: Any = getattr(cause, "response", None)
         if getattr(response, "is_stream_consumed", False) and getattr(response, "text", ""):
             return judge(response.status_code, response.text, response.headers)
+    for body in bodies:
+        with suppress(ValueError, TypeError, RecursionError):
+            if dig(json.loads(body), "error"):  # in a success, since no error status was found
+                return judge(200, body)
     unanswered = no_response(error)
     if unanswered.kind in (Failure.UNREACHABLE, Failure.TIMEOUT):
         return unanswered

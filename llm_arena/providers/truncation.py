@@ -33,12 +33,11 @@ class TruncationDetector:
         # The system prompt is always kept, so a smaller count is not one of the prompt.
         if count * _IMPLAUSIBLE_CHARACTERS_A_TOKEN < len(request.system) or not count:
             return None
-        sent = characters(request)
+        sent, step = characters(request), _last_step(request, reply)
         too_few = count * _MOST_CHARACTERS_A_TOKEN < sent
-        unmoved = count == self._latest[1] and abs(sent - self._latest[0]) >= _MORE_TEXT
-        if _is_context_size(count) and (too_few or unmoved):
+        is_other_prompt = step or abs(sent - self._latest[0]) >= _MORE_TEXT
+        if _is_context_size(count) and (too_few or (is_other_prompt and count == self._latest[1])):
             return f"its count of input tokens stops at {count}"
-        step = _last_step(request, reply)
         if step and count < (least := self._least_count(request, count, *step)):
             return f"it counted {count} input tokens where at least {least} were sent"
         self._latest = sent, count

@@ -5,7 +5,7 @@ import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -140,7 +140,8 @@ def _check_cost(number: int, entrant: Entrant, entry: ReplyEntry, sent: str) -> 
 def _times_of_sending(recorded: str) -> list[datetime | None]:
     """The earliest and latest that a request can have left, by a worker's own clock."""
     try:
-        return [datetime.fromisoformat(recorded) + timedelta(minutes=n) for n in (-1, 1)]
+        sent = datetime.fromisoformat(recorded).astimezone(UTC)
+        return [sent + timedelta(minutes=n) for n in (-1, 1)]
     except (ValueError, OverflowError):
         return [None]
 

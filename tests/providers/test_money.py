@@ -142,7 +142,7 @@ def test_a_reported_cost_needs_no_price_and_cannot_be_edited(play, server):
     assert result.cost == 0.25
     path = result.dir / "transcript.jsonl"
     path.write_text(re.sub(r'"cost": ?0.25', '"cost":0.01', path.read_text(), count=1))
-    with pytest.raises(MismatchError, match="comes out as 0.25"):
+    with pytest.raises(MismatchError, match=r"comes out as 0\.25"):
         verify(path)
 
 

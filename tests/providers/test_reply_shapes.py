@@ -54,8 +54,7 @@ def test_arguments_as_an_object_are_accepted(kind, outcome):
         call.get("function", call)["arguments"] = BUILD[1]
 
     tally, results = outcome(kind, Say([BUILD], edit=edit))
-    assert results == ["accepted"]
-    assert tally.slips == (kind != "litellm")  # LiteLLM encodes them before we see them
+    assert (results, tally.slips) == (["accepted"], 1)
 
 
 @pytest.mark.parametrize("kind", ADAPTERS)

@@ -56,7 +56,7 @@ def test_the_recorded_schemas_keep_what_groq_is_not_sent(play, server):
     assert all("required" in tool["parameters"] for tool in recorded)
 
 
-@pytest.mark.parametrize("model", ["litellm:cerebras/gpt-oss-120b", "litellm:hosted_vllm/m"])
+@pytest.mark.parametrize("model", ["litellm:cerebras/gpt-oss-120b", "litellm:openrouter/a/b"])
 @pytest.mark.parametrize(
     "own", [{"content": None, "reasoning": "Hm."}, {"content": "<think>Hm.</think>Go."}]
 )

@@ -239,7 +239,8 @@ class Messages(Protocol):
                     flow.append(("result", block["tool_use_id"]))
                 else:
                     require(block["type"] != "text" or block["text"].strip(), "an empty text block")
-                    flow.append(("other", None))
+                    if block is blocks[0] or message["role"] == "user":  # thinking may part calls
+                        flow.append(("other", None))
         check_answers(flow)
 
     def prefix(self, body, messages):
