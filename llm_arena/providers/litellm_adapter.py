@@ -14,6 +14,7 @@ from llm_arena.providers import chat_format, keys
 from llm_arena.providers.base import Settings, without_none
 from llm_arena.providers.failures import Failure, ProviderError, causes, judge, no_response
 from llm_arena.providers.prices import catalog_entry, thinks_by_default
+from llm_arena.providers.tool_schemas import ToolSchemas
 from llm_arena.providers.wire import CLAUDE_SUMMARIES, Body, dig, merged, read_reply
 from tactics_engine.errors import nearest
 
@@ -36,6 +37,9 @@ class LiteLLMAdapter:
         self._litellm = litellm
         self._model, self._settings = model, settings
         self._key = self._find_key()
+        # Claude and Gemini sign their reasoning, and take any order of roles.
+        self._signed = "claude" in model or "gemini" in model
+        self._schemas = ToolSchemas(whole=self._signed)
 
     def _find_key(self) -> str | None:
         """None leaves LiteLLM to read the provider's usual variables."""
@@ -66,18 +70,19 @@ class LiteLLMAdapter:
         await self._litellm.close_litellm_async_clients()
 
     async def send(self, request: Request) -> Reply:
+        return await self._schemas.send(request, self._post)
+
+    async def _post(self, request: Request, tools: list[Body]) -> Reply:
         settings = self._settings
         # Claude caches only on request: once for the game's prefix, once for the turn so far.
         points = [{"location": "message", "role": "system"}, {"location": "message", "index": -1}]
-        # Claude and Gemini sign their reasoning, and take any order of roles.
-        signed = "claude" in self._model or "gemini" in self._model
-        tools = chat_format.tools if signed else chat_format.tools_to_send
+        echoes = _signed_echoes if self._signed else None
         bodies: list[Any] = []
         # Copies, since LiteLLM edits messages and schemas in place.
         fields = without_none(
             model=self._model,
-            messages=deepcopy(chat_format.messages(request, _signed_echoes if signed else None)),
-            tools=deepcopy(tools(request.tools)),
+            messages=deepcopy(chat_format.messages(request, echoes)),
+            tools=deepcopy(tools),
             logger_fn=lambda call: bodies.append(call.get("original_response")),
             api_key=self._key,
             api_base=settings.base_url,

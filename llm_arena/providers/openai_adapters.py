@@ -13,6 +13,7 @@ from llm_arena.providers.base import Settings, without_none
 from llm_arena.providers.failures import Failure, OptionRefusedError, ProviderError
 from llm_arena.providers.keepalive import keep_alive
 from llm_arena.providers.prices import catalog_entry
+from llm_arena.providers.tool_schemas import ToolSchemas
 from llm_arena.providers.wire import (
     Body,
     dig,
@@ -52,7 +53,14 @@ def _cache_key(request: Request) -> str:
 
 
 class ChatAdapter(_Adapter):
+    def __init__(self, model: str, settings: Settings) -> None:
+        super().__init__(model, settings)
+        self._schemas = ToolSchemas()
+
     async def send(self, request: Request) -> Reply:
+        return await self._schemas.send(request, self._post)
+
+    async def _post(self, request: Request, tools: list[Body]) -> Reply:
         settings = self._settings
         # OpenAI rejects the old name for reasoning models, and many other servers know no other.
         limit = "max_completion_tokens" if self._is_official else "max_tokens"
@@ -65,9 +73,7 @@ class ChatAdapter(_Adapter):
             messages=[],
             reasoning_effort=settings.effort,
             temperature=settings.temperature,
-            extra_body=extra_body(
-                settings, messages=messages, tools=chat_format.tools_to_send(request.tools)
-            ),
+            extra_body=extra_body(settings, messages=messages, tools=tools),
             **{limit: settings.max_tokens},
         )
         text = await fetch(self._client.chat.completions.with_raw_response.create(**fields), openai)

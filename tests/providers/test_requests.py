@@ -95,6 +95,21 @@ def test_summaries_are_asked_for_without_an_effort(kind, asked, play, server):
     assert asked in json.dumps(server.requests[0])
 
 
+@pytest.mark.parametrize("kind", ["chat", "litellm"])
+def test_a_template_that_needs_an_empty_required_list_gets_one(kind, play, server, monkeypatch):
+    answer, refused = server.answer, []
+
+    def render(path, body):
+        if not all("required" in tool["function"]["parameters"] for tool in body["tools"]):
+            refused.append(body)
+            return error(400, "In the template: {{ tool.function.parameters.required | tojson }}")
+        return answer(path, body | {"tools": []})
+
+    monkeypatch.setattr(server, "answer", render)
+    result = play(kind, max_turns=3)
+    assert (result.status, result.players[0].failures, len(refused)) == ("finished", {}, 1)
+
+
 def test_mistrals_thinking_is_recorded(play, server):
     thought = {"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}
     message = {"content": [thought, {"type": "text", "text": "Go."}]}
