@@ -135,7 +135,8 @@ class Conversation:
             self.tools = prompter.tools(seat.view)
             self.system = self._say("system", prompter.system(seat.view), tools=self.tools)
         limit = seat.last_ended_by if seat.last_ended_by in LIMIT_CODES else None
-        text = prompter.turn(seat.view, seat.news, seat.notes, limit, seat.past_turns(RECENT_TURNS))
+        past = seat.past_turns(RECENT_TURNS)
+        text = prompter.turn(seat.view, seat.news, seat.notes, limit, past, seat.unread)
         self._turn = Turn(seat, self._limits)
         self._set_request([UserMessage(self._say("user", text))])
 
@@ -144,10 +145,12 @@ class Conversation:
         seat, turn = self.seat, self._turn
         assert turn is not None
         seat.record(ReplyEntry(seat.number, reply))
+        before = seat.view
         ran = turn.run_reply(reply)
         texts = self.prompter.results(
             seat.view,
             ran.results,
+            before=before,
             fault=ran.fault,
             surprised=ran.surprised,
             calls_left=turn.calls_left if seat.to_move else None,

@@ -9,6 +9,7 @@ from tactics_engine.dice import Dice
 from tactics_engine.event_visibility import visible_events
 from tactics_engine.events import Event
 from tactics_engine.legality import check
+from tactics_engine.memory import Memory, remember
 from tactics_engine.refusals import IllegalActionError
 from tactics_engine.state import State
 from tactics_engine.step import perform_in_stages
@@ -37,10 +38,11 @@ class Game:
         self.start = start.copy()
         self.state = start.copy()
         self.steps: list[Step] = []
+        self._memories = [dict.fromkeys(start.seats, Memory())]  # at first, and after each step
 
     def view(self, seat: int) -> View:
         """What a player knows of the position now."""
-        return view_of(self.state, seat)
+        return view_of(self.state, seat, self._memories[-1][seat])
 
     def told(self, seat: int, since: int = 0) -> list[Event]:
         """What a player saw happen, from the step with that index on."""
@@ -53,18 +55,22 @@ class Game:
             raise IllegalActionError(action, refusal)
         mover, turn, before = state.mover, state.turn, state.copy()
         events: tuple[Event, ...] = ()
-        told = dict.fromkeys(state.seats, events)
+        told, memories = dict.fromkeys(state.seats, events), self._memories[-1].copy()
         for stage in perform_in_stages(state, action, recording):
             events += tuple(stage)
             for seat in told:
-                told[seat] += tuple(visible_events(stage, before, state, seat))
+                seen = visible_events(stage, before, state, seat)
+                told[seat] += tuple(seen)
+                memories[seat] = remember(memories[seat], seen, before, state, seat)
             before = state.copy()
         step = Step(mover, turn, action, tuple(recording.rolls), events, told)
         latest = self.steps[-1].action if self.steps else action
         if action.kind == "cancel" and latest.kind == "move" and latest.target == action.source:
             self.steps.pop()
+            self._memories.pop()
         else:
             self.steps.append(step)
+            self._memories.append(memories)
         return step
 
 

@@ -126,6 +126,18 @@ class Unit(NamedTuple):
             if (counter := getattr(self, effect))
         }
 
+    def effect_ends(self, turn: int, mover: int) -> dict[str, int]:
+        """For each effect on it, the turn of its owner's at whose start the effect ends."""
+        return {
+            effect: self.turn_after(counter, turn, mover)
+            for effect in ("paralysis", "attack_buff", "defence_buff")
+            if (counter := getattr(self, effect))
+        }
+
+    def turn_after(self, counter: int, turn: int, mover: int) -> int:
+        """The turn in which one of its counters reaches 0, when `mover` is playing `turn`."""
+        return turn + counter - (self.owner > mover)
+
     def cooldown(self, ability: str) -> int:
         """The turns until it can use an ability again, or 0 if it can now."""
         for name, turns in self.cooldowns:

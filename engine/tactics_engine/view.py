@@ -9,10 +9,13 @@ from tactics_engine.actions import Action
 from tactics_engine.fog import known_holdings
 from tactics_engine.forecasts import Forecast, Hazard, Seizure
 from tactics_engine.grid import Point, tiles_in
+from tactics_engine.memory import Memory, Sighting
 from tactics_engine.refusals import Code, IllegalActionError, Refusal
 from tactics_engine.ruleset import Ruleset
 from tactics_engine.state import ActionContext, State, Undo, known_units
 from tactics_engine.units import READY, Unit, UnitRef
+
+_NO_MEMORY = Memory()
 
 
 class Structure(NamedTuple):
@@ -36,6 +39,7 @@ class View:
 
     seat: int
     position: State
+    memory: Memory = _NO_MEMORY
 
     @property
     def rules(self) -> Ruleset:
@@ -62,6 +66,26 @@ class View:
     def units(self) -> list[Unit]:
         """All known units, in the order of their numbers."""
         return sorted(self.position.units.values(), key=lambda unit: (unit.number, unit.owner))
+
+    @property
+    def last_seen(self) -> list[Sighting]:
+        """The enemies that went out of sight and are not known to be dead, by their numbers."""
+        return sorted(self.memory.last_seen, key=lambda each: each.unit.number)
+
+    def ready_turns(self, unit: Unit | UnitRef) -> dict[str, int]:
+        """For each ability that a unit is known to wait for, the turn in which it is ready."""
+        state = self.position
+        if isinstance(unit, Unit) and unit.owner == self.seat:
+            return {name: unit.turn_after(n, state.turn, state.mover) for name, n in unit.cooldowns}
+        return {
+            name: turn
+            for user, name, turn in sorted(self.memory.ready)
+            if user == unit[:3] and self.is_to_come(unit.owner, turn)
+        }
+
+    def is_to_come(self, seat: int, turn: int) -> bool:
+        """Whether that turn of a player's has yet to begin."""
+        return (turn, seat) > (self.position.turn, self.position.mover)
 
     @property
     def structures(self) -> list[Structure]:
@@ -185,13 +209,13 @@ class View:
             raise IllegalActionError(action, refusal)
 
 
-def view_of(state: State, seat: int) -> View:
+def view_of(state: State, seat: int, memory: Memory = _NO_MEMORY) -> View:
     """Make a player's View of a position.
 
     It is built up from what the player knows, so a new field of State is hidden by default.
     """
     known = state.knowledge[seat]
-    memory = known.structure_hp if state.fog else state.structure_hp
+    damaged = known.structure_hp if state.fog else state.structure_hp
     position = State(
         rules=state.rules,
         board=state.board.within(known.explored),
@@ -205,7 +229,7 @@ def view_of(state: State, seat: int) -> View:
         units={},
         armies=[0] * len(state.armies),
         holdings=list(known_holdings(state, seat)),
-        structure_hp=dict(sorted(memory.items())),
+        structure_hp=dict(sorted(damaged.items())),
         knowledge={},
         # Under fog a player may have missed the death that started a regeneration.
         regenerating=0 if state.fog else state.regenerating,
@@ -225,7 +249,7 @@ def view_of(state: State, seat: int) -> View:
     )
     if state.undo and state.mover == seat:
         position.undo = Undo(state.undo.tile, {})
-    return View(seat, position)
+    return View(seat, position, memory)
 
 
 def _as_known(state: State, seat: int, unit: Unit) -> Unit:

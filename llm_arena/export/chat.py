@@ -7,8 +7,8 @@ from llm_arena.conversation import ToolCall
 from llm_arena.entries import ActionEntry, MessageEntry, ReplyEntry
 from llm_arena.match.calls import accepted, to_call
 from llm_arena.match.game import news
+from llm_arena.match.surprises import is_surprise, is_unforeseen
 from llm_arena.match.tools import parse
-from llm_arena.match.turn import is_surprise, is_unforeseen
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.providers import chat_format
 from llm_arena.records.header import Header
@@ -78,7 +78,8 @@ def _as_if_asked(
     """Play the actions. A reply holds all that could be ordered without seeing a result."""
     seat, done = game.state.mover, 0
     while done < len(actions):
-        foreseen = View(seat, game.view(seat).position.copy())
+        before = game.view(seat)
+        foreseen = View(seat, before.position.copy())
         calls: list[ToolCall] = []
         results, upset = [], False
         while done < len(actions) and not upset:
@@ -98,7 +99,11 @@ def _as_if_asked(
         if done < len(actions):
             surprised = any(is_surprise(event) for result in results for event in result.events)
             texts = prompter.results(
-                game.view(seat), results, surprised=surprised, calls_left=max(0, calls_left)
+                game.view(seat),
+                results,
+                before=before,
+                surprised=surprised,
+                calls_left=max(0, calls_left),
             )
             for call, text in zip(calls, texts, strict=True):
                 yield chat_format.tool_result(call.id, text)

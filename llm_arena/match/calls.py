@@ -90,13 +90,17 @@ def to_call(view: View, action: Action) -> ToolCall:
 
 def arguments(view: View, action: Action) -> str:
     """The arguments of the call that orders a legal action, as JSON."""
+    return json.dumps(field_values(view, action))
+
+
+def field_values(view: View, action: Action) -> dict[str, Any]:
     values: dict[str, Any] = {"unit_type": action.choice, "direction": action.choice, "notes": ""}
     if action.target:
         values["x"], values["y"] = action.target
     for key, point in (("unit", action.source), ("target", action.target)):
         if point and (unit := view.unit_at(point)):
             values[key] = view.name(unit)
-    return json.dumps({key: values[key] for key, _ in field_types(action.kind)})
+    return {key: values[key] for key, _ in field_types(action.kind)}
 
 
 def can_act(view: View) -> bool:

@@ -4,11 +4,12 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
-from llm_arena.conversation import ToolCall
+from llm_arena.conversation import Reply, ToolCall
 from llm_arena.entries import CallEntry, ResultEntry
 from llm_arena.match import calls
 from llm_arena.match.calls import CallResult
 from llm_arena.match.game import E, RecordedGame, news, past_turns, turn_ends
+from llm_arena.match.surprises import is_unforeseen
 from llm_arena.match.tools import ParsedCall, parse
 from tactics_engine import Action, IllegalActionError, View
 from tactics_engine.events import Event
@@ -33,6 +34,7 @@ class Seat:
         self.idle_turns = 0  # how many of its latest turns had neither
         self.stopped_by: str | None = None  # the limit that ended this turn
         self._game = game
+        self._reply_began: int | None = None  # the first step of its latest reply with calls
         self._notes_characters = notes_characters
 
     @property
@@ -49,6 +51,25 @@ class Seat:
     def news(self) -> list[Event]:
         """What the player saw happen since the last turn in which it had anything to do."""
         return news(self._game, self.number, self._game.forced_by)
+
+    @property
+    def unread(self) -> list[Event]:
+        """What fog or dice brought in its last turn's final reply, whose results go unread."""
+        game = self._game
+        end = next(turn_ends(game, self.number, game.forced_by), None)
+        if end is None or self._reply_began is None:
+            return []
+        turn = game.steps[end].turn, self.number
+        own = (s for s in game.steps[self._reply_began : end] if (s.turn, s.seat) == turn)
+        told = (step.told[self.number] for step in own)
+        rules = game.state.rules
+        return [
+            e for events in told if any(is_unforeseen(e, rules) for e in events) for e in events
+        ]
+
+    def begin_reply(self, reply: Reply) -> None:
+        if reply.calls:
+            self._reply_began = len(self._game.steps)
 
     def past_turns(self, most: int) -> list[tuple[int, list[Event]]]:
         return past_turns(self._game, self.number, self._game.forced_by, most)

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -14,6 +14,7 @@ from tactics_engine import Ruleset
 
 MALFORMED_CODES = ("unknown_tool", "bad_json", "missing_field", "unknown_field", "bad_value")
 _QUOTED_CHARACTERS = 200
+_FIELD = re.compile(r"""\b(unit|target|unit_type|x|y)["'\\]*\s*[:=][\s"'\\]*(\w+)""")
 _COMPASS = {"north": "up", "south": "down", "west": "left", "east": "right"}
 
 
@@ -107,10 +108,29 @@ class ParsedCall:
     slips: tuple[str, ...] = ()
     problem: str | None = None  # one of MALFORMED_CODES
     facts: dict[str, Any] = field(default_factory=dict)
+    # What a call with a problem seems to say. It can excuse later calls, and is never played.
+    hints: dict[str, Any] = field(default_factory=dict)
 
 
 def parse(call: ToolCall, offered: Collection[str], rules: Ruleset) -> ParsedCall:
     """Read a call's arguments. Slips that have one reading are mended, and nothing is guessed."""
+    parsed = _parse(call, offered, rules)
+    return replace(parsed, hints=_hints(call.arguments, rules)) if parsed.problem else parsed
+
+
+def _hints(text: str, rules: Ruleset) -> dict[str, Any]:
+    """The fields that stand once in some text that need not be JSON."""
+    found = _FIELD.findall(text[:_QUOTED_CHARACTERS])
+    values = {key: _tidy(key, word, rules, []) for key, word in found}
+    return {
+        key: value
+        for key, value in values.items()
+        if sum(key == other for other, _ in found) == 1
+        and isinstance(value, int if key in ("x", "y") else str)
+    }
+
+
+def _parse(call: ToolCall, offered: Collection[str], rules: Ruleset) -> ParsedCall:
     slips = list(call.slips)
     given = _decode(call.arguments, slips)
     if call.name not in offered:

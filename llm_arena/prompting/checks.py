@@ -21,6 +21,7 @@ VARIABLES = (
     "rules", "limits", "adjudication", "memory", "game", "tool", "events", "recent", "notes",
     "stopped_by", "calls_left", "arguments", "status", "code", "facts", "forecast", "threats",
     "fault", "last", "surprised", "choices", "choice", "part", "winners", "reason", "role",
+    "unread", "uncovered",
 )  # fmt: skip
 _JINJA = compile_templates(())
 _JINJAS_OWN = ("loop", "super", "self", "caller", "varargs", "kwargs", *_JINJA.globals)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from llm_arena.match.calls import active_units
 from tactics_engine import View
-from tactics_engine.board import UNEXPLORED
+from tactics_engine.action_filters import affordable
+from tactics_engine.board import BUILDING, UNEXPLORED
 from tactics_engine.events import Event
 from tactics_engine.forecasts import Forecast
 from tactics_engine.grid import Point
@@ -16,6 +17,7 @@ from tactics_engine.lookahead import Option
 from tactics_engine.mechanics.comeback import comeback_bonus
 from tactics_engine.mechanics.dormancy import Dormant, dormant
 from tactics_engine.mechanics.penalties import is_weakened
+from tactics_engine.memory import Sighting
 from tactics_engine.structures import structure_hp
 from tactics_engine.units import Unit, UnitRef
 from tactics_engine.view import Structure
@@ -60,6 +62,8 @@ class OptionFacts:
     amount: int | None  # HP that a heal restores, or that a seized structure has left
     structure: str | None  # the code of a structure to seize
     shields: tuple[tuple[str, int], ...] = ()  # the garrison's units that take it, and how much
+    is_ability: bool = False
+    must_move: bool = False  # whether the unit's own tile is not among the stands
 
 
 class PerilFacts(NamedTuple):
@@ -69,6 +73,26 @@ class PerilFacts(NamedTuple):
     rolls: int
     fatal: bool  # for certain
     tiles: list[Point]
+
+
+def _from_1(turns: Iterable[tuple[str, int]]) -> dict[str, int]:
+    """Prompts count turns from 1."""
+    return {name: turn + 1 for name, turn in turns}
+
+
+class SightingFacts:
+    """An enemy that is out of sight, as it was last seen."""
+
+    def __init__(self, view: View, sighting: Sighting) -> None:
+        unit = sighting.unit
+        self.name = view.name(unit)
+        self.type = view.rules.units[unit.kind]
+        self.owner = unit.owner
+        self.at = sighting.at
+        self.hp = sighting.hp
+        self.turn = sighting.turn + 1
+        self.ready = _from_1(view.ready_turns(unit).items())
+        self.until = _from_1(e for e in sighting.effects if view.is_to_come(unit.owner, e[1]))
 
 
 class UnitFacts:
@@ -82,8 +106,12 @@ class UnitFacts:
         self.terrain = view.position.board.terrain(unit.tile)
         self.phase = "moved" if unit.trip else unit.phase.value
         self.hasted = unit.hasted
-        self.cooldowns = dict(unit.cooldowns)
-        self.effects = unit.effects(view.position.mover)
+        turn, mover = view.position.turn, view.position.mover
+        ready = view.ready_turns(unit)
+        self.cooldowns = {name: at - unit.turn_after(0, turn, mover) for name, at in ready.items()}
+        self.ready = _from_1(ready.items())
+        self.effects = unit.effects(mover)
+        self.until = _from_1(unit.effect_ends(turn, mover).items())
         self.tags = dict(unit.tags)
         self.weakened = is_weakened(view.rules, unit)
 
@@ -113,7 +141,14 @@ class UnitFacts:
         for (tool, effect), points in stands.items():
             tools.setdefault((effect, tuple(points)), []).append(tool)
         options = [
-            OptionFacts(tuple(names), effect[0], points, *effect[1:5])
+            OptionFacts(
+                tuple(names),
+                effect[0],
+                points,
+                *effect[1:5],
+                is_ability=names[0] in self._view.rules.abilities,
+                must_move=self.at not in points,
+            )
             for (effect, points), names in tools.items()
         ]
         order = self._view.rules.tools
@@ -194,6 +229,18 @@ class GameFacts:
         ]
 
     @cached_property
+    def occupants(self) -> list[dict[int, str]]:
+        """For each row, the names of the units on it by their x."""
+        rows: list[dict[int, str]] = [{} for _ in range(self.height)]
+        for unit in (*self.units, *self.allies, *self.enemies):
+            rows[unit.at[1]][unit.at[0]] = unit.name
+        return rows
+
+    @cached_property
+    def last_seen(self) -> list[SightingFacts]:
+        return [SightingFacts(self._view, each) for each in self._view.last_seen]
+
+    @cached_property
     def dormant(self) -> dict[Point, Dormant]:
         return dormant(self._view.position)
 
@@ -208,6 +255,19 @@ class GameFacts:
     @cached_property
     def builds(self) -> dict[str, list[Point]]:
         return self._view.builds()
+
+    @cached_property
+    def affordable(self) -> list[str]:
+        """The types that it could build now on an empty Building."""
+        view = self._view
+        has_room = len(self.units) < view.rules.max_units_per_player
+        return affordable(view.position) if view.to_move and has_room else []
+
+    @cached_property
+    def on_buildings(self) -> list[UnitFacts]:
+        """Its units that stand on its Buildings, and can still move off them."""
+        sites = {s.at for s in self.structures if (s.kind, s.owner) == (BUILDING, self.seat)}
+        return [unit for unit in self.units if unit.at in sites and unit.destinations]
 
     @cached_property
     def active_units(self) -> list[UnitFacts]:

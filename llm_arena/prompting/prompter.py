@@ -12,6 +12,7 @@ from llm_arena.match.turn import Limits
 from llm_arena.prompting.facts import GameFacts, event_facts
 from llm_arena.prompting.menu import choices
 from llm_arena.prompting.packs import Pack, PackError
+from llm_arena.prompting.uncovered import Uncovered
 from tactics_engine import View
 from tactics_engine.events import Event
 
@@ -59,6 +60,7 @@ class Prompter:
         notes: str = "",
         stopped_by: str | None = None,
         past: Sequence[PastTurn] = (),
+        unread: Iterable[Event] = (),
     ) -> str:
         """The turn message. The memory setting decides how much it has of `notes` and `past`."""
         recent = past[-RECENT_TURNS:] if self._memory == "recent" else ()
@@ -67,6 +69,7 @@ class Prompter:
             view,
             GameFacts(view),
             events=event_facts(view, news),
+            unread=event_facts(view, unread),
             recent=[
                 SimpleNamespace(turn=turn + 1, events=event_facts(view, events))
                 for turn, events in recent
@@ -81,15 +84,19 @@ class Prompter:
         view: View,
         results: Sequence[CallResult],
         *,
+        before: View | None = None,
         fault: str | None = None,
         surprised: bool = False,
         calls_left: int | None = None,
     ) -> list[str]:
         """The text of each result of one reply.
 
-        `view` is the one after the whole reply. `calls_left` is None once the turn is over.
+        `view` is the one after the whole reply, and `before` the one that it was written for.
+        `calls_left` is None once the turn is over.
         """
         game = GameFacts(view)
+        events = [event for result in results for event in result.events]
+        uncovered = Uncovered(before or view, view, events)
         return [
             self._render(
                 "result",
@@ -108,6 +115,7 @@ class Prompter:
                 fault=fault,
                 last=index == len(results),
                 surprised=surprised,
+                uncovered=uncovered,
                 calls_left=calls_left,
             )
             for index, result in enumerate(results, 1)

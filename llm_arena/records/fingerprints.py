@@ -21,7 +21,7 @@ from tactics_engine.ruleset import CLASSIC, GAME
 
 # Raise it with any change to how calls are run or what templates are given, if the digest in
 # `protocol` does not change by itself. `tests/records/test_pins.py` fails until then.
-PROTOCOL_VERSION = 1
+PROTOCOL_VERSION = 2
 
 
 def game_fingerprint(start: Mapping[str, Any], adjudication: Adjudication) -> str:

@@ -44,9 +44,7 @@ def check_game(transcript: Transcript) -> tuple[GameEnv, bool]:
     Raises MismatchError.
     """
     header, lines = transcript.latest_header, list(transcript.lines())
-    split = (
-        len(lines) if _told_onlookers_more(transcript) else _start_of_todays_protocol(transcript)
-    )
+    split = _start_of_todays_protocol(transcript)
     # No reply or call leads to a forfeit on `resume`, so a replay stops before one.
     forfeits = [index for index in _forfeits(lines) if index >= split]
     starts = [split, *(index + 1 for index in forfeits)]
@@ -86,12 +84,6 @@ def _forfeits(lines: Lines) -> list[int]:
         for index, (_, entry) in enumerate(lines)
         if isinstance(entry, ActionEntry) and entry.forced_by == STALLED
     ]
-
-
-def _told_onlookers_more(transcript: Transcript) -> bool:
-    """Whether its prompts may differ from today's: version 1 told third parties more under fog."""
-    header = transcript.header
-    return bool(header.stored_fingerprints) and header.start["fog"] and len(header.players) > 2
 
 
 def _start_of_todays_protocol(transcript: Transcript) -> int:
@@ -198,6 +190,7 @@ class _Restorer:
                 raise MismatchError(f"this seat has no {entry.type} entries")
             case ReplyEntry():
                 self._unrun = deque(entry.reply.calls)
+                seat.begin_reply(entry.reply)
             case MessageEntry(role="system") if conversation:
                 conversation.system, conversation.tools = entry.text, entry.tools or ()
 

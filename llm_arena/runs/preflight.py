@@ -143,7 +143,9 @@ def _play_on(prompter: Prompter, game: Game, texts: list[object]) -> View:
         view = game.view(seat)
         if not game.steps or game.steps[-1].action.kind == "end_turn":
             news = game.told(seat, since=max(0, len(game.steps) - 12))
-            texts.append(prompter.turn(view, news, past=[(0, news)] if game.steps else []))
+            texts.append(
+                prompter.turn(view, news, past=[(0, news)] if game.steps else [], unread=news)
+            )
             crowded = max(view, crowded, key=lambda each: len(each.units))
         action = bots[seat].next_action(view)
         call = parse(calls.to_call(view, action), view.rules.tools, view.rules)
@@ -155,5 +157,5 @@ def _play_on(prompter: Prompter, game: Game, texts: list[object]) -> View:
         results.append(calls.accepted(call, told))
         if (kinds := tuple(event.type for event in told)) not in worded:
             worded.add(kinds)
-            texts += prompter.results(game.view(seat), results, calls_left=1)
+            texts += prompter.results(game.view(seat), results, before=view, calls_left=1)
     return crowded

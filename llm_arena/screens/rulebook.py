@@ -21,6 +21,7 @@ _QUERY_TOOLS = ("forecast", "threats")  # the screen shows their answers unasked
 # If the pack rewords one of these, it shows up in the help: no rule can get lost that way.
 _PROMPT_NOTATION = re.compile(
     r"^Yours are named [^.]*\.|^\. plain, [^.]*\.|\([\d,-]+\) means x [^.]*\."
+    r"|On the grid, [^.]*\.|An effect \"until [^.]*\."
 )
 
 

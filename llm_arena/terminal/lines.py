@@ -109,9 +109,12 @@ class _LineMode:
             case "quit":
                 raise PausedError(ErrorCode.INTERRUPTED, "You left the game.")
             case _:
+                before = seat.view
                 result = seat.call(to_tool_call(name, words), offered=TOOLS)
                 going_on = 0 if seat.to_move else None
-                self._say(*prompter.results(seat.view, [result], calls_left=going_on))
+                self._say(
+                    *prompter.results(seat.view, [result], before=before, calls_left=going_on)
+                )
 
     def _look(self, person: Person) -> None:
         seat = person.seat

@@ -148,7 +148,7 @@ def story(busy):
     replies = [probes, "end_turn"] * 3 + [probes, "move B1 2 0; attack B1 eW1"]
     played = Played(scene, *replies, others=[enemy])
     assert played.state.owner(12) == 2 * busy
-    assert "Warrior (3,0) 15/15 HP" in played.said("user")[-1]
+    assert "Warrior (3,0) 15 HP" in played.said("user")[-1]
     return [
         (request.system, request.tools, [message.text for message in request.messages])
         for request in played.requests
@@ -164,8 +164,8 @@ def everyone(state, seat):
 
 
 def with_true(field):
-    def leaky(state, seat):
-        honest = view.view_of(state, seat)
+    def leaky(state, seat, memory):
+        honest = view.view_of(state, seat, memory)
         return replace(honest, position=replace(honest.position, **{field: getattr(state, field)}))
 
     return leaky

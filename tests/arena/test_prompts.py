@@ -1,3 +1,6 @@
+import re
+from itertools import product
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -6,6 +9,7 @@ from llm_arena.match.turn import LIMIT_CODES
 from llm_arena.prompting.facts import GameFacts, rectangles
 from llm_arena.prompting.folders import load_pack
 from llm_arena.prompting.packs import Pack, PackError
+from tactics_engine import Action
 from tactics_engine.opening import TWO_V_TWO
 from tests.support import script
 from tests.support.positions import position
@@ -25,7 +29,7 @@ def test_rule_text_comes_from_the_ruleset():
     )  # fmt: skip
     text = PROMPTER.system(changed.view(1))
     for phrase in ["cost 123", "income 77", "road 1/2", "3 or more steps", "in forest is seen only",
-                   "always current", "striker's share of HP", "with player 3"]:  # fmt: skip
+                   "always current", "share of its HP", "with player 3"]:  # fmt: skip
         assert phrase in text
     assert "Rogue" not in text and "Flank" not in text
 
@@ -36,16 +40,29 @@ def test_the_turn_message_shows_terrain_statuses_cooldowns_and_effects():
     scene.set((2, 0), defence_buff=1).state.structure_hp[2] = 9
     text = PROMPTER.turn(scene.view(1), [])
     for phrase in [
-        "y=0 . f t\ny=1 . ~ m",
+        "y=0 S1 R2/f eW1/t\ny=1 C3 ~ m",
         "Neutral: Tower (2,0) at 9 HP",
-        "S1 Sorcerer (0,0) 5/12 HP, haste ready in 1 turn",
-        "R2 Rogue (1,0) 12/12 HP, in forest, attack_buff for 2 turns",
-        "eW1 Warrior (2,0) 15/15 HP, defence_buff until its turn",
+        "S1 (0,0) 5/12 HP, haste ready in turn 2",
+        "R2 (1,0) 12 HP, attack_buff until your turn 3",
+        "eW1 Warrior (2,0) 15 HP, defence_buff until its turn 1",
         "attack eW1 from here: deals 4, takes 6 unless it evades (30%)",
-        "heal S1 from here: +7 HP",
-        "You can build nothing now.",
+        "heal S1\n",
+        "You can build nothing now: too little gold.",
     ]:
         assert phrase in text
+
+
+def options(line, view, unit):
+    """Each tool and target with its tile, or for an ability with whether no move is needed."""
+    tools, rest = re.fullmatch(r" (\w+(?: or \w+)*) (.*)", line).groups()
+    for tool, part in product(tools.split(" or "), rest.split("; ")):
+        if tool in view.rules.abilities:
+            targets = part.removesuffix(" after a move")
+            yield from ((tool, target, targets == part) for target in targets.split())
+        else:
+            stands = script.tiles(part.partition(":")[0]) + [unit.at] * (" here" in part)
+            stands += view.destinations(unit) * ("any tile it can move to" in part)
+            yield from ((tool, rest.split()[0] if tool == "attack" else None, at) for at in stands)
 
 
 @pytest.mark.slow
@@ -58,16 +75,19 @@ def test_the_turn_message_lists_every_option_and_no_other():
                 continue
             blocks = script.UNIT.findall(PROMPTER.turn(view, []))
             for unit, (name, _, _, block) in zip(view.own_units, blocks, strict=True):
-                listed = set()
-                for line in block.splitlines()[1:]:
-                    head = line.partition("(")[0].partition(" from")[0].split()
-                    stands = script.tiles(line.partition(":")[0]) + [unit.at] * (" here" in line)
-                    stands += view.destinations(unit) * ("any tile it can move to" in line)
-                    target = None if head[0] in ("move", "seize") else head[-1]
-                    listed |= {(tool, target, at) for tool in head[:-1:2] for at in stands}
-                real = {
-                    (o.kind, o.target and view.name(o.target), o.stand) for o in view.options(unit)
+                listed = {
+                    each for line in block.splitlines()[1:] for each in options(line, view, unit)
                 }
+                real = set()
+                for option in view.options(unit):
+                    key, where = (
+                        (option.kind, option.target and view.name(option.target)),
+                        option.stand,
+                    )
+                    if option.kind in view.rules.abilities:
+                        here = option.target.at if option.target.ref != unit.ref else unit.at
+                        where = view.check(Action(option.kind, unit.at, here)) is None
+                    real.add((*key, where))
                 assert name == view.name(unit)
                 assert listed == real | {("move", None, at) for at in view.destinations(unit)}
                 checked += len(real)

@@ -32,8 +32,18 @@ def outside(tmp_path):
         "limits.parse_file('r/replay.json')",
     ],
 )
-def test_a_recorded_template_runs_no_code(expression, cli):
-    shutil.copytree(EXAMPLES / "local-vs-random", "r")
+def test_a_recorded_template_runs_no_code(expression, cli, server):
+    cli(
+        "match",
+        server.player("chat"),
+        "bot:random",
+        "--map",
+        "ford",
+        "--max-turns",
+        1,
+        "--out",
+        "r",
+    )
     path = Path("r/transcript.jsonl")
     first, rest = path.read_text().split("\n", 1)
     header = json.loads(first)

@@ -29,7 +29,7 @@ def test_each_turn_is_fresh_with_the_same_system_prompt_and_tools():
     }
     assert third.messages[:3] == second.messages and second.messages[:1] == first.messages
     (message,) = next_turn.messages
-    assert "eW1 moved (3,0) to (2,0)." in message.text
+    assert "eW1 moved to (2,0)." in message.text
     assert message.text.endswith("Your notes:\nHold-the-left")
     assert "waited" not in message.text
 
@@ -66,7 +66,26 @@ def test_end_turn_is_held_after_a_sighting_and_the_options_are_renewed():
     played = Played(scene, "move W1 1 0; end_turn")
     assert played.results == ["accepted", "react_first"]
     assert "You now see eW1 at (4,0)." in played.said("tool")[0]
-    assert "attack eW1 from (3,0) (4,1): deals 8 with charge" in played.said("tool")[1]
+    assert "attack eW1 from (3,0)(4,1): deals 8 with charge" in played.said("tool")[1]
+
+
+@pytest.mark.parametrize(
+    ("board", "calls", "held"),
+    [
+        # Nothing is left that bears on it: at most an attack on another enemy.
+        ("W1 . . . W2\nW1 . W2 . .", "move W2 1 1; move W1 1 0", False),
+        ("W1 . . . C2\nS1 o o o o", "wait S2; move W1 1 0", False),
+        ("W1 . . . W2\nb1 . . . .", "move W1 1 0", True),
+        ("W1 . . . W2\nS1 o o o o", "move W1 1 0", True),
+        ("W1 . . . W2\n. A1 . . .", "move W1 1 0", False),  # it was listed already
+        # It was listed, lost from sight, and seen again.
+        ("W1 . . W1 . . W2\nW1 . . . . . .", "move W2 1 0; move W1 3 0", False),
+    ],
+)
+def test_end_turn_is_held_only_for_news_that_can_be_acted_on(board, calls, held):
+    played = Played(position(board, fog=True, explored=True), f"{calls}; end_turn")
+    assert played.results[-1] == ("react_first" if held else "accepted")
+    assert set(played.results[:-1]) == {"accepted"}
 
 
 def test_calls_overtaken_by_an_ambush_are_not_counted():

@@ -108,7 +108,7 @@ def test_a_new_pack_changes_nothing_until_a_block_does(cli, tmp_path):
 
 def test_a_whole_file_replaces_the_inherited_one_everywhere(tmp_path):
     parts = (ROOT / "prompts/standard/parts.jinja").read_text().replace(" HP\n", " health\n")
-    assert "15/15 health" in prompter(pack(tmp_path / "p", "terse", parts=parts)).turn(VIEW, [])
+    assert "15 health" in prompter(pack(tmp_path / "p", "terse", parts=parts)).turn(VIEW, [])
 
 
 def test_a_record_holds_the_packs_that_its_pack_extends(tmp_path, server):
@@ -188,7 +188,8 @@ def test_memory_is_a_setting(memory, notes, recaps, server, tmp_path, cli):
         if a["seat"] == 2 and a["action"]["kind"] == "end_turn"
     )
     shown = cli("prompts", "show", tmp_path, "--at", at, "--memory", memory)[1]
-    assert shown.rstrip() == message.partition("\n\nYour notes")[0]
+    without_own = re.sub(r"\nFog or chance.*?\n(?=\n)", "", message, flags=re.DOTALL)
+    assert shown.rstrip() == without_own.partition("\n\nYour notes")[0]
     if recaps:
         said = [
             e["text"].splitlines()[0] for e in entries(tmp_path, "message") if e["role"] == "tool"

@@ -18,7 +18,7 @@ from tests.support.positions import position, under
 from tests.support.screens import header, in_a_loop, seated
 
 RULE_SETS = ["classic", "march", "heights", "wartiles", "attrition", "march+heights"]
-NOTATION = ("Yours are named", ". plain", "(2-4,5) means")
+NOTATION = ("Yours are named", ". plain", "(2-4,5) means", "On the grid", "An effect")
 
 
 def help_text(view):
@@ -69,7 +69,7 @@ def test_the_help_has_every_rule_that_a_model_is_told(rules, fog):
             for sentence in re.split(r"(?<=\.) ", line):
                 assert (sentence in shown) != sentence.startswith(NOTATION), sentence
     assert ". plain" not in shown and "See the rules." not in shown
-    assert ("You see a square" in shown) == fog
+    assert ("a square that nothing blocks" in shown) == fog
 
 
 def test_each_seat_is_told_its_own_ally():
@@ -96,6 +96,6 @@ def test_a_tile_card_quotes_the_rule_of_its_terrain(terrain, rules, words):
 def test_a_block_is_rendered_as_the_whole_prompt_shows_it():
     prompter = Prompter(folders.load_pack("terse"), None, Adjudication())
     view = position("W1 W2").view(1)
-    assert "undone if its occupant leaves" in prompter.system_block(view, "structures")
+    assert "undone if the tile is left empty" in prompter.system_block(view, "structures")
     assert prompter.system_block(view, "combat").startswith("# Combat")  # inherited
     assert not any(prompter.system_block(view, name) for name in ("fog", "replying", "missing"))

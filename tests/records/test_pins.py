@@ -40,7 +40,7 @@ def test_the_protocol():
         for entry in written
     ]
     assert {"accepted", "answered", "refused", "skipped", "held"} <= {each[2] for each in told}
-    assert (protocol(), fingerprint(told)) == ("e7902faee1f9e102", "c435c6661787b9c3")
+    assert (protocol(), fingerprint(told)) == ("68ea8cfbd299ecc6", "c435c6661787b9c3")
 
 
 def test_the_method():

@@ -5,15 +5,7 @@ import json
 
 import pytest
 
-from llm_arena import (
-    leaderboard,
-    play_match,
-    resume_match,
-    resume_tournament,
-    run_tournament,
-    verify,
-)
-from llm_arena.records.playback import check_game
+from llm_arena import leaderboard, resume_match, resume_tournament, run_tournament, verify
 from llm_arena.records.transcript import read_transcript
 from tests.support import script
 from tests.support.examples import EXAMPLES
@@ -86,16 +78,3 @@ def test_the_games_that_a_model_played_verify(shared):
     games = sorted(path.parent for path in (shared / "model-games").glob("*/transcript.jsonl"))
     assert len(games) >= 4
     assert all(verify(game).finished for game in games)
-
-
-@pytest.mark.parametrize(
-    ("seats", "fog", "replayed"), [(3, True, False), (3, False, True), (2, True, True)]
-)
-def test_prompts_are_not_made_again_where_third_parties_were_told_more(
-    seats, fog, replayed, tmp_path
-):
-    play_match(["bot:greedy"] * seats, fog=fog, max_turns=1, out=tmp_path)
-    transcript = read_transcript(tmp_path / "transcript.jsonl")
-    assert check_game(transcript)[1]
-    transcript.header = transcript.header.model_copy(update={"stored_fingerprints": ("old",)})
-    assert check_game(transcript)[1] == replayed

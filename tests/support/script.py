@@ -3,7 +3,7 @@
 import json
 import re
 
-UNIT = re.compile(r"^([A-Z]\d+) \w+ \((\d+),(\d+)\).*((?:\n .*)*)", re.MULTILINE)
+UNIT = re.compile(r"^([A-Z]\d+) (?:\w+ )?\((\d+),(\d+)\).*((?:\n .*)*)", re.MULTILINE)
 AREA = re.compile(r"\((\d+)(?:-(\d+))?,(\d+)(?:-(\d+))?\)")
 
 

@@ -74,7 +74,7 @@ def test_the_turn_message_shows_what_variants_add():
     scene.tag((2, 0), "facing", "up").set((3, 0), hp=7)
     text = PROMPTER.turn(scene.view(1), [])
     for phrase in [
-        "Heights:\ny=0 1 0 1 0 0", "eW1 Warrior (2,0) 15/15 HP, height 1, facing up",
+        "Heights:\ny=0 1 0 1 0 0", "eW1 Warrior (2,0) 15 HP, height 1, facing up",
         "height 0, weakened",
         "on the way to (1,0): 1 roll for a wound", "(side hit, low ground, terrain defence)",
         "Comeback: no side is behind",
@@ -82,7 +82,7 @@ def test_the_turn_message_shows_what_variants_add():
         assert phrase in text
     siege = position("W1/t2 C2 t1 t1 t1", extends="attrition")
     text = PROMPTER.turn(siege.view(1), [])
-    assert "player 2 takes 16% less" in text and "leaves it 28 HP, eC1 takes 10" in text
+    assert "player 2 takes 16% less" in text and "leaves 28 HP, eC1 takes 10" in text
 
 
 def test_forecast_gives_every_chance():
