@@ -51,7 +51,6 @@ WORLDS = [
 FEW_MAPS = [
     World("Two, one map", 2, maps=1),
     World("Two, five maps", 2, maps=5),
-    World("Two, two maps that decide", 2, suits_entrant=0.9, suits_seat=0, maps=2),
     World("Six, one map", 6, maps=1),
     World("Six, five maps", 6, maps=5),
     World("Six, one map that suits some", 6, suits_entrant=0.5, maps=1),

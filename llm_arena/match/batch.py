@@ -3,7 +3,7 @@
 from llm_arena.match.calls import QUESTIONS, CallResult, can_act
 from llm_arena.match.expected import Expected
 from llm_arena.match.seat import Seat
-from llm_arena.match.surprises import can_answer, is_luck, is_surprise, is_unforeseen
+from llm_arena.match.surprises import can_answer, can_strike, is_luck, is_surprise, is_unforeseen
 from llm_arena.match.tools import ParsedCall
 from tactics_engine import View
 from tactics_engine import events as ev
@@ -23,6 +23,7 @@ class Batch:
         self.surprised = False
         self._known_enemies = known_enemies
         self._new_enemies: set[str] = set()
+        self._found_again: set[str] = set()  # enemies that stand where they were last seen
         self._upset = False  # whether an order failed to do what the model meant
         self._held = False
         self._rolled: set[str] = set()  # units for which a variant's dice have rolled
@@ -58,7 +59,11 @@ class Batch:
 
     def _has_news(self, view: View) -> bool:
         """Whether the reply brought something that the model did not know and can still act on."""
-        return (self._upset and can_act(view)) or can_answer(view, self._new_enemies - self._dead)
+        return (
+            (self._upset and can_act(view))
+            or can_answer(view, self._new_enemies - self._dead)
+            or can_strike(view, self._found_again)
+        )
 
     def _refuse_or_skip(self, result: CallResult, unit: str, was_legal: bool) -> CallResult:
         call, skip = result.call, self._cause if was_legal else None
@@ -88,7 +93,9 @@ class Batch:
                     self._halted[before.name(event.unit)] = _OVERTAKEN
                 case ev.Sighted() if before.name(event.unit) not in self._known_enemies:
                     self._known_enemies.add(before.name(event.unit))
-                    self._new_enemies.add(before.name(event.unit))
+                    expected = (event.unit, event.at) in [each[:2] for each in before.last_seen]
+                    found = self._found_again if expected else self._new_enemies
+                    found.add(before.name(event.unit))
                 case ev.Died():
                     self._dead.add(before.name(event.unit))
                 case ev.Eliminated():

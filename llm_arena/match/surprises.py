@@ -47,3 +47,12 @@ def can_answer(view: View, enemies: Collection[str]) -> bool:
         for unit in active_units(view)
         for kind, targets in view.masks(unit).items()
     )
+
+
+def can_strike(view: View, enemies: Collection[str]) -> bool:
+    """Whether any unit can still attack or paralyze one of the enemies with those names."""
+    return bool(enemies) and any(
+        option.target and view.name(option.target) in enemies
+        for unit in active_units(view)
+        for option in view.options(unit)
+    )

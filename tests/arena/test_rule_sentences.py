@@ -224,12 +224,18 @@ def test_durations(rules, seat):
             "after its next action, which may be wait",
             "haste S1 W2; move W2 2 0; wait W2; move W2 3 0",
         ),
-        ("several in a turn", "wait W2; haste S1 W2; wait W2; haste S3 W2; move W2 2 0"),
+        ("can be hasted again", "wait W2; haste S1 W2; wait W2; haste S3 W2; move W2 2 0"),
     ],
 )
 def test_haste(rules, words, calls):
     scene = position("S1 W1 . . . . W2\nS1 b1 . . . . .", extends=rules)
     assert words in described(scene, "haste") and set(Played(scene, calls).results) == {"accepted"}
+
+
+def test_hastes_do_not_queue():
+    scene = position("S1 W1 S1 . W2")
+    assert "not while a haste is still waiting" in described(scene, "haste")
+    assert Played(scene, "haste S1 W2; haste S3 W2").results == ["accepted", "already_active"]
 
 
 @pytest.mark.parametrize("rules", SETS)

@@ -88,6 +88,14 @@ def test_end_turn_is_held_only_for_news_that_can_be_acted_on(board, calls, held)
     assert set(played.results[:-1]) == {"accepted"}
 
 
+@pytest.mark.parametrize(("other", "held"), [("S1", False), ("K1", True)])
+def test_an_enemy_found_where_it_was_last_seen_holds_end_turn_only_to_be_struck(other, held):
+    scene = position(f". W1 . . W2\n{other} . . . .", fog=True, explored=True)
+    played = Played(scene, "move W1 0 0; end_turn", "move W1 1 0; end_turn")
+    assert "eW1 was at (4,0)" in played.said("user")[1]
+    assert played.results[3] == ("react_first" if held else "accepted")
+
+
 def test_calls_overtaken_by_an_ambush_are_not_counted():
     scene = position("B1 . . W2 . t\nB1 . . w w w\nB1 w w w w w", fog=True, explored=True)
     played = Played(scene, "move B1 5 0; seize B1; move B2 2 0; wait B2; move B3 5 2; end_turn")

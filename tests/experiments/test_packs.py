@@ -188,7 +188,7 @@ def test_memory_is_a_setting(memory, notes, recaps, server, tmp_path, cli):
         if a["seat"] == 2 and a["action"]["kind"] == "end_turn"
     )
     shown = cli("prompts", "show", tmp_path, "--at", at, "--memory", memory)[1]
-    without_own = re.sub(r"\nFog or chance.*?\n(?=\n)", "", message, flags=re.DOTALL)
+    without_own = re.sub(r"\nResults of your last reply.*?\n(?=\n)", "", message, flags=re.DOTALL)
     assert shown.rstrip() == without_own.partition("\n\nYour notes")[0]
     if recaps:
         said = [
