@@ -127,7 +127,9 @@ def _may_be_a_setting(line: str, keys: Collection[str]) -> bool:
     parts = {part for key in keys for part in key.split("_") if len(part) > 3}
     about_one = any(get_close_matches(word, parts, cutoff=_ALIKE) for word in words[:_MOST_WORDS])
     return bool(words) and (
-        words[-1] in _SWITCHES or (about_one and any(word.isdigit() for word in words))
+        words[-1] in _SWITCHES
+        or (words[0] in ("no", "with", "without") and "_".join(words[1:2]) in keys)
+        or (about_one and any(word.isdigit() for word in words))
     )
 
 

@@ -30,8 +30,8 @@ class Batch:
         self._halted: dict[str, str] = {}  # units whose later calls are skipped, and why
         self._dead: set[str] = set()
         self._lost_target: set[str] = set()  # units whose plans a death has upset
-        self._expected: Expected | None = None  # once it may differ from the real position
-        self._cause = _OVERTAKEN  # the latest reason for that
+        # The position as expected since the first refusal, and since the first surprise.
+        self._expected: dict[str, Expected] = {}
 
     def run(self, call: ParsedCall) -> CallResult:
         seat, view = self.seat, self.seat.view
@@ -40,7 +40,7 @@ class Batch:
         if self._held:
             return CallResult(call, "skipped", "end_turn_held")
         unit = call.values.get("unit", call.hints.get("unit", ""))
-        was_legal = bool(self._expected and self._expected.play(call))
+        excuses = [cause for cause, expected in self._expected.items() if expected.play(call)]
         if self._halted.get(unit) == _AFTER_REFUSAL:
             return CallResult(call, "skipped", _AFTER_REFUSAL)
         if unit in self._halted or self._dead & {unit, call.values.get("target")}:
@@ -53,7 +53,7 @@ class Batch:
             return CallResult(call, "held", "react_first")
         result = seat.run(call)
         if result.status == "refused":
-            return self._refuse_or_skip(result, unit, was_legal)
+            return self._refuse_or_skip(result, unit, excuses[-1] if excuses else None)
         self._note_events(view, result)
         return result
 
@@ -65,8 +65,8 @@ class Batch:
             or can_strike(view, self._found_again)
         )
 
-    def _refuse_or_skip(self, result: CallResult, unit: str, was_legal: bool) -> CallResult:
-        call, skip = result.call, self._cause if was_legal else None
+    def _refuse_or_skip(self, result: CallResult, unit: str, skip: str | None) -> CallResult:
+        call = result.call
         unscathed = result.code == "target_unhurt" and call.values["target"] in self._rolled
         if not skip and (unscathed or (unit in self._lost_target and not call.problem)):
             skip = _OVERTAKEN
@@ -103,7 +103,6 @@ class Batch:
 
     def _diverge(self, before: View, call: ParsedCall, cause: str) -> None:
         """Note that a call did not do what the model expected of it."""
-        self._cause = cause
-        if self._expected is None:
-            self._expected = Expected(self.seat, before)
-            self._expected.play(call)
+        if cause not in self._expected:
+            self._expected[cause] = Expected(self.seat, before)
+            self._expected[cause].play(call)

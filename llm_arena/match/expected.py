@@ -23,6 +23,7 @@ class _Order(NamedTuple):
     call: ParsedCall
     was_legal: bool
     is_unclear: bool  # whether its words leave its effect open
+    played: ParsedCall  # the call, or for an unclear one the reading that fits the later calls
 
 
 class Expected:
@@ -42,13 +43,11 @@ class Expected:
             is_forecast = call.tool == "forecast" and not call.problem
             return is_forecast and answer(self._view, call).status == "answered"
         legal = not call.problem and (_is_legal(self._view, call) or self._clarify_for(call))
-        played = self._force(self._view, call)
-        is_unclear = not played and (call.tool in TOOLS or bool(call.hints))
-        self._orders.append(_Order(call, legal, is_unclear))
+        self._orders.append(_Order(call, legal, not self._force(self._view, call), call))
         return legal
 
     def _clarify_for(self, call: ParsedCall) -> bool:
-        """Find a reading of an unclear order after which `call` is legal, and keep to it."""
+        """Find a reading of an unclear order after which `call` is legal, as are those before."""
         if not any(order.is_unclear for order in self._orders):
             return False
         before = _copy(self._start)
@@ -58,9 +57,9 @@ class Expected:
                     return False
                 trial, later = _copy(before), self._orders[index + 1 :]
                 if self._force(trial, reading) and self._replay(trial, later, call):
-                    self._view, self._orders[index] = trial, _Order(reading, False, False)
+                    self._view, self._orders[index] = trial, order._replace(played=reading)
                     return True
-            self._force(before, order.call)
+            self._force(before, order.played)
         return False
 
     def _replay(self, view: View, orders: Sequence[_Order], last: ParsedCall) -> bool:
@@ -70,7 +69,7 @@ class Expected:
             self._trials_left -= 1
             if order.was_legal and not _is_legal(view, order.call):
                 return False
-            self._force(view, order.call)
+            self._force(view, order.played)
         return _is_legal(view, last)
 
     def _force(self, view: View, call: ParsedCall) -> bool:
@@ -117,9 +116,10 @@ def _is_legal(view: View, call: ParsedCall) -> bool:
 def _readings(view: View, call: ParsedCall) -> Iterator[ParsedCall]:
     """What an unclear order may have been: as it seems to be written, or a legal one like it."""
     said = call.hints if call.problem else call.values
-    tools = [call.tool] if call.tool in TOOLS else view.rules.tools
-    tools = [tool for tool in tools if tool not in _NO_ORDERS]
-    for tool in tools:
+    orders = [tool for tool in view.rules.tools if tool not in _NO_ORDERS]
+    tools = [call.tool] if call.tool in TOOLS else orders
+    # With another tool's fields, it may be the tool's name that slipped.
+    for tool in orders if call.problem == "unknown_field" else tools:
         if call.problem and said.keys() == dict(field_types(tool)).keys():
             yield ParsedCall(tool, said)
     # A tile that could not be used, or a name that is nobody's, says nothing of what was meant.

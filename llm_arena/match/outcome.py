@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 
 from llm_arena.entries import EndEntry
+from llm_arena.match.game import STALLED
 from tactics_engine import State
 from tactics_engine.state import Result
 from tactics_engine.structures import income
@@ -66,6 +67,11 @@ def decide(state: State, adjudication: Adjudication | None, last_forced_by: str 
     if reason != "turn_limit":
         reason = "forfeit" if reason == "resignation" and last_forced_by else reason
         return Outcome(winners, reason, state.turn + 1, state.result, None)
+    if (
+        last_forced_by == STALLED and state.eliminated and len(state.sides) == 2
+    ):  # before a partner could resign too
+        (others,) = (side for side in state.sides if state.eliminated[-1] not in side)
+        return Outcome(others, "forfeit", state.turn, state.result, None)
     if adjudication is None:  # upstream's games
         return Outcome(winners, reason, state.turn, state.result, None)
     if adjudication.goal:

@@ -8,7 +8,7 @@ from llm_arena.conversation import Reply, Request, ToolResult, ToolSpec, Usage, 
 from llm_arena.providers.wire import Body, dig, read_calls, read_usage, safe_arguments, safe_name
 from llm_arena.providers.wordings import stop_verdict
 
-_BROKEN = ("error", "abort", "insufficient_system_resource")
+_BROKEN = ("error", "network_error", "abort", "insufficient_system_resource")
 
 
 def tools(specs: tuple[ToolSpec, ...]) -> list[Body]:

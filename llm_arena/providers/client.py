@@ -187,7 +187,7 @@ class ModelClient:
         if error.kind is Failure.CONTEXT_FULL and self.checks.prompt_has_fitted:
             return Reply(request=request_id, stop="context_full", text=detail, cost=0.0)
         cause, cure = _CAUSES[error.kind]
-        if error.wait and error.kind in (Failure.RATE_LIMIT, Failure.OUTAGE):
+        if (error.wait or 0) >= 1 and error.kind in (Failure.RATE_LIMIT, Failure.OUTAGE):
             cure = f"It asks for a wait of {error.wait:.0f} s."
         if self.address_cure and not self._has_answered and _is_wrong_address(error):
             cure = self.address_cure

@@ -71,6 +71,7 @@ def _holds_a_call(request: Request, reply: Reply) -> bool:
     """Whether a reply has a tool's name written as code, and not as a word in a sentence."""
     names = "|".join(re.escape(tool.name) for tool in request.tools)
     as_code = rf"""\b({names})(\(|\s*\{{)|(["=>]|:\s*'|call:)({names})\b["'<>{{\n]"""
+    labelled = rf"(?i:functions\.|\b(action|tool|function|name)\W{{0,3}}:\W{{0,3}})({names})\b"
     # A parser of reasoning can take the call for part of that.
     marked = _CALL_MARK.search(reply.text + reply.thinking)
-    return bool(marked or re.search(as_code, reply.text))
+    return bool(marked or re.search(f"{as_code}|{labelled}", reply.text))

@@ -4,7 +4,7 @@ from dataclasses import fields
 
 from llm_arena.ratings.board import ANCHOR_BOT, ANCHOR_RATING, Board, Difference, Seats, Standing
 from llm_arena.ratings.comparison import Comparison
-from llm_arena.ratings.puzzle_scores import Solver
+from llm_arena.ratings.puzzle_scores import Score, Solver
 from llm_arena.records import summary
 from llm_arena.stats.bradley_terry import SEAT_PRIOR, STRENGTH_PRIOR
 from llm_arena.text import fingerprint
@@ -24,6 +24,6 @@ DESCRIPTION = (
 
 def method_digest() -> str:
     """What a stored leaderboard or report names, so that `verify` knows whether it must match."""
-    tables = (Board, Difference, Seats, Standing, Comparison, Solver)
+    tables = (Board, Difference, Seats, Standing, Comparison, Solver, Score)
     columns = [[each.name for each in fields(table)] for table in tables]
     return fingerprint([_VERSION, summary.METHOD, DESCRIPTION, columns])

@@ -18,6 +18,7 @@ from llm_arena.stats.intervals import wilson
 class Score:
     solved: int
     puzzles: int
+    unfinished: int  # those of them that it stalled: unsolved, but the interval allows for either
     score: float  # the share solved, with its 95% interval
     low: float
     high: float
@@ -57,30 +58,31 @@ class PuzzleScores:
         return {"seed": self.seed, "players": [each.to_dict() for each in self.players]}
 
 
-def score_puzzles(plan: Plan, finished: Mapping[str, Summary]) -> PuzzleScores:
+def score_puzzles(plan: Plan, begun: Mapping[str, Summary]) -> PuzzleScores:
+    counted = {name: each for name, each in begun.items() if each.finished or each.stalled_by}
     attempts = defaultdict(list)
     for stage in plan.stages:
         for game in scheduled_games(plan, stage):
-            if game.name in finished and not stage.is_cut_short(game.block):
+            if game.name in counted and not stage.is_cut_short(game.block):
                 attempts[game.seating[0]].append(game)
-    players = [_solver(plan, n, games, finished) for n, games in sorted(attempts.items())]
+    players = [_solver(plan, n, games, counted) for n, games in sorted(attempts.items())]
     return PuzzleScores(seed=plan.config.first_seed, players=players)
 
 
 def _solver(
-    plan: Plan, entrant: int, games: list[ScheduledGame], finished: Mapping[str, Summary]
+    plan: Plan, entrant: int, games: list[ScheduledGame], counted: Mapping[str, Summary]
 ) -> Solver:
-    tried = [(plan.config.puzzles[g.block], finished[g.name].winners == [1], g) for g in games]
+    tried = [(plan.config.puzzles[g.block], counted[g.name], g) for g in games]
     usage = Standing(name=plan.entrants[entrant].name, games=len(games))
-    usage.add_usage([finished[game.name].tallies[0] for game in games])
+    usage.add_usage([counted[game.name].tallies[0] for game in games])
 
     def by(quality: str, values: Iterable[str]) -> dict[str, Score]:
-        groups = {v: [won for p, won, _ in tried if getattr(p, quality) == v] for v in values}
+        groups = {v: [each for p, each, _ in tried if getattr(p, quality) == v] for v in values}
         return {value: _score(results) for value, results in groups.items() if results}
 
     return Solver(
         usage=usage,
-        overall=_score([won for _, won, _ in tried]),
+        overall=_score([each for _, each, _ in tried]),
         by_theme=by("theme", THEMES),
         by_length=by("grade", GRADES),
         failures=[
@@ -92,15 +94,20 @@ def _solver(
                 solution=list(puzzle.solution),
                 dir=f"{GAMES}/{game.name}",
             )
-            for puzzle, won, game in tried
-            if not won
+            for puzzle, each, game in tried
+            if each.finished and each.winners != [1]
         ],
     )
 
 
-def _score(results: list[bool]) -> Score:
-    solved, puzzles = sum(results), len(results)
-    low, high = (round(end, 4) for end in wilson(solved, puzzles))
+def _score(attempts: list[Summary]) -> Score:
+    solved, puzzles = sum(each.winners == [1] for each in attempts), len(attempts)
+    unfinished = sum(not each.finished for each in attempts)
     return Score(
-        solved=solved, puzzles=puzzles, score=round(solved / puzzles, 4), low=low, high=high
+        solved=solved,
+        puzzles=puzzles,
+        unfinished=unfinished,
+        score=round(solved / puzzles, 4),
+        low=round(wilson(solved, puzzles)[0], 4),
+        high=round(wilson(solved + unfinished, puzzles)[1], 4),
     )

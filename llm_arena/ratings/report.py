@@ -44,10 +44,9 @@ def make_report(source: Source) -> Report | None:
     from llm_arena.ratings.puzzle_scores import score_puzzles
 
     begun = {game.folder.name: game.summary for game in source.games}
-    finished = {name: summary for name, summary in begun.items() if summary.finished}
     return Report(
         method_digest(),
         games_digest([source]),
         compare(plan, begun) if plan.min_effect else None,
-        score_puzzles(plan, finished) if plan.config.puzzles else None,
+        score_puzzles(plan, begun) if plan.config.puzzles else None,
     )

@@ -95,7 +95,28 @@ def find_rotations(games: Sequence[Found]) -> list[Rotation]:
                 rotations.append([game for game in rotation if _is_new(game, seen)])
             else:
                 exclude_incomplete(rotation)
-    return [rotation for rotation in rotations if rotation]
+    return [rotation for rotation in _without_scouting(rotations) if rotation]
+
+
+def _without_scouting(rotations: Sequence[Rotation]) -> Iterator[Rotation]:
+    """A game in which a person scouted is left out, unless that spares a rated person a loss."""
+    clean = [each for each in rotations if not any(game.summary.scouted for game in each)]
+    rated = {label for rotation in clean for game in rotation for label in game.labels}
+    for rotation in rotations:
+        scouters = {game.labels[seat - 1] for game in rotation for seat in game.summary.scouted}
+        for game in rotation:
+            summary = game.summary
+            lost = (
+                summary.result(number) == "loss"
+                for number, side in enumerate(summary.sides)
+                if set(side) & set(summary.scouted)
+            )
+            if summary.scouted and not (scouters <= rated and all(lost)):
+                game.excluded = SCOUTED
+        if scouters <= rated:
+            yield [game for game in rotation if game.excluded != SCOUTED]
+        else:
+            exclude_incomplete(rotation)
 
 
 def exclude_incomplete(rotation: Rotation) -> None:
@@ -120,8 +141,6 @@ def _candidates(games: Sequence[Found]) -> Iterator[Found]:
             continue
         elif (seating, summary.play if summary.finished else summary.began) in seen:
             game.excluded = REPEAT
-        elif summary.scouted:
-            game.excluded = SCOUTED
         else:
             seen |= {(seating, summary.play), (seating, summary.began)}
             yield game

@@ -159,7 +159,8 @@ def share(score: "Score | None") -> str:
     if score is None:
         return ""
     span = f"{100 * score.low:.0f}-{score.high:.0%}"
-    return f"{score.solved}/{score.puzzles}, {score.score:.0%} ({span})"
+    unfinished = f", {score.unfinished} unfinished" if score.unfinished else ""
+    return f"{score.solved}/{score.puzzles}, {score.score:.0%} ({span}){unfinished}"
 
 
 def puzzle_table(scores: "PuzzleScores") -> tuple[list[str], list[list[str]]]:

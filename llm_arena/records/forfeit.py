@@ -1,11 +1,13 @@
-"""Settling a game that a player has stalled, by resigning for that player."""
+"""Settling a game that a player has stalled, by resigning for that player's side."""
 
 from pathlib import Path
 
+from llm_arena.entries import TurnEntry
+from llm_arena.game_env import GameEnv
 from llm_arena.match.game import STALLED
 from llm_arena.records.playback import restore_game
 from llm_arena.records.recorder import Recorder
-from tactics_engine.actions import RESIGN
+from tactics_engine.actions import END_TURN, RESIGN
 
 
 def forfeit_game(folder: Path, *, in_run: bool = False) -> bool:
@@ -20,8 +22,21 @@ def forfeit_game(folder: Path, *, in_run: bool = False) -> bool:
         if not (env.seat and env.seat.number == seat and env.seat.to_move):
             return False
         recorder.resume(transcript, budget=None)
-        env.game.act(RESIGN, forced_by=STALLED)
+        _resign_side(env)
         if env.game.state.result:
             env.advance()
             recorder.finish()
         return True
+
+
+def _resign_side(env: GameEnv) -> None:
+    """Resign for the mover. A seat resigns only in its turn, so turns pass until its partners'."""
+    game, state = env.game, env.game.state
+    side = state.teams[state.mover]
+    game.act(RESIGN, forced_by=STALLED)
+    while not state.result and set(side) - set(state.eliminated):
+        game.act(END_TURN, forced_by=STALLED)
+        if not state.result:
+            env.journal.record(TurnEntry(state.mover, state.turn))
+            if state.mover in side:
+                game.act(RESIGN, forced_by=STALLED)

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from tactics_engine import Action, SeededDice, State, apply
 
 
-def was_scouted(start: State, seed: int, actions: Iterable[Action]) -> bool:
-    """Whether any cancel hid again what its move had shown. Plays the actions on `start`."""
-    dice = SeededDice(seed)
+def scouters(start: State, seed: int, actions: Iterable[Action]) -> list[int]:
+    """The seats for which a cancel hid again what its move had shown. Plays on `start`."""
+    dice, seats = SeededDice(seed), set()
     for action in actions:
         seat = start.mover
         before = start.knowledge[seat]
@@ -15,5 +15,5 @@ def was_scouted(start: State, seed: int, actions: Iterable[Action]) -> bool:
         after = start.knowledge[seat]
         hidden = before.visible & ~after.visible | before.spotted & ~after.spotted
         if action.kind == "cancel" and hidden:
-            return True
-    return False
+            seats.add(seat)
+    return sorted(seats)

@@ -30,7 +30,7 @@ from llm_arena.providers.failures import Failure
 from llm_arena.providers.prices import Price, Rates
 from llm_arena.records.header import Entrant, Header
 from llm_arena.records.migrations import RESULT_FORMAT, current_version, migrate
-from llm_arena.records.scouting import was_scouted
+from llm_arena.records.scouting import scouters
 from llm_arena.records.tally import Ledger, Tally
 from llm_arena.records.transcript import TRANSCRIPT, read_transcript, transcript_digest
 from llm_arena.text import count, fingerprint
@@ -66,7 +66,7 @@ class Summary(BaseModel):
     finished: bool
     stalled_by: int | None = None  # the seat that an unfinished game is stuck on, if any
     pause_code: str | None = None
-    scouted: bool = False  # whether a person took back a move that had shown something
+    scouted: list[int] = []  # the seats that took back a move that had shown something
     corrected: list[int] = []  # the seats that had a corrected pack
     winners: list[int]
     reason: str
@@ -87,7 +87,8 @@ class Summary(BaseModel):
             sorted(seat for side in self.sides for seat in side) != seats
             or not all(self.sides)
             or len(self.tallies) != len(seats)
-            or not {*self.winners, *self.corrected, self.stalled_by or 1} <= set(seats)
+            or not {*self.winners, *self.corrected, *self.scouted, self.stalled_by or 1}
+            <= set(seats)
             or not 2 <= len(self.sides) == len(self.places) == len(self.unadjudicated_places)
             or not all(1 <= each <= len(seats) for each in self.places + self.unadjudicated_places)
         ):
@@ -175,10 +176,10 @@ class Summariser:
         left_by = self.mover if self.mover in outside else next(iter(outside), None)
         return None if self.end else self._stalled_by or left_by
 
-    def _was_scouted(self) -> bool:
+    def _scouters(self) -> list[int]:
         actions, header = self._actions or (), self._header
         cancelled = any(action.kind == "cancel" for action in actions)
-        return cancelled and was_scouted(header.opening(), header.seed, actions)
+        return scouters(header.opening(), header.seed, actions) if cancelled else []
 
     def summary(self) -> Summary:
         header, end = self._header, self.end
@@ -213,7 +214,7 @@ class Summariser:
             finished=end is not None,
             stalled_by=self.stalled_by,
             pause_code=None if end else self._pause_code,
-            scouted=self._was_scouted(),
+            scouted=self._scouters(),
             corrected=sorted(self._corrected),
             winners=end.winners if end else [],
             reason=end.reason if end else self._cause,

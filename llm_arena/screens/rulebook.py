@@ -88,5 +88,5 @@ class Rulebook:
         undo = f"Undo: {self.tool('cancel')}"
         if self._view.position.fog:  # only people can undo, so the pack does not say this
             undo += " It must be your latest order, and have met no ambush."
-            undo += " If the move showed you anything new, the game is not rated."
+            undo += " If the move showed you anything new, the game cannot raise your rating."
         return Section("Actions", [*lines, undo])

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from llm_arena.conversation import Reply
+from llm_arena.conversation import Reply, ToolCall
 from llm_arena.match.calls import to_call
 from tactics_engine import Game
 from tactics_engine.dice import MedianDice
@@ -49,6 +49,38 @@ def test_what_follows_from_an_illegal_call_is_skipped(board, calls):
     scene = position(board, unit_data={"C": {"health": 1}})
     played = Played(scene, calls)
     assert played.tally.refused == 1 and played.results[-1] == "earlier_refusal"
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("move_unit", '{"unit_id": "W1", "to": [2, 0]}'),
+        ("go", "W1 2 0"),
+        ("wait", '{"unit": "W1", "x": 2, "y": 0}'),
+    ],
+)
+def test_a_move_in_other_words_is_one_fault(name, arguments):
+    later = reply("create_unit W 0 0; attack W1 eW1").calls
+    played = Played(
+        position("W1/b1 . . W2"), Reply(calls=(ToolCall(name=name, arguments=arguments), *later))
+    )
+    assert played.results[1:] == ["earlier_refusal"] * 2
+
+
+def test_a_slip_after_a_roll_is_one_fault():
+    calls = (
+        call("attack W1 eW1"),
+        spoiled(call("move W2 2 0"), "unreadable"),
+        call("attack W2 eW1"),
+    )
+    played = Played(position("W1 W2 . W1 . W2", extends="wartiles"), Reply(calls=calls))
+    assert played.results == ["accepted", "bad_json", "earlier_refusal"]
+
+
+def test_a_refusal_knows_an_enemy_that_is_out_of_sight():
+    scene = position(". W1 . . W2\nW1 o o o o", fog=True, explored=True)
+    played = Played(scene, "move W1 0 0; attack W2 eW1")
+    assert "eW1 is out of sight" in played.said("tool")[1]
 
 
 @pytest.mark.parametrize("mistake", ["create_unit B 0 0", "move W2 0 1", "attack W2 eW1"])

@@ -1,3 +1,5 @@
+from llm_arena.handwritten import read_handwritten
+
 """Files give the same result however they were saved, and an ambiguous one is refused."""
 
 import json
@@ -275,6 +277,8 @@ def test_a_setting_on_the_first_line_is_no_title(line, rest, saved):
 def test_nor_in_a_tournament_a_pack_or_a_map(saved):
     with pytest.raises(InputError, match="as max_turns = value"):
         prepare(saved("cup.toml", "Max turns: 10\n" + TOURNAMENT))
+    with pytest.raises(InputError, match="as key = value"):
+        read_handwritten(saved("cup.toml", "No fog\nseeds = 1\n"), ["fog", "seeds"])
     with pytest.raises(InputError, match="as extends = value"):
         load_pack(str(saved("mine/pack.toml", "Extends the terse pack\n").parent))
     with pytest.raises(InputError, match="line 2: a map cannot set starting_gold"):

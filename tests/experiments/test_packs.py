@@ -13,9 +13,12 @@ from llm_arena.prompting.facts import GameFacts
 from llm_arena.prompting.folders import load_pack, pack_names
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.prompting.tokens import count_tokens
+from llm_arena.records.transcript import read_transcript
+from llm_arena.runs.config import set_up
 from llm_arena.runs.preflight import VERDICTS, sample_result, sample_texts
 from tactics_engine import bundled_map, make_rules, new_state
 from tests.support.positions import position
+from tests.support.records import VERSION_1
 from tests.support.runs import entries, replay
 from tests.support.server import Say, error
 
@@ -215,3 +218,14 @@ def test_a_match_continues_one_of_upstreams_games(shared, tmp_path):
     path = sorted((shared / "upstream/replays").rglob("*.json"))[0]
     result = play_match(["bot:greedy"] * 2, start_from=path, at=30, seed=1, out=tmp_path)
     assert verify(result.dir).finished and replay(tmp_path)["start"]["turn"] > 0
+
+
+RELEASED = read_transcript(VERSION_1 / "paused-match/transcript.jsonl").header.players[0].templates
+
+
+@pytest.mark.parametrize("base", ["standard", "terse"])
+@pytest.mark.parametrize("file", ["parts", "turn", "result", "refusal", "system", "variant_parts"])
+@pytest.mark.sample(2)
+def test_a_file_copied_from_an_earlier_release_still_works(file, base, tmp_path):
+    mine = prompter(pack(tmp_path / "p", base, **{file: RELEASED[f"{file}.jinja"]}))
+    assert sample_texts(mine, set_up(["bot:greedy"] * 2, seed=1, rules="heights").opening())

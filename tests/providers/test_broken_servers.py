@@ -18,6 +18,9 @@ AS_TEXT = [
     '[TOOL_CALLS]end_turn{"notes": ""}',
     "<|channel|>commentary to=functions.end_turn",
     '<invoke name="end_turn">',
+    'functions.end_turn:0 {"notes": ""}',
+    'Action: end_turn\nAction Input: {"notes": ""}',
+    "- tool: end_turn\n  notes: hi",
 ]
 
 

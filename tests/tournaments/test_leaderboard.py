@@ -225,3 +225,14 @@ def test_a_person_who_scouts_by_undoing_a_move_is_not_rated(cli, monkeypatch, fo
         assert cli("match", *players, "--map", "ford", "--seed", 1, "--max-turns", 2, fog)[0] == 0
     board = leaderboard("transcripts")
     assert (not board.boards, warned(board, SCOUTED)) == (scouted, scouted)
+
+
+def test_scouting_neither_gains_a_win_nor_erases_a_loss():
+    def record(results, scouted):
+        games = rotations("a", GREEDY, results)
+        games[-2].summary = games[-2].summary.model_copy(update={"scouted": [1] * scouted})
+        row = rows(rated(games))["a"]
+        return row.wins, row.losses
+
+    assert record("WL LL", scouted=True) == record("WL LL", scouted=False) == (1, 3)
+    assert record("WL WL", scouted=True) == (1, 2)

@@ -7,6 +7,7 @@ import pytest
 
 from llm_arena import leaderboard, play_match, resume_match, resume_tournament, verify
 from llm_arena.match.game import STALLED
+from llm_arena.stats.intervals import wilson
 from tests.support.results import game, rated, rotations, warned
 from tests.support.server import Say, error
 from tests.support.tournaments import PRICED
@@ -135,3 +136,24 @@ def test_a_person_who_leaves_a_game_is_charged_with_it(cli, monkeypatch):
     assert status == 2 and "--forfeit" in errors
     assert json.loads(cli("resume", "g/22", "--forfeit", "--json")[1])["winners"] == [1]
     assert cli("leaderboard", "g", "--html", "site")[0] == 0
+
+
+@pytest.mark.parametrize(("seat", "max_turns"), [(1, 5), (4, 5), (3, 1), (4, 1)])
+def test_a_forfeit_loses_the_game_for_the_whole_team(server, model, tmp_path, seat, max_turns):
+    server.hook = lambda body: TIMEOUT
+    players = [GREEDY if n % 2 == seat % 2 else "bot:random" for n in range(1, 5)]
+    players[seat - 1] = model("slow")
+    paused = play_match(players, teams="2v2", max_turns=max_turns, seed=1, out=tmp_path / "m")
+    done = resume_match(paused.dir, forfeit=True)
+    assert (done.winners, done.reason) == ((2, 4) if seat % 2 else (1, 3), "forfeit")
+    assert verify(done.dir).finished
+
+
+def test_stalling_raises_no_puzzle_score(server, model, cli):
+    server.hook = lambda body: TIMEOUT if len(server.requests) > 1 else RESIGN
+    _, out, _ = cli(
+        "puzzles", model("slow"), "--count", 3, "--concurrency", 1, "--out", "p", "--json"
+    )
+    (row,) = json.loads(out)["players"]
+    assert (row["puzzles"], row["unfinished"], row["score"]) == (3, 2, 0)
+    assert row["high"] == round(wilson(2, 3)[1], 4) and "2 unfinished" in cli("resume", "p")[1]
