@@ -10,7 +10,7 @@ from llm_arena.errors import InputError, MismatchError
 from llm_arena.export.chat import examples
 from llm_arena.export.columns import COUNTS, TABLES
 from llm_arena.match.tools import parse
-from llm_arena.prompting.packs import Pack
+from llm_arena.prompting.folders import make_pack
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.prompting.variant_check import check_variant
 from llm_arena.puzzles.judge import JUDGE
@@ -80,7 +80,7 @@ def _rows(selection: Selection, game: Found) -> dict[str, list[Row]]:
             rows["turns"].append(place | _counts(Tally.of(turn.entries)) | ending)
             rows["calls"] += [place | call for call in calls]
         calls_before += len(turn.of(CallEntry))
-    pack = Pack(selection.pack, selection.templates)
+    pack = make_pack(selection.pack, selection.templates)
     prompter = Prompter(pack, header.limits, header.adjudication)
     check_variant(pack, prompter, header.opening())
     rows[CHAT] = [

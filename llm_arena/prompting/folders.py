@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Mapping
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
@@ -57,7 +59,25 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def load_pack(name_or_folder: str) -> Pack:
-    folder = top = find_pack(name_or_folder)
+    folder = find_pack(name_or_folder)
+    pack = make_pack(folder.name, _read_sources(folder))
+    if folder.parent != _BUNDLED:
+        check_pack(pack)
+    return pack
+
+
+def make_pack(name: str, sources: Mapping[str, str]) -> Pack:
+    """A pack that is trusted only if it is, letter for letter, one of those installed."""
+    return Pack(name, sources, trusted=sources in _bundled_sources())
+
+
+@cache
+def _bundled_sources() -> list[dict[str, str]]:
+    return [_read_sources(_BUNDLED / name) for name in pack_names()]
+
+
+def _read_sources(top: Path) -> dict[str, str]:
+    folder = top
     sources: dict[str, str] = {}
     prefix, seen = "", {top}
     while True:
@@ -76,10 +96,7 @@ def load_pack(name_or_folder: str) -> Pack:
         seen.add(parent)
         sources[prefix + EXTENDS] = parent.name
         folder, prefix = parent, f"{parent.name}/"
-    pack = Pack(top.name, sources)
-    if top.parent != _BUNDLED:
-        check_pack(pack)
-    return pack
+    return sources
 
 
 def _check_name(path: Path) -> None:

@@ -74,7 +74,8 @@ class Pack:
     pack's name, as in `standard/turn.jinja`. So a record holds all that was used.
     """
 
-    def __init__(self, name: str, sources: Mapping[str, str]) -> None:
+    def __init__(self, name: str, sources: Mapping[str, str], *, trusted: bool = False) -> None:
+        """A `trusted` pack runs outside the sandbox, in half the time."""
         self.name = name
         self.sources = dict(sources)
         if len(sources) > MOST_FILES:
@@ -88,7 +89,7 @@ class Pack:
         if sum(map(len, sources.values())) > MOST_CHARACTERS:
             raise PackError(f"The prompt pack {name} has more than {MOST_CHARACTERS:,} characters.")
         try:
-            self._environment = compile_templates(tuple(sorted(sources.items())))
+            self._environment = compile_templates(tuple(sorted(sources.items())), trusted)
         except TemplateSyntaxError as error:
             raise self.error(error.filename or "", error.lineno, str(error.message)) from error
         except (RecursionError, SyntaxError, MemoryError) as error:  # Python's own compiler

@@ -61,7 +61,38 @@ class _Template(Template):
         return self.make_module()
 
 
-class _Sandbox(ImmutableSandboxedEnvironment):
+class _Plain(Environment):
+    """Jinja as a pack's templates know it. By itself it runs only the bundled packs."""
+
+    def __init__(self, sources: Mapping[str, str], **options: Any) -> None:
+        super().__init__(
+            loader=FunctionLoader(self._load),
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            **options,
+        )
+        self._sources = sources
+        self.filters.update(rectangles=rectangles, percent=percent)
+        # A prompt must depend on the game alone, or its record could not be verified.
+        del self.filters["random"], self.globals["lipsum"]
+
+    def _load(self, name: str) -> tuple[str, str, None] | None:
+        found = find_template(self._sources, name)
+        return (self._sources[found], found, None) if found else None
+
+    def join_path(self, template: str, parent: str) -> str:
+        return find_template(self._sources, template) or template  # so it is compiled only once
+
+    def compile(self, source: Any, *args: Any, **kwargs: Any) -> Any:
+        # Packs share most of their templates, and environments of one class are set up alike.
+        key = (type(self), source, *args, *kwargs.items())
+        if key not in _COMPILED:
+            _COMPILED[key] = super().compile(source, *args, **kwargs)
+        return _COMPILED[key]
+
+
+class _Sandbox(_Plain, ImmutableSandboxedEnvironment):
     """Jinja's sandbox made stricter, with short cuts past checks whose outcome is known."""
 
     code_generator_class = MeteringCompiler
@@ -69,35 +100,15 @@ class _Sandbox(ImmutableSandboxedEnvironment):
     intercepted_binops = frozenset(ImmutableSandboxedEnvironment.default_binop_table)
 
     def __init__(self, sources: Mapping[str, str]) -> None:
-        super().__init__(
-            loader=FunctionLoader(self._load),
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            optimized=False,  # constants would be worked out while compiling, uncharged
-            finalize=_printed,
-        )
-        self._sources = sources
-        self.filters.update(rectangles=rectangles, percent=percent, sum=self._sum)
-        # A prompt must depend on the game alone, or its record could not be verified.
-        del self.filters["random"], self.globals["lipsum"]
+        # Optimized, constants would be worked out while compiling, uncharged.
+        super().__init__(sources, optimized=False, finalize=_printed)
+        self.filters["sum"] = self._sum
         self.filters = {name: _charging(name, each) for name, each in self.filters.items()}
         self.tests = {name: _charging(name, each) for name, each in self.tests.items()}
 
-    def _load(self, name: str) -> tuple[str, str, None] | None:
-        found = find_template(self._sources, name)
-        return (self._sources[found], found, None) if found else None
-
     def join_path(self, template: str, parent: str) -> str:
         spend(10 * CALL_STEPS)
-        return find_template(self._sources, template) or template  # so it is compiled only once
-
-    def compile(self, source: Any, *args: Any, **kwargs: Any) -> Any:
-        # Packs share most of their templates, and every environment here is set up alike.
-        key = (source, *args, *kwargs.items())
-        if key not in _COMPILED:
-            _COMPILED[key] = super().compile(source, *args, **kwargs)
-        return _COMPILED[key]
+        return super().join_path(template, parent)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         if _SAFE_ATTRIBUTES.get((type(obj), attribute)):
@@ -212,8 +223,10 @@ def find_template(sources: Mapping[str, str], name: str) -> str | None:
 
 
 @lru_cache(maxsize=32)
-def compile_templates(sources: tuple[tuple[str, str], ...]) -> Environment:
-    """An environment with a pack's templates compiled. Raises TemplateSyntaxError."""
+def compile_templates(sources: tuple[tuple[str, str], ...], trusted: bool = False) -> Environment:
+    """An environment for a pack's templates. Raises TemplateSyntaxError."""
+    if trusted:
+        return _Plain(dict(sources))
     environment = _Sandbox(dict(sources))
     check_tokens(sources)
     for name, _ in sources:

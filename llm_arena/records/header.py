@@ -13,6 +13,7 @@ from llm_arena.match.game import Write
 from llm_arena.match.outcome import Adjudication
 from llm_arena.match.turn import Limits
 from llm_arena.players.spec import GUESTS
+from llm_arena.prompting.folders import make_pack
 from llm_arena.prompting.packs import Pack
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.providers.base import Settings
@@ -67,7 +68,7 @@ class Entrant(BaseModel):
         return self.settings is None or (self.price is not None and not self.price.most(1, 1))
 
     def recorded_pack(self) -> Pack:
-        return Pack(self.pack or "", self.templates)
+        return make_pack(self.pack or "", self.templates)
 
     def prompter(self, limits: Limits, adjudication: Adjudication) -> Prompter:
         memory = (self.settings or Settings()).memory

@@ -109,7 +109,7 @@ def test_a_template_error_is_found_before_anything_is_spent(cli, server):
         )
     status, _, err = cli("match", server.player("chat"), server.player("chat", "prompt=mine"))
     assert (status, server.requests) == (2, [])
-    assert "mine/turn.jinja, line 3" in err
+    assert "mine/turn.jinja, line 4" in err
 
 
 def test_a_rules_file_may_wrap_its_overrides_but_holds_no_match_options(cli):

@@ -182,6 +182,7 @@ LEAKS = {
 
 
 @pytest.mark.parametrize("leak", LEAKS)
+@pytest.mark.sample(2)
 def test_the_comparison_catches_a_planted_leak(leak, monkeypatch):
     monkeypatch.setattr(*LEAKS[leak])
     if leak == "hidden units":

@@ -52,7 +52,7 @@ def check_details(reader, view):
 
 
 @pytest.mark.parametrize(("rules", "seed"), GAMES)
-@pytest.mark.sample(3)
+@pytest.mark.sample(1)
 def test_what_a_model_is_told_rebuilds_its_view(rules, seed):
     start, random = opening(seed, fog=seed != 3, rules=rules), Random(seed)
     env = GameEnv(

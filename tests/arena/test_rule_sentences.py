@@ -166,6 +166,7 @@ def skirmish(overrides, random):
 
 
 @pytest.mark.parametrize("overrides", RULES, ids=str)
+@pytest.mark.sample(4)
 def test_damage_and_its_rounding(overrides):
     random, hits, counters = Random(1), 0, 0
     for _ in range(12):

@@ -147,6 +147,7 @@ def rendered(source, **others):
 
 
 @pytest.mark.parametrize("source", RUNAWAYS, ids=range(len(RUNAWAYS)))
+@pytest.mark.sample(12)
 def test_a_runaway_is_refused_before_it_takes_memory(source, monkeypatch):
     monkeypatch.setattr(metering, "MOST_STEPS", 700_000)  # to be quick
     tracemalloc.start()

@@ -1,5 +1,3 @@
-from llm_arena.handwritten import read_handwritten
-
 """Files give the same result however they were saved, and an ambiguous one is refused."""
 
 import json
@@ -12,6 +10,7 @@ from hypothesis import strategies as st
 
 from llm_arena.errors import InputError, InputWarning
 from llm_arena.files import read_text
+from llm_arena.handwritten import read_handwritten
 from llm_arena.prompting.folders import load_pack
 from llm_arena.runs.config import set_up
 from llm_arena.runs.maps_and_rules import load_map, load_rules

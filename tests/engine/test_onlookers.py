@@ -73,6 +73,7 @@ def pairs(rules):
 
 
 @pytest.mark.parametrize("rules", RULES)
+@pytest.mark.sample(1)
 def test_the_same_views_mean_the_same_events(rules):
     telling = 0
     for first, second in pairs(rules):

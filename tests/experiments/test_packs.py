@@ -11,6 +11,7 @@ from llm_arena.match.turn import Limits
 from llm_arena.prompting.checks import VARIABLES, blocks_of, check_pack
 from llm_arena.prompting.facts import GameFacts
 from llm_arena.prompting.folders import load_pack, pack_names
+from llm_arena.prompting.packs import Pack
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.prompting.tokens import count_tokens
 from llm_arena.records.transcript import read_transcript
@@ -229,3 +230,17 @@ RELEASED = read_transcript(VERSION_1 / "paused-match/transcript.jsonl").header.p
 def test_a_file_copied_from_an_earlier_release_still_works(file, base, tmp_path):
     mine = prompter(pack(tmp_path / "p", base, **{file: RELEASED[f"{file}.jinja"]}))
     assert sample_texts(mine, set_up(["bot:greedy"] * 2, seed=1, rules="heights").opening())
+
+
+@pytest.mark.parametrize("name", ["standard", "terse", "coached", "unaided"])
+@pytest.mark.sample(1)
+def test_a_bundled_pack_says_the_same_in_the_sandbox(name):
+    start, bundled = (
+        set_up(["bot:greedy"] * 2, seed=1, rules="march+heights").opening(),
+        load_pack(name),
+    )
+    texts = (
+        sample_texts(Prompter(each, Limits(), Adjudication()), start)
+        for each in (bundled, Pack(name, bundled.sources))
+    )
+    assert next(texts) == next(texts)

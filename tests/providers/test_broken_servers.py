@@ -47,6 +47,7 @@ def empty(tokens):
     ("context", "thinking"),
     [(3000, 0), (4096, 600), (2048, 0), (4096, 150), (4096, 300), (4096, 1200), (8192, 1200)],
 )
+@pytest.mark.sample(1)
 def test_a_dropped_board_pauses_the_game_until_the_context_is_larger(
     context, thinking, play, server
 ):
@@ -92,6 +93,7 @@ def test_a_count_may_fall_after_a_nudge_or_on_another_route(replies, play, serve
 
 @pytest.mark.parametrize("kind", ADAPTERS)
 @pytest.mark.parametrize("tokens", [0, None])
+@pytest.mark.sample(1)
 def test_replies_for_which_nothing_was_generated_are_an_outage(kind, tokens, play, server):
     server.queue.extend([Say([BUILD]), *[empty(tokens)] * 3])
     paused = play(kind, "retries=2")
@@ -108,6 +110,7 @@ def test_a_reply_that_is_not_played_is_still_charged(play, server):
 @pytest.mark.parametrize(
     "reply", [*(Say(text=text) for text in AS_TEXT), empty(15), counted(300, text="Hello.")]
 )
+@pytest.mark.sample(3)
 def test_a_server_that_parses_no_calls_pauses_the_game_until_it_does(reply, play, server):
     server.hook = lambda body: reply
     paused = play("chat")

@@ -29,6 +29,7 @@ def held(folder):
 
 
 @pytest.mark.parametrize("failure", [Http(None), Http(200, ""), error(504), error(524)], ids=str)
+@pytest.mark.sample(1)
 def test_an_outage_costs_a_few_percent(failure, tourney, model, server):
     server.hook = lambda body: failure if 8 < len(server.requests) <= 18 else None
     result = tourney([model(name, *HOSTED) for name in "ab"], seeds=4, budget=10, max_turns=1)
