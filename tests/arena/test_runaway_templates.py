@@ -3,7 +3,6 @@
 import json
 import os
 import resource
-import shutil
 import sys
 import tracemalloc
 from fractions import Fraction
@@ -11,10 +10,10 @@ from fractions import Fraction
 import pytest
 from jinja2 import Environment
 
+from llm_arena import play_match
 from llm_arena.prompting import metering
 from llm_arena.prompting.packs import REQUIRED, Pack, PackError
 from tactics_engine import make_rules
-from tests.support.examples import EXAMPLES
 from tests.support.runs import run
 
 RULES = make_rules({"extends": "wartiles"})
@@ -215,8 +214,9 @@ def test_ordinary_templates_give_what_jinja_gives(source):
     ["{{ 'x' | center(1500000000) }}", repeated("x" * 500), TOO_LARGE["tags"]],
     ids=range(3),
 )
-def test_verify_refuses_one_in_little_memory(source, tmp_path):
-    path = shutil.copytree(EXAMPLES / "local-vs-random", tmp_path / "r") / "transcript.jsonl"
+def test_verify_refuses_one_in_little_memory(source, tmp_path, server):
+    play_match([server.player("chat"), "bot:random"], map="ford", max_turns=1, out=tmp_path)
+    path = tmp_path / "transcript.jsonl"
     first, rest = path.read_text().split("\n", 1)
     header = json.loads(first)
     header["players"][0]["templates"]["system.jinja"] = source

@@ -105,7 +105,7 @@ def test_a_new_pack_changes_nothing_until_a_block_does(cli, tmp_path):
     (tmp_path / "mine/system.jinja").write_text(
         EXTENDS + "{% block board %}\nFlat.\n{% endblock %}"
     )
-    board = re.compile(r"# Board\n.*\n.*\n")
+    board = re.compile(r"# Board\n(.+\n)+")
     assert show("next", "--system")[1] == board.sub("Flat.\n", show("standard", "--system")[1])
     assert [cli("prompts", "new", name)[0] for name in ("mine", "terse")] == [2, 2]
 

@@ -35,7 +35,7 @@ async def test_a_sentence_changed_in_the_pack_reaches_every_screen(tmp_path, mon
     monkeypatch.setattr(folders, "_BUNDLED", packs)
     for file, old, new in [
         ("system", "Capture an enemy HQ to win.", "Storm their keep."),
-        ("system", "when attacking after a move", "at a gallop"),
+        ("system", "an attack after a move", "a gallop"),
         ("tool", "An enemy loses its next", "A foe sleeps for"),
     ]:
         path = packs / "standard" / f"{file}.jinja"
@@ -47,8 +47,8 @@ async def test_a_sentence_changed_in_the_pack_reaches_every_screen(tmp_path, mon
         await terminal.see("Storm their keep.")
         await terminal.press("right")
         await terminal.see("Paralyze: A foe sleeps for 2 turns")
-        await terminal.press("pagedown")
-        await terminal.see("Charge: +50% at a gallop")
+        await terminal.press("down " * 8)
+        await terminal.see("Charge: +50% to a gallop")
         await terminal.press("escape")
         await terminal.click(0, 0)
         await terminal.click(1, 0)

@@ -73,7 +73,7 @@ async def test_a_client_that_leaves_can_resume_in_mid_turn(tmp_path):
         assert "W1" in await call(client, "create_unit", unit_type="W", x=1, y=1)
     assert files_in(tmp_path) == {".lock", "in-progress"}
     async with connect("resume", tmp_path) as client:
-        assert "W1 Warrior (1,1)" in await call(client, "look")
+        assert "W1 (1,1) 15 HP" in await call(client, "look")
         assert "you lost" in await call(client, "resign")
     assert verify(tmp_path).finished
     async with connect("resume", tmp_path) as client:
@@ -180,7 +180,7 @@ async def test_a_killed_server_loses_nothing(tmp_path):
         (server,) = (p for p in psutil.Process().children() if str(tmp_path) in p.cmdline())
         server.kill()
     async with connect("resume", tmp_path) as client:
-        assert "W1 Warrior (1,1)" in await call(client, "look")
+        assert "W1 (1,1) 15 HP" in await call(client, "look")
 
 
 @pytest.mark.slow

@@ -152,7 +152,7 @@ def test_a_real_limit_on_the_size_of_files(model, server, tmp_path):
     cup = write_file(tmp_path / "cup.toml", players=players, seeds=1, max_turns=6, maps=["small"])
     done = run(
         *("tournament", cup, "--out", tmp_path / "cup", "--yes", "--json"),
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (250_000, 250_000)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (275_000, 275_000)),
     )
     assert (done.returncode, json.loads(done.stdout)["codes"]) == (3, ["disk"]), done.stderr
     assert server.requests
