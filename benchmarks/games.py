@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import asdict, dataclass
+from functools import partial
 from math import sqrt
 from pathlib import Path
 from random import Random
@@ -21,14 +22,16 @@ from benchmarks.shirkers import SHIRKERS
 from llm_arena.match.calls import can_act
 from llm_arena.match.outcome import Adjudication, decide
 from llm_arena.players.bots import BOTS, Strategy, bot_stream
+from llm_arena.players.bots.champion import Champion, Skill
 from llm_arena.players.bots.master import Master
 from llm_arena.runs.config import set_up
 from llm_arena.runs.maps_and_rules import GENERATED
 from llm_arena.schedule.settings import UNTUNED_SEED
-from tactics_engine import Action, SeededDice, State, View, apply
+from llm_arena.search import EFFORT
+from tactics_engine import Action, Game, SeededDice, State, View
 from tactics_engine.actions import END_TURN
+from tactics_engine.opening import with_odds
 from tactics_engine.turns import start_turn
-from tactics_engine.view import view_of
 
 
 class HastyMaster(Master):
@@ -73,8 +76,10 @@ def play(pairing: Pairing) -> Played:
         ["bot:random"] * seats, map=pairing.map, seed=pairing.seed, fog=pairing.fog,
         teams=pairing.teams, rules=pairing.rules,
     ).opening()  # fmt: skip
-    table = _Table(pairing)
-    table.play_out(state)
+    odds = {seat: _player(name)[1] for seat, name in enumerate(pairing.players, 1)}
+    table = _Table(pairing, with_odds(state, odds))
+    state = table.game.state
+    table.play_out()
     outcome = decide(state, Adjudication(), None)
     at_limit = outcome.engine.reason == "turn_limit"
     seconds, orders = table.seconds.copy(), [dict(each) for each in table.orders]
@@ -82,28 +87,39 @@ def play(pairing: Pairing) -> Played:
     if at_limit and pairing.play_on_to:
         state.result, state.max_turns = None, pairing.play_on_to
         start_turn(state)
-        later = table.play_out(state)
+        later = table.play_out()
     return Played(outcome.winners, at_limit, outcome.turns, seconds, orders, later)
 
 
+def _player(text: str) -> tuple[Callable[[Random], Strategy], int]:
+    """The strategy and the odds of a name such as `master`, `master,odds=150` or `champion*4`."""
+    name, _, odds = text.partition(",odds=")
+    percent = int(odds or 100) * (BOTS[name].odds if name in BOTS else 100) // 100
+    if name.startswith("champion*"):
+        effort = int(EFFORT * float(name.partition("*")[2]))
+        return partial(Champion, skill=Skill(effort)), percent
+    return (PLAYERS | SHIRKERS)[name], percent
+
+
 class _Table:
-    def __init__(self, pairing: Pairing) -> None:
-        self._dice = SeededDice(pairing.seed)
+    def __init__(self, pairing: Pairing, start: State) -> None:
+        self.game, self._dice = Game(start), SeededDice(pairing.seed)
         self._bots = [
-            (PLAYERS | SHIRKERS)[name](bot_stream(pairing.seed, seat))
+            _player(name)[0](bot_stream(pairing.seed, seat))
             for seat, name in enumerate(pairing.players, 1)
         ]
         self.seconds = [0.0 for _ in self._bots]
         self.orders: list[Counter[str]] = [Counter() for _ in self._bots]
 
-    def play_out(self, state: State) -> tuple[int, ...]:
+    def play_out(self) -> tuple[int, ...]:
+        game, state = self.game, self.game.state
         while not state.result:
             seat = state.mover
-            if can_act(view_of(state, seat)):
+            if can_act(game.view(seat)):
                 while not state.result and state.mover == seat and seat not in state.eliminated:
-                    apply(state, self._ask(view_of(state, seat)), self._dice)
+                    game.play(self._ask(game.view(seat)), self._dice)
             if not state.result and state.mover == seat:
-                apply(state, END_TURN, self._dice)
+                game.play(END_TURN, self._dice)
         return state.result.winners
 
     def _ask(self, view: View) -> Action:

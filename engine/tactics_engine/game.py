@@ -40,6 +40,12 @@ class Game:
         self.steps: list[Step] = []
         self._memories = [dict.fromkeys(start.seats, Memory())]  # at first, and after each step
 
+    def fork(self) -> "Game":
+        """A game that starts from this position, in which the players remember what they do here."""
+        forked = Game(self.state)
+        forked._memories = self._memories[-1:]
+        return forked
+
     def view(self, seat: int) -> View:
         """What a player knows of the position now."""
         return view_of(self.state, seat, self._memories[-1][seat])

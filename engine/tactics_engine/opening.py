@@ -8,9 +8,11 @@ from tactics_engine.fog import first_knowledge, update_knowledge
 from tactics_engine.maps.format import GameMap, sides_of
 from tactics_engine.ruleset import CLASSIC, Ruleset
 from tactics_engine.state import State
+from tactics_engine.structures import income
 from tactics_engine.turns import start_turn
 
 MAX_TURNS = 10_000
+MAX_ODDS = 10_000
 TWO_V_TWO: Mapping[int, int] = {1: 1, 2: 2, 3: 1, 4: 2}
 
 
@@ -53,6 +55,18 @@ def new_state(
         for mechanic in rules.mechanics:
             mechanic.begin_turn(state)
     return state
+
+
+def with_odds(state: State, odds: Mapping[int, int]) -> State:
+    """A copy of a position, in which those seats collect that percentage of their income."""
+    for percent in odds.values():
+        if not 1 <= percent <= MAX_ODDS:
+            raise RulesError(f"Odds must be 1 to {MAX_ODDS:,} percent, not {quote(percent)}.")
+    changed = state.copy()
+    changed.odds = {seat: percent for seat, percent in odds.items() if percent != 100}
+    if state.rules.begin_first_turn and (state.turn, state.mover, state.built[1]) == (0, 1, 0):
+        changed.gold[1] += income(changed, 1) - income(state, 1)  # it has been collected already
+    return changed
 
 
 def _teams(game_map: GameMap, asked: Mapping[int, int] | None) -> tuple[tuple[int, ...], ...]:

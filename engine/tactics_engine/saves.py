@@ -9,7 +9,7 @@ from tactics_engine.errors import EngineError, SaveError, quote
 from tactics_engine.fog import first_knowledge, sight, update_knowledge
 from tactics_engine.grid import Grid
 from tactics_engine.maps.format import MAX_PLAYERS, MAX_SIDE
-from tactics_engine.opening import MAX_TURNS
+from tactics_engine.opening import MAX_ODDS, MAX_TURNS
 from tactics_engine.overrides import make_rules, rules_to_dict
 from tactics_engine.ruleset import GAME
 from tactics_engine.state import Knowledge, Result, State, Undo
@@ -41,6 +41,7 @@ def save_state(state: State) -> dict[str, Any]:
                 "structures": _points(grid, state.holdings[seat]),
                 "units": [_save_unit(grid, unit) for unit in state.army(seat)],
                 "knowledge": _save_knowledge(state, state.knowledge[seat]),
+                **_if_any(odds=state.odds.get(seat)),
             }
             for seat in state.seats
         ],
@@ -186,6 +187,11 @@ class _Reader:
             regenerating=self.mask(data["regenerating"], board.structures),
             vacated=tuple(self.tile(point, board.structures) for point in data["vacated"]),
             eliminated=self.seat_list(data["eliminated"]),
+            odds={
+                seat: _whole(player, "odds", 1, MAX_ODDS)
+                for seat, player in enumerate(players, 1)
+                if "odds" in player
+            },
         )
         _require(sorted(sum(state.sides, ())) == list(self.seats), "the sides overlap")
         _require(all(seat in state.teams[seat] for seat in self.seats), "the sides disagree")

@@ -78,6 +78,8 @@ class State:
     result: Result | None = None
     # What mechanics keep, by their names. Copies share it, so it is replaced and never changed.
     mechanic_data: Mapping[str, Any] = field(default_factory=dict)
+    # The percentage of its income that a seat collects, where that is not 100. Copies share it.
+    odds: Mapping[int, int] = field(default_factory=dict)
     # A cache for `legal_actions`, by seat. It is not part of the position, so a copy has none.
     listings: dict[int, ActionCache] = field(default_factory=dict, compare=False, repr=False)
 
@@ -88,7 +90,7 @@ class State:
             self.gold.copy(), self.built.copy(), self.units.copy(), self.armies.copy(),
             self.holdings.copy(), self.structure_hp.copy(), self.knowledge.copy(),
             self.regenerating, self.vacated, self.eliminated, self.undo, self.result,
-            self.mechanic_data,
+            self.mechanic_data, self.odds,
         )  # fmt: skip
 
     def __getstate__(self) -> object:

@@ -24,12 +24,12 @@ def structure_hp(state: State, tile: int) -> int:
 
 
 def income(state: State, seat: int) -> int:
-    """The gold that a seat's structures give it each turn."""
+    """The gold that a seat's structures give it each turn, with its odds."""
     held, masks = state.holdings[seat], state.board.masks
     total = 0
     for kind in state.rules.structure_types:
         total += kind.income * (held & masks[kind.code]).bit_count()
-    return total
+    return total * state.odds.get(seat, 100) // 100
 
 
 def build(state: State, kind: str, tile: int) -> list[Event]:

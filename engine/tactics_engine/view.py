@@ -240,6 +240,7 @@ def view_of(state: State, seat: int, memory: Memory = _NO_MEMORY) -> View:
             name: state.rules.in_play[name].visible_data(state, seat)
             for name in state.mechanic_data
         },
+        odds=state.odds,
     )
     for tile in tiles_in(known_units(state, seat)):
         position.place(_as_known(state, seat, state.units[tile]))

@@ -5,17 +5,16 @@ import inspect
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from llm_arena.errors import ErrorCode, MismatchError, PausedError
 from llm_arena.match.seat import Seat
 from llm_arena.players.bots import Strategy, bot_stream
-from tactics_engine import Action, IllegalActionError, State, View, apply
+from tactics_engine import Action, IllegalActionError, State, View
 from tactics_engine.dice import Dice, LoadedDice
 from tactics_engine.errors import quote
-from tactics_engine.view import view_of
 
 OWN = "python"  # the kind of an OwnPlayer in the records
 
@@ -55,6 +54,16 @@ class PastAction(NamedTuple):
     forced: bool  # by the harness
 
 
+class Rehearsal(Protocol):
+    """A copy of the game, on which a script can play without a record."""
+
+    state: State
+
+    def view(self, seat: int) -> View: ...
+
+    def play(self, action: Action, dice: Dice) -> object: ...
+
+
 class Script:
     """A strategy in one seat of one game. It is shown only Views, and can be pickled.
 
@@ -71,7 +80,7 @@ class Script:
         with self.errors_as_pauses(self.name):
             if self._strategy is None:
                 self._strategy = self._make(bot_stream(self._seed, self._seat))
-            action = self._strategy.next_action(View(view.seat, view.position.copy()))
+            action = self._strategy.next_action(replace(view, position=view.position.copy()))
             if not isinstance(action, Action):
                 problem = f"next_action returned {quote(action)}, which is not an Action"
             elif action.kind == "cancel":
@@ -86,25 +95,24 @@ class Script:
         while seat.to_move:
             seat.act(self.choose(seat.view))
 
-    def plan_turn(self, state: State, dice: Dice) -> list[Action]:
+    def plan_turn(self, game: Rehearsal, dice: Dice) -> list[Action]:
         """Play the rest of the turn on a copy of the game and its dice, and give the actions."""
         actions = []
-        while not state.result and state.mover == self._seat and self._seat not in state.eliminated:
-            actions.append(self.choose(view_of(state, self._seat)))
-            apply(state, actions[-1], dice)
+        while (view := game.view(self._seat)).to_move and self._seat not in game.state.eliminated:
+            actions.append(self.choose(view))
+            game.play(actions[-1], dice)
         return actions
 
-    def catch_up(self, start: State, past: Sequence[PastAction]) -> None:
-        """Think through a game so far. Raises MismatchError unless it chooses as is recorded."""
-        state = start.copy()
+    def catch_up(self, game: Rehearsal, past: Sequence[PastAction]) -> None:
+        """Think through a game from its start. Raises MismatchError unless it chooses as recorded."""
         for index, (action, rolls, forced) in enumerate(past):
-            if state.mover == self._seat and not forced:
-                chosen = self.choose(view_of(state, self._seat))
+            if game.state.mover == self._seat and not forced:
+                chosen = self.choose(game.view(self._seat))
                 if chosen != action:
                     raise MismatchError(
                         f"action {index}: {self.name} plays {chosen}, not {action}."
                     )
-            apply(state, action, LoadedDice(rolls))
+            game.play(action, LoadedDice(rolls))
 
     @staticmethod
     @contextmanager
@@ -123,8 +131,8 @@ class ScriptPlayer:
     def __init__(self, script: Script) -> None:
         self._script = script
 
-    async def catch_up(self, start: State, past: Sequence[PastAction]) -> None:
-        await asyncio.to_thread(self._script.catch_up, start, past)
+    async def catch_up(self, game: Rehearsal, past: Sequence[PastAction]) -> None:
+        await asyncio.to_thread(self._script.catch_up, game, past)
 
     async def play_turn(self, seat: Seat) -> None:
         if self._script.slow:

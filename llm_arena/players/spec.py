@@ -9,14 +9,15 @@ from urllib.parse import urlsplit
 from pydantic import ValidationError
 
 from llm_arena.errors import InputError
-from llm_arena.players.bots import BOTS
+from llm_arena.players.bots import BOT_NAMES, BOTS
 from llm_arena.prompting.packs import DEFAULT_PACK
 from llm_arena.providers.base import Settings
 from llm_arena.providers.registry import HOSTED, LOCAL_MODEL
 from tactics_engine.errors import nearest, quote
+from tactics_engine.opening import MAX_ODDS
 
 _OPTIONS = {
-    "bot": ("name",),
+    "bot": ("name", "odds"),
     "human": ("name",),
     "mcp": ("name", "prompt", "memory"),
     "local": ("name", "prompt", "memory", "temperature"),
@@ -45,6 +46,7 @@ class PlayerSpec:
     name: str
     prompt: str
     settings: Settings
+    odds: int = 100  # percent of its income, for a bot
     named: bool = True  # whether the user gave the name
 
 
@@ -58,8 +60,7 @@ def parse_player(text: str) -> PlayerSpec:
         hint = f" Did you mean bot:{kind}?" if kind in BOTS else ""
         raise InputError(f"{quote(head)} is not a player.{hint} A player is {_FORMS}.")
     if kind == "bot" and model not in BOTS:
-        bots = ", ".join(f"bot:{name}" for name in BOTS)
-        raise InputError(f"There is no bot {quote(model)}. The bots are {bots}.")
+        raise InputError(f"There is no bot {quote(model)}. The bots are {BOT_NAMES}.")
     if kind in HOSTED and (not model or (kind == "litellm" and not re.fullmatch(".+/.+", model))):
         form = "PROVIDER/MODEL" if kind == "litellm" else "MODEL"
         raise InputError(f"{quote(head)} names no model. Write {kind}:{form}.")
@@ -67,12 +68,30 @@ def parse_player(text: str) -> PlayerSpec:
         raise InputError(f"{quote(head)} is not a player. To give a name, write {kind},name=NAME.")
     options = _options(kind, rest)
     named = "name" in options
-    name = options.pop("name", f"{kind}:{model}" if model else kind)
+    odds = _odds(options.pop("odds", "100"))
+    usual = (f"{kind}:{model}" if model else kind) + ("" if odds == 100 else f",odds={odds}")
+    name = options.pop("name", usual)
     prompt = options.pop("prompt", DEFAULT_PACK)
     model = model or (LOCAL_MODEL if kind == "local" else "")
     return PlayerSpec(
-        kind=kind, model=model, name=name, prompt=prompt, settings=_settings(options), named=named
+        kind=kind,
+        model=model,
+        name=name,
+        prompt=prompt,
+        settings=_settings(options),
+        odds=odds,
+        named=named,
     )
+
+
+def _odds(text: str) -> int:
+    digits = re.fullmatch(r"([0-9]{1,5}) *%?", text)
+    if not digits or not 1 <= int(digits[1]) <= MAX_ODDS:
+        raise InputError(
+            f"odds= takes a percentage of the bot's income from 1 to {MAX_ODDS:,}, as in odds=150, "
+            f"not {quote(text)}."
+        )
+    return int(digits[1])
 
 
 def _options(kind: str, text: str) -> dict[str, Any]:

@@ -182,6 +182,7 @@ class PlayerFacts:
     gold: int | None
     eliminated: bool
     comeback: int  # percent off the damage that it takes
+    odds: int  # the percentage of its income that it collects
 
 
 class GameFacts:
@@ -205,6 +206,7 @@ class GameFacts:
                 view.gold(seat),
                 seat in state.eliminated,
                 comeback_bonus(state, seat),
+                state.odds.get(seat, 100),
             )
             for seat in state.seats
         ]

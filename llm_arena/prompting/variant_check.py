@@ -1,4 +1,4 @@
-"""Whether a pack tells a model what a variant needs it to know.
+"""Whether a pack tells a model what a variant or a bot's odds need it to know.
 
 A pack that replaces whole templates can leave that out unawares. Each check changes one fact, and
 the text must change with it.
@@ -85,3 +85,17 @@ def _odds(prompter: Prompter, view: View, left: int) -> list[str]:
     )
     call = ParsedCall("forecast", {"unit": "W1", "target": "eW1", "x": 0, "y": 0})
     return prompter.results(view, [CallResult(call, "answered", forecast=Forecast(outcomes, ()))])
+
+
+def check_odds(pack: Pack, prompter: Prompter, start: State) -> None:
+    """Raises PackError if a bot has odds, and neither the system prompt nor the turn says so."""
+
+    def told(odds: dict[int, int]) -> tuple[str, str]:
+        view = view_of(replace(start, odds=odds), 1)
+        return prompter.system(view), prompter.turn(view, [])
+
+    if told({}) == told({2: 150}):
+        raise PackError(
+            f"The pack {pack.name} does not say that a bot has odds. Show `player.odds` for each of "
+            "`game.players`, as the block winning of standard/system.jinja does."
+        )

@@ -124,6 +124,7 @@ def _entrant(label: str, entrant: Entrant, seats: Sequence[tuple[Summary, int]])
         failures.update(tally.failures)
     prices = dict.fromkeys(summary.players[seat].price for summary, seat in seats)
     settings = entrant.settings.affecting_play() if entrant.settings else {}
+    settings |= {} if entrant.odds == 100 else {"odds": entrant.odds}
     return {
         "name": label,
         "player": f"{entrant.kind}:{entrant.model}",

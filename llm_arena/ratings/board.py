@@ -11,8 +11,16 @@ from llm_arena.records.migrations import LEADERBOARD_FORMAT, current_version
 from llm_arena.records.tally import Tally
 
 LEADERBOARD = "leaderboard.json"
+from llm_arena.records.header import Entrant
+
 ANCHOR_BOT = "greedy"
 ANCHOR_RATING = 1000
+
+
+def is_anchor(entrant: Entrant) -> bool:
+    return (entrant.kind, entrant.model, entrant.odds) == ("bot", ANCHOR_BOT, 100)
+
+
 _ACROSS = ("rating", "low", "high", "open_below", "open_above", "games")
 
 

@@ -7,7 +7,15 @@ from statistics import fmean
 
 import numpy as np
 
-from llm_arena.ratings.board import ANCHOR_BOT, ANCHOR_RATING, Board, Difference, Seats, Standing
+from llm_arena.ratings.board import (
+    ANCHOR_BOT,
+    ANCHOR_RATING,
+    Board,
+    Difference,
+    Seats,
+    Standing,
+    is_anchor,
+)
 from llm_arena.ratings.gather import Found
 from llm_arena.ratings.rotations import Rotation, block_of, competitors, counted, mode_of
 from llm_arena.records.header import Entrant
@@ -70,8 +78,7 @@ def _numbered(placed: Sequence[Placed], names: Sequence[str]) -> Games:
 
 
 def _anchor(names: Sequence[str], entrants: Mapping[str, Entrant]) -> str | None:
-    kinds = {name: (each.kind, each.model) for name, each in entrants.items()}
-    bots = [name for name in names if kinds.get(name) == ("bot", ANCHOR_BOT)]
+    bots = [name for name in names if name in entrants and is_anchor(entrants[name])]
     return min(bots, key=lambda name: (name != f"bot:{ANCHOR_BOT}", name), default=None)
 
 

@@ -18,7 +18,7 @@ from llm_arena.match.outcome import decide
 from llm_arena.players.spec import GUESTS
 from llm_arena.providers.prices import reported_cost
 from llm_arena.records.fingerprints import game_fingerprint
-from llm_arena.records.header import Entrant
+from llm_arena.records.header import Entrant, odds_of
 from llm_arena.records.playback import check_game
 from llm_arena.records.replay import REPLAY, Replay, ReplayBuilder, parse_replay, read_replay
 from llm_arena.records.summary import METHOD, RESULT, read_result, summarise
@@ -61,6 +61,8 @@ def check_transcript(path: Path, transcript: Transcript) -> tuple[GameEnv, Verif
     try:
         if header.fingerprint != game_fingerprint(header.start, header.adjudication):
             raise MismatchError("line 1: the fingerprint is not that of the recorded game.")
+        if header.opening().odds != odds_of(header.players):
+            raise MismatchError("line 1: the game's odds are not those of its players.")
         env, replayed = check_game(transcript)
         _check_requests(transcript)
     except MismatchError as error:

@@ -23,6 +23,7 @@ from llm_arena.records.fingerprints import game_fingerprint, protocol
 from llm_arena.records.migrations import TRANSCRIPT_FORMAT, current_version
 from llm_arena.text import fingerprint, plain
 from tactics_engine import SeededDice, State, load_state, save_state
+from tactics_engine.opening import MAX_ODDS, with_odds
 from tactics_engine.ruleset import GAME
 
 
@@ -36,6 +37,7 @@ class Entrant(BaseModel):
     model: str
     fingerprint: str
     bot_version: int | None = None
+    odds: int = Field(default=100, ge=1, le=MAX_ODDS, exclude_if=lambda odds: odds == 100)
     # The rest are for a player that is prompted.
     constrained: bool = False  # whether decoding was limited to the legal calls
     settings: Settings | None = None
@@ -171,6 +173,10 @@ def release() -> str:
     return version("llm-arena")
 
 
+def odds_of(players: Sequence[Entrant]) -> dict[int, int]:
+    return {seat: each.odds for seat, each in enumerate(players, 1) if each.odds != 100}
+
+
 def new_header(
     players: Sequence[Entrant],
     start: State,
@@ -181,6 +187,7 @@ def new_header(
     limits: Limits | None = None,
     adjudication: Adjudication | None = None,
 ) -> Header:
+    start = with_odds(start, odds_of(players))
     save, adjudication = save_state(start), adjudication or Adjudication()
     return Header(
         time=now(),

@@ -51,7 +51,8 @@ def review_transcript(transcript: Transcript) -> Review:
 
 def _details(player: Entrant, tally: Tally) -> str:
     if player.kind == "bot":
-        return f"scripted bot, version {player.bot_version}"
+        odds = "" if player.odds == 100 else f", with {player.odds}% of its income"
+        return f"scripted bot, version {player.bot_version}{odds}"
     if player.kind == OWN:
         return f"Python script {player.model}, version {player.bot_version}"
     if player.kind == JUDGE:

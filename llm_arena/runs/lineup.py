@@ -25,6 +25,7 @@ from llm_arena.puzzles.judge import JUDGE, Judge
 from llm_arena.records.fingerprints import model_fingerprint, protocol
 from llm_arena.records.header import Entrant, Header
 from llm_arena.text import fingerprint
+from tactics_engine.opening import MAX_ODDS
 
 SCRIPTS = ("bot", OWN, JUDGE)
 JUDGE_ENTRANT = Entrant(name=JUDGE, kind=JUDGE, model=JUDGE, fingerprint=fingerprint([JUDGE, 1]))
@@ -40,8 +41,10 @@ def resolve(player: str | PlayerSpec | OwnPlayer) -> Entrant:
     spec = parse_player(player) if isinstance(player, str) else player
     entrant = partial(Entrant, name=spec.name, kind=spec.kind, model=spec.model)
     if spec.kind == "bot":
-        version = BOTS[spec.model].version
-        return entrant(bot_version=version, fingerprint=fingerprint([spec.model, version]))
+        bot = BOTS[spec.model]
+        odds = min(MAX_ODDS, max(1, bot.odds * spec.odds // 100))
+        identity = [spec.model, bot.version, *([] if odds == bot.odds else [odds])]
+        return entrant(bot_version=bot.version, odds=odds, fingerprint=fingerprint(identity))
     if spec.kind == "human":
         return entrant(fingerprint=fingerprint([spec.kind, spec.name]))
     pack, local, limits = load_pack(spec.prompt), spec.kind == "local", Limits()

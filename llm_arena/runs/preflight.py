@@ -1,6 +1,6 @@
 """The checks made before anything is spent: of each player's key, host and prompt pack."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from llm_arena.entries import Status
 from llm_arena.errors import InputError
@@ -15,11 +15,12 @@ from llm_arena.players.spec import EXTERNAL, GUESTS
 from llm_arena.prompting.folders import load_pack, pack_names
 from llm_arena.prompting.packs import PackError
 from llm_arena.prompting.prompter import Prompter
-from llm_arena.prompting.variant_check import check_variant
+from llm_arena.prompting.variant_check import check_odds, check_variant
 from llm_arena.providers import keys
 from llm_arena.providers.registry import HOMES
 from llm_arena.records.header import Entrant, Header
 from llm_arena.runs.lineup import SCRIPTS, Connections, find_bot
+from llm_arena.search import prepare_kernel, unmodelled
 from tactics_engine import Game, SeededDice, State, View
 from tactics_engine.refusals import Code
 
@@ -81,11 +82,24 @@ def check_players(header: Header, connections: Connections) -> None:
     """Find every fault in a match's players that can be found without a request."""
     for entrant in header.players:
         if entrant.kind == "bot":
-            find_bot(entrant)
+            check_bot(entrant, [header.opening()])
         if entrant.settings:
             validate_pack(entrant, header.opening(), header.limits, header.adjudication)
         if entrant.kind not in (*SCRIPTS, *GUESTS, EXTERNAL):
             connections.prepare(entrant, header.seed)
+
+
+def check_bot(entrant: Entrant, starts: Iterable[State]) -> None:
+    """Refuse a bot that cannot play those games, and compile the search for one that needs it."""
+    if not find_bot(entrant).searches:
+        return
+    for start in starts:
+        if lacking := unmodelled(start):
+            raise InputError(
+                f"bot:{entrant.model} has no model of {lacking}. For a strong opponent there, give "
+                "bot:master odds, as in bot:master,odds=150."
+            )
+    prepare_kernel()
 
 
 def validate_pack(
@@ -96,6 +110,8 @@ def validate_pack(
         return
     prompter = entrant.prompter(limits, adjudication)
     check_variant(entrant.recorded_pack(), prompter, start)
+    if start.odds:
+        check_odds(entrant.recorded_pack(), prompter, start)
     sample_texts(prompter, start, constrained=entrant.constrained)
     if goal := adjudication.goal:
         view, silent = Game(start).view(1), entrant.prompter(limits, Adjudication())

@@ -16,7 +16,7 @@ from llm_arena.errors import ArenaError, ErrorCode, MismatchError, PausedError
 from llm_arena.game_env import GameEnv
 from llm_arena.match.game import RecordedGame
 from llm_arena.match.seat import Seat
-from llm_arena.players.scripts import Maker, PastAction, Script, ScriptPlayer
+from llm_arena.players.scripts import Maker, PastAction, Rehearsal, Script, ScriptPlayer
 from llm_arena.providers.client import Limiter, ModelClient
 from llm_arena.providers.keys import scrub
 from llm_arena.records.playback import resume_game
@@ -24,7 +24,7 @@ from llm_arena.records.recorder import Recorder
 from llm_arena.records.transcript import Transcript
 from llm_arena.runs.limiter import RequestLimiter
 from llm_arena.runs.lineup import SCRIPTS, Connections, new_script
-from tactics_engine import State
+from tactics_engine import Game
 
 _LOG = logging.getLogger(__name__)
 _LOOP_PASSES_TO_SEND = 20  # about as many as the SDKs take over one request
@@ -40,7 +40,7 @@ class Player(Protocol):
 class ScriptRunner(Player, Protocol):
     """Plays a Script, in this process or another, and can bring it up to a resumed game."""
 
-    async def catch_up(self, start: State, past: Sequence[PastAction]) -> None: ...
+    async def catch_up(self, game: Rehearsal, past: Sequence[PastAction]) -> None: ...
 
 
 class Job(NamedTuple):
@@ -95,7 +95,7 @@ async def play_game(
             if entrant.kind in SCRIPTS:
                 players[seat] = script = script_runner(new_script(header, seat, job.own))
                 if env.game.steps:
-                    await script.catch_up(env.game.start, past_actions(env.game))
+                    await script.catch_up(Game(env.game.start), past_actions(env.game))
             elif seat not in guests:
                 opened = connections.client(entrant, seat, header.seed, limiter, env.journal.write)
                 players[seat] = client = await clients.enter_async_context(opened)

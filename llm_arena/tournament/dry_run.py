@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from llm_arena.puzzles.judge import JUDGE
-from llm_arena.ratings.board import ANCHOR_BOT
+from llm_arena.ratings.board import ANCHOR_BOT, is_anchor
 from llm_arena.schedule.plan import Plan, Side, Stage, rotation, scheduled_games
 from llm_arena.stats.bradley_terry import Games
 from llm_arena.stats.power import detectable_gap
@@ -103,7 +103,7 @@ def forecast(setup: TournamentSetup) -> Forecast:
         for share in shares
         if share.cost is None
     ]
-    anchored = any((each.kind, each.model) == ("bot", ANCHOR_BOT) for each in plan.entrants)
+    anchored = any(map(is_anchor, plan.entrants))
     if rated and not anchored:
         warnings.append(
             f"Without bot:{ANCHOR_BOT}, the ratings will compare with no other board's."

@@ -22,13 +22,20 @@ from llm_arena.records.header import Entrant
 from llm_arena.records.transcript import TRANSCRIPT
 from llm_arena.runs.amendments import NO_AMENDMENTS, Amendments
 from llm_arena.runs.budget import check_budget
-from llm_arena.runs.lineup import SCRIPTS, find_bot, find_own, model_settings
+from llm_arena.runs.lineup import SCRIPTS, find_own, model_settings
 from llm_arena.runs.maps_and_rules import is_rule_set
-from llm_arena.runs.preflight import Confirm, check_destination, check_timeout, validate_pack
+from llm_arena.runs.preflight import (
+    Confirm,
+    check_bot,
+    check_destination,
+    check_timeout,
+    validate_pack,
+)
 from llm_arena.schedule.build_plan import build_plan
 from llm_arena.schedule.plan import Plan, Stage, read_plan, scheduled_games
 from llm_arena.schedule.roster import add_players, own_players, resolve_player
 from llm_arena.schedule.settings import Player, TournamentFile, read_file, read_settings
+from tactics_engine.opening import with_odds
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -236,7 +243,7 @@ class Readiness(NamedTuple):
 
 def check_entrants(setup: TournamentSetup, confirm: Confirm, *, keys_here: bool) -> Readiness:
     """Find out who can play. One that cannot is an error, or in resuming holds up its own games."""
-    ready = Readiness({}, {})
+    ready, config = Readiness({}, {}), setup.plan.config
     check_prices(setup)
     source = "The tournament's plan" if setup.origin else "The tournament file"
     for number in sorted({n for stage in setup.stages for n in _needed(setup, stage)}):
@@ -247,7 +254,7 @@ def check_entrants(setup: TournamentSetup, confirm: Confirm, *, keys_here: bool)
             if entrant.kind == OWN:
                 ready.own[number] = _picklable(find_own(entrant, setup.own))
             elif entrant.kind == "bot":
-                find_bot(entrant)
+                check_bot(entrant, map(config.opening, range(len(config.maps))))
             elif entrant.kind not in SCRIPTS:
                 _check_model(setup.plan, entrant, keys_here=keys_here)
         except InputError as error:
@@ -292,6 +299,9 @@ def _picklable(strategy: Maker) -> Maker:
 def _check_model(plan: Plan, entrant: Entrant, *, keys_here: bool) -> None:
     config, settings = plan.config, model_settings(entrant)
     for block in {each.goal: n for n, each in enumerate(config.puzzles)}.values() or [0]:
-        validate_pack(entrant, config.opening(block), config.limits, config.adjudication_for(block))
+        start = with_odds(
+            config.opening(block), {2: each.odds for each in plan.entrants if each.odds != 100}
+        )
+        validate_pack(entrant, start, config.limits, config.adjudication_for(block))
     if keys_here:
         check_access(entrant.kind, entrant.model, settings)

@@ -19,12 +19,11 @@ from llm_arena.entries import Entry
 from llm_arena.errors import ArenaError, ErrorCode, MismatchError, PausedError
 from llm_arena.match.game import RecordedGame, Write
 from llm_arena.match.seat import Seat
-from llm_arena.players.scripts import PastAction, Script, ScriptPlayer
+from llm_arena.players.scripts import PastAction, Rehearsal, Script, ScriptPlayer
 from llm_arena.processes import process_pool
 from llm_arena.providers.client import Claim, Limiter
 from llm_arena.runs.lineup import Connections
 from llm_arena.runs.runner import Job, ScriptRunner, as_pause, play_game
-from tactics_engine import State
 
 _TRIES = 3  # for a script whose process dies
 
@@ -115,12 +114,12 @@ class _RemoteScript:
         self._name, self._game, self._call_script = script.name, game, call
         self._pickled: bytes = cloudpickle.dumps(script)
 
-    async def catch_up(self, start: State, past: Sequence[PastAction]) -> None:
-        await self._call(methodcaller("catch_up", start, past))
+    async def catch_up(self, game: Rehearsal, past: Sequence[PastAction]) -> None:
+        await self._call(methodcaller("catch_up", game, past))
 
     async def play_turn(self, seat: Seat) -> None:
         for action in await self._call(
-            methodcaller("plan_turn", self._game.state, self._game.dice)
+            methodcaller("plan_turn", self._game.fork(), self._game.dice)
         ):
             seat.act(action)
 

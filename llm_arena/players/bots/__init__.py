@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import Protocol
 
+from llm_arena.players.bots.champion import Champion
 from llm_arena.players.bots.greedy import Greedy
 from llm_arena.players.bots.master import Master
 from llm_arena.players.bots.randomly import Randomly
@@ -24,6 +25,8 @@ class Bot:
     version: int  # ratings hang on a bot's play, so any change to it needs a new version
     strategy: Callable[[Random], Strategy]
     slow: bool = False  # enough to hold up a screen or other games
+    searches: bool = False  # with the kernel, which plays only some games
+    odds: int = 100  # the percentage of its income that it collects
 
 
 BOTS = {
@@ -31,7 +34,9 @@ BOTS = {
     "greedy": Bot(1, Greedy),
     "tactician": Bot(1, Tactician),
     "master": Bot(1, Master, slow=True),
+    "champion": Bot(1, Champion, slow=True, searches=True),
 }
+BOT_NAMES = ", ".join(f"bot:{name}" for name in BOTS)
 
 
 def bot_stream(seed: int, seat: int) -> Random:

@@ -1,20 +1,18 @@
 """A bot's belief about what fog hides, built only from the Views that it has had."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from llm_arena.players.bots.movement import UNREACHABLE, steps_to
 from llm_arena.players.bots.weights import Weights
+from llm_arena.search.symmetry import mirrored
 from tactics_engine import View
 from tactics_engine.board import BUILDING, HQ, Board
-from tactics_engine.grid import Grid, Point, tiles_in
+from tactics_engine.grid import tiles_in
 from tactics_engine.structures import income
 from tactics_engine.units import Unit, UnitRef
 
 _UNSEEN_TYPES = "WMWK"  # the types that unseen units are taken to be, in turn
 _MAX_UNSEEN = 6  # for each enemy
-
-_Symmetry = Callable[[int, int], Point]
 
 
 class Belief(NamedTuple):
@@ -58,7 +56,8 @@ class BeliefTracker:
         state = view.position
         if not state.fog:
             return Belief(state.board, state.holdings, [])
-        board, holdings = _mirrored(view)
+        board, holdings = mirrored(view)
+        board = board.filled()
         hidden = board.walkable & ~state.knowledge[view.seat].spotted & ~sum(state.armies)
         present = {unit.ref for unit in state.units.values()}
         hidden_enemies = []
@@ -106,36 +105,3 @@ def _nearest(board: Board, tiles: int, start: int, most_steps: int) -> int | Non
             return found[len(found) // 2]
         reached = board.grid.spread(reached) & board.walkable
     return None
-
-
-def _mirrored(view: View) -> tuple[Board, list[int]]:
-    """Fill in the unexplored board and its owners, by any symmetry that fits the explored part."""
-    state, seat = view.position, view.seat
-    masks, holdings = dict(state.board.masks), state.holdings.copy()
-    grid, explored, levels = state.board.grid, state.board.explored, state.board.levels
-    hqs, own_hqs = masks[HQ], masks[HQ] & holdings[seat]
-    for symmetry in _symmetries(grid) if explored != grid.everywhere else []:
-
-        def image(mask: int, symmetry: _Symmetry = symmetry) -> int:
-            return sum(1 << grid.tiles[symmetry(*point)] for point in grid.points_in(mask))
-
-        if image(hqs) != hqs or image(own_hqs) & own_hqs:
-            continue
-        both = explored & image(explored)
-        images = {code: image(mask) for code, mask in masks.items()}
-        if sum(((masks[code] ^ images[code]) & both).bit_count() for code in masks):
-            continue
-        twin = state.owner(tiles_in(image(own_hqs))[0]) if own_hqs else 0
-        holdings[twin] |= image(holdings[seat]) & ~explored if twin else 0
-        masks = {code: mask | images[code] & ~explored for code, mask in masks.items()}
-        levels = tuple(level | image(level) & ~explored for level in levels)
-        explored = sum(masks.values())
-    return Board(grid, masks, levels).filled(), holdings
-
-
-def _symmetries(grid: Grid) -> list[_Symmetry]:
-    right, bottom = grid.width - 1, grid.height - 1
-    found: list[_Symmetry] = [lambda x, y: (right - x, bottom - y)]
-    if right == bottom:
-        found += [lambda x, y: (right - y, x), lambda x, y: (y, right - x)]
-    return [*found, lambda x, y: (right - x, y), lambda x, y: (x, bottom - y)]

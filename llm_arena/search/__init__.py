@@ -1,0 +1,55 @@
+"""The search behind `bot:champion` and the levels: the best turn in a View, and its chances.
+
+Importing this package does not load Numba. The first search does.
+"""
+
+import sys
+from collections.abc import Sequence
+
+from filelock import FileLock
+
+from llm_arena.errors import InputError
+from llm_arena.search.cache import cache_folder
+from llm_arena.search.limits import unmodelled
+from llm_arena.search.results import Style, Turn
+from tactics_engine import Action, View, new_state, parse_map
+from tactics_engine.view import view_of
+
+__all__ = ["EFFORT", "Style", "Turn", "best_turn", "prepare_kernel", "unmodelled"]
+
+EFFORT = 400_000  # positions in one of the champion's turns
+
+
+def best_turn(
+    view: View,
+    effort: int = EFFORT,
+    *,
+    seed: int = 0,
+    hint: Sequence[Action] = (),
+    style: Style = Style(),  # noqa: B008
+) -> Turn:
+    """The best way to play the rest of the turn, by a search of about `effort` positions.
+
+    The same arguments give the same Turn on every machine. The search starts from the actions in
+    `hint`, as far as they are legal. Raises InputError for a game that it has no model of.
+    """
+    if lacking := unmodelled(view.position):
+        raise InputError(f"The search has no model of {lacking}.")
+    if not view.to_move:
+        raise InputError("best_turn takes the View of the player who is to move.")
+    from llm_arena.search.turns import search_turn
+
+    return search_turn(view, effort, seed, hint, style)
+
+
+def prepare_kernel() -> None:
+    """Compile the kernel unless that has been done, so that no game has to wait for it."""
+    folder = cache_folder()
+    if (folder / "ready").exists():
+        return
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "lock"):
+        if not (folder / "ready").exists():
+            print("Compiling the search. This takes about a minute, once.", file=sys.stderr)
+            best_turn(view_of(new_state(parse_map("h_1,b_1,p,h_2")), 1), 1)
+            (folder / "ready").touch()

@@ -1,0 +1,410 @@
+"""The evaluation: the log-odds that the side to move wins, from a small integer network.
+
+Each unit, structure and side is an entity with a few features. Their weights are summed and
+rectified, the entities are pooled, and one more layer reads the pool beside the totals of material,
+gold and income.
+"""
+
+from llm_arena.search.kernel import features as f
+from llm_arena.search.kernel.features import ENTITY_FEATURES, feature
+from llm_arena.search.kernel.jit import (
+    LANES,
+    add_multiple,
+    add_rectified_sum,
+    compiled,
+    count_lanes,
+    fill_lanes,
+    inlined,
+    lower_lanes,
+    quotient,
+)
+from llm_arena.search.kernel.layout import (
+    ABILITIES,
+    BUILDING,
+    DRAW,
+    FAR,
+    HASTE,
+    HEAD,
+    HEAD_ONE,
+    HEAL,
+    HQ,
+    LOGIT,
+    NEUTRAL,
+    NONE,
+    ONE,
+    OUT_ONE,
+    TOTALS,
+    WIDTH,
+    Kernel,
+    Position,
+    Survey,
+    Unit,
+)
+from llm_arena.search.kernel.policy import ground_of, seizures_needed
+from llm_arena.search.kernel.routes import apart, explore, neighbours, walk_row, was_reached
+from llm_arena.search.kernel.rules import attack_range, damage, income
+
+WON = 40 * LOGIT
+_UNDECIDED = 30 * LOGIT
+_OTHER_SIDE = f.VALUE.size
+_SHOT = 16
+_MAX_POOLED = 32767  # so that the last layer cannot overflow
+
+
+@compiled
+def evaluate(k: Kernel, s: Position, side: int) -> int:
+    """The value for a side of a position in which a turn has just begun, or the game is over."""
+    if s.winner != NONE:
+        return 0 if s.winner == DRAW else WON if s.winner == side else -WON
+    pool_entities(k, s)
+    weights, pooled, head = k.weights, k.inputs.pooled, k.inputs.head
+    total = 0
+    for index in range(HEAD):
+        head[index] = weights.head_bias[index] * ONE
+    for index in range(WIDTH + TOTALS):
+        total += weights.skip[index] * pooled[index]
+        add_multiple(head, weights.head, index, min(pooled[index], _MAX_POOLED))
+    for index in range(HEAD):
+        total += weights.out[index] * max(0, head[index]) // HEAD_ONE
+    value = min(_UNDECIDED, max(-_UNDECIDED, total * LOGIT // (ONE * OUT_ONE)))
+    return value if side == s.mover else -value
+
+
+@inlined
+def _add(k: Kernel, rows: tuple[int, ...], is_other: bool) -> None:
+    inputs = k.inputs
+    shift = _OTHER_SIDE if is_other else 0
+    add_rectified_sum(inputs.pooled, k.weights.entity, rows, shift)
+    if inputs.recording:
+        for index in range(ENTITY_FEATURES):
+            inputs.entities[inputs.count][index] = rows[index] + shift if index < len(rows) else 0
+        inputs.count += 1
+
+
+@compiled
+def pool_entities(k: Kernel, s: Position) -> None:
+    """Fill `k.inputs.pooled`."""
+    k.inputs.count = 0
+    for index in range(WIDTH + TOTALS):
+        k.inputs.pooled[index] = 0
+    ours = _list_side(k, s, s.mover, 0)
+    count = _list_side(k, s, 1 - s.mover, ours)
+    for index in range(s.site_count):
+        k.inputs.points[count + index] = s.sites[index].tile
+    width = _measure(k, count, count + s.site_count)
+    _survey(k, s, k.inputs.surveys[0], 0, ours, width)
+    _survey(k, s, k.inputs.surveys[1], ours, count, width)
+    _find_threats(k, s, 0, ours, count, width)
+    _find_threats(k, s, 1, ours, count, width)
+    home = away = 0
+    for index in range(s.site_count):
+        site = s.sites[index]
+        if site.kind == HQ and site.owner == s.mover:
+            home = walk_row(k, site.tile)
+        elif site.kind == HQ and site.owner != NEUTRAL:
+            away = walk_row(k, site.tile)
+    for index in range(s.site_count):
+        _add_site(k, s, index, ours, count, width, home, away)
+    for place in range(count):
+        behind, ahead = (home, away) if place < ours else (away, home)
+        _add_unit(k, s, place, place * width + count, behind, ahead)
+    _add_sides(k, s, ours, count)
+
+
+@inlined
+def _list_side(k: Kernel, s: Position, side: int, count: int) -> int:
+    for index in range(s.unit_count):
+        unit = s.units[index]
+        if unit.hp and unit.side == side:
+            c = k.inputs.contacts[count]
+            c.unit, c.tile, c.row = index, unit.tile, walk_row(k, unit.tile)
+            c.melee = c.melee_count = c.open_sides = c.ranged = c.ranged_count = c.extra = 0
+            c.targets = c.best_blow = 0
+            k.inputs.contact_of[index], k.inputs.points[count] = count, unit.tile
+            count += 1
+    return count
+
+
+@compiled
+def _measure(k: Kernel, count: int, points: int) -> int:
+    """Fill `k.inputs.steps`, and return the length of its rows."""
+    inputs, width = k.inputs, (points + LANES - 1) // LANES * LANES
+    for point in range(points, points + 3):
+        inputs.points[point] = 0
+    for place in range(count):
+        walks, steps = k.walks[inputs.contacts[place].row :], inputs.steps[place * width :]
+        for point in range(0, points, 4):
+            for each in range(4):
+                steps[point + each] = walks[inputs.points[point + each]]
+    return width
+
+
+@compiled
+def _survey(k: Kernel, s: Position, survey: Survey, start: int, end: int, width: int) -> None:
+    steps = k.inputs.steps
+    for lanes in range(0, width, LANES):
+        fill_lanes(survey.nearest, lanes, FAR)
+        for counts in (
+            survey.within_2,
+            survey.within_4,
+            survey.within_5,
+            survey.within_7,
+            survey.force,
+            survey.hasters,
+        ):
+            fill_lanes(counts, lanes, 0)
+        for place in range(start, end):
+            unit, row = s.units[k.inputs.contacts[place].unit], place * width + lanes
+            force = min(100, unit.hp * k.rules.hp_scale >> 16)
+            lower_lanes(survey.nearest, lanes, steps, row)
+            count_lanes(survey.within_2, lanes, steps, row, 2, 1)
+            count_lanes(survey.within_4, lanes, steps, row, 4, 1)
+            count_lanes(survey.within_5, lanes, steps, row, 5, 1)
+            count_lanes(survey.within_7, lanes, steps, row, 7, 1)
+            count_lanes(survey.force, lanes, steps, row, 3, force)
+            count_lanes(survey.force, lanes, steps, row, 6, force)
+            if _can_haste(k, s, unit):
+                span = k.rules.kinds[unit.kind].movement + k.rules.abilities[HASTE].far
+                count_lanes(survey.hasters, lanes, steps, row, min(span, FAR - 1), 1)
+    for place in range(start, end):
+        c = k.inputs.contacts[place]
+        c.hastes = min(3, survey.hasters[place] - (1 if _can_haste(k, s, s.units[c.unit]) else 0))
+
+
+@inlined
+def _can_haste(k: Kernel, s: Position, unit: Unit) -> bool:
+    if not k.rules.kinds[unit.kind].abilities >> HASTE & 1:
+        return False
+    return max(unit.cooldowns[HASTE], unit.paralysis) <= _delay(s, unit)
+
+
+@inlined
+def _delay(s: Position, unit: Unit) -> int:
+    """The counters that will have run out when a unit's side next moves."""
+    return 0 if unit.side == s.mover else 1
+
+
+@compiled
+def _find_threats(k: Kernel, s: Position, side: int, ours: int, count: int, width: int) -> None:
+    """Add up what the mover's units could do to the other's, or if `side` is 1, the reverse."""
+    contacts, steps = k.inputs.contacts, k.inputs.steps
+    start, end, first, last = (ours, count, 0, ours) if side else (0, ours, ours, count)
+    for place in range(start, end):
+        c = contacts[place]
+        unit = s.units[c.unit]
+        kind = k.rules.kinds[unit.kind]
+        span = kind.movement + kind.far + kind.mountain_range
+        widest = span + (kind.movement if c.hastes else 0)
+        farthest = max(widest, span + 2 * (kind.far - 1))  # a shot can cross water
+        if unit.paralysis > _delay(s, unit) or k.inputs.surveys[1 - side].nearest[place] > farthest:
+            continue
+        reached = 0
+        for other in range(first, last):
+            walk = steps[place * width + other] + 0
+            if walk > farthest:
+                continue
+            victim = contacts[other]
+            target, sides, distance = s.units[victim.unit], 0, apart(k, c.tile, victim.tile)
+            if distance <= span:
+                reached = reached or explore(k, s, unit)
+                sides = _sides_reached(k, unit, victim.tile, reached)
+            if not sides and not (c.hastes and walk <= widest):
+                continue
+            percent = 100
+            if kind.charges and distance >= k.rules.charge_tiles:
+                percent += k.rules.charge_percent
+            elif kind.flanks and k.inputs.surveys[side].within_4[other] > 1:
+                percent += k.rules.flank_percent
+            dealt = damage(k, unit, unit.hp, target, 2 if sides == _SHOT else 1, percent)
+            if c.hastes:
+                victim.extra = max(victim.extra, dealt * c.hastes)
+            if sides == _SHOT:
+                victim.ranged, victim.ranged_count = victim.ranged + dealt, victim.ranged_count + 1
+            elif sides:
+                victim.melee, victim.melee_count = victim.melee + dealt, victim.melee_count + 1
+                victim.open_sides |= sides
+            if sides:
+                c.targets, c.best_blow = (
+                    c.targets + 1,
+                    max(c.best_blow, quotient(8 * dealt, target.hp)),
+                )
+    for other in range(first, last):
+        victim = contacts[other]
+        room = _bits(victim.open_sides)
+        if victim.melee_count > room:
+            victim.melee = victim.melee * room // victim.melee_count
+        victim.threat = _share(victim.melee + victim.ranged + victim.extra, s.units[victim.unit].hp)
+
+
+@inlined
+def _sides_reached(k: Kernel, unit: Unit, tile: int, count: int) -> int:
+    """A bit for each neighbour of a tile that the unit last explored reaches, or _SHOT."""
+    kind = k.rules.kinds[unit.kind]
+    for place in range(count if kind.far > 1 else 0):
+        if 2 <= apart(k, k.queue[place], tile) <= attack_range(k, unit, k.queue[place])[1]:
+            return _SHOT
+    up, down, left, right = neighbours(k, tile)
+    sides = was_reached(k, up) + 2 * was_reached(k, down)
+    return sides + 4 * was_reached(k, left) + 8 * was_reached(k, right) if kind.near == 1 else 0
+
+
+@inlined
+def _bits(sides: int) -> int:
+    return 0x4332322132212110 >> 4 * sides & 7
+
+
+@inlined
+def _share(dealt: int, hp: int) -> int:
+    """Damage in fifths of a unit's HP. 6 is just enough to kill."""
+    return 1 + quotient(5 * dealt, hp) if dealt else 0
+
+
+@inlined
+def _advance(k: Kernel, tile: int, home: int, away: int) -> int:
+    behind, ahead = k.walks[home + tile] + 0, k.walks[away + tile] + 0
+    return quotient(9 * behind, behind + ahead + 1)
+
+
+@inlined
+def _add_unit(k: Kernel, s: Position, place: int, to_sites: int, home: int, away: int) -> None:
+    c = k.inputs.contacts[place]
+    unit = s.units[c.unit]
+    own, enemy = k.inputs.surveys[unit.side ^ s.mover], k.inputs.surveys[unit.side ^ s.mover ^ 1]
+    goal = 4 * FAR
+    for index in range(s.site_count):
+        site = s.sites[index]
+        goal = min(
+            goal,
+            4 * k.inputs.steps[to_sites + index] + site.kind + 4 * FAR * (site.owner == unit.side),
+        )
+    kind, delay = k.rules.kinds[unit.kind], _delay(s, unit)
+    ready = 0
+    for verb in range(ABILITIES if kind.abilities else 0):
+        if kind.abilities >> verb & 1:
+            ready = 2 * ready + (unit.cooldowns[verb] <= delay)
+    buffs = 3 * min(2, unit.attack_buff) + min(2, unit.defence_buff)
+    attackers = min(4, c.melee_count + c.ranged_count)
+    ground = ground_of(k, s, c.tile, unit.side)
+    rows = (
+        feature(f.UNIT_HP, unit.kind, unit.hp * k.rules.hp_scale >> 16),
+        feature(f.UNIT_POWER, kind.armour, kind.power),
+        feature(f.UNIT_PACE, unit.kind, kind.movement),
+        feature(f.UNIT_EFFECTS, buffs, unit.paralysis + 0),
+        feature(f.UNIT_READY, unit.kind, ready),
+        feature(f.UNIT_INCOMING, attackers, _share(c.melee + c.ranged, unit.hp)),
+        feature(f.UNIT_EXPOSED, _bits(c.open_sides), c.threat),
+        feature(f.UNIT_OUTGOING, min(3, c.targets), c.best_blow),
+        feature(f.UNIT_FRONT, unit.kind, enemy.nearest[place]),
+        feature(f.UNIT_CLOSE, min(4, enemy.within_4[place]), max(0, own.within_2[place] - 1)),
+        feature(f.UNIT_AROUND, min(7, enemy.within_7[place]), max(0, own.within_5[place] - 1)),
+        feature(f.UNIT_GROUND, ground, seizures_needed(s, unit, c.tile, 4)),
+        feature(f.UNIT_GOAL, goal & 3, goal >> 2),
+        feature(
+            f.UNIT_ADVANCE, 2 * min(2, c.hastes) + min(1, c.extra), _advance(k, c.tile, home, away)
+        ),
+    )
+    _add(k, rows, unit.side != s.mover)
+
+
+@inlined
+def _approach(k: Kernel, side: int, point: int) -> tuple[int, int, int]:
+    """A side's steps to a structure, the turns that those usually take, and its HP nearby."""
+    survey = k.inputs.surveys[side]
+    steps = survey.nearest[point] + 0
+    return steps, min(5, (steps + 2) // 3), min(6, (survey.force[point] + 19) // 24)
+
+
+@inlined
+def _most_seizing(k: Kernel, s: Position, point: int, start: int, end: int, width: int) -> int:
+    most = 0
+    for place in range(start, end):
+        c = k.inputs.contacts[place]
+        unit = s.units[c.unit]
+        in_reach = k.inputs.steps[place * width + point] <= k.rules.kinds[unit.kind].movement
+        most = max(
+            most, unit.hp * (1 + c.hastes) * (in_reach & (unit.paralysis <= _delay(s, unit)))
+        )
+    return most
+
+
+@inlined
+def _add_site(
+    k: Kernel, s: Position, index: int, ours: int, count: int, width: int, home: int, away: int
+) -> None:
+    site, point = s.sites[index], count + index
+    our_steps, our_turns, our_force = _approach(k, 0, point)
+    steps, turns, force = _approach(k, 1, point)
+    owner = NEUTRAL if site.owner == NEUTRAL else site.owner ^ s.mover
+    what, occupant, held, safe = 3 * site.kind + owner, s.unit_at[site.tile], 0, 0
+    if occupant >= 0:
+        unit, c = s.units[occupant], k.inputs.contacts[k.inputs.contact_of[occupant]]
+        row = 2 * what + (unit.side ^ s.mover)
+        held = feature(f.SITE_HELD, row, seizures_needed(s, unit, site.tile, 4))
+        safe = feature(f.SITE_SAFE, row, c.threat)
+    start, end, nearest = (ours, count, steps) if owner == 0 else (0, ours, our_steps)
+    seizing = _most_seizing(k, s, point, start, end, width) if nearest <= 5 else 0
+    health = k.rules.site_kinds[site.kind].health
+    rows = (
+        feature(f.SITE_HP, what, 5 if site.hp == health else quotient(5 * site.hp, health)),
+        held,
+        safe,
+        feature(f.SITE_OURS, what, our_steps),
+        feature(f.SITE_THEIRS, what, steps),
+        feature(f.SITE_RACE, 6 * owner + our_turns, turns),
+        feature(f.SITE_FORCE, 7 * owner + our_force, force),
+        feature(f.SITE_SIDE, what, _advance(k, site.tile, home, away)),
+        feature(f.SITE_SEIZABLE, what, quotient(8 * seizing, site.hp) if seizing else 0),
+    )
+    _add(k, rows, False)
+
+
+@inlined
+def _material(k: Kernel, s: Position, start: int, end: int) -> int:
+    total = 0
+    for place in range(start, end):
+        unit = s.units[k.inputs.contacts[place].unit]
+        total += k.rules.kinds[unit.kind].hp_value * unit.hp
+    return total // ONE
+
+
+@compiled
+def _add_sides(k: Kernel, s: Position, ours: int, count: int) -> None:
+    materials = _material(k, s, 0, ours), _material(k, s, ours, count)
+    incomes = income(k, s, s.mover), income(k, s, 1 - s.mover)
+    multiple, scale = k.rules.income_multiple, k.rules.gold_scale
+    scores = materials[0] + multiple * incomes[0], materials[1] + multiple * incomes[1]
+    both = scores[0] + scores[1] + 1
+    left = k.rules.max_turns - s.turn
+    left = left - 1 if left <= 3 else 3 if left <= 5 else 4 if left <= 8 else 5 if left <= 14 else 6
+    pooled = k.inputs.pooled
+    for other in range(2):
+        side = s.mover ^ other
+        buildings = healers = hasters = kills = dealt = 0
+        for index in range(s.site_count):
+            buildings += s.sites[index].kind == BUILDING and s.sites[index].owner == side
+        for place in range(count):
+            c = k.inputs.contacts[place]
+            unit = s.units[c.unit]
+            if unit.side == side:
+                healers += k.rules.kinds[unit.kind].abilities >> HEAL & 1
+                hasters += k.rules.kinds[unit.kind].abilities >> HASTE & 1
+                dealt += c.best_blow > 0
+            else:
+                kills += c.threat >= 6
+        gold, earned = s.gold[side] * scale >> 16, incomes[other] * scale >> 16
+        rows = (
+            feature(f.SIDE_GOLD, min(3, buildings), gold // 50),
+            feature(f.SIDE_ARMY, min(3, s.alive[1 - side] // 3), s.alive[side]),
+            feature(f.SIDE_INCOME, 0, earned // 50),
+            feature(f.SIDE_TIME, side, s.turn),
+            feature(f.SIDE_LIMIT, left, max(0, (81 * scores[other] // both) - 34)),
+            feature(f.SIDE_CASTERS, min(3, healers), hasters),
+            feature(f.SIDE_THREAT, min(3, kills), dealt),
+        )
+        _add(k, rows, other == 1)
+        # In thousands of gold. A hoard is worth no more than what can soon be spent.
+        totals = WIDTH + 4 * other
+        pooled[totals] = min(materials[other] * scale >> 16, 1 << 20) * ONE // 1000
+        pooled[totals + 1] = min(gold, 1500) * ONE // 1000
+        pooled[totals + 2] = min(earned, 1 << 18) * 4 * ONE // 1000
+        pooled[totals + 3] = 4 * ONE * scores[other] // both

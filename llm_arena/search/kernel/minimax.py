@@ -1,0 +1,259 @@
+"""The search: the turn that is worth most after the enemy's best reply.
+
+Turns are too many to list, so both sides search by simulated annealing, in rounds. In each round
+the enemy looks for a refutation of the best turn so far, in every world. The mover then looks for
+a turn that does better against all the refutations found, and against the policy's own reply.
+"""
+
+from llm_arena.search.kernel.evaluation import WON, evaluate
+from llm_arena.search.kernel.jit import compiled, entry_point, inlined
+from llm_arena.search.kernel.layout import (
+    MAX_LINES,
+    MAX_REPLIES,
+    NONE,
+    Kernel,
+    Line,
+    Plan,
+    Position,
+    World,
+)
+from llm_arena.search.kernel.plans import begin, complete, copy_plan, fingerprint, follow, vary
+from llm_arena.search.kernel.rules import below, end_turn
+
+_LOST = -2 * WON
+
+
+@inlined
+def _copy_line(k: Kernel, source: Line, to: Line) -> None:
+    to.value, to.static, to.refuted = source.value, source.static, source.refuted
+    for world in range(k.world_count):
+        to.worst[world] = source.worst[world]
+    copy_plan(source.plan, to.plan)
+
+
+@inlined
+def _slack(k: Kernel, heat: int, end: int, effort: int) -> int:
+    """How much worse a turn may be and still be kept. It falls to nothing as effort runs out."""
+    return below(k, 1 + heat * max(0, end - k.positions) // max(1, effort))
+
+
+@compiled
+def _anneal(k: Kernel, start: Position, best: Plan, effort: int, heat: int) -> int:
+    """Improve a plan for the mover by the evaluation alone, and return its value."""
+    s, current, end = k.after_reply, k.other_reply, k.positions + effort
+    begin(k, start, s, current)
+    follow(k, s, best, 0, current)
+    copy_plan(current, best)
+    known = fingerprint(s)
+    end_turn(k, s)
+    top = value = evaluate(k, s, start.mover)
+    while k.positions < end and top < WON and current.length:
+        vary(k, start, current, s, k.discarded)
+        reached = fingerprint(s)
+        if reached == known:
+            continue
+        end_turn(k, s)
+        new = evaluate(k, s, start.mover)
+        if new >= value - _slack(k, heat, end, effort):
+            known, value = reached, new
+            copy_plan(k.discarded, current)
+            if value > top:
+                top = value
+                copy_plan(current, best)
+    return top
+
+
+@inlined
+def _play_in(k: Kernel, world: World, plan: Plan) -> None:
+    """Leave in `k.after_turn` the position in which the enemy has to answer a plan."""
+    begin(k, world.start, k.after_turn, k.discarded)
+    follow(k, k.after_turn, plan, 0, k.discarded)
+    end_turn(k, k.after_turn)
+
+
+@compiled
+def _answer(k: Kernel, world: World, reply: int) -> int:
+    """The mover's value after one of a world's replies, or if that is NONE, the policy's."""
+    s = k.after_reply
+    begin(k, k.after_turn, s, k.discarded)
+    if reply == NONE:
+        complete(k, s, 0, k.discarded)
+    else:
+        follow(k, s, world.replies[reply], 0, k.discarded)
+    end_turn(k, s)
+    return evaluate(k, s, world.start.mover)
+
+
+@inlined
+def _blend(k: Kernel, static: int, replied: int) -> int:
+    """Both estimate the same thing, and their errors partly cancel."""
+    return (k.tuning[0] * static + (16 - k.tuning[0]) * replied) // (16 * k.world_count)
+
+
+@inlined
+def _settle(k: Kernel, line: Line) -> None:
+    replied = 0
+    for world in range(k.world_count):
+        replied += line.worst[world]
+    line.value = _blend(k, line.static, replied)
+
+
+@compiled
+def _judge(k: Kernel, line: Line, rival: Line, bar: int) -> bool:
+    """Work out a line's value, unless it looks like falling short of `bar`.
+
+    `rival` is a like line that has been judged. It stands in for the worlds that are yet to come.
+    """
+    line.static = line.refuted = 0
+    expected = 0
+    for index in range(k.world_count):
+        expected += rival.worst[index]
+    for index in range(k.world_count):
+        world = k.worlds[index]
+        _play_in(k, world, line.plan)
+        line.static += evaluate(k, k.after_turn, world.start.mover)
+        static = line.static + rival.static * (k.world_count - 1 - index) // k.world_count
+        if (static - rival.static) < (bar - rival.value - k.tuning[1]) * (index + 1):
+            return False
+        expected -= rival.worst[index]
+        worst, known = WON, min(world.reply_count, k.tuning[2])
+        for age in range(known + 1):
+            reply = (world.reply_count - 1 - age) % MAX_REPLIES if age < known else NONE
+            worst = min(worst, _answer(k, world, reply))
+            lead = _blend(k, static, expected + worst) - rival.value
+            if lead * k.world_count < (bar - rival.value) * (index + 1):
+                return False
+        line.worst[index] = worst
+        expected += worst
+    _settle(k, line)
+    return True
+
+
+@compiled
+def _refute(k: Kernel, line: Line, effort: int) -> None:
+    """Search each world for the best reply to a line, and try that on all the lines."""
+    line.refuted += 1
+    for index in range(k.world_count):
+        world = k.worlds[index]
+        _play_in(k, world, line.plan)
+        if k.after_turn.winner != NONE:
+            continue
+        worst = 2 * WON
+        for reply in range(NONE, min(world.reply_count, MAX_REPLIES)):
+            value = _answer(k, world, reply)
+            if value < worst:
+                worst = value
+                copy_plan(k.discarded, k.reply)
+        line.worst[index] = min(
+            line.worst[index],
+            -_anneal(k, k.after_turn, k.reply, effort // k.world_count, k.tuning[3]),
+        )
+        newest = world.reply_count % MAX_REPLIES
+        copy_plan(k.reply, world.replies[newest])
+        world.reply_count += 1
+        for other in range(k.line_count):
+            _play_in(k, world, k.lines[other].plan)
+            k.lines[other].worst[index] = min(
+                k.lines[other].worst[index], _answer(k, world, newest)
+            )
+    for other in range(k.line_count):
+        _settle(k, k.lines[other])
+
+
+@compiled
+def _improve(k: Kernel, line: Line, effort: int) -> None:
+    """Leave in `k.best` the best line found near this one, against the replies known so far."""
+    current, candidate, start = k.current, k.candidate, k.worlds[0].start
+    end = k.positions + effort
+    _copy_line(k, line, current)
+    _copy_line(k, line, k.best)
+    begin(k, start, k.after_turn, k.discarded)
+    follow(k, k.after_turn, line.plan, 0, k.discarded)
+    known = fingerprint(k.after_turn)
+    while k.positions < end:
+        vary(k, start, current.plan, k.after_turn, candidate.plan)
+        reached = fingerprint(k.after_turn)
+        if reached == known:
+            continue
+        if _judge(k, candidate, current, current.value - _slack(k, k.tuning[4], end, effort)):
+            known = reached
+            _copy_line(k, candidate, current)
+            if current.value > k.best.value:
+                _copy_line(k, current, k.best)
+
+
+@inlined
+def _top(k: Kernel, refuted: int) -> int:
+    """The best of the lines that have faced at least so many searches."""
+    top = NONE
+    for index in range(k.line_count):
+        line = k.lines[index]
+        if line.refuted >= refuted and (top == NONE or line.value > k.lines[top].value):
+            top = index
+    return top
+
+
+@inlined
+def _add_line(k: Kernel, line: Line) -> None:
+    place = k.line_count
+    if place == MAX_LINES:
+        place = 0
+        for index in range(MAX_LINES):
+            if k.lines[index].value < k.lines[place].value:
+                place = index
+    k.line_count = max(k.line_count, place + 1)
+    _copy_line(k, line, k.lines[place])
+
+
+@compiled
+def _add_plan(k: Kernel, line: Line) -> None:
+    k.current.value = k.current.static = 0
+    for index in range(k.world_count):
+        k.current.worst[index] = 0
+    _judge(k, line, k.current, 4 * _LOST)
+    _add_line(k, line)
+
+
+@compiled
+def _search(k: Kernel, effort: int) -> None:
+    start, end = k.worlds[0].start, k.positions + effort
+    k.line_count = 0
+    for index in range(k.world_count):
+        k.worlds[index].reply_count = 0
+    rounds, starts = k.tuning[5], k.tuning[8]
+    for _ in range(starts):
+        _anneal(k, start, k.best.plan, effort * k.tuning[6] // (100 * starts), k.tuning[3])
+        _add_plan(k, k.best)
+        if not k.best.plan.length or k.best.value >= WON:
+            return
+        begin(k, start, k.after_turn, k.best.plan)
+        complete(k, k.after_turn, 16, k.best.plan)
+    for left in range(rounds, 0, -1):
+        share = max(0, end - k.positions) // (2 * left + 1) * 2
+        _refute(k, k.lines[_top(k, 0)], share * k.tuning[7] // 100)
+        _improve(k, k.lines[_top(k, 0)], share * (100 - k.tuning[7]) // 100)
+        if k.best.value > k.lines[_top(k, 0)].value:
+            _add_line(k, k.best)
+    _refute(k, k.lines[_top(k, 0)], max(0, end - k.positions))
+    _copy_line(k, k.lines[_top(k, 1)], k.best)
+
+
+@entry_point
+def think(k: Kernel, effort: int, replies: bool, temperature: int) -> int:
+    """Search the turn of `k.worlds`, and return its value.
+
+    `k.best.plan` has the orders to start from, and gets those found. `k.after_turn` gets the first
+    world as they leave it.
+    """
+    start, plan = k.worlds[0].start, k.best.plan
+    begin(k, start, k.after_turn, k.reply)
+    follow(k, k.after_turn, plan, temperature, k.reply)
+    copy_plan(k.reply, plan)
+    if replies:
+        _search(k, effort)
+    else:
+        k.best.value = _anneal(k, start, plan, effort, k.tuning[3])
+    begin(k, start, k.after_turn, k.reply)
+    follow(k, k.after_turn, plan, 0, k.reply)
+    copy_plan(k.reply, plan)
+    return k.best.value

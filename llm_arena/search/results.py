@@ -1,0 +1,23 @@
+"""What a search is asked for, and what it gives. This module loads without Numba."""
+
+from typing import NamedTuple
+
+from tactics_engine import Action
+
+
+class Style(NamedTuple):
+    """The faults of a search that is to play below its best. The default has none."""
+
+    replies: bool = True  # whether it searches the enemy's reply
+    guesses: bool = True  # whether it allows for enemies that it cannot see
+    temperature: int = (
+        0  # of the policy's first plan, in sixteenths. At 16 it varies as in training.
+    )
+
+
+class Turn(NamedTuple):
+    """The best turn that a search found."""
+
+    actions: tuple[Action, ...]  # ending in end_turn, unless the game should end before that
+    chance: float  # of winning after it, with a draw as a half
+    positions: int  # that were searched

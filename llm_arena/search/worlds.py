@@ -1,0 +1,202 @@
+"""Worlds: whole positions that fit a View, with a guess at all that fog hides.
+
+A world depends on the View and the random generator alone. Its hidden army is the enemies that have
+left sight, near where they were last seen, and as many recruits as the enemy can have paid for.
+"""
+
+from collections.abc import Iterator
+from random import Random
+from typing import NamedTuple
+
+from llm_arena.search.symmetry import mirrored
+from tactics_engine import State, View
+from tactics_engine.board import BUILDING, HQ, PLAIN, TOWER, Board
+from tactics_engine.dice import pick
+from tactics_engine.grid import tiles_in
+from tactics_engine.memory import Sighting
+from tactics_engine.structures import income
+from tactics_engine.units import Unit
+
+_UNREACHABLE = 999
+_TILES_A_STRUCTURE = 28  # for each neutral one, as on generated maps
+_PACE = 3  # tiles that an army covers in a turn
+_TURNS_TO_CAPTURE = 4  # with the turn in which the unit is built
+_TURNS_TO_EXPAND = 10  # until a player holds about what it will
+_USUAL_RECRUITS = "WWWWWSSSCCMAKB"
+_SCATTER = 7  # steps by which a hidden unit may be from its likeliest tile
+
+
+class World(NamedTuple):
+    state: State  # without fog
+    hidden: int  # the tiles of the units that were guessed
+
+
+def sample_worlds(view: View, random: Random, count: int, *, guesses: bool = True) -> list[World]:
+    """Some worlds, or just one if nothing is hidden or nothing is to be guessed."""
+    state = view.hypothetical()
+    for unit in view.enemy_units:
+        state.place(_with_cooldowns(view, unit))
+    if not (view.position.fog and guesses):
+        return [World(state, 0)]
+    guesser = _Guesser(view, state)
+    # Each has its own stream, so that its unexplored structures stay put from turn to turn.
+    return [guesser.world(Random(int(random.random() * 2**53))) for _ in range(count)]
+
+
+def _counter(view: View, owner: int, turn: int) -> int:
+    """The counter of an effect or a cooldown that ends as that turn of its owner's begins."""
+    return max(0, turn - view.position.turn + (owner > view.position.mover))
+
+
+def _with_cooldowns(view: View, unit: Unit) -> Unit:
+    waits = view.ready_turns(unit).items()
+    return unit._replace(cooldowns=tuple((n, _counter(view, unit.owner, t)) for n, t in waits))
+
+
+def _steps_from(board: Board, start: int) -> dict[int, int]:
+    steps, reached, edge, count = dict.fromkeys(board.grid.points, _UNREACHABLE), start, start, 0
+    while edge:
+        steps.update(dict.fromkeys(tiles_in(edge), count))
+        edge, count = board.grid.spread(reached) & board.walkable & ~reached, count + 1
+        reached |= edge
+    return steps
+
+
+class _Guesser:
+    """What all the worlds of one View have in common."""
+
+    def __init__(self, view: View, state: State) -> None:
+        self._view, self._state = view, state
+        (self._enemy,) = state.foes(view.seat)
+        known, holdings = mirrored(view)
+        self._unknown = known.grid.everywhere & ~known.explored
+        state.board = board = known.filled()
+        self._yards = holdings[self._enemy] & board.masks[BUILDING]
+        self._from_home = _steps_from(board, self._yards or holdings[self._enemy])
+        self._from_ours = _steps_from(board, state.holdings[view.seat] & board.masks[HQ])
+        self._to_us = _steps_from(board, state.armies[view.seat] | state.holdings[view.seat])
+        self._mirrored_holdings = holdings[self._enemy] & ~state.holdings[view.seat]
+        spotted = view.position.knowledge[view.seat].spotted
+        self._cover = board.walkable & ~spotted & ~sum(state.armies)
+        self._turns = state.turn + (self._enemy < view.seat)  # that the enemy has played
+
+    def world(self, random: Random) -> World:
+        state = self._state.copy()
+        self._add_structures(state, random)
+        self._take_structures(state, random)
+        for sighting in self._view.last_seen:
+            self._place_again(state, sighting, random)
+        self._recruit(state, random)
+        return World(state, sum(state.armies) & ~sum(self._state.armies))
+
+    def _add_structures(self, state: State, random: Random) -> None:
+        """Where nothing is known of the map there may be some, which is the reason to explore."""
+        board, masks = state.board, dict(state.board.masks)
+        order = {tile: random.random() for tile in board.grid.points}
+        expected = len(order) // _TILES_A_STRUCTURE + 5  # HQs, first Buildings and the centre
+        count = min(expected - board.structures.bit_count(), self._unknown.bit_count() // 8)
+        tiles = sorted(tiles_in(self._unknown), key=order.__getitem__)[: max(0, count)]
+        for tile in tiles:
+            masks[PLAIN] ^= 1 << tile
+            masks[BUILDING if int(order[tile] * 3000) % 3 == 0 else TOWER] |= 1 << tile
+        state.board = Board(board.grid, masks, board.levels)
+
+    def _take_structures(self, state: State, random: Random) -> None:
+        """Give the enemy the neutral structures out of sight that it has had the time to take."""
+        for tile in tiles_in(state.board.structures & ~sum(state.holdings) & ~self._view.visible):
+            late = self._turns - self._from_home[tile] // _PACE - _TURNS_TO_CAPTURE
+            percent = min(85, 20 * late)
+            if self._from_home[tile] > self._from_ours[tile]:
+                percent //= 4
+            if self._yards >> tile & 1 and self._from_home[tile] == 0 and self._is_home(tile):
+                percent = 100
+            if random.random() * 100 < percent:
+                state.holdings[self._enemy] |= 1 << tile
+                state.structure_hp.pop(tile, None)
+
+    def _is_home(self, tile: int) -> bool:
+        """Whether a structure is so near the enemy's HQ that it was the enemy's from the start."""
+        board = self._state.board
+        return bool(
+            board.grid.ring(tile, 0, 3) & board.masks[HQ] & self._state.holdings[self._enemy]
+        )
+
+    def _free(self, state: State) -> int:
+        return self._cover & ~sum(state.armies)
+
+    def _place_again(self, state: State, sighting: Sighting, random: Random) -> None:
+        view, grid = self._view, state.board.grid
+        last, moves = grid.tiles[sighting.at], state.turn - sighting.turn
+        span = max(moves, 1) * state.rules.most_steps[sighting.unit.kind]
+        free = self._free(state)
+        is_seizing = (
+            state.board.structures & ~view.position.holdings[self._enemy] & free
+        ) >> last & 1
+        if is_seizing and moves <= _TURNS_TO_CAPTURE:
+            free = 1 << last
+        if not (tiles := tiles_in(free & grid.around(1 << last, span) or free)):
+            return
+        x, y = sighting.at
+
+        def unlikeliness(tile: int) -> int:
+            walked = abs(grid.points[tile][0] - x) + abs(grid.points[tile][1] - y)
+            return self._to_us[tile] + walked // (moves + 1) + int(random.random() * _SCATTER)
+
+        tile = min(tiles, key=unlikeliness)
+        counters = {name: _counter(view, self._enemy, turn) for name, turn in sighting.effects}
+        health = state.rules.units[sighting.unit.kind].health
+        unit = Unit(*sighting.unit, tile, grid.points[tile], min(health, sighting.hp + moves))
+        state.place(_with_cooldowns(view, unit._replace(**counters)))  # type: ignore[arg-type]
+
+    def _earnings(self, state: State) -> Iterator[int]:
+        """What the enemy may have had to spend in each of its turns, the first first."""
+        now, kinds = income(state, self._enemy), state.rules.structures
+        first = (
+            (kinds[HQ].income + kinds[BUILDING].income) * state.odds.get(self._enemy, 100) // 100
+        )
+        growing = max(1, min(self._turns - 1, _TURNS_TO_EXPAND) - _TURNS_TO_CAPTURE)
+        for turn in range(self._turns):
+            gold = first + (now - first) * min(growing, max(0, turn - _TURNS_TO_CAPTURE)) // growing
+            if turn == 0:
+                gold *= self._enemy == 2 or state.rules.begin_first_turn
+                gold += state.rules.starting_gold
+            yield gold
+
+    def _recruit(self, state: State, random: Random) -> None:
+        """Add the units that have never been seen. The latest recruits are the likeliest to be."""
+        rules, seat, grid = state.rules, self._view.seat, state.board.grid
+        kinds = [kind for kind in _USUAL_RECRUITS if kind in rules.enabled_units]
+        kinds += [unit.kind for unit in state.army(self._enemy)] or rules.enabled_units[:1]
+        price = sum(rules.units[kind].cost for kind in kinds) // len(kinds)
+        earnings = list(self._earnings(state))
+        unspent = sum(earnings) * 19 // 20 - price * state.built[self._enemy]  # less the healing
+        # Recruits come into sight in the end, which keeps errors from adding up over a long game.
+        sites = state.holdings[self._enemy] & state.board.masks[BUILDING]
+        march = min([self._from_home[tile] for tile in tiles_in(state.armies[seat])] or [99])
+        recent = earnings[-(march // _PACE + 2) :]
+        unspent = min(max(unspent, sum(recent[-1:]) // 2), sum(recent) + price // 2)
+        unspent += int((random.random() - 0.5) * price) if self._turns > 3 else 0
+        budgets = []
+        for earned in reversed(recent):
+            budgets.append(min(earned, unspent))
+            unspent -= budgets[-1]
+        gold = max(0, unspent) if self._turns else rules.starting_gold
+        for age, budget in reversed(list(enumerate(budgets))):
+            gold += budget
+            for _ in range(sites.bit_count()):
+                affordable = [kind for kind in kinds if rules.units[kind].cost <= gold]
+                if (
+                    not affordable
+                    or state.armies[self._enemy].bit_count() >= rules.max_units_per_player
+                ):
+                    break
+                kind = pick(random, affordable)
+                near = grid.around(sites, age * rules.most_steps[kind])
+                if tiles := tiles_in(self._free(state) & near):
+                    tile = min(
+                        tiles, key=lambda t: self._to_us[t] + int(random.random() * _SCATTER)
+                    )
+                    stats = rules.units[kind]
+                    state.place(Unit(self._enemy, kind, 0, tile, grid.points[tile], stats.health))
+                    gold -= stats.cost
+        state.gold[self._enemy] = min(gold, max(rules.starting_gold, price))
