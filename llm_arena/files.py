@@ -106,20 +106,21 @@ def too_deep(most: int) -> ValueError:
 
 def write_whole(path: Path, text: str) -> None:
     """Replace a file atomically: readers see the old text or the new. No link is followed."""
-    with _replacing(path) as file:
+    with replacing(path) as file:
         file.write(text.encode())
 
 
 def copy_whole(source: Path, target: Path) -> None:
     """Copy a file as `write_whole` writes one, and so surely that the source can be removed."""
-    with source.open("rb") as original, _replacing(target) as file:
+    with source.open("rb") as original, replacing(target) as file:
         shutil.copyfileobj(original, file)
         file.flush()
         os.fsync(file.fileno())
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file to write, which takes the place of `path` once it is whole."""
     draft = path.with_name(f".{path.name}.draft")
     draft.unlink(missing_ok=True)
     try:

@@ -41,7 +41,7 @@ class Game:
         self._memories = [dict.fromkeys(start.seats, Memory())]  # at first, and after each step
 
     def fork(self) -> "Game":
-        """A game that starts from this position, in which the players remember what they do here."""
+        """A game that starts from this position, with the players' memories and no history."""
         forked = Game(self.state)
         forked._memories = self._memories[-1:]
         return forked

@@ -104,7 +104,7 @@ class Script:
         return actions
 
     def catch_up(self, game: Rehearsal, past: Sequence[PastAction]) -> None:
-        """Think through a game from its start. Raises MismatchError unless it chooses as recorded."""
+        """Think through a game so far. Raises MismatchError unless it chooses as is recorded."""
         for index, (action, rolls, forced) in enumerate(past):
             if game.state.mover == self._seat and not forced:
                 chosen = self.choose(game.view(self._seat))

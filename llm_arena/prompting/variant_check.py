@@ -96,6 +96,6 @@ def check_odds(pack: Pack, prompter: Prompter, start: State) -> None:
 
     if told({}) == told({2: 150}):
         raise PackError(
-            f"The pack {pack.name} does not say that a bot has odds. Show `player.odds` for each of "
-            "`game.players`, as the block winning of standard/system.jinja does."
+            f"The pack {pack.name} does not say that a bot has odds. Show `player.odds` for "
+            "each of `game.players`, as the block winning of standard/system.jinja does."
         )

@@ -7,12 +7,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from llm_arena.records.header import Entrant
 from llm_arena.records.migrations import LEADERBOARD_FORMAT, current_version
 from llm_arena.records.tally import Tally
 
 LEADERBOARD = "leaderboard.json"
-from llm_arena.records.header import Entrant
-
 ANCHOR_BOT = "greedy"
 ANCHOR_RATING = 1000
 

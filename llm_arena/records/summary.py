@@ -28,13 +28,14 @@ from llm_arena.players.spec import EXTERNAL, GUESTS
 from llm_arena.providers.base import Settings
 from llm_arena.providers.failures import Failure
 from llm_arena.providers.prices import Price, Rates
-from llm_arena.records.header import Entrant, Header
+from llm_arena.records.header import Entrant, Header, odds_of
 from llm_arena.records.migrations import RESULT_FORMAT, current_version, migrate
 from llm_arena.records.scouting import scouters
 from llm_arena.records.tally import Ledger, Tally
 from llm_arena.records.transcript import TRANSCRIPT, read_transcript, transcript_digest
 from llm_arena.text import count, fingerprint
-from tactics_engine import Action, EngineError
+from tactics_engine import Action, EngineError, save_state
+from tactics_engine.opening import with_odds
 
 RESULT = "result.json"
 _METHOD_VERSION = 1  # raise it when a field of a Summary comes to be worked out otherwise
@@ -187,7 +188,9 @@ class Summariser:
         turns = count(start["max_turns"], "turn") if start["max_turns"] else "no turn limit"
         sides = sorted(map(list, {tuple(player["side"]) for player in start["players"]}))
         fog = "fog" if start["fog"] else "no fog"
-        position = fingerprint({**start, "rules": None})
+        # Odds change seats with their entrant, within one rotation.
+        level = save_state(with_odds(header.opening(), {})) if odds_of(header.players) else start
+        position = fingerprint({**level, "rules": None})
         tallies = [self.ledger.players[seat] for seat in range(1, len(header.players) + 1)]
         return Summary(
             id=_game_id(header, position, play, tallies),

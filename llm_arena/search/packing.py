@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from llm_arena.match.outcome import Adjudication
 from llm_arena.search.kernel import layout
 from llm_arena.search.kernel.layout import NEUTRAL, NONE, ONE, Kernel, dtype_of
+from llm_arena.search.limits import MAX_TILES
 from tactics_engine import State
 from tactics_engine.board import BUILDING, FOREST, HQ, MOUNTAIN, TOWER, Board
 from tactics_engine.grid import Point, grid_of, tiles_in
@@ -41,7 +42,7 @@ class Workspace:
         for name, values in weights.items():
             self.k["weights"][name] = values
         self.k["noise"] = _GUMBEL
-        self.k["tuning"][:9] = 8, 400, 2, 250, 60, 1, 50, 35, 1
+        self.k["tuning"][:10] = 8, 250, 2, 2, 60, 1, 50, 35, 1, 12
         self._grid, self._offset = grid_of(1, 1), 0
 
     def set_game(self, state: State) -> None:
@@ -178,7 +179,7 @@ def _unabsorbed(rules: Ruleset, unit: UnitType) -> int:
 
 def _pack_kind(record: Any, rules: Ruleset, unit: UnitType, hp_scale: int, gold_scale: int) -> None:
     classic, unabsorbed = CLASSIC.units[unit.code], _unabsorbed(rules, unit)
-    # By Lanchester's square law an army's strength is its attack times its HP over its price squared.
+    # Lanchester's square law: strength goes as attack times HP, over the price squared.
     here = _hit(unit) * unit.health * hp_scale**2 * _unabsorbed(CLASSIC, classic) * classic.cost**2
     usual = _hit(classic) * classic.health * gold_scale**2 * unabsorbed * unit.cost**2
     _fill(
@@ -187,7 +188,7 @@ def _pack_kind(record: Any, rules: Ruleset, unit: UnitType, hp_scale: int, gold_
         health=unit.health,
         movement=unit.movement,
         budget=unit.movement * rules.step_scale,
-        steps=min(rules.most_steps[unit.code], layout.MAX_TILES),
+        steps=min(rules.most_steps[unit.code], MAX_TILES),
         attack=unit.attack,
         ranged_attack=unit.attack_at(2),
         unabsorbed=unabsorbed,

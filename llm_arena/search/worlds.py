@@ -20,8 +20,8 @@ from tactics_engine.units import Unit
 _UNREACHABLE = 999
 _TILES_A_STRUCTURE = 28  # for each neutral one, as on generated maps
 _PACE = 3  # tiles that an army covers in a turn
-_TURNS_TO_CAPTURE = 4  # with the turn in which the unit is built
-_TURNS_TO_EXPAND = 10  # until a player holds about what it will
+_TURNS_TO_CAPTURE = 3
+_TURNS_TO_EXPAND = 8  # until a player holds about what it will
 _USUAL_RECRUITS = "WWWWWSSSCCMAKB"
 _SCATTER = 7  # steps by which a hidden unit may be from its likeliest tile
 
@@ -75,7 +75,6 @@ class _Guesser:
         self._from_home = _steps_from(board, self._yards or holdings[self._enemy])
         self._from_ours = _steps_from(board, state.holdings[view.seat] & board.masks[HQ])
         self._to_us = _steps_from(board, state.armies[view.seat] | state.holdings[view.seat])
-        self._mirrored_holdings = holdings[self._enemy] & ~state.holdings[view.seat]
         spotted = view.position.knowledge[view.seat].spotted
         self._cover = board.walkable & ~spotted & ~sum(state.armies)
         self._turns = state.turn + (self._enemy < view.seat)  # that the enemy has played
@@ -95,20 +94,22 @@ class _Guesser:
         order = {tile: random.random() for tile in board.grid.points}
         expected = len(order) // _TILES_A_STRUCTURE + 5  # HQs, first Buildings and the centre
         count = min(expected - board.structures.bit_count(), self._unknown.bit_count() // 8)
-        tiles = sorted(tiles_in(self._unknown), key=order.__getitem__)[: max(0, count)]
-        for tile in tiles:
-            masks[PLAIN] ^= 1 << tile
-            masks[BUILDING if int(order[tile] * 3000) % 3 == 0 else TOWER] |= 1 << tile
+        last = max(order)  # less a tile, it gives that tile's image under a half turn
+        firsts = [tile for tile in tiles_in(self._unknown) if 2 * tile < last]
+        for tile in sorted(firsts, key=order.__getitem__)[: max(0, count) // 2]:
+            pair = (1 << tile | 1 << last - tile) & self._unknown
+            masks[PLAIN] ^= pair
+            masks[BUILDING if int(order[tile] * 3000) % 3 == 0 else TOWER] |= pair
         state.board = Board(board.grid, masks, board.levels)
 
     def _take_structures(self, state: State, random: Random) -> None:
         """Give the enemy the neutral structures out of sight that it has had the time to take."""
         for tile in tiles_in(state.board.structures & ~sum(state.holdings) & ~self._view.visible):
             late = self._turns - self._from_home[tile] // _PACE - _TURNS_TO_CAPTURE
-            percent = min(85, 20 * late)
+            percent = min(65, 25 * late + 20)
             if self._from_home[tile] > self._from_ours[tile]:
-                percent //= 4
-            if self._yards >> tile & 1 and self._from_home[tile] == 0 and self._is_home(tile):
+                percent //= 5
+            if self._yards >> tile & 1 and self._is_home(tile):
                 percent = 100
             if random.random() * 100 < percent:
                 state.holdings[self._enemy] |= 1 << tile
@@ -156,7 +157,10 @@ class _Guesser:
         )
         growing = max(1, min(self._turns - 1, _TURNS_TO_EXPAND) - _TURNS_TO_CAPTURE)
         for turn in range(self._turns):
-            gold = first + (now - first) * min(growing, max(0, turn - _TURNS_TO_CAPTURE)) // growing
+            gold = (
+                first
+                + (now - first) * min(growing, max(0, turn + 1 - _TURNS_TO_CAPTURE)) // growing
+            )
             if turn == 0:
                 gold *= self._enemy == 2 or state.rules.begin_first_turn
                 gold += state.rules.starting_gold
@@ -169,11 +173,11 @@ class _Guesser:
         kinds += [unit.kind for unit in state.army(self._enemy)] or rules.enabled_units[:1]
         price = sum(rules.units[kind].cost for kind in kinds) // len(kinds)
         earnings = list(self._earnings(state))
-        unspent = sum(earnings) * 19 // 20 - price * state.built[self._enemy]  # less the healing
+        unspent = sum(earnings) * 24 // 25 - price * state.built[self._enemy]  # less healing
         # Recruits come into sight in the end, which keeps errors from adding up over a long game.
         sites = state.holdings[self._enemy] & state.board.masks[BUILDING]
         march = min([self._from_home[tile] for tile in tiles_in(state.armies[seat])] or [99])
-        recent = earnings[-(march // _PACE + 2) :]
+        recent = earnings[-(march // _PACE + (3 if self._turns < _TURNS_TO_EXPAND else 2)) :]
         unspent = min(max(unspent, sum(recent[-1:]) // 2), sum(recent) + price // 2)
         unspent += int((random.random() - 0.5) * price) if self._turns > 3 else 0
         budgets = []

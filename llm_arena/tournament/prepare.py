@@ -298,10 +298,9 @@ def _picklable(strategy: Maker) -> Maker:
 
 def _check_model(plan: Plan, entrant: Entrant, *, keys_here: bool) -> None:
     config, settings = plan.config, model_settings(entrant)
+    odds = next((each.odds for each in plan.entrants if each.odds != 100), 100)
     for block in {each.goal: n for n, each in enumerate(config.puzzles)}.values() or [0]:
-        start = with_odds(
-            config.opening(block), {2: each.odds for each in plan.entrants if each.odds != 100}
-        )
+        start = with_odds(config.opening(block), {2: odds})
         validate_pack(entrant, start, config.limits, config.adjudication_for(block))
     if keys_here:
         check_access(entrant.kind, entrant.model, settings)

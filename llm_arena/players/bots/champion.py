@@ -20,7 +20,7 @@ class Skill:
 class Champion:
     """Plays the search's best turn. When fog lifts, it searches again for the rest of the turn."""
 
-    def __init__(self, random: Random, skill: Skill = Skill()) -> None:  # noqa: B008
+    def __init__(self, random: Random, skill: Skill = Skill()) -> None:
         self._random, self._skill = random, skill
         self._seed = int(random.random() * 2**53)
         self._turn, self._effort_left = -1, 0

@@ -7,17 +7,16 @@ gold and income.
 
 from llm_arena.search.kernel import features as f
 from llm_arena.search.kernel.features import ENTITY_FEATURES, feature
-from llm_arena.search.kernel.jit import (
+from llm_arena.search.kernel.intrinsics import (
     LANES,
     add_multiple,
     add_rectified_sum,
-    compiled,
     count_lanes,
     fill_lanes,
-    inlined,
     lower_lanes,
     quotient,
 )
+from llm_arena.search.kernel.jit import compiled, inlined
 from llm_arena.search.kernel.layout import (
     ABILITIES,
     BUILDING,
@@ -320,10 +319,10 @@ def _most_seizing(k: Kernel, s: Position, point: int, start: int, end: int, widt
     for place in range(start, end):
         c = k.inputs.contacts[place]
         unit = s.units[c.unit]
-        in_reach = k.inputs.steps[place * width + point] <= k.rules.kinds[unit.kind].movement
-        most = max(
-            most, unit.hp * (1 + c.hastes) * (in_reach & (unit.paralysis <= _delay(s, unit)))
-        )
+        steps, movement = k.inputs.steps[place * width + point], k.rules.kinds[unit.kind].movement
+        seizures = 1 + c.hastes - (steps > movement) - (steps > 2 * movement)
+        if steps <= 3 * movement and unit.paralysis <= _delay(s, unit):
+            most = max(most, unit.hp * seizures)
     return most
 
 
@@ -342,7 +341,7 @@ def _add_site(
         held = feature(f.SITE_HELD, row, seizures_needed(s, unit, site.tile, 4))
         safe = feature(f.SITE_SAFE, row, c.threat)
     start, end, nearest = (ours, count, steps) if owner == 0 else (0, ours, our_steps)
-    seizing = _most_seizing(k, s, point, start, end, width) if nearest <= 5 else 0
+    seizing = _most_seizing(k, s, point, start, end, width) if nearest <= 10 else 0
     health = k.rules.site_kinds[site.kind].health
     rows = (
         feature(f.SITE_HP, what, 5 if site.hp == health else quotient(5 * site.hp, health)),

@@ -18,8 +18,12 @@ from llm_arena.search.kernel.features import (
 )
 from llm_arena.search.limits import MAX_SITES, MAX_TILES, MAX_UNITS
 
-I8, I16, I32 = Annotated[int, "i1"], Annotated[int, "i2"], Annotated[int, "i4"]
-U8, U16, U64 = Annotated[int, "u1"], Annotated[int, "u2"], Annotated[int, "u8"]
+I8 = Annotated[int, "i1"]
+I16 = Annotated[int, "i2"]
+I32 = Annotated[int, "i4"]
+U8 = Annotated[int, "u1"]
+U16 = Annotated[int, "u2"]
+U64 = Annotated[Any, "u8"]
 
 MAX_ORDERS = 2 * (MAX_UNITS + MAX_SITES)
 MAX_ENTITIES = MAX_UNITS + MAX_SITES + 2
@@ -191,7 +195,7 @@ class Choice:
 
 
 class Survey:
-    """How one side's units stand to each point: first the living units' tiles, then the structures'."""
+    """One side's units as seen from each point: the living units' tiles, then the structures'."""
 
     nearest: Annotated[list[U8], MAX_POINTS]
     within_2: Annotated[list[U8], MAX_POINTS]
@@ -298,6 +302,7 @@ class Kernel:
     candidate: Line
     reply: Plan
     other_reply: Plan
+    capture: Plan
     discarded: Plan
     after_turn: Position
     after_reply: Position
@@ -315,8 +320,8 @@ def dtype_of(kind: Any) -> np.dtype[Any]:
         fields = get_type_hints(kind, include_extras=True).items()
         return np.dtype([(name, dtype_of(each)) for name, each in fields], align=True)
     element, *shape = get_args(kind)
-    if element is int:
-        return np.dtype(shape[0])
+    if element in (int, Any):
+        return np.dtype(str(shape[0]))
     for _ in shape:
         (element,) = get_args(element)
     return np.dtype((dtype_of(element), tuple(shape)))

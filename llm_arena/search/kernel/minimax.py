@@ -5,22 +5,25 @@ the enemy looks for a refutation of the best turn so far, in every world. The mo
 a turn that does better against all the refutations found, and against the policy's own reply.
 """
 
+from llm_arena.search.kernel.annealing import anneal, slack
 from llm_arena.search.kernel.evaluation import WON, evaluate
 from llm_arena.search.kernel.jit import compiled, entry_point, inlined
 from llm_arena.search.kernel.layout import (
+    LOGIT,
     MAX_LINES,
     MAX_REPLIES,
     NONE,
     Kernel,
     Line,
     Plan,
-    Position,
     World,
 )
 from llm_arena.search.kernel.plans import begin, complete, copy_plan, fingerprint, follow, vary
-from llm_arena.search.kernel.rules import below, end_turn
+from llm_arena.search.kernel.rules import end_turn
 
 _LOST = -2 * WON
+_SUSPECT = LOGIT
+_UNTESTED = LOGIT // 2
 
 
 @inlined
@@ -29,38 +32,6 @@ def _copy_line(k: Kernel, source: Line, to: Line) -> None:
     for world in range(k.world_count):
         to.worst[world] = source.worst[world]
     copy_plan(source.plan, to.plan)
-
-
-@inlined
-def _slack(k: Kernel, heat: int, end: int, effort: int) -> int:
-    """How much worse a turn may be and still be kept. It falls to nothing as effort runs out."""
-    return below(k, 1 + heat * max(0, end - k.positions) // max(1, effort))
-
-
-@compiled
-def _anneal(k: Kernel, start: Position, best: Plan, effort: int, heat: int) -> int:
-    """Improve a plan for the mover by the evaluation alone, and return its value."""
-    s, current, end = k.after_reply, k.other_reply, k.positions + effort
-    begin(k, start, s, current)
-    follow(k, s, best, 0, current)
-    copy_plan(current, best)
-    known = fingerprint(s)
-    end_turn(k, s)
-    top = value = evaluate(k, s, start.mover)
-    while k.positions < end and top < WON and current.length:
-        vary(k, start, current, s, k.discarded)
-        reached = fingerprint(s)
-        if reached == known:
-            continue
-        end_turn(k, s)
-        new = evaluate(k, s, start.mover)
-        if new >= value - _slack(k, heat, end, effort):
-            known, value = reached, new
-            copy_plan(k.discarded, current)
-            if value > top:
-                top = value
-                copy_plan(current, best)
-    return top
 
 
 @inlined
@@ -98,6 +69,12 @@ def _settle(k: Kernel, line: Line) -> None:
     line.value = _blend(k, line.static, replied)
 
 
+@inlined
+def _harm(k: Kernel, line: Line) -> int:
+    """What the replies take off a line's value."""
+    return max(0, line.static // k.world_count - line.value)
+
+
 @compiled
 def _judge(k: Kernel, line: Line, rival: Line, bar: int) -> bool:
     """Work out a line's value, unless it looks like falling short of `bar`.
@@ -105,6 +82,8 @@ def _judge(k: Kernel, line: Line, rival: Line, bar: int) -> bool:
     `rival` is a like line that has been judged. It stands in for the worlds that are yet to come.
     """
     line.static = line.refuted = 0
+    # The harder the rival has been refuted, the worse a line may look and still be better.
+    margin = k.tuning[1] + 2 * _harm(k, rival)
     expected = 0
     for index in range(k.world_count):
         expected += rival.worst[index]
@@ -113,7 +92,7 @@ def _judge(k: Kernel, line: Line, rival: Line, bar: int) -> bool:
         _play_in(k, world, line.plan)
         line.static += evaluate(k, k.after_turn, world.start.mover)
         static = line.static + rival.static * (k.world_count - 1 - index) // k.world_count
-        if (static - rival.static) < (bar - rival.value - k.tuning[1]) * (index + 1):
+        if (static - rival.static) < (bar - rival.value - margin) * (index + 1):
             return False
         expected -= rival.worst[index]
         worst, known = WON, min(world.reply_count, k.tuning[2])
@@ -146,7 +125,7 @@ def _refute(k: Kernel, line: Line, effort: int) -> None:
                 copy_plan(k.discarded, k.reply)
         line.worst[index] = min(
             line.worst[index],
-            -_anneal(k, k.after_turn, k.reply, effort // k.world_count, k.tuning[3]),
+            -anneal(k, k.after_turn, k.reply, effort // k.world_count),
         )
         newest = world.reply_count % MAX_REPLIES
         copy_plan(k.reply, world.replies[newest])
@@ -165,17 +144,19 @@ def _improve(k: Kernel, line: Line, effort: int) -> None:
     """Leave in `k.best` the best line found near this one, against the replies known so far."""
     current, candidate, start = k.current, k.candidate, k.worlds[0].start
     end = k.positions + effort
+    heat = k.tuning[4] + _harm(k, line) // 10  # from a line that loses, wander further
     _copy_line(k, line, current)
     _copy_line(k, line, k.best)
     begin(k, start, k.after_turn, k.discarded)
     follow(k, k.after_turn, line.plan, 0, k.discarded)
     known = fingerprint(k.after_turn)
-    while k.positions < end:
+    # A large gain may only have dodged the known replies, so it is put to the test at once.
+    while k.positions < end and k.best.value < line.value + _SUSPECT:
         vary(k, start, current.plan, k.after_turn, candidate.plan)
         reached = fingerprint(k.after_turn)
         if reached == known:
             continue
-        if _judge(k, candidate, current, current.value - _slack(k, k.tuning[4], end, effort)):
+        if _judge(k, candidate, current, current.value - slack(k, heat, end, effort)):
             known = reached
             _copy_line(k, candidate, current)
             if current.value > k.best.value:
@@ -183,13 +164,13 @@ def _improve(k: Kernel, line: Line, effort: int) -> None:
 
 
 @inlined
-def _top(k: Kernel, refuted: int) -> int:
-    """The best of the lines that have faced at least so many searches."""
-    top = NONE
+def _top(k: Kernel, doubt: int) -> int:
+    """The best line, once `doubt` is taken off those that nobody has tried to refute."""
+    top, most = 0, _LOST
     for index in range(k.line_count):
-        line = k.lines[index]
-        if line.refuted >= refuted and (top == NONE or line.value > k.lines[top].value):
-            top = index
+        value = k.lines[index].value - (0 if k.lines[index].refuted else doubt)
+        if value > most:
+            top, most = index, value
     return top
 
 
@@ -215,27 +196,32 @@ def _add_plan(k: Kernel, line: Line) -> None:
 
 
 @compiled
-def _search(k: Kernel, effort: int) -> None:
+def _search(k: Kernel, effort: int, is_hinted: bool) -> None:
     start, end = k.worlds[0].start, k.positions + effort
     k.line_count = 0
     for index in range(k.world_count):
         k.worlds[index].reply_count = 0
     rounds, starts = k.tuning[5], k.tuning[8]
+    if is_hinted:
+        _add_plan(k, k.best)
     for _ in range(starts):
-        _anneal(k, start, k.best.plan, effort * k.tuning[6] // (100 * starts), k.tuning[3])
+        anneal(k, start, k.best.plan, effort * k.tuning[6] // (100 * starts))
         _add_plan(k, k.best)
         if not k.best.plan.length or k.best.value >= WON:
             return
         begin(k, start, k.after_turn, k.best.plan)
         complete(k, k.after_turn, 16, k.best.plan)
-    for left in range(rounds, 0, -1):
-        share = max(0, end - k.positions) // (2 * left + 1) * 2
-        _refute(k, k.lines[_top(k, 0)], share * k.tuning[7] // 100)
-        _improve(k, k.lines[_top(k, 0)], share * (100 - k.tuning[7]) // 100)
-        if k.best.value > k.lines[_top(k, 0)].value:
+    share = max(0, end - k.positions) * 3 // (3 * rounds + 1)
+    while True:
+        _refute(k, k.lines[_top(k, 0)], share // 3)
+        left = end - k.positions - share // 3  # for the last line's refutation
+        if left <= share // 8:
+            break
+        top = k.lines[_top(k, 0)]
+        _improve(k, top, min(left, 2 * share // 3))
+        if k.best.value > top.value:
             _add_line(k, k.best)
-    _refute(k, k.lines[_top(k, 0)], max(0, end - k.positions))
-    _copy_line(k, k.lines[_top(k, 1)], k.best)
+    _copy_line(k, k.lines[_top(k, _UNTESTED)], k.best)
 
 
 @entry_point
@@ -246,13 +232,14 @@ def think(k: Kernel, effort: int, replies: bool, temperature: int) -> int:
     world as they leave it.
     """
     start, plan = k.worlds[0].start, k.best.plan
+    is_hinted = plan.length > 0
     begin(k, start, k.after_turn, k.reply)
     follow(k, k.after_turn, plan, temperature, k.reply)
     copy_plan(k.reply, plan)
     if replies:
-        _search(k, effort)
+        _search(k, effort, is_hinted)
     else:
-        k.best.value = _anneal(k, start, plan, effort, k.tuning[3])
+        k.best.value = anneal(k, start, plan, effort)
     begin(k, start, k.after_turn, k.reply)
     follow(k, k.after_turn, plan, 0, k.reply)
     copy_plan(k.reply, plan)

@@ -1,11 +1,11 @@
-"""Orders as integers. An order is one unit's whole action, a move and then a verb, or a purchase."""
+"""Orders as integers. An order is a purchase, or one unit's move and then its verb."""
 
-from numba.extending import register_jitable
+from llm_arena.search.kernel.jit import shared
 
 NO_UNIT = 0xFFFF
 
 
-@register_jitable
+@shared
 def order_of(unit: int, stand: int, verb: int, target: int) -> int:
     """An order as one integer. `unit` and `target` are indices into the position's units.
 
@@ -14,6 +14,6 @@ def order_of(unit: int, stand: int, verb: int, target: int) -> int:
     return verb << 48 | target << 32 | stand << 16 | unit
 
 
-@register_jitable
+@shared
 def parts_of(order: int) -> tuple[int, int, int, int]:
     return order & 0xFFFF, order >> 16 & 0xFFFF, order >> 48, order >> 32 & 0xFFFF

@@ -26,6 +26,7 @@ from llm_arena.search.limits import MAX_UNITS
 # Each variation draws one of each.
 _GROUP_SIZES = (1, 1, 1, 1, 2, 2, 2, 3, 3, 4)
 _TEMPERATURES = (8, 12, 16, 16, 24, 40)
+_AT_RANDOM = 1000  # a temperature, for the orders that the policy would never think of
 _FINGERPRINT = (1 << 49) - 1
 
 
@@ -169,12 +170,13 @@ def vary(k: Kernel, start: Position, plan: Plan, s: Position, out: Plan) -> None
     for index in range(plan.length if where < 2 else 0):
         if _in_group(k, size, _actor_of(start, plan.orders[index])):
             cut = index
-            if where or size == 1 and below(k, 2):
+            if where or (size == 1 and below(k, 2)):
                 break
     for index in range(plan.length + 1):
         if index == cut:
             for member in range(size):
-                _decide(k, s, k.group[member], temperature, out)
+                at_random = not member and below(k, 100) < k.tuning[9]
+                _decide(k, s, k.group[member], _AT_RANDOM if at_random else temperature, out)
                 if k.group[member] < s.unit_count and s.units[k.group[member]].phase == READY:
                     _decide(k, s, k.group[member], temperature, out)
         if index < plan.length and not _in_group(k, size, _actor_of(start, plan.orders[index])):

@@ -6,15 +6,14 @@ An order's score is the sum of the weights for the tile to stand on and for what
 
 from llm_arena.search.kernel import features as f
 from llm_arena.search.kernel.features import ACT_FEATURES, STAND_FEATURES, feature
-from llm_arena.search.kernel.jit import (
+from llm_arena.search.kernel.intrinsics import (
     LANES,
-    compiled,
     count_lanes,
     fill_lanes,
-    inlined,
     lower_lanes,
     quotient,
 )
+from llm_arena.search.kernel.jit import compiled, inlined
 from llm_arena.search.kernel.layout import (
     ABILITIES,
     ATTACK,
@@ -176,9 +175,10 @@ def choose_order(k: Kernel, s: Position, index: int, temperature: int) -> int:
     span = (0 if unit.phase == MOVED else kind.steps) + kind.far + kind.mountain_range
     for aim in range(s.unit_count):
         target = s.units[aim]
-        if target.hp and target.side != unit.side and apart(k, unit.tile, target.tile) <= span:
-            if is_visible(s, unit, target):
-                _offer_attacks(k, s, index, aim, temperature)
+        if not target.hp or target.side == unit.side or apart(k, unit.tile, target.tile) > span:
+            continue
+        if is_visible(s, unit, target):
+            _offer_attacks(k, s, index, aim, temperature)
     for verb in range(ABILITIES if kind.abilities else 0):
         if can_cast(k, unit, verb):
             _offer_casts(k, s, index, verb, temperature)

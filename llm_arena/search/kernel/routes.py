@@ -1,7 +1,8 @@
 """Where units can walk, and how far tiles are from each other."""
 
 from llm_arena.search.kernel.jit import compiled, inlined
-from llm_arena.search.kernel.layout import FAR, MAX_TILES, Kernel, Position, Unit
+from llm_arena.search.kernel.layout import FAR, Kernel, Position, Unit
+from llm_arena.search.limits import MAX_TILES
 
 
 @inlined

@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from llm_arena.search.kernel.jit import compiled, inlined, quotient
+from llm_arena.search.kernel.intrinsics import (
+    quotient,
+)
+from llm_arena.search.kernel.jit import compiled, inlined
 from llm_arena.search.kernel.layout import (
     ABILITIES,
     ATTACK,
@@ -43,7 +46,7 @@ _MULTIPLIER, _INCREMENT = np.uint64(6364136223846793005), np.uint64(144269504088
 @inlined
 def below(k: Kernel, limit: int) -> int:
     """A random number from 0 up to a limit, from a linear congruential generator."""
-    k.random = k.random * _MULTIPLIER + _INCREMENT  # type: ignore[assignment]
+    k.random = k.random * _MULTIPLIER + _INCREMENT
     return (np.int64(k.random) >> 33 & 0x7FFFFFFF) * limit >> 31  # type: ignore[return-value]
 
 
@@ -88,7 +91,7 @@ def can_cast(k: Kernel, unit: Unit, verb: int) -> bool:
 @inlined
 def suits(k: Kernel, s: Position, unit: Unit, verb: int, target: Unit) -> bool:
     """Whether a living unit may be the target of an attack or an ability, range aside."""
-    if verb == ATTACK or verb == PARALYZE:  # noqa: PLR1714
+    if verb in (ATTACK, PARALYZE):
         is_enemy = target.side != unit.side and is_visible(s, unit, target)
         return is_enemy and (verb == ATTACK or not target.paralysis)
     if target.side != unit.side:

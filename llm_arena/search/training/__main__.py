@@ -1,6 +1,5 @@
 """Train the evaluation and the policy by self-play. Run it again to go on where it stopped."""
 
-import os
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from llm_arena.files import replacing
+from llm_arena.processes import default_workers
 from llm_arena.search.kernel.selfplay import Array
 from llm_arena.search.training import fitting
 from llm_arena.search.training.games import Examples, Games, examples_of, joined, play_games
@@ -36,7 +37,7 @@ def train(folder: Path, generations: int, games: int, effort: int, *, from_shipp
         )
         done = 0
     examples: dict[int, Examples] = {}
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(default_workers()) as pool:
         for number in range(done, generations):
             if not _games_file(folder, number).exists():
                 first = number * _SEEDS_A_GENERATION
@@ -82,11 +83,8 @@ def _read(folder: Path, number: int) -> Examples:
 
 
 def _save(path: Path, arrays: Mapping[str, Array]) -> None:
-    """A run that is killed leaves the old file or the new one, and never half of either."""
-    partly = path.with_suffix(".part")
-    with partly.open("wb") as file:
+    with replacing(path) as file:
         np.savez_compressed(file, allow_pickle=False, **arrays)
-    partly.replace(path)
 
 
 def _up_to(most: int, text: str) -> int:

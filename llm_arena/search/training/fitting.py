@@ -1,5 +1,8 @@
 """Fitting the network and the policy to examples by gradient descent, and rounding the weights."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numba import njit
 from scipy import sparse
@@ -14,30 +17,35 @@ from llm_arena.search.training.games import Examples
 
 Parameters = dict[str, Array]
 
+_compiled: Callable[[Any], Callable[..., Any]] = njit(
+    fastmath=True, nogil=True, error_model="numpy"
+)
+
+_VALUES = VALUE.size
 _BATCH = 1024
 _DECAY = {"entity": 0.3, "head": 0.01, "policy": 0.002}  # times the learning rate, each step
 _LIMITS = {"head": 1.5}  # beyond which the kernel's integers could overflow
 _STEP = 0.35  # the size of a column's step, beside that of a single weight
 
 
-def _basis(tables: Tables) -> sparse.csr_array:
+def _basis(tables: Tables) -> Any:
     """The matrix that makes weights from parameters.
 
     A weight is its own parameter, plus one for its row, plus a step for each column up to its own.
     So a rare feature starts from what like ones have taught.
     """
-    blocks = [np.zeros((1, 1))]
+    blocks: list[Any] = [sparse.coo_array((1, 1))]
     for _, rows, columns in tables:
         by_row = np.repeat(np.eye(rows), columns, axis=0)
         steps = _STEP * np.tile(np.tri(columns), (rows, 1))
         blocks.append(np.hstack([np.eye(rows * columns), by_row, steps]))
-    matrix = sparse.csr_array(sparse.block_diag(blocks), dtype=np.float32)
+    matrix = sparse.block_diag(blocks, "csr", np.float32)
     matrix.eliminate_zeros()
     return matrix
 
 
 _POLICY_BASIS = _basis(POLICY)
-_VALUE_BASIS = sparse.csr_array(sparse.block_diag([_basis(VALUE)] * 2))
+_VALUE_BASIS = sparse.block_diag([_basis(VALUE)] * 2, "csr")
 _BASES = {"policy": _POLICY_BASIS, "entity": _VALUE_BASIS}
 _ONES = {
     "policy": ONE, "entity": ONE, "head": HEAD_ONE, "head_bias": HEAD_ONE, "out": OUT_ONE,
@@ -78,7 +86,7 @@ def unrounded(weights: Weights) -> Parameters:
     return {name: np.ascontiguousarray(values, np.float32) for name, values in parameters.items()}
 
 
-@njit(fastmath=True, nogil=True)
+@_compiled
 def _pool(table: Array, entities: Array, starts: Array, ends: Array, active: Array) -> Array:
     pooled, summed, place = np.zeros((len(starts), WIDTH), np.float32), table[0].copy(), 0
     for position in range(len(starts)):
@@ -94,7 +102,7 @@ def _pool(table: Array, entities: Array, starts: Array, ends: Array, active: Arr
     return pooled
 
 
-@njit(fastmath=True, nogil=True)
+@_compiled
 def _spread(slope: Array, entities: Array, starts: Array, ends: Array, active: Array) -> Array:
     table, passed, place = np.zeros((2 * _VALUES, WIDTH), np.float32), slope[0].copy(), 0
     for position in range(len(starts)):
@@ -106,9 +114,6 @@ def _spread(slope: Array, entities: Array, starts: Array, ends: Array, active: A
                     table[row, column] += passed[column]
             place += 1
     return table
-
-
-_VALUES = VALUE.size
 
 
 def value_gradient(
@@ -135,7 +140,7 @@ def value_gradient(
     return float(np.mean(np.logaddexp(0, logits) - targets * logits)), gradient
 
 
-@njit(fastmath=True, nogil=True)
+@_compiled
 def _softmax_loss(
     weights: Array, options: Array, starts: Array, ends: Array
 ) -> tuple[float, Array]:
@@ -203,7 +208,7 @@ def fit(p: Parameters, examples: Examples, count: int, rate: float, seed: int) -
     return losses
 
 
-@njit(fastmath=True, nogil=True, error_model="numpy")
+@_compiled
 def _adam(
     values: Array, slope: Array, mean: Array, square: Array, step: int, size: float, decay: float
 ) -> None:

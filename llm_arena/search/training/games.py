@@ -47,7 +47,7 @@ class Examples(NamedTuple):
 
 
 def opening(seed: int) -> State:
-    """The start of a training game. Most are the default game, and the rest vary one thing or more."""
+    """The start of a training game: the default game, often with something varied."""
     random = stream(seed, "training")
     settings: dict[str, Any] = {}
     if random.random() < 0.15:
