@@ -42,7 +42,6 @@ class Workspace:
         for name, values in weights.items():
             self.k["weights"][name] = values
         self.k["noise"] = _GUMBEL
-        self.k["tuning"][:10] = 8, 250, 2, 2, 60, 1, 50, 35, 1, 12
         self._grid, self._offset = grid_of(1, 1), 0
 
     def set_game(self, state: State) -> None:

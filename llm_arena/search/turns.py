@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
-from math import exp, isqrt
+from math import exp
 from typing import Any
 
 import numpy as np
@@ -47,9 +47,6 @@ def search_turn(view: View, effort: int, seed: int, hint: Sequence[Action], styl
     k = space.k
     k["random"] = int(stream(seed, f"search:{view.position.turn}").random() * 2**53)
     k["positions"] = 0
-    each = effort // len(worlds)
-    k["tuning"][5], k["tuning"][8] = max(1, isqrt(each // 2500)), min(4, 1 + effort // 10000)
-    k["tuning"][6] = 50 if effort < 50_000 else 30
     plan, orders = k["best"]["plan"], orders_of(space, stands, hint)
     plan["length"], plan["orders"][: len(orders)] = len(orders), orders
     value = think(k, effort, style.replies, style.temperature)

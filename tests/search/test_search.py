@@ -15,7 +15,6 @@ from tactics_engine.grid import tiles_in
 from tests.support.positions import position
 
 
-
 def play_best(scene, effort=EFFORT, seed=0):
     found = best_turn(scene.view(scene.state.mover), effort, seed=seed)
     for action in found.actions:

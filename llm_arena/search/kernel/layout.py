@@ -263,7 +263,6 @@ class Kernel:
     random: U64
     noise: Annotated[list[I16], 256]  # quantiles of the Gumbel distribution
     positions: int  # orders played so far: the measure of effort
-    tuning: Annotated[list[int], 16]
 
     # The map has a border, so that every tile has four neighbours.
     stride: int

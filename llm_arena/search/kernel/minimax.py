@@ -22,7 +22,14 @@ from llm_arena.search.kernel.plans import begin, complete, copy_plan, fingerprin
 from llm_arena.search.kernel.rules import end_turn
 
 _LOST = -2 * WON
-_SUSPECT = LOGIT
+_EFFORT_A_START, _MOST_STARTS = 10_000, 4
+_EFFORT_A_ROUND = 1500  # times the square of the number of rounds
+_REPLIES_TRIED = 2  # the latest, on each new turn
+
+# These are values.
+_HEAT = 60
+_MARGIN = 250  # by which a turn may look worse than the current one, and still be answered
+_SUSPECT = LOGIT  # a gain
 _UNTESTED = LOGIT // 2
 
 
@@ -57,8 +64,8 @@ def _answer(k: Kernel, world: World, reply: int) -> int:
 
 @inlined
 def _blend(k: Kernel, static: int, replied: int) -> int:
-    """Both estimate the same thing, and their errors partly cancel."""
-    return (k.tuning[0] * static + (16 - k.tuning[0]) * replied) // (16 * k.world_count)
+    """The mean of the values before and after the reply, whose errors partly cancel."""
+    return (static + replied) // (2 * k.world_count)
 
 
 @inlined
@@ -83,7 +90,7 @@ def _judge(k: Kernel, line: Line, rival: Line, bar: int) -> bool:
     """
     line.static = line.refuted = 0
     # The harder the rival has been refuted, the worse a line may look and still be better.
-    margin = k.tuning[1] + 2 * _harm(k, rival)
+    margin = _MARGIN + 2 * _harm(k, rival)
     expected = 0
     for index in range(k.world_count):
         expected += rival.worst[index]
@@ -95,7 +102,7 @@ def _judge(k: Kernel, line: Line, rival: Line, bar: int) -> bool:
         if (static - rival.static) < (bar - rival.value - margin) * (index + 1):
             return False
         expected -= rival.worst[index]
-        worst, known = WON, min(world.reply_count, k.tuning[2])
+        worst, known = WON, min(world.reply_count, _REPLIES_TRIED)
         for age in range(known + 1):
             reply = (world.reply_count - 1 - age) % MAX_REPLIES if age < known else NONE
             worst = min(worst, _answer(k, world, reply))
@@ -144,7 +151,7 @@ def _improve(k: Kernel, line: Line, effort: int) -> None:
     """Leave in `k.best` the best line found near this one, against the replies known so far."""
     current, candidate, start = k.current, k.candidate, k.worlds[0].start
     end = k.positions + effort
-    heat = k.tuning[4] + _harm(k, line) // 10  # from a line that loses, wander further
+    heat = _HEAT + _harm(k, line) // 10  # from a line that loses, wander further
     _copy_line(k, line, current)
     _copy_line(k, line, k.best)
     begin(k, start, k.after_turn, k.discarded)
@@ -201,11 +208,13 @@ def _search(k: Kernel, effort: int, is_hinted: bool) -> None:
     k.line_count = 0
     for index in range(k.world_count):
         k.worlds[index].reply_count = 0
-    rounds, starts = k.tuning[5], k.tuning[8]
+    rounds, starts = 1, min(_MOST_STARTS, 1 + effort // _EFFORT_A_START)
+    while (rounds + 1) ** 2 * _EFFORT_A_ROUND * k.world_count <= effort:
+        rounds += 1
     if is_hinted:
         _add_plan(k, k.best)
     for _ in range(starts):
-        anneal(k, start, k.best.plan, effort * k.tuning[6] // (100 * starts))
+        anneal(k, start, k.best.plan, min(effort // 2, _EFFORT_A_START + effort // 6) // starts)
         _add_plan(k, k.best)
         if not k.best.plan.length or k.best.value >= WON:
             return

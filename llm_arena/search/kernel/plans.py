@@ -175,7 +175,7 @@ def vary(k: Kernel, start: Position, plan: Plan, s: Position, out: Plan) -> None
     for index in range(plan.length + 1):
         if index == cut:
             for member in range(size):
-                at_random = not member and below(k, 100) < k.tuning[9]
+                at_random = not member and not below(k, 8)
                 _decide(k, s, k.group[member], _AT_RANDOM if at_random else temperature, out)
                 if k.group[member] < s.unit_count and s.units[k.group[member]].phase == READY:
                     _decide(k, s, k.group[member], temperature, out)
