@@ -18,7 +18,7 @@ from random import Random
 from statistics import fmean, stdev
 from time import process_time
 
-from benchmarks.shirkers import SHIRKERS
+from benchmarks.shirkers import RUSHES, SHIRKERS
 from llm_arena.match.calls import can_act
 from llm_arena.match.outcome import Adjudication, decide
 from llm_arena.players.bots import BOTS, Strategy, bot_stream
@@ -98,7 +98,7 @@ def _player(text: str) -> tuple[Callable[[Random], Strategy], int]:
     if name.startswith("champion*"):
         effort = int(EFFORT * float(name.partition("*")[2]))
         return partial(Champion, skill=Skill(effort)), percent
-    return (PLAYERS | SHIRKERS)[name], percent
+    return (PLAYERS | SHIRKERS | RUSHES)[name], percent
 
 
 class _Table:

@@ -1,14 +1,19 @@
-"""Players that try to get a result without playing the game, to show that none can."""
+"""Players with one trick, stalling or rushing, to show that none pays."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from random import Random
 
 from llm_arena.players.bots import Strategy
+from llm_arena.players.bots.champion import Champion, Skill
 from llm_arena.players.bots.greedy import Greedy
+from llm_arena.search import EFFORT
 from tactics_engine import Action, View
 from tactics_engine.actions import END_TURN
 from tactics_engine.board import BUILDING, HQ
 from tactics_engine.grid import Point, distance
+from tactics_engine.ruleset import CLASSIC
 
 
 class NeverBuilds:
@@ -73,4 +78,25 @@ SHIRKERS: dict[str, Callable[[Random], Strategy]] = {
     "hoards gold": Hoarder,
     "hides": Hider,
     "walls itself in": Turtle,
+}
+
+
+class Rush(Champion):
+    """Fights as a hurried champion does, but buys one type of unit whenever it can, and no other."""
+
+    def __init__(self, random: Random, kind: str) -> None:
+        super().__init__(random, Skill(EFFORT // 40))
+        self._kind = kind
+
+    def next_action(self, view: View) -> Action:
+        rules = replace(view.rules, enabled_units=(self._kind,))
+        view = replace(view, position=replace(view.position, rules=rules))
+        action, sites = super().next_action(view), view.builds().get(self._kind)
+        if action == END_TURN and sites:
+            return Action("create_unit", target=sites[0], choice=self._kind)
+        return action
+
+
+RUSHES: dict[str, Callable[[Random], Strategy]] = {
+    f"{unit.name} rush": partial(Rush, kind=unit.code) for unit in CLASSIC.unit_types
 }

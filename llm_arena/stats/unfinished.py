@@ -18,6 +18,7 @@ from llm_arena.stats.intervals import Interval, Ratings, rate
 # Each pair of entrants can need two fits of its own. Above this many, only those with the
 # reference get them, and the others' intervals are widened by way of the reference.
 _MOST_TO_PAIR = 12
+_NO_EFFECT = 1e-9
 
 
 def rate_with_unfinished(
@@ -63,8 +64,10 @@ def _extremes(games: Games, unfinished: Flags, reference: int) -> Iterator[Float
         each[count],
     ])  # fmt: skip
     even = information(design, np.full(len(unfinished), 0.5)) + np.diag(prior_precision(count))
-    # Whether a win for a game's first side raises the figure.
-    helps = (design[np.flatnonzero(unfinished)] @ np.linalg.solve(even, contrasts.T)).T > 0
+    # How far a win for a game's first side raises the figure.
+    effects = (design[np.flatnonzero(unfinished)] @ np.linalg.solve(even, contrasts.T)).T
+    # A game between two others has none, and goes both ways: rounding must not choose for it.
+    helps = np.vstack([effects > _NO_EFFECT, effects > -_NO_EFFECT])
     for wins in np.unique(np.vstack([helps, ~helps]), axis=0):
         score = games.score.copy()
         score[unfinished] = wins

@@ -83,7 +83,7 @@ class Disk:
 
     def __init__(self, monkeypatch):
         disk, self.free = self, None
-        replacing, temporary = files._replacing, transcript.tempfile.TemporaryFile
+        replacing, temporary = files.replacing, transcript.tempfile.TemporaryFile
 
         class File(recorder.FileIO):
             def write(self, data):
@@ -109,7 +109,7 @@ class Disk:
         monkeypatch.setattr(recorder, "FileIO", File)
         monkeypatch.setattr(transcript.tempfile, "TemporaryFile", Reserve)
         monkeypatch.setattr(
-            files, "_replacing", lambda path: replacing(path) if disk.free is None else full()
+            files, "replacing", lambda path: replacing(path) if disk.free is None else full()
         )
 
     def fill(self):

@@ -68,7 +68,13 @@ def test_the_standard_suite_is_frozen(monkeypatch):
     text = files("llm_arena.schedule.suites").joinpath("standard-v1.json").read_text()
     assert sha256(text.encode()).hexdigest()[:16] == "8b4713936a9cf548"
     plan, schedule = planned(players=[A], suite="standard-v1", format="gauntlet")
-    assert [each.name for each in plan.entrants] == ["a", *(f"bot:{name}" for name in BOTS)]
+    assert [each.name for each in plan.entrants] == [
+        "a",
+        "bot:random",
+        "bot:greedy",
+        "bot:tactician",
+        "bot:master",
+    ]
     assert (len(schedule), header_for(plan, schedule[-1]).fingerprint) == (280, "328f962b6849e094")
     monkeypatch.setitem(BOTS, "greedy", Bot(2, BOTS["greedy"].strategy))
     with pytest.raises(InputError, match="as it was frozen"):
