@@ -66,8 +66,9 @@ def _verdict(before: State, after: State) -> str:
                 left.remove(unit)
         return max(0.0, float(material(start, owner) - material(left, owner)))
 
+    shown = "lost" if game.state.result and chance < 0.5 else f"{chance:.0%}"
     gain = income(game.state, seat) - income(before, seat)
-    return f"{harm(enemy):>7.0f}{harm(seat):>7.0f}{gain:>+7}{chance:>8.0%}"
+    return f"{harm(enemy):>7.0f}{harm(seat):>7.0f}{gain:>+7}{shown:>8}"
 
 
 def compare(folder: Path, turn: int) -> tuple[str, str]:

@@ -10,12 +10,13 @@ from filelock import FileLock
 
 from llm_arena.errors import InputError
 from llm_arena.search.cache import cache_folder
+from llm_arena.search.history import History
 from llm_arena.search.limits import unmodelled
 from llm_arena.search.results import Style, Turn
 from tactics_engine import Action, View, new_state, parse_map
 from tactics_engine.view import view_of
 
-__all__ = ["EFFORT", "Style", "Turn", "best_turn", "prepare_kernel", "unmodelled"]
+__all__ = ["EFFORT", "History", "Style", "Turn", "best_turn", "prepare_kernel", "unmodelled"]
 
 EFFORT = 400_000  # positions in one of the champion's turns
 
@@ -25,13 +26,15 @@ def best_turn(
     effort: int = EFFORT,
     *,
     seed: int = 0,
+    history: History | None = None,
     hint: Sequence[Action] = (),
     style: Style = Style(),  # noqa: B008
 ) -> Turn:
     """The best way to play the rest of the turn, by a search of about `effort` positions.
 
-    The same arguments give the same Turn on every machine. The search starts from the actions in
-    `hint`, as far as they are legal. Raises InputError for a game that it has no model of.
+    The same arguments give the same Turn on every machine. Under fog, `history` sharpens the guess
+    at the hidden army. The search starts from the actions in `hint`, as far as they are legal.
+    Raises InputError for a game that it has no model of.
     """
     if lacking := unmodelled(view.position):
         raise InputError(f"The search has no model of {lacking}.")
@@ -39,7 +42,7 @@ def best_turn(
         raise InputError("best_turn takes the View of the player who is to move.")
     from llm_arena.search.turns import search_turn
 
-    return search_turn(view, effort, seed, hint, style)
+    return search_turn(view, effort, seed, history or History(), hint, style)
 
 
 def prepare_kernel() -> None:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from llm_arena.search.history import History
 from llm_arena.search.kernel import layout
 from llm_arena.search.kernel.minimax import think
 from llm_arena.search.kernel.orders import NO_UNIT, order_of, parts_of
@@ -40,9 +41,11 @@ def workspace() -> Workspace:
     return space
 
 
-def search_turn(view: View, effort: int, seed: int, hint: Sequence[Action], style: Style) -> Turn:
+def search_turn(
+    view: View, effort: int, seed: int, history: History, hint: Sequence[Action], style: Style
+) -> Turn:
     space, count = workspace(), min(_MOST_WORLDS, 1 + effort // _EFFORT_A_WORLD)
-    worlds = sample_worlds(view, stream(seed, "worlds"), count, guesses=style.guesses)
+    worlds = sample_worlds(view, history, stream(seed, "worlds"), count, guesses=style.guesses)
     stands = _set_up(space, view, worlds)
     k = space.k
     k["random"] = int(stream(seed, f"search:{view.position.turn}").random() * 2**53)

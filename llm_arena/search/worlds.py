@@ -1,28 +1,31 @@
 """Worlds: whole positions that fit a View, with a guess at all that fog hides.
 
-A world depends on the View and the random generator alone. Its hidden army is the enemies that have
+A world depends on what the player knows and on the random generator alone. Its hidden army is the enemies that have
 left sight, near where they were last seen, and as many recruits as the enemy can have paid for.
 """
 
-from collections.abc import Iterator
+from functools import reduce
+from operator import or_
 from random import Random
 from typing import NamedTuple
 
+from llm_arena.search.history import REMEMBERED, Glimpse, History, income_from, turns_played
 from llm_arena.search.symmetry import mirrored
 from tactics_engine import State, View
 from tactics_engine.board import BUILDING, HQ, PLAIN, TOWER, Board
 from tactics_engine.dice import pick
 from tactics_engine.grid import tiles_in
 from tactics_engine.memory import Sighting
-from tactics_engine.structures import income
 from tactics_engine.units import Unit
 
 _UNREACHABLE = 999
 _TILES_A_STRUCTURE = 28  # for each neutral one, as on generated maps
 _PACE = 3  # tiles that an army covers in a turn
 _TURNS_TO_CAPTURE = 3
-_TURNS_TO_EXPAND = 8  # until a player holds about what it will
-_USUAL_RECRUITS = "WWWWWSSSCCMAKB"
+_MOST_DELAY = 4  # turns by which a capture may have come later than it could
+_TURNS_OF_PEACE = 5
+_HOME = 3  # tiles from the HQ
+_USUAL_RECRUITS = "WWWWWWSSSSBCMAK"
 _SCATTER = 7  # steps by which a hidden unit may be from its likeliest tile
 
 
@@ -31,14 +34,16 @@ class World(NamedTuple):
     hidden: int  # the tiles of the units that were guessed
 
 
-def sample_worlds(view: View, random: Random, count: int, *, guesses: bool = True) -> list[World]:
+def sample_worlds(
+    view: View, history: History, random: Random, count: int, *, guesses: bool = True
+) -> list[World]:
     """Some worlds, or just one if nothing is hidden or nothing is to be guessed."""
     state = view.hypothetical()
     for unit in view.enemy_units:
         state.place(_with_cooldowns(view, unit))
     if not (view.position.fog and guesses):
         return [World(state, 0)]
-    guesser = _Guesser(view, state)
+    guesser = _Guesser(view, history, state)
     # Each has its own stream, so that its unexplored structures stay put from turn to turn.
     return [guesser.world(Random(int(random.random() * 2**53))) for _ in range(count)]
 
@@ -65,19 +70,21 @@ def _steps_from(board: Board, start: int) -> dict[int, int]:
 class _Guesser:
     """What all the worlds of one View have in common."""
 
-    def __init__(self, view: View, state: State) -> None:
-        self._view, self._state = view, state
+    def __init__(self, view: View, history: History, state: State) -> None:
+        self._view, self._history, self._state = view, history, state
         (self._enemy,) = state.foes(view.seat)
         known, holdings = mirrored(view)
         self._unknown = known.grid.everywhere & ~known.explored
         state.board = board = known.filled()
         self._yards = holdings[self._enemy] & board.masks[BUILDING]
+        hqs = board.masks[HQ] & holdings[self._enemy]
+        self._home = hqs | self._yards & board.grid.around(hqs, _HOME)  # held from the start
         self._from_home = _steps_from(board, self._yards or holdings[self._enemy])
         self._from_ours = _steps_from(board, state.holdings[view.seat] & board.masks[HQ])
         self._to_us = _steps_from(board, state.armies[view.seat] | state.holdings[view.seat])
         spotted = view.position.knowledge[view.seat].spotted
         self._cover = board.walkable & ~spotted & ~sum(state.armies)
-        self._turns = state.turn + (self._enemy < view.seat)  # that the enemy has played
+        self._turns = turns_played(view)
 
     def world(self, random: Random) -> World:
         state = self._state.copy()
@@ -105,22 +112,22 @@ class _Guesser:
     def _take_structures(self, state: State, random: Random) -> None:
         """Give the enemy the neutral structures out of sight that it has had the time to take."""
         for tile in tiles_in(state.board.structures & ~sum(state.holdings) & ~self._view.visible):
-            late = self._turns - self._from_home[tile] // _PACE - _TURNS_TO_CAPTURE
-            percent = min(65, 25 * late + 20)
+            earliest = self._earliest_capture(tile, self._turns)
+            percent = min(65, 20 * (self._turns - earliest) + 35) if earliest else 100
             if self._from_home[tile] > self._from_ours[tile]:
                 percent //= 5
-            if self._yards >> tile & 1 and self._is_home(tile):
-                percent = 100
             if random.random() * 100 < percent:
                 state.holdings[self._enemy] |= 1 << tile
                 state.structure_hp.pop(tile, None)
 
-    def _is_home(self, tile: int) -> bool:
-        """Whether a structure is so near the enemy's HQ that it was the enemy's from the start."""
-        board = self._state.board
-        return bool(
-            board.grid.ring(tile, 0, 3) & board.masks[HQ] & self._state.holdings[self._enemy]
-        )
+    def _earliest_capture(self, tile: int, before: int) -> int:
+        """The first turn in which the enemy can have held a structure. 0 is from the start."""
+        looks = [n for n, each in self._history.glimpses.items() if each.visible >> tile & 1]
+        looks = [turn for turn in looks if turn < before]
+        if not looks and self._home >> tile & 1:
+            return 0
+        arrival = self._from_home[tile] // _PACE + _TURNS_TO_CAPTURE
+        return max(looks) + 2 if looks and max(looks) + 2 > arrival else arrival
 
     def _free(self, state: State) -> int:
         return self._cover & ~sum(state.armies)
@@ -149,37 +156,40 @@ class _Guesser:
         unit = Unit(*sighting.unit, tile, grid.points[tile], min(health, sighting.hp + moves))
         state.place(_with_cooldowns(view, unit._replace(**counters)))  # type: ignore[arg-type]
 
-    def _earnings(self, state: State) -> Iterator[int]:
+    def _earnings(self, state: State, random: Random) -> list[int]:
         """What the enemy may have had to spend in each of its turns, the first first."""
-        now, kinds = income(state, self._enemy), state.rules.structures
-        first = (
-            (kinds[HQ].income + kinds[BUILDING].income) * state.odds.get(self._enemy, 100) // 100
-        )
-        growing = max(1, min(self._turns - 1, _TURNS_TO_EXPAND) - _TURNS_TO_CAPTURE)
-        for turn in range(self._turns):
-            gold = (
-                first
-                + (now - first) * min(growing, max(0, turn + 1 - _TURNS_TO_CAPTURE)) // growing
-            )
-            if turn == 0:
-                gold *= self._enemy == 2 or state.rules.begin_first_turn
-                gold += state.rules.starting_gold
-            yield gold
+        history, enemy = self._history, self._enemy
+        turns = range(history.turns_before, self._turns)
+        seen = {turn: history.glimpses.get(turn, Glimpse(0, 0)).held for turn in turns}
+        held = dict(seen)
+        for tile in tiles_in(reduce(or_, seen.values(), state.holdings[enemy])):
+            known = next((turn for turn in turns if seen[turn] >> tile & 1), self._turns)
+            earliest = self._earliest_capture(tile, known)
+            delay = int(random.random() * min(_MOST_DELAY, max(0, known - earliest) + 1))
+            for turn in range(max(turns.start, earliest and earliest + delay), known):
+                held[turn] |= 1 << tile
+        incomes = {mask: income_from(state, enemy, mask) for mask in set(held.values())}
+        earnings = [history.earned_before] * bool(turns.start) + [incomes[held[n]] for n in turns]
+        if earnings:
+            unpaid = enemy == 1 and not state.rules.begin_first_turn
+            earnings[0] += state.rules.starting_gold
+            earnings[0] -= unpaid * min(earnings[0], income_from(state, enemy, self._home))
+        return earnings
 
     def _recruit(self, state: State, random: Random) -> None:
         """Add the units that have never been seen. The latest recruits are the likeliest to be."""
         rules, seat, grid = state.rules, self._view.seat, state.board.grid
         kinds = [kind for kind in _USUAL_RECRUITS if kind in rules.enabled_units]
-        kinds += [unit.kind for unit in state.army(self._enemy)] or rules.enabled_units[:1]
+        kinds += [ref.kind for ref in self._history.prices] or rules.enabled_units[:1]
         price = sum(rules.units[kind].cost for kind in kinds) // len(kinds)
-        earnings = list(self._earnings(state))
-        unspent = sum(earnings) * 24 // 25 - price * state.built[self._enemy]  # less healing
+        earnings, prices = self._earnings(state, random), self._history.prices
+        spent = sum(prices.values()) + price * max(0, state.built[self._enemy] - len(prices))
+        unspent = sum(earnings) - sum(earnings[_TURNS_OF_PEACE:]) // 25 - spent  # less healing
         # Recruits come into sight in the end, which keeps errors from adding up over a long game.
         sites = state.holdings[self._enemy] & state.board.masks[BUILDING]
         march = min([self._from_home[tile] for tile in tiles_in(state.armies[seat])] or [99])
-        recent = earnings[-(march // _PACE + (3 if self._turns < _TURNS_TO_EXPAND else 2)) :]
-        unspent = min(max(unspent, sum(recent[-1:]) // 2), sum(recent) + price // 2)
-        unspent += int((random.random() - 0.5) * price) if self._turns > 3 else 0
+        recent = earnings[-min(REMEMBERED - 1, march // _PACE + 3) :]
+        unspent = max(0, min(unspent, sum(recent) + price // 2))
         budgets = []
         for earned in reversed(recent):
             budgets.append(min(earned, unspent))
@@ -187,14 +197,16 @@ class _Guesser:
         gold = max(0, unspent) if self._turns else rules.starting_gold
         for age, budget in reversed(list(enumerate(budgets))):
             gold += budget
-            for _ in range(sites.bit_count()):
+            for _ in range(sites.bit_count() + 1):
                 affordable = [kind for kind in kinds if rules.units[kind].cost <= gold]
                 if (
                     not affordable
                     or state.armies[self._enemy].bit_count() >= rules.max_units_per_player
                 ):
                     break
-                kind = pick(random, affordable)
+                # Players seldom leave much unspent.
+                drawn = pick(random, affordable), pick(random, affordable)
+                kind = max(drawn, key=lambda kind: rules.units[kind].cost)
                 near = grid.around(sites, age * rules.most_steps[kind])
                 if tiles := tiles_in(self._free(state) & near):
                     tile = min(

@@ -6,7 +6,7 @@ import pytest
 
 from llm_arena import InputError
 from llm_arena.players.bots.tactician import Tactician
-from llm_arena.search import EFFORT, best_turn
+from llm_arena.search import EFFORT, History, best_turn
 from llm_arena.search.worlds import sample_worlds
 from tactics_engine import Game, SeededDice, generate_map, make_rules, new_state, shuffled
 from tactics_engine.actions import END_TURN
@@ -109,7 +109,7 @@ def test_a_world_agrees_with_all_that_the_player_knows(seed):
     game = game_in_progress(seed, 3 + seed)
     view = game.view(1)
     known = view.position
-    worlds = sample_worlds(view, Random(0), 4)
+    worlds = sample_worlds(view, History(), Random(0), 4)
     for state, hidden in worlds:
         assert (
             not hidden & (view.visible | sum(known.armies)) and not hidden & ~state.board.walkable
@@ -123,7 +123,7 @@ def test_a_world_agrees_with_all_that_the_player_knows(seed):
 
 
 def test_worlds_differ_where_the_player_cannot_know():
-    worlds = sample_worlds(game_in_progress(1, 6).view(1), Random(0), 4)
+    worlds = sample_worlds(game_in_progress(1, 6).view(1), History(), Random(0), 4)
     assert len({hidden for _, hidden in worlds}) == 4
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from random import Random
 
-from llm_arena.search import EFFORT, Style, best_turn
+from llm_arena.search import EFFORT, History, Style, best_turn
 from tactics_engine import Action, View
 from tactics_engine.actions import END_TURN
 
@@ -23,12 +23,14 @@ class Champion:
     def __init__(self, random: Random, skill: Skill = Skill()) -> None:
         self._random, self._skill = random, skill
         self._seed = int(random.random() * 2**53)
+        self._history = History()
         self._turn, self._effort_left = -1, 0
         self._actions: list[Action] = []
         self._known: set[object] = set()
         self._forgotten: set[object] = set()
 
     def next_action(self, view: View) -> Action:
+        self._history.observe(view)
         if view.position.turn != self._turn:
             self._begin_turn(view)
         elif not self._known >= _facts(view):
@@ -55,7 +57,12 @@ class Champion:
         share = self._effort_left * 5 // 8 if view.position.fog else self._effort_left
         effort = max(share, self._skill.effort // 16)
         found = best_turn(
-            view, effort, seed=self._seed, hint=self._actions, style=self._skill.style
+            view,
+            effort,
+            seed=self._seed,
+            history=self._history,
+            hint=self._actions,
+            style=self._skill.style,
         )
         self._effort_left -= found.positions
         self._actions, self._known = list(found.actions), _facts(view)
