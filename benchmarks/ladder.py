@@ -16,7 +16,6 @@ from benchmarks.games import (
     play_all,
     seconds_a_turn,
 )
-from llm_arena.players.bots import BOTS
 from llm_arena.runs.maps_and_rules import load_map, start_warnings
 from llm_arena.schedule.settings import UNTUNED_SEED
 from tactics_engine import new_state
@@ -91,7 +90,11 @@ def _wins(bot: str, pairings: Sequence[Pairing], journal: Path | None) -> str:
 def main() -> None:
     parser = arguments(__doc__, ["duels", "crowds", "elsewhere"], games=200)
     parser.add_argument(
-        "--bots", nargs="+", choices=PLAYERS, default=list(BOTS), help="weakest first"
+        "--bots",
+        nargs="+",
+        choices=PLAYERS,
+        default=["random", "greedy", "tactician", "master"],
+        help="weakest first",
     )
     parser.add_argument("--maps", type=Path, help="the folder for `elsewhere`")
     given = parser.parse_args()

@@ -49,7 +49,7 @@ def _without_fog(state: State) -> State:
 
 
 def _verdict(before: State, after: State) -> str:
-    """The gold in units that a turn and its reply take and lose, the change in income, the chance."""
+    """What a turn takes and its reply takes back, in gold; the change in income; the chance."""
     seat, enemy, chance = before.mover, 3 - before.mover, 1.0
     game = Game(_without_fog(after))
     if not after.result:

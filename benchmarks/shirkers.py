@@ -82,7 +82,7 @@ SHIRKERS: dict[str, Callable[[Random], Strategy]] = {
 
 
 class Rush(Champion):
-    """Fights as a hurried champion does, but buys one type of unit whenever it can, and no other."""
+    """Fights as a hurried champion does, but buys only one type of unit, whenever it can."""
 
     def __init__(self, random: Random, kind: str) -> None:
         super().__init__(random, Skill(EFFORT // 40))

@@ -1,7 +1,8 @@
 """Worlds: whole positions that fit a View, with a guess at all that fog hides.
 
-A world depends on what the player knows and on the random generator alone. Its hidden army is the enemies that have
-left sight, near where they were last seen, and as many recruits as the enemy can have paid for.
+A world depends on what the player knows and on the random generator alone. Its hidden army is the
+enemies that have left sight, near where they were seen, and the recruits that the enemy has bought
+with the rest of its income.
 """
 
 from functools import reduce

@@ -55,8 +55,14 @@ def test_a_team_wins_together(tmp_path):
     assert result.winners == (2, 4)
 
 
-@pytest.mark.parametrize("game", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2, 3))])
-@pytest.mark.parametrize("name", BOTS)
+@pytest.mark.parametrize(
+    ("name", "game"),
+    [
+        pytest.param(name, game, marks=[pytest.mark.slow] * bool(game or bot.searches))
+        for name, bot in BOTS.items()
+        for game in range(2 if bot.searches else 4)
+    ],
+)
 def test_a_version_never_changes_its_play(name, game):
     """If this fails, undo the change, or give the bot a new version and pin that."""
     pinned = json.loads(pins.path_of(name).read_text(encoding="utf-8"))[game]

@@ -64,7 +64,7 @@ def test_a_pack_that_keeps_quiet_about_odds_is_refused(tmp_path, tourney, model)
     assert not Env([None, "bot:greedy"], prompt=tmp_path).reset().done
 
 
-@pytest.mark.parametrize("odds", ["0", "-5", "1.5", "lots", "10001", "1e3", "١٥٠"])
+@pytest.mark.parametrize("odds", ["0", "-5", "1.5", "lots", "10001", "1e3", "\u0661\u0665"])
 def test_bad_odds_are_refused(odds):
     with pytest.raises(InputError, match="odds= takes a percentage"):
         resolve(f"bot:greedy,odds={odds}")

@@ -174,6 +174,7 @@ def test_a_million_random_orders_do_what_the_engine_does(shard):
 
 
 @pytest.mark.slow
+@pytest.mark.xdist_group("options")
 @pytest.mark.parametrize("seed", range(len(RULES)))
 def test_the_policy_weighs_every_legal_order_and_no_other(seed):
     state, space, random, compared = opening(seed), Workspace({}), Random(seed), 0

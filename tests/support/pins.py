@@ -35,11 +35,16 @@ def play(name, state, seed):
     return ["; ".join(turn) for turn in turns if turn]
 
 
-def _starts(length):
+def _starts(length, duels_only):
     rich = make_rules({"starting_gold": 1500})
-    return [
+    duels = [
         new_state(generate_map(1, 2, 9), rich, fog=True, max_turns=2 * length),
         position(_EVERY_UNIT, max_turns=length).state,
+    ]
+    if duels_only:
+        return duels
+    return [
+        *duels,
         new_state(generate_map(3, 4, 10), fog=True, max_turns=length, teams=TWO_V_TWO),
         new_state(generate_map(4, 3, 13), fog=False, max_turns=length),
     ]
@@ -50,7 +55,7 @@ if __name__ == "__main__":
         if not path_of(name).exists():
             games = [
                 {"start": save_state(start), "seed": seed, "turns": play(name, start, seed)}
-                for seed, start in enumerate(_starts(3 if bot.slow else 7))
+                for seed, start in enumerate(_starts(3 if bot.slow else 7, bot.searches))
             ]
             FOLDER.mkdir(exist_ok=True)
             path_of(name).write_text(json.dumps(games, indent=1) + "\n", encoding="utf-8")

@@ -19,6 +19,7 @@ from llm_arena.search.kernel.intrinsics import (
 from llm_arena.search.kernel.jit import compiled, inlined
 from llm_arena.search.kernel.layout import (
     ABILITIES,
+    ATTACK_BUFF,
     BUILDING,
     DRAW,
     FAR,
@@ -32,6 +33,7 @@ from llm_arena.search.kernel.layout import (
     NONE,
     ONE,
     OUT_ONE,
+    PARALYZE,
     TOTALS,
     WIDTH,
     Kernel,
@@ -93,6 +95,7 @@ def pool_entities(k: Kernel, s: Position) -> None:
     width = _measure(k, count, count + s.site_count)
     _survey(k, s, k.inputs.surveys[0], 0, ours, width)
     _survey(k, s, k.inputs.surveys[1], ours, count, width)
+    _measure_supply(k, s, count + s.site_count)
     _find_threats(k, s, 0, ours, count, width)
     _find_threats(k, s, 1, ours, count, width)
     home = away = 0
@@ -118,7 +121,7 @@ def _list_side(k: Kernel, s: Position, side: int, count: int) -> int:
             c = k.inputs.contacts[count]
             c.unit, c.tile, c.row = index, unit.tile, walk_row(k, unit.tile)
             c.melee = c.melee_count = c.open_sides = c.ranged = c.ranged_count = c.extra = 0
-            c.targets = c.best_blow = 0
+            c.targets = c.best_blow = c.spoils = 0
             k.inputs.contact_of[index], k.inputs.points[count] = count, unit.tile
             count += 1
     return count
@@ -139,10 +142,22 @@ def _measure(k: Kernel, count: int, points: int) -> int:
 
 
 @compiled
+def _measure_supply(k: Kernel, s: Position, points: int) -> None:
+    for index in range(s.site_count):
+        site = s.sites[index]
+        if site.kind == BUILDING and site.owner != NEUTRAL:
+            walks = k.walks[walk_row(k, site.tile) :]
+            buildings = k.inputs.surveys[site.owner ^ s.mover].buildings
+            for point in range(points):
+                buildings[point] = min(buildings[point], walks[k.inputs.points[point]])
+
+
+@compiled
 def _survey(k: Kernel, s: Position, survey: Survey, start: int, end: int, width: int) -> None:
     steps = k.inputs.steps
     for lanes in range(0, width, LANES):
         fill_lanes(survey.nearest, lanes, FAR)
+        fill_lanes(survey.buildings, lanes, FAR)
         for counts in (
             survey.within_2,
             survey.within_4,
@@ -150,6 +165,8 @@ def _survey(k: Kernel, s: Position, survey: Survey, start: int, end: int, width:
             survey.within_7,
             survey.force,
             survey.hasters,
+            survey.buffers,
+            survey.paralyzers,
         ):
             fill_lanes(counts, lanes, 0)
         for place in range(start, end):
@@ -162,19 +179,27 @@ def _survey(k: Kernel, s: Position, survey: Survey, start: int, end: int, width:
             count_lanes(survey.within_7, lanes, steps, row, 7, 1)
             count_lanes(survey.force, lanes, steps, row, 3, force)
             count_lanes(survey.force, lanes, steps, row, 6, force)
-            if _can_haste(k, s, unit):
-                span = k.rules.kinds[unit.kind].movement + k.rules.abilities[HASTE].far
-                count_lanes(survey.hasters, lanes, steps, row, min(span, FAR - 1), 1)
+            for verb, casters in (
+                (HASTE, survey.hasters),
+                (ATTACK_BUFF, survey.buffers),
+                (PARALYZE, survey.paralyzers),
+            ):
+                if _is_ready(k, s, unit, verb):
+                    span = k.rules.kinds[unit.kind].movement + k.rules.abilities[verb].far
+                    count_lanes(casters, lanes, steps, row, min(span, FAR - 1), 1)
     for place in range(start, end):
         c = k.inputs.contacts[place]
-        c.hastes = min(3, survey.hasters[place] - (1 if _can_haste(k, s, s.units[c.unit]) else 0))
+        c.hastes = min(
+            3, survey.hasters[place] - (1 if _is_ready(k, s, s.units[c.unit], HASTE) else 0)
+        )
 
 
 @inlined
-def _can_haste(k: Kernel, s: Position, unit: Unit) -> bool:
-    if not k.rules.kinds[unit.kind].abilities >> HASTE & 1:
+def _is_ready(k: Kernel, s: Position, unit: Unit, verb: int) -> bool:
+    """Whether a unit can use an ability when its side next moves."""
+    if not k.rules.kinds[unit.kind].abilities >> verb & 1:
         return False
-    return max(unit.cooldowns[HASTE], unit.paralysis) <= _delay(s, unit)
+    return max(unit.cooldowns[verb], unit.paralysis) <= _delay(s, unit)
 
 
 @inlined
@@ -215,8 +240,13 @@ def _find_threats(k: Kernel, s: Position, side: int, ours: int, count: int, widt
             elif kind.flanks and k.inputs.surveys[side].within_4[other] > 1:
                 percent += k.rules.flank_percent
             dealt = damage(k, unit, unit.hp, target, 2 if sides == _SHOT else 1, percent)
-            if c.hastes:
-                victim.extra = max(victim.extra, dealt * c.hastes)
+            extra = dealt * c.hastes
+            if not unit.attack_buff and k.inputs.surveys[side].buffers[place] > c.hastes:
+                blows = c.hastes + (sides > 0)
+                extra += quotient(blows * dealt * k.rules.abilities[ATTACK_BUFF].amount, 100)
+            victim.extra = max(victim.extra, extra)
+            prey = k.rules.kinds[target.kind]
+            c.spoils = max(c.spoils, prey.hp_value * min(target.hp, dealt) * (sides > 0))
             if sides == _SHOT:
                 victim.ranged, victim.ranged_count = victim.ranged + dealt, victim.ranged_count + 1
             elif sides:
@@ -259,6 +289,12 @@ def _share(dealt: int, hp: int) -> int:
 
 
 @inlined
+def _turns(steps: int, most: int) -> int:
+    """The turns that most units need for so many steps."""
+    return min(most, quotient(steps + 2, 3))
+
+
+@inlined
 def _advance(k: Kernel, tile: int, home: int, away: int) -> int:
     behind, ahead = k.walks[home + tile] + 0, k.walks[away + tile] + 0
     return quotient(9 * behind, behind + ahead + 1)
@@ -297,6 +333,8 @@ def _add_unit(k: Kernel, s: Position, place: int, to_sites: int, home: int, away
         feature(f.UNIT_CLOSE, min(4, enemy.within_4[place]), max(0, own.within_2[place] - 1)),
         feature(f.UNIT_AROUND, min(7, enemy.within_7[place]), max(0, own.within_5[place] - 1)),
         feature(f.UNIT_GROUND, ground, seizures_needed(s, unit, c.tile, 4)),
+        feature(f.UNIT_RISK, 2 * unit.kind + min(1, enemy.paralyzers[place]), c.threat),
+        feature(f.UNIT_SUPPLY, _turns(enemy.buildings[place], 6), own.buildings[place]),
         feature(f.UNIT_GOAL, goal & 3, goal >> 2),
         feature(
             f.UNIT_ADVANCE, 2 * min(2, c.hastes) + min(1, c.extra), _advance(k, c.tile, home, away)
@@ -307,10 +345,10 @@ def _add_unit(k: Kernel, s: Position, place: int, to_sites: int, home: int, away
 
 @inlined
 def _approach(k: Kernel, side: int, point: int) -> tuple[int, int, int]:
-    """A side's steps to a structure, the turns that those usually take, and its HP nearby."""
+    """A side's steps and turns to a structure, and its HP nearby."""
     survey = k.inputs.surveys[side]
     steps = survey.nearest[point] + 0
-    return steps, min(5, (steps + 2) // 3), min(6, (survey.force[point] + 19) // 24)
+    return steps, _turns(steps, 5), min(6, (survey.force[point] + 19) // 24)
 
 
 @inlined
@@ -342,10 +380,17 @@ def _add_site(
         safe = feature(f.SITE_SAFE, row, c.threat)
     start, end, nearest = (ours, count, steps) if owner == 0 else (0, ours, our_steps)
     seizing = _most_seizing(k, s, point, start, end, width) if nearest <= 10 else 0
-    health = k.rules.site_kinds[site.kind].health
+    health, surveys, recruit = k.rules.site_kinds[site.kind].health, k.inputs.surveys, 0
+    if site.kind == BUILDING and owner != NEUTRAL:
+        gold = (s.gold[site.owner] * k.rules.gold_scale >> 16) + 300 * owner
+        row = 6 * owner + 3 * min(1, surveys[owner].hasters[point]) + (gold >= 300) + (gold >= 400)
+        recruit = feature(f.SITE_RECRUIT, row, surveys[1 - owner].nearest[point])
+    supply = 6 * owner + _turns(surveys[0].buildings[point], 5)
     rows = (
         feature(f.SITE_HP, what, 5 if site.hp == health else quotient(5 * site.hp, health)),
         held,
+        recruit,
+        feature(f.SITE_SUPPLY, supply, _turns(surveys[1].buildings[point], 5)),
         safe,
         feature(f.SITE_OURS, what, our_steps),
         feature(f.SITE_THEIRS, what, steps),
@@ -378,7 +423,7 @@ def _add_sides(k: Kernel, s: Position, ours: int, count: int) -> None:
     pooled = k.inputs.pooled
     for other in range(2):
         side = s.mover ^ other
-        buildings = healers = hasters = kills = dealt = 0
+        buildings = healers = hasters = kills = dealt = spoils = 0
         for index in range(s.site_count):
             buildings += s.sites[index].kind == BUILDING and s.sites[index].owner == side
         for place in range(count):
@@ -387,7 +432,7 @@ def _add_sides(k: Kernel, s: Position, ours: int, count: int) -> None:
             if unit.side == side:
                 healers += k.rules.kinds[unit.kind].abilities >> HEAL & 1
                 hasters += k.rules.kinds[unit.kind].abilities >> HASTE & 1
-                dealt += c.best_blow > 0
+                dealt, spoils = dealt + (c.best_blow > 0), spoils + c.spoils
             else:
                 kills += c.threat >= 6
         gold, earned = s.gold[side] * scale >> 16, incomes[other] * scale >> 16
@@ -402,8 +447,9 @@ def _add_sides(k: Kernel, s: Position, ours: int, count: int) -> None:
         )
         _add(k, rows, other == 1)
         # In thousands of gold. A hoard is worth no more than what can soon be spent.
-        totals = WIDTH + 4 * other
+        totals = WIDTH + TOTALS // 2 * other
         pooled[totals] = min(materials[other] * scale >> 16, 1 << 20) * ONE // 1000
         pooled[totals + 1] = min(gold, 1500) * ONE // 1000
         pooled[totals + 2] = min(earned, 1 << 18) * 4 * ONE // 1000
         pooled[totals + 3] = 4 * ONE * scores[other] // both
+        pooled[totals + 4] = min(spoils // ONE * scale >> 16, 1 << 20) * ONE // 1000

@@ -9,14 +9,26 @@ from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic
 
 LANES = 32  # bytes
+_INDEX = ir.IntType(64)
 
 _intrinsic: Callable[[Any], Callable[..., Any]] = intrinsic
 _integer_intrinsic: Callable[[Any], Callable[[int, int], int]] = intrinsic
 
 
-def _vector_at(context: Any, builder: Any, kind: Any, array: Any, bits: int, width: int) -> Any:
-    data = context.make_array(kind)(context, builder, array).data
-    return builder.bitcast(data, ir.VectorType(ir.IntType(bits), width).as_pointer())
+def _vector_at(context: Any, builder: Any, kind: Any, array: Any, start: Any, count: int) -> Any:
+    """A pointer to `count` elements of an array, from the one at `start` in its flat order."""
+    first = builder.gep(context.make_array(kind)(context, builder, array).data, [start])
+    return builder.bitcast(
+        first, ir.VectorType(ir.IntType(kind.dtype.bitwidth), count).as_pointer()
+    )
+
+
+def _row_at(context: Any, builder: Any, kind: Any, array: Any, row: Any, width: int) -> Any:
+    return _vector_at(context, builder, kind, array, builder.mul(row, _INDEX(width)), width)
+
+
+def _bytes_at(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:
+    return _vector_at(context, builder, kind, array, start, LANES)
 
 
 @_intrinsic
@@ -25,11 +37,11 @@ def add_rectified_sum(typing: Any, total: Any, table: Any, rows: Any, shift: Any
     width = table.shape[1]
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        out = _vector_at(context, builder, total, values[0], 32, width)
-        first = builder.gep(_vector_at(context, builder, table, values[1], 16, width), values[3:])
+        out = _row_at(context, builder, total, values[0], _INDEX(0), width)
         zero = summed = ir.Constant(ir.VectorType(ir.IntType(16), width), None)
         for index in range(len(rows)):
-            row = builder.gep(first, [builder.extract_value(values[2], index)])
+            number = builder.add(builder.extract_value(values[2], index), values[3])
+            row = _row_at(context, builder, table, values[1], number, width)
             summed = builder.add(summed, builder.load(row, align=2))
         positive = builder.select(builder.icmp_signed(">", summed, zero), summed, zero)
         before = builder.load(out, align=4)
@@ -44,19 +56,14 @@ def add_multiple(typing: Any, total: Any, table: Any, row: Any, factor: Any) -> 
     width = table.shape[1]
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        out = _vector_at(context, builder, total, values[0], 32, width)
-        first = _vector_at(context, builder, table, values[1], 32, width)
+        out = _row_at(context, builder, total, values[0], _INDEX(0), width)
+        first = _row_at(context, builder, table, values[1], values[2], width)
         before = builder.load(out, align=4)
         spread = _spread(builder, values[3], before.type)
-        product = builder.mul(spread, builder.load(builder.gep(first, [values[2]]), align=4))
+        product = builder.mul(spread, builder.load(first, align=4))
         builder.store(builder.add(before, product), out, align=4)
 
     return types.void(total, table, types.int64, types.int32), generate
-
-
-def _bytes_at(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:
-    first = builder.gep(context.make_array(kind)(context, builder, array).data, [start])
-    return builder.bitcast(first, ir.VectorType(ir.IntType(8), LANES).as_pointer())
 
 
 def _spread(builder: Any, value: Any, kind: Any) -> Any:

@@ -43,7 +43,7 @@ HEAL, CURE, PARALYZE, HASTE, ATTACK_BUFF, DEFENCE_BUFF, ATTACK, SEIZE, WAIT, BUI
 ABILITIES = 6  # the first verbs
 FAR = 127  # steps, for anything farther or out of reach
 
-WIDTH, TOTALS, HEAD = 32, 8, 16  # of the network: an entity's layer, the totals, the last layer
+WIDTH, TOTALS, HEAD = 64, 10, 24  # of the network: an entity's layer, the totals, the last layer
 ONE, HEAD_ONE, OUT_ONE = 256, 1024, 4096  # in the fixed point of the first, second and last weights
 LOGIT = 1024  # in a value
 
@@ -204,6 +204,9 @@ class Survey:
     within_7: Annotated[list[U8], MAX_POINTS]
     force: Annotated[list[U8], MAX_POINTS]  # HP nearby
     hasters: Annotated[list[U8], MAX_POINTS]  # that could haste a unit there
+    buffers: Annotated[list[U8], MAX_POINTS]  # that could buff its attack
+    paralyzers: Annotated[list[U8], MAX_POINTS]  # that could paralyze an enemy there
+    buildings: Annotated[list[U8], MAX_POINTS]  # steps from the nearest that the side owns
 
 
 class Contact:
@@ -218,10 +221,11 @@ class Contact:
     open_sides: int  # a bit for each of those tiles
     ranged: int
     ranged_count: int
-    extra: int  # what haste would add
+    extra: int  # what haste or a buff would add
     threat: int  # its column in UNIT_EXPOSED
     targets: int
     best_blow: int
+    spoils: int  # the most that one blow could destroy, in gold times ONE
 
 
 class Inputs:

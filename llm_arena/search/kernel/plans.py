@@ -17,6 +17,7 @@ from llm_arena.search.kernel.rules import (
     below,
     can_act,
     can_build,
+    can_cast,
     copy_position,
     is_legal,
     play,
@@ -27,6 +28,7 @@ from llm_arena.search.limits import MAX_UNITS
 _GROUP_SIZES = (1, 1, 1, 1, 2, 2, 2, 3, 3, 4)
 _TEMPERATURES = (8, 12, 16, 16, 24, 40)
 _AT_RANDOM = 1000  # a temperature, for the orders that the policy would never think of
+_LAST = 256  # more than any distance
 _FINGERPRINT = (1 << 49) - 1
 
 
@@ -90,22 +92,22 @@ def follow(k: Kernel, s: Position, plan: Plan, temperature: int, out: Plan) -> N
 
 @compiled
 def complete(k: Kernel, s: Position, temperature: int, out: Plan) -> None:
-    """Let the policy finish the turn: first the front, then those that haste, then purchases."""
-    while s.winner == NONE:
-        first, least = NONE, 1 << 20
-        for index in range(s.unit_count):
-            unit = s.units[index]
-            if can_act(s, unit):
-                rank = _steps_to_enemy(k, s, unit.tile)
-                rank += 256 * (k.rules.kinds[unit.kind].abilities >> HASTE & 1)
-                if rank < least:
-                    first, least = index, rank
-        if first == NONE:
-            break
-        _decide(k, s, first, temperature, out)
-    for index in range(s.site_count):
-        if s.sites[index].owner == s.mover:
-            _decide(k, s, MAX_UNITS + index, temperature, out)
+    """Let the policy finish the turn. Units that can haste go last, when recruits have come."""
+    for hasters_too in (False, True):
+        while s.winner == NONE:
+            first, least = NONE, 1 << 20 if hasters_too else _LAST
+            for index in range(s.unit_count):
+                unit = s.units[index]
+                if can_act(s, unit):
+                    rank = _steps_to_enemy(k, s, unit.tile) + _LAST * can_cast(k, unit, HASTE)
+                    if rank < least:
+                        first, least = index, rank
+            if first == NONE:
+                break
+            _decide(k, s, first, temperature, out)
+        for index in range(s.site_count):
+            if s.sites[index].owner == s.mover:
+                _decide(k, s, MAX_UNITS + index, temperature, out)
 
 
 @inlined

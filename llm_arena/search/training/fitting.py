@@ -24,7 +24,7 @@ _compiled: Callable[[Any], Callable[..., Any]] = njit(
 _VALUES = VALUE.size
 _BATCH = 1024
 _DECAY = {"entity": 0.3, "head": 0.01, "policy": 0.002}  # times the learning rate, each step
-_LIMITS = {"head": 1.5}  # beyond which the kernel's integers could overflow
+_LIMITS = {"head": 0.85}  # beyond which the kernel's integers could overflow
 _STEP = 0.35  # the size of a column's step, beside that of a single weight
 
 
@@ -56,7 +56,7 @@ _ONES = {
 def first_parameters() -> Parameters:
     """A policy with no preferences, and an evaluation that counts material, gold and income."""
     random = np.random.default_rng(0)
-    counting = np.array([1, 0.6, 1, 0, -1, -0.6, -1, 0]) * 1.5
+    counting = np.array([1, 0.6, 1, 0, 0, -1, -0.6, -1, 0, 0]) * 1.5
     parameters = {
         "policy": np.zeros(_POLICY_BASIS.shape[1]),
         "entity": random.normal(0, 0.01, (_VALUE_BASIS.shape[1], WIDTH)),

@@ -1,6 +1,7 @@
 """Self-play games, on generated maps and under varied rules, and the examples that they give."""
 
 from collections.abc import Sequence
+from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from tactics_engine import State, generate_map, make_rules, new_state, shuffled
 from tactics_engine.board import BUILDING, HQ
 from tactics_engine.dice import pick, stream
 from tactics_engine.grid import distance, tiles_in
+from tactics_engine.units import Unit
 
 _SIZES = (13,) * 12 + (7, 9, 9, 10, 11, 12, 14, 15, 17, 19)
 _SLIP_RATE = 0.12  # of turns that are spoilt on purpose, so that the network sees mistakes too
@@ -63,6 +65,8 @@ def opening(seed: int) -> State:
     state = new_state(generate_map(seed, size=pick(random, _SIZES)), rules, max_turns=limit)
     if random.random() < 0.1:
         _give_second_buildings(state)
+    if random.random() < 0.35:
+        _give_armies(state, random)
     if random.random() < 0.65:  # the second seat is the stronger, and even games teach most
         state.gold[1] += pick(random, (50, 50, 100, 100, 100, 150, 150, 200, 250, 400))
     return state
@@ -74,6 +78,23 @@ def _give_second_buildings(state: State) -> None:
         (hq,) = tiles_in(state.holdings[seat] & masks[HQ])
         if free := tiles_in(masks[BUILDING] & ~sum(state.holdings)):
             state.holdings[seat] |= 1 << min(free, key=lambda t: distance(points[t], points[hq]))
+
+
+def _give_armies(state: State, random: Random) -> None:
+    """Units of any type, so that those which the search seldom buys are judged rightly too."""
+    rules, grid, purse = state.rules, state.board.grid, pick(random, range(400, 1700, 100))
+    for seat in state.seats:
+        gold = purse
+        while kinds := [code for code in rules.enabled_units if rules.units[code].cost <= gold]:
+            free = grid.around(state.holdings[seat], 3) & state.board.walkable & ~sum(state.armies)
+            if not free:
+                break
+            kind, tile = pick(random, kinds), pick(random, tiles_in(free))
+            state.built[seat] += 1
+            health = rules.units[kind].health
+            state.place(Unit(seat, kind, state.built[seat], tile, grid.points[tile], health))
+            gold -= rules.units[kind].cost
+        state.gold[seat] += gold
 
 
 def _begin(space: Workspace, seed: int) -> None:
