@@ -12,6 +12,8 @@ Point = tuple[int, int]
 K = TypeVar("K")
 V = TypeVar("V")
 
+UNREACHABLE = 999
+
 
 class Lazy(dict[K, V]):
     """A dictionary that works out each entry on first use. A lookup is far cheaper than a call."""
@@ -121,3 +123,16 @@ class Grid:
 def grid_of(width: int, height: int) -> Grid:
     """The shared Grid of that size."""
     return Grid(width, height)
+
+
+@lru_cache(maxsize=512)
+def steps_to(grid: Grid, walkable: int, goals: int) -> list[int]:
+    """A distance map: each tile's steps to the nearest goal, or UNREACHABLE. It ignores units."""
+    steps = [UNREACHABLE] * (grid.stride * grid.height)
+    reached, ring, count = goals, goals, 0
+    while ring:
+        for tile in tiles_in(ring):
+            steps[tile] = count
+        ring = grid.spread(ring) & walkable & ~reached
+        reached, count = reached | ring, count + 1
+    return steps

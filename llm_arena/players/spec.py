@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import ValidationError
 
 from llm_arena.errors import InputError
-from llm_arena.players.bots import BOT_NAMES, BOTS
+from llm_arena.players.bots import BOTS
 from llm_arena.prompting.packs import DEFAULT_PACK
 from llm_arena.providers.base import Settings
 from llm_arena.providers.registry import HOSTED, LOCAL_MODEL
@@ -60,7 +60,8 @@ def parse_player(text: str) -> PlayerSpec:
         hint = f" Did you mean bot:{kind}?" if kind in BOTS else ""
         raise InputError(f"{quote(head)} is not a player.{hint} A player is {_FORMS}.")
     if kind == "bot" and model not in BOTS:
-        raise InputError(f"There is no bot {quote(model)}. The bots are {BOT_NAMES}.")
+        bots = ", ".join(f"bot:{name}" for name in BOTS)
+        raise InputError(f"There is no bot {quote(model)}. The bots are {bots}.")
     if kind in HOSTED and (not model or (kind == "litellm" and not re.fullmatch(".+/.+", model))):
         form = "PROVIDER/MODEL" if kind == "litellm" else "MODEL"
         raise InputError(f"{quote(head)} names no model. Write {kind}:{form}.")

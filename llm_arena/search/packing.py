@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from llm_arena.match.outcome import Adjudication
 from llm_arena.search.kernel import layout
+from llm_arena.search.kernel.intrinsics import LANES
 from llm_arena.search.kernel.layout import NEUTRAL, NONE, ONE, Kernel, dtype_of
 from llm_arena.search.limits import MAX_TILES
 from tactics_engine import State
@@ -28,7 +29,6 @@ VERBS = (
     "create_unit",
 )  # fmt: skip
 _GUMBEL = [round(-ONE * log(-log((index + 0.5) / 256))) for index in range(256)]
-_VECTOR = 32  # bytes
 
 
 class Workspace:
@@ -52,7 +52,7 @@ class Workspace:
 
     def _pack_board(self, rules: Ruleset, board: Board) -> None:
         k, stride = self.k, board.grid.stride
-        count = -(-(board.grid.height + 2) * stride // _VECTOR) * _VECTOR
+        count = -(-(board.grid.height + 2) * stride // LANES) * LANES
         k["stride"], k["tile_count"] = stride, count
         k["walk_slots"] = min(count, layout.WALK_BYTES // count - 1)
         k["y"][:count], k["x"][:count] = np.divmod(np.arange(count), stride)

@@ -5,7 +5,7 @@ enemies that have left sight, near where they were seen, and the recruits that t
 with the rest of its income.
 """
 
-from functools import reduce
+from functools import partial, reduce
 from operator import or_
 from random import Random
 from typing import NamedTuple
@@ -15,11 +15,10 @@ from llm_arena.search.symmetry import mirrored
 from tactics_engine import State, View
 from tactics_engine.board import BUILDING, HQ, PLAIN, TOWER, Board
 from tactics_engine.dice import pick
-from tactics_engine.grid import tiles_in
+from tactics_engine.grid import distance, steps_to, tiles_in
 from tactics_engine.memory import Sighting
 from tactics_engine.units import Unit
 
-_UNREACHABLE = 999
 _TILES_A_STRUCTURE = 28  # for each neutral one, as on generated maps
 _PACE = 3  # tiles that an army covers in a turn
 _TURNS_TO_CAPTURE = 3
@@ -59,15 +58,6 @@ def _with_cooldowns(view: View, unit: Unit) -> Unit:
     return unit._replace(cooldowns=tuple((n, _counter(view, unit.owner, t)) for n, t in waits))
 
 
-def _steps_from(board: Board, start: int) -> dict[int, int]:
-    steps, reached, edge, count = dict.fromkeys(board.grid.points, _UNREACHABLE), start, start, 0
-    while edge:
-        steps.update(dict.fromkeys(tiles_in(edge), count))
-        edge, count = board.grid.spread(reached) & board.walkable & ~reached, count + 1
-        reached |= edge
-    return steps
-
-
 class _Guesser:
     """What all the worlds of one View have in common."""
 
@@ -80,9 +70,10 @@ class _Guesser:
         self._yards = holdings[self._enemy] & board.masks[BUILDING]
         hqs = board.masks[HQ] & holdings[self._enemy]
         self._home = hqs | self._yards & board.grid.around(hqs, _HOME)  # held from the start
-        self._from_home = _steps_from(board, self._yards or holdings[self._enemy])
-        self._from_ours = _steps_from(board, state.holdings[view.seat] & board.masks[HQ])
-        self._to_us = _steps_from(board, state.armies[view.seat] | state.holdings[view.seat])
+        steps = partial(steps_to, board.grid, board.walkable)
+        self._from_home = steps(self._yards or holdings[self._enemy])
+        self._from_ours = steps(state.holdings[view.seat] & board.masks[HQ])
+        self._to_us = steps(state.armies[view.seat] | state.holdings[view.seat])
         spotted = view.position.knowledge[view.seat].spotted
         self._cover = board.walkable & ~spotted & ~sum(state.armies)
         self._turns = turns_played(view)
@@ -128,7 +119,7 @@ class _Guesser:
         if not looks and self._home >> tile & 1:
             return 0
         arrival = self._from_home[tile] // _PACE + _TURNS_TO_CAPTURE
-        return max(looks) + 2 if looks and max(looks) + 2 > arrival else arrival
+        return max([arrival, *(turn + 2 for turn in looks)])
 
     def _free(self, state: State) -> int:
         return self._cover & ~sum(state.armies)
@@ -145,10 +136,9 @@ class _Guesser:
             free = 1 << last
         if not (tiles := tiles_in(free & grid.around(1 << last, span) or free)):
             return
-        x, y = sighting.at
 
         def unlikeliness(tile: int) -> int:
-            walked = abs(grid.points[tile][0] - x) + abs(grid.points[tile][1] - y)
+            walked = distance(grid.points[tile], sighting.at)
             return self._to_us[tile] + walked // (moves + 1) + int(random.random() * _SCATTER)
 
         tile = min(tiles, key=unlikeliness)

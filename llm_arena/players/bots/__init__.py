@@ -36,7 +36,6 @@ BOTS = {
     "master": Bot(1, Master, slow=True),
     "champion": Bot(1, Champion, slow=True, searches=True),
 }
-BOT_NAMES = ", ".join(f"bot:{name}" for name in BOTS)
 
 
 def bot_stream(seed: int, seat: int) -> Random:

@@ -2,12 +2,11 @@
 
 from typing import NamedTuple
 
-from llm_arena.players.bots.movement import UNREACHABLE, steps_to
 from llm_arena.players.bots.weights import Weights
 from llm_arena.search.symmetry import mirrored
 from tactics_engine import View
 from tactics_engine.board import BUILDING, HQ, Board
-from tactics_engine.grid import tiles_in
+from tactics_engine.grid import UNREACHABLE, steps_to, tiles_in
 from tactics_engine.structures import income
 from tactics_engine.units import Unit, UnitRef
 

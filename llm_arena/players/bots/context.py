@@ -11,11 +11,11 @@ from llm_arena.players.bots.combat import (
     VariantForecasts,
     combat_tables,
 )
-from llm_arena.players.bots.movement import move_costs_to, steps_to
+from llm_arena.players.bots.movement import move_costs_to
 from llm_arena.players.bots.weights import Weights
 from tactics_engine import State, View
 from tactics_engine.board import BUILDING, HQ, MOUNTAIN
-from tactics_engine.grid import Lazy, tiles_in
+from tactics_engine.grid import Lazy, steps_to, tiles_in
 from tactics_engine.mechanics.dormancy import dormant
 from tactics_engine.units import Unit
 

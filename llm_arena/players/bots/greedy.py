@@ -7,12 +7,12 @@ be compared.
 from random import Random
 
 from llm_arena.players.bots.combat import expected_route_damage
-from llm_arena.players.bots.movement import move_costs_to, next_facing, steps_to
+from llm_arena.players.bots.movement import move_costs_to, next_facing
 from tactics_engine import Action, View
 from tactics_engine.actions import END_TURN
 from tactics_engine.board import BUILDING, HQ, TOWER
 from tactics_engine.dice import pick
-from tactics_engine.grid import Point, distance
+from tactics_engine.grid import Point, distance, steps_to
 from tactics_engine.lookahead import Option
 from tactics_engine.mechanics.dormancy import dormant
 from tactics_engine.structures import structure_hp

@@ -9,9 +9,8 @@ from functools import partial
 
 from llm_arena.players.bots.combat import damage_multiplier
 from llm_arena.players.bots.context import TurnContext
-from llm_arena.players.bots.movement import UNREACHABLE
 from tactics_engine.board import BUILDING, HQ
-from tactics_engine.grid import Lazy, distance
+from tactics_engine.grid import UNREACHABLE, Lazy, distance
 from tactics_engine.movement import reach
 from tactics_engine.units import Unit
 

@@ -5,26 +5,12 @@ from heapq import heappop, heappush
 
 from tactics_engine import Action, Ruleset, View
 from tactics_engine.board import HQ, Board
-from tactics_engine.grid import Grid, Point, distance, tiles_in
+from tactics_engine.grid import UNREACHABLE, Point, distance, steps_to, tiles_in
 from tactics_engine.mechanics.facing import DIRECTIONS, FACING, aspect
 from tactics_engine.movement import move_costs
 
-UNREACHABLE = 999
 _ASPECT_RISK = {"front": 0, "side": 1, "back": 2}
 _NEARNESS = 10_000  # over the square of the distance, for how much an enemy counts
-
-
-@lru_cache(maxsize=512)
-def steps_to(grid: Grid, walkable: int, goals: int) -> list[int]:
-    """A distance map: each tile's steps to the nearest goal, or UNREACHABLE. It ignores units."""
-    steps = [UNREACHABLE] * (grid.stride * grid.height)
-    reached, ring, count = goals, goals, 0
-    while ring:
-        for tile in tiles_in(ring):
-            steps[tile] = count
-        ring = grid.spread(ring) & walkable & ~reached
-        reached, count = reached | ring, count + 1
-    return steps
 
 
 def move_costs_to(rules: Ruleset, board: Board, kind: str, goals: int) -> list[int]:

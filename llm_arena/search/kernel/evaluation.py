@@ -6,20 +6,16 @@ gold and income.
 """
 
 from llm_arena.search.kernel import features as f
+from llm_arena.search.kernel.contacts import damage_share, find_contacts, next_tick, sides_in
 from llm_arena.search.kernel.features import ENTITY_FEATURES, feature
 from llm_arena.search.kernel.intrinsics import (
-    LANES,
     add_multiple,
     add_rectified_sum,
-    count_lanes,
-    fill_lanes,
-    lower_lanes,
     quotient,
 )
 from llm_arena.search.kernel.jit import compiled, inlined
 from llm_arena.search.kernel.layout import (
     ABILITIES,
-    ATTACK_BUFF,
     BUILDING,
     DRAW,
     FAR,
@@ -33,22 +29,18 @@ from llm_arena.search.kernel.layout import (
     NONE,
     ONE,
     OUT_ONE,
-    PARALYZE,
     TOTALS,
     WIDTH,
     Kernel,
     Position,
-    Survey,
-    Unit,
 )
 from llm_arena.search.kernel.policy import ground_of, seizures_needed
-from llm_arena.search.kernel.routes import apart, explore, neighbours, walk_row, was_reached
-from llm_arena.search.kernel.rules import attack_range, damage, income
+from llm_arena.search.kernel.routes import walk_row
+from llm_arena.search.kernel.rules import income
 
 WON = 40 * LOGIT
 _UNDECIDED = 30 * LOGIT
 _OTHER_SIDE = f.VALUE.size
-_SHOT = 16
 _MAX_POOLED = 32767  # so that the last layer cannot overflow
 
 
@@ -88,16 +80,7 @@ def pool_entities(k: Kernel, s: Position) -> None:
     k.inputs.count = 0
     for index in range(WIDTH + TOTALS):
         k.inputs.pooled[index] = 0
-    ours = _list_side(k, s, s.mover, 0)
-    count = _list_side(k, s, 1 - s.mover, ours)
-    for index in range(s.site_count):
-        k.inputs.points[count + index] = s.sites[index].tile
-    width = _measure(k, count, count + s.site_count)
-    _survey(k, s, k.inputs.surveys[0], 0, ours, width)
-    _survey(k, s, k.inputs.surveys[1], ours, count, width)
-    _measure_supply(k, s, count + s.site_count)
-    _find_threats(k, s, 0, ours, count, width)
-    _find_threats(k, s, 1, ours, count, width)
+    ours, count, width = find_contacts(k, s)
     home = away = 0
     for index in range(s.site_count):
         site = s.sites[index]
@@ -111,181 +94,6 @@ def pool_entities(k: Kernel, s: Position) -> None:
         behind, ahead = (home, away) if place < ours else (away, home)
         _add_unit(k, s, place, place * width + count, behind, ahead)
     _add_sides(k, s, ours, count)
-
-
-@inlined
-def _list_side(k: Kernel, s: Position, side: int, count: int) -> int:
-    for index in range(s.unit_count):
-        unit = s.units[index]
-        if unit.hp and unit.side == side:
-            c = k.inputs.contacts[count]
-            c.unit, c.tile, c.row = index, unit.tile, walk_row(k, unit.tile)
-            c.melee = c.melee_count = c.open_sides = c.ranged = c.ranged_count = c.extra = 0
-            c.targets = c.best_blow = c.spoils = 0
-            k.inputs.contact_of[index], k.inputs.points[count] = count, unit.tile
-            count += 1
-    return count
-
-
-@compiled
-def _measure(k: Kernel, count: int, points: int) -> int:
-    """Fill `k.inputs.steps`, and return the length of its rows."""
-    inputs, width = k.inputs, (points + LANES - 1) // LANES * LANES
-    for point in range(points, points + 3):
-        inputs.points[point] = 0
-    for place in range(count):
-        walks, steps = k.walks[inputs.contacts[place].row :], inputs.steps[place * width :]
-        for point in range(0, points, 4):
-            for each in range(4):
-                steps[point + each] = walks[inputs.points[point + each]]
-    return width
-
-
-@compiled
-def _measure_supply(k: Kernel, s: Position, points: int) -> None:
-    for index in range(s.site_count):
-        site = s.sites[index]
-        if site.kind == BUILDING and site.owner != NEUTRAL:
-            walks = k.walks[walk_row(k, site.tile) :]
-            buildings = k.inputs.surveys[site.owner ^ s.mover].buildings
-            for point in range(points):
-                buildings[point] = min(buildings[point], walks[k.inputs.points[point]])
-
-
-@compiled
-def _survey(k: Kernel, s: Position, survey: Survey, start: int, end: int, width: int) -> None:
-    steps = k.inputs.steps
-    for lanes in range(0, width, LANES):
-        fill_lanes(survey.nearest, lanes, FAR)
-        fill_lanes(survey.buildings, lanes, FAR)
-        for counts in (
-            survey.within_2,
-            survey.within_4,
-            survey.within_5,
-            survey.within_7,
-            survey.force,
-            survey.hasters,
-            survey.buffers,
-            survey.paralyzers,
-        ):
-            fill_lanes(counts, lanes, 0)
-        for place in range(start, end):
-            unit, row = s.units[k.inputs.contacts[place].unit], place * width + lanes
-            force = min(100, unit.hp * k.rules.hp_scale >> 16)
-            lower_lanes(survey.nearest, lanes, steps, row)
-            count_lanes(survey.within_2, lanes, steps, row, 2, 1)
-            count_lanes(survey.within_4, lanes, steps, row, 4, 1)
-            count_lanes(survey.within_5, lanes, steps, row, 5, 1)
-            count_lanes(survey.within_7, lanes, steps, row, 7, 1)
-            count_lanes(survey.force, lanes, steps, row, 3, force)
-            count_lanes(survey.force, lanes, steps, row, 6, force)
-            for verb, casters in (
-                (HASTE, survey.hasters),
-                (ATTACK_BUFF, survey.buffers),
-                (PARALYZE, survey.paralyzers),
-            ):
-                if _is_ready(k, s, unit, verb):
-                    span = k.rules.kinds[unit.kind].movement + k.rules.abilities[verb].far
-                    count_lanes(casters, lanes, steps, row, min(span, FAR - 1), 1)
-    for place in range(start, end):
-        c = k.inputs.contacts[place]
-        c.hastes = min(
-            3, survey.hasters[place] - (1 if _is_ready(k, s, s.units[c.unit], HASTE) else 0)
-        )
-
-
-@inlined
-def _is_ready(k: Kernel, s: Position, unit: Unit, verb: int) -> bool:
-    """Whether a unit can use an ability when its side next moves."""
-    if not k.rules.kinds[unit.kind].abilities >> verb & 1:
-        return False
-    return max(unit.cooldowns[verb], unit.paralysis) <= _delay(s, unit)
-
-
-@inlined
-def _delay(s: Position, unit: Unit) -> int:
-    """The counters that will have run out when a unit's side next moves."""
-    return 0 if unit.side == s.mover else 1
-
-
-@compiled
-def _find_threats(k: Kernel, s: Position, side: int, ours: int, count: int, width: int) -> None:
-    """Add up what the mover's units could do to the other's, or if `side` is 1, the reverse."""
-    contacts, steps = k.inputs.contacts, k.inputs.steps
-    start, end, first, last = (ours, count, 0, ours) if side else (0, ours, ours, count)
-    for place in range(start, end):
-        c = contacts[place]
-        unit = s.units[c.unit]
-        kind = k.rules.kinds[unit.kind]
-        span = kind.movement + kind.far + kind.mountain_range
-        widest = span + (kind.movement if c.hastes else 0)
-        farthest = max(widest, span + 2 * (kind.far - 1))  # a shot can cross water
-        if unit.paralysis > _delay(s, unit) or k.inputs.surveys[1 - side].nearest[place] > farthest:
-            continue
-        reached = 0
-        for other in range(first, last):
-            walk = steps[place * width + other] + 0
-            if walk > farthest:
-                continue
-            victim = contacts[other]
-            target, sides, distance = s.units[victim.unit], 0, apart(k, c.tile, victim.tile)
-            if distance <= span:
-                reached = reached or explore(k, s, unit)
-                sides = _sides_reached(k, unit, victim.tile, reached)
-            if not sides and not (c.hastes and walk <= widest):
-                continue
-            percent = 100
-            if kind.charges and distance >= k.rules.charge_tiles:
-                percent += k.rules.charge_percent
-            elif kind.flanks and k.inputs.surveys[side].within_4[other] > 1:
-                percent += k.rules.flank_percent
-            dealt = damage(k, unit, unit.hp, target, 2 if sides == _SHOT else 1, percent)
-            extra = dealt * c.hastes
-            if not unit.attack_buff and k.inputs.surveys[side].buffers[place] > c.hastes:
-                blows = c.hastes + (sides > 0)
-                extra += quotient(blows * dealt * k.rules.abilities[ATTACK_BUFF].amount, 100)
-            victim.extra = max(victim.extra, extra)
-            prey = k.rules.kinds[target.kind]
-            c.spoils = max(c.spoils, prey.hp_value * min(target.hp, dealt) * (sides > 0))
-            if sides == _SHOT:
-                victim.ranged, victim.ranged_count = victim.ranged + dealt, victim.ranged_count + 1
-            elif sides:
-                victim.melee, victim.melee_count = victim.melee + dealt, victim.melee_count + 1
-                victim.open_sides |= sides
-            if sides:
-                c.targets, c.best_blow = (
-                    c.targets + 1,
-                    max(c.best_blow, quotient(8 * dealt, target.hp)),
-                )
-    for other in range(first, last):
-        victim = contacts[other]
-        room = _bits(victim.open_sides)
-        if victim.melee_count > room:
-            victim.melee = victim.melee * room // victim.melee_count
-        victim.threat = _share(victim.melee + victim.ranged + victim.extra, s.units[victim.unit].hp)
-
-
-@inlined
-def _sides_reached(k: Kernel, unit: Unit, tile: int, count: int) -> int:
-    """A bit for each neighbour of a tile that the unit last explored reaches, or _SHOT."""
-    kind = k.rules.kinds[unit.kind]
-    for place in range(count if kind.far > 1 else 0):
-        if 2 <= apart(k, k.queue[place], tile) <= attack_range(k, unit, k.queue[place])[1]:
-            return _SHOT
-    up, down, left, right = neighbours(k, tile)
-    sides = was_reached(k, up) + 2 * was_reached(k, down)
-    return sides + 4 * was_reached(k, left) + 8 * was_reached(k, right) if kind.near == 1 else 0
-
-
-@inlined
-def _bits(sides: int) -> int:
-    return 0x4332322132212110 >> 4 * sides & 7
-
-
-@inlined
-def _share(dealt: int, hp: int) -> int:
-    """Damage in fifths of a unit's HP. 6 is just enough to kill."""
-    return 1 + quotient(5 * dealt, hp) if dealt else 0
 
 
 @inlined
@@ -312,7 +120,7 @@ def _add_unit(k: Kernel, s: Position, place: int, to_sites: int, home: int, away
             goal,
             4 * k.inputs.steps[to_sites + index] + site.kind + 4 * FAR * (site.owner == unit.side),
         )
-    kind, delay = k.rules.kinds[unit.kind], _delay(s, unit)
+    kind, delay = k.rules.kinds[unit.kind], next_tick(s, unit)
     ready = 0
     for verb in range(ABILITIES if kind.abilities else 0):
         if kind.abilities >> verb & 1:
@@ -326,8 +134,8 @@ def _add_unit(k: Kernel, s: Position, place: int, to_sites: int, home: int, away
         feature(f.UNIT_PACE, unit.kind, kind.movement),
         feature(f.UNIT_EFFECTS, buffs, unit.paralysis + 0),
         feature(f.UNIT_READY, unit.kind, ready),
-        feature(f.UNIT_INCOMING, attackers, _share(c.melee + c.ranged, unit.hp)),
-        feature(f.UNIT_EXPOSED, _bits(c.open_sides), c.threat),
+        feature(f.UNIT_INCOMING, attackers, damage_share(c.melee + c.ranged, unit.hp)),
+        feature(f.UNIT_EXPOSED, sides_in(c.open_sides), c.threat),
         feature(f.UNIT_OUTGOING, min(3, c.targets), c.best_blow),
         feature(f.UNIT_FRONT, unit.kind, enemy.nearest[place]),
         feature(f.UNIT_CLOSE, min(4, enemy.within_4[place]), max(0, own.within_2[place] - 1)),
@@ -359,7 +167,7 @@ def _most_seizing(k: Kernel, s: Position, point: int, start: int, end: int, widt
         unit = s.units[c.unit]
         steps, movement = k.inputs.steps[place * width + point], k.rules.kinds[unit.kind].movement
         seizures = 1 + c.hastes - (steps > movement) - (steps > 2 * movement)
-        if steps <= 3 * movement and unit.paralysis <= _delay(s, unit):
+        if steps <= 3 * movement and unit.paralysis <= next_tick(s, unit):
             most = max(most, unit.hp * seizures)
     return most
 
