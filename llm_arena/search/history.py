@@ -7,7 +7,7 @@ from tactics_engine import State, View
 from tactics_engine.structures import income
 from tactics_engine.units import UnitRef
 
-REMEMBERED = 12  # turns of the enemy's. Earlier ones are only added up.
+REMEMBERED = 12  # turns of the enemy's. Of earlier ones only the income is kept.
 
 
 class Glimpse(NamedTuple):
@@ -22,8 +22,7 @@ class History:
     """Give it every View that one player has in its turns, in order. A search can do without."""
 
     glimpses: dict[int, Glimpse] = field(default_factory=dict)  # by the enemy's turn
-    earned_before: int = 0  # in the turns before those, from the structures seen to be held
-    turns_before: int = 0
+    incomes: dict[int, int] = field(default_factory=dict)  # of the turns watched before those
     prices: dict[UnitRef, int] = field(default_factory=dict)  # of the enemies seen
 
     def observe(self, view: View) -> None:
@@ -35,9 +34,8 @@ class History:
             self.prices[ref] = state.rules.units[ref.kind].cost
         self.glimpses[turns_played(view)] = Glimpse(view.visible, state.holdings[enemy])
         if len(self.glimpses) > REMEMBERED:
-            oldest = self.glimpses.pop(min(self.glimpses))
-            self.earned_before += income_from(state, enemy, oldest.held)
-            self.turns_before += 1
+            oldest = min(self.glimpses)
+            self.incomes[oldest] = income_from(state, enemy, self.glimpses.pop(oldest).held)
 
 
 def turns_played(view: View) -> int:

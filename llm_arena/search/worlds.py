@@ -150,17 +150,18 @@ class _Guesser:
     def _earnings(self, state: State, random: Random) -> list[int]:
         """What the enemy may have had to spend in each of its turns, the first first."""
         history, enemy = self._history, self._enemy
-        turns = range(history.turns_before, self._turns)
+        turns = [turn for turn in range(self._turns) if turn not in history.incomes]
         seen = {turn: history.glimpses.get(turn, Glimpse(0, 0)).held for turn in turns}
         held = dict(seen)
         for tile in tiles_in(reduce(or_, seen.values(), state.holdings[enemy])):
             known = next((turn for turn in turns if seen[turn] >> tile & 1), self._turns)
             earliest = self._earliest_capture(tile, known)
             delay = int(random.random() * min(_MOST_DELAY, max(0, known - earliest) + 1))
-            for turn in range(max(turns.start, earliest and earliest + delay), known):
-                held[turn] |= 1 << tile
+            for turn in turns:
+                held[turn] |= ((earliest and earliest + delay) <= turn < known) << tile
         incomes = {mask: income_from(state, enemy, mask) for mask in set(held.values())}
-        earnings = [history.earned_before] * bool(turns.start) + [incomes[held[n]] for n in turns]
+        earned = history.incomes | {turn: incomes[held[turn]] for turn in turns}
+        earnings = [earned[turn] for turn in range(self._turns)]
         if earnings:
             unpaid = enemy == 1 and not state.rules.begin_first_turn
             earnings[0] += state.rules.starting_gold

@@ -127,6 +127,19 @@ def test_worlds_differ_where_the_player_cannot_know():
     assert len({hidden for _, hidden in worlds}) == 4
 
 
+@pytest.mark.parametrize("first", [0, 4])
+def test_a_history_keeps_each_income_under_its_own_turn(first):
+    """A game may begin from a saved position, whose earlier turns nobody watched."""
+    game, history = Game(new_state(generate_map(1), fog=True, max_turns=30)), History()
+    while game.state.turn < 20:
+        if game.state.mover == 1 and game.state.turn >= first:
+            history.observe(game.view(1))
+        game.play(END_TURN, SeededDice(0))
+    assert [*history.incomes, *history.glimpses] == [*range(first, 20)]
+    (world,) = sample_worlds(game.view(1), history, Random(0), 1)
+    assert world.hidden
+
+
 def test_it_starts_from_a_hint():
     view = game_in_progress(1, 8).view(1)
     found = best_turn(view, 20_000)

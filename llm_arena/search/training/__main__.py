@@ -21,6 +21,7 @@ _GAMES_A_TASK = 50
 _MOST_REMEMBERED = 40  # generations whose games are fitted
 _POLICY_REMEMBERS = 4
 _REUSE = 10  # examples fitted in a generation, for each new one
+_MOST_PASSES = 1  # over the examples in a generation, or the first few would be learned by heart
 _RATE = 0.002
 
 
@@ -62,9 +63,8 @@ def train(folder: Path, generations: int, games: int, effort: int, *, from_shipp
                 for each in window
             }
             new = len(examples[number].targets)
-            losses = fitting.fit(
-                parameters, joined([*examples.values()]), _REUSE * new, _RATE, number
-            )
+            count = min(_REUSE * new, _MOST_PASSES * sum(len(e.targets) for e in examples.values()))
+            losses = fitting.fit(parameters, joined([*examples.values()]), count, _RATE, number)
             _save(folder / WEIGHTS, fitting.rounded(parameters))
             _save(checkpoint, {**parameters, "generations": np.array(number + 1)})
             print(
