@@ -7,11 +7,11 @@ played again, and watched, from its seed.
 import json
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
-from dataclasses import asdict, dataclass
-from functools import partial
+from dataclasses import asdict, dataclass, replace
+from functools import cache, partial
 from math import sqrt
 from pathlib import Path
 from random import Random
@@ -27,8 +27,8 @@ from llm_arena.players.bots.master import Master
 from llm_arena.runs.config import set_up
 from llm_arena.runs.maps_and_rules import GENERATED
 from llm_arena.schedule.settings import UNTUNED_SEED
-from llm_arena.search import EFFORT
-from tactics_engine import Action, Game, SeededDice, State, View
+from llm_arena.search import EFFORT, best_turn, prepare_kernel
+from tactics_engine import Action, Game, SeededDice, State, View, generate_map, new_state
 from tactics_engine.actions import END_TURN
 from tactics_engine.opening import with_odds
 from tactics_engine.turns import start_turn
@@ -65,6 +65,7 @@ class Played:
     seconds: Sequence[float]  # of processor time, for each seat
     orders: Sequence[dict[str, int]]  # for each seat, by kind of action or of unit built
     later_winners: Sequence[int] = ()  # if it was played on, and ended
+    longest: Sequence[float] = ()  # each seat's seconds in its slowest turn
 
     def score(self, seat: int) -> float:
         return float(seat in self.winners) if self.winners else 0.5
@@ -82,23 +83,32 @@ def play(pairing: Pairing) -> Played:
     table.play_out()
     outcome = decide(state, Adjudication(), None)
     at_limit = outcome.engine.reason == "turn_limit"
-    seconds, orders = table.seconds.copy(), [dict(each) for each in table.orders]
+    seconds = [sum(turns.values()) for turns in table.seconds]
+    longest = [max(turns.values(), default=0) for turns in table.seconds]
+    orders = [dict(each) for each in table.orders]
     later: Sequence[int] = ()
     if at_limit and pairing.play_on_to:
         state.result, state.max_turns = None, pairing.play_on_to
         start_turn(state)
         later = table.play_out()
-    return Played(outcome.winners, at_limit, outcome.turns, seconds, orders, later)
+    return Played(outcome.winners, at_limit, outcome.turns, seconds, orders, later, longest)
 
 
 def _player(text: str) -> tuple[Callable[[Random], Strategy], int]:
     """The strategy and the odds of a name such as `master`, `master,odds=150` or `champion*4`."""
     name, _, odds = text.partition(",odds=")
-    percent = int(odds or 100) * (BOTS[name].odds if name in BOTS else 100) // 100
+    percent = BOTS[name].odds_with(int(odds or 100)) if name in BOTS else 100
     if name.startswith("champion*"):
         effort = int(EFFORT * float(name.partition("*")[2]))
         return partial(Champion, skill=Skill(effort)), percent
     return (PLAYERS | SHIRKERS | RUSHES)[name], percent
+
+
+@cache
+def _load_kernel() -> None:
+    """Or the first turn in each process would be timed with the loading."""
+    prepare_kernel()
+    best_turn(Game(new_state(generate_map(0))).view(1), 1)
 
 
 class _Table:
@@ -108,7 +118,9 @@ class _Table:
             _player(name)[0](bot_stream(pairing.seed, seat))
             for seat, name in enumerate(pairing.players, 1)
         ]
-        self.seconds = [0.0 for _ in self._bots]
+        if any(isinstance(bot, Champion) for bot in self._bots):
+            _load_kernel()
+        self.seconds = [defaultdict[int, float](float) for _ in self._bots]  # by turn
         self.orders: list[Counter[str]] = [Counter() for _ in self._bots]
 
     def play_out(self) -> tuple[int, ...]:
@@ -125,7 +137,7 @@ class _Table:
     def _ask(self, view: View) -> Action:
         index, began = view.seat - 1, process_time()
         action = self._bots[index].next_action(view)
-        self.seconds[index] += process_time() - began
+        self.seconds[index][view.position.turn] += process_time() - began
         self.orders[index][action.choice or action.kind] += 1
         return action
 
@@ -161,14 +173,19 @@ def paired(first: str, second: str, games: int, fog: bool, map: str = GENERATED)
     ]
 
 
+def half_in_fog(first: str, second: str, games: int) -> list[Pairing]:
+    """As `paired`, with fog on every other seed."""
+    return [replace(game, fog=game.seed % 2 == 0) for game in paired(first, second, games, True)]
+
+
 def pair_scores(games: Sequence[Played]) -> list[float]:
     """The mean score of `paired`'s first player on each seed."""
     return [(a.score(1) + b.score(2)) / 2 for a, b in zip(games[::2], games[1::2], strict=True)]
 
 
-def seconds_a_turn(games: Sequence[Played]) -> float:
-    """What `paired`'s first player takes."""
-    seconds = sum(game.seconds[index % 2] for index, game in enumerate(games))
+def seconds_a_turn(games: Sequence[Played], *, second: bool = False) -> float:
+    """What `paired`'s first player takes, or its second."""
+    seconds = sum(game.seconds[(index + second) % 2] for index, game in enumerate(games))
     return seconds / sum(game.turns for game in games)
 
 
@@ -185,9 +202,10 @@ def _games(text: str) -> int:
     return int(text)
 
 
-def arguments(description: str | None, checks: Sequence[str], games: int) -> ArgumentParser:
+def arguments(description: str | None, checks: Sequence[str] = (), *, games: int) -> ArgumentParser:
     parser = ArgumentParser(description=description)
-    parser.add_argument("check", choices=checks)
+    if checks:
+        parser.add_argument("check", choices=checks)
     parser.add_argument("--games", type=_games, default=games, help="for each figure")
     parser.add_argument(
         "--journal",

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from statistics import fmean
 
-from benchmarks.games import arguments, pair_scores, paired, percent, play_all, seconds_a_turn
+from benchmarks.games import arguments, half_in_fog, pair_scores, percent, play_all, seconds_a_turn
 from tactics_engine.overrides import RULE_SETS
 
 _BELOW = {"greedy": "random", "tactician": "greedy", "hasty": "tactician", "master": "tactician"}
@@ -18,10 +18,7 @@ def main() -> None:
         f"{upper} against {lower}\n{'':<12}{'score':<16}{'first seat':<12}{'at limit':<10}s a turn"
     )
     for rules in args.rules:
-        pairings = [
-            replace(each, rules=rules, fog=each.seed % 2 == 0)
-            for each in paired(upper, lower, args.games, fog=True)
-        ]
+        pairings = [replace(each, rules=rules) for each in half_in_fog(upper, lower, args.games)]
         games = play_all(pairings, args.journal)
         print(
             f"{rules:<12}{percent(pair_scores(games)):<16}"

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from llm_arena.errors import InputError
 from llm_arena.players.bots import BOTS
+from llm_arena.players.bots.ladder import LEVELS
 from llm_arena.prompting.packs import DEFAULT_PACK
 from llm_arena.providers.base import Settings
 from llm_arena.providers.registry import HOSTED, LOCAL_MODEL
@@ -60,8 +61,11 @@ def parse_player(text: str) -> PlayerSpec:
         hint = f" Did you mean bot:{kind}?" if kind in BOTS else ""
         raise InputError(f"{quote(head)} is not a player.{hint} A player is {_FORMS}.")
     if kind == "bot" and model not in BOTS:
-        bots = ", ".join(f"bot:{name}" for name in BOTS)
-        raise InputError(f"There is no bot {quote(model)}. The bots are {bots}.")
+        bots = ", ".join(f"bot:{name}" for name in BOTS if name not in LEVELS)
+        raise InputError(
+            f"There is no bot {quote(model)}. The bots are {bots}, and bot:level-1 to "
+            f"bot:level-{len(LEVELS)}."
+        )
     if kind in HOSTED and (not model or (kind == "litellm" and not re.fullmatch(".+/.+", model))):
         form = "PROVIDER/MODEL" if kind == "litellm" else "MODEL"
         raise InputError(f"{quote(head)} names no model. Write {kind}:{form}.")

@@ -25,7 +25,6 @@ from llm_arena.puzzles.judge import JUDGE, Judge
 from llm_arena.records.fingerprints import model_fingerprint, protocol
 from llm_arena.records.header import Entrant, Header
 from llm_arena.text import fingerprint
-from tactics_engine.opening import MAX_ODDS
 
 SCRIPTS = ("bot", OWN, JUDGE)
 JUDGE_ENTRANT = Entrant(name=JUDGE, kind=JUDGE, model=JUDGE, fingerprint=fingerprint([JUDGE, 1]))
@@ -42,7 +41,7 @@ def resolve(player: str | PlayerSpec | OwnPlayer) -> Entrant:
     entrant = partial(Entrant, name=spec.name, kind=spec.kind, model=spec.model)
     if spec.kind == "bot":
         bot = BOTS[spec.model]
-        odds = min(MAX_ODDS, max(1, bot.odds * spec.odds // 100))
+        odds = bot.odds_with(spec.odds)
         identity = [spec.model, bot.version, *([] if odds == bot.odds else [odds])]
         return entrant(bot_version=bot.version, odds=odds, fingerprint=fingerprint(identity))
     if spec.kind == "human":

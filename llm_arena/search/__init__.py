@@ -18,7 +18,7 @@ from tactics_engine.view import view_of
 
 __all__ = ["EFFORT", "History", "Style", "Turn", "best_turn", "prepare_kernel", "unmodelled"]
 
-EFFORT = 400_000  # positions in one of the champion's turns
+EFFORT = 320_000  # positions in one of the champion's turns
 
 
 def best_turn(
@@ -38,6 +38,8 @@ def best_turn(
     """
     if lacking := unmodelled(view.position):
         raise InputError(f"The search has no model of {lacking}.")
+    if not isinstance(effort, int) or not 0 < effort < 2**53:
+        raise InputError(f"effort takes a whole number of positions, at least 1, not {effort!r}.")
     if not view.to_move:
         raise InputError("best_turn takes the View of the player who is to move.")
     from llm_arena.search.turns import search_turn

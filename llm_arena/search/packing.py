@@ -56,7 +56,7 @@ class Workspace:
         k["stride"], k["tile_count"] = stride, count
         k["walk_slots"] = min(count, layout.WALK_BYTES // count - 1)
         k["y"][:count], k["x"][:count] = np.divmod(np.arange(count), stride)
-        k["walk_rows"][:count] = k["walk_tiles"][: count + 1] = 0
+        k["walk_rows"][:count] = k["walk_tiles"][: count + 1] = k["walk_newest"] = 0
         k["terrain"][:count] = k["step_costs"][:, :count] = 0
         k["terrain"][self.tiles(board.masks[FOREST])] = layout.FOREST
         k["terrain"][self.tiles(board.masks[MOUNTAIN])] = layout.MOUNTAIN
@@ -135,6 +135,7 @@ def _pack_rules(record: Any, state: State) -> None:
     gold_scale = _scale(sum(u.cost for u in CLASSIC.unit_types), sum(u.cost for u in _usual(rules)))
     _fill(
         record,
+        highest_cost=max((rules.units[code].cost for code in rules.enabled_units), default=0),
         max_units=rules.max_units_per_player,
         max_turns=state.max_turns or 2 * MAX_TURNS + state.turn,
         regeneration_percent=rules.regeneration_percent,

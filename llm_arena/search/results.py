@@ -10,9 +10,7 @@ class Style(NamedTuple):
 
     replies: bool = True  # whether it searches the enemy's reply
     guesses: bool = True  # whether it allows for enemies that it cannot see
-    temperature: int = (
-        0  # of the policy's first plan, in sixteenths. At 16 it varies as in training.
-    )
+    temperature: int = 0  # of the policy's first plan. At 16 it varies as the trained turns do.
 
 
 class Turn(NamedTuple):

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
-from math import exp
+from math import exp, isqrt
 from typing import Any
 
 import numpy as np
@@ -22,8 +22,7 @@ from tactics_engine.dice import stream
 from tactics_engine.grid import Point
 
 WEIGHTS = "weights.npz"
-_EFFORT_A_WORLD = 40_000
-_MOST_WORLDS = 4
+_EFFORT_A_WORLD = 13_000  # times the square of their number
 _threads = threading.local()
 
 
@@ -44,7 +43,7 @@ def workspace() -> Workspace:
 def search_turn(
     view: View, effort: int, seed: int, history: History, hint: Sequence[Action], style: Style
 ) -> Turn:
-    space, count = workspace(), min(_MOST_WORLDS, 1 + effort // _EFFORT_A_WORLD)
+    space, count = workspace(), min(layout.MAX_WORLDS, isqrt(1 + effort // _EFFORT_A_WORLD))
     worlds = sample_worlds(view, history, stream(seed, "worlds"), count, guesses=style.guesses)
     stands = _set_up(space, view, worlds)
     k = space.k

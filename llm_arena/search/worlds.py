@@ -20,6 +20,7 @@ from tactics_engine.memory import Sighting
 from tactics_engine.units import Unit
 
 _TILES_A_STRUCTURE = 28  # for each neutral one, as on generated maps
+_MOST_GUESSED = 16  # structures. Each slows the search.
 _PACE = 3  # tiles that an army covers in a turn
 _TURNS_TO_CAPTURE = 3
 _MOST_DELAY = 4  # turns by which a capture may have come later than it could
@@ -93,6 +94,7 @@ class _Guesser:
         order = {tile: random.random() for tile in board.grid.points}
         expected = len(order) // _TILES_A_STRUCTURE + 5  # HQs, first Buildings and the centre
         count = min(expected - board.structures.bit_count(), self._unknown.bit_count() // 8)
+        count = min(count, _MOST_GUESSED)
         last = max(order)  # less a tile, it gives that tile's image under a half turn
         firsts = [tile for tile in tiles_in(self._unknown) if 2 * tile < last]
         for tile in sorted(firsts, key=order.__getitem__)[: max(0, count) // 2]:

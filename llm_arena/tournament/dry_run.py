@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from llm_arena.players.bots import ladder
 from llm_arena.puzzles.judge import JUDGE
-from llm_arena.ratings.board import ANCHOR_BOT, is_anchor
+from llm_arena.ratings.board import ANCHOR_BOT, ANCHOR_RATING, is_anchor
 from llm_arena.schedule.plan import Plan, Side, Stage, rotation, scheduled_games
 from llm_arena.stats.bradley_terry import Games
 from llm_arena.stats.power import detectable_gap
@@ -18,8 +19,6 @@ from llm_arena.tournament import batch_sizing
 from llm_arena.tournament.estimate import estimate, likely_cost, paid_games
 from llm_arena.tournament.prepare import TournamentSetup, check_prices
 
-# Above the anchor, from the ladder's scores. The outer two are guesses, since they rest on sweeps.
-_BOT_RATINGS = {"random": -800, "greedy": 0, "tactician": 260, "master": 1100}
 _PAIRS_TO_TRY = 10
 
 
@@ -151,7 +150,8 @@ def _gap(setup: TournamentSetup, seeds: int) -> float | None:
             rows += [(a, b), (b, a)] * (len(list(rotation(plan.config, meeting, 0))) // 2)
     first, second = np.array(rows).T
     leaders = [plan.entrants[side[0]] for side in numbers]
-    guesses = [_BOT_RATINGS.get(e.model, 0) if e.kind == "bot" else 0 for e in leaders]
+    known = ladder.ratings()
+    guesses = [known[e.model].rating - ANCHOR_RATING if e.kind == "bot" else 0 for e in leaders]
     unknown = [n for n, entrant in enumerate(leaders) if entrant.kind != "bot"]
     if len(unknown) < 2:  # then the question is how it compares with the nearest bot
         unknown = sorted(range(len(leaders)), key=lambda n: (n not in unknown, abs(guesses[n])))[:2]

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from benchmarks import fairness, games, ladder
+from benchmarks import fairness, games, ladder, levels
 from benchmarks.games import Pairing, Played, pair_scores, paired, percent, play, play_all
 from benchmarks.shirkers import SHIRKERS
 from llm_arena import play_match
@@ -44,6 +44,17 @@ def test_scores_count_a_draw_as_half_and_a_seed_as_one_unit():
     won, lost, drawn = (Played(winners, False, 1, [], []) for winners in ([1], [2], []))
     assert pair_scores([won, lost, won, won, drawn, won]) == [1, 0.5, 0.25]
     assert percent([1, 0] * 50) == "50.0% ± 10"
+
+
+def test_ratings_follow_from_the_scores_and_widen_away_from_the_anchor():
+    scores = [1, 0.5] * 50
+    found = levels.rate(dict.fromkeys([("a", "greedy"), ("b", "a"), ("greedy", "c")], scores))
+    assert {name: each.rating for name, each in found.items()} == {
+        "c": 809, "greedy": 1000, "a": 1191, "b": 1382,
+    }  # fmt: skip
+    widths = {name: each.high - each.low for name, each in found.items()}
+    # A standard error of 2.5% is 23 points there. On the same maps, the errors of two steps add up.
+    assert widths == pytest.approx({"greedy": 0, "a": 91, "b": 182, "c": 91}, rel=0.1)
 
 
 def test_a_journal_spares_the_games_in_it(tmp_path, monkeypatch):

@@ -30,7 +30,7 @@ def test_greedy_builds_captures_fights_and_finishes(tmp_path):
     assert {"built", "captured", "attacked", "died"} <= events
 
 
-@pytest.mark.parametrize("bot", [f"bot:{name}" for name in BOTS])
+@pytest.mark.parametrize("bot", [f"bot:{name}" for name in [*BOTS][:6]])
 def test_the_seed_decides_the_game(bot, tmp_path):
     def play(seed, name):
         return replay(

@@ -12,6 +12,7 @@ from tactics_engine import Game, SeededDice, generate_map, make_rules, new_state
 from tactics_engine.actions import END_TURN
 from tactics_engine.fog import update_knowledge
 from tactics_engine.grid import tiles_in
+from tactics_engine.opening import with_odds
 from tests.support.positions import position
 
 
@@ -152,6 +153,26 @@ def test_it_refuses_what_it_has_no_model_of():
         best_turn(Game(heights).view(1))
     with pytest.raises(InputError, match="who is to move"):
         best_turn(Game(new_state(generate_map(1))).view(2))
+
+
+@pytest.mark.parametrize("effort", [0, -5, 1e4, "many"])
+def test_effort_is_a_positive_whole_number(effort):
+    with pytest.raises(InputError, match="effort takes"):
+        best_turn(Game(new_state(generate_map(1))).view(1), effort)
+
+
+@pytest.mark.parametrize("odds", [150, 200, 1000])
+def test_it_buys_an_army_however_lost_it_thinks_itself(odds):
+    rich = make_rules({"starting_gold": 400})
+    for seed in range(10):
+        game = Game(with_odds(new_state(generate_map(seed), rich, max_turns=30), {2: odds}))
+        assert best_turn(game.view(1), 1200).actions[0].kind == "create_unit"
+
+
+def test_it_guesses_few_structures_on_a_large_map():
+    view = Game(new_state(generate_map(1, size=41), fog=True)).view(1)
+    (world,) = sample_worlds(view, History(), Random(0), 1)
+    assert world.state.board.structures.bit_count() < 30
 
 
 def test_numba_is_loaded_only_for_a_search(tmp_path):

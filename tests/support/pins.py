@@ -8,7 +8,7 @@ from pathlib import Path
 
 from llm_arena.players.bots import BOTS
 from tactics_engine import generate_map, make_rules, new_state, save_state
-from tactics_engine.opening import TWO_V_TWO
+from tactics_engine.opening import TWO_V_TWO, with_odds
 from tests.support.bots import actions_of
 from tests.support.positions import position
 
@@ -27,7 +27,7 @@ def path_of(name):
 
 def play(name, state, seed):
     """Every seat is the same bot. One line for each turn of each seat."""
-    turns = [[]]
+    turns, state = [[]], with_odds(state, dict.fromkeys(state.seats, BOTS[name].odds))
     for _, action in actions_of(state, [BOTS[name].strategy] * len(state.seats), seed):
         turns[-1].append(str(action))
         if action.kind == "end_turn":
@@ -53,9 +53,10 @@ def _starts(length, duels_only):
 if __name__ == "__main__":
     for name, bot in BOTS.items():
         if not path_of(name).exists():
+            starts = _starts(3 if bot.slow or bot.searches else 7, bot.searches)
             games = [
                 {"start": save_state(start), "seed": seed, "turns": play(name, start, seed)}
-                for seed, start in enumerate(_starts(3 if bot.slow else 7, bot.searches))
+                for seed, start in enumerate(starts)
             ]
             FOLDER.mkdir(exist_ok=True)
             path_of(name).write_text(json.dumps(games, indent=1) + "\n", encoding="utf-8")

@@ -2,16 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from random import Random
 from typing import Protocol
 
 from llm_arena.players.bots.champion import Champion
 from llm_arena.players.bots.greedy import Greedy
+from llm_arena.players.bots.ladder import LEVELS
 from llm_arena.players.bots.master import Master
 from llm_arena.players.bots.randomly import Randomly
 from llm_arena.players.bots.tactician import Tactician
 from tactics_engine import Action, View
 from tactics_engine.dice import stream
+from tactics_engine.opening import MAX_ODDS
+
+_QUICK = 10_000  # positions a turn
 
 
 class Strategy(Protocol):
@@ -28,6 +33,10 @@ class Bot:
     searches: bool = False  # with the kernel, which plays only some games
     odds: int = 100  # the percentage of its income that it collects
 
+    def odds_with(self, given: int) -> int:
+        """The percentage once a user's `odds=` has multiplied it."""
+        return min(MAX_ODDS, max(1, self.odds * given // 100))
+
 
 BOTS = {
     "random": Bot(1, Randomly),
@@ -35,6 +44,9 @@ BOTS = {
     "tactician": Bot(1, Tactician),
     "master": Bot(1, Master, slow=True),
     "champion": Bot(1, Champion, slow=True, searches=True),
+} | {
+    name: Bot(1, partial(Champion, skill=skill), skill.effort > _QUICK, searches=True, odds=odds)
+    for name, (skill, odds) in LEVELS.items()
 }
 
 

@@ -7,6 +7,8 @@ from llm_arena.search import EFFORT, History, Style, best_turn
 from tactics_engine import Action, View
 from tactics_engine.actions import END_TURN
 
+_USUAL_AREA = 15 * 15
+
 
 @dataclass(frozen=True)
 class Skill:
@@ -43,7 +45,7 @@ class Champion:
         return action if action and not view.check(action) else END_TURN
 
     def _begin_turn(self, view: View) -> None:
-        self._turn, self._effort_left, self._actions = view.position.turn, self._skill.effort, []
+        self._turn, self._effort_left, self._actions = view.position.turn, self._effort(view), []
         self._forgotten = set()
         if self._skill.forgets:
             sites = [each.at for each in view.structures if each.owner == view.seat]
@@ -52,10 +54,15 @@ class Champion:
                     self._forgotten.add(each)
         self._search(view)
 
+    def _effort(self, view: View) -> int:
+        """A position takes longer on a large map, so fewer are searched."""
+        area = len(view.position.board.grid.points)
+        return self._skill.effort * 2 * _USUAL_AREA // (_USUAL_AREA + max(_USUAL_AREA, area))
+
     def _search(self, view: View) -> None:
         # Under fog some effort is held back for what the turn's own moves reveal.
         share = self._effort_left * 5 // 8 if view.position.fog else self._effort_left
-        effort = max(share, self._skill.effort // 16)
+        effort = max(share, self._effort(view) // 16, 1)
         found = best_turn(
             view,
             effort,

@@ -93,6 +93,7 @@ class Rules:
     abilities: Annotated[list[Ability], ABILITIES]
     site_kinds: Annotated[list[SiteKind], 3]
     income_percent: Annotated[list[int], 2]
+    highest_cost: int  # of the enabled units
     max_units: int
     max_turns: int
     regeneration_percent: int
@@ -285,6 +286,7 @@ class Kernel:
 
     # Walking distances over the empty map, a row for each tile as it is first needed.
     walk_slots: int
+    walk_newest: int  # the slot last filled. The oldest is reused first.
     walk_rows: Annotated[list[I32], MAX_TILES]  # 0 for none
     walk_tiles: Annotated[list[I16], MAX_TILES]
     walk_queue: Annotated[list[I16], MAX_TILES]

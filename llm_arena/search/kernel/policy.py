@@ -40,11 +40,12 @@ from llm_arena.search.kernel.rules import (
     attack_range,
     below,
     can_act,
-    can_build,
     can_cast,
     damage,
     exchange,
+    free_buildings,
     is_visible,
+    may_pass,
     suits,
 )
 
@@ -335,11 +336,8 @@ def _blows_for_a_kill(k: Kernel, s: Position, unit: Unit) -> int:
 def choose_purchase(k: Kernel, s: Position, site: Site, temperature: int) -> int:
     """What to buy at a Building where the mover can build. It may be nothing."""
     _begin(k, s)
-    others = -1
-    for index in range(s.site_count):
-        others += can_build(k, s, s.sites[index]) and not s.sites[index].passed
-    gold = s.gold[s.mover]
-    for kind in range(KINDS + 1):
+    others, gold = free_buildings(k, s) - 1, s.gold[s.mover]
+    for kind in range(KINDS + may_pass(k, s)):
         owned = worth = 0
         if kind < KINDS:
             if not k.rules.kinds[kind].enabled or k.rules.kinds[kind].cost > gold:

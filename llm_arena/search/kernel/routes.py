@@ -30,7 +30,7 @@ def walk_row(k: Kernel, tile: int) -> int:
 
 @compiled
 def _fill_row(k: Kernel, start: int) -> int:
-    slot = 1 + start % k.walk_slots
+    slot = k.walk_newest = 1 + k.walk_newest % k.walk_slots
     row = slot * k.tile_count
     k.walk_rows[k.walk_tiles[slot]] = 0
     k.walk_rows[start], k.walk_tiles[slot] = row, start

@@ -20,8 +20,8 @@ _SEEDS_A_GENERATION = 4000
 _GAMES_A_TASK = 50
 _MOST_REMEMBERED = 40  # generations whose games are fitted
 _POLICY_REMEMBERS = 4
-_REUSE = 10  # examples fitted in a generation, for each new one
-_MOST_PASSES = 1  # over the examples in a generation, or the first few would be learned by heart
+_REUSE = 30  # examples fitted in a generation, for each new one
+_MOST_PASSES = 3  # over the examples in a generation, or the first few would be learned by heart
 _RATE = 0.002
 
 
@@ -111,6 +111,8 @@ def main() -> None:
         help="start from the champion's weights, not from none",
     )
     given = parser.parse_args()
+    if given.folder.is_file():
+        parser.error(f"{given.folder} is a file, not a folder")
     train(
         given.folder, given.generations, given.games, given.effort, from_shipped=given.from_shipped
     )

@@ -20,7 +20,7 @@ from tactics_engine.units import Unit
 
 _SIZES = (13,) * 12 + (7, 9, 9, 10, 11, 12, 14, 15, 17, 19)
 _SLIP_RATE = 0.12  # of turns that are spoilt on purpose, so that the network sees mistakes too
-_LAMBDA = 0.8  # how far a position's target rests on later turns, as in TD(lambda)
+_LAMBDA = 0.5  # how far a position's target rests on later turns, as in TD(lambda)
 _DISCOUNT = 0.995  # a turn, so that a won game is finished
 _RESIGNING, _SETTLED = 0.75, 0.94  # the share of games that stop once a side is so sure to win
 _TAUGHT_EVERY = 6  # turns. The policy is small, and needs far fewer examples than the network.

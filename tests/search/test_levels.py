@@ -1,0 +1,60 @@
+from random import Random
+
+import pytest
+
+from benchmarks.games import pair_scores, paired, play
+from llm_arena import InputError, play_match, verify
+from llm_arena.players.bots import BOTS
+from llm_arena.players.bots.champion import Champion, Skill
+from llm_arena.players.bots.ladder import LEVELS, ratings
+from llm_arena.runs.lineup import resolve
+from llm_arena.search import Style, best_turn
+from tactics_engine.actions import END_TURN
+from tests.search.test_search import game_in_progress
+
+TOP = [*LEVELS][-1]
+
+
+@pytest.mark.sample(1)
+@pytest.mark.parametrize("lower", [2, 7, 12, 14])
+def test_a_level_beats_one_far_below_from_both_seats(lower):
+    games = paired(f"level-{lower + 5}", f"level-{lower}", 2, fog=True)
+    assert pair_scores([play(each) for each in games]) == [1]
+
+
+def test_every_bot_has_a_rating_within_its_interval():
+    assert ratings().keys() == BOTS.keys()
+    assert ratings()["greedy"] == (1000, 1000, 1000)
+    assert all(low <= rating <= high for rating, low, high in ratings().values())
+
+
+def test_the_top_levels_have_odds_which_a_user_can_multiply():
+    assert resolve(f"bot:{TOP}").odds == 128
+    assert resolve(f"bot:{TOP},odds=150").odds == 192
+    assert resolve(f"bot:{TOP}").fingerprint != resolve(f"bot:{TOP},odds=150").fingerprint
+
+
+def test_a_level_that_forgets_units_plays_only_legal_actions(tmp_path):
+    result = play_match(["bot:level-1", "bot:level-8"], seed=2, max_turns=12, out=tmp_path)
+    assert verify(result.dir, bots=True).finished
+
+
+def test_what_is_forgotten_gets_no_order():
+    view = game_in_progress(1, 8).view(1)
+    assert Champion(Random(0), Skill(1)).next_action(view) != END_TURN
+    assert Champion(Random(0), Skill(1, forgets=100)).next_action(view) == END_TURN
+
+
+def test_only_temperature_varies_a_first_plan():
+    view = game_in_progress(1, 8).view(1)
+
+    def plans(temperature):
+        style = Style(replies=False, guesses=False, temperature=temperature)
+        return {best_turn(view, 1, seed=seed, style=style).actions for seed in range(5)}
+
+    assert (len(plans(0)), len(plans(30))) == (1, 5)
+
+
+def test_a_level_that_does_not_exist_gets_the_range():
+    with pytest.raises(InputError, match=f"bot:champion, and bot:level-1 to bot:{TOP}[.]$"):
+        resolve("bot:level-0")
