@@ -3,7 +3,9 @@
 from llm_arena.search.kernel.jit import compiled, inlined
 from llm_arena.search.kernel.layout import (
     ATTACK,
+    BUILD,
     HASTE,
+    KINDS,
     NONE,
     READY,
     Kernel,
@@ -11,7 +13,7 @@ from llm_arena.search.kernel.layout import (
     Position,
 )
 from llm_arena.search.kernel.orders import NO_UNIT, parts_of
-from llm_arena.search.kernel.policy import choose_order, choose_purchase, refresh_fields
+from llm_arena.search.kernel.policy import choose_order, choose_purchase, may_pass, refresh_fields
 from llm_arena.search.kernel.routes import apart
 from llm_arena.search.kernel.rules import (
     below,
@@ -75,8 +77,10 @@ def _decide(k: Kernel, s: Position, actor: int, temperature: int, out: Plan) -> 
 
 @inlined
 def _keep(k: Kernel, s: Position, order: int, out: Plan) -> None:
-    """Play an order, or if it has become illegal, the policy's choice in its place."""
-    if s.winner == NONE and is_legal(k, s, order):
+    """Play an order, or if it is no longer open, the policy's choice in its place."""
+    _, _, verb, aim = parts_of(order)
+    hoards = verb == BUILD and aim == KINDS and not may_pass(k, s)
+    if s.winner == NONE and not hoards and is_legal(k, s, order):
         _extend(k, s, order, out)
     elif s.winner == NONE and (order & 0xFFFF != NO_UNIT or s.site_at[parts_of(order)[1]] >= 0):
         _decide(k, s, _actor_of(s, order), 0, out)

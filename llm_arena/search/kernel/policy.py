@@ -40,12 +40,11 @@ from llm_arena.search.kernel.rules import (
     attack_range,
     below,
     can_act,
+    can_build,
     can_cast,
     damage,
     exchange,
-    free_buildings,
     is_visible,
-    may_pass,
     suits,
 )
 
@@ -330,6 +329,24 @@ def _blows_for_a_kill(k: Kernel, s: Position, unit: Unit) -> int:
             dealt = damage(k, unit, unit.hp, prey, kind.far, 100)
             fewest = min(fewest, times_needed(prey.hp, dealt, 3))
     return fewest
+
+
+@inlined
+def free_buildings(k: Kernel, s: Position) -> int:
+    """Those at which the mover has yet to decide what to buy."""
+    count = 0
+    for index in range(s.site_count):
+        count += can_build(k, s, s.sites[index]) and not s.sites[index].passed
+    return count
+
+
+@inlined
+def may_pass(k: Kernel, s: Position) -> bool:
+    """Whether the search may buy nothing at a Building, to save up or to spend at another.
+
+    The game always allows it. But a side that thinks itself lost would never buy again.
+    """
+    return s.gold[s.mover] < k.rules.highest_cost or free_buildings(k, s) > 1
 
 
 @compiled

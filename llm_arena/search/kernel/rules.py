@@ -113,24 +113,6 @@ def can_build(k: Kernel, s: Position, site: Site) -> bool:
     return s.alive[s.mover] < k.rules.max_units and s.unit_count < MAX_UNITS
 
 
-@inlined
-def free_buildings(k: Kernel, s: Position) -> int:
-    """Those at which the mover has yet to decide what to buy."""
-    count = 0
-    for index in range(s.site_count):
-        count += can_build(k, s, s.sites[index]) and not s.sites[index].passed
-    return count
-
-
-@inlined
-def may_pass(k: Kernel, s: Position) -> bool:
-    """Whether the search may buy nothing at a Building, to save up or to spend at another.
-
-    The game always allows it. But a side that thinks itself lost would never buy again.
-    """
-    return s.gold[s.mover] < k.rules.highest_cost or free_buildings(k, s) > 1
-
-
 @compiled
 def is_legal(k: Kernel, s: Position, order: int) -> bool:
     index, stand, verb, aim = parts_of(order)
@@ -139,7 +121,7 @@ def is_legal(k: Kernel, s: Position, order: int) -> bool:
         if site < 0 or not can_build(k, s, s.sites[site]):
             return False
         if aim == KINDS:
-            return not s.sites[site].passed and may_pass(k, s)
+            return not s.sites[site].passed
         return k.rules.kinds[aim].enabled != 0 and k.rules.kinds[aim].cost <= s.gold[s.mover]
     if index >= s.unit_count or not can_act(s, s.units[index]):
         return False
