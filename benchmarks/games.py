@@ -97,7 +97,8 @@ def play(pairing: Pairing) -> Played:
 def _player(text: str) -> tuple[Callable[[Random], Strategy], int]:
     """The strategy and the odds of a name such as `master`, `master,odds=150` or `champion*4`."""
     name, _, odds = text.partition(",odds=")
-    percent = BOTS[name].odds_with(int(odds or 100)) if name in BOTS else 100
+    given = int(odds or 100)
+    percent = BOTS[name].odds_with(given) if name in BOTS else given
     if name.startswith("champion*"):
         effort = int(EFFORT * float(name.partition("*")[2]))
         return partial(Champion, skill=Skill(effort)), percent

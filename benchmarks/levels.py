@@ -3,7 +3,6 @@
 import csv
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from math import log
 from pathlib import Path
 
 import choix
@@ -22,6 +21,7 @@ from llm_arena.players.bots import BOTS
 from llm_arena.players.bots.champion import Skill
 from llm_arena.players.bots.ladder import LEVELS, Level, Rating
 from llm_arena.ratings.board import ANCHOR_BOT, ANCHOR_RATING
+from llm_arena.stats.bradley_terry import ELO
 
 Meeting = tuple[str, str]  # the scores are the first bot's
 
@@ -36,7 +36,6 @@ CHAMPION = next(name for name, level in LEVELS.items() if level == Level(Skill()
 _SLOW_SHARE = 4  # a meeting with a slow bot has that many times fewer games
 _RESAMPLES = 2000
 _SLIGHT = 0.02  # of a win for each side, which keeps a sweep's gap finite
-_POINTS = 400 / log(10)
 
 
 def fit(scores: Mapping[Meeting, Sequence[float]]) -> dict[str, float]:
@@ -48,7 +47,7 @@ def fit(scores: Mapping[Meeting, Sequence[float]]) -> dict[str, float]:
         wins[first, second] += sum(each) + _SLIGHT
         wins[second, first] += len(each) - sum(each) + _SLIGHT
     strengths = choix.ilsr_pairwise_dense(wins, max_iter=1000, tol=1e-4)
-    points = ANCHOR_RATING + _POINTS * (strengths - strengths[names.index(ANCHOR_BOT)])
+    points = ANCHOR_RATING + ELO * (strengths - strengths[names.index(ANCHOR_BOT)])
     return dict(zip(names, points.tolist(), strict=True))
 
 
