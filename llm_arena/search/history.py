@@ -44,6 +44,7 @@ def turns_played(view: View) -> int:
 
 
 def income_from(state: State, seat: int, held: int) -> int:
+    """Without odds. Few players can spend it all, and too large a guess makes the search timid."""
     state = state.copy()
-    state.holdings[seat] = held
+    state.holdings[seat], state.odds = held, {}
     return income(state, seat)

@@ -29,8 +29,8 @@ def test_every_bot_has_a_rating_within_its_interval():
 
 
 def test_the_top_levels_have_odds_which_a_user_can_multiply():
-    assert resolve(f"bot:{TOP}").odds == 128
-    assert resolve(f"bot:{TOP},odds=150").odds == 192
+    assert resolve(f"bot:{TOP}").odds == 124
+    assert resolve(f"bot:{TOP},odds=150").odds == 186
     assert resolve(f"bot:{TOP}").fingerprint != resolve(f"bot:{TOP},odds=150").fingerprint
 
 

@@ -169,6 +169,14 @@ def test_it_buys_an_army_however_lost_it_thinks_itself(odds):
         assert best_turn(game.view(1), 1200).actions[0].kind == "create_unit"
 
 
+def test_odds_change_the_chance_but_not_the_guess_at_the_hidden_army():
+    state = game_in_progress(1, 6).state
+    views = [Game(with_odds(state.copy(), {2: odds})).view(1) for odds in (60, 100, 150)]
+    chances = [best_turn(view, 3000).chance for view in views]
+    assert chances[0] > chances[1] + 0.05 > chances[2] + 0.1
+    assert len({sample_worlds(view, History(), Random(0), 1)[0].hidden for view in views}) == 1
+
+
 def test_it_guesses_few_structures_on_a_large_map():
     view = Game(new_state(generate_map(1, size=41), fog=True)).view(1)
     (world,) = sample_worlds(view, History(), Random(0), 1)

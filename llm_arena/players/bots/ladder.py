@@ -44,7 +44,7 @@ _LEVELS = (
     _careless(8, 0),
     *(Level(Skill(effort, Style(replies=False))) for effort in (40, 140, 450)),
     *(Level(Skill(effort)) for effort in (1200, 2800, 9000, 45_000)),
-    *(Level(Skill(), odds) for odds in (100, 113, 128)),
+    *(Level(Skill(), odds) for odds in (100, 112, 124)),
 )
 LEVELS = {f"level-{number}": level for number, level in enumerate(_LEVELS, 1)}
 

@@ -36,7 +36,7 @@ from llm_arena.search.kernel.layout import (
 )
 from llm_arena.search.kernel.policy import ground_of, seizures_needed
 from llm_arena.search.kernel.routes import walk_row
-from llm_arena.search.kernel.rules import income
+from llm_arena.search.kernel.rules import income, income_before_odds
 
 WON = 40 * LOGIT
 _UNDECIDED = 30 * LOGIT
@@ -219,10 +219,18 @@ def _material(k: Kernel, s: Position, start: int, end: int) -> int:
     return total // ONE
 
 
+@inlined
+def _income(k: Kernel, s: Position, side: int) -> int:
+    """Odds are left out until adjudication is near, since a side that seems lost plays wildly."""
+    if k.inputs.counts_odds or k.rules.max_turns - s.turn <= 3:
+        return income(k, s, side)
+    return income_before_odds(k, s, side)
+
+
 @compiled
 def _add_sides(k: Kernel, s: Position, ours: int, count: int) -> None:
     materials = _material(k, s, 0, ours), _material(k, s, ours, count)
-    incomes = income(k, s, s.mover), income(k, s, 1 - s.mover)
+    incomes = _income(k, s, s.mover), _income(k, s, 1 - s.mover)
     multiple, scale = k.rules.income_multiple, k.rules.gold_scale
     scores = materials[0] + multiple * incomes[0], materials[1] + multiple * incomes[1]
     both = scores[0] + scores[1] + 1

@@ -239,6 +239,7 @@ class Inputs:
     surveys: Annotated[list[Survey], 2]  # the mover's first
     pooled: Annotated[list[I32], WIDTH + TOTALS]
     head: Annotated[list[I32], HEAD]
+    counts_odds: int
     recording: int
     count: int
     entities: Annotated[list[list[I16]], MAX_ENTITIES, ENTITY_FEATURES]

@@ -233,6 +233,18 @@ def _search(k: Kernel, effort: int, is_hinted: bool) -> None:
     _copy_line(k, k.lines[_top(k, _UNTESTED)], k.best)
 
 
+@compiled
+def _worth_of_odds(k: Kernel) -> int:
+    """What the odds add to the value of `k.after_turn`. The search itself ignores them."""
+    s, mover = k.after_reply, k.after_turn.mover
+    begin(k, k.after_turn, s, k.discarded)
+    end_turn(k, s)
+    k.inputs.counts_odds = 1
+    value = evaluate(k, s, mover)
+    k.inputs.counts_odds = 0
+    return value - evaluate(k, s, mover)
+
+
 @entry_point
 def think(k: Kernel, effort: int, replies: bool, temperature: int) -> int:
     """Search the turn of `k.worlds`, and return its value.
@@ -252,4 +264,4 @@ def think(k: Kernel, effort: int, replies: bool, temperature: int) -> int:
     begin(k, start, k.after_turn, k.reply)
     follow(k, k.after_turn, plan, 0, k.reply)
     copy_plan(k.reply, plan)
-    return k.best.value
+    return k.best.value + _worth_of_odds(k)

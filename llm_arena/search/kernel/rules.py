@@ -290,12 +290,17 @@ def _build(k: Kernel, s: Position, tile: int, kind: int) -> None:
 
 
 @compiled
-def income(k: Kernel, s: Position, side: int) -> int:
+def income_before_odds(k: Kernel, s: Position, side: int) -> int:
     total = 0
     for index in range(s.site_count):
         if s.sites[index].owner == side:
             total += k.rules.site_kinds[s.sites[index].kind].income
-    return total * k.rules.income_percent[side] // 100
+    return total
+
+
+@inlined
+def income(k: Kernel, s: Position, side: int) -> int:
+    return income_before_odds(k, s, side) * k.rules.income_percent[side] // 100
 
 
 @compiled
