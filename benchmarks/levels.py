@@ -28,9 +28,9 @@ Meeting = tuple[str, str]  # the scores are the first bot's
 # The levels nearest to each of the other bots. Games between distant ones would say little.
 NEIGHBOURS = {
     "random": (1, 2),
-    "greedy": (9, 10, 11),
-    "tactician": (11, 12, 13),
-    "master": (16, 17),
+    "greedy": (11, 12, 13, 14),
+    "tactician": (14, 15),
+    "master": (18, 19),
 }
 CHAMPION = next(name for name, level in LEVELS.items() if level == Level(Skill()))
 _SLOW_SHARE = 4  # a meeting with a slow bot has that many times fewer games

@@ -16,7 +16,7 @@ TOP = [*LEVELS][-1]
 
 
 @pytest.mark.sample(1)
-@pytest.mark.parametrize("lower", [2, 7, 12, 14])
+@pytest.mark.parametrize("lower", [2, 7, 13, 16])
 def test_a_level_beats_one_far_below_from_both_seats(lower):
     games = paired(f"level-{lower + 5}", f"level-{lower}", 2, fog=True)
     assert pair_scores([play(each) for each in games]) == [1]
@@ -29,8 +29,8 @@ def test_every_bot_has_a_rating_within_its_interval():
 
 
 def test_the_top_levels_have_odds_which_a_user_can_multiply():
-    assert resolve(f"bot:{TOP}").odds == 124
-    assert resolve(f"bot:{TOP},odds=150").odds == 186
+    assert resolve(f"bot:{TOP}").odds == 127
+    assert resolve(f"bot:{TOP},odds=150").odds == 190
     assert resolve(f"bot:{TOP}").fingerprint != resolve(f"bot:{TOP},odds=150").fingerprint
 
 

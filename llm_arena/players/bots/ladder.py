@@ -27,24 +27,26 @@ def _careless(temperature: int, forgets: int) -> Level:
     return Level(Skill(1, Style(replies=False, guesses=False, temperature=temperature), forgets))
 
 
-# Tuned on seeds below 1,000,000, for each to score about 72% against the one before.
+# Tuned on seeds below 1,000,000, for each to score about 70% against the one before.
 _LEVELS = (
     _careless(43, 40),
-    _careless(37, 36),
-    _careless(31, 33),
-    _careless(26, 29),
-    _careless(22, 24),
-    _careless(19, 20),
-    _careless(17, 17),
+    _careless(38, 37),
+    _careless(33, 34),
+    _careless(29, 31),
+    _careless(26, 28),
+    _careless(23, 26),
+    _careless(21, 22),
+    _careless(19, 19),
+    _careless(17, 16),
     _careless(15, 13),
-    _careless(13, 10),
-    _careless(12, 7),
-    _careless(10, 5),
+    _careless(13, 11),
+    _careless(12, 8),
+    _careless(11, 5),
     _careless(10, 2),
     _careless(8, 0),
     *(Level(Skill(effort, Style(replies=False))) for effort in (40, 140, 450)),
-    *(Level(Skill(effort)) for effort in (1200, 2800, 9000, 45_000)),
-    *(Level(Skill(), odds) for odds in (100, 112, 124)),
+    *(Level(Skill(effort)) for effort in (1400, 2800, 9000, 45_000)),
+    *(Level(Skill(), odds) for odds in (100, 112, 119, 127)),
 )
 LEVELS = {f"level-{number}": level for number, level in enumerate(_LEVELS, 1)}
 
