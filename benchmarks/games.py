@@ -17,8 +17,12 @@ from pathlib import Path
 from random import Random
 from statistics import fmean, stdev
 from time import process_time
+from typing import Any
 
+from benchmarks.flaws import FLAWED
 from benchmarks.shirkers import RUSHES, SHIRKERS
+from llm_arena.analysis.games import Record
+from llm_arena.entries import ActionEntry
 from llm_arena.match.calls import can_act
 from llm_arena.match.outcome import Adjudication, decide
 from llm_arena.players.bots import BOTS, Strategy, bot_stream
@@ -71,14 +75,26 @@ class Played:
         return float(seat in self.winners) if self.winners else 0.5
 
 
-def play(pairing: Pairing) -> Played:
-    seats = len(pairing.players)
+def _set_table(pairing: Pairing) -> "_Table":
     state = set_up(
-        ["bot:random"] * seats, map=pairing.map, seed=pairing.seed, fog=pairing.fog,
+        ["bot:random"] * len(pairing.players), map=pairing.map, seed=pairing.seed, fog=pairing.fog,
         teams=pairing.teams, rules=pairing.rules,
     ).opening()  # fmt: skip
     odds = {seat: _player(name)[1] for seat, name in enumerate(pairing.players, 1)}
-    table = _Table(pairing, with_odds(state, odds))
+    return _Table(pairing, with_odds(state, odds))
+
+
+def play_for_review(pairing: Pairing) -> tuple[Record, tuple[int, ...]]:
+    """A game's record, and its winners."""
+    table, adjudication = _set_table(pairing), Adjudication()
+    table.play_out()
+    actions = [ActionEntry.of(index, step, None) for index, step in enumerate(table.game.steps)]
+    winners = decide(table.game.state, adjudication, None).winners
+    return Record(table.game.start, actions, adjudication), winners
+
+
+def play(pairing: Pairing) -> Played:
+    table = _set_table(pairing)
     state = table.game.state
     table.play_out()
     outcome = decide(state, Adjudication(), None)
@@ -102,7 +118,7 @@ def _player(text: str) -> tuple[Callable[[Random], Strategy], int]:
     if name.startswith("champion*"):
         effort = int(EFFORT * float(name.partition("*")[2]))
         return partial(Champion, skill=Skill(effort)), percent
-    return (PLAYERS | SHIRKERS | RUSHES)[name], percent
+    return (PLAYERS | SHIRKERS | RUSHES | FLAWED)[name], percent
 
 
 @cache
@@ -144,20 +160,29 @@ class _Table:
 
 
 def play_all(pairings: Sequence[Pairing], journal: Path | None) -> list[Played]:
+    return [Played(**each) for each in run_all(_play_as_data, pairings, journal)]
+
+
+def _play_as_data(pairing: Pairing) -> dict[str, Any]:
+    return asdict(play(pairing))
+
+
+def run_all(
+    work: Callable[[Pairing], Any], pairings: Sequence[Pairing], journal: Path | None
+) -> list[Any]:
     """Results are added to the journal as they come, and games already in it are not played."""
-    done: dict[str, Played] = {}
+    done: dict[str, Any] = {}
     if journal and journal.exists():
-        entries = map(json.loads, journal.read_text(encoding="utf-8").splitlines())
-        done = {key: Played(**result) for key, result in entries}
+        done = dict(map(json.loads, journal.read_text(encoding="utf-8").splitlines()))
     with ProcessPoolExecutor() as pool:
-        waiting = {pool.submit(play, each): each for each in pairings if repr(each) not in done}
+        waiting = {pool.submit(work, each): each for each in pairings if repr(each) not in done}
         try:
             for count, future in enumerate(as_completed(waiting), 1):
                 key = repr(waiting[future])
                 done[key] = future.result()
                 if journal:
                     with journal.open("a", encoding="utf-8") as file:
-                        print(json.dumps([key, asdict(done[key])]), file=file)
+                        print(json.dumps([key, done[key]]), file=file)
                 if sys.stderr.isatty():
                     print(f"{count} of {len(waiting)} games", end="\r", file=sys.stderr)
         finally:

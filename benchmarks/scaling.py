@@ -34,7 +34,7 @@ enabled_units = ["W", "A"]
 unit_data = { W = { health = 900, defence = 18 }, A = { health = 900, defence = 18 } }
 """
 EVERYTHING = Selection(
-    players=frozenset(), winners=False, refusals="any", pack=DEFAULT_PACK,
+    players=frozenset(), winners=False, refusals="any", max_loss=None, pack=DEFAULT_PACK,
     templates=load_pack(DEFAULT_PACK).sources,
 )  # fmt: skip
 TASKS = ("play", "verify", "page", "export")

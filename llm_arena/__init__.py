@@ -1,6 +1,8 @@
 """Language models play Reinforce Tactics through tool calls."""
 
+from llm_arena.analysis.results import Analysis as Analysis
 from llm_arena.api import (
+    analyse,
     leaderboard,
     play_match,
     resume_match,
@@ -24,6 +26,7 @@ __all__ = [
     "MismatchError",
     "OwnPlayer",
     "PausedError",
+    "analyse",
     "leaderboard",
     "play_match",
     "resume_match",

@@ -1,4 +1,4 @@
-"""Matches, tournaments, leaderboards and verifying, from Python."""
+"""Matches, tournaments, leaderboards, reviews and verifying, from Python."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
@@ -8,6 +8,8 @@ from typing import Annotated, Any
 
 from pydantic import InstanceOf
 
+from llm_arena.analysis.results import Analysis
+from llm_arena.analysis.running import EFFORT, review_paths
 from llm_arena.arguments import (
     FilePath,
     Flag,
@@ -150,6 +152,17 @@ def leaderboard(*folders: FilePath, pool: Flag = False) -> Leaderboard:
     from llm_arena.ratings.assemble import assemble  # NumPy and SciPy are needed only now
 
     return assemble(gather([Path(folder) for folder in folders]), pool=pool)
+
+
+@validated
+def analyse(
+    *paths: FilePath,
+    habits_only: Flag = False,
+    effort: WholeNumber = EFFORT,
+    workers: WholeNumber | None = None,
+) -> Analysis:
+    """Review every turn of some games. The arguments are those of `llm-arena analyse`."""
+    return Analysis.of(*review_paths([Path(each) for each in paths], habits_only, effort, workers))
 
 
 @validated

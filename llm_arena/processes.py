@@ -2,12 +2,14 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
+from multiprocessing import resource_tracker
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -24,7 +26,12 @@ def default_workers() -> int:
 def process_pool(workers: int) -> Iterator[Executor]:
     """A pool that, unlike the standard one, runs a notebook's classes and stops at once."""
     import loky
+    from loky.backend import resource_tracker as lokys_tracker
 
+    # They are handed standard error, which a full screen replaces with something that is no file.
+    with redirect_stderr(sys.__stderr__):
+        for tracker in (resource_tracker, lokys_tracker) if os.name == "posix" else ():
+            tracker.ensure_running()
     pool = loky.ProcessPoolExecutor(workers, initializer=follow_parent, initargs=(os.getpid(),))
     try:
         yield pool

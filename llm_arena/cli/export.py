@@ -6,10 +6,12 @@ from typing import Annotated, Literal
 import typer
 
 from llm_arena.cli import completion
+from llm_arena.errors import InputError
 from llm_arena.export import exporting
 from llm_arena.export.rows import Refusals, Selection
 from llm_arena.prompting.folders import load_pack
 from llm_arena.prompting.packs import DEFAULT_PACK
+from llm_arena.terminal.analysis import analysis_progress
 from llm_arena.terminal.console import console
 from llm_arena.text import count, plain
 
@@ -30,6 +32,14 @@ def export(
     refusals: Annotated[
         Refusals, typer.Option(help="Only what has no refused call or other fault, or has some.")
     ] = "any",
+    max_loss: Annotated[
+        float | None,
+        typer.Option(
+            metavar="POINTS",
+            help="Only the turns that gave away no more of the chance of winning. This analyses "
+            "the games.",
+        ),
+    ] = None,
     prompt: Annotated[
         str,
         typer.Option(
@@ -39,16 +49,19 @@ def export(
         ),
     ] = DEFAULT_PACK,
 ) -> None:
-    """Write tables of games, turns and calls, and training chats."""
+    """Write tables of games, turns, calls and events, and training chats."""
+    if max_loss is not None and not 0 <= max_loss <= 100:
+        raise InputError(f"--max-loss takes percentage points, from 0 to 100, not {max_loss:g}.")
     pack = load_pack(prompt)
     selection = Selection(
         players=frozenset(player or ()),
         winners=winners,
         refusals=refusals,
+        max_loss=max_loss,
         pack=pack.name,
         templates=pack.sources,
     )
-    with console(stderr=True).status("Exporting"):
-        written = exporting.export(folders, out, form, selection)
+    with analysis_progress(console(stderr=True), "Exporting") as progress:
+        written = exporting.export(folders, out, form, selection, progress)
     for path, rows in written.items():
         print(f"Wrote {plain(path)}: {count(rows, 'row')}.")

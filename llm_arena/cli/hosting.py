@@ -13,7 +13,9 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
-from llm_arena.errors import ErrorCode, InputError, PausedError
+from llm_arena.analysis.games import find_games
+from llm_arena.analysis.running import ReviewedGame, with_habits
+from llm_arena.errors import ErrorCode, InputError, MismatchError, PausedError
 from llm_arena.extras import require_extra
 from llm_arena.players.spec import GUESTS
 from llm_arena.records.header import Header
@@ -103,7 +105,7 @@ def _report(result: MatchResult, header: Header, out: Console | None) -> None:
         facts = result.to_dict() | {"page": page and str(page)}
         print(json.dumps(_without_secrets(facts, header) if secret else facts))
     elif not secret:
-        show_result(out, result, page)
+        show_result(out, result, page, _habits(result.dir))
     if paused:
         alerts.print(f"Paused. {plain(result.reason)}", style="yellow")
         more = " --budget DOLLARS" if result.code == ErrorCode.BUDGET else ""
@@ -118,6 +120,12 @@ def _without_secrets(facts: dict[str, Any], header: Header) -> dict[str, Any]:
         for seat, player in enumerate(facts["players"])
     ]
     return facts | {"seed": None, "players": players}
+
+
+def _habits(folder: Path) -> ReviewedGame | None:
+    with suppress(InputError, MismatchError):  # the result stands without them
+        return with_habits(find_games([folder])[0], keep=False)[0]
+    return None
 
 
 def _write_page(folder: Path, alerts: Console) -> Path | None:

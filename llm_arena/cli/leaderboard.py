@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from llm_arena.cli import options
+from llm_arena.cli.analyse import report_habits
 from llm_arena.errors import InputError
 from llm_arena.files import write_output
 from llm_arena.ratings.gather import gather
@@ -46,6 +47,7 @@ def leaderboard(
         print(rated.to_json(), end="")
     else:
         show_leaderboard(console(), rated)
+        report_habits(sources, folders, keep=False)
     show_warnings(alerts, rated.warnings)
     for path in filter(None, (csv, html and html / INDEX)):
         alerts.print(f"Wrote {plain(path)}.")

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from llm_arena.cli import (
+    analyse,
     doctor,
     experiments,
     export,
@@ -31,6 +32,7 @@ app.command("match")(matches.match)
 app.command("play")(matches.play)
 app.command("tournament")(tournaments.tournament)
 app.command("leaderboard")(leaderboard.leaderboard)
+app.command("analyse")(analyse.analyse)
 app.command("puzzles")(experiments.puzzles)
 app.command("compare")(experiments.compare)
 app.command("export")(export.export)

@@ -11,7 +11,9 @@ from typing import Annotated
 import typer
 
 from llm_arena.cli import completion, options
+from llm_arena.cli.analyse import report_habits
 from llm_arena.errors import ErrorCode, InputError, PausedError
+from llm_arena.ratings.gather import gather
 from llm_arena.terminal.console import console
 from llm_arena.terminal.leaderboard import show_leaderboard, show_report, show_warnings
 from llm_arena.terminal.tournament import show_forecast, show_progress
@@ -138,6 +140,11 @@ def _report(result: TournamentResult, as_json: bool) -> None:
         show_report(out, report, result.dir)
     else:
         show_leaderboard(out, result.leaderboard)
+    if not (as_json or (report and report.puzzles)) and result.status == "finished":
+        compared = report.comparison.players if report and report.comparison else []
+        report_habits(
+            gather([result.dir]), [result.dir], keep=True, of=[each.name for each in compared]
+        )
     judged = (report and report.comparison) or result.leaderboard
     show_warnings(alerts, judged.warnings)
     if page and not as_json and report and report.has_failures:

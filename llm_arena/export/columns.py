@@ -1,5 +1,7 @@
 """The tables' columns, with their types in pandas. `docs/export.md` says what they hold."""
 
+from llm_arena.analysis.habits import HABITS
+
 TEXT, WHOLE, NUMBER, FLAG = "string", "Int64", "Float64", "boolean"
 
 _WHO = {"seat": WHOLE, "player": TEXT}
@@ -9,6 +11,10 @@ COUNTS = {
     "cost": NUMBER,
     "seconds": NUMBER,
 }
+JUDGED = {
+    **dict.fromkeys(("before", "after", "loss", "luck", "weight", "true_chance"), NUMBER),
+    "label": TEXT,
+}
 TABLES = {
     "games": {
         "game_id": TEXT,
@@ -16,6 +22,9 @@ TABLES = {
         **dict.fromkeys(("player_fingerprint", "kind", "model", "pack", "opponents"), TEXT),
         "result": TEXT,
         "place": NUMBER,
+        "score": NUMBER,
+        "loss": NUMBER,
+        "effort": WHOLE,
         "rated": FLAG,
         "reason": TEXT,
         "turns": WHOLE,
@@ -25,7 +34,18 @@ TABLES = {
         **COUNTS,
         "dir": TEXT,
     },
-    "turns": {"game_id": TEXT, "turn": WHOLE, **_WHO, **COUNTS, "ended_by": TEXT, "notes": TEXT},
+    "turns": {
+        "game_id": TEXT,
+        "turn": WHOLE,
+        **_WHO,
+        **COUNTS,
+        "ended_by": TEXT,
+        "notes": TEXT,
+        **dict.fromkeys(("gold", "income"), WHOLE),
+        "material": NUMBER,
+        **dict.fromkeys(("kills", "captures", *HABITS), WHOLE),
+        **JUDGED,
+    },
     "calls": {
         "game_id": TEXT,
         "call": WHOLE,
@@ -35,5 +55,17 @@ TABLES = {
         **dict.fromkeys(("tool", "arguments", "status", "code"), TEXT),
         "slips": WHOLE,
         "action": WHOLE,
+    },
+    "events": {
+        "game_id": TEXT,
+        "event": WHOLE,
+        "turn": WHOLE,
+        **_WHO,
+        "action": WHOLE,
+        **dict.fromkeys(("type", "unit"), TEXT),
+        "unit_seat": WHOLE,
+        "target": TEXT,
+        **dict.fromkeys(("target_seat", "x", "y", "amount"), WHOLE),
+        "details": TEXT,
     },
 }

@@ -8,6 +8,9 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
+from llm_arena.analysis.caches import Judgements, read_cache
+from llm_arena.analysis.games import GameFile
+from llm_arena.analysis.running import EFFORT, Progress, silently, with_habits, with_judgements
 from llm_arena.errors import InputError
 from llm_arena.export.columns import TABLES
 from llm_arena.export.rows import CHAT, Selection, game_rows
@@ -22,7 +25,13 @@ from tactics_engine.errors import nearest, quote
 SCHEMA = "schema.json"
 
 
-def export(folders: Sequence[Path], out: Path, form: str, selection: Selection) -> dict[Path, int]:
+def export(
+    folders: Sequence[Path],
+    out: Path,
+    form: str,
+    selection: Selection,
+    progress: Progress = silently,
+) -> dict[Path, int]:
     """Write the tables, and give each file with its rows. An error leaves none half made."""
     if form == "parquet":
         require_extra("parquet", "Parquet")
@@ -31,6 +40,8 @@ def export(folders: Sequence[Path], out: Path, form: str, selection: Selection) 
         for name in (name for name in (SCHEMA, *names.values()) if (out / name).exists()):
             raise InputError(f"{out / name} is not from an export. Choose another --out.")
     games, counts = _games(folders, selection), Counter[str]()
+    if selection.max_loss is not None:
+        _analyse(games, progress)
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out, prefix=".") as drafts:
         with ExitStack() as files:
@@ -49,10 +60,31 @@ def export(folders: Sequence[Path], out: Path, form: str, selection: Selection) 
     return {out / name: counts[table] for table, name in names.items()}
 
 
+def _analyse(games: Sequence[Found], progress: Progress) -> None:
+    """Judge the games that need it, so that their turns can be chosen by loss."""
+    files = [GameFile.of_found(game) for game in games]
+    lacking = [file for file in files if not _is_analysed(file)]
+    for game in with_habits(lacking, keep=True):
+        if game.unjudgeable:
+            raise InputError(
+                f"--max-loss cannot choose among the turns of {game.file.path.parent}: the search "
+                f"has no model of {game.unjudgeable}."
+            )
+    with_judgements(lacking, progress=progress)
+    for file in (file for file in lacking if not _is_analysed(file)):
+        raise InputError(f"--max-loss needs to save an analysis in {file.path.parent}, and cannot.")
+
+
+def _is_analysed(file: GameFile) -> bool:
+    """A hurried analysis would pass bad turns as good."""
+    cached = read_cache(file, Judgements)
+    return bool(cached and cached.effort >= EFFORT)
+
+
 def _is_an_export(folder: Path) -> bool:
     with suppress(InputError):
         schema = read_json(folder / SCHEMA)
-        return all("game_id" in str(schema.get(table)) for table in TABLES)
+        return all("game_id" in str(schema.get(table)) for table in ("games", "turns", "calls"))
     return False
 
 

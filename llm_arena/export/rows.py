@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from llm_arena.analysis.games import GameFile
 from llm_arena.conversation import ToolCall
 from llm_arena.entries import ActionEntry, CallEntry, ReplyEntry, ResultEntry
 from llm_arena.errors import InputError, MismatchError
 from llm_arena.export.chat import examples
 from llm_arena.export.columns import COUNTS, TABLES
+from llm_arena.export.course import Course
 from llm_arena.match.tools import parse
 from llm_arena.prompting.folders import make_pack
 from llm_arena.prompting.prompter import Prompter
@@ -31,6 +33,7 @@ class Selection:
     players: frozenset[str]  # empty for all
     winners: bool
     refusals: Refusals
+    max_loss: float | None
     pack: str  # for the examples of players that had no prompts
     templates: dict[str, str]
 
@@ -45,6 +48,9 @@ class Selection:
     def takes(self, tally: Tally) -> bool:
         return self.refusals == "any" or bool(tally.faults) == (self.refusals == "some")
 
+    def takes_loss(self, loss: float | None) -> bool:
+        return self.max_loss is None or (loss is not None and loss <= self.max_loss)
+
 
 def game_rows(selection: Selection, game: Found) -> dict[str, list[Row]]:
     path = game.folder / TRANSCRIPT
@@ -58,14 +64,20 @@ def _rows(selection: Selection, game: Found) -> dict[str, list[Row]]:
     transcript = read_transcript(game.folder / TRANSCRIPT)
     header, turns, key = transcript.header, transcript.turns(), game.summary.id
     seats = selection.seats(game)
-    wanted = [turn.seat in seats and selection.takes(Tally.of(turn.entries)) for turn in turns]
+    course = Course(transcript, GameFile.of_found(game))
+    wanted = [
+        turn.seat in seats
+        and selection.takes(Tally.of(turn.entries))
+        and selection.takes_loss(course.facts(turn)["loss"])
+        for turn in turns
+    ]
     rows: dict[str, list[Row]] = {name: [] for name in (*TABLES, CHAT)}
 
     def who(seat: int) -> Row:
         return {"game_id": key, "seat": seat, "player": game.labels[seat - 1]}
 
     rows["games"] = [
-        who(seat) | _seat_facts(game, seat)
+        who(seat) | _seat_facts(game, seat) | course.ending(seat)
         for seat in seats
         if selection.takes(game.summary.tallies[seat - 1])
     ]
@@ -77,14 +89,20 @@ def _rows(selection: Selection, game: Found) -> dict[str, list[Row]]:
                 "ended_by": turn.ended_by,
                 "notes": _notes(calls, header.limits.notes_characters),
             }
-            rows["turns"].append(place | _counts(Tally.of(turn.entries)) | ending)
+            rows["turns"].append(
+                place | _counts(Tally.of(turn.entries)) | ending | course.facts(turn)
+            )
+            rows["events"] += [place | event for event in course.events(turn)]
             rows["calls"] += [place | call for call in calls]
         calls_before += len(turn.of(CallEntry))
     pack = make_pack(selection.pack, selection.templates)
     prompter = Prompter(pack, header.limits, header.adjudication)
     check_variant(pack, prompter, header.opening())
+    results = {seat: _seat_facts(game, seat)["result"] for seat in seats}
     rows[CHAT] = [
-        who(turn.seat) | {"turn": turn.turn} | example
+        who(turn.seat)
+        | {"turn": turn.turn, "result": results[turn.seat], "loss": course.facts(turn)["loss"]}
+        | example
         for turn, example in examples(header, turns, prompter, wanted)
     ]
     return rows

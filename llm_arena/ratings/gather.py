@@ -11,7 +11,7 @@ from llm_arena.files import copy_records, refuse_links
 from llm_arena.players.spec import GUESTS
 from llm_arena.processes import map_in_workers
 from llm_arena.puzzles.making import Puzzle
-from llm_arena.records.folder import GAMES, PLAN
+from llm_arena.records.folder import ANALYSIS, GAMES, PLAN
 from llm_arena.records.private import records_of
 from llm_arena.records.replay import REPLAY
 from llm_arena.records.summary import (
@@ -115,14 +115,16 @@ def record_folders(folder: Path, but: Path | None = None) -> Iterator[Path]:
 
 
 def copy_source(source: Source, target: Path) -> None:
-    """Copy its plan and its games' records."""
+    """Copy its plan and its games' records, with their analysis."""
     if source.plan:
         copy_records(source.folder, target, [PLAN], within=source.folder)
     for game in source.games:
         place = target / game.folder.relative_to(source.folder)
         if place.resolve() != game.folder.resolve():
             refuse_links(target, place)
-        copy_records(game.folder, place, [TRANSCRIPT, REPLAY, RESULT], within=source.folder)
+        copy_records(
+            game.folder, place, [TRANSCRIPT, REPLAY, RESULT, ANALYSIS], within=source.folder
+        )
         if not game.cached and (place / RESULT).is_file():
             write_result(place, game.summary)
 

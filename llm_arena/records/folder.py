@@ -14,6 +14,9 @@ from llm_arena.records.private import STUB
 from llm_arena.records.replay import REPLAY
 from llm_arena.records.transcript import TRANSCRIPT
 
+# Caches of a review, in a game's folder.
+HABITS = "habits.json"
+ANALYSIS = "analysis.json"
 # In a tournament's folder.
 PLAN = "tournament.json"
 GAMES = "games"

@@ -3,10 +3,13 @@
 from collections import deque
 from pathlib import Path
 
+from llm_arena.analysis.caches import Judgements, read_cache
+from llm_arena.analysis.games import GameFile
 from llm_arena.errors import MismatchError
 from llm_arena.match.outcome import decide
 from llm_arena.records.private import records_of, refuse_if_elsewhere
 from llm_arena.records.replay import REPLAY, Replay, read_replay, still_being_played
+from llm_arena.records.summary import summarise
 from llm_arena.records.transcript import TRANSCRIPT, read_transcript
 from llm_arena.review.moments import Moment, Review, Spent
 from llm_arena.review.transcripts import review_transcript
@@ -33,6 +36,12 @@ def load_review(path: Path) -> Review:
         fuller = load_review(path.with_name(TRANSCRIPT))
         if fuller.start == review.start and _is_prefix(review, fuller):
             return fuller
+    if isinstance(record, Replay):
+        review.game = GameFile.of_replay(record)
+    else:
+        review.game = GameFile.of_summary(path, summarise(path, record.header, record.entries))
+    cached = read_cache(review.game, Judgements)
+    review.judgements = cached.turns if cached else []
     return review
 
 
@@ -71,6 +80,7 @@ def _from_replay(replay: Replay) -> Review:
         moment = Moment(
             seat=step.seat, turn=step.turn, state=game.state.copy(), spent=unspent, step=step
         )
+        moment.index = index
         if index in forced_by:
             moment.status, moment.code = "forced", forced_by[index]
         review.moments.append(moment)

@@ -1,9 +1,13 @@
 """A recorded game as a list of moments: one for each action, and for each call that made none."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from llm_arena.analysis.games import GameFile
+from llm_arena.analysis.judgements import Judgement
+from llm_arena.analysis.stretches import Foresight
 from llm_arena.conversation import Reply, ToolCall
 from llm_arena.match.calls import to_call
 from llm_arena.match.game import STALLED
@@ -81,6 +85,7 @@ class Moment:
     state: State  # afterwards
     spent: tuple[Spent, ...]  # by each player so far
     step: Step | None = None
+    index: int = 0  # of that step in the replay
     call: ToolCall | None = None
     status: str = "accepted"  # a call's; or start, forced, or fault for a faulty reply
     code: str | None = None
@@ -127,6 +132,8 @@ class Review:
     outcome: Outcome | None = None
     has_guests: bool = False
     moments: list[Moment] = field(default_factory=list)
+    game: GameFile | None = None
+    judgements: list[Judgement] = field(default_factory=list)  # if it has been analysed
 
     @property
     def start(self) -> State:
@@ -144,6 +151,29 @@ class Review:
         seed = "" if self.seed is None else f", seed {self.seed}"
         fog = "fog of war" if start.fog else "no fog"
         return f"Map {self.map}{seed}, {plain(start.rules.name)} rules, {fog}."
+
+    def judged_steps(self) -> dict[int, Judgement]:
+        """Each judgement, by the step from which its better turn differs, or else its turn's first.
+
+        The position from which that turn would be played is the one of the step before.
+        """
+        firsts: dict[tuple[int, int], int] = {}
+        actions: list[int] = []  # the step of each action of the replay
+        for step, moment in enumerate(self.moments[1:], 1):
+            firsts.setdefault((moment.turn, moment.seat), step)
+            if moment.step:
+                actions[moment.index :] = [step]
+        return {
+            actions[each.better.at] if each.better else firsts[each.turn, each.seat]: each
+            for each in self.judgements
+        }
+
+    def better_turn(self, step: int, judged: Judgement) -> Iterator[tuple[Scene, list[Event]]]:
+        """After each call of a better turn, the position that its player could have expected."""
+        foresight = Foresight(view_of(self.moments[step - 1].state, judged.seat))
+        for action in judged.better.actions if judged.better else ():
+            foresight.play(action)
+            yield Scene(foresight.view.position.copy(), judged.seat), foresight.events
 
     def name_calls(self) -> None:
         """Give each action the call that would order it, where the record holds none."""

@@ -149,7 +149,7 @@ class _MomentBuilder:
 
     def _action(self, entry: ActionEntry) -> None:
         moment = self._open or self._moment("forced", entry.forced_by)
-        moment.step = play_recorded(self.game, entry)
+        moment.step, moment.index = play_recorded(self.game, entry), entry.index
         moment.state = self._state = self.game.state.copy()
 
     def _settle(self, moment: Moment, entry: ResultEntry) -> None:

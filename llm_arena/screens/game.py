@@ -8,12 +8,14 @@ from llm_arena.review.loading import load_review
 from llm_arena.review.story import headline
 from llm_arena.runs.session import MatchResult, MatchSession, pause
 from llm_arena.screens import panels
+from llm_arena.screens.analysis import Judging
 from llm_arena.screens.base import ArenaApp
 from llm_arena.screens.dialogs import HandOver, Question
 from llm_arena.screens.guide import welcome
 from llm_arena.screens.playing import GameScreen
 from llm_arena.screens.replay import ReplayScreen
 from llm_arena.screens.session import Session
+from llm_arena.search import unmodelled
 
 PACE = 0.6  # seconds for which each of the others' moves is shown
 _TICK = 0.05
@@ -100,8 +102,16 @@ class GameApp(ArenaApp):
         def answered(key: str | None) -> None:
             if key == "w":
                 self.push_screen(ReplayScreen(load_review(result.dir)))
+            elif key == "m":
+                self.push_screen(Judging(result.dir), judged)
             elif key == "q":
                 self.exit()
+
+        def judged(problem: str | None) -> None:
+            if problem:
+                self.push_screen(Question("There is no review", [problem], {"b": "Back"}))
+            elif problem is not None:
+                self.push_screen(ReplayScreen(load_review(result.dir), mistakes_of=self._seats))
 
         title = "The game is over"
         if len(self._seats) == 1 and result.winners:
@@ -111,5 +121,6 @@ class GameApp(ArenaApp):
             scores = zip(self._names, result.scores, strict=True)
             text.append(f"Scores: {', '.join(f'{name} {score:.0f}' for name, score in scores)}.")
         text.append("The replay shows what was hidden: every move, and a model's notes too.")
-        answers = {"w": "Watch the replay", "b": "See the board", "q": "Quit"}
+        review = {} if unmodelled(self._opening) else {"m": "Mistakes"}
+        answers = {"w": "Watch the replay", **review, "b": "See the board", "q": "Quit"}
         self.push_screen(Question(title, text, answers), answered)

@@ -1,6 +1,7 @@
 """Stepping through a recorded game in the terminal."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 from rich.text import Text
@@ -10,10 +11,12 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.screen import Screen
 from textual.widgets import Footer, Static
 
+from llm_arena.analysis.judgements import Judgement
 from llm_arena.review.moments import Moment, Review
 from llm_arena.review.scene import SPECTATOR, Scene
-from llm_arena.review.story import focus
-from llm_arena.screens import guide, panels
+from llm_arena.review.story import focus, tell
+from llm_arena.screens import analysis, guide, panels
+from llm_arena.screens.analysis import ChanceChart
 from llm_arena.screens.base import ArenaApp
 from llm_arena.screens.board import Board
 from llm_arena.screens.cards import tile_card
@@ -21,11 +24,16 @@ from llm_arena.screens.dialogs import Reader, prose
 from llm_arena.screens.rulebook import Rulebook
 from llm_arena.screens.tiles import Overlay
 from llm_arena.text import capital, plain
+from tactics_engine.events import Event
 from tactics_engine.grid import Point
 from tactics_engine.view import view_of
 
 _SECONDS_A_STEP = 0.5
 _SIDE_CHARACTERS = 4_000  # more would slow every step; the prompt screen has the whole text
+_BETTER_HINT = (
+    "In the better turn units go to +, strike x, and build, seize or help at o. Right plays it, t "
+    "goes back to the game, and m to the next mistake."
+)
 _KEYS = [
     "Left, right       one step",
     "Up, down          one turn",
@@ -33,6 +41,8 @@ _KEYS = [
     "Space             play or pause",
     "v                 the true board, or each player's view",
     "r, R              the next refused call, the one before",
+    "b, B; m, M        the next blunder, the one before; the same with mistakes",
+    "t                 the better turn, which left and right then play, or back to the game",
     "p                 the exact prompt and the whole reply",
     "PgUp, PgDn        scroll the panel",
     "w a s d or mouse  point at a tile, which also scrolls a large map",
@@ -64,6 +74,11 @@ class ReplayScreen(Screen[None]):
         Binding("v", "view", "View"),
         Binding("r", "fault(1)", "Refused"),
         Binding("R", "fault(-1)", show=False),
+        Binding("b", "blunder(1, False)", "Blunder"),
+        Binding("B", "blunder(-1, False)", show=False),
+        Binding("m", "blunder(1, True)", show=False),
+        Binding("M", "blunder(-1, True)", show=False),
+        Binding("t", "better", show=False),
         Binding("p", "prompt", "Prompt"),
         Binding("pageup", "read(-1)", show=False),
         Binding("pagedown", "read(1)", show=False),
@@ -75,9 +90,12 @@ class ReplayScreen(Screen[None]):
         Binding("q", "app.quit", "Quit"),
     ]
 
-    def __init__(self, review: Review) -> None:
+    def __init__(self, review: Review, *, mistakes_of: Collection[int] = ()) -> None:
+        """It opens at the first mistake of those seats, and seeks no other's."""
         super().__init__()
         self._review, self._step, self._viewer = review, 0, SPECTATOR
+        self._judged, self._mistakes_of = review.judged_steps(), mistakes_of
+        self._better: int | None = None  # the calls played of the better turn, if that is shown
         self._rulebook = Rulebook(view_of(review.start, 1), review.adjudication)
         self._cursor: Point | None = None
         self._followed = (0, 0)
@@ -87,6 +105,12 @@ class ReplayScreen(Screen[None]):
     def _moment(self) -> Moment:
         return self._review.moments[self._step]
 
+    @property
+    def _judgement(self) -> tuple[int, Judgement] | None:
+        """That of the turn which is shown, with its step."""
+        turn = (self._moment.turn, self._moment.seat) if self._step else None
+        return next(((s, j) for s, j in self._judged.items() if (j.turn, j.seat) == turn), None)
+
     def compose(self) -> ComposeResult:
         with Horizontal(id="status"):
             yield Static(id="standing")
@@ -94,20 +118,30 @@ class ReplayScreen(Screen[None]):
             yield Board()
             with VerticalScroll(id="side", can_focus=False):
                 yield Static(id="details")
+        if self._judged:
+            yield ChanceChart(self._review.judgements)
         yield Static(id="hint")
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
         self.set_interval(_SECONDS_A_STEP, self._autoplay)
         self._draw()
+        if self._mistakes_of:
+            self.action_blunder(1, True)
 
     def action_go(self, step: int) -> None:
         self._step, self._cursor = step % len(self._review.moments), None
+        self._better = None
         self.query_one("#side").scroll_home(animate=False)
         self._draw()
 
     def action_step(self, steps: int) -> None:
         self._playing = False
+        if self._better is not None:
+            better = self._judged[self._step].better
+            self._better = max(0, min(self._better + steps, len(better.calls) if better else 0))
+            self._draw()
+            return
         self.action_go(max(0, min(self._step + steps, len(self._review.moments) - 1)))
 
     def action_turn(self, way: int) -> None:
@@ -125,6 +159,34 @@ class ReplayScreen(Screen[None]):
         else:
             self._draw(f"No call {'after' if way > 0 else 'before'} this one was refused.")
 
+    def action_blunder(self, way: int, mistakes_too: bool) -> None:
+        labels = {
+            step: each.label
+            for step, each in self._judged.items()
+            if each.seat in self._mistakes_of or not self._mistakes_of
+        }
+        wanted = {"blunder"}
+        if mistakes_too or "blunder" not in labels.values():
+            wanted.add("mistake")
+        if step := self._seek(way, lambda step: labels.get(step) in wanted):
+            self.action_go(step)
+            self.action_better()
+        elif self._judged:
+            self._draw(f"There is no {max(wanted)} {'after' if way > 0 else 'before'} this step.")
+        else:
+            self._draw("No turn has been judged. `llm-arena analyse` does that, for a duel.")
+
+    def action_better(self) -> None:
+        step, judged = self._judgement or (0, None)
+        if self._better is not None:
+            self.action_go(step)
+        elif judged and judged.better:
+            self.action_go(step)
+            self._better, self._viewer, self._playing = 0, judged.seat, False
+            self._draw()
+        else:
+            self._draw("No turn has been found that is clearly better than this one.")
+
     def action_play(self) -> None:
         self._playing = not self._playing
         if self._playing and self._moment is self._review.moments[-1]:
@@ -132,6 +194,7 @@ class ReplayScreen(Screen[None]):
 
     def action_view(self) -> None:
         self._viewer = (self._viewer + 1) % (len(self._review.names) + 1)
+        self._better = None
         self._draw()
 
     def action_read(self, pages: int) -> None:
@@ -180,12 +243,16 @@ class ReplayScreen(Screen[None]):
 
     def _draw(self, notice: str = "") -> None:
         review, moment = self._review, self._moment
-        scene = Scene.seen_by(self._viewer, moment.state)
-        ends = [at for at in focus(moment.events(self._viewer), scene) if at]
-        if ends and not self._cursor:
-            self._followed = ends[-1]
-        self.query_one(Board).show(scene, Overlay(cursor=self._cursor, chosen=ends), self._followed)
+        scene, events, overlay = self._position()
+        ends = [at for at in focus(events, scene) if at]
+        if (notable := ends or [*overlay.reach, *overlay.targets]) and not self._cursor:
+            self._followed = notable[-1]
+        overlay = replace(overlay, cursor=self._cursor, chosen=ends)
+        self.query_one(Board).show(scene, overlay, self._followed)
+        for chart in self.query(ChanceChart):
+            chart.show(self._viewer, review.names, moment.turn, moment.seat)
         viewpoint = f"player {self._viewer}'s view" if self._viewer else "the true board"
+        viewpoint += "" if self._better is None else " of the better turn"
         position = f" Step {self._step}/{len(review.moments) - 1}  Turn {moment.turn + 1} "
         status = Text.assemble(position, panels.badge(moment.seat, review.names), f"  {viewpoint}")
         self.query_one("#standing", Static).update(status)
@@ -196,17 +263,34 @@ class ReplayScreen(Screen[None]):
             hint = Text(" · ").join(
                 tile_card(scene, self._cursor, self._rulebook, coded=True).split()
             )
-        elif moment is review.moments[-1]:
+        elif self._better == 0:
+            hint = Text(_BETTER_HINT)
+        elif moment is review.moments[-1] and self._better is None:
             hint = Text(review.headline, "bold")
         else:
-            story = " ".join(moment.story(scene)) if self._step else review.setting
+            story = (
+                " ".join(tell(events, scene, scene.full_title)) if self._step else review.setting
+            )
             scrolling = " PgDn scrolls the panel." if moment.exchange else ""
             hint = Text.assemble(story, (scrolling, "dim"))
         self.query_one("#hint", Static).update(hint)
 
+    def _position(self) -> tuple[Scene, Sequence[Event], Overlay]:
+        """What is on the board: a step of the game or of a better turn, or that turn's outline."""
+        review, moment = self._review, self._moment
+        if self._better is None:
+            return Scene.seen_by(self._viewer, moment.state), moment.events(self._viewer), Overlay()
+        judged = self._judged[self._step]
+        if self._better:
+            return *list(review.better_turn(self._step, judged))[self._better - 1], Overlay()
+        scene = Scene.seen_by(self._viewer, review.moments[self._step - 1].state)
+        return scene, (), analysis.outline(judged)
+
     def _details(self, scene: Scene) -> Text:
         review, moment = self._review, self._moment
         parts = [Text(moment.label, "bold")]
+        if judgement := self._judgement:
+            parts.insert(0, analysis.verdict(judgement[1], self._better))
         if moment.status not in ("accepted", "start"):
             verdict = capital(moment.verdict)
             parts.append(Text(verdict, "bold reverse red" if moment.is_fault else "italic"))

@@ -1,20 +1,24 @@
 """How a match came out."""
 
+import shlex
 from collections import Counter
 from pathlib import Path
 
 from rich.console import Console
 
+from llm_arena.analysis.running import ReviewedGame
 from llm_arena.records.replay import REPLAY
 from llm_arena.records.tally import Tally
 from llm_arena.records.transcript import TRANSCRIPT
 from llm_arena.review.story import headline
 from llm_arena.runs.session import MatchResult
 from llm_arena.terminal.board import SEAT_COLOURS
-from llm_arena.text import count, dollars, plain
+from llm_arena.text import count, dollars, plain, spaced
 
 
-def show_result(out: Console, result: MatchResult, page: Path | None) -> None:
+def show_result(
+    out: Console, result: MatchResult, page: Path | None, reviewed: ReviewedGame | None
+) -> None:
     out.print()
     if result.status == "finished":
         told = headline(result.names, result.winners, result.reason, result.turns)
@@ -25,11 +29,16 @@ def show_result(out: Console, result: MatchResult, page: Path | None) -> None:
         out.print(f"{score}{count(tally.calls, 'call')}, {tally.refused} refused")
         for line in _details(tally):
             out.print(f"  {line}")
+        if reviewed and (findings := reviewed.habits[seat - 1].findings):
+            habits = Counter(spaced(each.habit) for each in findings for _ in range(each.count))
+            out.print(f"  habits: {', '.join(f'{name} {n}' for name, n in habits.most_common())}")
     if result.cost and sum(bool(tally.cost) for tally in result.players) > 1:
         out.print(f"The match cost {dollars(result.cost)}.")
     out.print(f"Records: {plain(result.dir / TRANSCRIPT)} and {REPLAY}")
     if page:
         out.print(f"Watch it: {plain(page)}")
+    if reviewed:
+        out.print(f"Review it: llm-arena analyse {plain(shlex.quote(str(result.dir)))}")
 
 
 def _details(tally: Tally) -> list[str]:

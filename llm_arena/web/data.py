@@ -8,10 +8,12 @@ maps keys to things to draw: `u...` for a unit, `s...` for a structure, `sight` 
 from collections.abc import Callable
 from typing import Any
 
+from llm_arena.analysis import commentary
+from llm_arena.analysis.judgements import Judgement
 from llm_arena.match.outcome import material
 from llm_arena.review.moments import Exchange, Moment, Review, Talk
 from llm_arena.review.scene import SPECTATOR, TERRAIN_NAMES, Scene
-from llm_arena.review.story import focus
+from llm_arena.review.story import focus, tell
 from llm_arena.text import capital, plain
 from tactics_engine.board import HEIGHTS
 from tactics_engine.grid import tiles_in
@@ -42,6 +44,7 @@ def page_data(review: Review) -> dict[str, Any]:
         "steps": [tables.step(moment) for moment in review.moments],
         "views": [_frames(review, viewer, tables.text) for viewer in viewers],
         "material": _material(review),
+        "reviews": [_review(review, *judged, tables) for judged in review.judged_steps().items()],
         "exchanges": tables.exchanges,
         "talks": tables.talks,
         "texts": [plain(text, keep="\n\t") for text in tables.texts],
@@ -57,6 +60,28 @@ def _material(review: Review) -> list[list[int]]:
         if health != (health := {unit[:3]: unit.hp for unit in state.units.values()}):
             rows.append([step, *(round(material(state, seat)) for seat in state.seats)])
     return rows
+
+
+def _review(review: Review, step: int, turn: Judgement, tables: "_Tables") -> dict[str, Any]:
+    """A turn's judgement. Each call of its better turn has a row like a viewer's, and two more."""
+    rows, builder = [], _FrameBuilder(tables.text)
+    if turn.better:
+        earlier = builder.frame(Scene.seen_by(turn.seat, review.moments[step - 1].state))
+        played = zip(turn.better.calls, review.better_turn(step, turn), strict=True)
+        for call, (scene, events) in played:
+            frame = builder.frame(scene) | {"sight": earlier["sight"]}  # it has seen no more
+            story = tables.text(" ".join(tell(events, scene, scene.full_title)))
+            changes, earlier = _changes(earlier, frame), frame
+            rows.append([changes, story, *focus(events, scene), tables.text(str(call)), call.name])
+    return {
+        "step": step,
+        "turn": turn.turn + 1,
+        **turn.model_dump(include={"seat", "before", "after", "true_chance"}),
+        "label": turn.label,
+        "change": tables.text(commentary.change(turn)),
+        "why": tables.text(commentary.explanation(turn)),
+        "better": rows,
+    }
 
 
 class _Tables:
@@ -109,10 +134,7 @@ class _Tables:
 
 
 def _frames(review: Review, viewer: int, text_number: Callable[[str], int]) -> list[list[Any]]:
-    """One viewer's row for each moment: the frame's changes, the story, and the tiles it is about.
-
-    A key that has left the frame changes to None.
-    """
+    """One viewer's row for each moment: the frame's changes, the story, and its tiles."""
     builder, earlier = _FrameBuilder(text_number), Frame()
     rows: list[list[Any]] = []
     for moment in review.moments:
@@ -121,12 +143,16 @@ def _frames(review: Review, viewer: int, text_number: Callable[[str], int]) -> l
             continue
         scene = Scene.seen_by(viewer, moment.state)
         frame = builder.frame(scene)
-        changes = {key: value for key, value in frame.items() if earlier.get(key) != value}
-        changes |= dict.fromkeys(sorted(earlier.keys() - frame.keys()))
         story = text_number(" ".join(moment.story(scene)))
-        rows.append([changes, story, *focus(moment.events(viewer), scene)])
+        rows.append([_changes(earlier, frame), story, *focus(moment.events(viewer), scene)])
         earlier = frame
     return rows
+
+
+def _changes(earlier: Frame, frame: Frame) -> Frame:
+    """A key that has left the frame changes to None."""
+    changes = {key: value for key, value in frame.items() if earlier.get(key) != value}
+    return changes | dict.fromkeys(sorted(earlier.keys() - frame.keys()))
 
 
 class _FrameBuilder:

@@ -10,7 +10,7 @@ from llm_arena.review.moments import Review
 from llm_arena.web.data import page_data
 from llm_arena.web.templates import asset, content_security_policy, template
 
-_SCRIPTS = ("dom.js", "frames.js", "board.js", "chart.js", "panels.js", "viewer.js")
+_SCRIPTS = ("dom.js", "frames.js", "board.js", "chart.js", "panels.js", "review.js", "viewer.js")
 
 
 def write_page(review: Review, path: Path) -> None:

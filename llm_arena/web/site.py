@@ -9,6 +9,11 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from llm_arena import text
+from llm_arena.analysis import commentary
+from llm_arena.analysis import wording as reviews
+from llm_arena.analysis.games import games_of
+from llm_arena.analysis.profiles import Profile, profiles_of
+from llm_arena.analysis.running import ReviewedGame, with_habits
 from llm_arena.errors import InputError
 from llm_arena.files import read_record, refuse_links, write_output
 from llm_arena.processes import map_in_workers
@@ -77,9 +82,37 @@ def write_site(leaderboard: Leaderboard, sources: Sequence[Source], site: Path) 
         row = _GameRow(game, links.get(game_folders[game.folder]), _result(game))
         meetings[tuple(sorted(competitors(game)))].append(row)
     pages = _template_variables(leaderboard, dict(sorted(meetings.items())))
+    reviewed = with_habits(games_of(sources), keep=False, fresh=True)
+    replays = {folder: links[place] for folder, place in game_folders.items() if place in links}
+    pages |= _entrant_variables(profiles_of(reviewed), replays)
+    _write_entrant_pages(site, pages)
     write_output(site / _TABLE, to_csv(leaderboard))
     for name in (_GAMES, INDEX):
         write_output(site / name, template(f"site-{name}").render(pages))
+
+
+def _entrant_variables(players: Sequence[Profile], replays: Mapping[Path, str]) -> dict[str, Any]:
+    def link(game: ReviewedGame, seat: int, turn: int, better: bool = False) -> str | None:
+        folder = replays.get(game.file.path.parent)
+        return folder and f"{folder}/{PAGE}{commentary.anchor(seat, turn, better=better)}"
+
+    # Not from its name, which may be anything. The digest keeps the address as the site grows.
+    pages = {each.name: f"entrant-{text.fingerprint(each.name)}.html" for each in players}
+    return {
+        "profiles": players,
+        "entrant_pages": pages,
+        "link": link,
+        "reviews": reviews,
+        "commentary": commentary,
+    }
+
+
+def _write_entrant_pages(site: Path, variables: dict[str, Any]) -> None:
+    for page in site.glob(f"entrant-{'[0-9a-f]' * 16}.html"):  # an entrant may have a new label
+        page.unlink()
+    for player in variables["profiles"]:
+        page = site / variables["entrant_pages"][player.name]
+        write_output(page, template("site-entrant.html").render(variables, player=player))
 
 
 def _copy_destinations(sources: Sequence[Source], site: Path) -> dict[Path, Path]:

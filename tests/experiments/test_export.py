@@ -62,9 +62,14 @@ def chats(folder):
 @pytest.mark.parametrize("form", ["csv", "jsonl", "parquet"])
 def test_the_tables_load_with_their_types_and_add_up_to_the_leaderboard(form, games, cli, tmp_path):
     assert cli("export", games, "--format", form)[0] == 0
-    seats, turns, calls = (load(tmp_path / "export", table, form) for table in TABLES)
-    keys = (["game_id", "seat"], ["game_id", "turn", "seat"], ["game_id", "call"])
-    for frame, table, key in zip((seats, turns, calls), TABLES, keys, strict=True):
+    seats, turns, calls, events = (load(tmp_path / "export", table, form) for table in TABLES)
+    keys = (
+        ["game_id", "seat"],
+        ["game_id", "turn", "seat"],
+        ["game_id", "call"],
+        ["game_id", "event"],
+    )
+    for frame, table, key in zip((seats, turns, calls, events), TABLES, keys, strict=True):
         assert {name: str(kind) for name, kind in frame.dtypes.items()} == TABLES[table]
         assert not frame.duplicated(key).any() and frame[key].notna().all(axis=None)
     assert seats.rated.tolist().count(False) == 2

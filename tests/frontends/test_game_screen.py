@@ -273,3 +273,22 @@ async def test_a_tick_that_comes_after_the_screen_has_closed_does_nothing(tmp_pa
             await Terminal(pilot).see("Reinforce Tactics")
         app._tick()
         assert (await app.stop_match("The test left.")).reason == "The test left."
+
+
+@pytest.mark.slow
+@in_a_loop
+async def test_a_person_can_review_their_mistakes_after_the_game(tmp_path):
+    scene = position("h1 . W2 . . W1 . h2", headquarters_health=15)
+    async with started(header(scene, "human", "bot:tactician"), tmp_path) as terminal:
+        await terminal.press("e y")
+        await terminal.see("Mistakes (m)")
+        await terminal.press("m")
+        await terminal.see("Blunder: 100% to 0%")
+        assert "1. move W1 7 0" in terminal.words and "chance of winning" in terminal.text
+        assert terminal.tile(7, 0).startswith("o")
+        await terminal.press("right")
+        assert "War1" in terminal.tile(7, 0)
+        await terminal.press("t")
+        assert "War1" in terminal.tile(5, 0)
+        await terminal.press("m")
+        await terminal.see("There is no mistake after this step.")

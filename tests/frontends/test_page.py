@@ -129,3 +129,22 @@ def test_what_a_model_wrote_is_shown_and_never_run(visit, hostile_game):
     page.keyboard.press("r")
     assert page.text_content("#call").startswith(SPELT_OUT)
     assert page.evaluate("[window.ran, document.images.length]") == [None, 0]
+
+
+@pytest.mark.slow
+def test_a_blunder_opens_its_better_turn_which_can_be_played(visit, blundered):
+    page, _ = visit(blundered)
+    assert "chance of winning" in page.inner_text("#chart-title")
+    assert page.locator("#chart .blunder").count() == 1
+    page.keyboard.press("b")
+    assert page.inner_text("#label").lower() == "blunder"
+    assert page.locator("#better li").all_inner_texts() == ["move W1 7 0", "seize W1"]
+    assert page.locator("#board .planned").count() == 2 and page.inner_text("#said") == "I rest."
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".unit.seat1 title")).to_contain_text("(7,0)")
+    page.keyboard.press("t")
+    expect(page.locator(".unit.seat1 title")).to_contain_text("(5,0)")
+    page.keyboard.press("c")
+    assert "Material" in page.inner_text("#chart-title")
+    visit(blundered, "#turn=1&view=1&better=2")
+    expect(page.locator("#story")).to_contain_text("captures the HQ")

@@ -69,7 +69,7 @@ def test_upstreams_replays_open(shared, cli, tmp_path):
 
 def test_every_match_names_its_page(cli, tmp_path):
     match = "match", "bot:greedy", "bot:random", "--max-turns", 2
-    assert cli(*match, "--out", "a")[1].endswith("Watch it: a/replay.html\n")
+    assert "Watch it: a/replay.html\n" in cli(*match, "--out", "a")[1]
     page = json.loads(cli(*match, "--out", "b", "--json")[1])["page"]
     assert "bot:greedy vs bot:random" in (tmp_path / page).read_text()
 

@@ -4,7 +4,7 @@ const TILE = 48, MARGIN = 16;
 const width = game.terrain[0].length, height = game.terrain.length;
 const layers = {
   terrain: svg("g"), structures: svg("g"), heights: svg("g"), fog: svg("g"), focus: svg("g"),
-  units: svg("g"),
+  units: svg("g"), better: svg("g"),
 };
 const drawn = new Map();
 const place = (x, y) => `translate(${x * TILE}px, ${y * TILE}px)`;
@@ -98,16 +98,18 @@ function drawPieces(frame) {
   }
 }
 
+const middleOf = (point) => point.map((each) => each * TILE + TILE / 2);
+
+function arrow(from, to, kind, gap) {
+  const [x1, y1] = middleOf(from), [x, y] = middleOf(to), short = 1 - gap / Math.hypot(x - x1, y - y1);
+  const tip = { x2: x1 + (x - x1) * short, y2: y1 + (y - y1) * short };
+  return svg("line", { class: kind, x1, y1, ...tip, "marker-end": "url(#arrowhead)" });
+}
+
 function drawFocus(from, to) {
-  const middle = (point) => point.map((each) => each * TILE + TILE / 2);
   const parts = [from, to].filter(Boolean).map(([x, y]) =>
     svg("rect", { class: "focus", x: x * TILE + 1, y: y * TILE + 1, width: 46, height: 46, rx: 5 }));
-  if (from && to && String(from) !== String(to)) {
-    const [x1, y1] = middle(from), [x, y] = middle(to);
-    const short = 1 - 23 / Math.hypot(x - x1, y - y1);
-    const tip = { x2: x1 + (x - x1) * short, y2: y1 + (y - y1) * short };
-    parts.push(svg("line", { class: "arrow", x1, y1, ...tip, "marker-end": "url(#arrowhead)" }));
-  }
+  if (from && to && String(from) !== String(to)) parts.push(arrow(from, to, "arrow", 23));
   layers.focus.replaceChildren(...parts);
 }
 

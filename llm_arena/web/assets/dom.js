@@ -26,3 +26,7 @@ const stepsWhere = (test) => [...steps.keys()].filter((index) => test(steps[inde
 const faults = stepsWhere((step) => step.fault);
 const turnStarts = stepsWhere((step, index) =>
   index < 2 || step.seat !== steps[index - 1].seat || step.turn !== steps[index - 1].turn);
+const turnSpan = (index) => [
+  turnStarts.findLast((at) => at <= Math.max(index, 1)),
+  (turnStarts.find((at) => at > Math.max(index, 1)) ?? last + 1) - 1,
+];

@@ -21,20 +21,24 @@ function drawPlayers(index, frame) {
 }
 
 function drawCalls(index) {
-  const start = turnStarts.findLast((at) => at <= Math.max(index, 1)), list = byId("calls");
+  const [start, final] = turnSpan(index), list = byId("calls");
   if (start !== listedTurn) {
     listedTurn = start;
-    const { seat, turn } = steps[start], end = turnStarts.find((at) => at > start) ?? last + 1;
+    const { seat, turn } = steps[start];
     const limit = game.maxTurns ? ` of ${game.maxTurns}` : "";
     byId("turn-title").textContent = `Turn ${turn}${limit}: ${game.players[seat - 1].name}`;
     byId("turn").className = `seat${seat}`;
-    list.replaceChildren(...steps.slice(start, end).map((step, offset) =>
+    list.replaceChildren(...steps.slice(start, final + 1).map((step, offset) =>
       html("li", { class: step.fault ? "refused" : "" },
         html("button", { "data-step": start + offset },
           html("code", {}, text(step.label)), html("small", {}, text(step.verdict))))));
   }
   [...list.children].forEach((item, offset) => item.ariaCurrent = String(start + offset === index));
-  const current = list.children[index - start];
+  centre(list, index - start);
+}
+
+function centre(list, place) {
+  const current = list.children[place];
   // scrollIntoView would scroll the whole page too.
   list.scrollTop = current ? current.offsetTop - (list.clientHeight - current.clientHeight) / 2 : 0;
 }

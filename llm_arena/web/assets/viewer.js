@@ -1,19 +1,31 @@
 // Where the viewer is in the game, and the controls that change it.
 
 const STEP_MILLISECONDS = 700;
-const now = { step: 0, view: 0, timer: null, addressTimer: null };
-const address = () => `#step=${now.step}${now.view ? `&view=${now.view}` : ""}`;
+// `better` is how many calls of the turn's better turn have been played, or null for the game itself.
+const now = {
+  step: 0, view: 0, better: null, chance: game.reviews.length > 0, timer: null, addressTimer: null,
+};
+const address = () =>
+  `#step=${now.step}${now.view ? `&view=${now.view}` : ""}${now.better === null ? "" : `&better=${now.better}`}`;
 const within = (number, most) => Math.max(0, Math.min(most, Math.trunc(number) || 0));
 
-function show(step, view = now.view) {
-  const glides = Math.abs(step - now.step) === 1 && view === now.view;
-  now.step = within(step, last);
-  now.view = within(view, game.players.length);
-  const frame = frameAt(now.view, now.step), [, story, from, to] = game.views[now.view][now.step];
+function show(step, view = now.view, better = null) {
+  const glides = Math.abs(step - now.step + better - now.better) === 1 && view === now.view;
+  const review = reviewAt(within(step, last));
+  now.better = better !== null && review?.better.length ? within(better, review.better.length) : null;
+  // A better turn is in its player's view, where the units have the names that its calls use.
+  [now.step, now.view] = now.better === null
+    ? [within(step, last), within(view, game.players.length)] : [review.step, review.seat];
+  const rows = review?.better.slice(0, now.better);
+  const [frame, [, story, from, to]] = now.better === null
+    ? [frameAt(now.view, now.step), game.views[now.view][now.step]]
+    : [withChanges(frameAt(now.view, now.step - 1), rows), rows.at(-1) ?? [null, 0]];
   byId("board").classList.toggle("gliding", glides);
+  byId("board").classList.toggle("imagined", now.better !== null);
   drawBoard(frame, from, to);
-  drawChart(now.step);
+  drawChart(now.step, now.view, now.chance);
   drawPlayers(now.step, frame);
+  drawReview(review, now.better);
   drawCalls(now.step);
   drawDetails(now.step);
   byId("story").textContent = text(story) || caption(steps[now.step]);
@@ -28,6 +40,7 @@ function show(step, view = now.view) {
 
 function caption(step) {
   if (!now.step) return "The opening position. Press Play, or step with the arrow keys.";
+  if (now.better !== null) return now.better ? "The better turn ends." : "The better turn. Step forward to play it.";
   if (now.view && now.view !== step.seat) return `Player ${now.view} sees nothing of this.`;
   return [text(step.label), text(step.verdict)].filter(Boolean).join(" · ");
 }
@@ -50,15 +63,30 @@ function go(step) {
   show(step ?? now.step);
 }
 
+function goToBetter(step, played = 0) {
+  pause();
+  if (step) show(step, now.view, played);
+}
+
+const nudge = (by) => (now.better === null ? go(now.step + by) : goToBetter(now.step, now.better + by));
+
 const after = (list) => list.find((step) => step > now.step);
 const before = (list) => list.findLast((step) => step < now.step);
+const worst = blunders.length ? blunders : mistakes;
 const commands = {
-  "back": () => go(now.step - 1),
-  "forward": () => go(now.step + 1),
+  "back": () => nudge(-1),
+  "forward": () => nudge(1),
   "previous-turn": () => go(before(turnStarts)),
   "next-turn": () => go(after(turnStarts) ?? last),
   "previous-fault": () => go(before(faults) ?? faults.at(-1)),
   "next-fault": () => go(after(faults) ?? faults[0]),
+  "previous-blunder": () => goToBetter(before(worst) ?? worst.at(-1)),
+  "next-blunder": () => goToBetter(after(worst) ?? worst[0]),
+  "show-better": () => (now.better === null ? goToBetter(now.step) : go(now.step)),
+  "other-chart": () => {
+    now.chance = !now.chance && game.reviews.length > 0;
+    drawChart(now.step, now.view, now.chance);
+  },
   "play": () => (now.timer ? pause() : playOn()),
 };
 const keys = new Map(Object.entries({
@@ -70,6 +98,11 @@ const keys = new Map(Object.entries({
   "End": () => go(last),
   " ": commands["play"],
   "r": (event) => commands[event.shiftKey ? "previous-fault" : "next-fault"](),
+  "b": (event) => commands[event.shiftKey ? "previous-blunder" : "next-blunder"](),
+  "m": (event) => goToBetter(event.shiftKey ? before(mistakes) ?? mistakes.at(-1) : after(mistakes) ?? mistakes[0]),
+  "Escape": () => go(),
+  "t": commands["show-better"],
+  "c": commands["other-chart"],
   "v": () => show(now.step, (now.view + 1) % game.views.length),
   "p": () => byId("prompt").toggleAttribute("open"),
 }));
@@ -85,7 +118,9 @@ function onKey(event) {
 function followAddress() {
   const asked = new URLSearchParams(location.hash.slice(1));
   pause();
-  show(Number(asked.get("step")), Number(asked.get("view")));
+  const view = Number(asked.get("view")), turn = Number(asked.get("turn"));
+  const opening = turnStarts.find((at) => at && steps[at].turn === turn && steps[at].seat === (view || 1));
+  show(opening ?? Number(asked.get("step")), view, asked.has("better") ? Number(asked.get("better")) : null);
 }
 
 function setUpControls() {
@@ -98,6 +133,8 @@ function setUpControls() {
   });
   byId("faults").hidden = !faults.length;
   byId("next-fault").textContent = `Next refused (${figure(faults.length)})`;
+  byId("blunders").hidden = !worst.length;
+  byId("next-blunder").textContent = `Next ${blunders.length ? "blunder" : "mistake"} (${figure(worst.length)})`;
   byId("scrub").max = last;
   byId("scrub").oninput = (event) => go(event.target.valueAsNumber);
   byId("speed").onchange = (event) => event.target.blur();
@@ -105,9 +142,10 @@ function setUpControls() {
     drawPrompt(steps[now.step].exchange);
     if (target.open) target.scrollIntoView({ block: "start" });
   };
-  byId("calls").onclick = (event) => {
-    const chosen = event.target.closest("button");
-    if (chosen) go(Number(chosen.dataset.step));
+  byId("lists").onclick = (event) => {
+    const { step, played } = event.target.closest("button")?.dataset ?? {};
+    if (step) go(Number(step));
+    if (played) goToBetter(now.step, Number(played));
   };
   byId("link").onclick = ({ target }) => navigator.clipboard?.writeText(target.href).then(
     () => { target.textContent = "Copied"; },

@@ -1,0 +1,149 @@
+"""Whether reviews are right: their chances against results, losses against ratings, and flaws."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+from time import process_time
+from typing import Any
+
+import numpy as np
+from jinja2 import Template
+from scipy.stats import spearmanr
+
+from benchmarks.calibration import OTHER_STYLES, mixed_pairings
+from benchmarks.flaws import FLAWS
+from benchmarks.games import Pairing, arguments, half_in_fog, play_for_review, run_all
+from llm_arena.analysis import wording
+from llm_arena.analysis.games import GameFile
+from llm_arena.analysis.habits import SeatHabits, count_habits
+from llm_arena.analysis.judgements import Judgement
+from llm_arena.analysis.judging import judge
+from llm_arena.analysis.profiles import LOSS, Profile, profiles_of, weaknesses
+from llm_arena.analysis.running import EFFORT, ReviewedGame
+from llm_arena.analysis.stretches import played_turns
+from llm_arena.players.bots.ladder import LEVELS, ratings
+from llm_arena.schedule.settings import UNTUNED_SEED
+from llm_arena.search import prepare_kernel
+from llm_arena.stats.rates import pooled, standard_error
+
+Forecasts = list[list[tuple[float, float]]]  # for each game: chances, each with what came of it
+
+
+def review(pairing: Pairing, effort: int) -> dict[str, Any]:
+    """With no effort, only its habits."""
+    record, winners = play_for_review(pairing)
+    began, played = process_time(), played_turns(record) if effort else ()
+    turns = [judge(each, effort, record.adjudication).model_dump(mode="json") for each in played]
+    habits = [each.model_dump() for each in count_habits(record)]
+    return {"winners": winners, "turns": turns, "habits": habits, "seconds": process_time() - began}
+
+
+def reviewed(pairing: Pairing, data: dict[str, Any]) -> ReviewedGame:
+    file = GameFile(Path(), repr(pairing), pairing.players, board=("", ""))
+    habits = [SeatHabits(**each) for each in data["habits"]]
+    return ReviewedGame(file, habits, [Judgement(**each) for each in data["turns"]], None)
+
+
+def tenths(games: Forecasts) -> list[tuple[float, float, float]]:
+    """In each tenth: the mean chance, the mean score and its 95% margin, with games as units."""
+    rows = []
+    for tenth in range(10):
+        inside = [[each for each in game if min(9, each[0] // 10) == tenth] for game in games]
+        chances, scores = (
+            [(sum(p[n] for p in each), len(each)) for each in inside] for n in (0, 1)
+        )
+        rows.append((pooled(chances), pooled(scores), 1.96 * (standard_error(scores) or 0)))
+    return rows
+
+
+def _forecasts(games: Sequence[dict[str, Any]], *columns: str, first_seat: bool) -> Forecasts:
+    """As the first seat's chances, or else as the mover's."""
+
+    def pair(game: dict[str, Any], turn: dict[str, Any], column: str) -> tuple[float, float]:
+        score = 100 * (turn["seat"] in game["winners"]) if game["winners"] else 50
+        flips = first_seat and turn["seat"] == 2
+        return (100 - turn[column], 100 - score) if flips else (turn[column], score)
+
+    # The last turn is left out, since its result is no forecast.
+    return [[pair(g, t, column) for t in g["turns"][:-1] for column in columns] for g in games]
+
+
+def show_calibration(games: Sequence[dict[str, Any]], plot: Path | None) -> None:
+    series = {
+        "true board": tenths(_forecasts(games, "true_chance", first_seat=True)),
+        "by what it knew": tenths(_forecasts(games, "before", "after", first_seat=True)),
+    }
+    apart = {
+        f"mover's {each}": tenths(_forecasts(games, each, first_seat=False))
+        for each in ("before", "after")
+    }
+    print("Score less chance in each tenth, with its 95% margin:")
+    for name, rows in (series | apart).items():
+        print(f"{name:<16}", *(f"{score - p:+5.1f}±{margin:<3.0f}" for p, score, margin in rows))
+    if plot:
+        source = Path(__file__).with_name("calibration.svg.jinja").read_text(encoding="utf-8")
+        plot.write_text(Template(source).render(series=series) + "\n", encoding="utf-8")
+
+
+def show_order(players: Sequence[Profile]) -> None:
+    rated = {each.name: ratings()[each.name].rating for each in players}
+    losses = {each.name: each.rate(LOSS) for each in players}
+    for each in sorted(players, key=lambda each: rated[each.name]):
+        low, high = each.loss_interval
+        span = f"({low:.1f} to {high:.1f})"
+        print(f"{each.name:<12}{rated[each.name]:>6}{losses[each.name]:>6.1f} {span}")
+    for title, group in (("levels", LEVELS), ("other styles", OTHER_STYLES), ("all", rated)):
+        names = [name for name in group if name in rated]
+        agreement = spearmanr([rated[n] for n in names], [-losses[n] for n in names]).statistic
+        print(f"Rank correlation, {title}: {agreement:.3f}")
+    levels = [name for name in LEVELS if name in rated]
+    curve = np.polynomial.Polynomial.fit([losses[n] for n in levels], [rated[n] for n in levels], 2)
+    for name in (name for name in OTHER_STYLES if name in rated):
+        gap = curve(losses[name]) - rated[name]
+        print(f"The level with {name}'s loss is rated {gap:+.0f} against it.")
+
+
+def remarks(flawed: str, games: int, effort: int, journal: Path | None) -> list[str]:
+    """What is said of a player and of `tactician`, after each has played `greedy` so often."""
+    pairings = [p for name in (flawed, "tactician") for p in half_in_fog(name, "greedy", games)]
+    results = run_all(partial(review, effort=effort), pairings, journal)
+    players = {each.name: each for each in profiles_of([*map(reviewed, pairings, results)])}
+    return wording.contrast(players[flawed], players["tactician"])
+
+
+def show_false_alarms(games: int) -> None:
+    """How often a habit is held against a bot, beside other games of its own."""
+    alarms, trials = Counter[bool](), 50
+    for first, second in (("tactician", "greedy"), ("level-8", "level-9")):
+        pairings = half_in_fog(first, second, 2 * trials * games)
+        done = [*map(reviewed, pairings, run_all(partial(review, effort=0), pairings, None))]
+        groups = [profiles_of(done[at : at + games]) for at in range(0, len(done), games)]
+        for ours, theirs in zip(groups[::2], groups[1::2], strict=True):
+            alarms.update(bool(weaknesses(a, [b])) for a, b in zip(ours, theirs, strict=True))
+    print(f"A habit is held against an equal in {alarms[True]} of {alarms.total()} trials.")
+
+
+def main() -> None:
+    parser = arguments(__doc__, ["ladder", "flaws"], games=0)
+    parser.add_argument("--plot", type=Path, help="an SVG file for the calibration")
+    given = parser.parse_args()
+    prepare_kernel()
+    if given.check == "flaws":
+        for name, (_, word) in FLAWS.items():
+            said = remarks(name, given.games or 12, EFFORT, given.journal)
+            found = any(word in each and not each.startswith("tactician") for each in said)
+            print(f"{name}: {'found' if found else 'NOT FOUND'}", *said, sep="\n  ", flush=True)
+        show_false_alarms(given.games or 12)
+        return
+    pairings = mixed_pairings(UNTUNED_SEED, given.games or 620)
+    games = run_all(partial(review, effort=EFFORT), pairings, given.journal)
+    show_calibration(games, given.plot)
+    show_order(profiles_of([*map(reviewed, pairings, games)]))
+    if long := [game["seconds"] for game in games if len(game["turns"]) == 60]:
+        print(f"A game of 30 turns takes {fmean(long):.0f} s, and at most {max(long):.0f}.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,78 @@
+"""Fit the constants that turn the search's log-odds into a chance of winning, on training seeds."""
+
+from math import log
+from random import Random
+from statistics import fmean
+from typing import Any
+
+from scipy.optimize import minimize
+
+from benchmarks.games import Pairing, arguments, play_for_review, run_all
+from llm_arena.analysis.judging import FOR_A_REPLY, with_all_it_saw
+from llm_arena.analysis.running import EFFORT
+from llm_arena.analysis.stretches import played_turns
+from llm_arena.players.bots.ladder import ratings
+from llm_arena.search import prepare_kernel
+from llm_arena.search.calibration import Calibration
+from llm_arena.search.outlook import outlooks, position_outlook
+
+OTHER_STYLES = ("random", "greedy", "tactician", "master")
+_FIRST_SEED = 700_000
+_NEAR = 500  # rating points
+_SHARE = 0.4  # of the turns, which say much the same within a game
+
+
+def mixed_pairings(first_seed: int, games: int) -> list[Pairing]:
+    """Games between different players of about one strength, every other under fog."""
+    rated = {name: each.rating for name, each in ratings().items() if name != "champion"}
+    names, pairings = [*rated, *OTHER_STYLES[1:3]], []
+    for number in range(games):
+        random, first = Random(first_seed + number), names[number // 2 % len(names)]
+        near = [each for each in names if each != first and abs(rated[each] - rated[first]) < _NEAR]
+        players = random.sample([first, random.choice(near)], 2)
+        pairings.append(Pairing(tuple(players), first_seed + number, fog=number % 2 == 0))
+    return pairings
+
+
+def _observe(pairing: Pairing) -> list[dict[str, Any]]:
+    record, winners = play_for_review(pairing)
+    random, effort, rows = Random(pairing.seed), EFFORT // FOR_A_REPLY, []
+    for seat, _, stretches, _, after in played_turns(record):
+        if after.result or random.random() > _SHARE:
+            continue
+        last, score = stretches[-1], float(seat in winners) if winners else 0.5
+        row = {"seat": seat, "turn": after.turn, "score": score}
+        found = {"SEEN": position_outlook(after, seat, effort, record.adjudication)}
+        if pairing.fog:
+            (found["GUESSED"],) = outlooks(
+                with_all_it_saw(last), [last.actions], effort, last.history, record.adjudication
+            )
+        rows.append(row | {name: each.log_odds for name, each in found.items()})
+    return rows
+
+
+def fit(rows: list[dict[str, Any]], name: str) -> Calibration:
+    """By maximum likelihood."""
+
+    def surprise(constants: Any) -> float:
+        calibration, total = Calibration(*constants), 0.0
+        for row in rows:
+            chance = fmean(calibration.chance(n, row["seat"], row["turn"]) for n in row[name])
+            chance = 0.005 + 0.99 * chance  # a weak player can miss a forced win
+            total -= row["score"] * log(chance) + (1 - row["score"]) * log(1 - chance)
+        return total / len(rows)
+
+    bounds = [(0.01, 2), (0, 3), (-2, 2)]
+    return Calibration(*minimize(surprise, [0.5, 1, 0], bounds=bounds).x.round(2).tolist())
+
+
+def main() -> None:
+    given = arguments(__doc__, games=1000).parse_args()
+    prepare_kernel()
+    games = run_all(_observe, mixed_pairings(_FIRST_SEED, given.games), given.journal)
+    for name in ("SEEN", "GUESSED"):
+        print(name, "=", fit([row for rows in games for row in rows if row.get(name)], name))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Reviewing recorded games: habits counted from the engine, and turns judged by the search."""

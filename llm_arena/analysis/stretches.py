@@ -1,0 +1,96 @@
+"""Cutting turns into stretches in which the player learned nothing new, to judge each by itself."""
+
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from llm_arena.analysis.games import Record, had_a_say
+from llm_arena.entries import ActionEntry
+from llm_arena.records.replay import play_recorded
+from llm_arena.search import History
+from tactics_engine import Action, Game, State, View, apply
+from tactics_engine.dice import MedianDice
+from tactics_engine.events import Eliminated, Event, GameEnded
+from tactics_engine.legality import check
+from tactics_engine.units import Unit, UnitRef
+
+
+@dataclass
+class Stretch:
+    """Actions that could all have been planned from one View."""
+
+    first: int  # the index of its first action
+    view: View
+    history: History
+    actions: list[Action] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)  # as the player was told them
+    spotted: int = 0  # the tiles that the player has seen in this turn, up to its last action
+    enemies: list[Unit] = field(default_factory=list)  # seen in this turn, and still alive
+
+
+class PlayedTurn(NamedTuple):
+    seat: int
+    turn: int
+    stretches: list[Stretch]
+    is_forced: bool  # whether the harness took its last action
+    after: State  # the true position, which is for the chart alone
+
+
+class Foresight:
+    """A player's position as it expects it to be, with no surprise from fog or dice."""
+
+    def __init__(self, view: View) -> None:
+        self.view = replace(view, position=view.position.copy())
+        self.events: list[Event] = []  # of the latest action
+
+    def play(self, action: Action) -> bool:
+        """Play an action if it is legal, and say whether it was."""
+        state = self.view.position
+        if check(state, action):
+            return False
+        ends = action.kind in ("end_turn", "resign")
+        self.events = [] if ends else apply(state, action, MedianDice())
+        if state.fog and state.result and state.result.reason == "elimination":
+            state.result, state.eliminated = None, ()  # the last enemy in sight may not be the last
+            self.events = [e for e in self.events if not isinstance(e, Eliminated | GameEnded)]
+        return True
+
+    def bears_out(self, view: View) -> bool:
+        """Whether the real View holds nothing that this one does not."""
+        return _facts(view) <= _facts(self.view)
+
+
+def _facts(view: View) -> set[object]:
+    units = ((unit.ref, unit.at, unit.hp) for unit in view.position.units.values())
+    return {*units, *((each.at, each.owner, each.hp) for each in view.structures)}
+
+
+def played_turns(record: Record) -> Iterator[PlayedTurn]:
+    """The finished turns of a duel in which the player had a say. Raises MismatchError."""
+    game, histories = Game(record.start), {seat: History() for seat in record.start.seats}
+    for entries in record.turns():
+        seat, turn = game.state.mover, game.state.turn
+        stretches = _stretches(game, entries, histories[seat])
+        if had_a_say(entries, game.state):
+            yield PlayedTurn(seat, turn, stretches, bool(entries[-1].forced_by), game.state.copy())
+
+
+def _stretches(game: Game, entries: Sequence[ActionEntry], history: History) -> list[Stretch]:
+    stretches: list[Stretch] = []
+    foresight, spotted, enemies = None, 0, dict[UnitRef, Unit]()
+    for entry in entries:
+        view = game.view(game.state.mover)
+        history.observe(view)
+        spotted |= view.position.knowledge[view.seat].spotted
+        enemies |= {unit.ref: unit for unit in view.enemy_units}
+        if not (foresight and foresight.bears_out(view) and foresight.play(entry.action)):
+            foresight = Foresight(view)
+            foresight.play(entry.action)
+            lost = [enemies[each.unit] for each in view.last_seen if each.unit in enemies]
+            stretches.append(Stretch(entry.index, view, deepcopy(history), enemies=lost))
+        stretches[-1].actions.append(entry.action)
+        stretches[-1].spotted = spotted
+        told = play_recorded(game, entry).told[view.seat]
+        stretches[-1].events += told if entry.action.kind != "end_turn" else ()
+    return stretches

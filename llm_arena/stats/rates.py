@@ -1,0 +1,48 @@
+"""Rates that are pooled over games, with each game as one unit of evidence."""
+
+from collections.abc import Sequence
+from math import fsum, sqrt
+
+Sample = Sequence[tuple[float, float]]  # each game's total, and what that is to be divided by
+
+
+def pooled(games: Sample) -> float:
+    exposure = fsum(size for _, size in games)
+    return fsum(total for total, _ in games) / exposure if exposure else 0.0
+
+
+def standard_error(games: Sample) -> float | None:
+    """Of the pooled rate, by linearising the ratio. None for fewer than two games."""
+    games = [game for game in games if game[1]]
+    if len(games) < 2:
+        return None
+    rate, exposure = pooled(games), fsum(size for _, size in games)
+    squares = fsum((total - rate * size) ** 2 for total, size in games)
+    return sqrt(squares * len(games) / (len(games) - 1)) / exposure
+
+
+def interval(games: Sample, most: float) -> tuple[float, float]:
+    """The pooled rate's 95% interval. One game does not narrow it from 0 to `most`."""
+    from scipy.special import stdtrit
+
+    if (error := standard_error(games)) is None:
+        return 0, most
+    margin = float(stdtrit(sum(bool(size) for _, size in games) - 1, 0.975)) * error
+    return max(0, pooled(games) - margin), min(most, pooled(games) + margin)
+
+
+def excess(games: Sample, others: Sample, unit: float = 1) -> float:
+    """By how many standard errors one rate exceeds another.
+
+    The error is at least that of independent events of size `unit`, which matters in few games.
+    """
+    if not (rate := pooled([*games, *others])):
+        return 0
+    sizes = [fsum(size for _, size in each) for each in (games, others)]
+    if not all(sizes):
+        return 0
+    variance = sum(
+        max((standard_error(each) or 0) ** 2, unit * rate / size)
+        for each, size in zip((games, others), sizes, strict=True)
+    )
+    return (pooled(games) - pooled(others)) / sqrt(variance)

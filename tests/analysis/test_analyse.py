@@ -1,0 +1,220 @@
+"""The command, its caches, and where else a review shows."""
+
+import csv
+import io
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from llm_arena import Env, InputError, analyse, play_match, run_tournament, verify
+from llm_arena.analysis import running
+from llm_arena.analysis.habits import HABITS
+from llm_arena.review.loading import load_review
+from llm_arena.verification import find_records
+from tests.support.hostile import HOSTILE
+from tests.support.records import VERSION_1
+
+QUICK = 1000
+pytestmark = pytest.mark.xdist_group("analysis")
+
+
+@pytest.fixture(scope="module")
+def analysed(tmp_path_factory):
+    settings = {"players": [f"bot:random,name={HOSTILE}", "bot:greedy"], "seeds": 2}
+    folder = tmp_path_factory.mktemp("analysed") / "run"
+    run_tournament(settings | {"maps": ["small"], "max_turns": 8}, out=folder, workers=1)
+    analyse(folder, effort=QUICK)
+    return folder
+
+
+@pytest.fixture
+def run(analysed, tmp_path):
+    return shutil.copytree(analysed, tmp_path / "run")
+
+
+@pytest.fixture
+def searched(monkeypatch):
+    """The games that are handed to the search."""
+    games, usual = [], running._searches
+    monkeypatch.setattr(running, "_searches", lambda g, *rest: games.extend(g) or usual(g, *rest))
+    return games
+
+
+def test_the_json_has_each_player_and_each_turn(cli, run, searched):
+    status, out, _ = cli("analyse", run, run / "games", "--effort", QUICK, "--json")
+    result = json.loads(out)
+    better, worse = result["players"]
+    assert (status, searched, better["name"], worse["name"]) == (0, [], "bot:greedy", HOSTILE)
+    assert worse["low"] < worse["loss"] < worse["high"] and better["loss"] < worse["loss"]
+    assert tuple(worse["habits"]) == HABITS and worse["games"] == 4
+    turns = [
+        t for g in result["games"] for t in g["turns"] if g["players"][t["seat"] - 1] == HOSTILE
+    ]
+    assert worse["turns"] == len(turns)
+    assert worse["blunders"] == sum(each["loss"] >= 20 for each in turns)
+    mean = sum(each["loss"] for each in turns) / sum(each["weight"] for each in turns)
+    assert worse["loss"] == round(mean, 2)
+
+
+def test_the_terminal_links_to_pages_and_keeps_names_as_text(cli, run):
+    out = cli("analyse", run, "--effort", QUICK)[1]
+    links = [line.strip() for line in out.splitlines() if "file://" in line]
+    assert links and all(Path(each[7:].partition("#")[0]).is_file() for each in links)
+    assert "\x1b" not in out and "It gives away" in out
+
+
+@pytest.mark.parametrize("damage", ["delete", "edit", "tear", "swap"])
+def test_only_a_game_without_a_sound_cache_is_judged_again(run, searched, damage):
+    first, second, *_ = sorted(run.glob("games/*/analysis.json"))
+    text = first.read_text()
+    first.unlink()
+    others = {"edit": text.replace("0.0", "0.1", 1)}
+    others |= {"tear": text[:50], "swap": second.read_text()}
+    if damage in others:
+        first.write_text(others[damage])
+    analyse(run, effort=QUICK, workers=1)
+    assert (len(searched), first.read_text()) == (1, text)
+
+
+def test_a_stopped_analysis_keeps_the_games_that_it_finished(run, searched):
+    def stop(done, games):
+        if done > 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        running.review_paths([run], False, QUICK + 1, 1, stop)
+    analyse(run, effort=QUICK + 1, workers=1)
+    assert len(searched) == 4 + 2
+
+
+def test_a_game_that_a_person_has_yet_to_finish_is_never_reviewed(cli, run, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("end\nend\n"))
+    cli("match", "human", "bot:greedy", "--out", "paused")
+    shutil.copy("paused/replay.json", "copy.json")
+    shutil.copy("paused/transcript.jsonl", "copy.jsonl")
+    for path in ("paused", "paused/replay.json", "copy.json", "copy.jsonl"):
+        status, out, err = cli("analyse", path)
+        assert (status, out) == (2, "") and "still being played" in err
+    status, out, err = cli("analyse", ".", "--habits-only")
+    assert status == 0 and "human" not in out and "Left out: 1 game" in err
+    assert not list(Path("paused").glob("[ah]*.json"))
+
+
+@pytest.mark.slow
+def test_old_and_upstreams_records_are_reviewed(shared, tmp_path):
+    shutil.copytree(VERSION_1, tmp_path / "old")
+    shutil.copytree(shared / "model-games", tmp_path / "old/models")
+    assert sum(bool(game.turns) for game in analyse(tmp_path / "old", effort=QUICK).games) > 3
+    (tmp_path / "theirs").mkdir()
+    replay = Path(shutil.copy(shared / "upstream/replays/06-starter.json", tmp_path / "theirs"))
+    (game,) = analyse(replay.parent, effort=QUICK).games
+    assert len(load_review(replay).judged_steps()) == len(game.turns) > 4
+    assert find_records(replay.parent) == [replay]
+
+
+@pytest.mark.parametrize(
+    ("options", "words"), [({"effort": 0}, "effort takes"), ({"workers": 0}, "workers takes")]
+)
+def test_bad_options_are_named(run, options, words):
+    with pytest.raises(InputError, match=words):
+        analyse(run, **options)
+
+
+def test_a_folder_without_games_is_named(cli):
+    assert "No match, run or replay is in ." in cli("analyse", ".")[2]
+
+
+def test_habits_are_shown_unasked(cli, run, searched):
+    match = cli("match", "bot:random", "bot:greedy", "--seed", 1, "--max-turns", 6)[1]
+    assert "  habits: idle" in match and "Review it: llm-arena analyse" in match
+    assert "Abandoned seizures" in cli("leaderboard", run)[1]
+    options = "--max-pairs", 3, "--max-turns", 8, "--workers", 1
+    compared = cli("compare", "bot:level-2", "bot:greedy", *options)[1]
+    assert "bot:level-2 leaves gold unspent in" in compared and not searched
+
+
+def test_a_large_run_shows_a_sample_of_its_games(cli, run, monkeypatch):
+    monkeypatch.setattr(running, "SAMPLE", 3)
+    assert "These are from 3 of the 4 games." in cli("leaderboard", run)[1]
+
+
+def test_each_entrant_has_a_page_whose_links_lead_to_analysed_games(cli, run):
+    cli("leaderboard", run, "--html", "site")
+    pages = re.findall(r'href="(entrant-\w+\.html)"', Path("site/index.html").read_text())
+    assert len(set(pages)) == 2 and verify("site").games == 4
+    for text in (Path("site", each).read_text() for each in pages):
+        games = re.findall(r'href="(games/[^"]*)/replay.html#turn=\d+&amp;view=[12]', text)
+        assert games and all(load_review(Path("site", each)).judgements for each in games)
+        assert "<script" not in text and "The costliest" in text
+
+
+def test_the_export_has_the_course_of_each_game(cli, run):
+    cli("export", run, "--format", "jsonl")
+    games, turns, events, chat = (
+        [*map(json.loads, Path(f"export/{name}.jsonl").read_text().splitlines())]
+        for name in ("games", "turns", "events", "chat")
+    )
+    for seat in games:
+        result = json.loads(Path(seat["dir"], "replay.json").read_text())["result"]
+        own = [t for t in turns if (t["game_id"], t["seat"]) == (seat["game_id"], seat["seat"])]
+        assert not result["scores"] or seat["score"] == result["scores"][seat["seat"] - 1]
+        assert own[0]["gold"] + own[0]["material"] == 250 * seat["seat"] and seat["loss"] > 0
+    died = [e for e in events if e["type"] == "died" and e["unit_seat"] != e["seat"]]
+    taken = [e for e in events if e["type"] == "seized" and json.loads(e["details"])["captured"]]
+    assert sum(each["kills"] for each in turns) == len(died) > 0
+    assert sum(each["captures"] for each in turns) == len(taken) > 0
+    assert {each["result"] for each in chat} == {"win", "loss"}
+
+
+def test_max_loss_keeps_the_good_turns_and_analyses_what_it_must(cli, tmp_path):
+    play_match(["bot:random", "bot:greedy"], seed=1, max_turns=3, fog=False, out="game")
+    cli("export", "game", "--out", "all")
+    rows = csv.DictReader(Path("all/turns.csv").read_text().splitlines())
+    assert {row["loss"] for row in rows} == {""}
+    cli("export", "game", "--max-loss", 3)
+    kept = [json.loads(line)["loss"] for line in Path("export/chat.jsonl").read_text().splitlines()]
+    losses = [each.loss for each in analyse("game").games[0].turns]
+    assert kept == [each for each in losses if each <= 3] != losses
+
+
+def test_max_loss_refuses_games_that_have_no_loss(cli):
+    play_match(["bot:random", "bot:greedy"], rules="heights", max_turns=1, out="game")
+    assert "the search has no model of" in cli("export", "game", "--max-loss", 3)[2]
+
+
+def test_analyses_of_different_efforts_are_not_pooled(cli, run):
+    analyse(next(run.glob("games/*")), effort=QUICK + 1, workers=1)
+    assert re.search(r"bot:greedy +1 +\d+ +[\d.]+ +one game", cli("leaderboard", run)[1])
+
+
+def test_a_page_that_is_older_than_the_analysis_is_written_again(cli):
+    cli("match", "bot:random", "bot:greedy", "--max-turns", 2, "--out", "game")
+    analyse("game", effort=QUICK, workers=1)
+    cli("analyse", "game", "--effort", QUICK, "--json")
+    assert 'true_chance":' in Path("game/replay.html").read_text()
+
+
+def test_a_forfeit_is_named_and_no_loss_exceeds_the_worst_turn(tmp_path):
+    with Env([None, "bot:greedy"], out=tmp_path / "game", fog=False) as env:
+        observation = env.reset(seed=1)
+        while not observation.done:
+            observation = env.step({"role": "assistant", "content": "Hm."})
+    analysis = analyse(tmp_path / "game", effort=QUICK, workers=1)
+    (game,), (_, idler) = analysis.games, analysis.players
+    assert game.turns[-1].better["why"].startswith("Its faults forfeited")
+    assert idler.loss == max(each.loss for each in game.turns if each.seat == 1)
+    assert "(player 1) stayed below 25%" in game.summary
+
+
+def test_workers_start_while_a_screen_has_replaced_standard_error():
+    code = (
+        "import io, sys; from llm_arena.processes import map_in_workers;"
+        "sys.stderr = type('Screen', (io.StringIO,), {'fileno': lambda self: -1})();"
+        "print(*map_in_workers(abs, [-1], least=1))"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True).stdout == b"1\n"

@@ -1,0 +1,160 @@
+import json
+from random import Random
+
+import pytest
+
+from benchmarks.games import Pairing, play_for_review
+from llm_arena.analysis import commentary
+from llm_arena.analysis.caches import FILES
+from llm_arena.analysis.habits import count_habits
+from llm_arena.analysis.judgements import loss_sample
+from llm_arena.analysis.judging import judge
+from llm_arena.analysis.stretches import played_turns
+from llm_arena.conversation import ToolCall
+from llm_arena.match.calls import to_action
+from llm_arena.match.tools import parse
+from llm_arena.records.replay import play_recorded
+from llm_arena.stats.rates import pooled
+from llm_arena.text import fingerprint
+from tactics_engine import Game
+from tactics_engine.dice import MedianDice, pick
+from tactics_engine.fog import update_knowledge
+from tactics_engine.grid import tiles_in
+from tactics_engine.units import Unit
+from tests.support.positions import position
+from tests.support.reviews import begun, judged
+
+RACE = "h1 . W2 . . W1 . h2"  # whoever goes for the other's HQ first wins
+
+
+def reviewed(players, seed, fog, effort=2000):
+    record, _ = play_for_review(Pairing(players, seed, fog))
+    return record, [judge(each, effort, record.adjudication) for each in played_turns(record)]
+
+
+def test_passing_up_a_win_is_a_blunder_and_the_better_turn_wins():
+    game = position(RACE, headquarters_health=15)
+    game.end()
+    (turn,) = judged(game)
+    assert (turn.before, turn.after, turn.loss, turn.luck, turn.label) == (
+        100,
+        0,
+        100,
+        0,
+        "blunder",
+    )
+    assert list(map(str, turn.better.calls)) == ["move W1 7 0", "seize W1"]
+    assert commentary.explanation(turn) == "The better turn wins the game."
+
+
+def test_the_turn_that_wins_gives_nothing_away():
+    game = position(RACE, headquarters_health=15)
+    game.do("move", (5, 0), (7, 0))
+    game.do("seize", (7, 0))
+    (turn,) = judged(game)
+    assert (turn.after, turn.loss, turn.label, turn.better) == (100, 0, None, None)
+
+
+def test_resigning_gives_away_all_that_was_left():
+    game = position("h1 b1 W1 . . . . . . W2 b2 h2")
+    game.do("resign")
+    (turn,) = judged(game)
+    assert turn.loss == turn.before > 20 and turn.after == turn.luck == 0
+
+
+def test_an_ambush_is_luck_and_not_loss():
+    def after_marching(hidden):
+        game = position(f"h1 b1 B1 . . . {hidden} . . . . . b2 h2", fog=True, explored=True, gold=0)
+        game.do("move", (2, 0), (7, 0))
+        game.end()
+        return judged(game)[0]
+
+    clear, ambushed = after_marching(". . ."), after_marching("K2 K2 K2")
+    assert ambushed.luck < -10 and abs(clear.luck) < 0.2
+    assert ambushed.loss < 5 + clear.loss
+
+
+def test_an_evaded_counter_is_luck():
+    def after(roll):
+        game = begun(
+            position("h1 R1 W2 . . . . . . h2\nW1 . . . . . . . . W2", gold=0).set((1, 0), hp=4)
+        )
+        game.hit((1, 0), (2, 0), roll)
+        if not game.state.result:
+            game.end()
+        return judged(game)[0], game.steps[0].events[0].evaded
+
+    lucks = {evaded: turn.luck for turn, evaded in map(after, (0, 1))}
+    assert lucks[True] > 0 == lucks[False]
+
+
+@pytest.mark.sample(1)
+@pytest.mark.parametrize("seed", range(6))
+def test_what_a_player_could_not_see_does_not_change_its_judgement(seed):
+    record, _ = play_for_review(Pairing(("tactician", "greedy"), seed, fog=True))
+    game, random, compared = Game(record.start), Random(seed), 0
+    for entries in [*record.turns()][:24]:
+        seat, start = game.state.mover, game.fork()
+        for entry in entries:
+            play_recorded(game, entry)
+        other = start.fork()
+        state, enemy = other.state, 3 - seat
+        unseen = state.board.walkable & ~state.board.grid.around(state.armies[seat], 13)
+        unseen &= ~state.knowledge[seat].visible & ~sum(state.armies)
+        if not unseen:
+            continue
+        tile = pick(random, tiles_in(unseen))
+        state.place(Unit(enemy, "K", 99, tile, state.board.grid.points[tile], 18))
+        state.gold[enemy] += 900
+        update_knowledge(state, [enemy])
+        other = other.fork()
+        for each in (start, other):
+            for entry in entries:
+                each.play(entry.action, MedianDice())
+        ours, theirs = (judged(each, 1500)[0] for each in (start, other))
+        assert ours.true_chance != theirs.true_chance or ours.true_chance in (0, 100)
+        assert ours == theirs.model_copy(update={"true_chance": ours.true_chance})
+        compared += 1
+    assert compared > 3
+
+
+@pytest.mark.sample(1)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_better_turn_can_be_replayed_from_its_calls(seed):
+    record, turns = reviewed(("greedy", "tactician"), seed, fog=False)
+    betters = [each.better for each in turns if each.better]
+    for better in betters:
+        game = Game(record.start)
+        for entry in record.actions[: better.at]:
+            play_recorded(game, entry)
+        seat = game.state.mover
+        for call in better.calls:
+            view = game.view(seat)
+            written = ToolCall(name=call.name, arguments=json.dumps(call.arguments))
+            game.play(to_action(view, parse(written, view.rules.tools, view.rules)), MedianDice())
+        assert not game.view(seat).to_move
+    assert len(betters) > 5
+
+
+def test_the_figures_of_a_turn_add_up():
+    _, turns = reviewed(("level-8", "level-10"), 1, fog=True)
+    assert all(abs(t.before - t.loss + t.luck - t.after) < 0.25 for t in turns)
+    assert any(each.luck > 3 for each in turns) and any(each.luck < -3 for each in turns)
+
+
+@pytest.mark.slow
+def test_a_bad_player_that_is_crushed_does_not_look_accurate():
+    def loss(player, opponent):
+        games = [reviewed((player, opponent), seed, fog=False)[1] for seed in range(4)]
+        return pooled(loss_sample([t for t in turns if t.seat == 1] for turns in games))
+
+    assert loss("random", "level-20") > 1.2 * loss("tactician", "tactician")
+
+
+def test_a_change_to_the_figures_needs_new_versions_of_the_caches():
+    record, turns = reviewed(("tactician", "greedy"), 3, fog=True)
+    figures = [
+        [each.model_dump(mode="json") for each in part] for part in (count_habits(record), turns)
+    ]
+    versions = [version for _, version in FILES.values()]
+    assert [*zip(versions, map(fingerprint, figures), strict=True)] == [(1, "A"), (1, "B")]
