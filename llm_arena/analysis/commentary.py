@@ -97,8 +97,8 @@ def turning_point(turns: Sequence[Judgement], names: Sequence[str]) -> str:
     decisive = turns[: max(hopeful, default=-1) + 2]
     own, others = ([t for t in decisive if (t.seat == loser) == is_own] for is_own in (True, False))
     words = (
-        f"On the true board, {plain(names[loser - 1])} (player {loser}) stayed below {_LOSING}% from "
-        f"turn {decisive[-1].turn + 1} on. By then it had given away "
+        f"On the true board, {plain(names[loser - 1])} (player {loser}) stayed below {_LOSING}% "
+        f"from turn {decisive[-1].turn + 1} on. By then it had given away "
         f"{count(round(sum(each.loss for each in own)), 'point')}"
     )
     if (worst := max(own, key=lambda each: each.loss, default=None)) and worst.label:
