@@ -17,12 +17,14 @@ from llm_arena.providers.registry import HOSTED, LOCAL_MODEL
 from tactics_engine.errors import nearest, quote
 from tactics_engine.opening import MAX_ODDS
 
+_HOSTED_OPTIONS = ("name", "prompt", *Settings.model_fields)
 _OPTIONS = {
     "bot": ("name", "odds"),
     "human": ("name",),
     "mcp": ("name", "prompt", "memory"),
     "local": ("name", "prompt", "memory", "temperature"),
-    **dict.fromkeys(HOSTED, ("name", "prompt", *Settings.model_fields)),
+    **dict.fromkeys(HOSTED, _HOSTED_OPTIONS),
+    "anthropic": tuple(each for each in _HOSTED_OPTIONS if each != "service_tier"),
 }
 EXTERNAL = "external"  # the kind of a seat that the caller of an Env plays
 GUESTS = ("human", "mcp")  # they play from outside the process

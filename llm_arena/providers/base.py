@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from llm_arena.conversation import Reply, Request
 
 Memory = Literal["none", "notes", "recent"]
+ServiceTier = Literal["flex", "priority", "default", "auto"]
 
 
 class Provider(Protocol):
@@ -26,6 +27,7 @@ class Settings(BaseModel):
     effort: str | None = None
     max_tokens: int | None = Field(default=None, gt=0)
     temperature: float | None = Field(default=None, ge=0)
+    service_tier: ServiceTier | None = Field(default=None, exclude_if=lambda tier: tier is None)
     extra: dict[str, Any] = {}
     memory: Memory = "notes"  # of earlier turns; it shapes the prompt, and is not sent
     timeout: float = Field(default=900, gt=0)
@@ -36,6 +38,11 @@ class Settings(BaseModel):
     price_cached: float | None = Field(default=None, ge=0)
     price_cache_write: float | None = Field(default=None, ge=0)
 
+    @property
+    def tier(self) -> object:
+        """The service tier that is asked for, by the option or in `extra`."""
+        return self.extra.get("service_tier", self.service_tier)
+
     def affecting_play(self) -> dict[str, Any]:
         """The options that were set and that make it another entrant."""
         shaping = {"effort", "max_tokens", "temperature", "extra", "memory"}
@@ -43,8 +50,9 @@ class Settings(BaseModel):
 
     def overridden(self) -> str | None:
         """An option that `extra` would replace, so that the record of it would be untrue."""
-        if self.temperature is not None and "temperature" in self.extra:
-            return "temperature"
+        for option in ("temperature", "service_tier"):
+            if getattr(self, option) is not None and option in self.extra:
+                return option
         holders = [self.extra.get(key, {}) for key in ("reasoning", "output_config")]
         replaced = any(not isinstance(each, dict) or "effort" in each for each in holders)
         return "effort" if self.effort and (replaced or "reasoning_effort" in self.extra) else None

@@ -22,13 +22,16 @@ from llm_arena.providers.base import Provider, Settings
 from llm_arena.providers.cost_bound import CostBound, OutputSpeed
 from llm_arena.providers.failures import Failure, OptionRefusedError, ProviderError
 from llm_arena.providers.keys import scrub
-from llm_arena.providers.prices import Price, reported_cost
+from llm_arena.providers.prices import Price, is_standard, reported_cost
 from llm_arena.providers.reply_checks import ReplyChecks
 from llm_arena.providers.truncation import characters, is_undercounted
 
 FIRST_WAIT = 0.25
 LONGEST_WAIT = 20.0
 LONGEST_ASKED_WAIT = 120.0  # a server that asks for more gets a pause instead
+# The flex tier is often full for minutes. That gets longer waits, and more than `retries` allows.
+FIRST_FLEX_WAIT = 5.0
+FLEX_PATIENCE = 3
 # Asking again after a timeout favours short thinking, so it is done sparingly.
 TIMEOUT_RETRIES = 2
 # A request that fails after this long was being worked on, so it counts as a timeout would.
@@ -51,6 +54,7 @@ TOOLS_CURE = (
 _CAUSES = {
     Failure.OUTAGE: ("the provider is failing", "Try again later."),
     Failure.RATE_LIMIT: ("the provider's rate limit is reached", "Try again later."),
+    Failure.NO_CAPACITY: ("the flex tier has no room", "Try again later."),
     Failure.TIMEOUT: ("requests time out", "Try again later, or allow longer with --timeout."),
     Failure.UNREACHABLE: ("the server cannot be reached", "Check that it runs, and its base_url."),
     Failure.BAD_KEY: (
@@ -118,7 +122,7 @@ class ModelClient:
     speed: OutputSpeed = field(default_factory=OutputSpeed)  # shared with the model's other games
     _served: str | None = field(default=None, init=False)  # the model that the server last named
     _has_answered: bool = field(default=False, init=False)
-    _warned_of_cut: bool = field(default=False, init=False)
+    _warned_of: set[str] = field(default_factory=set, init=False)
 
     def note(self, reply: Reply) -> None:
         """Learn from one of the seat's replies: a new one, or one from before a resume."""
@@ -141,6 +145,8 @@ class ModelClient:
                 self.checks.check(request, reply := await self._send(request, latest))
             except ProviderError as error:
                 error.seconds = time.monotonic() - sent
+                if self.settings.tier == "flex" and _is_turned_away(error):
+                    error.kind = Failure.NO_CAPACITY
                 raise
             return reply
 
@@ -164,18 +170,24 @@ class ModelClient:
             return self._as_fault(error, latest)
 
     def warn_of(self, request: Request, reply: Reply) -> None:
-        """Record any sign that the server changed the model, or miscounts the prompt."""
+        """Record any sign that the server changed the model or tier, or miscounts the prompt."""
         if self._served and reply.model and reply.model != self._served:
             change = f"the model served changed from {self._served} to {reply.model}"
             self.write(WarningEntry(self.seat, "model_changed", change))
-        if reply.usage and is_undercounted(request, reply) and not self._warned_of_cut:
-            self._warned_of_cut = True
+        if self.settings.tier == "flex" and is_standard(reply.raw):
+            self._warn_once("flex_ignored", "the server used its standard tier, at the full price")
+        if reply.usage and is_undercounted(request, reply):
             text = (
                 f"the server counted {reply.usage.input_tokens} input tokens for "
                 f"{characters(request)} characters, so it may be cutting the prompt or dropping "
                 "the tools"
             )
-            self.write(WarningEntry(self.seat, "prompt_cut", text))
+            self._warn_once("prompt_cut", text)
+
+    def _warn_once(self, kind: str, text: str) -> None:
+        if kind not in self._warned_of:
+            self._warned_of.add(kind)
+            self.write(WarningEntry(self.seat, kind, text))
 
     def _as_fault(self, error: ProviderError, request_id: int) -> Reply:
         """The model's fault that an error stands for. Raises PausedError if it is none."""
@@ -204,7 +216,7 @@ class ModelClient:
         self._has_answered = True
         cost = reported = reported_cost(reply.raw)
         if reported is None and self.price and reply.usage:
-            cost = self.price.cost(reply.usage, sent_at)
+            cost = self.price.as_served(reply.raw).cost(reply.usage, sent_at)
         return reply.model_copy(
             update={
                 "request": request_id,
@@ -251,6 +263,11 @@ def _is_wrong_address(error: ProviderError) -> bool:
     return error.status in (404, 405, 501) and not re.search(r"(?i)(?<![a-z])model", error.body)
 
 
+def _is_turned_away(error: ProviderError) -> bool:
+    """Whether a server had no room for a request. A limit on the account says when it lifts."""
+    return error.status in (429, 503) and error.kind in _TRANSIENT and not error.wait
+
+
 def _is_outage(error: ProviderError) -> bool:
     """Whether the provider is down. A gateway that times out at once has waited for no model."""
     if error.kind is Failure.TIMEOUT:
@@ -258,9 +275,10 @@ def _is_outage(error: ProviderError) -> bool:
     return error.kind in (Failure.OUTAGE, Failure.UNREACHABLE)
 
 
-def backoff(waits: int) -> float:
+def backoff(waits: int, *, flex: bool = False) -> float:
     """The seconds to wait before another attempt, after so many earlier waits."""
-    return min(LONGEST_WAIT, FIRST_WAIT * 2.0 ** min(waits, 20)) * random.uniform(0.75, 1)
+    first, longest = (FIRST_FLEX_WAIT, LONGEST_ASKED_WAIT) if flex else (FIRST_WAIT, LONGEST_WAIT)
+    return min(longest, first * 2.0 ** min(waits, 20)) * random.uniform(0.75, 1)
 
 
 async def _with_retries(
@@ -276,12 +294,15 @@ async def _with_retries(
     """
     most = dict.fromkeys(_TRANSIENT, retries)
     most |= {Failure.TIMEOUT: TIMEOUT_RETRIES, Failure.NO_TOOLS: NO_TOOLS_RETRIES}
+    most[Failure.NO_CAPACITY] = FLEX_PATIENCE * retries
     if not has_answered:
         most[Failure.UNREACHABLE] = FIRST_CONTACT_RETRIES
     seen: Counter[Failure] = Counter()
 
     def wait(state: RetryCallState) -> float:
-        return _error(state).wait or backoff(state.attempt_number - 1)  # 0 is no advice
+        error = _error(state)  # a wait of 0 is no advice
+        flex = error.kind is Failure.NO_CAPACITY
+        return error.wait or backoff(state.attempt_number - 1, flex=flex)
 
     def stop(state: RetryCallState) -> bool:
         error = _error(state)
@@ -290,7 +311,7 @@ async def _with_retries(
         seen[kind] += 1
         stopping = (
             error.is_final
-            or state.attempt_number > retries
+            or state.attempt_number - seen[Failure.NO_CAPACITY] > retries
             or seen[kind] > most.get(kind, 0)
             or state.upcoming_sleep > LONGEST_ASKED_WAIT
         )

@@ -16,6 +16,7 @@ from llm_arena.providers.wordings import error_verdicts
 class Failure(StrEnum):
     OUTAGE = auto()
     RATE_LIMIT = auto()
+    NO_CAPACITY = auto()  # in the flex tier, where that is usual
     TIMEOUT = auto()
     UNREACHABLE = auto()
     BAD_KEY = auto()

@@ -93,6 +93,7 @@ class LiteLLMAdapter:
             reasoning_effort=settings.effort,
             thinking=None if settings.effort else _summaries(self._model),
             temperature=settings.temperature,
+            service_tier=settings.service_tier,
             cache_control_injection_points=points if "claude" in self._model else None,
         )
         try:

@@ -73,6 +73,7 @@ class ChatAdapter(_Adapter):
             messages=[],
             reasoning_effort=settings.effort,
             temperature=settings.temperature,
+            service_tier=settings.service_tier,
             extra_body=extra_body(settings, messages=messages, tools=tools),
             **{limit: settings.max_tokens},
         )
@@ -104,6 +105,7 @@ class ResponsesAdapter(_Adapter):
             include=["reasoning.encrypted_content"] if reasons else None,
             max_output_tokens=settings.max_tokens,
             temperature=settings.temperature,
+            service_tier=settings.service_tier,
             extra_body=extra_body(
                 settings, input=_items(request), tools=tools, reasoning=reasoning
             ),

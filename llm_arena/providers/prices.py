@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from importlib.util import find_spec
@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, NonNegativeFloat
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat
 
 from llm_arena.conversation import Usage
 from llm_arena.providers.base import Settings
@@ -18,6 +18,7 @@ from llm_arena.providers.base import Settings
 _MILLION = 1_000_000
 _TICKS_A_DOLLAR = 10**10
 _MINUTES_A_DAY = 24 * 60
+_STANDARD_TIERS = ("auto", "default", "standard", "standard_only", "on_demand")
 _CATALOG_FIELDS = {
     "input": "input_cost_per_token",
     "output": "output_cost_per_token",
@@ -59,10 +60,16 @@ class Price(BaseModel):
 
     tiers: tuple[Rates, ...]
     off_peak: OffPeak | None = None
+    # If the rest are a service tier's: the standard rates, at which a request may yet be served.
+    standard: tuple[Rates, ...] = Field(default=(), exclude_if=lambda tiers: not tiers)
+
+    def as_served(self, body: dict[str, Any] | None) -> "Price":
+        """The price of the reply with that body."""
+        return Price(tiers=self.standard) if self.standard and is_standard(body) else self
 
     def cost(self, usage: Usage, at: datetime | None = None) -> float:
         """The cost of a request sent at that time, or else at the standard rates."""
-        rates = self._reached(usage.input_tokens)[-1]
+        rates = _reached(self.tiers, usage.input_tokens)[-1]
         if self.off_peak and at and self.off_peak.holds(at):
             rates = self.off_peak.rates
         fresh = max(0, usage.input_tokens - usage.cached_tokens - usage.cache_write_tokens)
@@ -81,14 +88,18 @@ class Price(BaseModel):
         return max(
             input_tokens * max(rates.input, rates.cached, rates.cache_write)
             + output_tokens * max(rates.output, rates.reasoning or 0)
-            for rates in self._reached(input_tokens)
+            for tiers in filter(None, (self.tiers, self.standard))
+            for rates in _reached(tiers, input_tokens)
         ) / _MILLION  # fmt: skip
 
-    def _reached(self, input_tokens: int) -> list[Rates]:
-        return [
-            self.tiers[0],
-            *(each for each in self.tiers[1:] if input_tokens > each.above_tokens),
-        ]
+
+def _reached(tiers: Sequence[Rates], input_tokens: int) -> list[Rates]:
+    return [tiers[0], *(each for each in tiers[1:] if input_tokens > each.above_tokens)]
+
+
+def is_standard(body: dict[str, Any] | None) -> bool:
+    """Whether a reply says that it was served at the standard service tier."""
+    return (body or {}).get("service_tier") in _STANDARD_TIERS
 
 
 def reported_cost(body: dict[str, Any] | None) -> float | None:
@@ -147,21 +158,21 @@ def find_price(kind: str, model: str, settings: Settings) -> Price | None:
             cache_write=settings.price_in * 1.25 if written is None else written,
         )
         return Price(tiers=(rates,))
-    entry = _for_service_tier(catalog_entry(kind, model), settings.extra.get("service_tier"))
+    entry = catalog_entry(kind, model)
+    standard = _tiers(entry)
+    if settings.tier is None or settings.tier in _STANDARD_TIERS:
+        return Price(tiers=standard, off_peak=_off_peak(entry)) if standard else None
+    suffix = f"_{settings.tier}"
+    tiers = _tiers({key.removesuffix(suffix): entry[key] for key in entry if key.endswith(suffix)})
+    return Price(tiers=tiers, standard=standard) if tiers else None
+
+
+def _tiers(entry: dict[str, Any]) -> tuple[Rates, ...]:
     # The table also has zeros for models whose price it does not know.
     if not entry.get(_CATALOG_FIELDS["input"]) or not entry.get(_CATALOG_FIELDS["output"]):
-        return None
+        return ()
     steps = (re.fullmatch(r"input_cost_per_token_above_(\d+)k_tokens", key) for key in entry)
-    tiers = tuple(_rates(entry, k) for k in [0, *sorted(int(s[1]) for s in steps if s)])
-    return Price(tiers=tiers, off_peak=_off_peak(entry))
-
-
-def _for_service_tier(entry: dict[str, Any], tier: Any) -> dict[str, Any]:
-    """The table's rates for a service tier, under the names of the standard ones."""
-    if tier in (None, "auto", "default", "standard", "standard_only", "on_demand"):
-        return entry
-    suffix = f"_{tier}"
-    return {key.removesuffix(suffix): rate for key, rate in entry.items() if key.endswith(suffix)}
+    return tuple(_rates(entry, k) for k in [0, *sorted(int(s[1]) for s in steps if s)])
 
 
 def _off_peak(entry: dict[str, Any]) -> OffPeak | None:

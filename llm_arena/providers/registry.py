@@ -14,6 +14,7 @@ LOCAL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _LOCAL_TEMPERATURE = 0.5
 _OUTPUT_LIMIT = 32_000
 _SECONDS_A_TOKEN = 3600 / 128_000  # the slowest output that Anthropic's SDK allows for
+_FLEX_QUEUE = 900  # seconds that a request may wait for its turn, by OpenAI's and Google's advice
 
 
 def with_defaults(kind: str, model: str, settings: Settings) -> Settings:
@@ -25,12 +26,13 @@ def with_defaults(kind: str, model: str, settings: Settings) -> Settings:
     # Anthropic demands a limit. Elsewhere one is sent only if the model is known to have room for
     # it, since some servers count the limit against the context.
     roomy = most and known.get("max_input_tokens", 0) >= 3 * _OUTPUT_LIMIT
-    if settings.max_tokens is None and (kind == "anthropic" or roomy):
-        return settings.model_copy(update={"max_tokens": min(most or _OUTPUT_LIMIT, _OUTPUT_LIMIT)})
-    if settings.max_tokens and "timeout" not in settings.model_fields_set:
-        timeout = max(settings.timeout, round(settings.max_tokens * _SECONDS_A_TOKEN))
-        return settings.model_copy(update={"timeout": float(timeout)})
-    return settings
+    limit, timeout = settings.max_tokens, settings.timeout
+    if limit is None and (kind == "anthropic" or roomy):
+        limit = min(most or _OUTPUT_LIMIT, _OUTPUT_LIMIT)
+    if "timeout" not in settings.model_fields_set:
+        timeout = max(timeout, round((limit or 0) * _SECONDS_A_TOKEN))
+        timeout += _FLEX_QUEUE if settings.tier == "flex" else 0
+    return settings.model_copy(update={"max_tokens": limit, "timeout": float(timeout)})
 
 
 def may_truncate(kind: str, model: str) -> bool:

@@ -129,7 +129,8 @@ def _check_cost(number: int, entrant: Entrant, entry: ReplyEntry, sent: str) -> 
     elif usage is None:
         due = 0.0 if entry.reply.stop == "context_full" and recorded is not None else None
     elif entrant.price:
-        costs = [entrant.price.cost(usage, at) for at in _times_of_sending(sent)]
+        price = entrant.price.as_served(entry.reply.raw)
+        costs = [price.cost(usage, at) for at in _times_of_sending(sent)]
         due = min(costs, key=lambda cost: abs(cost - (recorded or 0)))
     else:
         due = recorded

@@ -186,5 +186,6 @@ def test_a_service_tier_has_its_own_price_or_none():
     def price(tier):
         return find_price("openai", "gpt-6-luna", Settings(extra={"service_tier": tier}))
 
-    flex, usual, priority = (price(tier).most(10**6, 10) for tier in ("flex", "auto", "priority"))
+    usage = Usage(input_tokens=10**6, output_tokens=10)
+    flex, usual, priority = (price(tier).cost(usage) for tier in ("flex", "auto", "priority"))
     assert (flex < usual < priority, price("unheard-of")) == (True, None)
