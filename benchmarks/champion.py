@@ -14,7 +14,7 @@ MEETINGS = {
 
 def main() -> None:
     given = arguments(__doc__, list(MEETINGS), games=200).parse_args()
-    print(f"{'':<30}{'score':<14}{'fog':<14}{'no fog':<14}{'first seat':<12}s a turn")
+    print(f"{'':<30}{'score':<14}{'fog':<14}{'no fog':<14}{'first seat':<12}s a turn, longest")
     for meeting in MEETINGS[given.check]:
         played = play_all(half_in_fog(*meeting, given.games), given.journal)
         scores = pair_scores(played)
@@ -24,7 +24,8 @@ def main() -> None:
         print(
             f"{' v '.join(meeting):<30}{''.join(cells)}"
             f"{fmean(game.score(1) for game in played):<12.1%}"
-            f"{seconds_a_turn(played):.3f} and {seconds_a_turn(played, second=True):.3f}",
+            f"{seconds_a_turn(played):.3f} and {seconds_a_turn(played, second=True):.3f}, "
+            f"{max(game.longest[index % 2] for index, game in enumerate(played)):.2f}",
             flush=True,
         )
 

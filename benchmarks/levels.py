@@ -1,22 +1,17 @@
-"""The rating of every bot, and whether each level beats the one below it by enough."""
+"""The rating of every bot, and whether each level beats the one below it by enough.
+
+The games take hours, so their results are kept in `levels.csv`, and only missing ones are played.
+"""
 
 import csv
-from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from argparse import ArgumentParser
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import choix
 import numpy as np
 
-from benchmarks.games import (
-    Played,
-    arguments,
-    half_in_fog,
-    pair_scores,
-    percent,
-    play_all,
-    seconds_a_turn,
-)
+from benchmarks.games import half_in_fog, pair_scores, percent, play_all
 from llm_arena.players.bots import BOTS
 from llm_arena.players.bots.champion import Skill
 from llm_arena.players.bots.ladder import LEVELS, Level, Rating
@@ -33,7 +28,9 @@ NEIGHBOURS = {
     "master": (18, 19),
 }
 CHAMPION = next(name for name, level in LEVELS.items() if level == Level(Skill()))
+RESULTS = Path(__file__).with_name("levels.csv")
 _SLOW_SHARE = 4  # a meeting with a slow bot has that many times fewer games
+_BATCH = 100  # games between writings of the results
 _RESAMPLES = 2000
 _SLIGHT = 0.02  # of a win for each side, which keeps a sweep's gap finite
 
@@ -66,34 +63,59 @@ def rate(scores: Mapping[Meeting, Sequence[float]]) -> dict[str, Rating]:
     }
 
 
-def _play(meeting: Meeting, games: int, journal: Path | None) -> list[Played]:
-    count = max(2, games // _SLOW_SHARE) if any(BOTS[name].slow for name in meeting) else games
-    played = play_all(half_in_fog(*meeting, count), journal)
-    print(
-        f"{' v '.join(meeting):<24}{len(played):>6}  {percent(pair_scores(played)):<14}"
-        f"{seconds_a_turn(played):>8.3f}"
-        f"{max(game.longest[index % 2] for index, game in enumerate(played)):>9.2f}",
-        flush=True,
-    )
-    return played
+def schedule(games: int, linking: int) -> dict[Meeting, int]:
+    """How many games each meeting has. Errors add up along the ladder from `greedy`, so most go to
+    its meetings and to levels two apart, which measure a distance in two fifths of the games."""
+    names = list(LEVELS)
+    counts = dict.fromkeys(zip(names[1:], names, strict=False), games)
+    for bot, numbers in NEIGHBOURS.items():
+        counts |= {(f"level-{n}", bot): linking if bot == ANCHOR_BOT else games for n in numbers}
+    counts["tactician", "greedy"] = games
+    counts |= dict.fromkeys(zip(names[2:], names, strict=False), linking)
+    return {
+        meeting: count // _SLOW_SHARE if any(BOTS[name].slow for name in meeting) else count
+        for meeting, count in counts.items()
+    }
+
+
+def read_results(path: Path = RESULTS) -> dict[Meeting, list[float]]:
+    """The first bot's score on each map. The file has a digit a map: half points, in two games."""
+    _, *rows = csv.reader(path.read_text(encoding="utf-8").splitlines())
+    return {(first, second): [int(digit) / 4 for digit in maps] for first, second, maps in rows}
+
+
+def _write(path: Path, rows: Iterable[Iterable[object]]) -> None:
+    partial = path.with_suffix(".partial")
+    with partial.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows(rows)
+    partial.replace(path)
+
+
+def _play_missing(counts: Mapping[Meeting, int], path: Path) -> dict[Meeting, list[float]]:
+    scores = read_results(path) if path.exists() else {}
+    for meeting, count in counts.items():
+        while missing := half_in_fog(*meeting, count)[2 * len(scores.get(meeting, ())) :]:
+            scores.setdefault(meeting, []).extend(pair_scores(play_all(missing[:_BATCH], None)))
+            rows = [(*m, "".join(f"{4 * s:.0f}" for s in each)) for m, each in scores.items()]
+            _write(path, [("first", "second", "maps"), *rows])
+        if each := scores.get(meeting):
+            print(f"{' v '.join(meeting):<24}{2 * len(each):>6}  {percent(each)}", flush=True)
+    return scores
 
 
 def main() -> None:
-    parser = arguments(__doc__, games=400)
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--games", type=int, default=400, help="between neighbours")
+    parser.add_argument("--linking", type=int, default=2400, help="between levels two apart")
+    parser.add_argument("--results", type=Path, default=RESULTS, help="a new file plays afresh")
     parser.add_argument("--csv", type=Path, help="where to write the ratings")
     given = parser.parse_args()
-    meetings = [(upper, lower) for lower, upper in pairwise(LEVELS)]
-    meetings += [(f"level-{n}", bot) for bot, numbers in NEIGHBOURS.items() for n in numbers]
-    meetings.append(("tactician", "greedy"))
-    print(f"{'':<24}{'games':>6}  {'score':<14}{'s a turn':>8}{'longest':>9}")
-    ratings = rate({m: pair_scores(_play(m, given.games, given.journal)) for m in meetings})
+    ratings = rate(_play_missing(schedule(given.games, given.linking), given.results))
     ratings["champion"] = ratings[CHAMPION]
     for name, (rating, low, high) in ratings.items():
         print(f"{name:<12}{rating:>6} ({low} to {high})")
     if given.csv:
-        with given.csv.open("w", encoding="utf-8", newline="") as file:
-            rows = [(name, *rating) for name, rating in ratings.items()]
-            csv.writer(file, lineterminator="\n").writerows([("bot", *Rating._fields), *rows])
+        _write(given.csv, [("bot", *Rating._fields), *((n, *r) for n, r in ratings.items())])
 
 
 if __name__ == "__main__":
