@@ -157,4 +157,7 @@ def test_a_change_to_the_figures_needs_new_versions_of_the_caches():
         [each.model_dump(mode="json") for each in part] for part in (count_habits(record), turns)
     ]
     versions = [version for _, version in FILES.values()]
-    assert [*zip(versions, map(fingerprint, figures), strict=True)] == [(1, "A"), (1, "B")]
+    assert [*zip(versions, map(fingerprint, figures), strict=True)] == [
+        (1, "fbc2ff787fb3b1c4"),
+        (1, "b1e44ff44cce8aeb"),
+    ]

@@ -120,13 +120,13 @@ def test_filters(games, cli, tmp_path):
             tmp_path / "export"
         )
 
-    (seats, turns, _), everything = exported()
+    (seats, turns, *_), everything = exported()
     (own, *_), examples = exported("--player", "bot:greedy", "--winners")
     assert len(own) == ((seats.player == "bot:greedy") & (seats.result == "win")).sum() > 0
     assert {(e["game_id"], e["player"]) for e in examples} == set(
         zip(own.game_id, own.player, strict=True)
     )
-    (_, faulty, calls), some = exported("--refusals", "some")
+    (_, faulty, calls, _), some = exported("--refusals", "some")
     assert len(some) == len(faulty) == (turns.faults > 0).sum() > 0 and "refused" in set(
         calls.status
     )

@@ -196,6 +196,6 @@ def test_a_server_that_says_not_to_retry_is_believed(kind, play, server):
 
 
 def test_a_wait_of_zero_is_no_advice(play, server, monkeypatch):
-    monkeypatch.setattr(client, "backoff", lambda waits: 0.001 * 2**waits)
+    monkeypatch.setattr(client, "backoff", lambda waits, flex: 0.001 * 2**waits)
     server.queue.extend([error(429, headers={"retry-after-ms": "0"})] * 3)
     assert [each["wait"] for each in entries(play("chat").dir, "failure")] == [0.001, 0.002, 0.004]
