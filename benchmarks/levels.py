@@ -6,6 +6,7 @@ The games take hours, so their results are kept in `levels.csv`, and only missin
 import csv
 from argparse import ArgumentParser
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import choix
@@ -103,17 +104,29 @@ def _play_missing(counts: Mapping[Meeting, int], path: Path) -> dict[Meeting, li
     return scores
 
 
+def table(ratings: Mapping[str, Rating], scores: Mapping[Meeting, Sequence[float]]) -> str:
+    """The manual's table."""
+    below = {upper: scores[upper, lower] for lower, upper in pairwise(LEVELS)}
+    rows = [("Bot", "Rating", "95% interval", "Against the level below"), ("---",) * 4]
+    for name, (rating, low, high) in ratings.items():
+        span = "the anchor" if name == ANCHOR_BOT else f"{low} to {high}"
+        title = f"`{name}`, `champion`" if name == CHAMPION else f"`{name}`"
+        if name != "champion":
+            rows.append((title, str(rating), span, percent(below[name]) if name in below else ""))
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--games", type=int, default=400, help="between neighbours")
-    parser.add_argument("--linking", type=int, default=2400, help="between levels two apart")
+    parser.add_argument("--linking", type=int, default=400, help="between levels two apart")
     parser.add_argument("--results", type=Path, default=RESULTS, help="a new file plays afresh")
     parser.add_argument("--csv", type=Path, help="where to write the ratings")
     given = parser.parse_args()
-    ratings = rate(_play_missing(schedule(given.games, given.linking), given.results))
+    scores = _play_missing(schedule(given.games, given.linking), given.results)
+    ratings = rate(scores)
     ratings["champion"] = ratings[CHAMPION]
-    for name, (rating, low, high) in ratings.items():
-        print(f"{name:<12}{rating:>6} ({low} to {high})")
+    print(table(ratings, scores))
     if given.csv:
         _write(given.csv, [("bot", *Rating._fields), *((n, *r) for n, r in ratings.items())])
 

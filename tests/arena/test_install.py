@@ -92,7 +92,7 @@ def test_an_install_runs_every_command(route, tmp_path, server):
     assert '"serverInfo"' in arena("mcp bot:random", typed=json.dumps(HELLO) + "\n")
     for line in (
         "doctor MODEL",
-        "analyse m --effort 100",
+        "analyse m " + ("--effort 100" if route == "wheel" else "--habits-only"),  # compile once
         "replay m --html m.html",
         "tournament t.toml --out t",
         "tournament suite.toml --dry-run",

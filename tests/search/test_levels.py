@@ -1,8 +1,12 @@
+from itertools import pairwise
+from pathlib import Path
 from random import Random
+from statistics import fmean
 
 import pytest
 
 from benchmarks.games import pair_scores, paired, play
+from benchmarks.levels import fit, read_results, table
 from llm_arena import InputError, play_match, verify
 from llm_arena.players.bots import BOTS
 from llm_arena.players.bots.champion import Champion, Skill
@@ -26,6 +30,18 @@ def test_every_bot_has_a_rating_within_its_interval():
     assert ratings().keys() == BOTS.keys()
     assert ratings()["greedy"] == (1000, 1000, 1000)
     assert all(low <= rating <= high for rating, low, high in ratings().values())
+
+
+def test_the_shipped_ratings_and_the_manual_follow_from_the_games():
+    for name, rating in fit(results := read_results()).items():
+        assert ratings()[name].rating == pytest.approx(rating, abs=1)
+    assert table(ratings(), results) in (Path(__file__).parents[2] / "docs/bots.md").read_text()
+
+
+def test_the_ladder_has_no_gaps_and_ends_far_above_master():
+    results = read_results()
+    assert all(0.6 <= fmean(results[upper, lower]) <= 0.8 for lower, upper in pairwise(LEVELS))
+    assert ratings()[TOP].rating >= ratings()["master"].rating + 1000
 
 
 def test_the_top_levels_have_odds_which_a_user_can_multiply():
