@@ -168,6 +168,8 @@ class ReplayScreen(Screen[None]):
         wanted = {"blunder"}
         if mistakes_too or "blunder" not in labels.values():
             wanted.add("mistake")
+        if mistakes_too and self._judged and not wanted & {*labels.values()}:
+            wanted = {"inaccuracy"}
         if step := self._seek(way, lambda step: labels.get(step) in wanted):
             self.action_go(step)
             self.action_better()
