@@ -1,0 +1,1 @@
+"""Tests of single turns from real games: choosing the positions, and scoring players on them."""
