@@ -29,9 +29,7 @@ from llm_arena.runs.amendments import Amendments
 from llm_arena.runs.blocking import run_blocking
 from llm_arena.runs.config import set_up
 from llm_arena.runs.session import MatchResult, MatchSession, begin, reopen
-from llm_arena.schedule.experiments import DEFAULT_MARGIN
-from llm_arena.schedule.settings import UNTUNED_SEED
-from llm_arena.tournament.prepare import prepare, prepare_rating, prepare_resume
+from llm_arena.tournament.prepare import prepare, prepare_resume
 from llm_arena.tournament.run import TournamentResult, run
 from llm_arena.verification import verify_record
 
@@ -49,7 +47,6 @@ def play_match(
     seed: WholeNumber | None = None,
     fog: Flag | None = None,
     max_turns: WholeNumber | None = None,
-    settle: Flag | None = None,
     rules: NameOrFile | None = None,
     teams: Teams | None = None,
     budget: Number | None = None,
@@ -64,7 +61,7 @@ def play_match(
     """
     header = set_up(
         players, map=map, seed=seed, fog=fog, max_turns=max_turns, rules=rules, teams=teams,
-        budget=budget, start_from=start_from, at=at, settle=settle,
+        budget=budget, start_from=start_from, at=at,
     )  # fmt: skip
     return run_blocking(_unattended(begin(header, None if out is None else Path(out), players)))
 
@@ -123,26 +120,6 @@ def run_tournament(
     setup = prepare(source, out=folder, add=add, bots_only=bots_only, budget=budget, rules=chosen)
     setup.set_pace(concurrency, workers)
     return run_blocking(run(setup, confirm=lambda question: yes, cluster=cluster))
-
-
-@validated
-def rate(
-    player: Annotated[
-        str | InstanceOf[OwnPlayer], 'a player, such as "bot:greedy" or an OwnPlayer'
-    ],
-    *,
-    margin: Number = DEFAULT_MARGIN,
-    budget: Number | None = None,
-    seed: WholeNumber = UNTUNED_SEED,
-    out: FilePath | None = None,
-    concurrency: WholeNumber | None = None,
-    workers: WholeNumber | None = None,
-) -> TournamentResult:
-    """Find one player's rating, as `llm-arena rate` does. It is `leaderboard.players[0]`."""
-    folder = None if out is None else Path(out)
-    setup = prepare_rating(player, margin=margin, budget=budget, seed=seed, out=folder)
-    setup.set_pace(concurrency, workers)
-    return run_blocking(run(setup, confirm=lambda question: False))
 
 
 @validated

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from llm_arena.entries import ActionEntry, EndEntry, Entry
+from llm_arena.entries import ActionEntry, Entry
 
 Close = Callable[[str, float, float], bool]  # whether two numbers in that place may pass as equal
 
@@ -51,8 +51,6 @@ def entry_difference(recorded: Entry, actual: Entry) -> str | None:
     if isinstance(recorded, ActionEntry) and isinstance(actual, ActionEntry):
         subject = f"action {actual.index} ({actual.action})"
         actual = replace(actual, events=_as_far_as_recorded(actual.events, recorded.events))
-    if isinstance(recorded, EndEntry) and isinstance(actual, EndEntry) and recorded.margin is None:
-        actual = replace(actual, margin=None)
     difference = first_difference(recorded.to_dict(), actual.to_dict())
     return difference and f"in {subject}, {difference}"
 

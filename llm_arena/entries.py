@@ -137,12 +137,10 @@ class EndEntry(Entry):
     turns: Count
     engine: Result  # before adjudication
     scores: list[Amount] | None
-    margin: Annotated[float, Field(ge=-100, le=100)] | None = None  # older records lack it
 
     def to_dict(self) -> dict[str, Any]:
         engine = {"winners": list(self.engine.winners), "reason": self.engine.reason}
-        fields = {**super().to_dict(), "engine": engine}
-        return {key: fields[key] for key in fields if key != "margin" or self.margin is not None}
+        return {**super().to_dict(), "engine": engine}
 
 
 @dataclass

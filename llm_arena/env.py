@@ -91,7 +91,6 @@ class Env:
         seed: WholeNumber | None = None,
         fog: Flag | None = None,
         max_turns: WholeNumber | None = None,
-        settle: Flag | None = None,
         rules: NameOrFile | None = None,
         teams: Teams | None = None,
         budget: Number | None = None,
@@ -101,7 +100,7 @@ class Env:
     ) -> None:
         if None not in players:
             raise InputError('An Env needs a seat for you to play, as in [None, "bot:greedy"].')
-        conditions = (map, fog, max_turns, settle, rules, teams, budget, start_from, at)
+        conditions = (map, fog, max_turns, rules, teams, budget, start_from, at)
         if puzzles and (len(players) > 1 or any(each is not None for each in conditions)):
             raise InputError("Puzzles have their own positions and opponent. Drop those arguments.")
         if len(players) < 2 and not puzzles:
@@ -116,7 +115,7 @@ class Env:
         self._entrants = [yours if each is None else resolve(each) for each in players]
         self._set_up = partial(
             set_up, self._entrants, map=map, fog=fog, max_turns=max_turns, rules=rules,
-            teams=teams, budget=budget, start_from=start_from, at=at, settle=settle,
+            teams=teams, budget=budget, start_from=start_from, at=at,
         )  # fmt: skip
         self._puzzles, self._seed, self._out = puzzles, seed, None if out is None else Path(out)
         self._budget, self._connections = Budget(budget), Connections()

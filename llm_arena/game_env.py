@@ -8,19 +8,18 @@ The runner, `verify` and the public `Env` are each such a loop. The MCP seat ste
 from within the runner's.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from llm_arena.conversation import Message, Reply, Request, ToolResult, ToolSpec, UserMessage
 from llm_arena.entries import MessageEntry, ReplyEntry, Role, TurnEntry
 from llm_arena.match.calls import can_act
 from llm_arena.match.game import NOTHING_TO_DO, Journal, RecordedGame, Write
-from llm_arena.match.lead_in import LEAD_IN
 from llm_arena.match.outcome import Adjudication, Outcome, decide
 from llm_arena.match.seat import Seat
 from llm_arena.match.turn import LIMIT_CODES, Limits, Turn
 from llm_arena.prompting.prompter import RECENT_TURNS, Prompter
-from tactics_engine import Action, State
+from tactics_engine import State
 from tactics_engine.actions import END_TURN, RESIGN
 from tactics_engine.dice import Dice
 
@@ -38,11 +37,10 @@ class GameEnv:
         adjudication: Adjudication,
         prompters: Mapping[int, Prompter],
         constrained: Collection[int] = (),
-        lead_in: Sequence[Action] = (),
     ) -> None:
         """The seats in `prompters` play by replies. Those `constrained` also get a menu."""
         self.journal = Journal(write)
-        self.game = RecordedGame(start, adjudication, dice, self.journal)
+        self.game = RecordedGame(start, dice, self.journal)
         self.seats = {n: Seat(self.game, n, limits.notes_characters) for n in start.seats}
         self.conversations = {
             n: Conversation(self.seats[n], prompter, limits, constrained=n in constrained)
@@ -50,8 +48,7 @@ class GameEnv:
         }
         self.seat: Seat | None = None  # whose turn has begun
         self.outcome: Outcome | None = None
-        self.lead_in = lead_in
-        self._limits = limits
+        self._limits, self._adjudication = limits, adjudication
 
     def advance(self) -> Seat | None:
         """Go on to the next decision. Gives the seat that must make it, or None at the end."""
@@ -83,32 +80,23 @@ class GameEnv:
         return self.conversation.step(reply)
 
     def decide(self) -> Outcome:
-        """The outcome of a game that has ended."""
+        """The outcome of a game that the engine has ended."""
         game = self.game
-        return decide(game.state, game.adjudication, game.forced_by.get(len(game.steps) - 1))
+        return decide(game.state, self._adjudication, game.forced_by.get(len(game.steps) - 1))
 
     def _begin_turn(self) -> None:
         state = self.game.state
         if state.result:
             outcome = self.decide()
-            self.journal.record(outcome.to_entry(self.game.margin()))
+            self.journal.record(outcome.to_entry())
             self.outcome = outcome
             return
         seat = self.seats[state.mover]
         self.journal.record(TurnEntry(seat.number, state.turn))
-        if len(self.game.steps) < len(self.lead_in):
-            self._play_lead_in()
-        elif can_act(seat.view):
+        if can_act(seat.view):
             self.seat, seat.stopped_by = seat, None
         else:
             self.game.act(END_TURN, forced_by=NOTHING_TO_DO)
-
-    def _play_lead_in(self) -> None:
-        """One turn of it."""
-        for action in self.lead_in[len(self.game.steps) :]:
-            self.game.act(action, forced_by=LEAD_IN)
-            if action == END_TURN:
-                return
 
     def _end_turn(self, seat: Seat) -> None:
         """Pass the turn on, if the player has not. Too many idle turns forfeit the game."""

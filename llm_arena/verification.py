@@ -12,6 +12,7 @@ from llm_arena.game_env import GameEnv
 from llm_arena.processes import map_in_workers
 from llm_arena.ratings.board import LEADERBOARD, Leaderboard
 from llm_arena.ratings.gather import Source, gather
+from llm_arena.ratings.report import REPORT, make_report
 from llm_arena.records.checks import Verified, check_derived_files, check_json, check_transcript
 from llm_arena.records.folder import GAMES, PLAN
 from llm_arena.records.header import Header
@@ -20,7 +21,6 @@ from llm_arena.records.private import STUB, records_of, refuse_if_elsewhere
 from llm_arena.records.replay import REPLAY
 from llm_arena.records.summary import RESULT
 from llm_arena.records.transcript import TRANSCRIPT, has_begun, read_transcript
-from llm_arena.reports import REPORT, make_report
 from llm_arena.runs.lineup import new_script
 from llm_arena.runs.runner import past_actions
 from llm_arena.schedule.plan import Plan, header_for, scheduled_games
@@ -28,7 +28,7 @@ from llm_arena.schedule.suites import load_suite
 from tactics_engine import Game
 
 _ROUNDING = 0.11  # figures have one decimal, and another machine may round the other way
-_HEADLINES = ("verdict", "effect", "rating", "place", "score", "loss", "low", "high")
+_HEADLINES = ("verdict", "effect", "rating", "place", "score", "low", "high")
 
 
 def verify_record(path: Path, *, bots: bool) -> Verified:
@@ -44,7 +44,7 @@ def verify_record(path: Path, *, bots: bool) -> Verified:
             raise game
         games.append(game)
     rated = [source for source in sources if not source.is_puzzles]
-    changes = [each for s in sources for each in (*_check_opponents(s), *_check_report(s))]
+    changes = [change for source in sources for change in _check_report(source)]
     leaderboard, moved = _check_ratings(path / LEADERBOARD, rated)
     return Verified(
         actions=sum(game.actions for game in games),
@@ -129,25 +129,9 @@ def _check_bots(path: Path, header: Header, env: GameEnv) -> None:
             raise MismatchError(f"{path}: {error}") from error
 
 
-def _check_opponents(source: Source) -> list[str]:
-    """Nobody may pick the opponents in a run of `rate`, or leave out a game."""
-    if not (source.plan and source.plan.rating):
-        return []
-    from llm_arena.ratings.method import ladder_digest  # NumPy and SciPy are needed only now
-    from llm_arena.ratings.rated import first_unchosen_block
-
-    path = source.folder / PLAN
-    if source.plan.rating.method != ladder_digest():
-        return [f"{path}: its opponents were chosen by another method, and are not checked."]
-    if (block := first_unchosen_block(source.plan, source)) is not None:
-        problem = f"the opponents from seed {block + 1} on do not follow from the games before"
-        raise MismatchError(f"{path}: {problem}.")
-    return []
-
-
 def _check_report(source: Source) -> list[str]:
-    path = source.folder / REPORT
-    if not (path.is_file() and (report := make_report(source, caches=False))):
+    path, report = source.folder / REPORT, make_report(source)
+    if not report or not path.is_file():
         return []
     return _check_cache(path, migrate(path, REPORT_FORMAT, read_json(path)), report.to_dict())
 
@@ -196,5 +180,5 @@ def _headlines(figures: Any, place: str = "") -> Iterator[tuple[str, str]]:
 
 
 def _is_rounding(place: str, recorded: float, actual: float) -> bool:
-    in_points = place.endswith(("rating", "low", "high", "difference", "advantage", "mean"))
+    in_points = place.endswith(("rating", "low", "high", "difference", "advantage"))
     return in_points and abs(recorded - actual) < _ROUNDING

@@ -8,9 +8,8 @@ from pathlib import Path
 
 from llm_arena.entries import ActionEntry
 from llm_arena.errors import InputError
-from llm_arena.match.game import NOTHING_TO_DO
-from llm_arena.match.lead_in import LEAD_IN
-from llm_arena.match.outcome import STALLED, Adjudication
+from llm_arena.match.game import NOTHING_TO_DO, STALLED
+from llm_arena.match.outcome import Adjudication
 from llm_arena.ratings.gather import Found, Source, gather, record_folders
 from llm_arena.ratings.rotations import block_of, label_entrants
 from llm_arena.records.folder import ANALYSIS, HABITS
@@ -54,7 +53,7 @@ def had_a_say(turn: Sequence[ActionEntry], after: State) -> bool:
     """Whether a turn is over and was the player's to play. `after` is the position that it left."""
     causes = [entry.forced_by for entry in turn]
     is_over = bool(after.result) or (after.turn, after.mover) != (turn[0].turn, turn[0].seat)
-    return is_over and causes != [NOTHING_TO_DO] and not {STALLED, LEAD_IN} & {*causes}
+    return is_over and causes != [NOTHING_TO_DO] and STALLED not in causes
 
 
 @dataclass(frozen=True)
@@ -143,9 +142,8 @@ def find_games(paths: Sequence[Path]) -> tuple[list[GameFile], list[str]]:
             "know. Finish it with `llm-arena resume`."
         )
     if not games:
-        if any(source.is_puzzles for source in sources):
-            raise InputError("Puzzles and positions have their review in the run's report.html.")
-        raise InputError("No game has begun there.")
+        puzzles = any(source.is_puzzles for source in sources)
+        raise InputError("Puzzles have no review." if puzzles else "No game has begun there.")
     note = f"Left out: {count(secret, 'game')} that a person or agent has yet to finish."
     return [*games.values()], [note] if secret else []
 

@@ -7,8 +7,6 @@ from typing import NamedTuple
 
 from llm_arena.analysis.games import Record, had_a_say
 from llm_arena.entries import ActionEntry
-from llm_arena.match.lead_in import LEAD_IN
-from llm_arena.match.outcome import AdjudicatedGame
 from llm_arena.records.replay import play_recorded
 from llm_arena.search import History
 from tactics_engine import Action, Game, State, View, apply
@@ -70,25 +68,15 @@ def _facts(view: View) -> set[object]:
 
 def played_turns(record: Record) -> Iterator[PlayedTurn]:
     """The finished turns of a duel in which the player had a say. Raises MismatchError."""
-    # The last position of a test has a chance of winning like any other.
-    game = AdjudicatedGame(
-        record.start, record.adjudication.model_copy(update={"stop_after": None})
-    )
-    histories = {seat: History() for seat in record.start.seats}
+    game, histories = Game(record.start), {seat: History() for seat in record.start.seats}
     for entries in record.turns():
         seat, turn = game.state.mover, game.state.turn
-        if entries[0].forced_by == LEAD_IN:
-            for entry in entries:
-                histories[seat].observe(game.view(seat))
-                play_recorded(game, entry)
-            continue
-        stretches = stretches_of(game, entries, histories[seat])
+        stretches = _stretches(game, entries, histories[seat])
         if had_a_say(entries, game.state):
             yield PlayedTurn(seat, turn, stretches, bool(entries[-1].forced_by), game.state.copy())
 
 
-def stretches_of(game: Game, entries: Sequence[ActionEntry], history: History) -> list[Stretch]:
-    """Play one turn's actions on the game, and let the history see them."""
+def _stretches(game: Game, entries: Sequence[ActionEntry], history: History) -> list[Stretch]:
     stretches: list[Stretch] = []
     foresight, spotted, enemies = None, 0, dict[UnitRef, Unit]()
     for entry in entries:

@@ -20,14 +20,11 @@ from llm_arena.processes import map_in_workers
 from llm_arena.ratings.gather import Source
 from llm_arena.records.replay import PAGE
 from llm_arena.review.loading import load_review
-from llm_arena.schedule.plan import read_plan
 from llm_arena.terminal.analysis import analysis_progress, linked_games, show_analysis, show_sampled
 from llm_arena.terminal.console import console
 from llm_arena.terminal.leaderboard import show_warnings
 from llm_arena.text import plain
-from llm_arena.tournament.prepare import is_run
 from llm_arena.web.page import write_page
-from llm_arena.web.report import write_rating_site
 from llm_arena.web.site import is_site
 
 
@@ -58,12 +55,8 @@ def analyse(
         print(json.dumps(Analysis.of(games, notes).to_dict()))
     else:
         show_analysis(console(), games, players, pages)
-    for site in filter(is_site, paths):
-        if is_run(site) and read_plan(site).rating:
-            with alerts.status("Writing the pages"):
-                write_rating_site(site)
-        else:
-            notes.append("The entrants' pages show this once `leaderboard --html` is run again.")
+    if any(is_site(path) for path in paths):
+        notes.append("The entrants' pages show this once `leaderboard --html` is run again.")
     show_warnings(alerts, notes)
 
 
@@ -78,8 +71,8 @@ def report_habits(
     except (InputError, MismatchError) as error:  # the results stand without them
         show_warnings(alerts, [f"No habits were counted. {error}"])
         return
-    if shown := [each for each in players if each.name in of or not of]:
-        show_sampled(console(), shown, players, len(games), plain(shlex.join(map(str, folders))))
+    if players := [each for each in players if each.name in of or not of]:
+        show_sampled(console(), players, len(games), plain(shlex.join(map(str, folders))))
 
 
 def _write_pages(games: Sequence[ReviewedGame], linked: Sequence[GameFile]) -> dict[str, Path]:

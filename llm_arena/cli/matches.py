@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from llm_arena.cli import completion, options
-from llm_arena.cli.experiments import positions_for
 from llm_arena.cli.hosting import host, host_new
 from llm_arena.cli.tournaments import host_tournament
 from llm_arena.errors import InputError
@@ -14,7 +13,7 @@ from llm_arena.runs.amendments import Amendments, parse_moves
 from llm_arena.runs.config import set_up
 from llm_arena.runs.maps_and_rules import SMALL
 from llm_arena.runs.session import reopen
-from llm_arena.schedule.experiments import lengthen, tighten
+from llm_arena.schedule.experiments import lengthen
 from llm_arena.tournament.prepare import is_run, prepare_resume
 
 QUICK_GAME_TURNS = 12
@@ -36,7 +35,6 @@ def match(
     seed: options.Seed = None,
     fog: options.Fog = None,
     max_turns: options.MaxTurns = None,
-    settle: options.Settle = None,
     rules: options.Rules = None,
     teams: options.Teams = None,
     budget: options.Budget = None,
@@ -49,7 +47,7 @@ def match(
     """Play one game and record it."""
     header = set_up(
         players, map=map, seed=seed, fog=fog, max_turns=max_turns, rules=rules, teams=teams,
-        budget=budget, start_from=start_from, at=at, reveal=reveal, settle=settle,
+        budget=budget, start_from=start_from, at=at, reveal=reveal,
     )  # fmt: skip
     host_new(header, out, as_json=as_json)
 
@@ -69,7 +67,6 @@ def play(
     seed: options.Seed = None,
     fog: options.Fog = None,
     max_turns: options.MaxTurns = None,
-    settle: options.Settle = None,
     rules: options.Rules = None,
     teams: options.Teams = None,
     budget: options.Budget = None,
@@ -85,7 +82,7 @@ def play(
     header = set_up(
         _seated("human", name, seat, opponents or ["bot:greedy"]), map=map, seed=seed, fog=fog,
         max_turns=max_turns, rules=rules, teams=teams, budget=budget, start_from=start_from, at=at,
-        reveal=reveal, settle=settle,
+        reveal=reveal,
     )  # fmt: skip
     host_new(header.model_copy(update={"full_screen": True}), out, as_json=as_json)
 
@@ -105,7 +102,6 @@ def mcp(
     seed: options.Seed = None,
     fog: options.Fog = None,
     max_turns: options.MaxTurns = None,
-    settle: options.Settle = None,
     rules: options.Rules = None,
     teams: options.Teams = None,
     budget: options.Budget = None,
@@ -114,7 +110,7 @@ def mcp(
     """Offer a seat to an agent, as an MCP server over stdio."""
     header = set_up(
         _seated("mcp", name, seat, opponents), map=map, seed=seed, fog=fog, max_turns=max_turns,
-        rules=rules, teams=teams, budget=budget, settle=settle,
+        rules=rules, teams=teams, budget=budget,
     )  # fmt: skip
     host_new(header, out, as_json=False)
 
@@ -127,9 +123,6 @@ def resume(
     ] = None,
     max_pairs: Annotated[
         int | None, typer.Option(metavar="N", help="Let a comparison go on to so many pairs.")
-    ] = None,
-    margin: Annotated[
-        float | None, typer.Option(metavar="POINTS", help="Let a rating go on to this margin.")
     ] = None,
     forfeit: Annotated[
         bool, typer.Option("--forfeit", help="A player loses the games that it has stalled.")
@@ -155,16 +148,14 @@ def resume(
             folder, budget=budget, timeout=timeout, amendments=amendments, forfeit=forfeit
         )
         if max_pairs is not None:
-            lengthen(setup.plan, max_pairs, positions_for)
-        if margin is not None:
-            tighten(setup.plan, margin)
+            lengthen(setup.plan, max_pairs)
         setup.set_pace(concurrency, workers)
         host_tournament(setup, cluster=cluster, yes=yes, as_json=as_json)
         return
-    if (max_pairs, margin, concurrency, workers, cluster) != (None,) * 5:
+    if (max_pairs, concurrency, workers, cluster) != (None,) * 4:
         raise InputError(
-            f"{folder} is one match, which takes no --max-pairs, --margin, --concurrency, "
-            "--workers or --cluster."
+            f"{folder} is one match, which takes no --max-pairs, --concurrency, --workers or "
+            "--cluster."
         )
     opened = reopen(
         folder,

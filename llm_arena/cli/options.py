@@ -31,9 +31,6 @@ Seed = Annotated[
 ]
 Fog = Annotated[bool | None, typer.Option(help="Fog of war. It is on by default.")]
 MaxTurns = Annotated[int | None, typer.Option(help="Then it is adjudicated: 30, or 12 in `play`.")]
-Settle = Annotated[
-    bool | None, typer.Option(help="End a game once one side has been far ahead for three turns.")
-]
 Rules = Annotated[
     str | None,
     typer.Option(

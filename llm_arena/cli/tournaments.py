@@ -5,7 +5,6 @@ import json
 import shlex
 import signal
 from contextlib import suppress
-from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -15,10 +14,8 @@ from llm_arena.cli import completion, options
 from llm_arena.cli.analyse import report_habits
 from llm_arena.errors import ErrorCode, InputError, PausedError
 from llm_arena.ratings.gather import gather
-from llm_arena.reports import Report
 from llm_arena.terminal.console import console
-from llm_arena.terminal.leaderboard import show_leaderboard, show_warnings
-from llm_arena.terminal.report import show_report
+from llm_arena.terminal.leaderboard import show_leaderboard, show_report, show_warnings
 from llm_arena.terminal.tournament import show_forecast, show_progress
 from llm_arena.text import count, dollars, plain
 from llm_arena.tournament.prepare import TournamentSetup, prepare
@@ -115,6 +112,8 @@ def host_tournament(
 
     result = asyncio.run(play_with_progress())
     _report(result, as_json)
+    if is_site(result.dir):
+        show_warnings(alerts, ["The pages and the CSV in that folder are now out of date."])
     if result.status == "paused":
         raise typer.Exit(PausedError.exit_status)
 
@@ -127,71 +126,48 @@ def _stop_on_signals(scheduler: Scheduler) -> None:
 
 
 def _report(result: TournamentResult, as_json: bool) -> None:
-    out, alerts, report = console(), console(stderr=True), result.report
-    page = _write_pages(result)
+    out, alerts = console(), console(stderr=True)
+    folder = plain(shlex.quote(str(result.dir)))
+    report = result.report
+    try:
+        page = write_report(report, result.dir) if report and report.puzzles else None
+    except InputError as error:  # the result stands without it
+        page = None
+        show_warnings(alerts, [f"No page was written. {error}"])
     if as_json:
-        print(json.dumps(result.to_dict() | ({"page": str(page)} if page else {})))
+        print(json.dumps(result.to_dict()))
     elif report:
         show_report(out, report, result.dir)
     else:
         show_leaderboard(out, result.leaderboard)
-    single_turns = report and (report.puzzles or report.positions)
-    if not (as_json or single_turns) and result.status == "finished":
-        rows = report.comparison.players if report and report.comparison else []
-        rows = [report.rating.player] if report and report.rating else rows
-        report_habits(gather([result.dir]), [result.dir], keep=True, of=[r.name for r in rows])
-    doubts = [each.warnings for each in report.comparisons] if report else []
-    show_warnings(alerts, dict.fromkeys(chain(*doubts or [result.leaderboard.warnings])))
-    if page and report and not as_json and (what := _on_the_page(report)):
-        out.print(f"\n{what}: {plain(page)}")
-    if is_site(result.dir) and not (report and report.rating):
-        show_warnings(alerts, ["The pages and the CSV in that folder are now out of date."])
+    if not (as_json or (report and report.puzzles)) and result.status == "finished":
+        compared = report.comparison.players if report and report.comparison else []
+        report_habits(
+            gather([result.dir]), [result.dir], keep=True, of=[each.name for each in compared]
+        )
+    judged = (report and report.comparison) or result.leaderboard
+    show_warnings(alerts, judged.warnings)
+    if page and not as_json and report and report.has_failures:
+        out.print(f"\nEvery failure, with a solution beside it: {plain(page)}")
     if result.status == "paused":
-        _report_pause(result)
+        alerts.print(f"Paused, with {count(result.unfinished, 'game')} to go.", style="yellow")
+        for reason in result.reasons[:_MOST_REASONS]:
+            alerts.print(f"  {plain(reason)}", style="yellow")
+        more = " --budget DOLLARS" if ErrorCode.BUDGET in result.codes else ""
+        alerts.print(f"Continue with: llm-arena resume {folder}{more}")
     elif not as_json:
-        _report_end(result)
-
-
-def _write_pages(result: TournamentResult) -> Path | None:
-    alerts = console(stderr=True)
-    try:
-        with alerts.status("Writing the pages"):
-            return write_report(result.report, result.dir) if result.report else None
-    except InputError as error:  # the result stands without them
-        show_warnings(alerts, [f"No page was written. {error}"])
-        return None
-
-
-def _on_the_page(report: Report) -> str | None:
-    if report.has_failures:
-        return "Every failure, with a solution beside it"
-    if report.has_costly_turns:
-        return "Every costly turn, with a better one beside it"
-    return "The rating, the habits and every game" if report.rating else None
-
-
-def _report_pause(result: TournamentResult) -> None:
-    alerts = console(stderr=True)
-    alerts.print(f"Paused, with {count(result.unfinished, 'game')} to go.", style="yellow")
-    for reason in result.reasons[:_MOST_REASONS]:
-        alerts.print(f"  {plain(reason)}", style="yellow")
-    more = " --budget DOLLARS" if ErrorCode.BUDGET in result.codes else ""
-    alerts.print(f"Continue with: llm-arena resume {plain(shlex.quote(str(result.dir)))}{more}")
-
-
-def _report_end(result: TournamentResult) -> None:
-    out, folder, report = console(), plain(shlex.quote(str(result.dir))), result.report
-    cost = f", which cost {dollars(result.cost)}" if result.cost else ""
-    unit = "attempt" if report and (report.puzzles or report.positions) else "game"
-    out.print(f"Finished: {count(result.games, unit)}{cost}.")
-    if report:
-        stops = [each.stopped_by for each in report.comparisons]
-        stops += [report.rating.stopped_by] if report.rating else []
-        for option in {_LIMITS[stop] for stop in stops if stop in _LIMITS}:
-            out.print(f"It stopped at its limit. Go on with: llm-arena resume {folder} {option}")
-        return
-    if result.unfinished:
-        older = count(result.unfinished, "game")
-        out.print(f"The run has {older} still to play: llm-arena resume {folder}")
-    site = folder if is_site(result.dir) else "site"
-    out.print(f"Publish with: llm-arena leaderboard {folder} --html {site}")
+        cost = f", which cost {dollars(result.cost)}" if result.cost else ""
+        played = count(result.games, "attempt" if report and report.puzzles else "game")
+        out.print(f"Finished: {played}{cost}.")
+        if report:
+            stop = report.comparison.stopped_by if report.comparison else ""
+            if option := _LIMITS.get(stop):
+                out.print(
+                    f"It stopped at its limit. Go on with: llm-arena resume {folder} {option}"
+                )
+            return
+        if result.unfinished:
+            older = count(result.unfinished, "game")
+            out.print(f"The run has {older} still to play: llm-arena resume {folder}")
+        site = folder if is_site(result.dir) else "site"
+        out.print(f"Publish with: llm-arena leaderboard {folder} --html {site}")

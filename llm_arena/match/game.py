@@ -13,7 +13,6 @@ from typing import TypeVar
 from llm_arena.difference import entry_difference
 from llm_arena.entries import ActionEntry, Entry, MessageEntry, RunEntry
 from llm_arena.errors import MismatchError
-from llm_arena.match.outcome import AdjudicatedGame, Adjudication
 from tactics_engine import Action, Game, State, View
 from tactics_engine.dice import Dice
 from tactics_engine.events import Event
@@ -22,6 +21,7 @@ from tactics_engine.game import Step
 E = TypeVar("E", bound=Entry)
 Write = Callable[[Entry], None]
 NOTHING_TO_DO = "nothing_to_do"  # why the harness passes a turn without asking the player
+STALLED = "stalled"  # why the harness resigned for a player, on `resume --forfeit`
 
 
 class Journal:
@@ -63,13 +63,11 @@ class Journal:
         return MismatchError(f"line {self._expected[0][0]}: {problem}.")
 
 
-class RecordedGame(AdjudicatedGame):
+class RecordedGame(Game):
     """A Game with its own dice, whose actions go on record."""
 
-    def __init__(
-        self, start: State, adjudication: Adjudication, dice: Dice, journal: Journal
-    ) -> None:
-        super().__init__(start, adjudication)
+    def __init__(self, start: State, dice: Dice, journal: Journal) -> None:
+        super().__init__(start)
         self.dice, self.journal = dice, journal
         self.forced_by: dict[int, str] = {}  # for each step that the harness took, why
         self.observers: list[Callable[[int, Step], None]] = []  # of each step and its index

@@ -10,8 +10,7 @@ from llm_arena.collector import rare_collections
 from llm_arena.ratings import cautions
 from llm_arena.ratings.board import Leaderboard
 from llm_arena.ratings.gather import Source, games_digest
-from llm_arena.ratings.ladder import is_on_ladder, make_ladder_board, rated_player
-from llm_arena.ratings.method import DESCRIPTION, LADDER_DESCRIPTION, method_digest
+from llm_arena.ratings.method import DESCRIPTION, method_digest
 from llm_arena.ratings.rotations import (
     Rotation,
     competitors,
@@ -35,18 +34,15 @@ def assemble(sources: Sequence[Source], *, pool: bool = False) -> Leaderboard:
     games = [game for source in sources for game in source.games]
     withheld = [game for source in sources for game in source.withheld]
     entrants = label_entrants(games + withheld)
-    alike, against_levels = defaultdict(list), []
+    alike = defaultdict(list)
     for rotation in find_rotations(games + withheld):
-        if is_on_ladder(rotation):
-            against_levels.append(rotation)
-            continue
         conditions = None if pool else (mode_of(rotation[0]), rotation[0].summary.fingerprint)
         alike[len(rotation[0].summary.sides), conditions].append(rotation)
     groups = [group for rotations in alike.values() for group in _connected(rotations)]
-    made = [(make_board(group, entrants), group) for group in groups]
-    if group := _with_finished_rotation(against_levels):
-        made.append((make_ladder_board(group), group))
-    made.sort(key=lambda pair: (pair[0].sides, pair[0].anchor is None, -pair[0].games))
+    made = sorted(
+        ((make_board(group, entrants), group) for group in groups),
+        key=lambda pair: (pair[0].sides, pair[0].anchor is None, -pair[0].games),
+    )
     boards = [board for board, _ in made]
     entrants = {label: entrants[label] for game in games for label in game.labels}
     methods = _describe_methods(sources, entrants, pooled=pool)
@@ -74,23 +70,14 @@ def _connected(rotations: Sequence[Rotation]) -> Iterator[list[Rotation]]:
     labels = connected_groups(len(numbers), links[:, :-1].ravel(), links[:, 1:].ravel())
     groups = defaultdict(list)
     for rotation, (label, *others) in zip(rotations, labels[met].tolist(), strict=True):
-        if _mark(rotation, on_a_board=set(others) == {label}):
+        on_a_board = set(others) == {label}
+        if on_a_board:
             groups[label].append(rotation)
+        if not (on_a_board and counted(rotation)):
+            exclude_incomplete(rotation)
+        for game in rotation:
+            game.pending = on_a_board and not game.summary.finished
     yield from groups.values()
-
-
-def _with_finished_rotation(rotations: Sequence[Rotation]) -> list[Rotation]:
-    """Of the rotations against levels, those of players that have finished one."""
-    rated = {rated_player(rotation[0]) for rotation in rotations if is_settled(rotation)}
-    return [each for each in rotations if _mark(each, on_a_board=rated_player(each[0]) in rated)]
-
-
-def _mark(rotation: Rotation, *, on_a_board: bool) -> bool:
-    if not (on_a_board and counted(rotation)):
-        exclude_incomplete(rotation)
-    for game in rotation:
-        game.pending = on_a_board and not game.summary.finished
-    return on_a_board
 
 
 def _describe_methods(
@@ -108,11 +95,7 @@ def _describe_methods(
     plans = [source.plan for source in sources if source.plan]
     maps = Counter(summary.map for summary in summaries)
     return {
-        "method": " ".join(
-            words
-            for words, on_ladder in ((DESCRIPTION, False), (LADDER_DESCRIPTION, True))
-            if on_ladder in ({game.on_ladder for game in games} or {False})
-        ),
+        "method": DESCRIPTION,
         "pooled": pooled,
         "tournaments": [plan.name for plan in plans],
         "suites": sorted({plan.suite for plan in plans if plan.suite}),

@@ -24,15 +24,6 @@ _ACROSS = ("rating", "low", "high", "open_below", "open_above", "games")
 
 
 @dataclass(kw_only=True)
-class Margin:
-    """A mean lead in score over the turns of some games, in percent, with its 95% interval."""
-
-    mean: float
-    low: float
-    high: float
-
-
-@dataclass(kw_only=True)
 class Standing:
     """One entrant on one board. Counts cover the rated games."""
 
@@ -42,13 +33,11 @@ class Standing:
     high: float | None = None
     open_below: bool = False  # whether only the prior keeps that end finite
     open_above: bool = False
-    level: str | None = None  # the nearest, on the board of `rate`
     best_rank: int | None = None
     worst_rank: int | None = None
     place: float | None = None  # the mean, in a free-for-all
     place_low: float | None = None
     place_high: float | None = None
-    margin: Margin | None = None
     games: int = 0
     wins: int = 0
     draws: int = 0
@@ -99,7 +88,6 @@ class Difference:
     high: float | None = None
     open_below: bool = False
     open_above: bool = False
-    margin: Margin | None = None  # paired; only between neighbours in the ranking
 
     @property
     def games(self) -> int:
@@ -142,8 +130,6 @@ class Board:
     seats: Seats
     players: list[Standing]  # best first
     differences: list[Difference]  # each pair once, the better first
-    # On the board of `rate`, whose levels have their shipped ratings: the records against them.
-    levels: list[Difference] = field(default_factory=list)
 
 
 @dataclass(kw_only=True)

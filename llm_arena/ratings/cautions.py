@@ -19,8 +19,6 @@ def about_board(
     board: Board, rated: Sequence[Found], entrants: Mapping[str, Entrant]
 ) -> Iterator[str]:
     yield from _unfinished(board)
-    if board.levels:
-        return
     if board.maps < min(_FEW_MAPS, board.seeds):
         yield (
             f"The {board.seeds} seeds are on {count(board.maps, 'map')}. A map may suit an "
@@ -114,7 +112,7 @@ def about_whole(
             "Games with different fingerprints (rules or turn limits) are rated apart. --pool "
             "rates them together."
         )
-    kinds = Counter((board.mode, *board.fingerprints) for board in boards if not board.levels)
+    kinds = Counter((board.mode, *board.fingerprints) for board in boards)
     if max(kinds.values(), default=0) > 1:
         yield "Some entrants are not connected by any chain of games, so they are ranked apart."
     if left_out := Counter(exclusions) - Counter(g.excluded or "" for g in games if g.pending):

@@ -1,35 +1,22 @@
-"""Is A better than B? They are the plan's first entrants, and each block is one pair."""
+"""Is A better than B? They are the plan's first two entrants, and each block is one pair."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
-from functools import partial
-from itertools import combinations, compress, cycle, islice
+from itertools import compress
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from llm_arena.ratings.board import Margin, Standing
+from llm_arena.ratings.board import Standing
 from llm_arena.ratings.cautions import corrected
-from llm_arena.ratings.margins import mean_margin
 from llm_arena.records.summary import Summary
 from llm_arena.schedule.plan import Plan, ScheduledGame, scheduled_games
-from llm_arena.schedule.positions import Position
-from llm_arena.stats.verdicts import (
-    ERROR,
-    INCONCLUSIVE,
-    ConfidenceSequence,
-    NewSequence,
-    NormalisedSequence,
-    decide,
-    expected_score,
-    rating_gap,
-)
+from llm_arena.stats.verdicts import INCONCLUSIVE, decide, expected_score, rating_gap
 from llm_arena.text import count, listed
 
 _ONE_SIDED = 0.1  # a score this near to 0 or 1 leaves two players no room to differ
 _ENOUGH_TO_SEE = 8  # pairs
 _MAP_ALLOWANCE = 0.25  # of the score: what one map may be worth to a player, about 190 points
-_SURELY_ENOUGH = 100  # pairs, for a sweep
 _REPEATS_TO_STOP = 7  # pairs in a row
 VERDICT, ONE_MAP, REPEATS = "verdict", "one_map", "repeats"
 _USAGE = ("games", "wins", "draws", "losses", "requests", "calls", "input_tokens", "output_tokens")
@@ -39,7 +26,7 @@ _USAGE = ("games", "wins", "draws", "losses", "requests", "calls", "input_tokens
 class Comparison:
     verdict: str  # of A: better, worse, equivalent or inconclusive
     stopped_by: str  # verdict, one_map, repeats, max_pairs, budget or pause
-    design: str  # head to head, against, puzzles or positions
+    design: str  # head to head, against, or puzzles
     opponent: str | None
     pairs: int  # that the verdict rests on
     unfinished: int  # further pairs among those, both of whose outcomes the interval covers
@@ -49,7 +36,6 @@ class Comparison:
     low: float | None
     high: float | None
     min_effect: float
-    margin: Margin | None  # A's less B's, or head to head A's own
     scores: list[float]
     players: list[Standing]
     warnings: list[str]
@@ -69,8 +55,6 @@ class _Pair(NamedTuple):
 
     games: list[ScheduledGame]
     summaries: list[Summary | None]
-    position: Position | None
-    losses: Mapping[str, float]  # of finished attempts at positions, by name
 
     @property
     def is_finished(self) -> bool:
@@ -83,9 +67,6 @@ class _Pair(NamedTuple):
 
     def score(self, entrant: int, if_unfinished: float | None = None) -> float:
         def of_game(game: ScheduledGame, summary: Summary | None) -> float:
-            if self.position:
-                lost = self.position.chance * (1 - (if_unfinished or 0))
-                return 1 - self.losses.get(game.name, lost) / 100
             if summary and (summary.finished or (summary.stalled_by and if_unfinished is None)):
                 return 2 - summary.places[game.seating.index(entrant)]
             return 0.5 if if_unfinished is None else if_unfinished
@@ -93,48 +74,24 @@ class _Pair(NamedTuple):
         played = zip(self.games, self.summaries, strict=True)
         return fmean(of_game(*each) for each in played if entrant in each[0].seating)
 
-    def margin(self, entrant: int) -> float:
-        return fmean(
-            (summary.margin or 0) * (-1) ** game.seating.index(entrant)
-            for game, summary in zip(self.games, self.summaries, strict=True)
-            if summary and entrant in game.seating
-        )
 
-
-def compare_all(
-    plan: Plan, summaries: Mapping[str, Summary], losses: Mapping[str, float]
-) -> list[Comparison]:
-    """Each two of the players, in the order given. Both mappings go by the games' names."""
-    return [compare(plan, summaries, losses, sides) for sides in _contests(plan)]
-
-
-def _contests(plan: Plan) -> list[tuple[int, int]]:
-    return list(combinations(range(len(plan.entrants) - len(plan.opponents)), 2))
-
-
-def compare(
-    plan: Plan,
-    summaries: Mapping[str, Summary],
-    losses: Mapping[str, float] = {},
-    sides: tuple[int, int] = (0, 1),
-) -> Comparison:
-    """Two entrants. Pairs count in their order, and a repeat does not."""
+def compare(plan: Plan, summaries: Mapping[str, Summary]) -> Comparison:
+    """`summaries` goes by the games' names. Pairs count in their order, and a repeat does not."""
     assert plan.min_effect is not None
-    (a, b), head_to_head = sides, not plan.opponents
-    begun = _pairs(plan, summaries, losses, sides)
+    head_to_head, begun = not plan.opponents, _pairs(plan, summaries)
     is_new = list(_novelty(begun))
     pairs = list(compress(begun, is_new))
     margin = expected_score(plan.min_effect) - 0.5 if head_to_head else plan.min_effect / 200
     one_map = plan.config.maps[0].name if plan.config.maps[0].csv else None
     at_worst, at_best = (
-        [(1 + pair.score(a, end) - pair.score(b, 1 - end)) / 2 for pair in pairs] for end in (0, 1)
+        [(1 + pair.score(0, end) - pair.score(1, 1 - end)) / 2 for pair in pairs] for end in (0, 1)
     )
-    verdict = decide(
-        at_worst, margin, at_best=at_best, allowance=_allowance(plan), sequence=_sequence(plan)
-    )
+    # A map suits a player as much against a third, but that moves this score half as far.
+    allowance = _MAP_ALLOWANCE / (1 if head_to_head else 2) if one_map else 0
+    verdict = decide(at_worst, margin, at_best=at_best, allowance=allowance)
     pairs = pairs[: verdict.pairs]
     counted = [pair for pair in pairs if pair.is_counted]
-    means = [fmean(pair.score(side) for pair in counted) if counted else 0.0 for side in sides]
+    means = [fmean(pair.score(side) for pair in counted) if counted else 0.0 for side in (0, 1)]
 
     def in_units(value: float) -> float | None:
         effect = rating_gap(value) if head_to_head else 200 * (value - 0.5)
@@ -146,12 +103,12 @@ def compare(
         stopped_by = REPEATS
     else:
         stopped_by = _limit(plan, sum(pair.is_finished for pair in begun))
-    test = "puzzles" if plan.config.puzzles else "positions" if plan.config.positions else None
+    is_puzzles = bool(plan.config.puzzles)
     comparison = Comparison(
         verdict=verdict.word,
         stopped_by=stopped_by,
-        design="head to head" if head_to_head else test or "against",
-        opponent=None if head_to_head or test else plan.entrants[2].name,
+        design="head to head" if head_to_head else "puzzles" if is_puzzles else "against",
+        opponent=None if head_to_head or is_puzzles else plan.entrants[2].name,
         pairs=sum(pair.is_finished for pair in pairs),
         unfinished=sum(not pair.is_finished for pair in pairs),
         repeats=is_new.count(False),
@@ -160,9 +117,8 @@ def compare(
         low=in_units(verdict.low),
         high=in_units(verdict.high),
         min_effect=plan.min_effect,
-        margin=_margin(counted, head_to_head),
         scores=[round(mean, 4) for mean in means],
-        players=[_standing(plan, counted, side) for side in sides],
+        players=[_standing(plan, counted, side) for side in (0, 1)],
         warnings=[],
     )
     comparison.warnings += _warnings(comparison, one_map)
@@ -171,36 +127,9 @@ def compare(
     return comparison
 
 
-def _sequence(plan: Plan) -> NewSequence:
-    """Several contests share the chance of an error."""
-    shared = partial(NormalisedSequence, ERROR / len(_contests(plan)))
-    return shared if plan.config.positions else ConfidenceSequence
-
-
-def _allowance(plan: Plan) -> float:
-    # A map suits a player as much against a third, but that moves the score half as far.
-    return _MAP_ALLOWANCE / (2 if plan.opponents else 1) if plan.config.maps[0].csv else 0
-
-
-def fewest_pairs(plan: Plan) -> int:
-    """How many pairs A needs to be called better, if it wins everything."""
-    sweep = [(1 + each.chance / 100) / 2 for each in plan.config.positions] or [1.0]
-    scores = list(islice(cycle(sweep), _SURELY_ENOUGH))
-    return decide(scores, 0, allowance=_allowance(plan), sequence=_sequence(plan)).pairs
-
-
-def is_settled(plan: Plan, finished: Mapping[str, Summary], losses: Mapping[str, float]) -> bool:
+def is_settled(plan: Plan, finished: Mapping[str, Summary]) -> bool:
     """Whether more pairs would be wasted."""
-    comparisons = (compare(plan, finished, losses, sides) for sides in _contests(plan))
-    return all(each.stopped_by in (VERDICT, ONE_MAP, REPEATS) for each in comparisons)
-
-
-def _margin(pairs: Iterable[_Pair], head_to_head: bool) -> Margin | None:
-    by_map = defaultdict(list)
-    for pair in pairs:
-        if (first := pair.summaries[0]) and all(s and s.margin is not None for s in pair.summaries):
-            by_map[first.terrain].append(pair.margin(0) - (0 if head_to_head else pair.margin(1)))
-    return mean_margin([*map(fmean, by_map.values())], most=100 if head_to_head else 200)
+    return compare(plan, finished).stopped_by in (VERDICT, ONE_MAP, REPEATS)
 
 
 def _limit(plan: Plan, pairs: int) -> str:
@@ -210,22 +139,12 @@ def _limit(plan: Plan, pairs: int) -> str:
     return "max_pairs" if pairs >= plan.blocks else "budget" if plan.budget else "pause"
 
 
-def _pairs(
-    plan: Plan,
-    summaries: Mapping[str, Summary],
-    losses: Mapping[str, float],
-    sides: tuple[int, int],
-) -> list[_Pair]:
+def _pairs(plan: Plan, summaries: Mapping[str, Summary]) -> list[_Pair]:
     """The blocks up to the last that counts. An unfinished one before it is allowed for."""
     blocks = defaultdict(list)
     for game in scheduled_games(plan, plan.stages[0]):
-        if set(sides) & set(game.seating):
-            blocks[game.block].append(game)
-    positions = dict(enumerate(plan.config.positions))
-    pairs = [
-        _Pair(games, [summaries.get(game.name) for game in games], positions.get(block), losses)
-        for block, games in blocks.items()
-    ]
+        blocks[game.block].append(game)
+    pairs = [_Pair(games, [summaries.get(g.name) for g in games]) for games in blocks.values()]
     while pairs and not pairs[-1].is_counted:
         pairs.pop()
     return pairs
@@ -256,7 +175,7 @@ def _warnings(comparison: Comparison, one_map: str | None) -> Iterator[str]:
         yield f"The interval covers both outcomes of {pairs}." + whose * bool(stallers)
     scores = comparison.scores
     cramped = max(scores) < _ONE_SIDED or min(scores) > 1 - _ONE_SIDED
-    if cramped and comparison.pairs >= _ENOUGH_TO_SEE and comparison.design != "positions":
+    if cramped and comparison.pairs >= _ENOUGH_TO_SEE:
         yield "Both score near the end of the scale, so this test can hardly tell them apart."
 
 

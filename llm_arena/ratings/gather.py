@@ -42,7 +42,6 @@ class Found:
     puzzle: Puzzle | None = None
     cached: bool = True  # whether its result file is up to date
     planned: bool = False  # whether it lies in its run, which will play the rest of its rotation
-    on_ladder: bool = False  # whether `rate` played it
     pending: bool = False  # whether it is unfinished, and a board's intervals allow for it
 
     @property
@@ -69,8 +68,7 @@ class Source:
 
     @property
     def is_puzzles(self) -> bool:
-        """Whether it holds single turns: puzzles, or positions."""
-        planned = self.plan and self.plan.config.single_turns
+        planned = self.plan and self.plan.config.puzzles
         return bool(planned) or any(game.summary.goal for game in self.games[:1])
 
 
@@ -96,7 +94,7 @@ def gather(
     kept = [source for source in sources.values() if puzzles or not source.is_puzzles]
     if not kept:
         raise InputError(
-            "Puzzles and positions give no ratings. `llm-arena resume DIR` shows their scores."
+            "Puzzles give no ratings. `llm-arena resume DIR` shows their scores again."
         )
     return [source for source in kept if source.plan or source.games or source.withheld]
 
@@ -150,7 +148,6 @@ def _read(folder: Path, caches: bool) -> Source:
         found = Found(
             home, summary, excluded, puzzle=puzzle, cached=bool(cached[game]), planned=bool(plan)
         )
-        found.on_ladder = bool(plan and plan.rating)
         secret = not summary.finished and any(each.kind in GUESTS for each in summary.players)
         (source.withheld if secret or home != game else source.games).append(found)
     return source

@@ -2,7 +2,6 @@
 
 from dataclasses import fields
 
-from llm_arena.players.bots.ladder import ratings
 from llm_arena.ratings.board import ANCHOR_BOT, ANCHOR_RATING, Board, Difference, Seats, Standing
 from llm_arena.ratings.comparison import Comparison
 from llm_arena.ratings.puzzle_scores import Score, Solver
@@ -21,22 +20,10 @@ DESCRIPTION = (
     "rotations, and repeats count once. The 95% intervals take one meeting's games on one map as "
     "one unit, and cover both outcomes of unfinished games. A stalled game counts as a loss."
 )
-LADDER_DESCRIPTION = (
-    "A player of `rate` is rated by its results against the levels, which keep their shipped "
-    f"ratings on the scale where bot:{ANCHOR_BOT} is {ANCHOR_RATING}. The rating is the median of "
-    "the Bradley-Terry posterior, under a prior that is flat over the ladder. The 95% interval "
-    "takes the games on one map as one unit, adds the levels' own error, and covers both outcomes "
-    "of unfinished games. A stalled game counts as a loss."
-)
-
-
-def ladder_digest() -> str:
-    """What a run of `rate` names, so that `verify` knows whether it can check its opponents."""
-    return fingerprint([_VERSION, LADDER_DESCRIPTION, ratings()])
 
 
 def method_digest() -> str:
     """What a stored leaderboard or report names, so that `verify` knows whether it must match."""
     tables = (Board, Difference, Seats, Standing, Comparison, Solver, Score)
     columns = [[each.name for each in fields(table)] for table in tables]
-    return fingerprint([_VERSION, summary.METHOD, DESCRIPTION, ladder_digest(), columns])
+    return fingerprint([_VERSION, summary.METHOD, DESCRIPTION, columns])

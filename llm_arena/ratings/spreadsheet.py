@@ -3,13 +3,11 @@
 import csv
 import io
 import re
-from dataclasses import asdict, astuple, fields
+from dataclasses import asdict, fields
 
 from llm_arena.ratings.board import Leaderboard, Standing
 from llm_arena.text import plain
 
-_APART = ("faults", "margin", "level")  # from the other fields, whose columns keep their places
-_MARGIN = ("margin", "margin_low", "margin_high")
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _READ_AS_A_VALUE = re.compile(
     rf"[^\w{{\[/]|\d|(true|false)\s*$|({_MONTHS})[a-z]*[\W\d]*\d\s*$", re.I
@@ -25,34 +23,15 @@ def as_text(value: str) -> str:
 def to_csv(leaderboard: Leaderboard) -> str:
     boards = leaderboard.boards
     kinds = sorted({kind for board in boards for row in board.players for kind in row.faults})
-    columns = [each.name for each in fields(Standing) if each.name not in _APART]
+    columns = [each.name for each in fields(Standing) if each.name != "faults"]
     text = io.StringIO()
     text.write("\ufeff")  # Excel needs the mark to read UTF-8
     # With every text in quotes, a semicolon in a name cannot start a cell of its own.
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-    writer.writerow(
-        [
-            *columns,
-            *(f"faults_{plain(kind)}" for kind in kinds),
-            "board",
-            "conditions",
-            *_MARGIN,
-            "level",
-        ]
-    )
+    writer.writerow([*columns, *(f"faults_{plain(kind)}" for kind in kinds), "board", "conditions"])
     for number, board in enumerate(boards, 1):
         for row in board.players:
             values = asdict(row) | {"name": as_text(row.name)}
-            margin = astuple(row.margin) if row.margin else [None] * len(_MARGIN)
             faults = [row.faults.get(kind, 0) for kind in kinds]
-            writer.writerow(
-                [
-                    *map(values.get, columns),
-                    *faults,
-                    number,
-                    as_text(board.title),
-                    *margin,
-                    row.level,
-                ]
-            )
+            writer.writerow([*map(values.get, columns), *faults, number, as_text(board.title)])
     return text.getvalue()

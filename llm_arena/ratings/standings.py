@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import combinations, pairwise, permutations
+from itertools import combinations, permutations
 from statistics import fmean
 
 import numpy as np
@@ -17,15 +17,7 @@ from llm_arena.ratings.board import (
     is_anchor,
 )
 from llm_arena.ratings.gather import Found
-from llm_arena.ratings.margins import Margins
-from llm_arena.ratings.rotations import (
-    Rotation,
-    block_of,
-    competitors,
-    counted,
-    is_settled,
-    mode_of,
-)
+from llm_arena.ratings.rotations import Rotation, block_of, competitors, counted, mode_of
 from llm_arena.records.header import Entrant
 from llm_arena.records.tally import Tally
 from llm_arena.stats.bradley_terry import ELO, Games, Integers, fit
@@ -41,13 +33,7 @@ def make_board(rotations: Sequence[Rotation], entrants: Mapping[str, Entrant]) -
     unfinished = [game for rotation in rotations for game in rotation if game.pending]
     placed = _placed(games)
     worth, sides = merits(_placed(rated)), len(placed[0][0])
-    margins = Margins(g for each in rotations if is_settled(each) and sides == 2 for g in each)
-    leads = {name: margins.of(name) for name in worth}
-
-    def order(name: str) -> tuple[float, float, str]:
-        return -round(worth[name], 6), -lead.mean if (lead := leads[name]) else 0, name
-
-    names = sorted(worth, key=order)
+    names = sorted(worth, key=lambda name: (-round(worth[name], 6), name))
     conditions = "; ".join(sorted({game.summary.conditions for game in games}))
     mode = " and ".join(sorted({mode_of(rotation[0]) for rotation in rotations}))
     board = Board(
@@ -62,15 +48,9 @@ def make_board(rotations: Sequence[Rotation], entrants: Mapping[str, Entrant]) -
         seeds=len(set(map(block_of, rated))),
         maps=len({game.summary.terrain for game in rated}),
         seats=Seats(mean_places=[round(fmean(p[n] for _, p in placed), 4) for n in range(sides)]),
-        players=records(names, games, unfinished),
+        players=_records(names, games, unfinished),
         differences=_head_to_head(names, placed),
     )
-    neighbours = set(pairwise(names))
-    for row in board.players:
-        row.margin = leads[row.name]
-    for pair in board.differences:
-        if (pair.name, pair.other) in neighbours:
-            pair.margin = margins.paired(pair.name, pair.other)
     (_add_ratings if sides == 2 else _add_places)(board, rotations)
     return board
 
@@ -102,7 +82,7 @@ def _anchor(names: Sequence[str], entrants: Mapping[str, Entrant]) -> str | None
     return min(bots, key=lambda name: (name != f"bot:{ANCHOR_BOT}", name), default=None)
 
 
-def records(
+def _records(
     names: Sequence[str], games: Iterable[Found], unfinished: Iterable[Found]
 ) -> list[Standing]:
     rows = {name: Standing(name=name) for name in names}

@@ -3,16 +3,12 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from llm_arena.players.bots.ladder import ratings
-from llm_arena.ratings.board import Board, Difference, Leaderboard, Margin, Standing
+from llm_arena.ratings.board import Board, Difference, Leaderboard, Standing
 from llm_arena.text import capital, count, dollars, plain, spaced
 
 ACROSS_NOTE = (
     "Each rating is against the anchor under the same rules, so a change between columns is also "
     "one in how well the anchor plays them."
-)
-MARGIN_NOTE = (
-    "Margin is the mean lead in score over a game's turns, from -100 to 100. It rates nobody."
 )
 
 
@@ -28,13 +24,6 @@ def interval(row: Standing | Difference) -> str:
     if row.open_below or row.open_above:
         return f"below {high}" if row.open_below else f"above {low}"
     return f"{low} to {high}"
-
-
-def margin(lead: Margin | None) -> str:
-    if lead is None:
-        return ""
-    mean, low, high = (points(each, signed=True) for each in (lead.mean, lead.low, lead.high))
-    return f"{mean} ({low} to {high})"
 
 
 def ranks(row: Standing) -> str:
@@ -56,8 +45,6 @@ def seat_effect(board: Board) -> str:
     seats = board.seats
     if seats.first_seat_score is None:
         return f"Mean place by seat: {', '.join(f'{each:.2f}' for each in seats.mean_places)}."
-    if seats.advantage is None:
-        return f"The first seat scores {seats.first_seat_score:.0%}."
     low, worth, high = (points(n, signed=True) for n in (seats.low, seats.advantage, seats.high))
     return (
         f"The first seat scores {seats.first_seat_score:.0%}, and is worth {worth} points "
@@ -67,58 +54,21 @@ def seat_effect(board: Board) -> str:
 
 def standing_table(board: Board) -> tuple[list[str], list[list[str]]]:
     """Headings and rows. The entrant is the second column."""
-    rows, has_margins = [], any(row.margin for row in board.players)
+    rows = []
     for number, row in enumerate(board.players, 1):
         if row.place is None:
             bounds = "anchor" if row.name == board.anchor else interval(row)
-            figures = [points(row.rating), bounds, ranks(row), *filter(None, [row.level])]
+            figures = [points(row.rating), bounds, ranks(row)]
         else:
             figures = [f"{row.place:.2f}", f"{row.place_low:.2f} to {row.place_high:.2f}"]
         rows.append([str(number), plain(row.name), *figures, f"{row.games:,}", record(row)])
-        rows[-1] += [margin(row.margin)] * has_margins
         if board.unfinished:
             own = f", {row.stalled:,} stalled" if row.stalled else ""
             rows[-1].append(f"{row.unfinished:,}{own}" if row.unfinished else "")
     rated = (
         ["Rating", "95% interval", "Rank"] if board.sides == 2 else ["Mean place", "95% interval"]
     )
-    rated += ["Nearest level"] * bool(board.levels)
-    more = ["Margin"] * has_margins + ["Unfinished"] * bool(board.unfinished)
-    return ["", "Entrant", *rated, "Games", "W-D-L", *more], rows
-
-
-def leads_table(board: Board) -> tuple[list[str], list[list[str]]]:
-    """Each entrant against the next. With only two, the standings say as much."""
-    pairs = [row[place] for place, row in enumerate(matrix(board)[:-1], 1)]
-    rows = [
-        [
-            plain(p.name),
-            plain(p.other),
-            points(p.difference, signed=True),
-            interval(p),
-            margin(p.margin),
-        ]
-        for p in pairs
-        if p and board.sides == 2 and len(pairs) > 1
-    ]
-    columns = 5 if any(row[-1] for row in rows) else 4
-    headings = ["Entrant", "Ahead of", "By", "95% interval", "Paired margin"]
-    return headings[:columns], [row[:columns] for row in rows]
-
-
-def levels_table(records: Iterable[Difference]) -> tuple[list[str], list[list[str]]]:
-    """Each rated player's record against each level that it met."""
-    known = ratings()
-    rows = [
-        [
-            plain(each.name),
-            each.other,
-            str(known[each.other.removeprefix("bot:")].rating),
-            record(each),
-        ]
-        for each in records
-    ]
-    return ["Entrant", "Against", "Rated", "W-D-L"], rows
+    return ["", "Entrant", *rated, "Games", "W-D-L", *["Unfinished"] * bool(board.unfinished)], rows
 
 
 def across_table(leaderboard: Leaderboard) -> tuple[list[str], list[list[str]]]:
@@ -172,7 +122,6 @@ def matrix(board: Board) -> list[list[Difference | None]]:
 if TYPE_CHECKING:
     from llm_arena.ratings.comparison import Comparison
     from llm_arena.ratings.puzzle_scores import PuzzleScores, Score
-    from llm_arena.ratings.rated import Rated
 
 
 def verdict(comparison: "Comparison") -> str:
@@ -196,25 +145,14 @@ def evidence(comparison: "Comparison") -> str:
         "head to head": f"{count(comparison.pairs, 'seed')} head to head",
         "against": f"{count(comparison.pairs, 'seed')} against {plain(comparison.opponent)}",
         "puzzles": count(comparison.pairs, "puzzle"),
-        "positions": count(comparison.pairs, "position"),
     }[comparison.design]
     low, high, effect = comparison.low, comparison.high, comparison.effect
-    if comparison.design == "positions":
-        sign, word = (1, "less") if (effect or 0) >= 0 else (-1, "more")
-        least, most = sorted(sign * (end or 0) for end in (low, high))
-        return (
-            f"After {where}, {plain(comparison.players[0].name)} gives away {abs(effect or 0):.1f} "
-            f"points {word} a turn (95%: {least:.1f} to {most:.1f})."
-        )
     if low is None:
         span = "no bound" if high is None else f"below {high:+.0f}"
     else:
         span = f"above {low:+.0f}" if high is None else f"{low:+.0f} to {high:+.0f}"
     gap = "a sweep" if effect is None else f"{effect:+.0f} {comparison.unit}"
-    lead = (
-        f" The paired margin in score is {margin(comparison.margin)}." if comparison.margin else ""
-    )
-    return f"After {where}, the difference is {gap} (95%: {span}).{lead}"
+    return f"After {where}, the difference is {gap} (95%: {span})."
 
 
 def share(score: "Score | None") -> str:
@@ -232,20 +170,3 @@ def puzzle_table(scores: "PuzzleScores") -> tuple[list[str], list[list[str]]]:
     names = dict.fromkeys(name for group in groups for name in group)
     rows = [[capital(plain(name)), *(share(group.get(name)) for group in groups)] for name in names]
     return ["Solved (95% interval)", *(plain(each.usage.name) for each in players)], rows
-
-
-def rating(rated: "Rated") -> str:
-    row = rated.player
-    name, level = plain(row.name), row.level
-    if row.rating is None:
-        return f"{name} has finished no pair of games, so it has no rating yet."
-    if row.open_below or row.open_above:
-        outcome = "lost" if row.open_below else "won"
-        return f"{name} is rated {interval(row)} (95%). It has {outcome} every game."
-    return f"{name} is rated {points(row.rating)} (95%: {interval(row)}). The nearest is {level}."
-
-
-RATING_STOPS = {
-    "off_ladder": "It plays beyond the end of the ladder, so more games would say little.",
-    "ladder_error": "The levels' own ratings are too uncertain there for more games to help.",
-}

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from llm_arena.entries import TurnEntry
 from llm_arena.game_env import GameEnv
-from llm_arena.match.outcome import STALLED
+from llm_arena.match.game import STALLED
 from llm_arena.records.playback import restore_game
 from llm_arena.records.recorder import Recorder
 from tactics_engine.actions import END_TURN, RESIGN

@@ -10,7 +10,6 @@ from pydantic import BaseModel, ConfigDict, Field, StrictInt, model_validator
 from llm_arena.entries import Amount, ResumeEntry, now
 from llm_arena.game_env import GameEnv
 from llm_arena.match.game import Write
-from llm_arena.match.lead_in import LeadIn, read_actions
 from llm_arena.match.outcome import Adjudication
 from llm_arena.match.turn import Limits
 from llm_arena.players.spec import GUESTS
@@ -105,7 +104,6 @@ class Header(BaseModel):
     adjudication: Adjudication
     players: tuple[Entrant, ...]
     start: dict[str, Any]
-    lead_in: LeadIn = Field(default="", exclude_if=lambda actions: not actions)
     # The game's and each player's, as a migrated record holds them. Its id is made from these.
     stored_fingerprints: tuple[str, ...] | None = Field(default=None, exclude=True)
 
@@ -115,8 +113,6 @@ class Header(BaseModel):
             raise ValueError(f"it is not a game of {GAME}")
         if self.stored_fingerprints and len(self.stored_fingerprints) != len(self.players) + 1:
             raise ValueError("its fingerprints do not match its players")
-        if self.lead_in and not self.adjudication.stop_after:  # or a game could be won by it
-            raise ValueError("only a test of a position has a lead-in")
         return self
 
     @property
@@ -142,7 +138,6 @@ class Header(BaseModel):
             adjudication=self.adjudication,
             prompters={n: e.prompter(self.limits, self.adjudication) for n, e in prompted.items()},
             constrained={n for n, each in prompted.items() if each.constrained},
-            lead_in=read_actions(self.lead_in),
         )
 
     def with_timeout(self, timeout: float | None) -> "Header":
@@ -168,8 +163,7 @@ class Header(BaseModel):
         def essence(header: Header) -> str:
             players = [(e.name, e.kind, e.model, e.fingerprint) for e in header.players]
             start, limits = save_state(header.opening()), header.limits.model_dump()
-            game = [header.fingerprint, header.seed, start, header.lead_in]
-            return fingerprint([*game, limits, players])
+            return fingerprint([header.fingerprint, header.seed, start, limits, players])
 
         return essence(self) == essence(other)
 

@@ -26,9 +26,7 @@ from llm_arena.entries import (
 from llm_arena.errors import MismatchError
 from llm_arena.game_env import GameEnv
 from llm_arena.match.calls import to_action
-from llm_arena.match.game import NOTHING_TO_DO
-from llm_arena.match.lead_in import LEAD_IN
-from llm_arena.match.outcome import STALLED
+from llm_arena.match.game import NOTHING_TO_DO, STALLED
 from llm_arena.match.seat import Seat
 from llm_arena.match.tools import TOOLS, ParsedCall
 from llm_arena.prompting.packs import PackError
@@ -145,7 +143,7 @@ class _Restorer:
             case EndEntry():
                 _require(env.game.state.result, "the game has not ended here")
                 env.outcome = env.decide()
-                _require_same(entry, env.outcome.to_entry(env.game.margin()))
+                _require_same(entry, env.outcome.to_entry())
             case _:
                 seat = env.seat
                 if seat is None or getattr(entry, "seat", None) != seat.number:
@@ -198,11 +196,8 @@ class _Restorer:
 
     def _play(self, seat: Seat, entry: ActionEntry) -> None:
         env, call = self._env, self._call
-        if due := env.lead_in[len(env.game.steps) :][:1]:
-            is_due = [entry.action] == due and entry.forced_by == LEAD_IN and not call
-            _require(is_due, f"action {entry.index} is not that of the lead-in")
-        elif entry.forced_by:
-            passes = not call and entry.action in (END_TURN, RESIGN) and entry.forced_by != LEAD_IN
+        if entry.forced_by:
+            passes = not call and entry.action in (END_TURN, RESIGN)
             _require(passes, "the harness takes no such action")
         else:
             ordered = call and not (call.problem or self._acted) and to_action(seat.view, call)
@@ -211,7 +206,7 @@ class _Restorer:
             seat.mark_active(call)
             self._acted = True
         _require_same(entry, env.game.apply(entry.action, entry.forced_by)[1])
-        if entry.forced_by in (NOTHING_TO_DO, LEAD_IN) and entry.action == END_TURN:
+        if entry.forced_by == NOTHING_TO_DO:
             env.seat = None
 
 

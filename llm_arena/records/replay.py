@@ -15,7 +15,7 @@ from llm_arena.difference import entry_difference
 from llm_arena.entries import ActionEntry, EndEntry, Entry
 from llm_arena.errors import InputError, MismatchError
 from llm_arena.files import errors_with_path, read_json
-from llm_arena.match.outcome import AdjudicatedGame, Adjudication
+from llm_arena.match.outcome import Adjudication
 from llm_arena.match.turn import Limits
 from llm_arena.players.spec import GUESTS
 from llm_arena.records import upstream
@@ -84,7 +84,7 @@ class ReplayBuilder:
             include=set(ReplayHead.model_fields) - {"format", "version"}
         )
         return ReplayHead(
-            **facts, result=_without(self._end.to_dict(), "type", "margin") if self._end else None
+            **facts, result=_without(self._end.to_dict(), "type") if self._end else None
         )
 
     def text(self) -> str:
@@ -150,7 +150,7 @@ class Replay:
             yield from upstream.play_back(self.path, self.data)
             return
         with errors_with_path(self.path):
-            game = AdjudicatedGame(load_state(self.head.start), self.head.adjudication)
+            game = Game(load_state(self.head.start))
         for entry in self.actions:
             yield game
             play_recorded(game, entry)

@@ -1,12 +1,11 @@
 """What a leaderboard needs of a game, and `result.json`, which saves working that out again."""
 
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import fields, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
@@ -23,7 +22,7 @@ from llm_arena.entries import (
 )
 from llm_arena.errors import ArenaError, ErrorCode, InputError
 from llm_arena.files import errors_with_path, read_json, write_whole
-from llm_arena.match.outcome import AdjudicatedGame, Goal
+from llm_arena.match.outcome import Goal
 from llm_arena.match.turn import Limits
 from llm_arena.players.spec import EXTERNAL, GUESTS
 from llm_arena.providers.base import Settings
@@ -36,7 +35,6 @@ from llm_arena.records.tally import Ledger, Tally
 from llm_arena.records.transcript import TRANSCRIPT, read_transcript, transcript_digest
 from llm_arena.text import count, fingerprint
 from tactics_engine import Action, EngineError, save_state
-from tactics_engine.dice import LoadedDice
 from tactics_engine.opening import with_odds
 
 RESULT = "result.json"
@@ -58,7 +56,7 @@ class Summary(BaseModel):
     protocols: list[str]  # under which it was played, in order
     changed_protocol: list[int]  # the seats that played under another than they were entered with
     conditions: str  # the fingerprint's main parts, in words
-    goal: Goal | Literal["best_turn"] | None = None  # if it is a puzzle, or a position
+    goal: Goal | None = None  # if it is a puzzle
     run: str | None = None  # the tournament that it is a game of
     map: str
     terrain: str  # a digest of the map
@@ -74,7 +72,6 @@ class Summary(BaseModel):
     winners: list[int]
     reason: str
     turns: int
-    margin: float | None = None  # the first side's mean lead, if two sides finished a game
     # For each side, from 1; those that tie share the mean of their places. If the game is
     # unfinished, the side that stalled it, or else the one to move, is put last.
     places: list[float]
@@ -113,9 +110,9 @@ METHOD = fingerprint([
 
 
 class Summariser:
-    """Works out a Summary from entries, as they are written or read."""
+    """Works out a Summary from entries, as they are written or read. It plays nothing."""
 
-    def __init__(self, header: Header, entries: Sequence[Entry] = ()) -> None:
+    def __init__(self, header: Header, entries: Iterable[Entry] = ()) -> None:
         self.ledger = Ledger()
         self.mover, self.turn = 1, 0
         self.end: EndEntry | None = None
@@ -131,7 +128,7 @@ class Summariser:
         # Only a person can cancel, and only then are the actions played again.
         may_scout = header.start["fog"] and any(each.kind == "human" for each in header.players)
         self._actions: list[Action] | None = [] if may_scout else None
-        for entry in _with_margin(header, entries):
+        for entry in entries:
             self.add(entry)
 
     def add(self, entry: Entry) -> None:
@@ -191,7 +188,6 @@ class Summariser:
         turns = count(start["max_turns"], "turn") if start["max_turns"] else "no turn limit"
         sides = sorted(map(list, {tuple(player["side"]) for player in start["players"]}))
         fog = "fog" if start["fog"] else "no fog"
-        settle = " or until settled" if header.adjudication.settle else ""
         # Odds change seats with their entrant, within one rotation.
         level = save_state(with_odds(header.opening(), {})) if odds_of(header.players) else start
         position = fingerprint({**level, "rules": None})
@@ -209,8 +205,8 @@ class Summariser:
                 if each.settings
                 and (self._protocols != [each.protocol] or each.limits != header.limits)
             ],
-            conditions=f"{start['rules']['name']} rules, {fog}, {turns}{settle}",
-            goal="best_turn" if header.adjudication.stop_after else header.adjudication.goal,
+            conditions=f"{start['rules']['name']} rules, {fog}, {turns}",
+            goal=header.adjudication.goal,
             run=header.run,
             map=header.map,
             terrain=fingerprint(start["terrain"]),
@@ -226,7 +222,6 @@ class Summariser:
             winners=end.winners if end else [],
             reason=end.reason if end else self._cause,
             turns=end.turns if end else self.turn + 1,
-            margin=end.margin if end else None,
             places=self._places(sides, end.scores if end else None),
             unadjudicated_places=self._places(sides, None),
             charged=round(self.ledger.charged, 10),
@@ -280,20 +275,7 @@ def _game_id(header: Header, position: str, play: str, tallies: Sequence[Tally])
     return "g" + fingerprint([game, header.seed, position, play, players, run])
 
 
-def _with_margin(header: Header, entries: Sequence[Entry]) -> Iterator[Entry]:
-    """The entries. A game whose end has no margin on record is played again for it."""
-    for entry in entries:
-        if isinstance(entry, EndEntry) and entry.margin is None:
-            game = AdjudicatedGame(header.opening(), header.adjudication)
-            with suppress(EngineError):  # `verify` says where
-                for each in entries if game.has_margin else ():
-                    if isinstance(each, ActionEntry):
-                        game.play(each.action, LoadedDice(each.rolls))
-            entry = replace(entry, margin=game.margin())
-        yield entry
-
-
-def summarise(path: Path, header: Header, entries: Sequence[Entry]) -> Summary:
+def summarise(path: Path, header: Header, entries: Iterable[Entry]) -> Summary:
     try:
         return Summariser(header, entries).summary()
     except (LookupError, TypeError, ValueError, EngineError) as error:

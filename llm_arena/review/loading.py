@@ -6,7 +6,7 @@ from pathlib import Path
 from llm_arena.analysis.caches import Judgements, read_cache
 from llm_arena.analysis.games import GameFile
 from llm_arena.errors import MismatchError
-from llm_arena.match.outcome import AdjudicatedGame, decide
+from llm_arena.match.outcome import decide
 from llm_arena.records.private import records_of, refuse_if_elsewhere
 from llm_arena.records.replay import REPLAY, Replay, read_replay, still_being_played
 from llm_arena.records.summary import summarise
@@ -14,6 +14,7 @@ from llm_arena.records.transcript import TRANSCRIPT, read_transcript
 from llm_arena.review.moments import Moment, Review, Spent
 from llm_arena.review.transcripts import review_transcript
 from llm_arena.text import plain
+from tactics_engine import Game
 from tactics_engine.dice import LoadedDice
 
 
@@ -69,7 +70,7 @@ def _from_replay(replay: Replay) -> Review:
         adjudication=replay.adjudication,
         has_guests=replay.has_guests,
     )
-    game, unspent = AdjudicatedGame(played.start, review.adjudication), (Spent(),) * len(seats)
+    game, unspent = Game(played.start), (Spent(),) * len(seats)
     start = game.start
     review.moments.append(
         Moment(seat=start.mover, turn=start.turn, state=start, spent=unspent, status="start")

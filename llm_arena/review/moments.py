@@ -10,8 +10,8 @@ from llm_arena.analysis.judgements import Judgement
 from llm_arena.analysis.stretches import Foresight
 from llm_arena.conversation import Reply, ToolCall
 from llm_arena.match.calls import to_call
-from llm_arena.match.lead_in import LEAD_IN
-from llm_arena.match.outcome import STALLED, Adjudication, Outcome
+from llm_arena.match.game import STALLED
+from llm_arena.match.outcome import Adjudication, Outcome
 from llm_arena.review.scene import SPECTATOR, Scene
 from llm_arena.review.story import headline, tell
 from llm_arena.text import count, dollars, plain, spaced
@@ -178,9 +178,5 @@ class Review:
     def name_calls(self) -> None:
         """Give each action the call that would order it, where the record holds none."""
         for before, moment in zip(self.moments, self.moments[1:], strict=False):
-            if (
-                moment.step
-                and moment.call is None
-                and (moment.status == "accepted" or moment.code == LEAD_IN)
-            ):
+            if moment.step and moment.call is None and moment.status == "accepted":
                 moment.call = to_call(view_of(before.state, moment.seat), moment.step.action)

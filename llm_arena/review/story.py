@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from llm_arena.match.outcome import ONE_TURN, SETTLED
 from llm_arena.review.scene import Scene
 from llm_arena.text import capital, count, spaced, where
 from tactics_engine import events as ev
@@ -14,7 +13,7 @@ _CAUSES = {
     "pass_through": "passing through an enemy",
     "garrison": "shielding a structure",
 }
-_REASONS = {"hq_capture": "capturing an HQ", SETTLED: "a decisive lead"}
+_REASONS = {"hq_capture": "capturing an HQ"}
 
 
 def tell(
@@ -120,8 +119,6 @@ def focus(events: Iterable[ev.Event], scene: Scene) -> tuple[Point | None, Point
 
 def headline(names: Sequence[str], winners: Sequence[int], reason: str, turns: int) -> str:
     after = f"after {count(turns, 'turn')}"
-    if reason == ONE_TURN:
-        return f"A test of one position: only turn {turns} was the player's own."
     if not winners:
         return f"A draw {after}: the turn limit came with no clear winner."
     side = " and ".join(f"{names[seat - 1]} (player {seat})" for seat in winners)

@@ -14,7 +14,7 @@ from llm_arena.entries import (
     ResultEntry,
     TurnEntry,
 )
-from llm_arena.match.outcome import AdjudicatedGame, decide
+from llm_arena.match.outcome import decide
 from llm_arena.match.tools import parse
 from llm_arena.players.scripts import OWN
 from llm_arena.players.spec import EXTERNAL
@@ -25,6 +25,7 @@ from llm_arena.records.tally import Ledger, Tally
 from llm_arena.records.transcript import Transcript
 from llm_arena.review.moments import Exchange, Moment, Review, Said, Spent, Talk
 from llm_arena.text import plain
+from tactics_engine import Game
 
 
 def review_transcript(transcript: Transcript) -> Review:
@@ -33,7 +34,7 @@ def review_transcript(transcript: Transcript) -> Review:
         builder.add(entry)
     state, last = builder.game.state, builder.moments[-1]
     forced_by = last.code if last.status == "forced" else None
-    review = Review(
+    return Review(
         names=header.shown_names,
         details=[
             plain(_details(player, builder.ledger.players[seat]))
@@ -46,8 +47,6 @@ def review_transcript(transcript: Transcript) -> Review:
         has_guests=header.has_guests,
         moments=builder.moments,
     )
-    review.name_calls()
-    return review
 
 
 def _details(player: Entrant, tally: Tally) -> str:
@@ -57,7 +56,7 @@ def _details(player: Entrant, tally: Tally) -> str:
     if player.kind == OWN:
         return f"Python script {player.model}, version {player.bot_version}"
     if player.kind == JUDGE:
-        return "the test's other side"
+        return "the puzzle's other side"
     if player.kind == "human":
         return "a person"
     outside = {"mcp": "an agent over MCP", EXTERNAL: "played through an Env"}
@@ -72,7 +71,7 @@ class _MomentBuilder:
     """Plays a transcript's actions, and sorts its entries into moments."""
 
     def __init__(self, header: Header) -> None:
-        self.game, self.ledger = AdjudicatedGame(header.opening(), header.adjudication), Ledger()
+        self.game, self.ledger = Game(header.opening()), Ledger()
         start = self.game.start
         self._notes_characters = header.limits.notes_characters
         self._state, self._spent = start, (Spent(),) * len(start.seats)

@@ -66,7 +66,6 @@ def set_up(
     start_from: Named | None = None,
     at: int | None = None,
     reveal: bool = False,
-    settle: bool | None = None,
 ) -> Header:
     """The header of a new match. The arguments are those of `llm-arena match`."""
     if not 2 <= len(players) <= MAX_PLAYERS:
@@ -88,14 +87,10 @@ def set_up(
             raise InputError("--at goes with --from.")
         name = GENERATED if map is None else map_choice(map)
         start = _opening(name, seed, len(players), fog is not False, max_turns, rules, teams)
-        return new_header(
-            entrants, start, map_name=Path(name).name, seed=seed, budget=budget,
-            adjudication=Adjudication().settling(settle),
-        )  # fmt: skip
+        return new_header(entrants, start, map_name=Path(name).name, seed=seed, budget=budget)
     origin = _read_origin(Path(start_from), at, map, reveal)
     if (fog, rules, teams) != (None,) * 3:
         raise InputError(_BRINGS_ITS_OWN)
-    origin = origin._replace(adjudication=origin.adjudication.settling(settle))
     return _continuation(origin, entrants, seed, max_turns, budget)
 
 
@@ -151,7 +146,7 @@ def _continuation(
         map_name=f"{map_name}, from turn {start.turn + 1}",
         seed=seed,
         budget=budget,
-        adjudication=adjudication.model_copy(update={"goal": None, "stop_after": None}),
+        adjudication=adjudication.model_copy(update={"goal": None}),
     )
 
 

@@ -26,7 +26,7 @@ from tactics_engine.errors import quote
 from tactics_engine.maps.catalog import map_names
 from tactics_engine.overrides import rules_to_dict
 
-_PINNED = ("mode", "seats", "maps", "first_seed", "max_turns", "settle", "fog", "rules")
+_PINNED = ("mode", "seats", "maps", "first_seed", "max_turns", "fog", "rules")
 
 
 def build_plan(file: TournamentFile, name: str, beside: Path) -> Plan:
@@ -84,7 +84,7 @@ def game_config(file: TournamentFile, competitors: int, beside: Path) -> GameCon
         fog=file.fog,
         max_turns=file.max_turns,
         limits=Limits(),
-        adjudication=Adjudication().settling(file.settle),
+        adjudication=Adjudication(),
         maps=maps,
         first_seed=file.first_seed,
     )

@@ -23,7 +23,6 @@ from llm_arena.records.folder import PLAN
 from llm_arena.records.header import Entrant, Header, new_header
 from llm_arena.records.migrations import PLAN_FORMAT, current_version, migrate
 from llm_arena.runs.maps_and_rules import seeded_map
-from llm_arena.schedule.positions import Position
 from llm_arena.schedule.settings import MOST_ENTRANTS, MOST_GAMES, MOST_SEEDS, Mode, Pace
 from tactics_engine import (
     Ruleset,
@@ -52,7 +51,7 @@ class PlannedMap(BaseModel):
 class GameConfig(BaseModel):
     """The conditions of play. Block n is played on the nth seed and the nth map, in a cycle.
 
-    With puzzles or positions, it is the nth of those.
+    With puzzles, it is the nth of those.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -67,12 +66,6 @@ class GameConfig(BaseModel):
     maps: tuple[PlannedMap, ...] = Field(min_length=1)
     first_seed: int
     puzzles: tuple[Puzzle, ...] = Field(default=(), exclude_if=lambda puzzles: not puzzles)
-    positions: tuple[Position, ...] = Field(default=(), exclude_if=lambda positions: not positions)
-
-    @property
-    def single_turns(self) -> int:
-        """How many puzzles or positions it has."""
-        return len(self.puzzles) + len(self.positions)
 
     @cached_property
     def ruleset(self) -> Ruleset:
@@ -89,30 +82,21 @@ class GameConfig(BaseModel):
     @property
     def games_a_meeting(self) -> int:
         """The most games that one meeting has in one block."""
-        return 1 if self.single_turns else self.seats
+        return 1 if self.puzzles else self.seats
 
     def map(self, block: int) -> PlannedMap:
         if self.puzzles:
             return PlannedMap(name=f"puzzle {block + 1}, {self.puzzles[block].theme}")
-        if self.positions:
-            position = self.positions[block]
-            return PlannedMap(name=f"position {block + 1}, {position.theme}", csv=position.map)
         return self.maps[block % len(self.maps)]
 
-    def seed(self, block: int) -> int:
-        return self.positions[block].seed if self.positions else self.first_seed + block
-
     def adjudication_for(self, block: int) -> Adjudication:
-        if self.positions:
-            stop = self.positions[block].turn, self.positions[block].seat
-            return self.adjudication.model_copy(update={"stop_after": stop})
         goal = self.puzzles[block].goal if self.puzzles else None
         return self.adjudication.model_copy(update={"goal": goal})
 
     def opening(self, block: int) -> State:
         if self.puzzles:
             return load_state(self.puzzles[block].start)
-        planned, seed = self.map(block), self.seed(block)
+        planned, seed = self.map(block), self.first_seed + block
         rules = shuffled(self.ruleset, seed)
         game_map = (
             parse_map(planned.csv)
@@ -143,18 +127,6 @@ class Stage(BaseModel):
         return self.cut_at is not None and block >= self.cut_at
 
 
-class RatingPlan(BaseModel):
-    """What `rate` adds to a plan. Each block has just one of the meetings, chosen as it begins."""
-
-    margin: float = Field(gt=0, allow_inf_nan=False)  # rating points either way
-    method: str  # by which the opponents are chosen
-    rounds: list[list[NonNegativeInt]] = []  # the meetings of the blocks that were begun together
-
-    @property
-    def chosen(self) -> list[int]:
-        return [meeting for round_ in self.rounds for meeting in round_]
-
-
 class Plan(BaseModel):
     """Who plays whom under what conditions, and how many blocks have been begun."""
 
@@ -167,7 +139,6 @@ class Plan(BaseModel):
     budget: float | None = Field(allow_inf_nan=False)  # for the whole run, added players included
     until_spent: bool  # whether the budget stands in place of seeds
     min_effect: float | None = Field(default=None, gt=0)  # given, it compares two entrants
-    rating: RatingPlan | None = Field(default=None, exclude_if=lambda rating: rating is None)
     pace: Pace
     opponents: list[Side]  # in a gauntlet
     stages: list[Stage] = Field(min_length=1)
@@ -183,24 +154,12 @@ class Plan(BaseModel):
         ):
             raise ValueError("its meetings do not match its seats and entrants")
         blocks = max(self.blocks, *(stage.blocks for stage in self.stages))
-        if 0 < self.config.single_turns < blocks:
-            raise ValueError("it has too few puzzles or positions")
-        chosen, first = self.rating.chosen if self.rating else None, self.stages[0]
-        if chosen is not None and (
-            len(chosen) != first.blocks
-            or max(chosen, default=0) >= len(first.meetings)
-            or len(self.stages) > 1
-        ):
-            raise ValueError("its opponents do not match its seeds")
+        if self.config.puzzles and blocks > len(self.config.puzzles):
+            raise ValueError("it has too few puzzles")
         begun = sum(max(1, stage.blocks) * len(stage.meetings) for stage in self.stages)
         if begun * self.config.games_a_meeting > MOST_GAMES:
             raise ValueError(f"it has more than {MOST_GAMES:,} games")
         return self
-
-    @property
-    def stops_itself(self) -> bool:
-        """Whether its results decide when it ends, as in `compare` and `rate`."""
-        return bool(self.min_effect or self.rating)
 
     def is_open_ended(self, stage: Stage) -> bool:
         return self.until_spent and stage is self.stages[0]
@@ -243,18 +202,11 @@ class ScheduledGame(NamedTuple):
 
 def scheduled_games(plan: Plan, stage: Stage, blocks: range | None = None) -> list[ScheduledGame]:
     """A stage's games in the order in which they start: by default, all that it has begun."""
-    slugs, chosen = _slugs(plan.entrants), plan.rating.chosen if plan.rating else []
-
-    def meetings(block: int) -> list[Meeting]:
-        if not plan.rating:
-            return stage.meetings
-        # A block that has not begun is only being costed, and any level costs nothing.
-        return [stage.meetings[chosen[block] if block < len(chosen) else 0]]
-
+    slugs = _slugs(plan.entrants)
     return [
         ScheduledGame(f"{block + 1:04}-{'-'.join(slugs[each] for each in seating)}", block, seating)
         for block in (range(stage.blocks) if blocks is None else blocks)
-        for meeting in meetings(block)
+        for meeting in stage.meetings
         for seating in rotation(plan.config, meeting, block)
     ]
 
@@ -268,9 +220,8 @@ def games_to_begin(plan: Plan, stage: Stage) -> int:
 
 def rotation(config: GameConfig, meeting: Meeting, block: int) -> Iterator[Seating]:
     """Seatings in which each entrant of the meeting has each seat once."""
-    if config.single_turns:
-        is_second = config.positions and config.positions[block].seat == 2
-        yield tuple(side[0] for side in (meeting[::-1] if is_second else meeting))
+    if config.puzzles:
+        yield tuple(side[0] for side in meeting)
         return
     if config.mode == "2v2":
         (a, b), (c, d) = ((side[0], side[-1]) for side in meeting)
@@ -289,13 +240,12 @@ def header_for(plan: Plan, game: ScheduledGame) -> Header:
         [plan.entrants[each] for each in game.seating],
         config.opening(game.block),
         map_name=config.map(game.block).name,
-        seed=config.seed(game.block),
+        seed=config.first_seed + game.block,
         budget=None,  # the run has one for all its games
         limits=config.limits,
         adjudication=config.adjudication_for(game.block),
     )
-    lead_in = config.positions[game.block].lead_in if config.positions else ""
-    return header.model_copy(update={"run": plan.name, "lead_in": lead_in})
+    return header.model_copy(update={"run": plan.name})
 
 
 def _slugs(entrants: Sequence[Entrant]) -> list[str]:

@@ -100,12 +100,7 @@ def add_players(plan: Plan, players: Sequence[Player], *, bots_only: bool) -> li
     A player that an earlier call added comes back with its stage, so that it can be continued.
     """
     if plan.min_effect:
-        raise InputError("A comparison takes no more players. Start another for the new one.")
-    if plan.rating:
-        raise InputError(
-            "That run rates one player. Give the new one a `rate` of its own, and `leaderboard` "
-            "will put both on one board."
-        )
+        raise InputError("A comparison has just two players. Start another for the new one.")
     newcomers = [(_enter_late(plan, resolve_player(player)),) for player in players]
     had = [meeting for stage in plan.stages for meeting in stage.meetings]
     field = plan.opponents or sorted({*newcomers, *(side for meeting in had for side in meeting)})

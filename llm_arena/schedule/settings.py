@@ -58,7 +58,6 @@ class TournamentFile(Pace):
     first_seed: int = UNTUNED_SEED
     budget: _Rate | None = None
     max_turns: Annotated[int, Field(gt=0, le=MAX_TURNS)] = DEFAULT_MAX_TURNS
-    settle: bool = False
     fog: bool = True
     rules: str = "classic"
 

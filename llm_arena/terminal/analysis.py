@@ -45,24 +45,22 @@ def show_habits(out: Console, players: Sequence[Profile]) -> None:
     show_table(out, *wording.habit_table(players), words={0})
 
 
-def show_sampled(
-    out: Console, players: Sequence[Profile], everyone: Sequence[Profile], games: int, folders: str
-) -> None:
+def show_sampled(out: Console, players: Sequence[Profile], games: int, folders: str) -> None:
     """Habits as they follow a leaderboard or a verdict, from a sample of so many games."""
-    counted = len({each.game.file.id for player in everyone for each in player.appearances})
+    counted = len({each.game.file.id for player in players for each in player.appearances})
     show_habits(out, players)
     if counted < games:
         out.print(f"\nThese are from {counted:,} of the {games:,} games.", style="grey50")
     if len(players) == 2:
         out.print(f"\n{' '.join(wording.contrast(*players))}")
     else:
-        show_weaknesses(out, players, everyone)
+        show_weaknesses(out, players)
     out.print(f"\nReview every turn with: llm-arena analyse {folders}")
 
 
-def show_weaknesses(out: Console, players: Sequence[Profile], everyone: Sequence[Profile]) -> None:
+def show_weaknesses(out: Console, players: Sequence[Profile]) -> None:
     for player in players:
-        if sentences := wording.summary(player, everyone):
+        if sentences := wording.summary(player, players):
             out.print(f"\n{plain(player.name)}: ", style="bold", end="")
             out.print(" ".join(sentences))
 
@@ -89,7 +87,7 @@ def show_analysis(
             anchor = commentary.anchor(seat, turn, better=title.lower() in LABELS)
             link = page and page.absolute().as_uri() + anchor
             out.print(f"    {plain(link or game.file.path)}", style="grey50")
-    show_weaknesses(out, players, players)
+    show_weaknesses(out, players)
 
 
 def linked_games(players: Sequence[Profile]) -> list[GameFile]:

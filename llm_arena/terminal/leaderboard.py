@@ -1,11 +1,14 @@
-"""Leaderboards in the terminal."""
+"""Leaderboards, comparisons and puzzle scores in the terminal."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from rich.console import Console
 
 from llm_arena.ratings import wording
 from llm_arena.ratings.board import Board, Difference, Leaderboard
+from llm_arena.ratings.report import Report
+from llm_arena.records.replay import PAGE
 from llm_arena.terminal.console import show_table
 from llm_arena.text import capital, plain
 
@@ -17,17 +20,13 @@ def show_leaderboard(out: Console, leaderboard: Leaderboard) -> None:
         label = f"Board {number}. " if len(leaderboard.boards) > 1 else ""
         out.print(f"\n{label}{capital(plain(board.title))}: {wording.scope(board)}", style="bold")
         show_table(out, *wording.standing_table(board), words={1})
-        if not board.levels:
-            _show_matrix(out, board, wording.matrix(board))
-        headings, rows = wording.leads_table(board)
-        if rows:
-            show_table(out, headings, rows, words={0, 1})
+        matrix = wording.matrix(board)
+        _show_matrix(out, board, matrix)
+        _show_leads(out, board, matrix)
         headings, rows = wording.usage_table(board.players)
         if rows:
             show_table(out, headings, rows, words={0, len(headings) - 1})
         out.print(f"\n{wording.seat_effect(board)}")
-        if any(row.margin for row in board.players):
-            out.print(wording.MARGIN_NOTE, style="grey50")
     headings, rows = wording.across_table(leaderboard)
     if rows:
         out.print("\nAcross the boards", style="bold")
@@ -42,6 +41,23 @@ def show_warnings(alerts: Console, warnings: Iterable[str]) -> None:
         alerts.print(f"Warning: {plain(warning)}", style="yellow")
 
 
+def _show_leads(out: Console, board: Board, matrix: list[list[Difference | None]]) -> None:
+    """With two entrants, the standings say as much."""
+    if board.sides == 2 and len(board.players) > 2:
+        pairs = (row[place] for place, row in enumerate(matrix[:-1], 1))
+        rows = [
+            [
+                plain(p.name),
+                plain(p.other),
+                wording.points(p.difference, signed=True),
+                wording.interval(p),
+            ]
+            for p in pairs
+            if p
+        ]
+        show_table(out, ["Entrant", "Ahead of", "By", "95% interval"], rows, words={0, 1})
+
+
 def _show_matrix(out: Console, board: Board, matrix: list[list[Difference | None]]) -> None:
     cells = [[wording.record(p) if p and p.games else "" for p in row] for row in matrix]
     room = sum(max(map(len, column)) + 2 for column in zip(*cells, strict=True)) + 20
@@ -53,3 +69,33 @@ def _show_matrix(out: Console, board: Board, matrix: list[list[Difference | None
         names = (plain(row.name) for row in board.players)
         rows = ([n, name, *row] for n, name, row in zip(numbers, names, cells, strict=True))
         show_table(out, ["", title, *numbers], rows, words={1})
+
+
+_FAILURES_SHOWN = 2  # for each player
+
+
+def show_report(out: Console, report: Report, folder: Path) -> None:
+    comparison, puzzles = report.comparison, report.puzzles
+    if puzzles and puzzles.players:
+        show_table(out, *wording.puzzle_table(puzzles), words={0})
+    elif comparison and comparison.pairs:
+        rows = (
+            [plain(row.name), f"{score:.0%}", wording.record(row)]
+            for row, score in zip(comparison.players, comparison.scores, strict=True)
+        )
+        show_table(out, ["", "Score", "W-D-L"], rows, words={0})
+    solvers = puzzles.players if puzzles else []
+    usage = [each.usage for each in solvers] or (comparison.players if comparison else [])
+    headings, spent = wording.usage_table(usage, "A puzzle" if puzzles else "A game")
+    if spent:
+        show_table(out, headings, spent, words={0, len(headings) - 1})
+    for solver in () if comparison else solvers:
+        for failure in solver.failures[:_FAILURES_SHOWN]:
+            out.print(
+                f"\n{plain(solver.usage.name)} missed {failure.number}, on {plain(failure.theme)}:"
+            )
+            out.print(f"  {plain(folder / failure.dir / PAGE)}")
+            out.print(f"  A solution: {plain('; '.join(failure.solution))}")
+    if comparison:
+        out.print(f"\n{wording.verdict(comparison)}", style="bold")
+        out.print(wording.evidence(comparison))

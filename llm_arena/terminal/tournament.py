@@ -56,10 +56,6 @@ def _status(tracker: Tracker, seconds: float) -> str:
     ]
     if tracker.paused:
         parts.append(f"{tracker.paused:,} paused")
-    if tracker.judging:
-        parts.append(f"{tracker.judging:,} to judge")
-    if tracker.estimate:
-        parts.append(tracker.estimate)
     if tracker.requests:
         parts.append(count(tracker.requests, "request"))
     spent, budget = tracker.budget.paid, tracker.budget.dollars
@@ -97,10 +93,6 @@ def show_forecast(out: Console, forecast: "Forecast") -> None:
             "Tokens and costs are estimates. The range runs from a whole turn in each reply, with "
             "little thinking, to one call a reply."
         )
-    if margin := forecast.margin:
-        out.print(f"They are likely to rate it to about {margin:.0f} points either way.")
-    if fewest := forecast.fewest_pairs:
-        out.print(f"A verdict takes at least {fewest} pairs, and so few only after a sweep.")
     if not forecast.rated:
         return
     if gap := forecast.detectable_gap:

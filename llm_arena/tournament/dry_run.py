@@ -11,12 +11,10 @@ import numpy as np
 from llm_arena.players.bots import ladder
 from llm_arena.puzzles.judge import JUDGE
 from llm_arena.ratings.board import ANCHOR_BOT, ANCHOR_RATING, is_anchor
-from llm_arena.ratings.comparison import fewest_pairs
-from llm_arena.ratings.ladder import margin_after, pairs_to_rate
 from llm_arena.schedule.plan import Plan, Side, Stage, rotation, scheduled_games
 from llm_arena.stats.bradley_terry import Games
 from llm_arena.stats.power import detectable_gap
-from llm_arena.text import count, dollars
+from llm_arena.text import dollars
 from llm_arena.tournament import batch_sizing
 from llm_arena.tournament.estimate import estimate, likely_cost, paid_games
 from llm_arena.tournament.prepare import TournamentSetup, check_prices
@@ -51,8 +49,6 @@ class Forecast:
     high_cost: float | None
     rated: bool  # only a tournament of two-sided games is
     detectable_gap: float | None  # rating points
-    fewest_pairs: int | None  # with which a comparison can have a verdict
-    margin: float | None  # that `rate` is likely to reach, in rating points either way
     players: list[Share]
     warnings: list[str]
 
@@ -64,7 +60,7 @@ def forecast(setup: TournamentSetup) -> Forecast:
     check_prices(setup)
     plan, ranges = setup.plan, estimate(setup.plan)
     budget = plan.budget and round(plan.budget - setup.charged, 6)
-    rated = plan.config.sides == 2 and not plan.config.single_turns and not plan.stops_itself
+    rated = plan.config.sides == 2 and not plan.config.puzzles and not plan.min_effect
     seats: Counter[int] = Counter()
     played: Counter[int] = Counter()
     games, seeds, warnings = 0, 0, []
@@ -72,7 +68,7 @@ def forecast(setup: TournamentSetup) -> Forecast:
         block = [game.seating for game in scheduled_games(plan, stage, range(1))]
         paid = paid_games(plan, block)
         cost, wanted = likely_cost(ranges, block), plan.blocks_wanted(stage)
-        seeds = wanted = pairs_to_rate(plan.rating.margin) if plan.rating else wanted
+        seeds = wanted
         if budget is not None and cost:
             reserve = max(ranges[each].reserve for seating in block for each in seating)
             seeds = batch_sizing.blocks_paid_for(budget - reserve, cost, paid, wanted)
@@ -84,7 +80,7 @@ def forecast(setup: TournamentSetup) -> Forecast:
             played += Counter(dict.fromkeys(seating, new))
     shares = []
     for number, entrant in enumerate(plan.entrants):
-        if (times := seats[number]) and entrant.kind != JUDGE and not (plan.rating and number):
+        if (times := seats[number]) and entrant.kind != JUDGE:
             spend = ranges[number]
             low, likely, high = (
                 None if each.cost is None else round(each.cost * times, 4)
@@ -106,10 +102,6 @@ def forecast(setup: TournamentSetup) -> Forecast:
         for share in shares
         if share.cost is None
     ]
-    fewest = fewest_pairs(plan) if plan.min_effect else None
-    if fewest and seeds < fewest:
-        cure = "--budget" if seeds < plan.blocks else "--max-pairs"
-        warnings.append(f"{count(seeds, 'pair')} cannot give a verdict. Raise {cure}.")
     anchored = any(map(is_anchor, plan.entrants))
     if rated and not anchored:
         warnings.append(
@@ -126,8 +118,6 @@ def forecast(setup: TournamentSetup) -> Forecast:
         high_cost=_total([share.high_cost for share in shares]),
         rated=rated,
         detectable_gap=_gap(setup, seeds) if rated else None,
-        fewest_pairs=fewest,
-        margin=round(margin_after(seeds)) if plan.rating and seeds else None,
         players=shares,
         warnings=warnings,
     )

@@ -8,15 +8,13 @@ from typing import NamedTuple
 
 from llm_arena.conversation import Usage
 from llm_arena.match.game import news
-from llm_arena.match.lead_in import read_actions
-from llm_arena.match.outcome import AdjudicatedGame
 from llm_arena.players.bots import bot_stream
 from llm_arena.players.bots.greedy import Greedy
 from llm_arena.prompting.tokens import CHARACTERS_A_TOKEN
 from llm_arena.providers.prices import catalog_entry
 from llm_arena.records.header import Entrant
 from llm_arena.schedule.plan import GameConfig, Plan, Seating
-from tactics_engine import SeededDice, View
+from tactics_engine import Game, SeededDice, View
 from tactics_engine.events import Event
 
 # Assumptions, since no model is asked. `docs/tournaments.md` states them.
@@ -84,13 +82,9 @@ def paid_games(plan: Plan, seatings: Iterable[Seating]) -> int:
 
 
 def _sample(config: GameConfig, block: int) -> list[_Turn]:
-    game, dice = AdjudicatedGame(config.opening(block), config.adjudication), SeededDice(block)
-    if config.positions:
-        dice = SeededDice(config.seed(block))
-        for action in read_actions(config.positions[block].lead_in):
-            game.play(action, dice)
+    game, dice = Game(config.opening(block)), SeededDice(block)
     bots = {seat: Greedy(bot_stream(block, seat)) for seat in game.state.seats}
-    turns, share = [], 1 / (_SAMPLE_GAMES * (1 if config.single_turns else config.seats))
+    turns, share = [], 1 / (_SAMPLE_GAMES * (1 if config.puzzles else config.seats))
     while not game.state.result and game.state.turn < _SAMPLE_TURNS:
         seat, began = game.state.mover, len(game.steps)
         last = game.state.turn == _SAMPLE_TURNS - 1
@@ -99,7 +93,7 @@ def _sample(config: GameConfig, block: int) -> list[_Turn]:
             game.play(bots[seat].next_action(game.view(seat)), dice)
         repeats = config.max_turns - _SAMPLE_TURNS + 1 if last else 1
         turns.append(_Turn(view, seen, len(game.steps) - began, share * repeats))
-        if config.single_turns:
+        if config.puzzles:
             break
     return turns
 

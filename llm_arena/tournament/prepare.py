@@ -32,7 +32,6 @@ from llm_arena.runs.preflight import (
     validate_pack,
 )
 from llm_arena.schedule.build_plan import build_plan
-from llm_arena.schedule.experiments import rating_plan
 from llm_arena.schedule.plan import Plan, Stage, read_plan, scheduled_games
 from llm_arena.schedule.roster import add_players, own_players, resolve_player
 from llm_arena.schedule.settings import Player, TournamentFile, read_file, read_settings
@@ -138,19 +137,6 @@ def prepare_plan(plan: Plan, out: Path | None) -> TournamentSetup:
         numbered=out is None,
         vouched={entrant.name for entrant in plan.entrants},
     )
-
-
-def prepare_rating(
-    player: Player, *, margin: float, budget: float | None, seed: int, out: Path | None
-) -> TournamentSetup:
-    """Set up what `llm-arena rate` is asked for."""
-    from llm_arena.ratings.method import ladder_digest  # NumPy and SciPy are needed only now
-
-    check_new_run(out, budget)
-    plan = rating_plan(player, margin=margin, seed=seed, budget=budget, method=ladder_digest())
-    setup = prepare_plan(plan, out)
-    setup.own = own_players([player])
-    return setup
 
 
 def prepare_resume(

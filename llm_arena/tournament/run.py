@@ -16,8 +16,8 @@ from llm_arena.files import read_record, write_whole
 from llm_arena.processes import default_workers
 from llm_arena.ratings.board import LEADERBOARD, Leaderboard
 from llm_arena.ratings.gather import copy_source, gather
+from llm_arena.ratings.report import REPORT, Report, make_report
 from llm_arena.records.folder import PLAN, OpenFolder, claim_fresh, locked, unwritable
-from llm_arena.reports import REPORT, Report, make_report
 from llm_arena.runs.preflight import Confirm
 from llm_arena.schedule.plan import write_plan
 from llm_arena.text import count
@@ -43,7 +43,7 @@ class TournamentResult:
     unfinished: int  # after `add`, those from before are counted too
     cost: float | None  # of the whole tournament; None if any part is unknown
     leaderboard: Leaderboard
-    report: Report | None = None  # of any run but a tournament
+    report: Report | None = None  # of puzzles or a comparison
 
     def to_dict(self) -> dict[str, Any]:
         board = self.leaderboard.to_dict()
@@ -129,9 +129,7 @@ def _conclude(scheduler: Scheduler, runs: Sequence[StageRun], folder: Path) -> T
     from llm_arena.ratings.assemble import assemble  # NumPy and SciPy are needed only now
 
     (source,) = gather([folder], puzzles=True)
-    # Ctrl-C does not wait for turns to be judged.
-    report = None if scheduler.tracker.judging else make_report(source)
-    leaderboard = assemble([] if source.is_puzzles else [source])
+    leaderboard, report = assemble([] if source.is_puzzles else [source]), make_report(source)
 
     def write_figures(folder: Path) -> None:
         if not source.is_puzzles:

@@ -52,15 +52,13 @@ class Tracker:
     finished: int = 0
     playing: int = 0
     paused: int = 0
-    judging: int = 0  # attempts at positions whose loss is being worked out
-    estimate: str = ""  # of a rating, in words
     requests: int = 0  # answered since the scheduler started
     records: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     notices: list[str] = field(default_factory=list)
 
     def count(self, summary: Summary) -> None:
         self.finished += 1
-        for number, side in enumerate(summary.sides if summary.goal != "best_turn" else ()):
+        for number, side in enumerate(summary.sides):
             players = (summary.players[seat - 1] for seat in side)
             for name in {player.name for player in players if player.kind != JUDGE}:
                 self.records[name][summary.result(number)] += 1

@@ -1,20 +1,13 @@
 """Playing one stage of a plan: the blocks begun already, and then as many more as are due."""
 
-import asyncio
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import closing
-from itertools import takewhile
 from statistics import fmean
 
-from llm_arena.analysis.judgements import Judgement
 from llm_arena.errors import ErrorCode, PausedError
-from llm_arena.positions.losses import judge_attempts
-from llm_arena.positions.scores import losses_of
 from llm_arena.records.summary import Summary
 from llm_arena.schedule.plan import (
-    RatingPlan,
     ScheduledGame,
     Stage,
     games_to_begin,
@@ -39,7 +32,6 @@ class StageRun:
         self._stage, self._estimates = stage, estimates
         self._games = scheduled_games(self._plan, stage)
         self._one_block = [game.seating for game in scheduled_games(self._plan, stage, range(1))]
-        self._judged: dict[str, Judgement | None] = {}
 
     async def play(self) -> None:
         scheduler, budget = self._scheduler, self._budget
@@ -53,7 +45,6 @@ class StageRun:
             budget.expect(blocks, _ALLOWANCE * self._mean_cost() if budget.dollars else 0)
             await scheduler.play(due)
             self._note_any_cut()
-            await self._judge_positions()
             halted = budget.refusal or scheduler.stopping or scheduler.disk_trouble
             due = [] if halted else self._begin_more()
             if not scheduler.save_plan() or not due:
@@ -71,10 +62,7 @@ class StageRun:
             or self._scheduler.disk_trouble
         ):
             return None
-        if (
-            any(game.name in self._scheduler.paused for game in self._games)
-            and not plan.stops_itself
-        ):
+        if any(game.name in self._scheduler.paused for game in self._games) and not plan.min_effect:
             waiting = "More seeds may follow, once the paused games show what the budget has left."
             return PausedError(ErrorCode.WAITING, waiting)
         if not games_to_begin(plan, stage):
@@ -102,56 +90,27 @@ class StageRun:
             default=None,
         )
 
-    async def _judge_positions(self) -> None:
-        """Work out the losses of the attempts that have finished since the last time."""
-        scheduler, tracker = self._scheduler, self._scheduler.tracker
-        due = {name: each for name, each in scheduler.finished.items() if name not in self._judged}
-
-        def judge() -> None:
-            tracker.judging = len(due)
-            with closing(judge_attempts(scheduler.folder, due)) as judged:
-                for name, turn in takewhile(lambda _: not scheduler.stopping, judged):
-                    self._judged[name] = turn
-                    tracker.judging -= 1
-
-        if self._plan.config.positions:
-            await asyncio.to_thread(judge)
-
     def _begin_more(self) -> list[ScheduledGame]:
-        plan, stage = self._plan, self._stage
-        room = max(0, int(min(plan.blocks_wanted(stage) - stage.blocks, self._affordable())))
-        if plan.rating:
-            more = self._choose_opponents(plan.rating, room)
-        else:
-            more = min(room, self._pairs_to_compare()) if plan.min_effect else room
-        begun = scheduled_games(plan, stage, range(stage.blocks, stage.blocks + more))
+        stage = self._stage
+        wanted = self._plan.blocks_wanted(stage) - stage.blocks
+        more = max(0, int(min(wanted, self._affordable(), self._needed())))
+        begun = scheduled_games(self._plan, stage, range(stage.blocks, stage.blocks + more))
         stage.blocks += more
         self._games += begun
         self._scheduler.tracker.games += len(begun)
         return begun
 
-    def _choose_opponents(self, rating: RatingPlan, room: int) -> int:
-        """Add the next round to the plan, once all the games so far are over. Gives its size."""
-        from llm_arena.ratings.ladder import estimate_so_far  # NumPy is needed only now
-
-        estimate = estimate_so_far(self._plan, self._scheduler.finished, self._stage.blocks)
-        if not (estimate and room) or estimate.reason_to_stop(rating.margin):
-            return 0
-        if self._stage.blocks:
-            _, low, high, *_ = estimate.interval
-            self._scheduler.tracker.estimate = f"rated {low:.0f} to {high:.0f}"
-        rating.rounds.append(estimate.opponents(min(room, estimate.round_size(rating.margin))))
-        return len(rating.rounds[-1])
-
-    def _pairs_to_compare(self) -> int:
-        """The most pairs worth beginning: a few, as any may settle it."""
+    def _needed(self) -> float:
+        """The most blocks worth beginning. A comparison takes a few, as any may settle it."""
+        if not self._plan.min_effect:
+            return math.inf
         from llm_arena.ratings.comparison import is_settled  # NumPy is needed only now
 
-        plan, scheduler = self._plan, self._scheduler
+        scheduler = self._scheduler
         stuck = {game.block for game in self._games if game.name in scheduler.paused}
         if scheduler.has_suspended or len(stuck) > _MOST_STUCK * self._stage.blocks:
             return 0
-        if is_settled(plan, scheduler.finished, losses_of(plan, self._judged)):
+        if is_settled(self._plan, scheduler.finished):
             return 0
         return max(_PAIRS_AT_ONCE, self._stage.blocks // 4)
 

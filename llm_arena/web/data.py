@@ -5,7 +5,6 @@ maps keys to things to draw: `u...` for a unit, `s...` for a structure, `sight` 
 `gold`. The page only copies these, so it needs to know no rule.
 """
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -82,25 +81,6 @@ def _review(review: Review, step: int, turn: Judgement, tables: "_Tables") -> di
         "change": tables.text(commentary.change(turn)),
         "why": tables.text(commentary.explanation(turn)),
         "better": rows,
-    }
-
-
-def diagram(review: Review, step: int, turn: Judgement) -> dict[str, Any]:
-    """What a player saw before a step, and the orders that it gave and could have given from there.
-
-    An order is its tool, and the tiles that it goes from and to.
-    """
-    tables, start = _Tables(), review.moments[step - 1].state
-    frame = _FrameBuilder(tables.text).frame(Scene.seen_by(turn.seat, start))
-    calls = turn.better.actions if turn.better else []
-    played = [moment.step.action for moment in review.moments[step:] if moment.step]
-    return {
-        "terrain": [[c if c in TERRAIN_NAMES else "p" for c in row] for row in start.board.rows()],
-        "sight": list(tables.texts)[frame["sight"]],
-        "structures": [frame[key] for key in frame if re.match(r"s\d", key)],
-        "units": [frame[key] for key in frame if re.match(r"u\d", key)],
-        "gold": start.gold[turn.seat],
-        "orders": [[(a.kind, a.source, a.target) for a in each] for each in (played, calls)],
     }
 
 

@@ -20,7 +20,7 @@ def write_page(review: Review, path: Path) -> None:
 
 
 def render_page(review: Review) -> str:
-    style, script = asset("board.css") + asset("page.css"), "\n".join(map(asset, _SCRIPTS))
+    style, script = asset("page.css"), "\n".join(map(asset, _SCRIPTS))
     sides = (" and ".join(review.names[seat - 1] for seat in side) for side in review.start.sides)
     return template("page.html").render(
         title=" vs ".join(sides),

@@ -18,12 +18,6 @@ from tests.conftest import missing
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 OWN_SERVER = "http://127.0.0.1:11434"
-SHORTER = {
-    "puzzles": ("--count", 1),
-    "positions": ("--count", 1),
-    "compare": ("--max-pairs", 1),
-    "rate": ("--margin", 1500),
-}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -60,7 +54,8 @@ def shell(cli, server, monkeypatch):
         elif words[:1] == ["llm-arena"]:
             if "local" in words and not find_spec("torch"):
                 missing("the local extra is not installed")
-            status, out, err = cli(*words[1:], *SHORTER.get(words[1], ()))
+            fewer = ["--count", "1"] if words[1] == "puzzles" else []
+            status, out, err = cli(*words[1:], *fewer)
             assert status == 0, (line, out, err)
 
     return run

@@ -153,21 +153,3 @@ def test_players_with_one_name_are_told_apart():
 def test_wrong_options_are_refused(compare, wrong):
     status, errors = compare("bot:greedy", "bot:random", *wrong)
     assert status == 2 and wrong[0] in errors
-
-
-@pytest.mark.parametrize(("options", "fewest"), [([], 8), (["--map", "ford"], 19)])
-def test_a_dry_run_gives_the_fewest_pairs_for_a_verdict(options, fewest, cli):
-    def dry_run(pairs):
-        players = "bot:greedy", "bot:random"
-        _, out, errors = cli("compare", *players, *options, "--max-pairs", pairs, "--dry-run")
-        assert f"at least {fewest} pairs" in out
-        return errors
-
-    assert "cannot give a verdict" in dry_run(fewest - 1) and not dry_run(fewest)
-
-
-@pytest.mark.slow
-def test_two_that_lose_every_game_still_have_a_margin(compare, model):
-    options = "--against", "bot:greedy", "--max-pairs", 2
-    _, result = compare(model("a"), model("quitter"), *options)
-    assert result["margin"]["low"] < result["margin"]["mean"] > 50

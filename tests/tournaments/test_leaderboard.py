@@ -236,21 +236,3 @@ def test_scouting_neither_gains_a_win_nor_erases_a_loss():
 
     assert record("WL LL", scouted=True) == record("WL LL", scouted=False) == (1, 3)
     assert record("WL WL", scouted=True) == (1, 2)
-
-
-def swept(name, margins):
-    """Losses to the anchor by these margins, a map for each."""
-    games = []
-    for seed, margin in enumerate(margins):
-        games.append(game([name, "bot:greedy"], [2, 1], seed, margin=margin))
-        games.append(game(["bot:greedy", name], [1, 2], seed, margin=-margin))
-    return games
-
-
-def test_margins_order_entrants_whose_results_are_the_same():
-    leaderboard = rated(swept("a", [-80, -42, -61]) + swept("b", [-70, -30, -50]))
-    _, b, a = leaderboard.players
-    assert (b.name, b.rating, b.margin.mean, a.margin.mean) == ("b", a.rating, -50, -61)
-    assert b.margin.low < a.margin.mean  # the maps differ, and only pairing takes that out
-    paired = leaderboard.boards[0].differences[-1].margin
-    assert (paired.low, paired.mean, paired.high) == (8.5, 11, 13.5)

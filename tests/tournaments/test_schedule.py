@@ -8,7 +8,6 @@ import pytest
 
 from llm_arena import InputError
 from llm_arena.players.bots import BOTS, Bot
-from llm_arena.schedule.experiments import rating_config
 from llm_arena.schedule.plan import header_for, scheduled_games
 from llm_arena.tournament.dry_run import forecast
 from llm_arena.tournament.prepare import prepare
@@ -171,12 +170,3 @@ def test_a_dry_run_promises_nothing_that_the_budget_would_refuse():
     assert wordy.games == 0 and "lower max_tokens" in wordy.warnings[0]
     with pytest.raises(InputError, match="price_in="):
         foresee("chat:m")
-
-
-def test_the_second_suite_is_the_first_with_settled_games_and_levels():
-    (first, _), (second, schedule) = (planned(players=[A], suite=f"standard-v{n}") for n in (1, 2))
-    assert second.config.maps == first.config.maps
-    assert header_for(second, schedule[0]).fingerprint == rating_config(0).fingerprint
-    assert [each.model for each in second.entrants[1:4]] == ["level-6", "level-9", "greedy"]
-    text = files("llm_arena.schedule.suites").joinpath("standard-v2.json").read_text()
-    assert sha256(text.encode()).hexdigest()[:16] == "bf82f33cf5cf6d12"

@@ -1,1 +1,0 @@
-"""Tests of single turns from real games: choosing the positions, and scoring players on them."""
