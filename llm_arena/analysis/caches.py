@@ -29,7 +29,7 @@ class Judgements(BaseModel):
 C = TypeVar("C", Habits, Judgements)
 
 # Raise a version when its figures come to be worked out otherwise. A pinned test fails until then.
-FILES = {Habits: (HABITS, 1), Judgements: (ANALYSIS, 1)}
+FILES = {Habits: (HABITS, 1), Judgements: (ANALYSIS, 2)}
 
 
 def read_cache(game: GameFile, kind: type[C]) -> C | None:

@@ -77,9 +77,9 @@ class Judgement(_Finite):
 def loss_sample(games: Iterable[Sequence[Judgement]]) -> rates.Sample:
     """One player's losses and weights in each game, which pool to its loss in a full, open turn.
 
-    If it had no such turn that would be a far guess, so it is held to the loss of its worst.
+    From less than one such turn that would be a far guess, so it is held to all that it lost in its
+    worst game.
     """
-    games = [turns for turns in games if turns]
-    sample = [(sum(t.loss for t in turns), sum(t.weight for t in turns)) for turns in games]
-    worst, mean = max((t.loss for turns in games for t in turns), default=0), rates.pooled(sample)
+    sample = [(sum(t.loss for t in each), sum(t.weight for t in each)) for each in games if each]
+    worst, mean = max((loss for loss, _ in sample), default=0), rates.pooled(sample)
     return [(loss * worst / mean if mean > worst else loss, weight) for loss, weight in sample]

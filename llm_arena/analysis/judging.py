@@ -16,7 +16,7 @@ from tactics_engine import events as ev
 from tactics_engine.actions import END_TURN
 
 FOR_A_REPLY = 5  # finding a turn gets that many times the effort of finding the reply to one
-_FULL_TURN = 6  # orders: one for each unit, and a purchase
+_FULL_TURN = 8  # orders: one for each unit, and a purchase
 
 
 class _Comparison(NamedTuple):

@@ -22,5 +22,5 @@ class Calibration(NamedTuple):
 
 
 # By `python -m benchmarks.calibration`.
-SEEN = Calibration(0.41, 1.11, 0.6)  # for the true position
-GUESSED = Calibration(0.3, 1.61, -0.19)  # for a guess at what fog hides
+SEEN = Calibration(0.53, 1.12, 0.7)  # for the true position
+GUESSED = Calibration(0.26, 1.89, 0.25)  # for a guess at what fog hides

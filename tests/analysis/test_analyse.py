@@ -199,7 +199,7 @@ def test_a_page_that_is_older_than_the_analysis_is_written_again(cli):
     assert 'true_chance":' in Path("game/replay.html").read_text()
 
 
-def test_a_forfeit_is_named_and_no_loss_exceeds_the_worst_turn(tmp_path):
+def test_a_forfeit_is_named_and_the_mean_loss_is_no_more_than_was_lost(tmp_path):
     with Env([None, "bot:greedy"], out=tmp_path / "game", fog=False) as env:
         observation = env.reset(seed=1)
         while not observation.done:
@@ -207,7 +207,7 @@ def test_a_forfeit_is_named_and_no_loss_exceeds_the_worst_turn(tmp_path):
     analysis = analyse(tmp_path / "game", effort=QUICK, workers=1)
     (game,), (_, idler) = analysis.games, analysis.players
     assert game.turns[-1].better["why"].startswith("Its faults forfeited")
-    assert idler.loss == max(each.loss for each in game.turns if each.seat == 1)
+    assert idler.loss == pytest.approx(sum(each.loss for each in game.turns if each.seat == 1))
     assert "(player 1) stayed below 25%" in game.summary
 
 
