@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 from statistics import fmean
 from time import process_time
@@ -95,14 +96,19 @@ def show_order(players: Sequence[Profile]) -> None:
         span = f"({low:.1f} to {high:.1f})"
         print(f"{each.name:<12}{rated[each.name]:>6}{losses[each.name]:>6.1f} {span}")
     for title, group in (("levels", LEVELS), ("other styles", OTHER_STYLES), ("all", rated)):
-        names = [name for name in group if name in rated]
-        agreement = spearmanr([rated[n] for n in names], [-losses[n] for n in names]).statistic
-        print(f"Rank correlation, {title}: {agreement:.3f}")
-    levels = [name for name in LEVELS if name in rated]
-    curve = np.polynomial.Polynomial.fit([losses[n] for n in levels], [rated[n] for n in levels], 2)
-    for name in (name for name in OTHER_STYLES if name in rated):
-        gap = curve(losses[name]) - rated[name]
-        print(f"The level with {name}'s loss is rated {gap:+.0f} against it.")
+        if names := [name for name in group if name in rated]:
+            agreement = spearmanr([rated[n] for n in names], [-losses[n] for n in names]).statistic
+            print(f"Rank correlation, {title}: {agreement:.3f}")
+
+
+def show_style_bias(players: Sequence[Profile]) -> None:
+    """The levels play in the judge's own style, and the other bots do not."""
+    losses = {each.name: each.rate(LOSS) for each in players}
+    levels = [(ratings()[name].rating, losses[name]) for name in LEVELS if name in losses]
+    curve = np.polynomial.Polynomial.fit(*np.array(levels).T, 3)
+    for name in (name for name in OTHER_STYLES if name in losses):
+        like = curve(ratings()[name].rating)
+        print(f"{name} loses {losses[name]:.1f}, and a level of its rating {like:.1f}.")
 
 
 def remarks(flawed: str, games: int, effort: int, journal: Path | None) -> list[str]:
@@ -126,7 +132,7 @@ def show_false_alarms(games: int) -> None:
 
 
 def main() -> None:
-    parser = arguments(__doc__, ["ladder", "flaws"], games=0)
+    parser = arguments(__doc__, ["ladder", "styles", "flaws"], games=0)
     parser.add_argument("--plot", type=Path, help="an SVG file for the calibration")
     given = parser.parse_args()
     prepare_kernel()
@@ -138,9 +144,14 @@ def main() -> None:
         show_false_alarms(given.games or 12)
         return
     pairings = mixed_pairings(UNTUNED_SEED, given.games or 620)
+    if given.check == "styles":
+        meetings = combinations(OTHER_STYLES, 2)
+        pairings = [each for two in meetings for each in half_in_fog(*two, given.games or 40)]
     games = run_all(partial(review, effort=EFFORT), pairings, given.journal)
-    show_calibration(games, given.plot)
-    show_order(profiles_of([*map(reviewed, pairings, games)]))
+    show_order(players := profiles_of([*map(reviewed, pairings, games)]))
+    if given.check == "ladder":
+        show_style_bias(players)
+        show_calibration(games, given.plot)
     if long := [game["seconds"] for game in games if len(game["turns"]) == 60]:
         print(f"A game of 30 turns takes {fmean(long):.0f} s, and at most {max(long):.0f}.")
 

@@ -17,11 +17,10 @@ def anchor(seat: int, turn: int, *, better: bool = False) -> str:
 
 
 def change(turn: Judgement) -> str:
-    """As in `62% to 21%, with 38 points given away and 3 of bad luck`."""
+    """As in `62% to 21%, with 38.2 points given away and 3 of bad luck`."""
     luck = f" and {abs(turn.luck):.0f} of {'good' if turn.luck > 0 else 'bad'} luck"
-    loss = count(int(turn.loss), "point")  # never rounded up to the next label
     return (
-        f"{turn.before:.0f}% to {turn.after:.0f}%, with {loss} given away"
+        f"{turn.before:.0f}% to {turn.after:.0f}%, with {turn.loss:.1f} points given away"
         f"{luck if abs(turn.luck) >= 1 else ''}"
     )
 
@@ -49,13 +48,15 @@ def explanation(turn: Judgement) -> str:
         is_plain or sorted(better.buys) == sorted(played.buys)
     ):
         deeds.append(f"buys {_purchases(better)} instead of {_purchases(played)}")
-    prices = _gains(played, better, ("killing", "capturing", "seizing"))
-    prices += filter(None, [_only("loses", better, played)])
+    forgone = "; ".join(_gains(played, better, ("killing", "capturing", "seizing")))
+    prices = [f"gives up {forgone}"] if forgone else []
+    if risked := _only("loses", better, played):
+        prices.append(f"stands to lose {risked}")
     deeds = deeds or ["avoids that" if exposed else "chooses other targets"]
     sentences = [f"The turn played stands to lose {exposed}."] if exposed else []
     sentences.append(f"The better turn {'; '.join(deeds)}.")
     if prices:
-        sentences.append(f"For that it gives up {'; '.join(prices)}.")
+        sentences.append(f"For that it {', and '.join(prices)}.")
     return " ".join(sentences)
 
 

@@ -139,7 +139,7 @@ def _unused(player: Profile, others: Sequence[Profile]) -> Iterator[str]:
         and turns * uses[name] > _EXPECTED_USES * casters[name]
     ]
     if never:
-        yield f"had units with {listed(never)}, and never used {'them' if never[1:] else 'that'}"
+        yield f"had units with {listed(never)}, and never used {'them' if never[1:] else 'it'}"
 
 
 def contrast(a: Profile, b: Profile) -> list[str]:

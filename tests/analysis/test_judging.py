@@ -7,7 +7,7 @@ from benchmarks.games import Pairing, play_for_review
 from llm_arena.analysis import commentary
 from llm_arena.analysis.caches import FILES
 from llm_arena.analysis.habits import count_habits
-from llm_arena.analysis.judgements import loss_sample
+from llm_arena.analysis.judgements import Better, Consequences, Judgement, loss_sample
 from llm_arena.analysis.judging import judge
 from llm_arena.analysis.stretches import played_turns
 from llm_arena.conversation import ToolCall
@@ -161,3 +161,17 @@ def test_a_change_to_the_figures_needs_new_versions_of_the_caches():
         (1, "fbc2ff787fb3b1c4"),
         (2, "1e8ae1b6e2f18e62"),
     ]
+
+
+def test_an_explanation_tells_a_forgone_kill_from_a_unit_that_is_risked():
+    better = Better(
+        at=0, actions=[], calls=[],
+        consequences=Consequences(kills=["eM2"], loses=["W1"]),
+        instead_of=Consequences(kills=["eW4"]),
+    )  # fmt: skip
+    figures = {"before": 49, "after": 29.1, "loss": 19.9, "luck": 0, "true_chance": 30}
+    turn = Judgement(seat=1, turn=3, weight=1, better=better, **figures)
+    assert commentary.change(turn) == "49% to 29%, with 19.9 points given away"
+    assert commentary.explanation(turn) == (
+        "The better turn kills eM2. For that it gives up killing eW4, and stands to lose W1."
+    )
