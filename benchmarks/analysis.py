@@ -104,8 +104,8 @@ def show_order(players: Sequence[Profile]) -> None:
 def show_style_bias(players: Sequence[Profile]) -> None:
     """The levels play in the judge's own style, and the other bots do not."""
     losses = {each.name: each.rate(LOSS) for each in players}
-    levels = [(ratings()[name].rating, losses[name]) for name in LEVELS if name in losses]
-    curve = np.polynomial.Polynomial.fit(*np.array(levels).T, 3)
+    levels = {ratings()[name].rating: losses[name] for name in LEVELS if name in losses}
+    curve = np.polynomial.Polynomial.fit([*levels], [*levels.values()], 3)
     for name in (name for name in OTHER_STYLES if name in losses):
         like = curve(ratings()[name].rating)
         print(f"{name} loses {losses[name]:.1f}, and a level of its rating {like:.1f}.")
