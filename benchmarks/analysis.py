@@ -143,10 +143,11 @@ def main() -> None:
             print(f"{name}: {'found' if found else 'NOT FOUND'}", *said, sep="\n  ", flush=True)
         show_false_alarms(given.games or 12)
         return
-    pairings = mixed_pairings(UNTUNED_SEED, given.games or 620)
     if given.check == "styles":
         meetings = combinations(OTHER_STYLES, 2)
         pairings = [each for two in meetings for each in half_in_fog(*two, given.games or 40)]
+    else:
+        pairings = mixed_pairings(UNTUNED_SEED, given.games or 620)
     games = run_all(partial(review, effort=EFFORT), pairings, given.journal)
     show_order(players := profiles_of([*map(reviewed, pairings, games)]))
     if given.check == "ladder":

@@ -145,7 +145,7 @@ def test_the_figures_of_a_turn_add_up():
 @pytest.mark.slow
 def test_a_bad_player_that_is_crushed_does_not_look_accurate():
     def loss(player, opponent):
-        games = [reviewed((player, opponent), seed, False, 10_000)[1] for seed in range(4)]
+        games = [reviewed((player, opponent), seed, fog=False)[1] for seed in range(4)]
         return pooled(loss_sample([t for t in turns if t.seat == 1] for turns in games))
 
     assert loss("random", "level-20") > 1.2 * loss("tactician", "tactician")
