@@ -5,13 +5,13 @@ python -m benchmarks.coverage [--runs N] [--seed N]
 
 import argparse
 from dataclasses import dataclass
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 
 import numpy as np
 from scipy.special import expit, ndtr
 
-from llm_arena.stats.bradley_terry import ELO, Games, Integers
-from llm_arena.stats.intervals import rate
+from llm_arena.stats.bradley_terry import ELO, Games
+from llm_arena.stats.intervals import Clusters, rate
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,11 @@ class World:
     suits_seat: float = 0.2
     opponents: int = 0  # in a gauntlet, the first entrants; the count of games is the others'
     maps: int = 0  # fixed maps that the seeds take in turn; with none, each seed has its own
+    chain: bool = False  # whether the entrants are evenly spaced, and meet only their neighbours
 
     def pairs(self) -> list[tuple[int, int]]:
+        if self.chain:
+            return list(pairwise(range(self.entrants)))
         if self.opponents:
             return list(product(range(self.opponents), range(self.opponents, self.entrants)))
         return list(combinations(range(self.entrants), 2))
@@ -47,6 +50,7 @@ WORLDS = [
     World("Six, the map suits some", 6, suits_entrant=0.5),
     World("Six, 1,200 points apart", 6, span=1200),
     World("Six, 2,400 points apart", 6, span=2400),
+    World("Fifteen in a chain", 15, span=2672, chain=True),
 ]
 FEW_MAPS = [
     World("Two, one map", 2, maps=1),
@@ -60,8 +64,8 @@ FEW_MAPS = [
 
 def simulate(
     world: World, strengths: np.ndarray, blocks: int, random: np.random.Generator
-) -> tuple[Games, Integers, Integers]:
-    """The games, with the two clusters of each for `rate`. Mean scores follow the model exactly."""
+) -> tuple[Games, Clusters]:
+    """The games and their clusters. Mean scores follow the model exactly."""
     pairs = np.array(world.pairs())
     seated = np.tile(np.stack([pairs, pairs[:, ::-1]], 1).reshape(-1, 2), (blocks, 1))
     first, second = seated.T
@@ -73,20 +77,23 @@ def simulate(
         + np.sqrt(world.suits_seat) * random.normal(size=blocks)[block]
         + np.sqrt(1 - world.suits_entrant - world.suits_seat) * random.normal(size=len(first))
     )
-    expected = expit((strengths[first] - strengths[second] + world.seat) / ELO)
+    # A gap in rating gives the mean score over both seats.
+    mean = expit((strengths[first] - strengths[second]) / ELO)
+    expected = mean + (expit(world.seat / ELO) - 0.5) * 4 * mean * (1 - mean)
     drawn = world.draws * 4 * expected * (1 - expected)
     score = ((luck < expected - drawn / 2) * 1.0 + (luck < expected + drawn / 2)) / 2
-    return Games(world.entrants, first, second, score), rotation, block
+    return Games(world.entrants, first, second, score), Clusters(rotation, block)
 
 
 def measure(world: World, games: int, runs: int, seed: int) -> tuple[float, float, float]:
     """Coverage of the ratings and of the differences, and the ratings' median width."""
     random = np.random.default_rng(seed)
-    blocks = games // 2 // (world.opponents or world.entrants - 1)
+    blocks = games // 2 // (2 if world.chain else world.opponents or world.entrants - 1)
     ratings, differences, widths = [], [], []
     for _ in range(runs):
         truth = random.uniform(0, world.span, world.entrants)
-        rated = rate(*simulate(world, truth, blocks, random), anchor=0)
+        truth = np.linspace(0, world.span, world.entrants) if world.chain else truth
+        rated = rate(*simulate(world, truth, blocks, random), {0: 0})
         for i, j in combinations(range(world.entrants), 2):
             # An open end is scored at its finite value, which is the harder test.
             interval = rated.differences[j][i]

@@ -8,7 +8,7 @@ import numpy as np
 
 from llm_arena.collector import rare_collections
 from llm_arena.ratings import cautions
-from llm_arena.ratings.board import Leaderboard
+from llm_arena.ratings.board import Board, Leaderboard
 from llm_arena.ratings.gather import Source, games_digest
 from llm_arena.ratings.method import DESCRIPTION, method_digest
 from llm_arena.ratings.rotations import (
@@ -21,6 +21,7 @@ from llm_arena.ratings.rotations import (
     label_entrants,
     mode_of,
 )
+from llm_arena.ratings.scale import Anchors, anchors_of, is_default_game
 from llm_arena.ratings.standings import make_board
 from llm_arena.records.header import Entrant
 from llm_arena.records.summary import Summary
@@ -38,10 +39,10 @@ def assemble(sources: Sequence[Source], *, pool: bool = False) -> Leaderboard:
     for rotation in find_rotations(games + withheld):
         conditions = None if pool else (mode_of(rotation[0]), rotation[0].summary.fingerprint)
         alike[len(rotation[0].summary.sides), conditions].append(rotation)
-    groups = [group for rotations in alike.values() for group in _connected(rotations)]
+    groups = [group for rotations in alike.values() for group in _connected(rotations, entrants)]
     made = sorted(
-        ((make_board(group, entrants), group) for group in groups),
-        key=lambda pair: (pair[0].sides, pair[0].anchor is None, -pair[0].games),
+        ((make_board(group, _anchors(group, entrants)), group) for group in groups),
+        key=lambda pair: _order(pair[0]),
     )
     boards = [board for board, _ in made]
     entrants = {label: entrants[label] for game in games for label in game.labels}
@@ -50,7 +51,7 @@ def assemble(sources: Sequence[Source], *, pool: bool = False) -> Leaderboard:
     for number, (board, group) in enumerate(made, 1):
         rated = [game for rotation in group for game in counted(rotation)]
         where = f"Board {number}: " if len(made) > 1 else ""
-        warnings += [where + each for each in cautions.about_board(board, rated, entrants)]
+        warnings += [where + each for each in cautions.about_board(board, rated)]
     return Leaderboard(
         method=method_digest(),
         inputs=games_digest(sources),
@@ -60,17 +61,35 @@ def assemble(sources: Sequence[Source], *, pool: bool = False) -> Leaderboard:
     )
 
 
-def _connected(rotations: Sequence[Rotation]) -> Iterator[list[Rotation]]:
-    """The groups of entrants that finished rotations link, each with its unfinished ones too."""
+def _order(board: Board) -> tuple[int, bool, bool, int]:
+    return board.sides, not board.scale, not (board.scale or board.anchor), -board.games
+
+
+def _anchors(rotations: Sequence[Rotation], entrants: Mapping[str, Entrant]) -> Anchors:
+    games = [rotation[0] for rotation in rotations]
+    names = {name for game in games if len(game.summary.sides) == 2 for name in competitors(game)}
+    default = is_default_game(map(mode_of, games), (game.summary.fingerprint for game in games))
+    return anchors_of({n: entrants[n] for n in names & entrants.keys()}, default_game=default)
+
+
+def _connected(
+    rotations: Sequence[Rotation], entrants: Mapping[str, Entrant]
+) -> Iterator[list[Rotation]]:
+    """The groups of entrants that finished rotations link, each with its unfinished ones too.
+
+    The bots' table links those bots to each other.
+    """
     numbers: dict[str, int] = {}
     met = np.array(
         [[numbers.setdefault(name, len(numbers)) for name in competitors(r[0])] for r in rotations]
     )
     links = met[[is_settled(rotation) for rotation in rotations]]
-    labels = connected_groups(len(numbers), links[:, :-1].ravel(), links[:, 1:].ravel())
-    groups = defaultdict(list)
+    bots = np.array([numbers[name] for name in _anchors(rotations, entrants).ratings], int)
+    ends = np.append(links[:, :-1], bots[:-1]), np.append(links[:, 1:], bots[1:])
+    labels = connected_groups(len(numbers), *ends)
+    groups, begun = defaultdict(list), set(labels[links].ravel().tolist())
     for rotation, (label, *others) in zip(rotations, labels[met].tolist(), strict=True):
-        on_a_board = set(others) == {label}
+        on_a_board = set(others) == {label} and label in begun
         if on_a_board:
             groups[label].append(rotation)
         if not (on_a_board and counted(rotation)):

@@ -7,19 +7,10 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from llm_arena.records.header import Entrant
 from llm_arena.records.migrations import LEADERBOARD_FORMAT, current_version
 from llm_arena.records.tally import Tally
 
 LEADERBOARD = "leaderboard.json"
-ANCHOR_BOT = "greedy"
-ANCHOR_RATING = 1000
-
-
-def is_anchor(entrant: Entrant) -> bool:
-    return (entrant.kind, entrant.model, entrant.odds) == ("bot", ANCHOR_BOT, 100)
-
-
 _ACROSS = ("rating", "low", "high", "open_below", "open_above", "games")
 
 
@@ -31,8 +22,10 @@ class Standing:
     rating: float | None = None  # None in a free-for-all
     low: float | None = None
     high: float | None = None
-    open_below: bool = False  # whether only the prior keeps that end finite
+    open_below: bool = False  # whether the games set no such limit; `rating` then only orders rows
     open_above: bool = False
+    fixed: bool = False  # whether its rating is given, and not fitted
+    level: str | None = None  # the nearest, on the scale
     best_rank: int | None = None
     worst_rank: int | None = None
     place: float | None = None  # the mean, in a free-for-all
@@ -121,7 +114,9 @@ class Board:
     fingerprints: list[str]
     mode: str  # such as 1v1, 2v2 or free-for-all of 3
     sides: int  # above two, it has placings in place of ratings
-    anchor: str | None  # without one, the mean rating is what the anchor's would be
+    scale: str | None  # the name of the bots' table, if the ratings are on it
+    relative_to: str | None  # or else, in words, what is rated 1000
+    anchor: str | None  # `greedy`, if it is on the board
     games: int
     unfinished: int
     rotations: int
@@ -138,7 +133,7 @@ class Leaderboard:
 
     method: str
     inputs: str
-    boards: list[Board]  # rated before placed, anchored before not, and then by size
+    boards: list[Board]  # rated before placed, on the scale or anchored first, and then by size
     warnings: list[str]
     methods: dict[str, Any]
 

@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
-from llm_arena.ratings.board import ANCHOR_BOT, ANCHOR_RATING, Board
+from llm_arena.ratings.board import Board
 from llm_arena.ratings.gather import Found
 from llm_arena.ratings.rotations import competitors
+from llm_arena.ratings.scale import ANCHOR_RATING
 from llm_arena.ratings.standings import merits
 from llm_arena.records.header import Entrant
 from llm_arena.text import count, listed
@@ -15,9 +16,7 @@ _FEW_MAPS = 5
 _TIE = 0.5  # in merit, which is finer than the boards show
 
 
-def about_board(
-    board: Board, rated: Sequence[Found], entrants: Mapping[str, Entrant]
-) -> Iterator[str]:
+def about_board(board: Board, rated: Sequence[Found]) -> Iterator[str]:
     yield from _unfinished(board)
     if board.maps < min(_FEW_MAPS, board.seeds):
         yield (
@@ -27,7 +26,7 @@ def about_board(
     if len({len(game.labels) for game in rated}) > 1:
         yield "Games of two players and games of teams are pooled, as asked."
     if board.sides == 2:
-        yield from _anchoring(board, entrants)
+        yield from _anchoring(board)
     yield from _without_adjudication(board, rated)
 
 
@@ -45,46 +44,30 @@ def _unfinished(board: Board) -> Iterator[str]:
         )
 
 
-def _anchoring(board: Board, entrants: Mapping[str, Entrant]) -> Iterator[str]:
-    if board.anchor is None:
+def _anchoring(board: Board) -> Iterator[str]:
+    if not (board.scale or board.anchor):
         yield (
-            f"No game links these entrants to the anchor, bot:{ANCHOR_BOT}. Their mean is set to "
-            f"{ANCHOR_RATING}, so their ratings compare with no other board's."
+            f"No game links these entrants to a bot of known rating. So {board.relative_to} is set "
+            f"to {ANCHOR_RATING}, and their ratings compare with no other board's."
         )
-    others = [row for row in board.players if row.name != board.anchor]
-    bots = {name for name, entrant in entrants.items() if entrant.kind == "bot"}
-    judged = [row for row in others if row.name not in bots] or others
-    everyone = "every entrant" if judged == others else "every entrant that is not a bot"
     if board.unfinished:  # an end may then be open for their sake
         return
-    if board.anchor and all(row.open_above for row in judged):
-        yield (
-            f"The anchor, {board.anchor}, is swept by {everyone}, so the prior sets how far above "
-            "it they are. Read the differences between them, and add a stronger bot."
-        )
-    elif board.anchor and all(row.open_below for row in judged):
-        yield (
-            f"The anchor, {board.anchor}, sweeps {everyone}, so the prior sets how far below it "
-            "they are. Read the differences between them."
-        )
-    else:
-        other = board.anchor or "another entrant"
-        for end, names in (
-            ("upper", [row.name for row in others if row.open_above]),
-            ("lower", [row.name for row in others if row.open_below]),
-        ):
-            if names:
-                lacking = "loss to" if end == "upper" else "win over"
-                yield (
-                    f"The games set no {end} limit for {listed(names)}: there is no draw with or "
-                    f"{lacking} {other}, directly or through others. Such a rating owes much to "
-                    "the prior: read its bound."
-                )
+    for end, outcome, cure, names in (
+        ("upper", "won", "stronger", [row.name for row in board.players if row.open_above]),
+        ("lower", "lost", "weaker", [row.name for row in board.players if row.open_below]),
+    ):
+        if names:
+            they = "it" if len(names) == 1 else "they"
+            yield (
+                f"The games set no {end} limit for {listed(names)}, since {they} {outcome} every "
+                f"game that {they} played against the rest. Add a {cure} opponent."
+            )
 
 
 def _without_adjudication(board: Board, rated: Sequence[Found]) -> Iterator[str]:
-    standing = merits([(competitors(game), game.summary.places) for game in rated])
-    raw = merits([(competitors(game), game.summary.unadjudicated_places) for game in rated])
+    fixed = {row.name: row.rating or 0 for row in board.players if row.fixed}
+    standing = merits([(competitors(game), game.summary.places) for game in rated], fixed)
+    raw = merits([(competitors(game), game.summary.unadjudicated_places) for game in rated], fixed)
     if change := _change([row.name for row in board.players], standing, raw):
         yield f"The ranking changes without adjudication: {change}."
 

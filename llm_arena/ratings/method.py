@@ -2,11 +2,13 @@
 
 from dataclasses import fields
 
-from llm_arena.ratings.board import ANCHOR_BOT, ANCHOR_RATING, Board, Difference, Seats, Standing
+from llm_arena.players.bots.ladder import SCALE
+from llm_arena.ratings.board import Board, Difference, Seats, Standing
 from llm_arena.ratings.comparison import Comparison
 from llm_arena.ratings.puzzle_scores import Score, Solver
+from llm_arena.ratings.scale import ANCHOR_BOT, ANCHOR_RATING
 from llm_arena.records import summary
-from llm_arena.stats.bradley_terry import SEAT_PRIOR, STRENGTH_PRIOR
+from llm_arena.stats.bradley_terry import FIRTH, SEAT_PRIOR, SLIGHT
 from llm_arena.text import fingerprint
 
 # Raise it when a figure comes to be worked out otherwise and the digest does not change by itself.
@@ -14,9 +16,9 @@ from llm_arena.text import fingerprint
 _VERSION = 1
 
 DESCRIPTION = (
-    f"Bradley-Terry on the Elo scale, with a draw as half a win, a term for the first seat, and "
-    f"bot:{ANCHOR_BOT} at {ANCHOR_RATING}. Priors are normal, with a standard deviation of "
-    f"{STRENGTH_PRIOR} points for a strength and {SEAT_PRIOR} for the seat. Games count by seat "
+    "Bradley-Terry ratings by maximum likelihood, in which 400 points are odds of 10 to 1 over "
+    "both seats and a draw is half a win. In the default game the bots keep their ratings from the "
+    f"{SCALE} table, and in any other bot:{ANCHOR_BOT} is {ANCHOR_RATING}. Games count by seat "
     "rotations, and repeats count once. The 95% intervals take one meeting's games on one map as "
     "one unit, and cover both outcomes of unfinished games. A stalled game counts as a loss."
 )
@@ -26,4 +28,4 @@ def method_digest() -> str:
     """What a stored leaderboard or report names, so that `verify` knows whether it must match."""
     tables = (Board, Difference, Seats, Standing, Comparison, Solver, Score)
     columns = [[each.name for each in fields(table)] for table in tables]
-    return fingerprint([_VERSION, summary.METHOD, DESCRIPTION, columns])
+    return fingerprint([_VERSION, summary.METHOD, DESCRIPTION, SLIGHT, FIRTH, SEAT_PRIOR, columns])

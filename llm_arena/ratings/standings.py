@@ -7,32 +7,25 @@ from statistics import fmean
 
 import numpy as np
 
-from llm_arena.ratings.board import (
-    ANCHOR_BOT,
-    ANCHOR_RATING,
-    Board,
-    Difference,
-    Seats,
-    Standing,
-    is_anchor,
-)
+from llm_arena.ratings.board import Board, Difference, Seats, Standing
 from llm_arena.ratings.gather import Found
 from llm_arena.ratings.rotations import Rotation, block_of, competitors, counted, mode_of
-from llm_arena.records.header import Entrant
+from llm_arena.ratings.scale import ANCHOR_RATING, Anchors, nearest_level
 from llm_arena.records.tally import Tally
 from llm_arena.stats.bradley_terry import ELO, Games, Integers, fit
-from llm_arena.stats.intervals import Interval, mean_place
-from llm_arena.stats.unfinished import rate_with_unfinished
+from llm_arena.stats.intervals import Clusters, Interval, mean_place
+from llm_arena.stats.unfinished import rate_with_unfinished, seat_with_unfinished
+from llm_arena.text import listed
 
 Placed = tuple[Sequence[str], Sequence[float]]  # one game's competitors, and their places
 
 
-def make_board(rotations: Sequence[Rotation], entrants: Mapping[str, Entrant]) -> Board:
+def make_board(rotations: Sequence[Rotation], anchors: Anchors) -> Board:
     rated = [game for rotation in rotations for game in counted(rotation)]
     games = [game for game in rated if game.summary.finished]
     unfinished = [game for rotation in rotations for game in rotation if game.pending]
     placed = _placed(games)
-    worth, sides = merits(_placed(rated)), len(placed[0][0])
+    worth, sides = merits(_placed(rated), anchors.ratings), len(placed[0][0])
     names = sorted(worth, key=lambda name: (-round(worth[name], 6), name))
     conditions = "; ".join(sorted({game.summary.conditions for game in games}))
     mode = " and ".join(sorted({mode_of(rotation[0]) for rotation in rotations}))
@@ -41,7 +34,9 @@ def make_board(rotations: Sequence[Rotation], entrants: Mapping[str, Entrant]) -
         mode=mode,
         fingerprints=sorted({game.summary.fingerprint for game in games}),
         sides=sides,
-        anchor=_anchor(names, entrants) if sides == 2 else None,
+        scale=anchors.scale,
+        relative_to=None,
+        anchor=anchors.greedy,
         games=len(games),
         unfinished=len(unfinished),
         rotations=sum(bool(counted(rotation)) for rotation in rotations),
@@ -51,7 +46,12 @@ def make_board(rotations: Sequence[Rotation], entrants: Mapping[str, Entrant]) -
         players=_records(names, games, unfinished),
         differences=_head_to_head(names, placed),
     )
-    (_add_ratings if sides == 2 else _add_places)(board, rotations)
+    if sides == 2:
+        _add_ratings(board, rotations, anchors.ratings)
+        basis = f"on the {board.scale} scale" if board.scale else f"relative to {board.relative_to}"
+        board.title += f", {basis}"
+    else:
+        _add_places(board, rotations)
     return board
 
 
@@ -59,11 +59,12 @@ def _placed(games: Iterable[Found]) -> list[Placed]:
     return [(competitors(game), game.summary.places) for game in games]
 
 
-def merits(placed: Sequence[Placed]) -> dict[str, float]:
+def merits(placed: Sequence[Placed], fixed: Mapping[str, float]) -> dict[str, float]:
     """What competitors are ranked by: ratings, or hundredths of a mean place. More is better."""
     names = sorted({name for sides, _ in placed for name in sides})
     if len(placed[0][0]) == 2:
-        return dict(zip(names, (fit(_numbered(placed, names)) * ELO).tolist(), strict=False))
+        strengths = fit(_numbered(placed, names), _by_number(fixed, names) or {0: 0})
+        return dict(zip(names, (strengths * ELO).tolist(), strict=False)) | dict(fixed)
     places = defaultdict(list)
     for sides, taken in placed:
         for name, place in zip(sides, taken, strict=True):
@@ -77,9 +78,8 @@ def _numbered(placed: Sequence[Placed], names: Sequence[str]) -> Games:
     return Games(len(names), first, second, np.array([2.0 - places[0] for _, places in placed]))
 
 
-def _anchor(names: Sequence[str], entrants: Mapping[str, Entrant]) -> str | None:
-    bots = [name for name in names if name in entrants and is_anchor(entrants[name])]
-    return min(bots, key=lambda name: (name != f"bot:{ANCHOR_BOT}", name), default=None)
+def _by_number(fixed: Mapping[str, float], names: Sequence[str]) -> dict[int, float]:
+    return {number: fixed[name] for number, name in enumerate(names) if name in fixed}
 
 
 def _records(
@@ -118,33 +118,51 @@ def _head_to_head(names: Sequence[str], placed: Iterable[Placed]) -> list[Differ
     ]
 
 
-def _add_ratings(board: Board, rotations: Sequence[Rotation]) -> None:
+def _add_ratings(board: Board, rotations: Sequence[Rotation], fixed: Mapping[str, float]) -> None:
     """All the games of one meeting on one map are one unit, however many seeds they had."""
     names = [row.name for row in board.players]
     games = [game for rotation in rotations for game in rotation]
     kept = {id(game) for rotation in rotations for game in counted(rotation)}
     is_counted = np.array([id(game) in kept for game in games])
-    numbered = _numbered(_placed(games), names)
-    rated = rate_with_unfinished(
-        numbered,
+    pending, numbered = np.array([game.pending for game in games]), _numbered(_placed(games), names)
+    clusters = Clusters(
         _numbers((game.summary.terrain, *sorted(competitors(game))) for game in games),
         _numbers(game.summary.terrain for game in games),
-        names.index(board.anchor) if board.anchor else None,
-        unfinished=np.array([game.pending for game in games]),
-        counted=is_counted,
     )
+    mean_of = [] if fixed else _comparable(numbered.only(is_counted))
+    rated = rate_with_unfinished(
+        numbered, clusters, _by_number(fixed, names) or {0: 0}, mean_of,
+        unfinished=pending, counted=is_counted,
+    )  # fmt: skip
+    basis = [*fixed] or [names[number] for number in mean_of]
+    if not board.scale:
+        whose = "its entrants" if len(basis) == len(names) else listed(basis, most=3)
+        board.relative_to = basis[0] if len(basis) == 1 else f"the mean of {whose}"
     for number, row in enumerate(board.players):
         interval = rated.ratings[number]
-        row.rating, row.low, row.high = _points(interval, ANCHOR_RATING)
+        row.rating, row.low, row.high = _points(interval, ANCHOR_RATING if mean_of else 0)
         row.open_below, row.open_above = interval.open_below, interval.open_above
+        row.fixed = row.name in fixed or basis == [row.name]
         row.best_rank, row.worst_rank = rated.rank_range(number)
+        if board.scale and not (row.open_below and row.open_above):
+            shown = row.high if row.open_below else row.low if row.open_above else row.rating
+            row.level = nearest_level(shown)
     for pair, (a, b) in zip(board.differences, combinations(range(len(names)), 2), strict=True):
         interval = rated.differences[a][b]
         pair.difference, pair.low, pair.high = _points(interval)
         pair.open_below, pair.open_above = interval.open_below, interval.open_above
     seats = board.seats
     seats.first_seat_score = round(float(numbered.score[is_counted].mean()), 4)
-    seats.advantage, seats.low, seats.high = _points(rated.seat)
+    seats.advantage, seats.low, seats.high = _points(
+        seat_with_unfinished(numbered, clusters, unfinished=pending, counted=is_counted)
+    )
+
+
+def _comparable(games: Games) -> list[int]:
+    """The largest group of entrants whose gaps the games limit both ways."""
+    reachability = games.reachability({})
+    linked = reachability & reachability.T
+    return list(np.flatnonzero(linked[linked.sum(1).argmax()]).tolist())
 
 
 def _numbers(keys: Iterable[object]) -> Integers:

@@ -1,5 +1,6 @@
 """Boards, comparisons and puzzle scores as people read them, in the terminal and on pages."""
 
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -7,8 +8,8 @@ from llm_arena.ratings.board import Board, Difference, Leaderboard, Standing
 from llm_arena.text import capital, count, dollars, plain, spaced
 
 ACROSS_NOTE = (
-    "Each rating is against the anchor under the same rules, so a change between columns is also "
-    "one in how well the anchor plays them."
+    "Each rating is against bots that play under the same rules, so a change between columns is "
+    "also one in how well the bots play them."
 )
 
 
@@ -19,11 +20,27 @@ def points(value: float | None, *, signed: bool = False) -> str:
 def interval(row: Standing | Difference) -> str:
     """An open end is left unsaid, since the games do not limit it."""
     low, high = (points(end, signed=isinstance(row, Difference)) for end in (row.low, row.high))
+    if row.low == row.high:
+        return "fixed"
     if row.open_below and row.open_above:
         return "unbounded"
     if row.open_below or row.open_above:
         return f"below {high}" if row.open_below else f"above {low}"
     return f"{low} to {high}"
+
+
+def estimate(row: Standing | Difference) -> str:
+    """A rating or a difference. With an open end, the games give only a bound."""
+    if row.open_below or row.open_above:
+        return ""
+    return (
+        points(row.difference, signed=True) if isinstance(row, Difference) else points(row.rating)
+    )
+
+
+def with_interval(row: Standing | Difference) -> str:
+    """As in `1320 (1224 to 1416)`, or `above 959`."""
+    return f"{estimate(row)} ({interval(row)})" if estimate(row) else interval(row)
 
 
 def ranks(row: Standing) -> str:
@@ -57,8 +74,7 @@ def standing_table(board: Board) -> tuple[list[str], list[list[str]]]:
     rows = []
     for number, row in enumerate(board.players, 1):
         if row.place is None:
-            bounds = "anchor" if row.name == board.anchor else interval(row)
-            figures = [points(row.rating), bounds, ranks(row)]
+            figures = [estimate(row), interval(row), ranks(row)]
         else:
             figures = [f"{row.place:.2f}", f"{row.place_low:.2f} to {row.place_high:.2f}"]
         rows.append([str(number), plain(row.name), *figures, f"{row.games:,}", record(row)])
@@ -75,21 +91,19 @@ def across_table(leaderboard: Leaderboard) -> tuple[list[str], list[list[str]]]:
     """A column for each board, headed by what sets it apart. The entrant is the first column."""
     across = leaderboard.across
     boards = {n: leaderboard.boards[n - 1] for n in sorted(set[int]().union(*across.values()))}
-    titles = {number: plain(board.title).split(", ") for number, board in boards.items()}
+    titles = {
+        number: re.sub(", (on the|relative to) .*", "", plain(board.title)).split(", ")
+        for number, board in boards.items()
+    }
     headings = [
         f"{number}. "
         + ", ".join(part for part in parts if any(part not in other for other in titles.values()))
-        + ("" if boards[number].anchor else " (no anchor)")
+        + ("" if boards[number].scale or boards[number].anchor else " (no anchor)")
         for number, parts in titles.items()
     ]
 
-    def cell(row: Standing | None, board: Board) -> str:
-        if row is None:
-            return ""
-        return f"{points(row.rating)} ({'anchor' if row.name == board.anchor else interval(row)})"
-
     rows = [
-        [plain(name), *(cell(by_board.get(number), board) for number, board in boards.items())]
+        [plain(name), *(with_interval(by_board[n]) if n in by_board else "" for n in boards)]
         for name, by_board in across.items()
     ]
     return ["Entrant", *headings], rows

@@ -38,6 +38,8 @@ class Entrant(BaseModel):
     fingerprint: str
     bot_version: int | None = None
     odds: int = Field(default=100, ge=1, le=MAX_ODDS, exclude_if=lambda odds: odds == 100)
+    # Whether it is a bot that `rate` is rating, so that its games count and not the bots' table.
+    unrated: bool = Field(default=False, exclude_if=lambda unrated: not unrated)
     # The rest are for a player that is prompted.
     constrained: bool = False  # whether decoding was limited to the legal calls
     settings: Settings | None = None

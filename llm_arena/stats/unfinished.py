@@ -1,19 +1,13 @@
 """Ratings whose intervals hold however the unfinished games come out."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
-from llm_arena.stats.bradley_terry import (
-    Flags,
-    Floats,
-    Games,
-    Integers,
-    information,
-    prior_precision,
-)
-from llm_arena.stats.intervals import Interval, Ratings, rate
+from llm_arena.stats.bradley_terry import Fixed, Flags, Floats, Games, covariance_of, information
+from llm_arena.stats.intervals import Clusters, Interval, Ratings, rate, seat_advantage
 
 # Each pair of entrants can need two fits of its own. Above this many, only those with the
 # reference get them, and the others' intervals are widened by way of the reference.
@@ -23,25 +17,21 @@ _NO_EFFECT = 1e-9
 
 def rate_with_unfinished(
     games: Games,
-    rotation: Integers,
-    block: Integers,
-    anchor: int | None,
+    clusters: Clusters,
+    fixed: Fixed,
+    mean_of: Sequence[int] = (),
     *,
     unfinished: Flags,
     counted: Flags,
 ) -> Ratings:
     """Like `rate` on the `counted` games, with each interval widened to the extreme outcomes."""
-
-    def rate_only(kept: Flags, score: Floats) -> Ratings:
-        some = Games(games.entrants, games.first[kept], games.second[kept], score[kept])
-        units = (np.unique(each[kept], return_inverse=True)[1] for each in (rotation, block))
-        return rate(some, next(units), next(units), anchor)
-
-    point = rate_only(counted, games.score)
+    point = rate(games.only(counted), clusters.only(counted), fixed, mean_of)
     if not unfinished.any():
         return point
-    reference, everything = anchor or 0, np.ones_like(counted)
-    outcomes = [rate_only(everything, score) for score in _extremes(games, unfinished, reference)]
+    outcomes = [
+        rate(replace(games, score=score), clusters, fixed, mean_of)
+        for score in _extremes(games, unfinished, fixed, mean_of)
+    ]
     entrants = range(games.entrants)
     differences = [
         [_cover(point.differences[i][j], [o.differences[i][j] for o in outcomes]) for j in entrants]
@@ -49,23 +39,36 @@ def rate_with_unfinished(
     ]
     ratings = [_cover(point.ratings[i], [o.ratings[i] for o in outcomes]) for i in entrants]
     if games.entrants > _MOST_TO_PAIR:
-        _widen_by_way_of(reference, differences, point.differences)
-    return Ratings(ratings, differences, _cover(point.seat, [o.seat for o in outcomes]))
+        _widen_by_way_of(min(fixed), differences, point.differences)
+    return Ratings(ratings, differences)
 
 
-def _extremes(games: Games, unfinished: Flags, reference: int) -> Iterator[Floats]:
+def seat_with_unfinished(
+    games: Games, clusters: Clusters, *, unfinished: Flags, counted: Flags
+) -> Interval:
+    """Like `seat_advantage`, widened to the first side winning or losing every unfinished game."""
+    scores = [np.where(unfinished, end, games.score) for end in (0, 1) if unfinished.any()]
+    return _cover(
+        seat_advantage(games.only(counted), clusters.only(counted)),
+        [seat_advantage(replace(games, score=score), clusters) for score in scores],
+    )
+
+
+def _extremes(
+    games: Games, unfinished: Flags, fixed: Fixed, mean_of: Sequence[int]
+) -> Iterator[Floats]:
     """The games' scores under each outcome that is the best or the worst for some figure."""
-    count, design = games.entrants, games.design()
+    count = games.entrants
     each = np.eye(count + 1)
-    pairs = combinations(range(count), 2)
+    pairs = combinations(range(count), 2) if count <= _MOST_TO_PAIR else ()
     contrasts = np.array([
-        *(each[i] - each[j] for i, j in pairs if count <= _MOST_TO_PAIR or reference in (i, j)),
-        *(each[:count] - each[:count].mean(0)),
-        each[count],
+        *each[:count],
+        *(each[i] - each[j] for i, j in pairs),
+        *(each[:count] - each[[*mean_of]].mean(0) if mean_of else ()),
     ])  # fmt: skip
-    even = information(design, np.full(len(unfinished), 0.5)) + np.diag(prior_precision(count))
+    even = covariance_of(information(count, games.columns, np.full(len(unfinished), 0.25)), fixed)
     # How far a win for a game's first side raises the figure.
-    effects = (design[np.flatnonzero(unfinished)] @ np.linalg.solve(even, contrasts.T)).T
+    effects = (games.only(unfinished).design() @ even @ contrasts.T).T
     # A game between two others has none, and goes both ways: rounding must not choose for it.
     helps = np.vstack([effects > _NO_EFFECT, effects > -_NO_EFFECT])
     for wins in np.unique(np.vstack([helps, ~helps]), axis=0):

@@ -49,7 +49,7 @@ def _show_leads(out: Console, board: Board, matrix: list[list[Difference | None]
             [
                 plain(p.name),
                 plain(p.other),
-                wording.points(p.difference, signed=True),
+                wording.estimate(p),
                 wording.interval(p),
             ]
             for p in pairs

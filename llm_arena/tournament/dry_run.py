@@ -4,13 +4,21 @@ import math
 from collections import Counter
 from dataclasses import asdict, dataclass
 from itertools import combinations
+from statistics import median_low
 from typing import Any
 
 import numpy as np
 
-from llm_arena.players.bots import ladder
+from llm_arena.players.bots.ladder import ratings
 from llm_arena.puzzles.judge import JUDGE
-from llm_arena.ratings.board import ANCHOR_BOT, ANCHOR_RATING, is_anchor
+from llm_arena.ratings.scale import (
+    ANCHOR_BOT,
+    ANCHOR_RATING,
+    Anchors,
+    anchors_of,
+    is_default_game,
+    is_rated_bot,
+)
 from llm_arena.schedule.plan import Plan, Side, Stage, rotation, scheduled_games
 from llm_arena.stats.bradley_terry import Games
 from llm_arena.stats.power import detectable_gap
@@ -61,6 +69,7 @@ def forecast(setup: TournamentSetup) -> Forecast:
     plan, ranges = setup.plan, estimate(setup.plan)
     budget = plan.budget and round(plan.budget - setup.charged, 6)
     rated = plan.config.sides == 2 and not plan.config.puzzles and not plan.min_effect
+    rated &= len(_anchors(plan).ratings) < len(plan.entrants)
     seats: Counter[int] = Counter()
     played: Counter[int] = Counter()
     games, seeds, warnings = 0, 0, []
@@ -102,10 +111,10 @@ def forecast(setup: TournamentSetup) -> Forecast:
         for share in shares
         if share.cost is None
     ]
-    anchored = any(map(is_anchor, plan.entrants))
-    if rated and not anchored:
+    if rated and not _anchors(plan).ratings:
+        bot = "a bot" if _is_default_game(plan) else f"bot:{ANCHOR_BOT}"
         warnings.append(
-            f"Without bot:{ANCHOR_BOT}, the ratings will compare with no other board's."
+            f"Without {bot} at even odds, the ratings will compare with no other board's."
         )
     return Forecast(
         games=games,
@@ -140,6 +149,14 @@ def _total(costs: list[float | None]) -> float | None:
     return None if None in costs else round(math.fsum(filter(None, costs)), 4)
 
 
+def _is_default_game(plan: Plan) -> bool:
+    return is_default_game([plan.config.mode], [plan.config.fingerprint])
+
+
+def _anchors(plan: Plan) -> Anchors:
+    return anchors_of({e.name: e for e in plan.entrants}, default_game=_is_default_game(plan))
+
+
 def _gap(setup: TournamentSetup, seeds: int) -> float | None:
     """The detectable gap between the two entrants that are hardest to tell apart."""
     plan, numbers = setup.plan, dict[Side, int]()
@@ -149,18 +166,22 @@ def _gap(setup: TournamentSetup, seeds: int) -> float | None:
             a, b = (numbers.setdefault(side, len(numbers)) for side in meeting)
             rows += [(a, b), (b, a)] * (len(list(rotation(plan.config, meeting, 0))) // 2)
     first, second = np.array(rows).T
-    leaders = [plan.entrants[side[0]] for side in numbers]
-    known = ladder.ratings()
-    guesses = [known[e.model].rating - ANCHOR_RATING if e.kind == "bot" else 0 for e in leaders]
-    unknown = [n for n, entrant in enumerate(leaders) if entrant.kind != "bot"]
+    leaders, anchors = [plan.entrants[side[0]] for side in numbers], _anchors(plan).ratings
+    fixed = {n: anchors[each.name] for n, each in enumerate(leaders) if each.name in anchors}
+    # A bot with odds is of unknown strength, as a model is. All such are put among the bots.
+    known = {
+        n: ratings()[each.model].rating for n, each in enumerate(leaders) if is_rated_bot(each)
+    }
+    middle = median_low(known.values() or [ANCHOR_RATING])
+    guesses = np.array([known.get(n, middle) for n in range(len(leaders))], float)
+    unknown = [n for n in range(len(leaders)) if n not in known]
     if len(unknown) < 2:  # then the question is how it compares with the nearest bot
-        unknown = sorted(range(len(leaders)), key=lambda n: (n not in unknown, abs(guesses[n])))[:2]
-    block, ratings = (
-        Games(len(leaders), first, second, np.zeros(len(rows))),
-        np.array(guesses, float),
-    )
-    ratings[unknown] = ratings[unknown].mean()
+        unknown = sorted(range(len(leaders)), key=lambda n: (n in known, abs(guesses[n] - middle)))[
+            :2
+        ]
+    block = Games(len(leaders), first, second, np.zeros(len(rows)))
+    guesses[unknown] = guesses[unknown].mean()
     pairs = list(combinations(unknown, 2))[-_PAIRS_TO_TRY:]
     maps = len({plan.config.map(number).csv or number for number in range(seeds)})
-    gaps = [detectable_gap(block, seeds, ratings, pair, maps) for pair in pairs]
+    gaps = [detectable_gap(block, seeds, guesses, fixed or {0: 0}, pair, maps) for pair in pairs]
     return None if None in gaps else max(filter(None, gaps))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from llm_arena.ratings.board import Board, Difference, Standing
+from llm_arena.ratings.scale import ANCHOR_RATING
 
 _LABEL_HEIGHT = 16
 _FREE_X = 70  # the x of entrants that cost nothing, which a logarithmic axis has no place for
@@ -30,7 +31,10 @@ class Scale(NamedTuple):
 
 
 class Whisker(NamedTuple):
-    """An interval and its estimate, in pixels. An open end runs to the edge of the chart."""
+    """An interval and its estimate, in pixels.
+
+    An open end runs to the edge of the chart, and the other end then stands for the estimate.
+    """
 
     low: float
     middle: float
@@ -59,13 +63,9 @@ def rating_scale(board: Board, start: float, end: float) -> Scale:
     values = [
         value
         for row in board.players
-        for value, is_open in (
-            (row.low, row.open_below),
-            (row.high, row.open_above),
-            (row.rating, 0),
-        )
+        for value, is_open in ((row.low, row.open_below), (row.high, row.open_above))
         if value is not None and not is_open
-    ]
+    ] or [ANCHOR_RATING]
     margin = max(20, (max(values) - min(values)) * 0.08)
     return Scale(min(values) - margin, max(values) + margin, start, end)
 
@@ -73,6 +73,7 @@ def rating_scale(board: Board, start: float, end: float) -> Scale:
 def whisker(row: Standing, scale: Scale) -> Whisker:
     placed = (row.place_low, row.place, row.place_high)
     low, middle, high = placed if row.rating is None else (row.low, row.rating, row.high)
+    middle = high if row.open_below else low if row.open_above else middle
     return Whisker(
         scale.start if row.open_below else scale(low or 0),
         scale(middle or 0),

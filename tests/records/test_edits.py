@@ -39,7 +39,7 @@ EDITS = {
         "llm_arena/records/tally.py", r"(    slips: .*\n)", r"\1    questions: int = 0\n", False,
     ),
     "the rating prior": (
-        "llm_arena/stats/bradley_terry.py", r"STRENGTH_PRIOR = \d+", "STRENGTH_PRIOR = 300", False,
+        "llm_arena/stats/bradley_terry.py", r"FIRTH = [\d.]+", "FIRTH = 2", False,
     ),
     "the order of rectangles": (
         "llm_arena/prompting/facts.py", r"for area in joined\]", "for area in joined[::-1]]", True,

@@ -15,7 +15,11 @@ _numbers = count()
 def entrant(name):
     """`name@x` is another version of `name`."""
     kind, model = name.split(":") if name.startswith("bot:") else ("chat", name)
-    return Entrant(name=name.partition("@")[0], kind=kind, model=model, fingerprint=name[::-1])
+    version = 1 if kind == "bot" else None
+    return Entrant(
+        name=name.partition("@")[0], kind=kind, model=model, fingerprint=name[::-1],
+        bot_version=version,
+    )  # fmt: skip
 
 
 def game(names, places, seed, **facts):

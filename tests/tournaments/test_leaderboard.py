@@ -75,7 +75,8 @@ def test_fingerprints_are_pooled_only_when_asked_and_never_silently():
 def test_games_of_teams_have_a_board_of_their_own():
     teams = [game([*pair] * 2, [1, 2], 0, sides=[[1, 3], [2, 4]]) for pair in ("ab", "ba")]
     games = rotations("a", "b", MIXED) + teams
-    assert [board.title for board in rated(games).boards] == ["classic", "2v2, classic"]
+    titles = [board.title.partition(", relative to")[0] for board in rated(games).boards]
+    assert titles == ["classic", "2v2, classic"]
     assert [board.games for board in rated(games, pool=True).boards] == [14]
 
 
@@ -108,12 +109,12 @@ def test_a_record_with_losses_is_not_called_perfect():
     assert warned(board, "no lower limit for a and b") and not warned(board, "perfect")
 
 
-def test_an_anchor_that_everyone_sweeps_is_warned_of():
+def test_an_anchor_that_everyone_sweeps_leaves_open_ends():
     games = rotations("a", GREEDY, "WW " * 6) + rotations("a", "b", MIXED)
     board = rated(games + rotations("bot:random", GREEDY, "LL " * 6))
-    assert warned(board, "is swept by every entrant that is not a bot")
+    assert warned(board, "no upper limit for a and b")
     assert rows(board)["b"].open_above and rows(board)["bot:random"].open_below
-    assert not warned(rated(games + rotations("b", GREEDY, MIXED)), "swept")
+    assert not warned(rated(games + rotations("b", GREEDY, MIXED)), "limit")
 
 
 def test_a_ranking_that_rests_on_adjudication_is_warned_of():

@@ -44,7 +44,7 @@ def test_a_run_and_its_site_verify_without_the_server(run, cli):
     assert status == 0 and SPELT_OUT in out and is_inert(out + errors)
     edit(run / "leaderboard.json", lambda stored: stored.update(warnings=[]))
     status, out, errors = cli("verify", run, "site", "--bots")
-    assert errors.count("The anchor, bot:greedy, sweeps") == 2
+    assert errors.count("The games set no lower limit") == 2
     assert (status, out.count("6 games"), out.count("and the ratings")) == (0, 2, 2)
 
 

@@ -6,9 +6,9 @@ import pytest
 from scipy.stats import binomtest
 
 from benchmarks.coverage import FEW_MAPS, WORLDS, World, measure, simulate
-from llm_arena.stats import bradley_terry, intervals
-from llm_arena.stats.bradley_terry import ELO, STRENGTH_PRIOR, Games, fit
-from llm_arena.stats.intervals import mean_place, rate
+from llm_arena.stats import intervals
+from llm_arena.stats.bradley_terry import ELO, FIRTH, Games, fit
+from llm_arena.stats.intervals import Clusters, mean_place, rate, seat_advantage
 from llm_arena.stats.power import detectable_gap
 from llm_arena.stats.unfinished import rate_with_unfinished
 
@@ -17,28 +17,43 @@ def duel(*rotations):
     """Each rotation is the first entrant's two scores."""
     scores = np.array([[a, 1 - b] for a, b in rotations], float).ravel()
     seats, numbers = np.arange(len(scores)) % 2, np.arange(len(scores)) // 2
-    return rate(Games(2, seats, 1 - seats, scores), numbers, numbers, anchor=1)
+    return rate(Games(2, seats, 1 - seats, scores), Clusters(numbers, numbers), {1: 0})
 
 
-@pytest.mark.parametrize("span", [400, 3000])
-def test_ratings_agree_with_choix_under_the_same_prior(span):
+@pytest.mark.parametrize("span", [400, 900])
+def test_ratings_agree_with_choix(span):
     random = np.random.default_rng(span)
-    games, *_ = simulate(World("", 7), random.uniform(0, span, 7), 4, random)
-    # choix knows no draws, so each game counts twice there, and so does the prior.
+    games, _ = simulate(World("", 7), random.uniform(0, span, 7), 20, random)
+    # choix knows no draws, so each game counts twice there.
     doubled = [
         (a, b) if score > half else (b, a)
         for a, b, score in zip(games.first, games.second, games.score, strict=True)
         for half in (0.25, 0.75)
     ]
-    theirs = choix.opt_pairwise(7, doubled, alpha=(ELO / STRENGTH_PRIOR) ** 2, tol=1e-10)
-    assert np.abs(fit(games, seat_term=False)[:7] - theirs).max() * ELO < 0.1
+    theirs = choix.ilsr_pairwise(7, doubled, tol=1e-10)
+    assert np.abs(fit(games, {0: 0})[:7] - (theirs - theirs[0])).max() * ELO < 1
+
+
+def test_firths_fit_adds_half_a_win_to_each_side():
+    seats = np.arange(20) % 2
+    sweep = Games(2, seats, 1 - seats, 1.0 - seats)
+    assert fit(sweep, {1: 0}, power=FIRTH)[0] == pytest.approx(np.log(20.5 / 0.5))
 
 
 def test_known_strengths_and_seat_advantage_are_recovered():
     truth = np.array([0, 100, 300.0])
-    result = rate(*simulate(World("", 3, seat=80), truth, 4000, np.random.default_rng(1)), anchor=0)
-    assert [each.estimate for each in result.ratings] == pytest.approx(truth, abs=10)
-    assert result.seat.low < 80 < result.seat.high < 95
+    played = simulate(World("", 3, seat=80), truth, 4000, np.random.default_rng(1))
+    ratings, seat = rate(*played, {0: 0}).ratings, seat_advantage(*played)
+    assert [each.estimate for each in ratings] == pytest.approx(truth, abs=10)
+    assert seat.low < 80 < seat.high < 95
+
+
+def test_a_long_chain_is_not_squeezed():
+    world, random = World("", 15, chain=True), np.random.default_rng(4)
+    truth = np.linspace(0, 2672, 15)
+    tops = [rate(*simulate(world, truth, 20, random), {0: 0}).ratings[-1] for _ in range(100)]
+    assert np.median([each.estimate for each in tops]) == pytest.approx(2672, rel=0.04)
+    assert np.mean([each.low < 2672 < each.high for each in tops]) >= 0.93
 
 
 @pytest.mark.parametrize(("games", "most"), [(20, 1), (200, 0.97)])
@@ -59,13 +74,15 @@ def test_intervals_hold_the_truth_on_few_maps(world):
 @pytest.mark.sample(2)
 def test_intervals_cover_every_outcome_of_unfinished_games(entrants):
     random = np.random.default_rng(entrants)
-    games, *units = simulate(World("", entrants), random.uniform(0, 400, entrants), 8, random)
+    games, units = simulate(World("", entrants), random.uniform(0, 400, entrants), 8, random)
     unfinished = np.zeros(len(games.score), bool)
     unfinished[random.choice(len(unfinished), 4, replace=False)] = True
-    wide = rate_with_unfinished(games, *units, 0, unfinished=unfinished, counted=unfinished | True)
+    wide = rate_with_unfinished(
+        games, units, {0: 0}, unfinished=unfinished, counted=unfinished | True
+    )
     for outcome in product((0, 1), repeat=4):
         games.score[unfinished] = outcome
-        ended = rate(games, *units, 0)
+        ended = rate(games, units, {0: 0})
         for outer, inner in zip(chain(*wide.differences), chain(*ended.differences), strict=True):
             assert outer.low < inner.estimate + 1e-6 and inner.estimate - 1e-6 < outer.high
             # A game between two others can move an interval's width a little.
@@ -80,12 +97,15 @@ def test_a_rotation_is_one_unit():
     assert together.high / apart.high == pytest.approx(2**0.5, rel=0.02)
 
 
-def test_the_inner_bound_is_wilsons_on_whole_rotations(monkeypatch):
-    monkeypatch.setattr(bradley_terry, "STRENGTH_PRIOR", 1e5)
+@pytest.mark.parametrize(("won", "lost"), [(9, 1), (10, 0), (40, 0), (30, 10)])
+def test_the_inner_bound_is_a_little_more_cautious_than_wilsons(monkeypatch, won, lost):
     monkeypatch.setattr(intervals, "_PRIOR_ROTATIONS", 1e9)
-    low = duel(*[(1, 1)] * 9, (0, 0)).ratings[0].low
-    wilson = binomtest(9, 10).proportion_ci(method="wilson").low
-    assert 1 / (1 + 10 ** (-low / 400)) == pytest.approx(wilson, abs=0.001)
+    low = duel(*[(1, 1)] * won, *[(0, 0)] * lost).ratings[0].low
+    exact, wilson = (
+        binomtest(won, won + lost).proportion_ci(method=method).low
+        for method in ("exact", "wilson")
+    )
+    assert exact - 0.05 < 1 / (1 + 10 ** (-low / 400)) <= wilson
 
 
 def test_a_perfect_record_has_one_bound_which_rises_with_the_games():
@@ -118,8 +138,8 @@ def test_the_detectable_gap_is_detected_four_times_in_five():
     world = World("", 2, seat=0, draws=0, suits_entrant=0, suits_seat=0)
     random = np.random.default_rng(2)
     block, *_ = simulate(world, np.zeros(2), 1, random)
-    gap = detectable_gap(block, 50, np.zeros(2), (0, 1))
-    runs = (rate(*simulate(world, np.array([gap, 0]), 50, random), anchor=1) for _ in range(400))
+    gap = detectable_gap(block, 50, np.zeros(2), {1: 0}, (0, 1))
+    runs = (rate(*simulate(world, np.array([gap, 0]), 50, random), {1: 0}) for _ in range(400))
     assert 0.72 < np.mean([each.ratings[0].low > 0 for each in runs]) < 0.86
-    assert detectable_gap(block, 1, np.zeros(2), (0, 1)) is None
-    assert detectable_gap(block, 50, np.zeros(2), (0, 1), maps=10) > 1.5 * gap
+    assert detectable_gap(block, 1, np.zeros(2), {1: 0}, (0, 1)) is None
+    assert detectable_gap(block, 50, np.zeros(2), {1: 0}, (0, 1), maps=10) > 1.5 * gap

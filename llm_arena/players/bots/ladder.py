@@ -1,4 +1,4 @@
-"""The ladder: how each level plays, and the measured rating of every bot."""
+"""The ladder: how each level plays, and the frozen rating of every bot."""
 
 import csv
 from functools import cache
@@ -7,6 +7,10 @@ from typing import NamedTuple
 
 from llm_arena.players.bots.champion import Skill
 from llm_arena.search import Style
+
+# The rating scale is the table of this name. It never changes: another table needs another name.
+SCALE = "ladder-v1"
+RATED_VERSION = 1  # of each bot in it
 
 
 class Level(NamedTuple):
@@ -53,7 +57,7 @@ LEVELS = {f"level-{number}": level for number, level in enumerate(_LEVELS, 1)}
 
 @cache
 def ratings() -> dict[str, Rating]:
-    """By the bots' names, weakest first. `python -m benchmarks.levels` measures them."""
-    text = files(__package__).joinpath("ratings.csv").read_text(encoding="utf-8")
+    """By the bots' names, weakest first. `python -m benchmarks.levels` gives the method."""
+    text = files(__package__).joinpath(f"{SCALE}.csv").read_text(encoding="utf-8")
     _, *rows = csv.reader(text.splitlines())
     return {name: Rating(*map(int, figures)) for name, *figures in rows}
