@@ -8,9 +8,9 @@ from jinja2 import nodes
 
 from llm_arena.match.outcome import Adjudication
 from llm_arena.match.turn import Limits
+from llm_arena.prompting.environment import EXTENDS, environment, find_template
 from llm_arena.prompting.facts import GameFacts
 from llm_arena.prompting.packs import REQUIRED, Pack
-from llm_arena.prompting.sandbox import EXTENDS, compile_templates, find_template
 from tactics_engine import new_state, parse_map
 from tactics_engine.errors import nearest
 from tactics_engine.ruleset import CLASSIC
@@ -23,7 +23,7 @@ VARIABLES = (
     "fault", "last", "surprised", "choices", "choice", "part", "winners", "reason", "role",
     "unread", "uncovered",
 )  # fmt: skip
-_JINJA = compile_templates(())
+_JINJA = environment((), True)  # only to parse, which a pack has done within its limits by now
 _JINJAS_OWN = ("loop", "super", "self", "caller", "varargs", "kwargs", *_JINJA.globals)
 
 _Load = nodes.Extends | nodes.Include | nodes.Import | nodes.FromImport

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Callable, Mapping
+from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
@@ -11,9 +11,10 @@ from typing import NamedTuple
 from llm_arena.errors import InputError
 from llm_arena.files import read_text, user_path, write_output
 from llm_arena.handwritten import read_handwritten
+from llm_arena.prompting import sandbox
 from llm_arena.prompting.checks import RENDERED, blocks_of, check_pack
-from llm_arena.prompting.packs import Pack, PackError
-from llm_arena.prompting.sandbox import EXTENDS
+from llm_arena.prompting.environment import EXTENDS, Sources, TemplateError
+from llm_arena.prompting.packs import SECONDS_TO_COMPILE, Pack, PackError
 from tactics_engine.errors import nearest, quote
 from tactics_engine.settings import fold
 
@@ -69,6 +70,17 @@ def load_pack(name_or_folder: str) -> Pack:
 def make_pack(name: str, sources: Mapping[str, str]) -> Pack:
     """A pack that is trusted only if it is, letter for letter, one of those installed."""
     return Pack(name, sources, trusted=sources in _bundled_sources())
+
+
+def digest_of(sources: Mapping[str, str], digest: Callable[[Sources], str]) -> str:
+    """A digest for which templates are parsed: a stranger's in the sandbox. Raises PackError."""
+    work = partial(digest, tuple(sorted(sources.items())))
+    if sources in _bundled_sources():
+        return work()
+    try:
+        return str(sandbox.run([sandbox.Job(work, SECONDS_TO_COMPILE)])[0])
+    except TemplateError as error:
+        raise PackError(f"A prompt pack cannot be read: {error.problem}") from error
 
 
 @cache

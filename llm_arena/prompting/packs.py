@@ -1,70 +1,27 @@
 """Prompt packs: folders of Jinja templates, which hold all the wording that a model reads."""
 
-import traceback
-from collections.abc import Mapping
-from functools import lru_cache
-from itertools import groupby
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
-from jinja2 import Environment, TemplateSyntaxError, UndefinedError, nodes
-
 from llm_arena.errors import ErrorCode, InputError
-from llm_arena.prompting.compiler import check_tokens
-from llm_arena.prompting.metering import metered
-from llm_arena.prompting.sandbox import compile_templates, find_template
+from llm_arena.prompting import sandbox
+from llm_arena.prompting.environment import TemplateError, compile_all, find_template, render
+from llm_arena.prompting.sandbox import Job
 
 DEFAULT_PACK = "standard"
 REQUIRED = ("system", "tool", "turn", "result", "nudge")
 MOST_CHARACTERS = 1_000_000
 MOST_FILES = 200
-_MOST_QUOTED = 300  # characters of an error, which can quote what a template made
+# The CPU time that a stranger's pack may take. A larger game has more facts to work out.
+SECONDS_TO_COMPILE = 3.0
+SECONDS_A_MESSAGE, SECONDS_A_TILE, SECONDS_A_UNIT = 1.0, 0.0002, 0.02
 
 
 class PackError(InputError):
     """A template cannot be compiled or rendered."""
 
     code = ErrorCode.BAD_PACK
-
-
-@lru_cache(maxsize=256)
-def wording(source: str) -> object:
-    """What a template says, as JSON data: without its comments, or layout that is never shown."""
-    if len(source) > MOST_CHARACTERS:
-        return source
-    try:
-        check_tokens([("", source)])
-        tree = Environment(trim_blocks=True, lstrip_blocks=True).parse(source)
-        if tree.find(nodes.Extends):  # only its blocks are shown
-            tree.body = [node for node in tree.body if not isinstance(node, nodes.Output)]
-        parts = [part for node in tree.body for part in _parts(node)]
-        return _joined(parts, strip=True)
-    except (TemplateSyntaxError, RecursionError, ValueError):  # in a damaged record
-        return source
-
-
-def _parts(value: object) -> list[object]:
-    """A node's text as strings, and all else as lists."""
-    if isinstance(value, nodes.TemplateData):
-        return [value.data]
-    if isinstance(value, nodes.Output):
-        return [part for node in value.nodes for part in _parts(node)]
-    if isinstance(value, nodes.Node):
-        return [[type(value).__name__, *(_parts(field) for _, field in value.iter_fields())]]
-    if isinstance(value, list):
-        return _joined([part for item in value for part in _parts(item)])
-    return [[repr(value)]]
-
-
-def _joined(parts: list[object], *, strip: bool = False) -> list[object]:
-    """A comment splits the text around it, so neighbouring texts are put together again."""
-    joined: list[object] = []
-    for is_text, group in groupby(parts, key=lambda part: isinstance(part, str)):
-        run = list(group)
-        joined += ["".join(map(str, run))] if is_text else run
-    for end, trim in ((0, str.lstrip), (-1, str.rstrip)):
-        if strip and joined and isinstance(text := joined[end], str):
-            joined[end] = trim(text)
-    return [part for part in joined if part != ""]
 
 
 class Pack:
@@ -75,7 +32,7 @@ class Pack:
     """
 
     def __init__(self, name: str, sources: Mapping[str, str], *, trusted: bool = False) -> None:
-        """A `trusted` pack runs outside the sandbox, in half the time."""
+        """A `trusted` pack runs in this process, outside the sandbox."""
         self.name = name
         self.sources = dict(sources)
         if len(sources) > MOST_FILES:
@@ -88,43 +45,40 @@ class Pack:
             )
         if sum(map(len, sources.values())) > MOST_CHARACTERS:
             raise PackError(f"The prompt pack {name} has more than {MOST_CHARACTERS:,} characters.")
-        try:
-            self._environment = compile_templates(tuple(sorted(sources.items())), trusted)
-        except TemplateSyntaxError as error:
-            raise self.error(error.filename or "", error.lineno, str(error.message)) from error
-        except (RecursionError, SyntaxError, MemoryError) as error:  # Python's own compiler
-            raise PackError(f"A template of the prompt pack {name} nests too deeply.") from error
+        self._files, self._trusted = tuple(sorted(sources.items())), trusted
+        self._run([], "")
 
     def render(self, template: str, **variables: Any) -> str:
-        game = variables.get("game")
-        tiles = game.width * game.height if game else 0
-        units = len(game.units) + len(game.allies) + len(game.enemies) if game else 0
-        try:
-            compiled = self._environment.get_template(f"{template}.jinja")
-            return metered(lambda: compiled.render(variables).strip(), tiles=tiles, units=units)
-        except Exception as error:  # a template can raise anything that Python can
-            frames = traceback.extract_tb(error.__traceback__)
-            places = [(f.filename, f.lineno) for f in frames if f.filename in self.sources]
-            file, line = places[-1] if places else (f"{template}.jinja", None)
-            raise self.error(
-                file, line, f"{type(error).__name__}: {error}"[:_MOST_QUOTED]
-            ) from error
+        return self.render_each(template, [variables])[0]
+
+    def render_each(self, template: str, each: Sequence[dict[str, Any]]) -> Sequence[str]:
+        """A text for each set of variables. The facts that they share are worked out once."""
+        file = f"{template}.jinja"
+        return self._run([self._rendering(file, variables) for variables in each], file)
+
+    def render_block(self, template: str, block: str, **variables: Any) -> str:
+        """One named block of a template, or "" if the whole template would not show it."""
+        file = f"{template}.jinja"
+        return self._run([self._rendering(file, variables, block)], file)[0]
 
     def error(self, file: str, line: int | None, problem: str) -> PackError:
         path = file if "/" in file else f"{self.name}/{file}"
         return PackError(f"{path}, line {line}: {problem}" if line else f"{path}: {problem}")
 
-    def render_block(self, template: str, block: str, **variables: Any) -> str:
-        """One named block of a template, or "" if the whole template would not show it."""
-        whole = self.render(template, **variables)  # reports errors, and starts the meter
-        compiled = self._environment.get_template(f"{template}.jinja")
-        context = compiled.new_context(variables)
-        # A block needs the template's top-level variables, and the blocks that it inherits.
-        list(compiled.root_render_func(context))
-        if block not in context.blocks:
-            return ""
+    def _rendering(self, file: str, variables: dict[str, Any], block: str | None = None) -> Job:
+        seconds = SECONDS_A_MESSAGE
+        if game := variables.get("game"):
+            units = len(game.units) + len(game.allies) + len(game.enemies)
+            seconds += SECONDS_A_TILE * game.width * game.height + SECONDS_A_UNIT * units
+        return Job(partial(render, self._files, self._trusted, file, variables, block), seconds)
+
+    def _run(self, jobs: Sequence[Job], file: str) -> Sequence[str]:
+        """The jobs' texts. An error whose place is not known is put down to `file`."""
         try:
-            text = "".join(context.blocks[block][0](context)).strip()
-        except UndefinedError:  # it needs a variable whose absence made the template skip it
-            return ""
-        return text if text in whole else ""
+            if self._trusted:
+                return [job.work() for job in jobs]
+            # The child may be a new one, and compiling must not use up a message's time.
+            compiling = Job(partial(compile_all, self._files), SECONDS_TO_COMPILE)
+            return sandbox.run([compiling, *jobs])[1:]
+        except TemplateError as error:
+            raise self.error(error.file or file, error.line, error.problem) from error

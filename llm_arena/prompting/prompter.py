@@ -1,6 +1,6 @@
 """Everything that a model is told, rendered by one pack from one player's View."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from types import SimpleNamespace
 
@@ -45,9 +45,11 @@ class Prompter:
         return self._render("system", view, GameFacts(view))
 
     def tools(self, view: View) -> tuple[ToolSpec, ...]:
+        names = view.rules.tools
+        texts = self._render_each("tool", view, GameFacts(view), [{"tool": n} for n in names])
         return tuple(
-            ToolSpec(name, self.tool(view, name), schema(name, view.rules))
-            for name in view.rules.tools
+            ToolSpec(name, text, schema(name, view.rules))
+            for name, text in zip(names, texts, strict=True)
         )
 
     def tool(self, view: View, name: str) -> str:
@@ -97,29 +99,27 @@ class Prompter:
         game = GameFacts(view)
         events = [event for result in results for event in result.events]
         uncovered = Uncovered(before or view, view, events)
-        return [
-            self._render(
-                "result",
-                view,
-                game,
-                tool=result.call.tool,
-                arguments=result.call.values,
-                status=result.status,
-                code=result.code,
-                facts=result.facts,
-                events=event_facts(view, result.events),
-                forecast=result.forecast,
-                threats={
+        each = [
+            {
+                "tool": result.call.tool,
+                "arguments": result.call.values,
+                "status": result.status,
+                "code": result.code,
+                "facts": result.facts,
+                "events": event_facts(view, result.events),
+                "forecast": result.forecast,
+                "threats": {
                     view.name(enemy): tiles for enemy, tiles in (result.threats or {}).items()
                 },
-                fault=fault,
-                last=index == len(results),
-                surprised=surprised,
-                uncovered=uncovered,
-                calls_left=calls_left,
-            )
+                "fault": fault,
+                "last": index == len(results),
+                "surprised": surprised,
+                "uncovered": uncovered,
+                "calls_left": calls_left,
+            }
             for index, result in enumerate(results, 1)
         ]
+        return self._render_each("result", view, game, each)
 
     def nudge(self, view: View, fault: str) -> str:
         return self._render("nudge", view, GameFacts(view), fault=fault)
@@ -127,7 +127,8 @@ class Prompter:
     def menu(self, view: View) -> Menu:
         game = GameFacts(view)
         legal = choices(view, game)
-        calls = {self._render("choice", view, game, choice=each): each.call for each in legal}
+        texts = self._render_each("choice", view, game, [{"choice": each} for each in legal])
+        calls = {text: each.call for text, each in zip(texts, legal, strict=True)}
         if len(calls) < len(legal):
             raise PackError(f"{self._pack.name}/choice.jinja gives two calls the same words.")
         return Menu(self._render("question", view, game, choices=legal), calls)
@@ -142,36 +143,38 @@ class Prompter:
         return system, user
 
     def _render(self, template: str, view: View, game: GameFacts, **variables: object) -> str:
+        return self._render_each(template, view, game, [variables])[0]
+
+    def _render_each(
+        self, template: str, view: View, game: GameFacts, each: Sequence[Mapping[str, object]]
+    ) -> list[str]:
+        """A text for each set of variables. Together, they take one trip to a pack's sandbox."""
+        if self._corrections and len(each) > 1:  # each may need another pack
+            return [self._render(template, view, game, **variables) for variables in each]
+        whole = [{**self._variables(view, game), **variables} for variables in each]
         *earlier, last = self._pack, *self._corrections
         for pack in earlier:
             with suppress(PackError):
-                return self._render_with(pack, template, view, game, variables)
-        return self._render_with(last, template, view, game, variables)
+                return _texts(pack, template, whole)
+        return _texts(last, template, whole)
 
-    def _render_with(
-        self, pack: Pack, template: str, view: View, game: GameFacts, variables: dict[str, object]
-    ) -> str:
-        text = pack.render(
-            template,
-            rules=view.rules,
-            limits=self._limits,
-            adjudication=self._adjudication,
-            memory=self._memory,
-            game=game,
-            **variables,
-        )
-        if not text:  # providers reject an empty message
-            raise PackError(f"{pack.name}/{template}.jinja rendered no text.")
-        return text
+    def _variables(self, view: View, game: GameFacts) -> dict[str, object]:
+        """What every template is given."""
+        return {
+            "rules": view.rules,
+            "limits": self._limits,
+            "adjudication": self._adjudication,
+            "memory": self._memory,
+            "game": game,
+        }
 
     def system_block(self, view: View, block: str) -> str:
         """One named block of the system prompt, or "" if this game's prompt leaves it out."""
-        return self._pack.render_block(
-            "system",
-            block,
-            rules=view.rules,
-            limits=self._limits,
-            adjudication=self._adjudication,
-            memory=self._memory,
-            game=GameFacts(view),
-        )
+        return self._pack.render_block("system", block, **self._variables(view, GameFacts(view)))
+
+
+def _texts(pack: Pack, template: str, each: Sequence[dict[str, object]]) -> list[str]:
+    texts = list(pack.render_each(template, each))
+    if not all(texts):  # providers reject an empty message
+        raise PackError(f"{pack.name}/{template}.jinja rendered no text.")
+    return texts

@@ -1,234 +1,186 @@
-"""The Jinja environment in which a pack's templates run.
+"""A child process, with limits on CPU time and memory, for all work on a stranger's templates.
 
-A record holds its templates, so verifying a stranger's record runs theirs. They reach nothing but
-the game's facts and plain values, and all their work is charged as `metering.py` describes.
+A record holds its templates, so verifying a stranger's record runs theirs. A process has one such
+child, which starts when it is first needed and is replaced whenever a limit is hit. Work goes to it
+as a pickle, and only JSON comes back.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache, partial
-from types import BuiltinMethodType, MethodType
-from typing import Any
+import atexit
+import json
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from multiprocessing.connection import Connection, Pipe
+from typing import Any, NamedTuple
 
-from jinja2 import Environment, FunctionLoader, StrictUndefined, Template, Undefined, pass_context
-from jinja2.environment import TemplateModule
-from jinja2.exceptions import SecurityError
-from jinja2.filters import make_attrgetter
-from jinja2.runtime import BlockReference, Context, LoopContext, Macro
-from jinja2.sandbox import ImmutableSandboxedEnvironment, SandboxedFormatter
-from jinja2.utils import LRUCache
+from llm_arena.errors import ErrorCode, PausedError
+from llm_arena.prompting.environment import TemplateError
 
-from llm_arena.prompting import metering
-from llm_arena.prompting.compiler import MeteringCompiler, check_tokens
-from llm_arena.prompting.facts import rectangles
-from llm_arena.prompting.metering import CALL_STEPS, call_metered, current_meter, spend, used
-from llm_arena.text import percent
-
-EXTENDS = "extends"  # among a pack's sources, the name of the pack that it extends
-
-_OURS = frozenset({"llm_arena", "tactics_engine"})
-# Jinja allows any public attribute, and pydantic's `parse_raw` can unpickle.
-_HARMLESS = _OURS | {"builtins", "enum", "fractions", "numbers", "types", "jinja2", "markupsafe"}
-_MAKE_BYTES = ("encode", "to_bytes")
-# Filters, tests and methods whose work does not grow with what they are given.
-_CHEAP = frozenset(
-    {"count", "length", "first", "last", "default", "d", "defined", "undefined", "none", "sameas"}
-)
-_CHEAP_METHODS = frozenset({"get", "items", "keys", "values", "cycle"})
-_SAFE_ATTRIBUTES: dict[tuple[type, str], bool] = {}
-_COMPILED = LRUCache(512)
-_METHODS = (MethodType, BuiltinMethodType)
-_ABSENT = object()
+MOST_MEGABYTES = 256
+_OUT_OF_MEMORY = 86  # the child's exit status when it has too little left to answer
+_TOO_MUCH_MEMORY = f"it takes more than {MOST_MEGABYTES} MB of memory."
 
 
-class _Formatter(SandboxedFormatter):
-    """`str.format`, charged field by field."""
-
-    def get_field(
-        self, field_name: str, args: Sequence[Any], kwargs: Mapping[str, Any]
-    ) -> tuple[Any, str]:
-        spend(CALL_STEPS * (1 + len(field_name)))
-        value, name = super().get_field(field_name, args, kwargs)
-        return used(value), name
-
-    def format_field(self, value: Any, format_spec: str) -> Any:
-        metering.charge_format_spec(format_spec)
-        return metering.made(super().format_field(value, format_spec))
+class Job(NamedTuple):
+    work: Callable[[], Any]  # it gives JSON data, or raises TemplateError
+    seconds: float  # of CPU time
 
 
-class _Template(Template):
-    def _get_default_module(self, ctx: Context | None = None) -> TemplateModule:
-        # Jinja keeps an imported module, which would carry values from one render to the next.
-        return self.make_module()
+class _Answer(NamedTuple):
+    results: Sequence[Any] = ()
+    error: Sequence[Any] = ()  # the arguments of a TemplateError
+    limit: str | None = None  # the one that was hit, after which the child is not used again
 
 
-class _Plain(Environment):
-    """Jinja as a pack's templates know it. By itself it runs only the bundled packs."""
-
-    def __init__(self, sources: Mapping[str, str], **options: Any) -> None:
-        super().__init__(
-            loader=FunctionLoader(self._load),
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            **options,
+def run(jobs: Sequence[Job]) -> Sequence[Any]:
+    """The jobs' results. Raises TemplateError, or PausedError if the child is lost twice."""
+    request = pickle.dumps(jobs)
+    with _lock:
+        answer = _ask(request)
+        # Other packs may have filled the memory, so only a new child's verdict on that counts.
+        if answer is None or answer.limit == "memory":
+            answer = _ask(request)
+    if answer is None:
+        raise PausedError(
+            ErrorCode.WORKER_LOST,
+            "The process that renders prompt packs was killed or could not start, twice in a row. "
+            "The pack is not at fault. Check that the machine has memory free, and try again.",
         )
-        self._sources = sources
-        self.filters.update(rectangles=rectangles, percent=percent)
-        # A prompt must depend on the game alone, or its record could not be verified.
-        del self.filters["random"], self.globals["lipsum"]
-
-    def _load(self, name: str) -> tuple[str, str, None] | None:
-        found = find_template(self._sources, name)
-        return (self._sources[found], found, None) if found else None
-
-    def join_path(self, template: str, parent: str) -> str:
-        return find_template(self._sources, template) or template  # so it is compiled only once
-
-    def compile(self, source: Any, *args: Any, **kwargs: Any) -> Any:
-        # Packs share most of their templates, and environments of one class are set up alike.
-        key = (type(self), source, *args, *kwargs.items())
-        if key not in _COMPILED:
-            _COMPILED[key] = super().compile(source, *args, **kwargs)
-        return _COMPILED[key]
+    if answer.error:
+        raise TemplateError(*answer.error)
+    return answer.results
 
 
-class _Sandbox(_Plain, ImmutableSandboxedEnvironment):
-    """Jinja's sandbox made stricter, with short cuts past checks whose outcome is known."""
-
-    code_generator_class = MeteringCompiler
-    template_class = _Template
-    intercepted_binops = frozenset(ImmutableSandboxedEnvironment.default_binop_table)
-
-    def __init__(self, sources: Mapping[str, str]) -> None:
-        # Optimized, constants would be worked out while compiling, uncharged.
-        super().__init__(sources, optimized=False, finalize=_printed)
-        self.filters["sum"] = self._sum
-        self.filters = {name: _charging(name, each) for name, each in self.filters.items()}
-        self.tests = {name: _charging(name, each) for name, each in self.tests.items()}
-
-    def join_path(self, template: str, parent: str) -> str:
-        spend(10 * CALL_STEPS)
-        return super().join_path(template, parent)
-
-    def getattr(self, obj: Any, attribute: str) -> Any:
-        if _SAFE_ATTRIBUTES.get((type(obj), attribute)):
-            value = getattr(obj, attribute, _ABSENT)
-            if value is not _ABSENT and not isinstance(value, _METHODS):  # it guards `format`
-                return value
-        return super().getattr(obj, attribute)
-
-    def subscript(self, obj: Any, argument: Any) -> Any:
-        """`obj[argument]` in a template."""
-        return super().getitem(obj, argument if type(argument) is int else used(argument))
-
-    def getitem(self, obj: Any, argument: Any) -> Any:
-        """A filter's `attribute`, which may lead to something that was not measured."""
-        spend(CALL_STEPS + metering.size_of(value := self.subscript(obj, argument)))
-        return value
-
-    def call(self, context: Context, callee: Any, /, *args: Any, **kwargs: Any) -> Any:
-        kwargs.pop("_block_vars", None), kwargs.pop("_loop_vars", None)
-        if type(callee) is Macro:  # whose body charges for the call
-            with current_meter():
-                return callee(context.eval_ctx, *args, **kwargs)
-        spend(CALL_STEPS)
-        if type(callee) in (BlockReference, LoopContext):
-            with current_meter():
-                return callee(*args, **kwargs)
-        run = partial(super().call, context, callee)
-        if not isinstance(callee, _METHODS):
-            return call_metered("", lambda _, *a, **k: run(*a, **k), [callee, *args], kwargs)
-        name, owner = callee.__name__, callee.__self__
-        if (callee.__module__ or "").partition(".")[0] in _OURS:
-            # Given a namespace for a unit or a board, it could be made to do any amount of work.
-            if not all(
-                isinstance(a, str | int | Undefined | None) for a in (*args, *kwargs.values())
-            ):
-                raise SecurityError(f"{name} can be given only text and whole numbers")
-            owner = None
-        elif name in _CHEAP_METHODS or type(owner) is LoopContext:
-            owner = None
-        name = "str.join" if name == "join" else name
-        return call_metered(name, lambda _, *a, **k: run(*a, **k), [owner, *args], kwargs)
-
-    def call_binop(self, context: Context | None, operator: str, left: Any, right: Any) -> Any:
-        metering.charge_operator(operator, left, right)
-        return self.binop_table[operator](left, right)
-
-    def _sum(self, iterable: Iterable[Any], attribute: str | None = None, start: Any = 0) -> Any:
-        """The filter `sum`, with each addition charged: lists and fractions grow as it goes."""
-        for item in map(make_attrgetter(self, attribute), iterable):
-            start = self.call_binop(None, "+", start, item)
-        return start
-
-    def wrap_str_format(self, value: Any) -> Callable[..., str] | None:
-        if super().wrap_str_format(value) is None:
-            return None
-        text, fill = str(value.__self__), _Formatter(self).vformat
-
-        def format_text(*args: Any, **kwargs: Any) -> str:
-            spend(len(text))
-            by_map = value.__name__ == "format_map"
-            return fill(text, (), *args) if by_map else fill(text, args, kwargs)
-
-        return format_text
-
-    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
-        # The verdict depends on the type and the name alone, and is most of a render's time.
-        key = (type(obj), attr)
-        if key in _SAFE_ATTRIBUTES:
-            return _SAFE_ATTRIBUTES[key]
-        home = next((each for each in type(obj).__mro__ if attr in vars(each)), type(obj))
-        harmless = home.__module__.partition(".")[0] in _HARMLESS and attr not in _MAKE_BYTES
-        _SAFE_ATTRIBUTES[key] = harmless and super().is_safe_attribute(obj, attr, value)
-        return _SAFE_ATTRIBUTES[key]
+def _ask(request: bytes) -> _Answer | None:
+    """None if the child was lost through no fault of the templates."""
+    global _child
+    answer = None
+    try:
+        _child = _child or _Child()
+        answer = _child.ask(request)
+    except OSError:  # the system has no room for another process
+        pass
+    finally:  # also on Ctrl-C, or the next request would get this one's answer
+        if answer is None or answer.limit:
+            _stop()
+    return answer
 
 
-@pass_context  # or Jinja would apply it to a constant while compiling
-def _printed(context: Context, value: Any) -> Any:
-    if type(value) is str:  # the usual cases, made quick
-        spend(len(value))
-        return value
-    return value if type(value) is int and 0 <= value < 1000 else used(value)
+class _Child:
+    """The parent's hold on the child."""
+
+    def __init__(self) -> None:
+        self.connection, theirs = Pipe()
+        # Without the working folder, which may be a stranger's and hold modules.
+        path = os.pathsep.join(filter(os.path.isabs, map(str, sys.path)))
+        code = f"from {__name__} import serve; serve({theirs.fileno()})"
+        with theirs:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-c", code],
+                env=os.environ | {"PYTHONPATH": path},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,  # Ctrl-C is for the parent
+            )
+
+    def ask(self, request: bytes) -> _Answer | None:
+        try:
+            self.connection.send_bytes(request)
+            return _Answer(*json.loads(self.connection.recv_bytes()))
+        except (EOFError, OSError):
+            status = self.process.wait()
+        if status == -signal.SIGVTALRM:
+            return _Answer(error=["it takes more CPU time than is allowed."], limit="time")
+        if status in (_OUT_OF_MEMORY, -signal.SIGABRT):
+            return _Answer(error=[_TOO_MUCH_MEMORY], limit="memory")
+        if status == -signal.SIGSEGV:
+            return _Answer(error=["it makes a value that nests too deeply."], limit="stack")
+        return None
 
 
-def _charging(name: str, function: Any) -> Callable[..., Any]:
-    """A filter or test that is charged for, and that Jinja never applies while compiling."""
-    wanted = getattr(getattr(function, "jinja_pass_arg", None), "name", None)
-
-    @pass_context
-    def charged(context: Context, /, *args: Any, **kwargs: Any) -> Any:
-        bound = function
-        if wanted:
-            first = {"environment": context.environment, "eval_context": context.eval_ctx}
-            bound = partial(function, first.get(wanted, context))
-        if name not in _CHEAP:
-            return call_metered(name, bound, args, kwargs)
-        spend(CALL_STEPS)
-        return bound(*args, **kwargs)
-
-    return charged
+_lock = threading.Lock()
+_child: _Child | None = None
 
 
-def find_template(sources: Mapping[str, str], name: str) -> str | None:
-    """The source that a name stands for: the pack's own, or else the nearest that it inherits."""
-    pack, _, file = name.rpartition("/")
-    for _ in sources:  # a damaged record could extend itself
-        prefix = f"{pack}/" if pack else ""
-        if prefix + file in sources:
-            return prefix + file
-        if not (pack := sources.get(prefix + EXTENDS, "")):
-            break
-    return None
+@atexit.register
+def _stop() -> None:
+    global _child
+    child, _child = _child, None
+    if child:
+        child.connection.close()
+        child.process.kill()
+        child.process.wait()
 
 
-@lru_cache(maxsize=32)
-def compile_templates(sources: tuple[tuple[str, str], ...], trusted: bool = False) -> Environment:
-    """An environment for a pack's templates. Raises TemplateSyntaxError."""
-    if trusted:
-        return _Plain(dict(sources))
-    environment = _Sandbox(dict(sources))
-    check_tokens(sources)
-    for name, _ in sources:
-        environment.get_template(name)
-    return environment
+def _forget() -> None:
+    """After a fork, the child is still the other process's, and a thread may have held the lock."""
+    global _child, _lock
+    if _child:
+        _child.connection.close()
+        _child.process.returncode = 0  # or `subprocess` would wait for it
+    _child, _lock = None, threading.Lock()
+
+
+if os.name == "posix":
+    os.register_at_fork(after_in_child=_forget)
+
+
+def serve(descriptor: int) -> None:
+    """The child's loop. It ends when the parent's end of the connection closes."""
+    import resource
+
+    inherited = resource.getrlimit(resource.RLIMIT_DATA)[0]
+    most = min({MOST_MEGABYTES * 2**20, inherited} - {resource.RLIM_INFINITY})
+    resource.setrlimit(resource.RLIMIT_DATA, (most, most))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    signal.signal(signal.SIGVTALRM, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    connection = Connection(descriptor)
+    try:
+        while True:
+            connection.send_bytes(
+                json.dumps(_answer(pickle.loads(connection.recv_bytes()))).encode()
+            )
+    except MemoryError:
+        os._exit(_OUT_OF_MEMORY)
+
+
+def _answer(jobs: Sequence[Job]) -> _Answer:
+    results, late = [], list[str]()
+
+    def interrupt(*_: object) -> None:
+        late.append(f"it takes more than {job.seconds:.3g} s of CPU time.")
+        raise TemplateError(late[0])  # from within the template, so that its line is known
+
+    signal.signal(signal.SIGPROF, interrupt)
+    try:
+        for job in jobs:
+            with _timers(job.seconds):
+                results.append(job.work())
+    except TemplateError as error:
+        place = error.file, error.line
+        if late:
+            return _Answer(error=[late[0], *place], limit="time")
+        if isinstance(error.__cause__, MemoryError):
+            return _Answer(error=[_TOO_MUCH_MEMORY, *place], limit="memory")
+        return _Answer(error=error.args)
+    return _Answer(error=late, limit="time") if late else _Answer(results)
+
+
+@contextmanager
+def _timers(seconds: float) -> Iterator[None]:
+    """A loop in C runs no signal handler, so a second timer ends the process a little later."""
+    signal.setitimer(signal.ITIMER_VIRTUAL, 1.5 * seconds)
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.setitimer(signal.ITIMER_PROF, 0)

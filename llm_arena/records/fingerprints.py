@@ -11,7 +11,8 @@ from llm_arena.match.outcome import Adjudication
 from llm_arena.match.tools import schema
 from llm_arena.match.turn import Limits
 from llm_arena.prompting.facts import GameFacts, rectangles
-from llm_arena.prompting.packs import wording
+from llm_arena.prompting.folders import digest_of
+from llm_arena.prompting.wording import whole_wording
 from llm_arena.providers.base import Settings
 from llm_arena.text import fingerprint
 from tactics_engine import Action, Game, SeededDice, make_rules, new_state, parse_map
@@ -61,7 +62,7 @@ def model_fingerprint(
 
 @cache
 def _wording_digest(templates: tuple[tuple[str, str], ...]) -> str:
-    return fingerprint({name: wording(source) for name, source in templates})
+    return digest_of(dict(templates), whole_wording)
 
 
 @cache

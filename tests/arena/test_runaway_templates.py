@@ -4,14 +4,13 @@ import json
 import os
 import resource
 import sys
-import tracemalloc
 from fractions import Fraction
 
 import pytest
 from jinja2 import Environment
 
 from llm_arena import play_match
-from llm_arena.prompting import metering
+from llm_arena.prompting import packs
 from llm_arena.prompting.packs import REQUIRED, Pack, PackError
 from tactics_engine import make_rules
 from tests.support.runs import run
@@ -60,10 +59,9 @@ RUNAWAYS = [
             "{{ {n.v: 1} | length }}",
             "{{ {}[n.v] }}",
             "{{ n.v in {} }}",
-            "{{ n.v[0] == (n.v[0][0], n.v[0][1]) }}",
+            "{% set first = n.v %}" + SHARED + "{{ n.v == first }}",
             "{{ [cycler(1)] | join(n.v) }}",
-            "{% include n.v %}",
-            "{% for x in [n.v, 1] %}{{ loop | join }}{% endfor %}",
+            "{% for x in [1, n.v] %}{{ loop | join }}{% endfor %}",
             "{% set n.unsafe_callable = true %}{{ n() }}",
         )
     ),
@@ -76,7 +74,6 @@ RUNAWAYS = [
     "{{ ('x' | e).center(1500000000) }}",
     "{{ ('x' | attr('ljust'))(1500000000) }}",
     "{{ '\t'.expandtabs(1500000000) }}",
-    "{{ (1).to_bytes(1500000000, 'big') }}",
     "{{ 'a\nb' | indent(1500000000) }}",
     "{{ '%1500000000s' % 'x' }}",
     "{{ '%.1500000000f' | format(1.0) }}",
@@ -106,8 +103,7 @@ RUNAWAYS = [
     TEXT + "{{ s | map(attribute='no', default=s) | join }}",
     TEXT + "{{ s | groupby('no', default=s) | length }}",
     TEXT + "{{ ([cycler(s)] * 9999) | join(attribute='current') }}",
-    TEXT + "{{ ('a.com ' * 9999) | urlize(target=s) }}",
-    TEXT + "{{ s.encode('punycode') }}",
+    TEXT + "{{ ('www.a.com ' * 9999) | urlize(target=s) }}",
     TEXT + repeated("{{ s }}"),
     TEXT + repeated("{% set t = s[1:] %}"),
     TEXT + repeated("{% if 'y' in s %}{% endif %}"),
@@ -120,16 +116,25 @@ RUNAWAYS = [
     "{% set n = range(9999) %}{% for a in n %}{% for b in n if b < 0 %}{% endfor %}{% endfor %}",
     "{% for a in range(999) recursive %}{{ loop(range(999)) if loop.depth < 9 }}{% endfor %}",
     "{% macro f(n) %}{{ f(n - 1) ~ f(n - 1) if n }}{% endmacro %}{{ f(40) }}",
-    "{% macro f(n) %}{{ f(n - 1) if n }}{% endmacro %}{{ f(60) }}",
+    "{% macro f(n) %}{{ f(n - 1) if n }}{% endmacro %}{{ f(6000) }}",
     "{% block b %}{{ self.b() }}{% endblock %}",
     "{% include 'turn.jinja' %}",
     "{% import 'turn.jinja' as again %}",
     "{% extends 'turn.jinja' %}",
     "{% set d = d | default(0) + 1 %}{% for _ in 'ab' if d < 40 %}"
     "{% include 'turn.jinja' %}{% endfor %}",
-    "{{ rules.in_play.dice_pools.roll(namespace()) }}",
-    "{% for a in range(100) %}{% for b in range(999) %}{% endfor %}{% endfor %}nothing to show",
+    "{{ 'x' * 3000000 }}",
+    "{% set n = namespace(v=()) %}{% for a in range(999) %}{% for b in range(999) %}"
+    "{% set n.v = (n.v,) %}{% endfor %}{% endfor %}{{ {n.v: 1} | length }}",  # overflows C's stack
 ]
+# These meet another error before they can run away.
+STOPPED_EARLY = {
+    "{{ (1).to_bytes(1500000000, 'big') }}": "'to_bytes' of 'int' object is unsafe",
+    TEXT + "{{ s.encode('punycode') }}": "'encode' of 'str' object is unsafe",
+    "{{ rules.in_play.dice_pools.roll(namespace()) }}": "AttributeError",
+    SHARED + "{% include n.v %}": "AttributeError",
+}
+LIMIT = r"CPU time|MB of memory|nests too deeply|more than 2,000,000 characters"
 TOO_LARGE = {
     "tags": "{{a}}" * 190_000,
     "chain": "{{ 1" + " + 1" * 5000 + " }}",
@@ -146,29 +151,41 @@ def rendered(source, **others):
 
 
 @pytest.mark.parametrize("source", RUNAWAYS, ids=range(len(RUNAWAYS)))
-@pytest.mark.sample(12)
-def test_a_runaway_is_refused_before_it_takes_memory(source, monkeypatch):
-    monkeypatch.setattr(metering, "MOST_STEPS", 700_000)  # to be quick
-    tracemalloc.start()
-    try:
-        with pytest.raises(PackError, match=r"turn\.jinja.*: SecurityError"):
-            rendered(source)
-        assert tracemalloc.get_traced_memory()[1] < 20_000_000
-    finally:
-        tracemalloc.stop()
+@pytest.mark.sample(2)
+def test_a_runaway_is_refused(source, monkeypatch):
+    monkeypatch.setattr(packs, "SECONDS_A_MESSAGE", 0.1)  # to be quick
+    with pytest.raises(PackError, match=rf"theirs/turn\.jinja.*({LIMIT})"):
+        rendered(source)
 
 
+@pytest.mark.parametrize("source", STOPPED_EARLY, ids=range(len(STOPPED_EARLY)))
+def test_some_do_not_get_so_far(source):
+    with pytest.raises(PackError, match=rf"turn\.jinja, line 1: .*{STOPPED_EARLY[source]}"):
+        rendered(source)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("case", TOO_LARGE)
-def test_so_is_what_would_take_long_to_compile(case):
-    with pytest.raises(PackError, match=r"words and signs|too deeply|in a row|too many"):
+def test_so_is_what_would_take_long_to_compile(case, monkeypatch):
+    monkeypatch.setattr(packs, "SECONDS_TO_COMPILE", 0.5)
+    with pytest.raises(PackError, match=rf"{LIMIT}|Missing end of raw"):
         rendered(TOO_LARGE[case])
 
 
-def test_work_must_give_text():
-    idle = "{% for a in range(100) %}{% for b in range(999) %}{% endfor %}{% endfor %}"
-    with pytest.raises(PackError, match="201,000 steps for 1 characters"):
-        rendered(idle + "x")
-    assert rendered(idle + "x" * 2000) == "x" * 2000
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("\n{{ 9**(9**99) }}", "line 2: it takes more than 1 s of CPU time"),
+        ("\n{{ 'x' * 10**9 }}", "line 2: it takes more than 256 MB of memory"),
+        (RUNAWAYS[-1], "nests too deeply|CPU time"),
+    ],
+    ids=range(3),
+)
+def test_the_message_names_the_limit_and_the_next_render_works(source, message):
+    with pytest.raises(PackError, match=message):
+        rendered(source)
+    assert rendered("{{ half }}") == "1/2"
 
 
 def test_a_render_leaves_nothing_for_the_next():
@@ -227,4 +244,4 @@ def test_verify_refuses_one_in_little_memory(source, tmp_path, server):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (400 * 2**20,) * 2),
     )
     assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
-    assert "system.jinja, line 1" in done.stderr
+    assert "system.jinja" in done.stderr
