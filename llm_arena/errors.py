@@ -1,5 +1,6 @@
 """The ways a command can stop short. The code is for programs, and the message for people."""
 
+import errno
 from enum import StrEnum, auto
 
 
@@ -15,6 +16,7 @@ class ErrorCode(StrEnum):
     PLAYER_ERROR = auto()  # in a bot, or in a user's own code
     WAITING = auto()  # for other games, which are paused
     WORKER_LOST = auto()
+    MACHINE = auto()
     BUG = auto()
 
 
@@ -42,6 +44,30 @@ class MismatchError(ArenaError):
 
     code = ErrorCode.MISMATCH
     exit_status = 1
+
+
+class MachineError(ArenaError):
+    """This machine has run out of something, killed a worker, or cannot load the search."""
+
+    code = ErrorCode.MACHINE
+
+
+def machine_error(error: BaseException) -> MachineError | None:
+    """What to tell the user, if an error is the machine's and not that of the code which met it."""
+    if isinstance(error, MachineError):
+        return error
+    number = error.errno if isinstance(error, OSError) else None
+    text = str(error) if isinstance(error, RuntimeError) else ""  # as PyTorch and threads fail
+    no_memory = "out of memory" in text or "can't allocate memory" in text
+    if isinstance(error, MemoryError) or number == errno.ENOMEM or no_memory:
+        lacking = "memory"
+    elif number in (errno.EMFILE, errno.ENFILE):
+        lacking = "open files"
+    elif number == errno.EAGAIN or text == "can't start new thread":
+        lacking = "processes"
+    else:
+        return None
+    return MachineError(f"This machine ran out of {lacking}. Free some, or use fewer workers.")
 
 
 class PausedError(ArenaError):

@@ -12,6 +12,8 @@ from contextlib import contextmanager, redirect_stderr
 from multiprocessing import resource_tracker
 from typing import TypeVar
 
+from llm_arena.errors import MachineError
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -36,7 +38,20 @@ def process_pool(workers: int) -> Iterator[Executor]:
     try:
         yield pool
     finally:
-        pool.shutdown(kill_workers=True)
+        pool.shutdown(kill_workers=True)  # this needs psutil
+
+
+@contextmanager
+def reporting_lost_workers() -> Iterator[None]:
+    """Turn the death of one of a pool's processes into an error for the user."""
+    from loky.process_executor import TerminatedWorkerError
+
+    try:
+        yield
+    except TerminatedWorkerError as error:
+        raise MachineError(
+            "A worker process was killed, as happens when memory runs out. Run the command again."
+        ) from error
 
 
 def map_in_workers(work: Callable[[T], R], items: Sequence[T], *, least: int = 9) -> Iterator[R]:
@@ -44,7 +59,7 @@ def map_in_workers(work: Callable[[T], R], items: Sequence[T], *, least: int = 9
     if len(items) < least:
         yield from map(work, items)
         return
-    with process_pool(min(default_workers(), len(items))) as pool:
+    with reporting_lost_workers(), process_pool(min(default_workers(), len(items))) as pool:
         # Not `pool.map`: it cancels what is left, and the pool then stumbles as it is stopped.
         futures = deque(pool.submit(work, item) for item in items)
         while futures:

@@ -6,7 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from llm_arena.difference import first_difference
-from llm_arena.errors import ArenaError, InputError, MismatchError, PausedError
+from llm_arena.errors import (
+    ArenaError,
+    ErrorCode,
+    InputError,
+    MachineError,
+    MismatchError,
+    PausedError,
+)
 from llm_arena.files import read_json
 from llm_arena.game_env import GameEnv
 from llm_arena.processes import map_in_workers
@@ -126,6 +133,8 @@ def _check_bots(path: Path, header: Header, env: GameEnv) -> None:
             if entrant.kind == "bot":
                 new_script(header, seat, {}).catch_up(Game(env.game.start), past_actions(env.game))
         except (MismatchError, PausedError) as error:
+            if error.code == ErrorCode.MACHINE:  # which says nothing about the record
+                raise MachineError(str(error)) from error
             raise MismatchError(f"{path}: {error}") from error
 
 

@@ -20,7 +20,7 @@ from llm_arena.cli import (
     tournaments,
     verify,
 )
-from llm_arena.errors import ArenaError, InputWarning
+from llm_arena.errors import ArenaError, InputWarning, machine_error
 from llm_arena.providers.keys import scrub
 from llm_arena.records.header import release
 from llm_arena.terminal.console import console
@@ -90,6 +90,7 @@ def main() -> None:
     except Exception as error:
         if debug:
             raise
+        error = machine_error(error) or error
         expected = isinstance(error, ArenaError | EngineError | OSError)
         message = str(error) if expected else f"A bug in llm-arena: {error!r}. --debug shows where."
         if isinstance(error, OSError) and error.strerror:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from llm_arena.errors import ArenaError, InputError
+from llm_arena.errors import ArenaError, InputError, MachineError
 from llm_arena.terminal.console import console
 from llm_arena.terminal.leaderboard import show_warnings
 from llm_arena.text import count, plain
@@ -33,7 +33,7 @@ def verify(
             verified = verify_record(record, bots=bots)
         except ArenaError as error:
             statuses.append(error.exit_status)
-            if isinstance(error, InputError):
+            if isinstance(error, InputError | MachineError):
                 console(stderr=True).print(f"Error: {plain(error)}", style="red")
             else:
                 out.print(f"FAILED {plain(error)}", style="red")

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import NamedTuple, Protocol
 
-from llm_arena.errors import ErrorCode, MismatchError, PausedError
+from llm_arena.errors import ErrorCode, MismatchError, PausedError, machine_error
 from llm_arena.match.seat import Seat
 from llm_arena.players.bots import Strategy, bot_stream
 from tactics_engine import Action, IllegalActionError, State, View
@@ -120,6 +120,8 @@ class Script:
         try:
             yield
         except (Exception, SystemExit) as error:
+            if failure := machine_error(error):
+                raise PausedError(failure.code, str(failure)) from error
             frame = traceback.extract_tb(error.__traceback__)[-1]
             problem = f"its code raised {error!r} in {frame.name}, line {frame.lineno}"
             raise PausedError(ErrorCode.PLAYER_ERROR, f"{name}: {problem}.") from error

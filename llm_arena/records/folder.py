@@ -108,13 +108,15 @@ def locked(folder: Path) -> Iterator[OpenFolder]:
     """Keep other processes out of a folder, making it if need be."""
     refuse_links(folder, folder / _LOCK)
     # The operating system drops the lock with the process, so a killed run leaves none behind.
+    # Where a file system has no locks, the file names its holder, and one that has died is ignored.
     lock = FileLock(folder / _LOCK, blocking=False)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except Timeout as error:
         raise InputError(
-            f"Another process is playing {folder}. Stop it, or wait for it."
+            f"Another process is playing {folder}. Stop it, or wait for it. If it was on another "
+            f"machine and has ended, delete {folder / _LOCK}."
         ) from error
     except OSError as error:
         raise unwritable(folder, error) from error

@@ -24,6 +24,7 @@ from llm_arena.errors import ArenaError, ErrorCode, InputError
 from llm_arena.files import errors_with_path, read_json, write_whole
 from llm_arena.match.outcome import Goal
 from llm_arena.match.turn import Limits
+from llm_arena.players.scripts import OWN
 from llm_arena.players.spec import EXTERNAL, GUESTS
 from llm_arena.providers.base import Settings
 from llm_arena.providers.failures import Failure
@@ -38,9 +39,10 @@ from tactics_engine import Action, EngineError, save_state
 from tactics_engine.opening import with_odds
 
 RESULT = "result.json"
-_METHOD_VERSION = 1  # raise it when a field of a Summary comes to be worked out otherwise
+_METHOD_VERSION = 2  # raise it when a field of a Summary comes to be worked out otherwise
 # The pauses that a player's own code, pack or server can bring about.
 _STALLS = (*Failure, ErrorCode.PLAYER_ERROR, ErrorCode.BAD_PACK)
+_HARNESS_FAILURES = (ErrorCode.MACHINE, ErrorCode.WORKER_LOST, ErrorCode.DISK, ErrorCode.BUG)
 
 
 class Summary(BaseModel):
@@ -123,6 +125,7 @@ class Summariser:
         self._latest, self._cause = header.time, "Stopped without a word."
         self._stalled_by: int | None = None
         self._pause_code: str | None = None
+        self._harness_failed = False  # whether that is why the game is paused
         self._in_play = False  # whether a turn has begun since the game was last opened
         self._corrected = {n for n, each in enumerate(header.players, 1) if each.corrections}
         # Only a person can cancel, and only then are the actions played again.
@@ -159,12 +162,16 @@ class Summariser:
                 self._cause = entry.cause
                 # Any seat's code may fail as the game is set up, whoever is to move.
                 setting_up = entry.code == ErrorCode.PLAYER_ERROR and not self._in_play
-                if entry.code in _STALLS and not setting_up:
+                is_users = self._header.players[self.mover - 1].kind == OWN
+                # The bots and the puzzles' judge are part of the harness.
+                in_a_bot = entry.code == ErrorCode.PLAYER_ERROR and not (is_users or setting_up)
+                self._harness_failed = in_a_bot or entry.code in _HARNESS_FAILURES
+                if entry.code in _STALLS and not (setting_up or in_a_bot):
                     self._stalled_by = self.mover
                 if entry.code in _STALLS or self._pause_code not in _STALLS:
                     self._pause_code = entry.code
             case ResumeEntry():
-                self._in_play = False
+                self._in_play = self._harness_failed = False
                 self._corrected |= entry.corrections.keys()
                 if entry.protocol != self._protocols[-1]:
                     self._protocols.append(entry.protocol)
@@ -175,7 +182,9 @@ class Summariser:
         seats = enumerate(self._header.players, 1)
         outside = [seat for seat, each in seats if each.kind in (*GUESTS, EXTERNAL)]
         left_by = self.mover if self.mover in outside else next(iter(outside), None)
-        return None if self.end else self._stalled_by or left_by
+        if self.end:
+            return None
+        return self._stalled_by or (None if self._harness_failed else left_by)
 
     def _scouters(self) -> list[int]:
         actions, header = self._actions or (), self._header

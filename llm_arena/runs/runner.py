@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 from llm_arena.entries import ReplyEntry
-from llm_arena.errors import ArenaError, ErrorCode, MismatchError, PausedError
+from llm_arena.errors import ArenaError, ErrorCode, MismatchError, PausedError, machine_error
 from llm_arena.game_env import GameEnv
 from llm_arena.match.game import RecordedGame
 from llm_arena.match.seat import Seat
@@ -147,6 +147,7 @@ def past_actions(game: RecordedGame) -> list[PastAction]:
 
 def as_pause(error: BaseException) -> PausedError:
     """Any error that stopped a game, with a code and a message for the user."""
+    error = machine_error(error) or error
     if isinstance(error, ArenaError):
         if error.code != ErrorCode.BAD_PACK:
             return PausedError(error.code, str(error))

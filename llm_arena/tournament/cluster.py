@@ -11,11 +11,18 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from llm_arena.errors import InputError
+from llm_arena.errors import ErrorCode, InputError, PausedError
 from llm_arena.extras import require_extra
 from llm_arena.records.header import release
 from llm_arena.tournament.pool import RemotePool, WorkerPool
-from llm_arena.tournament.worker import FromWorker, ToWorker, Worker, call_script
+from llm_arena.tournament.worker import (
+    FromWorker,
+    ScriptCall,
+    ScriptResult,
+    ToWorker,
+    Worker,
+    call_script,
+)
 
 LOCAL = "local"
 _STORE_BYTES = 200_000_000  # messages are small, and Ray would claim a third of the memory
@@ -47,8 +54,21 @@ class GameWorker(Worker):
 
     def __init__(self, home: str | None) -> None:
         import ray
+        from ray.exceptions import RayError, RayTaskError
 
-        super().__init__(ray.remote(num_cpus=_SCRIPT_CPUS)(call_script).remote)
+        task = ray.remote(num_cpus=_SCRIPT_CPUS)(call_script)
+
+        async def call_in_task(call: ScriptCall) -> ScriptResult:
+            try:
+                result: ScriptResult = await task.remote(call)
+            except RayTaskError:  # raised by the task's own code
+                raise
+            except RayError as error:
+                lost = f"A worker was lost ({type(error).__name__})."
+                return PausedError(ErrorCode.WORKER_LOST, lost)
+            return result
+
+        super().__init__(call_in_task)
         if home:
             os.environ["HOME"] = home
 

@@ -25,7 +25,7 @@ from llm_arena.providers.client import Claim, Limiter
 from llm_arena.runs.lineup import Connections
 from llm_arena.runs.runner import Job, ScriptRunner, as_pause, play_game
 
-_TRIES = 3  # for a script whose process dies
+_SHARED_TRIES = 2  # for a script whose process dies
 
 
 class Start(NamedTuple):
@@ -88,20 +88,33 @@ class ScriptPool:
     def __init__(self, processes: int, pools: ExitStack) -> None:
         self._processes, self._pools = processes, pools
         self._pool: Executor | None = None
+        self._alone = asyncio.Lock()
 
     async def __call__(self, call: ScriptCall) -> ScriptResult:
-        for _ in range(_TRIES):
+        for _ in range(_SHARED_TRIES):
             pool = self._pool or self._pools.enter_context(process_pool(self._processes))
             self._pool = pool
             try:
-                # Shielded, since the pool stumbles over work that is cancelled while it waits.
-                result = asyncio.wrap_future(pool.submit(call_script, call))
-                result.add_done_callback(asyncio.Future.exception)
-                return await asyncio.shield(result)
+                return await _call_in(pool, call)
             except BrokenExecutor:  # one dead process takes the whole pool with it
                 self._pool = None if self._pool is pool else self._pool
-        problem = f"{call.name}: its worker process died {_TRIES} times."
-        return PausedError(ErrorCode.PLAYER_ERROR, problem)
+        # Only a process of its own can show whether this script is what brought the pool down.
+        async with self._alone:
+            try:
+                with process_pool(1) as pool:
+                    return await _call_in(pool, call)
+            except BrokenExecutor as error:
+                if "SIGKILL" in str(error) or "SIGTERM" in str(error):  # loky names the signal
+                    problem = "A worker process was killed, as happens when memory runs out."
+                    return PausedError(ErrorCode.WORKER_LOST, problem)
+                return PausedError(ErrorCode.PLAYER_ERROR, f"{call.name}: its process crashed.")
+
+
+async def _call_in(pool: Executor, call: ScriptCall) -> ScriptResult:
+    # Shielded, since the pool stumbles over work that is cancelled while it waits.
+    result = asyncio.wrap_future(pool.submit(call_script, call))
+    result.add_done_callback(asyncio.Future.exception)
+    return await asyncio.shield(result)
 
 
 class _RemoteScript:
