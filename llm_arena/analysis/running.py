@@ -2,9 +2,9 @@
 
 import warnings
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,8 +16,14 @@ from llm_arena.analysis.judgements import Judgement
 from llm_arena.analysis.stretches import PlayedTurn, played_turns
 from llm_arena.errors import InputError, InputWarning, MismatchError
 from llm_arena.match.outcome import Adjudication
-from llm_arena.processes import default_workers, map_in_workers, process_pool
+from llm_arena.processes import (
+    default_workers,
+    map_in_workers,
+    process_pool,
+    reporting_lost_workers,
+)
 from llm_arena.search import prepare_kernel
+from llm_arena.search.cache import loading_the_kernel
 from llm_arena.text import count
 
 EFFORT = 120_000  # positions in the search for a turn
@@ -128,14 +134,14 @@ def with_judgements(
         if game.turns is None and not game.unjudgeable:
             waiting.append(game)
     unkept = 0
-    for done, (game, futures) in enumerate(
-        _searches(waiting, effort, workers or default_workers())
-    ):
-        game.turns = []
-        for future in futures:
-            game.turns.append(future.result())
-            progress(done + len(game.turns) / len(futures), len(waiting))
-        unkept += not write_cache(game.file, Judgements(effort=effort, turns=game.turns))
+    searches = _searches(waiting, effort, workers or default_workers())
+    with reporting_lost_workers(), closing(searches):
+        for done, (game, futures) in enumerate(searches):
+            game.turns = []
+            for future in futures:
+                game.turns.append(future.result())
+                progress(done + len(game.turns) / len(futures), len(waiting))
+            unkept += not write_cache(game.file, Judgements(effort=effort, turns=game.turns))
     if unkept:
         warning = f"The analysis of {count(unkept, 'game')} could not be saved beside the records."
         warnings.warn(warning, InputWarning, stacklevel=2)
@@ -144,7 +150,7 @@ def with_judgements(
 
 def _searches(
     games: Sequence[ReviewedGame], effort: int, workers: int
-) -> Iterator[tuple[ReviewedGame, list[Future[Judgement]]]]:
+) -> Generator[tuple[ReviewedGame, list[Future[Judgement]]]]:
     """Each game with its turns, while enough of the next are queued to keep the workers busy."""
     if not games:
         return
@@ -167,7 +173,8 @@ def _searches(
 
 
 def _judge(turn: PlayedTurn, effort: int, adjudication: Adjudication) -> Judgement:
-    from llm_arena.analysis.judging import judge  # only the workers load Numba
+    with loading_the_kernel():
+        from llm_arena.analysis.judging import judge  # only the workers load Numba
 
     return judge(turn, effort, adjudication)
 

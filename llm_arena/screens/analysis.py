@@ -38,7 +38,7 @@ class Judging(ModalScreen[str | None]):
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog"):
-            yield Static("Judging every turn. The first review takes a minute more. Esc stops.")
+            yield Static("Judging every turn. The first review takes 15 seconds more. Esc stops.")
             yield ProgressBar(total=1, show_eta=False)
 
     def on_mount(self) -> None:

@@ -3,13 +3,12 @@
 Importing this package does not load Numba. The first search does.
 """
 
+import functools
 import sys
 from collections.abc import Sequence
 
-from filelock import FileLock
-
 from llm_arena.errors import InputError
-from llm_arena.search.cache import cache_folder
+from llm_arena.search.cache import cache_folder, is_intact, loading_the_kernel, patches_numba
 from llm_arena.search.history import History
 from llm_arena.search.limits import unmodelled
 from llm_arena.search.results import Style, Turn
@@ -42,19 +41,31 @@ def best_turn(
         raise InputError(f"effort takes a whole number of positions, at least 1, not {effort!r}.")
     if not view.to_move:
         raise InputError("best_turn takes the View of the player who is to move.")
-    from llm_arena.search.turns import search_turn
+    prepare_kernel()
+    with loading_the_kernel():
+        from llm_arena.search.turns import search_turn
 
     return search_turn(view, effort, seed, history or History(), hint, style)
 
 
+@functools.cache
 def prepare_kernel() -> None:
-    """Compile the kernel unless that has been done, so that no game has to wait for it."""
-    folder = cache_folder()
-    if (folder / "ready").exists():
-        return
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / "lock"):
-        if not (folder / "ready").exists():
-            print("Compiling the search. This takes about a minute, once.", file=sys.stderr)
-            best_turn(view_of(new_state(parse_map("h_1,b_1,p,h_2")), 1), 1)
-            (folder / "ready").touch()
+    """Compile the kernel unless it is on disk, so that no game has to wait for it.
+
+    Raises MachineError if it cannot be compiled.
+    """
+    with loading_the_kernel():
+        if is_intact(folder := cache_folder("think")):
+            return
+        wait = "15 seconds" if patches_numba() else "a minute with this version of Numba"
+        print(f"Compiling the search. This takes about {wait}, once.", file=sys.stderr)
+        from llm_arena.search.turns import search_turn
+
+        view = view_of(new_state(parse_map("h_1,b_1,p,h_2")), 1)
+        search_turn(view, 1, 0, History(), (), Style())
+    if not is_intact(folder):
+        print(
+            "There is nowhere to keep the compiled search, so each process compiles it again. "
+            "Set NUMBA_CACHE_DIR to a folder that can be written.",
+            file=sys.stderr,
+        )

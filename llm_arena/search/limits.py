@@ -17,8 +17,12 @@ def unmodelled(state: State) -> str | None:
         return f"a game of {len(state.seats)} players"
     if rules.mechanics:
         return f"the mechanics of these rules ({', '.join(rules.in_play)})"
-    if min(2 * rules.max_units_per_player, board.grid.width * board.grid.height) > _MAX_ARMIES:
+    area, cap = board.grid.width * board.grid.height, rules.max_units_per_player
+    if min(2 * cap, area) > _MAX_ARMIES:
         return f"more than {_MAX_ARMIES // 2} units a player"
+    # A save may give a player more units than it could buy.
+    if min(sum(max(army.bit_count(), cap) for army in state.armies[1:]), area) > MAX_UNITS:
+        return f"a game that can have more than {MAX_UNITS} units"
     if board.structures.bit_count() > MAX_SITES:
         return f"more than {MAX_SITES:,} structures"
     if max(rules.step_scale, *rules.step_costs.values()) >= _MAX_STEP_COST:

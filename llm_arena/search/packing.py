@@ -28,6 +28,8 @@ VERBS = (
     "heal", "cure", "paralyze", "haste", "attack_buff", "defence_buff", "attack", "seize", "wait",
     "create_unit",
 )  # fmt: skip
+# A save can hold more than these. The search looks too few turns ahead to tell the difference.
+_MOST_TURNS, _MOST_RUN_UP, _MOST_HP = 2**7 - 1, 2**15 - 1, 2**31 - 1
 _GUMBEL = [round(-ONE * log(-log((index + 0.5) / 256))) for index in range(256)]
 
 
@@ -95,7 +97,7 @@ class Workspace:
         s["site_count"] = len(sites)
         for index, tile in enumerate(sites):
             s["sites"][index] = (
-                structure_hp(state, tile),
+                min(structure_hp(state, tile), _MOST_HP),
                 tile + self._offset,
                 SITE_CODES.index(state.board.terrain(tile)),
                 (NEUTRAL, 0, 1)[state.owner(tile)],
@@ -111,16 +113,16 @@ class Workspace:
         return (
             unit.hp,
             unit.tile + self._offset,
-            unit.trip.run_up if unit.trip else 0,
+            min(unit.trip.run_up, _MOST_RUN_UP) if unit.trip else 0,
             KIND_CODES.index(unit.kind),
             unit.owner - 1,
             phase,
             unit.hasted,
-            unit.paralysis,
-            unit.attack_buff,
-            unit.defence_buff,
+            min(unit.paralysis, _MOST_TURNS),
+            min(unit.attack_buff, _MOST_TURNS),
+            min(unit.defence_buff, _MOST_TURNS),
             layout.SEEN,
-            [unit.cooldown(verb) for verb in VERBS[: layout.ABILITIES]],
+            [min(unit.cooldown(verb), _MOST_TURNS) for verb in VERBS[: layout.ABILITIES]],
         )
 
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
+from llm_arena.search.limits import MAX_SITES
 from tactics_engine import View
-from tactics_engine.board import HQ, Board
+from tactics_engine.board import HQ, STRUCTURES, Board
 from tactics_engine.grid import Grid, Point, tiles_in
 
 _Symmetry = Callable[[int, int], Point]
@@ -29,9 +30,12 @@ def mirrored(view: View) -> tuple[Board, list[int]]:
         images = {code: image(mask) for code, mask in masks.items()}
         if sum(((masks[code] ^ images[code]) & both).bit_count() for code in masks):
             continue
+        filled = {code: mask | images[code] & ~explored for code, mask in masks.items()}
+        if sum(filled[code].bit_count() for code in STRUCTURES) > MAX_SITES:
+            continue  # the search plays no such map, so this one is not symmetric
         twin = state.owner(tiles_in(image(own_hqs))[0]) if own_hqs else 0
         holdings[twin] |= image(holdings[seat]) & ~explored if twin else 0
-        masks = {code: mask | images[code] & ~explored for code, mask in masks.items()}
+        masks = filled
         levels = tuple(level | image(level) & ~explored for level in levels)
         explored = sum(masks.values())
     return Board(grid, masks, levels), holdings

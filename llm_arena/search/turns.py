@@ -13,6 +13,7 @@ from llm_arena.search.history import History
 from llm_arena.search.kernel import layout
 from llm_arena.search.kernel.minimax import think
 from llm_arena.search.kernel.orders import NO_UNIT, order_of, parts_of
+from llm_arena.search.limits import MAX_UNITS
 from llm_arena.search.packing import KIND_CODES, VERBS, Weights, Workspace
 from llm_arena.search.results import Style, Turn
 from llm_arena.search.worlds import World, sample_worlds
@@ -116,10 +117,11 @@ def orders_of(
     orders: list[int] = []
     count, moved = len(stands), None
     for kind, source, target, choice in actions[: layout.MAX_ORDERS // 2]:
-        if kind == "create_unit" and target and choice in KIND_CODES and space.has(target):
-            aim = KIND_CODES.index(choice)
-            orders.append(order_of(NO_UNIT, space.tile(target), layout.BUILD, aim))
-            indices[target], count, moved = count, count + 1, None
+        if kind == "create_unit":
+            if target and choice in KIND_CODES and space.has(target) and count < MAX_UNITS:
+                aim = KIND_CODES.index(choice)
+                orders.append(order_of(NO_UNIT, space.tile(target), layout.BUILD, aim))
+                indices[target], count, moved = count, count + 1, None
         elif source not in indices:
             continue
         elif kind == "move" and target and space.has(target):

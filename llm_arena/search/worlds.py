@@ -11,12 +11,14 @@ from random import Random
 from typing import NamedTuple
 
 from llm_arena.search.history import REMEMBERED, Glimpse, History, income_from, turns_played
+from llm_arena.search.limits import MAX_UNITS
 from llm_arena.search.symmetry import mirrored
 from tactics_engine import State, View
 from tactics_engine.board import BUILDING, HQ, PLAIN, TOWER, Board
 from tactics_engine.dice import pick
 from tactics_engine.grid import distance, steps_to, tiles_in
 from tactics_engine.memory import Sighting
+from tactics_engine.opening import MAX_TURNS
 from tactics_engine.units import Unit
 
 _TILES_A_STRUCTURE = 28  # for each neutral one, as on generated maps
@@ -25,6 +27,7 @@ _PACE = 3  # tiles that an army covers in a turn
 _TURNS_TO_CAPTURE = 3
 _MOST_DELAY = 4  # turns by which a capture may have come later than it could
 _TURNS_OF_PEACE = 5
+_MOST_TURNS = 2 * MAX_TURNS  # whose income is counted. A save can be of any turn.
 _HOME = 3  # tiles from the HQ
 _USUAL_RECRUITS = "WWWWWWSSSSBCMAK"
 _SCATTER = 7  # steps by which a hidden unit may be from its likeliest tile
@@ -83,7 +86,7 @@ class _Guesser:
         state = self._state.copy()
         self._add_structures(state, random)
         self._take_structures(state, random)
-        for sighting in self._view.last_seen:
+        for sighting in self._view.last_seen[: MAX_UNITS - len(state.units)]:
             self._place_again(state, sighting, random)
         self._recruit(state, random)
         return World(state, sum(state.armies) & ~sum(self._state.armies))
@@ -152,7 +155,8 @@ class _Guesser:
     def _earnings(self, state: State, random: Random) -> list[int]:
         """What the enemy may have had to spend in each of its turns, the first first."""
         history, enemy = self._history, self._enemy
-        turns = [turn for turn in range(self._turns) if turn not in history.incomes]
+        counted = range(self._turns)[-_MOST_TURNS:]
+        turns = [turn for turn in counted if turn not in history.incomes]
         seen = {turn: history.glimpses.get(turn, Glimpse(0, 0)).held for turn in turns}
         held = dict(seen)
         for tile in tiles_in(reduce(or_, seen.values(), state.holdings[enemy])):
@@ -163,7 +167,7 @@ class _Guesser:
                 held[turn] |= ((earliest and earliest + delay) <= turn < known) << tile
         incomes = {mask: income_from(state, enemy, mask) for mask in set(held.values())}
         earned = history.incomes | {turn: incomes[held[turn]] for turn in turns}
-        earnings = [earned[turn] for turn in range(self._turns)]
+        earnings = [earned[turn] for turn in counted]
         if earnings:
             unpaid = enemy == 1 and not state.rules.begin_first_turn
             earnings[0] += state.rules.starting_gold

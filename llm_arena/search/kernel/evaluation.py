@@ -36,7 +36,7 @@ from llm_arena.search.kernel.layout import (
 )
 from llm_arena.search.kernel.policy import ground_of, seizures_needed
 from llm_arena.search.kernel.routes import walk_row
-from llm_arena.search.kernel.rules import income, income_before_odds
+from llm_arena.search.kernel.rules import classic_gold, income, income_before_odds
 
 WON = 40 * LOGIT
 _UNDECIDED = 30 * LOGIT
@@ -190,7 +190,7 @@ def _add_site(
     seizing = _most_seizing(k, s, point, start, end, width) if nearest <= 10 else 0
     health, surveys, recruit = k.rules.site_kinds[site.kind].health, k.inputs.surveys, 0
     if site.kind == BUILDING and owner != NEUTRAL:
-        gold = (s.gold[site.owner] * k.rules.gold_scale >> 16) + 300 * owner
+        gold = classic_gold(k, s.gold[site.owner]) + 300 * owner
         row = 6 * owner + 3 * min(1, surveys[owner].hasters[point]) + (gold >= 300) + (gold >= 400)
         recruit = feature(f.SITE_RECRUIT, row, surveys[1 - owner].nearest[point])
     supply = 6 * owner + _turns(surveys[0].buildings[point], 5)
@@ -231,7 +231,7 @@ def _income(k: Kernel, s: Position, side: int) -> int:
 def _add_sides(k: Kernel, s: Position, ours: int, count: int) -> None:
     materials = _material(k, s, 0, ours), _material(k, s, ours, count)
     incomes = _income(k, s, s.mover), _income(k, s, 1 - s.mover)
-    multiple, scale = k.rules.income_multiple, k.rules.gold_scale
+    multiple = k.rules.income_multiple
     scores = materials[0] + multiple * incomes[0], materials[1] + multiple * incomes[1]
     both = scores[0] + scores[1] + 1
     left = k.rules.max_turns - s.turn
@@ -251,7 +251,7 @@ def _add_sides(k: Kernel, s: Position, ours: int, count: int) -> None:
                 dealt, spoils = dealt + (c.best_blow > 0), spoils + c.spoils
             else:
                 kills += c.threat >= 6
-        gold, earned = s.gold[side] * scale >> 16, incomes[other] * scale >> 16
+        gold, earned = classic_gold(k, s.gold[side]), classic_gold(k, incomes[other])
         rows = (
             feature(f.SIDE_GOLD, min(3, buildings), gold // 50),
             feature(f.SIDE_ARMY, min(3, s.alive[1 - side] // 3), s.alive[side]),
@@ -264,8 +264,8 @@ def _add_sides(k: Kernel, s: Position, ours: int, count: int) -> None:
         _add(k, rows, other == 1)
         # In thousands of gold. A hoard is worth no more than what can soon be spent.
         totals = WIDTH + TOTALS // 2 * other
-        pooled[totals] = min(materials[other] * scale >> 16, 1 << 20) * ONE // 1000
+        pooled[totals] = min(classic_gold(k, materials[other]), 1 << 20) * ONE // 1000
         pooled[totals + 1] = min(gold, 1500) * ONE // 1000
         pooled[totals + 2] = min(earned, 1 << 18) * 4 * ONE // 1000
         pooled[totals + 3] = 4 * ONE * scores[other] // both
-        pooled[totals + 4] = min(spoils // ONE * scale >> 16, 1 << 20) * ONE // 1000
+        pooled[totals + 4] = min(classic_gold(k, spoils // ONE), 1 << 20) * ONE // 1000

@@ -1,103 +1,72 @@
-"""Compiling the kernel with Numba, and keeping the result on disk."""
+"""Compiling the kernel with Numba."""
 
+import threading
 from collections.abc import Callable
-from functools import partial
+from functools import partial, wraps
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from numba import config, njit, types
-from numba.core.compiler import Compiler, DefaultPassBuilder
-from numba.core.compiler_machinery import FunctionPass, register_pass
-from numba.core.ir import SetItem
-from numba.core.typed_passes import NopythonTypeInference
+from numba import config, njit, typeof
 from numba.extending import register_jitable
 
-from llm_arena.search.cache import cache_folder
+from llm_arena.search.cache import cache_folder, compile_cached, loading_the_kernel, patches_numba
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# Without the runtime, passing an array counts no references.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_WIDEST = {types.Integer: types.int64}
+_OPTIONS: dict[str, object] = {"error_model": "numpy"}
+_compiling = threading.Lock()
+_helper: Callable[..., Any] = njit
+if patches_numba():
+    from llm_arena.search.kernel import patches
 
-
-@register_pass(mutates_CFG=False, analysis_only=False)
-class _UnsignedIndices(FunctionPass):  # type: ignore[misc]
-    """Drops the test for a negative index, which the kernel never uses, from every array access."""
-
-    _name = "llm_arena_unsigned_indices"
-
-    def __init__(self) -> None:
-        super().__init__()
-
-    def run_pass(self, state: Any) -> bool:
-        for node, signature in list(state.calltypes.items()):
-            if isinstance(node, SetItem) or getattr(node, "op", None) == "getitem":
-                array, index, *value = signature.args
-                if isinstance(array, types.Array) and isinstance(index, types.Integer):
-                    state.calltypes.pop(node)
-                    state.calltypes[node] = signature.replace(args=(array, types.uintp, *value))
-        return True
-
-
-def _keep_apart(library: Any, flags: Any) -> None:
-    if not flags.forceinline:
-        next(iter(library.get_defined_functions())).add_function_attribute("noinline")
-
-
-class _LinkOnly(Compiler):  # type: ignore[misc]
-    """Leaves optimizing and machine code to the entry point into which a function is linked.
-
-    Numba would do both for every function, with all that it calls, which takes five times as long.
-    """
-
-    def define_pipelines(self) -> list[Any]:
-        passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
-        passes.add_pass_after(_UnsignedIndices, NopythonTypeInference)
-        passes.finalize()
-        return [passes]
-
-    def compile_extra(self, function: Any) -> Any:
-        context = self.state.targetctx
-        library = self.state.library = context.codegen().create_library(function.__qualname__)
-        library._optimize_final_module = partial(_keep_apart, library, self.state.flags)
-        library._finalize_final_module = lambda: setattr(library, "_finalized", True)
-        self.state.flags.no_compile = True
-        key = object().__sizeof__  # Numba files the result under a built-in, which nothing calls
-        result = super().compile_extra(function)._replace(entry_point=key)
-        context.insert_user_function(key, result.fndesc, [library])
-        return result
-
-
-def _helper(function: F, **options: bool) -> F:
-    dispatcher = njit(pipeline_class=_LinkOnly, no_cpython_wrapper=True, **_OPTIONS, **options)(
-        function
-    )
-    template_for = dispatcher.get_call_template
-
-    # Numba would compile it again for every constant and every width of integer that it is given.
-    def widened(arguments: Any, keywords: Any) -> Any:
-        plain = map(types.unliteral, arguments)
-        return template_for([_WIDEST.get(type(each), each) for each in plain], keywords)
-
-    dispatcher.get_call_template = widened
-    return cast(F, dispatcher)
+    _helper = patches.link_only
+    _OPTIONS |= patches.PRIVATE_OPTIONS
 
 
 def compiled(function: F) -> F:
     """Compile a function that only other compiled functions call."""
-    return _helper(function, forceinline=False)
+    return cast(F, _helper(function, forceinline=False, **_OPTIONS))
 
 
 def inlined(function: F) -> F:
     """Like `compiled`, for a function that costs less than a call."""
-    return _helper(function, forceinline=True)
+    return cast(F, _helper(function, forceinline=True, **_OPTIONS))
 
 
 def entry_point(function: F) -> F:
-    """Compile a function that Python calls, on first use, and keep the result on disk."""
-    usual, config.CACHE_DIR = config.CACHE_DIR, str(cache_folder())
+    """Compile a function that Python calls, for the types of its first call, and cache it."""
+    ready: Any = None
+
+    def load(signature: tuple[Any, ...], cache: Path | None) -> bool:
+        nonlocal ready
+        dispatcher = _dispatcher(function, cache)
+        try:
+            dispatcher.compile(signature)
+        except OSError:  # it is compiled, but a full disk did not take it
+            dispatcher.compile(signature)
+            is_new = False
+        else:
+            is_new = bool(dispatcher.stats.cache_misses)
+        dispatcher.disable_compile()
+        ready = dispatcher
+        return is_new
+
+    @wraps(function)
+    def call(*arguments: object) -> Any:
+        if ready is None:
+            with _compiling, loading_the_kernel():
+                if ready is None:
+                    signature = tuple(map(typeof, arguments))
+                    compile_cached(cache_folder(function.__name__), partial(load, signature))
+        return ready(*arguments)
+
+    return cast(F, call)
+
+
+def _dispatcher(function: Callable[..., Any], cache: Path | None) -> Any:
+    usual, config.CACHE_DIR = config.CACHE_DIR, str(cache or "")
     try:
-        return cast(F, njit(cache=True, nogil=True, **_OPTIONS)(function))
+        return njit(function, cache=bool(cache), nogil=True, **_OPTIONS)
     finally:
         config.CACHE_DIR = usual
 

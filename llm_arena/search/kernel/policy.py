@@ -42,6 +42,7 @@ from llm_arena.search.kernel.rules import (
     can_act,
     can_build,
     can_cast,
+    classic_gold,
     damage,
     exchange,
     is_visible,
@@ -365,7 +366,7 @@ def choose_purchase(k: Kernel, s: Position, site: Site, temperature: int) -> int
                 owned += unit.hp > 0 and unit.side == s.mover and unit.kind == kind
         act = (
             feature(f.BUILD_OWNED, kind, owned),
-            feature(f.BUILD_GOLD, kind, (gold * k.rules.gold_scale >> 16) // 50),
+            feature(f.BUILD_GOLD, kind, classic_gold(k, gold) // 50),
             feature(f.BUILD_FRONT, kind, k.fields.front[site.tile] + 0),
             feature(f.BUILD_ARMY, kind, s.alive[s.mover]),
             feature(f.BUILD_WORTH, kind, worth),

@@ -303,6 +303,12 @@ def income(k: Kernel, s: Position, side: int) -> int:
     return income_before_odds(k, s, side) * k.rules.income_percent[side] // 100
 
 
+@inlined
+def classic_gold(k: Kernel, gold: int) -> int:
+    """Gold at the classic rules' prices. The cap is beyond what any feature tells apart."""
+    return min(gold, 1 << 34) * k.rules.gold_scale >> 16
+
+
 @compiled
 def end_turn(k: Kernel, s: Position) -> None:
     """End the mover's turn and begin the other's, or adjudicate the game at its limit."""
