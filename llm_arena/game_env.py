@@ -14,8 +14,10 @@ from typing import Any
 from llm_arena.conversation import Message, Reply, Request, ToolResult, ToolSpec, UserMessage
 from llm_arena.entries import MessageEntry, ReplyEntry, Role, TurnEntry
 from llm_arena.match.calls import can_act
-from llm_arena.match.game import NOTHING_TO_DO, Journal, RecordedGame, Write
-from llm_arena.match.outcome import Adjudication, Outcome, decide
+from llm_arena.match.ending import outcome_of
+from llm_arena.match.game import Journal, RecordedGame, Write
+from llm_arena.match.lead_in import NO_LEAD_IN, NOTHING_TO_DO, LeadIn
+from llm_arena.match.outcome import Adjudication, Outcome
 from llm_arena.match.seat import Seat
 from llm_arena.match.turn import LIMIT_CODES, Limits, Turn
 from llm_arena.prompting.prompter import RECENT_TURNS, Prompter
@@ -37,10 +39,12 @@ class GameEnv:
         adjudication: Adjudication,
         prompters: Mapping[int, Prompter],
         constrained: Collection[int] = (),
+        lead_in: LeadIn = NO_LEAD_IN,
+        one_turn: bool = False,
     ) -> None:
         """The seats in `prompters` play by replies. Those `constrained` also get a menu."""
         self.journal = Journal(write)
-        self.game = RecordedGame(start, dice, self.journal)
+        self.game = RecordedGame(start, dice, self.journal, lead_in)
         self.seats = {n: Seat(self.game, n, limits.notes_characters) for n in start.seats}
         self.conversations = {
             n: Conversation(self.seats[n], prompter, limits, constrained=n in constrained)
@@ -48,7 +52,7 @@ class GameEnv:
         }
         self.seat: Seat | None = None  # whose turn has begun
         self.outcome: Outcome | None = None
-        self._limits, self._adjudication = limits, adjudication
+        self._limits, self._adjudication, self._one_turn = limits, adjudication, one_turn
 
     def advance(self) -> Seat | None:
         """Go on to the next decision. Gives the seat that must make it, or None at the end."""
@@ -79,15 +83,14 @@ class GameEnv:
         """Play the prompted seat's reply. Gives the results of its calls, in words."""
         return self.conversation.step(reply)
 
-    def decide(self) -> Outcome:
-        """The outcome of a game that the engine has ended."""
+    def decide(self) -> Outcome | None:
+        """How the game came out, or None if it goes on."""
         game = self.game
-        return decide(game.state, self._adjudication, game.forced_by.get(len(game.steps) - 1))
+        return outcome_of(game, self._adjudication, game.forced_by, one_turn=self._one_turn)
 
     def _begin_turn(self) -> None:
         state = self.game.state
-        if state.result:
-            outcome = self.decide()
+        if outcome := self.decide():
             self.journal.record(outcome.to_entry())
             self.outcome = outcome
             return
@@ -109,6 +112,13 @@ class GameEnv:
                 out = seat.number in state.eliminated
                 self.game.act(END_TURN, forced_by="eliminated" if out else seat.stopped_by)
         self.seat = None
+
+
+def turn_message(seat: Seat, prompter: Prompter) -> str:
+    """The message with which a prompted seat's turn begins."""
+    limit = seat.last_ended_by if seat.last_ended_by in LIMIT_CODES else None
+    past = seat.past_turns(RECENT_TURNS)
+    return prompter.turn(seat.view, seat.news, seat.notes, limit, past, seat.unread)
 
 
 class Conversation:
@@ -134,9 +144,7 @@ class Conversation:
         if not self.system:
             self.tools = prompter.tools(seat.view)
             self.system = self._say("system", prompter.system(seat.view), tools=self.tools)
-        limit = seat.last_ended_by if seat.last_ended_by in LIMIT_CODES else None
-        past = seat.past_turns(RECENT_TURNS)
-        text = prompter.turn(seat.view, seat.news, seat.notes, limit, past, seat.unread)
+        text = turn_message(seat, prompter)
         self._turn = Turn(seat, self._limits)
         self._set_request([UserMessage(self._say("user", text))])
 

@@ -32,7 +32,6 @@ from llm_arena.runs.lineup import new_script
 from llm_arena.runs.runner import past_actions
 from llm_arena.schedule.plan import Plan, header_for, scheduled_games
 from llm_arena.schedule.suites import load_suite
-from tactics_engine import Game
 
 _ROUNDING = 0.11  # figures have one decimal, and another machine may round the other way
 _HEADLINES = ("verdict", "effect", "rating", "place", "score", "low", "high")
@@ -131,7 +130,7 @@ def _check_bots(path: Path, header: Header, env: GameEnv) -> None:
     for seat, entrant in enumerate(header.players, 1):
         try:
             if entrant.kind == "bot":
-                new_script(header, seat, {}).catch_up(Game(env.game.start), past_actions(env.game))
+                new_script(header, seat, {}).catch_up(env.game.rewound(), past_actions(env.game))
         except (MismatchError, PausedError) as error:
             if error.code == ErrorCode.MACHINE:  # which says nothing about the record
                 raise MachineError(str(error)) from error

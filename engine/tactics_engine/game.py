@@ -34,17 +34,26 @@ class Game:
     It holds hidden information, so a player is given its `view` and never the Game.
     """
 
-    def __init__(self, start: State) -> None:
+    def __init__(self, start: State, after: "Game | None" = None) -> None:
+        """If it goes on from where the game `after` stands, the players remember that game."""
         self.start = start.copy()
         self.state = start.copy()
         self.steps: list[Step] = []
-        self._memories = [dict.fromkeys(start.seats, Memory())]  # at first, and after each step
+        self.earlier: list[Step] = [*after.earlier, *after.steps] if after else []  # to the start
+        first = after._memories[-1] if after else dict.fromkeys(start.seats, Memory())
+        self._memories: list[dict[int, Memory]] = [first]  # at first, and after each step
 
     def fork(self) -> "Game":
         """A game that starts from this position, with the players' memories and no history."""
         forked = Game(self.state)
         forked._memories = self._memories[-1:]
         return forked
+
+    def rewound(self) -> "Game":
+        """The game at its start, with the players' memories of then and no history."""
+        rewound = Game(self.start)
+        rewound._memories = self._memories[:1]
+        return rewound
 
     def view(self, seat: int) -> View:
         """What a player knows of the position now."""

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from llm_arena.entries import ActionEntry
 from llm_arena.errors import InputError
-from llm_arena.match.game import NOTHING_TO_DO, STALLED
+from llm_arena.match.game import STALLED
+from llm_arena.match.lead_in import NO_LEAD_IN, NOTHING_TO_DO, LeadIn
 from llm_arena.match.outcome import Adjudication
 from llm_arena.ratings.gather import Found, Source, gather, record_folders
 from llm_arena.ratings.rotations import block_of, label_entrants
@@ -32,13 +33,15 @@ class Record:
     start: State
     actions: Sequence[ActionEntry]
     adjudication: Adjudication
+    lead_in: LeadIn = NO_LEAD_IN
 
     @classmethod
     def of(cls, transcript: Transcript) -> "Record":
         actions: list[ActionEntry] = []
         for entry in transcript.of(ActionEntry):
             actions[entry.index :] = [entry]  # over any move that was taken back
-        return cls(transcript.header.opening(), actions, transcript.header.adjudication)
+        header = transcript.header
+        return cls(header.opening(), actions, header.adjudication, header.lead_in)
 
     def turns(self) -> Iterator[list[ActionEntry]]:
         return (list(each) for _, each in groupby(self.actions, lambda e: (e.turn, e.seat)))
@@ -95,9 +98,8 @@ class GameFile:
         *_, game = replay.positions()
         forced_by = replay.forced_by
         actions = [ActionEntry.of(n, step, forced_by.get(n)) for n, step in enumerate(game.steps)]
-        return Record(
-            game.start, actions, replay.adjudication if replay.head else _NEVER_ADJUDICATED
-        )
+        adjudication = replay.adjudication if replay.head else _NEVER_ADJUDICATED
+        return Record(game.start, actions, adjudication, replay.lead_in)
 
 
 def games_of(sources: Sequence[Source]) -> list[GameFile]:

@@ -68,7 +68,10 @@ def _facts(view: View) -> set[object]:
 
 def played_turns(record: Record) -> Iterator[PlayedTurn]:
     """The finished turns of a duel in which the player had a say. Raises MismatchError."""
-    game, histories = Game(record.start), {seat: History() for seat in record.start.seats}
+    game, histories = record.lead_in.game(record.start), {n: History() for n in record.start.seats}
+    for seat, history in histories.items():
+        for view in record.lead_in.views(seat, forced=True):
+            history.observe(view)
     for entries in record.turns():
         seat, turn = game.state.mover, game.state.turn
         stretches = _stretches(game, entries, histories[seat])

@@ -9,19 +9,21 @@ import typer
 
 from llm_arena.cli import completion, options
 from llm_arena.errors import InputError
-from llm_arena.match.game import news, past_turns
+from llm_arena.game_env import turn_message
+from llm_arena.match.game import Journal, RecordedGame
+from llm_arena.match.seat import Seat
 from llm_arena.match.turn import Limits
 from llm_arena.prompting.folders import find_pack, load_pack, pack_names, read_manifest, start_pack
 from llm_arena.prompting.packs import DEFAULT_PACK
-from llm_arena.prompting.prompter import RECENT_TURNS, Prompter
+from llm_arena.prompting.prompter import Prompter
 from llm_arena.prompting.tokens import ENCODING, count_tokens
 from llm_arena.providers import chat_format
 from llm_arena.providers.base import Memory
-from llm_arena.records.replay import read_replay
+from llm_arena.records.continuing import Origin, recorded_origin
 from llm_arena.runs.config import set_up
 from llm_arena.terminal.console import console
 from llm_arena.text import count, plain
-from tactics_engine import Game
+from tactics_engine import SeededDice
 
 app = typer.Typer(no_args_is_help=True, help="See and change what models are told.")
 
@@ -77,23 +79,18 @@ def show(
         if at:
             raise InputError("--at goes with a record.")
         header = set_up(["bot:greedy"] * 2, seed=0, rules=rules)
-        game, adjudication, forced_by = Game(header.opening()), header.adjudication, {}
+        origin = Origin(header.opening(), header.map)
     else:
         if rules is not None:
             raise InputError("A record brings its own rules. Drop --rules.")
-        record = read_replay(replay)
-        if not reveal:
-            record.keep_secret()
-        game, adjudication, forced_by = (
-            record.game_before(at),
-            record.adjudication,
-            record.forced_by,
-        )
-    prompter, view = Prompter(pack, Limits(), adjudication, memory), game.view(game.state.mover)
+        origin = recorded_origin(replay, at, reveal=reveal)
+    start, _, adjudication, lead_in = origin
+    game = RecordedGame(start, SeededDice(0), Journal(lambda entry: None), lead_in)
+    seat = Seat(game, start.mover, Limits().notes_characters)
+    prompter, view = Prompter(pack, Limits(), adjudication, memory), seat.view
     if system:
         text = f"{prompter.system(view)}\n\n{json.dumps(chat_format.tools(prompter.tools(view)))}"
     else:
-        past = past_turns(game, view.seat, forced_by, RECENT_TURNS)
-        text = prompter.turn(view, news(game, view.seat, forced_by), past=past)
+        text = turn_message(seat, prompter)
     print(plain(text, keep="\n\t"), flush=True)
     console(stderr=True).print(f"{count(count_tokens(text), 'token')} ({ENCODING})")

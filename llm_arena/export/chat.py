@@ -25,9 +25,9 @@ def examples(
     header: Header, turns: Sequence[SeatTurn], prompter: Prompter, wanted: Sequence[bool]
 ) -> Iterator[tuple[SeatTurn, Example]]:
     """The wanted turns as examples: a model's as recorded, the others' worded by `prompter`."""
-    game = Game(header.opening())
+    game = header.lead_in.game(header.opening())
     preambles: dict[int, tuple[str, list[Message]]] = {}
-    forced_by: dict[int, str] = {}
+    forced_by = header.lead_in.forced_by
     for turn, is_wanted in zip(turns, wanted, strict=True):
         seat, actions = turn.seat, turn.of(ActionEntry)
         for said in (each for each in turn.of(MessageEntry) if each.role == "system"):

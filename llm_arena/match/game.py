@@ -13,6 +13,7 @@ from typing import TypeVar
 from llm_arena.difference import entry_difference
 from llm_arena.entries import ActionEntry, Entry, MessageEntry, RunEntry
 from llm_arena.errors import MismatchError
+from llm_arena.match.lead_in import NO_LEAD_IN, NOTHING_TO_DO, LeadIn
 from tactics_engine import Action, Game, State, View
 from tactics_engine.dice import Dice
 from tactics_engine.events import Event
@@ -20,7 +21,6 @@ from tactics_engine.game import Step
 
 E = TypeVar("E", bound=Entry)
 Write = Callable[[Entry], None]
-NOTHING_TO_DO = "nothing_to_do"  # why the harness passes a turn without asking the player
 STALLED = "stalled"  # why the harness resigned for a player, on `resume --forfeit`
 
 
@@ -66,10 +66,12 @@ class Journal:
 class RecordedGame(Game):
     """A Game with its own dice, whose actions go on record."""
 
-    def __init__(self, start: State, dice: Dice, journal: Journal) -> None:
-        super().__init__(start)
-        self.dice, self.journal = dice, journal
-        self.forced_by: dict[int, str] = {}  # for each step that the harness took, why
+    def __init__(
+        self, start: State, dice: Dice, journal: Journal, lead_in: LeadIn = NO_LEAD_IN
+    ) -> None:
+        super().__init__(start, after=lead_in.game(start))
+        self.dice, self.journal, self.lead_in = dice, journal, lead_in
+        self.forced_by = lead_in.forced_by  # for each step that the harness took, why
         self.observers: list[Callable[[int, Step], None]] = []  # of each step and its index
         self._views: dict[int, View] = {}
 
@@ -96,10 +98,23 @@ class RecordedGame(Game):
         return step, ActionEntry.of(index, step, forced_by)
 
 
+def steps_between(game: Game, first: int, end: int) -> list[Step]:
+    """The steps from index `first` up to `end`. Those of a lead-in have negative indexes."""
+    return [_step(game, index) for index in range(max(first, -len(game.earlier)), end)]
+
+
+def _step(game: Game, index: int) -> Step:
+    return (game.earlier if index < 0 else game.steps)[index]
+
+
+def _told(game: Game, seat: int, first: int, end: int) -> list[Event]:
+    return [event for step in steps_between(game, first, end) for event in step.told[seat]]
+
+
 def turn_ends(game: Game, seat: int, forced_by: Mapping[int, str]) -> Iterator[int]:
     """The steps that ended the turns in which a seat had anything to do, the latest first."""
-    for index in reversed(range(len(game.steps))):
-        step = game.steps[index]
+    for index in reversed(range(-len(game.earlier), len(game.steps))):
+        step = _step(game, index)
         ended = step.seat == seat and step.action.kind == "end_turn"
         if ended and forced_by.get(index) != NOTHING_TO_DO:
             yield index
@@ -107,7 +122,8 @@ def turn_ends(game: Game, seat: int, forced_by: Mapping[int, str]) -> Iterator[i
 
 def news(game: Game, seat: int, forced_by: Mapping[int, str]) -> list[Event]:
     """What a seat has seen since it last ended a turn, beginning with what that set off."""
-    return game.told(seat, since=next(turn_ends(game, seat, forced_by), 0))
+    since = next(turn_ends(game, seat, forced_by), -len(game.earlier))
+    return _told(game, seat, since, len(game.steps))
 
 
 def past_turns(
@@ -115,8 +131,5 @@ def past_turns(
 ) -> list[tuple[int, list[Event]]]:
     """A seat's latest turns in order: each one's number, and what it saw just before and in it."""
     ends = list(islice(turn_ends(game, seat, forced_by), most + 1))
-    spans = list(pairwise([0, *reversed(ends)]))[-most:]
-    return [
-        (game.steps[end].turn, [e for step in game.steps[start:end] for e in step.told[seat]])
-        for start, end in spans
-    ]
+    spans = list(pairwise([-len(game.earlier), *reversed(ends)]))[-most:]
+    return [(_step(game, end).turn, _told(game, seat, start, end)) for start, end in spans]

@@ -8,7 +8,7 @@ from llm_arena.conversation import Reply, ToolCall
 from llm_arena.entries import CallEntry, ResultEntry
 from llm_arena.match import calls
 from llm_arena.match.calls import CallResult
-from llm_arena.match.game import E, RecordedGame, news, past_turns, turn_ends
+from llm_arena.match.game import E, RecordedGame, news, past_turns, steps_between, turn_ends
 from llm_arena.match.surprises import is_unforeseen
 from llm_arena.match.tools import ParsedCall, parse
 from tactics_engine import Action, IllegalActionError, View
@@ -29,12 +29,13 @@ class Seat:
 
     def __init__(self, game: RecordedGame, number: int, notes_characters: int) -> None:
         self.number = number
-        self.notes = ""
+        self.notes = game.lead_in.notes.get(number, "")[:notes_characters]
         self.was_active = False  # whether this turn had an accepted action or a call of end_turn
         self.idle_turns = 0  # how many of its latest turns had neither
         self.stopped_by: str | None = None  # the limit that ended this turn
         self._game = game
-        self._reply_began: int | None = None  # the first step of its latest reply with calls
+        # The first step of its latest reply with calls.
+        self._reply_began = game.lead_in.replies.get(number)
         self._notes_characters = notes_characters
 
     @property
@@ -59,8 +60,8 @@ class Seat:
         end = next(turn_ends(game, self.number, game.forced_by), None)
         if end is None or self._reply_began is None:
             return []
-        turn = game.steps[end].turn, self.number
-        own = (s for s in game.steps[self._reply_began : end] if (s.turn, s.seat) == turn)
+        steps = steps_between(game, self._reply_began, end + 1)
+        own = (s for s in steps[:-1] if (s.turn, s.seat) == (steps[-1].turn, self.number))
         told = (step.told[self.number] for step in own)
         rules = game.state.rules
         return [
@@ -78,7 +79,7 @@ class Seat:
     def last_ended_by(self) -> str | None:
         """Why the harness ended the player's last turn, if it did."""
         forced_by = self._game.forced_by
-        return forced_by.get(next(turn_ends(self._game, self.number, forced_by), -1))
+        return next((forced_by.get(n) for n in turn_ends(self._game, self.number, forced_by)), None)
 
     def watch(self) -> list[SeenStep]:
         """A list that grows by each action of which the player sees anything.

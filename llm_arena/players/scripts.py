@@ -7,9 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from random import Random
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
+<<<<<<< HEAD
 from llm_arena.errors import ErrorCode, MismatchError, PausedError, machine_error
+=======
+from llm_arena.errors import ErrorCode, MismatchError, PausedError
+from llm_arena.match.lead_in import NO_LEAD_IN, LeadIn
+>>>>>>> c34ec9a (Keep what each seat knew when a game goes on from another)
 from llm_arena.match.seat import Seat
 from llm_arena.players.bots import Strategy, bot_stream
 from tactics_engine import Action, IllegalActionError, State, View
@@ -48,6 +53,13 @@ class OwnPlayer:
         return None
 
 
+@runtime_checkable
+class Recalling(Protocol):
+    """A strategy that learns from its Views, and so needs those that its seat had in a lead-in."""
+
+    def recall_view(self, view: View) -> None: ...
+
+
 class PastAction(NamedTuple):
     action: Action
     rolls: Sequence[int]
@@ -70,16 +82,26 @@ class Script:
     Whatever goes wrong in it is a bug and not a way of playing, so it pauses the game.
     """
 
-    def __init__(self, name: str, make: Maker, seed: int, seat: int, *, slow: bool) -> None:
+    def __init__(
+        self,
+        name: str,
+        make: Maker,
+        seed: int,
+        seat: int,
+        *,
+        slow: bool,
+        lead_in: LeadIn = NO_LEAD_IN,
+    ) -> None:
         self.name, self.slow = name, slow
         self._make, self._seed, self._seat = make, seed, seat
+        self._lead_in = lead_in
         self._strategy: Strategy | None = None
 
     def choose(self, view: View) -> Action:
         """The strategy's next action, which is legal."""
         with self.errors_as_pauses(self.name):
             if self._strategy is None:
-                self._strategy = self._make(bot_stream(self._seed, self._seat))
+                self._strategy = self._new_strategy()
             action = self._strategy.next_action(replace(view, position=view.position.copy()))
             if not isinstance(action, Action):
                 problem = f"next_action returned {quote(action)}, which is not an Action"
@@ -90,6 +112,14 @@ class Script:
             else:
                 return action
         raise PausedError(ErrorCode.PLAYER_ERROR, f"{self.name}: {problem}.")
+
+    def _new_strategy(self) -> Strategy:
+        strategy = self._make(bot_stream(self._seed, self._seat))
+        if isinstance(strategy, Recalling):
+            for view in self._lead_in.views(self._seat):
+                strategy.recall_view(view)
+        self._lead_in = NO_LEAD_IN  # or it would be pickled again for each turn
+        return strategy
 
     def take_turn(self, seat: Seat) -> None:
         while seat.to_move:

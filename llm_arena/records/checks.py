@@ -14,13 +14,19 @@ from llm_arena.entries import ActionEntry, FailureEntry, ReplyEntry, RequestEntr
 from llm_arena.errors import MismatchError
 from llm_arena.files import errors_with_path, read_json
 from llm_arena.game_env import GameEnv
-from llm_arena.match.outcome import decide
 from llm_arena.players.spec import GUESTS
 from llm_arena.providers.prices import reported_cost
 from llm_arena.records.fingerprints import game_fingerprint
-from llm_arena.records.header import Entrant, odds_of
+from llm_arena.records.header import Entrant, Header, odds_of
 from llm_arena.records.playback import check_game
-from llm_arena.records.replay import REPLAY, Replay, ReplayBuilder, parse_replay, read_replay
+from llm_arena.records.replay import (
+    REPLAY,
+    Replay,
+    ReplayBuilder,
+    ReplayHead,
+    parse_replay,
+    read_replay,
+)
 from llm_arena.records.summary import METHOD, RESULT, read_result, summarise
 from llm_arena.records.tally import request_of
 from llm_arena.records.transcript import Transcript
@@ -59,7 +65,7 @@ def check_transcript(path: Path, transcript: Transcript) -> tuple[GameEnv, Verif
     """Check a transcript, and give the game that it holds."""
     header = transcript.header
     try:
-        if header.fingerprint != game_fingerprint(header.start, header.adjudication):
+        if not _has_its_fingerprint(header):
             raise MismatchError("line 1: the fingerprint is not that of the recorded game.")
         if header.opening().odds != odds_of(header.players):
             raise MismatchError("line 1: the game's odds are not those of its players.")
@@ -73,6 +79,11 @@ def check_transcript(path: Path, transcript: Transcript) -> tuple[GameEnv, Verif
     return env, _without_secrets(
         verified, transcript.of(ActionEntry), [p.kind for p in header.players]
     )
+
+
+def _has_its_fingerprint(game: Header | ReplayHead) -> bool:
+    due = game_fingerprint(game.start, game.adjudication, one_turn=game.one_turn)
+    return game.fingerprint == due
 
 
 def _without_secrets(
@@ -155,13 +166,13 @@ def _check_replay(replay: Replay) -> Verified:
         (game,) = deque(replay.positions(), maxlen=1)
     except MismatchError as error:
         raise MismatchError(f"{path}: {error}") from error
-    actions, finished = len(replay.data["actions"]), game.state.result is not None
+    outcome = replay.outcome(game)
+    actions, finished = len(replay.data["actions"]), outcome is not None
     if head:
-        if head.fingerprint != game_fingerprint(head.start, head.adjudication):
+        if not _has_its_fingerprint(head):
             raise MismatchError(f"{path}: the fingerprint is not that of the recorded game.")
         result: dict[str, Any] | None = None
-        if finished:
-            outcome = decide(game.state, head.adjudication, replay.forced_by.get(actions - 1))
+        if outcome:
             result = outcome.to_entry().to_dict()
             del result["type"]
         if difference := first_difference({"result": head.result}, {"result": result}):

@@ -25,7 +25,9 @@ from tactics_engine.ruleset import CLASSIC, GAME
 PROTOCOL_VERSION = 2
 
 
-def game_fingerprint(start: Mapping[str, Any], adjudication: Adjudication) -> str:
+def game_fingerprint(
+    start: Mapping[str, Any], adjudication: Adjudication, *, one_turn: bool = False
+) -> str:
     """The digest of the rules, fog, turn limit and adjudication. `start` is a save.
 
     Only what differs from the defaults goes in, so that a new setting splits no board.
@@ -34,6 +36,8 @@ def game_fingerprint(start: Mapping[str, Any], adjudication: Adjudication) -> st
     rules = {key: value for key, value in start["rules"].items() if key not in ("name", DRAWN)}
     changed = _changes(rules, rules_to_dict(CLASSIC))
     judging = adjudication.model_dump(exclude_defaults=True)
+    if one_turn:  # which is no draw, so it shares no board with whole games
+        judging["one_turn"] = True
     return fingerprint([GAME, changed, start["fog"], start["max_turns"], judging])
 
 

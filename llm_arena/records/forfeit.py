@@ -23,7 +23,7 @@ def forfeit_game(folder: Path, *, in_run: bool = False) -> bool:
             return False
         recorder.resume(transcript, budget=None)
         _resign_side(env)
-        if env.game.state.result:
+        if env.decide():
             env.advance()
             recorder.finish()
         return True
@@ -34,9 +34,9 @@ def _resign_side(env: GameEnv) -> None:
     game, state = env.game, env.game.state
     side = state.teams[state.mover]
     game.act(RESIGN, forced_by=STALLED)
-    while not state.result and set(side) - set(state.eliminated):
+    while not env.decide() and set(side) - set(state.eliminated):
         game.act(END_TURN, forced_by=STALLED)
-        if not state.result:
+        if not env.decide():
             env.journal.record(TurnEntry(state.mover, state.turn))
             if state.mover in side:
                 game.act(RESIGN, forced_by=STALLED)

@@ -5,11 +5,13 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, model_validator
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, model_validator
 
 from llm_arena.entries import Amount, ResumeEntry, now
+from llm_arena.errors import InputError
 from llm_arena.game_env import GameEnv
 from llm_arena.match.game import Write
+from llm_arena.match.lead_in import NO_LEAD_IN, LeadIn
 from llm_arena.match.outcome import Adjudication
 from llm_arena.match.turn import Limits
 from llm_arena.players.spec import GUESTS
@@ -22,7 +24,7 @@ from llm_arena.providers.registry import HOSTED
 from llm_arena.records.fingerprints import game_fingerprint, protocol
 from llm_arena.records.migrations import TRANSCRIPT_FORMAT, current_version
 from llm_arena.text import fingerprint, plain
-from tactics_engine import SeededDice, State, load_state, save_state
+from tactics_engine import Action, SeededDice, State, load_state, save_state
 from tactics_engine.opening import MAX_ODDS, with_odds
 from tactics_engine.ruleset import GAME
 
@@ -105,7 +107,10 @@ class Header(BaseModel):
     limits: Limits
     adjudication: Adjudication
     players: tuple[Entrant, ...]
-    start: dict[str, Any]
+    start: dict[str, Any]  # of the game itself, after any lead-in
+    lead_in: LeadIn = Field(default=NO_LEAD_IN, exclude_if=lambda lead_in: not lead_in)
+    # Whether it stops, with no winner, once the seat to move has ended its turn. None is told so.
+    one_turn: StrictBool = Field(default=False, exclude_if=lambda one_turn: not one_turn)
     # The game's and each player's, as a migrated record holds them. Its id is made from these.
     stored_fingerprints: tuple[str, ...] | None = Field(default=None, exclude=True)
 
@@ -140,6 +145,8 @@ class Header(BaseModel):
             adjudication=self.adjudication,
             prompters={n: e.prompter(self.limits, self.adjudication) for n, e in prompted.items()},
             constrained={n for n, each in prompted.items() if each.constrained},
+            lead_in=self.lead_in,
+            one_turn=self.one_turn,
         )
 
     def with_timeout(self, timeout: float | None) -> "Header":
@@ -167,7 +174,7 @@ class Header(BaseModel):
             start, limits = save_state(header.opening()), header.limits.model_dump()
             return fingerprint([header.fingerprint, header.seed, start, limits, players])
 
-        return essence(self) == essence(other)
+        return essence(self) == essence(other) and self.lead_in == other.lead_in
 
 
 @cache
@@ -188,13 +195,23 @@ def new_header(
     budget: float | None,
     limits: Limits | None = None,
     adjudication: Adjudication | None = None,
+    earlier: LeadIn = NO_LEAD_IN,
+    lead_in: Sequence[Action] = (),
+    one_turn: bool = False,
 ) -> Header:
+    """The header of a game that begins once `lead_in` has been played from `start`.
+
+    Those actions get the seed's dice. `earlier` is what led to `start` itself.
+    """
+    whole_lead_in, start = earlier.play_on(start, lead_in, SeededDice(seed))
+    if lead_in and start.result:
+        raise InputError("The lead-in ends the game, so nothing is left to play.")
     start = with_odds(start, odds_of(players))
     save, adjudication = save_state(start), adjudication or Adjudication()
     return Header(
         time=now(),
         release=release(),
-        fingerprint=game_fingerprint(save, adjudication),
+        fingerprint=game_fingerprint(save, adjudication, one_turn=one_turn),
         protocol=protocol(),
         map=map_name,
         seed=seed,
@@ -203,4 +220,6 @@ def new_header(
         adjudication=adjudication,
         players=tuple(players),
         start=save,
+        lead_in=whole_lead_in,
+        one_turn=one_turn,
     )

@@ -7,7 +7,7 @@ version and gives that of the next. No file is rewritten.
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from llm_arena.errors import InputError
 from llm_arena.files import errors_with_path
@@ -26,6 +26,7 @@ REPORT_FORMAT = "llm-arena-report"
 _CACHES = (RESULT_FORMAT, LEADERBOARD_FORMAT, REPORT_FORMAT)  # each names its method and inputs
 
 Json = dict[str, Any]
+T = TypeVar("T")
 
 
 def current_version(format: str) -> int:
@@ -201,10 +202,19 @@ def _cache_2(cache: Json) -> Json:
     return cache | {"method": "version 1", "inputs": None}
 
 
+# From version 2 to 3 of transcripts and replays: a game may have a lead-in, or last one turn.
+# Nothing else changed, but a release that ignored those would play another game.
+
+
+def _unchanged(data: T) -> T:
+    return data
+
+
 _STEPS: dict[str, list[Callable[[Json], Json]]] = {
-    TRANSCRIPT_FORMAT: [_header_2],
-    REPLAY_FORMAT: [_replay_2],
+    TRANSCRIPT_FORMAT: [_header_2, _unchanged],
+    REPLAY_FORMAT: [_replay_2, _unchanged],
     PLAN_FORMAT: [_plan_2],
     **{format: [_cache_2] for format in _CACHES},
 }
-_LINE_STEPS = [_lines_2]  # one for each step of the transcript's header
+# One for each step of the transcript's header.
+_LINE_STEPS: list[Callable[[list[Json]], list[Json]]] = [_lines_2, _unchanged]

@@ -26,7 +26,8 @@ from llm_arena.entries import (
 from llm_arena.errors import MismatchError
 from llm_arena.game_env import GameEnv
 from llm_arena.match.calls import to_action
-from llm_arena.match.game import NOTHING_TO_DO, STALLED
+from llm_arena.match.game import STALLED
+from llm_arena.match.lead_in import NOTHING_TO_DO
 from llm_arena.match.seat import Seat
 from llm_arena.match.tools import TOOLS, ParsedCall
 from llm_arena.prompting.packs import PackError
@@ -141,8 +142,9 @@ class _Restorer:
             case TurnEntry():
                 self._begin_turn(entry)
             case EndEntry():
-                _require(env.game.state.result, "the game has not ended here")
                 env.outcome = env.decide()
+                if not env.outcome:
+                    raise MismatchError("the game has not ended here")
                 _require_same(entry, env.outcome.to_entry())
             case _:
                 seat = env.seat
@@ -157,7 +159,7 @@ class _Restorer:
 
     def _begin_turn(self, entry: TurnEntry) -> None:
         env, state = self._env, self._env.game.state
-        _require(not state.result and not self._call, "no turn begins here")
+        _require(not env.decide() and not self._call, "no turn begins here")
         _require(not env.seat or env.seat.number != state.mover, "the last turn has not ended")
         _require_same(entry, TurnEntry(state.mover, state.turn))
         if env.seat:

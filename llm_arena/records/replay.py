@@ -6,16 +6,19 @@ Upstream's replays are opened here too, so that the commands need not tell the t
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, StrictInt
+from pydantic import BaseModel, Field, StrictBool, StrictInt
 
 from llm_arena.difference import entry_difference
 from llm_arena.entries import ActionEntry, EndEntry, Entry
 from llm_arena.errors import InputError, MismatchError
 from llm_arena.files import errors_with_path, read_json
-from llm_arena.match.outcome import Adjudication
+from llm_arena.match.ending import outcome_of
+from llm_arena.match.lead_in import NO_LEAD_IN, LeadIn
+from llm_arena.match.outcome import Adjudication, Outcome
 from llm_arena.match.turn import Limits
 from llm_arena.players.spec import GUESTS
 from llm_arena.records import upstream
@@ -55,6 +58,8 @@ class ReplayHead(BaseModel):
     players: list[ReplayPlayer]
     result: dict[str, Any] | None
     start: dict[str, Any]
+    lead_in: LeadIn = Field(default=NO_LEAD_IN, exclude_if=lambda lead_in: not lead_in)
+    one_turn: StrictBool = Field(default=False, exclude_if=lambda one_turn: not one_turn)
 
 
 class ReplayBuilder:
@@ -124,6 +129,10 @@ class Replay:
         return self.head.adjudication if self.head else Adjudication()
 
     @property
+    def lead_in(self) -> LeadIn:
+        return self.head.lead_in if self.head else NO_LEAD_IN
+
+    @cached_property
     def forced_by(self) -> dict[int, str]:
         """For each action that the harness took, why."""
         return {each.index: each.forced_by for each in self.actions if each.forced_by}
@@ -150,11 +159,20 @@ class Replay:
             yield from upstream.play_back(self.path, self.data)
             return
         with errors_with_path(self.path):
-            game = Game(load_state(self.head.start))
+            start = load_state(self.head.start)
+        game = self.lead_in.game(start)
         for entry in self.actions:
             yield game
+            if not game.state.result and self.outcome(game):
+                raise MismatchError(f"action {entry.index}: the game has ended before it.")
             play_recorded(game, entry)
         yield game
+
+    def outcome(self, game: Game) -> Outcome | None:
+        """How the game came out, if it is over at that one of its `positions`."""
+        if self.head is None:
+            return outcome_of(game, None, {}, one_turn=False)
+        return outcome_of(game, self.adjudication, self.forced_by, one_turn=self.head.one_turn)
 
     def game_before(self, action: int | None) -> Game:
         """The game before that action, or without one where an unfinished record stops."""

@@ -59,11 +59,12 @@ class Summary(BaseModel):
     changed_protocol: list[int]  # the seats that played under another than they were entered with
     conditions: str  # the fingerprint's main parts, in words
     goal: Goal | None = None  # if it is a puzzle
+    one_turn: bool = False  # whether it was to stop after one seat's turn, with no winner
     run: str | None = None  # the tournament that it is a game of
     map: str
     terrain: str  # a digest of the map
     seed: int
-    start: str  # a digest of the starting position
+    start: str  # a digest of the starting position, and of any lead-in
     play: str  # and one of the actions and their rolls
     sides: list[list[int]]
     finished: bool
@@ -197,9 +198,12 @@ class Summariser:
         turns = count(start["max_turns"], "turn") if start["max_turns"] else "no turn limit"
         sides = sorted(map(list, {tuple(player["side"]) for player in start["players"]}))
         fog = "fog" if start["fog"] else "no fog"
+        length = ", one turn played" if header.one_turn else ""
         # Odds change seats with their entrant, within one rotation.
         level = save_state(with_odds(header.opening(), {})) if odds_of(header.players) else start
         position = fingerprint({**level, "rules": None})
+        if header.lead_in:
+            position = fingerprint([position, header.lead_in.model_dump(mode="json")])
         tallies = [self.ledger.players[seat] for seat in range(1, len(header.players) + 1)]
         return Summary(
             id=_game_id(header, position, play, tallies),
@@ -214,8 +218,9 @@ class Summariser:
                 if each.settings
                 and (self._protocols != [each.protocol] or each.limits != header.limits)
             ],
-            conditions=f"{start['rules']['name']} rules, {fog}, {turns}",
+            conditions=f"{start['rules']['name']} rules, {fog}, {turns}{length}",
             goal=header.adjudication.goal,
+            one_turn=header.one_turn,
             run=header.run,
             map=header.map,
             terrain=fingerprint(start["terrain"]),

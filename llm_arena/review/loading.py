@@ -6,7 +6,6 @@ from pathlib import Path
 from llm_arena.analysis.caches import Judgements, read_cache
 from llm_arena.analysis.games import GameFile
 from llm_arena.errors import MismatchError
-from llm_arena.match.outcome import decide
 from llm_arena.records.private import records_of, refuse_if_elsewhere
 from llm_arena.records.replay import REPLAY, Replay, read_replay, still_being_played
 from llm_arena.records.summary import summarise
@@ -85,7 +84,5 @@ def _from_replay(replay: Replay) -> Review:
             moment.status, moment.code = "forced", forced_by[index]
         review.moments.append(moment)
     review.name_calls()
-    if game.state.result:
-        adjudication = review.adjudication if replay.head else None
-        review.outcome = decide(game.state, adjudication, forced_by.get(len(played.steps) - 1))
+    review.outcome = replay.outcome(game)
     return review

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+from llm_arena.match.ending import ONE_TURN
 from llm_arena.review.scene import Scene
 from llm_arena.text import capital, count, spaced, where
 from tactics_engine import events as ev
@@ -119,6 +120,8 @@ def focus(events: Iterable[ev.Event], scene: Scene) -> tuple[Point | None, Point
 
 def headline(names: Sequence[str], winners: Sequence[int], reason: str, turns: int) -> str:
     after = f"after {count(turns, 'turn')}"
+    if reason == ONE_TURN:
+        return f"The game was stopped after one player's turn, in turn {turns}."
     if not winners:
         return f"A draw {after}: the turn limit came with no clear winner."
     side = " and ".join(f"{names[seat - 1]} (player {seat})" for seat in winners)

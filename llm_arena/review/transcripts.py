@@ -14,7 +14,7 @@ from llm_arena.entries import (
     ResultEntry,
     TurnEntry,
 )
-from llm_arena.match.outcome import decide
+from llm_arena.match.ending import outcome_of
 from llm_arena.match.tools import parse
 from llm_arena.players.scripts import OWN
 from llm_arena.players.spec import EXTERNAL
@@ -32,8 +32,7 @@ def review_transcript(transcript: Transcript) -> Review:
     header, builder = transcript.header, _MomentBuilder(transcript.header)
     for entry in transcript.entries:
         builder.add(entry)
-    state, last = builder.game.state, builder.moments[-1]
-    forced_by = last.code if last.status == "forced" else None
+    forced_by = {e.index: e.forced_by for e in transcript.of(ActionEntry) if e.forced_by}
     return Review(
         names=header.shown_names,
         details=[
@@ -43,7 +42,7 @@ def review_transcript(transcript: Transcript) -> Review:
         map=plain(header.map),
         seed=header.seed,
         adjudication=header.adjudication,
-        outcome=decide(state, header.adjudication, forced_by) if state.result else None,
+        outcome=outcome_of(builder.game, header.adjudication, forced_by, one_turn=header.one_turn),
         has_guests=header.has_guests,
         moments=builder.moments,
     )

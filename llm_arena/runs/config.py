@@ -4,16 +4,15 @@ import secrets
 from collections.abc import Mapping, Sequence
 from os import PathLike, fspath
 from pathlib import Path
-from typing import NamedTuple
 
 from llm_arena.errors import InputError
 from llm_arena.files import MOST_WRITTEN_BYTES, errors_with_path
 from llm_arena.handwritten import read_handwritten
-from llm_arena.match.outcome import Adjudication
 from llm_arena.players.scripts import OwnPlayer
 from llm_arena.players.spec import GUESTS
+from llm_arena.records.continuing import Origin, recorded_origin
 from llm_arena.records.header import Entrant, Header, new_header
-from llm_arena.records.replay import REPLAY, is_save, read_replay
+from llm_arena.records.replay import REPLAY, is_save
 from llm_arena.records.upstream_saves import (
     Save,
     find_map,
@@ -43,14 +42,6 @@ Named = str | PathLike[str]
 
 DEFAULT_MAX_TURNS = 30
 _BRINGS_ITS_OWN = "--from brings its own map, fog, rules and teams. Drop those options."
-
-
-class _Origin(NamedTuple):
-    """The position that `--from` names."""
-
-    start: State
-    map_name: str
-    adjudication: Adjudication = Adjudication()
 
 
 def set_up(
@@ -126,13 +117,13 @@ def _opening(
 
 
 def _continuation(
-    origin: _Origin,
+    origin: Origin,
     entrants: list[Entrant],
     seed: int,
     max_turns: int | None,
     budget: float | None,
 ) -> Header:
-    start, map_name, adjudication = origin
+    start, map_name, adjudication, lead_in = origin
     if len(start.seats) != len(entrants):
         raise InputError(f"That game seats {len(start.seats)} players, not {len(entrants)}.")
     recorded = None if adjudication.goal else start.max_turns  # a puzzle becomes a game
@@ -147,10 +138,11 @@ def _continuation(
         seed=seed,
         budget=budget,
         adjudication=adjudication.model_copy(update={"goal": None}),
+        earlier=lead_in,
     )
 
 
-def _read_origin(path: Path, at: int | None, map: str | None, reveal: bool) -> _Origin:
+def _read_origin(path: Path, at: int | None, map: str | None, reveal: bool) -> Origin:
     """A position in a replay or a save. Upstream's saves hold no terrain, so they take a `map`."""
     data = read_handwritten(path, Save.model_fields) if _may_be_a_save(path) else {}
     if is_save(data) and at is not None:
@@ -158,7 +150,7 @@ def _read_origin(path: Path, at: int | None, map: str | None, reveal: bool) -> _
     if is_upstream_save(data):
         save = read_save(path, data)
         name = map or str(find_map(path, save))
-        return _Origin(position_of(path, save, load_map(name)), Path(name).stem)
+        return Origin(position_of(path, save, load_map(name)), Path(name).stem)
     if map is not None:
         raise InputError(_BRINGS_ITS_OWN)
     if is_save(data):
@@ -166,11 +158,8 @@ def _read_origin(path: Path, at: int | None, map: str | None, reveal: bool) -> _
             start = load_state(data)
         if start.result:
             raise InputError(f"{path} is of a game that is over, so nothing is left to play.")
-        return _Origin(start, path.stem)
-    replay = read_replay(path)
-    if not reveal:
-        replay.keep_secret()
-    return _Origin(replay.game_before(at).state.copy(), replay.map_name, replay.adjudication)
+        return Origin(start, path.stem)
+    return recorded_origin(path, at, reveal=reveal)
 
 
 def _may_be_a_save(path: Path) -> bool:

@@ -118,7 +118,14 @@ def own_code(header: Header, players: Iterable[object]) -> dict[int, Maker]:
 def new_script(header: Header, seat: int, own: Mapping[int, Maker]) -> Script:
     """The script that plays a seat whose kind is among SCRIPTS."""
     entrant, goal = header.players[seat - 1], header.adjudication.goal
-    script = partial(Script, entrant.name, seed=header.seed, seat=seat, slow=is_slow(entrant, goal))
+    script = partial(
+        Script,
+        entrant.name,
+        seed=header.seed,
+        seat=seat,
+        slow=is_slow(entrant, goal),
+        lead_in=header.lead_in,
+    )
     if entrant.kind == JUDGE and goal:
         return script(partial(Judge, goal))
     return script(own[seat] if entrant.kind == OWN else find_bot(entrant).strategy)

@@ -24,7 +24,6 @@ from llm_arena.records.recorder import Recorder
 from llm_arena.records.transcript import Transcript
 from llm_arena.runs.limiter import RequestLimiter
 from llm_arena.runs.lineup import SCRIPTS, Connections, new_script
-from tactics_engine import Game
 
 _LOG = logging.getLogger(__name__)
 _LOOP_PASSES_TO_SEND = 20  # about as many as the SDKs take over one request
@@ -95,7 +94,7 @@ async def play_game(
             if entrant.kind in SCRIPTS:
                 players[seat] = script = script_runner(new_script(header, seat, job.own))
                 if env.game.steps:
-                    await script.catch_up(Game(env.game.start), past_actions(env.game))
+                    await script.catch_up(env.game.rewound(), past_actions(env.game))
             elif seat not in guests:
                 opened = connections.client(entrant, seat, header.seed, limiter, env.journal.write)
                 players[seat] = client = await clients.enter_async_context(opened)

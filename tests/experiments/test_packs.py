@@ -192,8 +192,11 @@ def test_memory_is_a_setting(memory, notes, recaps, server, tmp_path, cli):
         if a["seat"] == 2 and a["action"]["kind"] == "end_turn"
     )
     shown = cli("prompts", "show", tmp_path, "--at", at, "--memory", memory)[1]
-    without_own = re.sub(r"\nResults of your last reply.*?\n(?=\n)", "", message, flags=re.DOTALL)
-    assert shown.rstrip() == without_own.partition("\n\nYour notes")[0]
+    assert shown.rstrip() == message and ("Results of your last reply" in message or recaps)
+    asked = len(server.requests)
+    again = play_match([player, "bot:greedy"], start_from=tmp_path, at=at, out=tmp_path / "again")
+    assert [each["content"] for each in server.requests[asked]["messages"]] == [system, message]
+    assert verify(again.dir).finished
     if recaps:
         said = [
             e["text"].splitlines()[0] for e in entries(tmp_path, "message") if e["role"] == "tool"

@@ -27,8 +27,8 @@ def folder(original, tmp_path):
 def test_the_transcript_has_everything_in_the_order_that_it_happened(folder):
     header, *rest = entries(folder)
     assert (header["version"], replay(folder)["version"], header["game"]) == (
-        2,
-        2,
+        3,
+        3,
         "reinforce-tactics",
     )
     assert header["players"][0]["templates"] == load_pack("standard").sources
@@ -54,7 +54,7 @@ def test_a_replay_rebuilds_every_prompt_of_the_game(folder, cli):
     seats = [action["seat"] for action in replay(folder)["actions"]]
     starts = [n for n, seat in enumerate(seats) if seat == 1 and seats[n - 1 : n] != [1]]
     rebuilt = [cli("prompts", "show", folder, "--at", n)[1].strip() for n in starts]
-    assert rebuilt == [text.partition("\n\nYour notes")[0] for text in sent]
+    assert rebuilt == sent
 
 
 def test_each_form_of_a_record_verifies(folder):
@@ -131,7 +131,7 @@ def test_a_replay_from_another_game_fails_beside_the_transcript(folder, tmp_path
 def test_a_newer_format_asks_for_an_upgrade(folder, name):
     text = (folder / name).read_text()
     (folder / name).write_text(
-        text.replace('"version": 2', '"version": 9', 1).replace('"version":2', '"version":9', 1)
+        text.replace('"version": 3', '"version": 9', 1).replace('"version":3', '"version":9', 1)
     )
     with pytest.raises(InputError, match="Upgrade"):
         verify(folder / name)

@@ -31,6 +31,9 @@ class Champion:
         self._known: set[object] = set()
         self._forgotten: set[object] = set()
 
+    def recall_view(self, view: View) -> None:
+        self._history.observe(view)
+
     def next_action(self, view: View) -> Action:
         self._history.observe(view)
         if view.position.turn != self._turn:

@@ -27,6 +27,9 @@ class Tactician:
         self._actions: deque[Action] = deque()
         self._predicted: State | None = None
 
+    def recall_view(self, view: View) -> None:
+        self._tracker.observe(view)
+
     def next_action(self, view: View) -> Action:
         self._tracker.observe(view)
         if not self._actions or self._prediction_failed(view) or view.check(self._actions[0]):
