@@ -9,12 +9,8 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import NamedTuple, Protocol, runtime_checkable
 
-<<<<<<< HEAD
 from llm_arena.errors import ErrorCode, MismatchError, PausedError, machine_error
-=======
-from llm_arena.errors import ErrorCode, MismatchError, PausedError
 from llm_arena.match.lead_in import NO_LEAD_IN, LeadIn
->>>>>>> c34ec9a (Keep what each seat knew when a game goes on from another)
 from llm_arena.match.seat import Seat
 from llm_arena.players.bots import Strategy, bot_stream
 from tactics_engine import Action, IllegalActionError, State, View
