@@ -78,6 +78,9 @@ class Mechanic:
     tags: ClassVar[Mapping[str, Tag]] = {}
     tools: ClassVar[Mapping[str, tuple[str, ...]]] = {}  # orders for one unit, with their choices
     damage_steps: ClassVar[tuple[DamageStep, ...]] = ()  # they come just before defence
+    # What it can bring about and the base rules cannot. Their wording counts only where it is used.
+    events: ClassVar[tuple[str, ...]] = ()  # by their `type`
+    refusals: ClassVar[tuple[Code, ...]] = ()
 
     def overrides(self, seam: str) -> bool:
         """Whether this mechanic has its own version of the method with that name."""

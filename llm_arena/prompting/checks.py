@@ -11,6 +11,7 @@ from llm_arena.match.turn import Limits
 from llm_arena.prompting.environment import EXTENDS, environment, find_template
 from llm_arena.prompting.facts import GameFacts
 from llm_arena.prompting.packs import REQUIRED, Pack
+from llm_arena.prompting.wording import parse
 from tactics_engine import new_state, parse_map
 from tactics_engine.errors import nearest
 from tactics_engine.ruleset import CLASSIC
@@ -23,7 +24,7 @@ VARIABLES = (
     "fault", "last", "surprised", "choices", "choice", "part", "winners", "reason", "role",
     "unread", "uncovered",
 )  # fmt: skip
-_JINJA = environment((), True)  # only to parse, which a pack has done within its limits by now
+_JINJA = environment((), True)
 _JINJAS_OWN = ("loop", "super", "self", "caller", "varargs", "kwargs", *_JINJA.globals)
 
 _Load = nodes.Extends | nodes.Include | nodes.Import | nodes.FromImport
@@ -31,7 +32,8 @@ Problem = tuple[int | None, str]  # the line, and what is wrong there
 
 
 def check_pack(pack: Pack) -> None:
-    trees = {name: _parse(text) for name, text in pack.sources.items() if name.endswith(".jinja")}
+    """Raises PackError. The templates are safe to parse, since making a Pack has compiled them."""
+    trees = {name: parse(text) for name, text in pack.sources.items() if name.endswith(".jinja")}
     stored = {name for tree in trees.values() for name in _defined(tree)}
     loads = [load.template for tree in trees.values() for load in _loads(tree)]
     used = {f"{name}.jinja" for name in RENDERED}
@@ -57,14 +59,10 @@ def blocks_of(sources: Mapping[str, str], name: str) -> list[str]:
     seen = set()
     while (found := find_template(sources, name)) and found not in seen:
         seen.add(found)
-        tree = _parse(sources[found])
+        tree = parse(sources[found])
         blocks = [block.name for block in tree.find_all(nodes.Block)] + blocks
         name = _parent(tree) or ""
     return list(dict.fromkeys(blocks))
-
-
-def _parse(text: str) -> nodes.Template:
-    return _JINJA.parse(text)
 
 
 def _parent(tree: nodes.Template) -> str | None:
@@ -100,7 +98,7 @@ def _inheritance(sources: Mapping[str, str], name: str, tree: nodes.Template) ->
     if parent == file or ("/" in parent and parent != f"{base}/{file}"):
         yield 1, f"it cannot extend {parent!r}. Write {proper}, to go with pack.toml."
     known = blocks_of(sources, parent)
-    macros = _parse(sources.get(find_template(sources, parent) or "", "")).find_all(nodes.Macro)
+    macros = parse(sources.get(find_template(sources, parent) or "", "")).find_all(nodes.Macro)
     inherited = {macro.name for macro in macros}
     for node in tree.body:
         if isinstance(node, nodes.Block):

@@ -1,5 +1,6 @@
 """What a pack's templates say, as a digest: without comments, or layout that is never shown."""
 
+from functools import lru_cache
 from itertools import groupby
 
 from jinja2 import TemplateSyntaxError, nodes
@@ -13,13 +14,19 @@ def whole_wording(sources: Sources) -> str:
     return fingerprint({name: _wording(source) for name, source in sources})
 
 
+@lru_cache(maxsize=64)
+def parse(source: str) -> nodes.Template:
+    """A template's tree, which is shared and must not be changed."""
+    return environment((), True).parse(source)
+
+
 def _wording(source: str) -> object:
     try:
-        tree = environment((), True).parse(source)
-        if tree.find(nodes.Extends):  # only its blocks are shown
-            tree.body = [node for node in tree.body if not isinstance(node, nodes.Output)]
-        parts = [part for node in tree.body for part in _parts(node)]
-        return _joined(parts, strip=True)
+        tree = parse(source)
+        extends = tree.find(nodes.Extends)  # then only its blocks are shown
+        body = [node for node in tree.body if not (extends and isinstance(node, nodes.Output))]
+        parts = [part for node in body for part in _parts(node)]
+        return joined(parts, strip=True)
     except (TemplateSyntaxError, RecursionError, ValueError):  # in a damaged record
         return source
 
@@ -33,11 +40,11 @@ def _parts(value: object) -> list[object]:
     if isinstance(value, nodes.Node):
         return [[type(value).__name__, *(_parts(field) for _, field in value.iter_fields())]]
     if isinstance(value, list):
-        return _joined([part for item in value for part in _parts(item)])
+        return joined([part for item in value for part in _parts(item)])
     return [[repr(value)]]
 
 
-def _joined(parts: list[object], *, strip: bool = False) -> list[object]:
+def joined(parts: list[object], *, strip: bool = False) -> list[object]:
     """A comment splits the text around it, so neighbouring texts are put together again."""
     joined: list[object] = []
     for is_text, group in groupby(parts, key=lambda part: isinstance(part, str)):

@@ -6,6 +6,7 @@ from itertools import zip_longest
 
 from llm_arena.ratings.gather import PAUSED, Found
 from llm_arena.records.header import Entrant
+from llm_arena.records.identities import identify
 
 INCOMPLETE = "not played from every seat"
 REPEAT = "a repeat of another game, move for move"
@@ -17,11 +18,13 @@ Lineup = tuple[str, ...]  # one side's entrants in the order of their seats, eac
 
 
 def label_entrants(games: Sequence[Found]) -> dict[str, Entrant]:
-    """Entrants are the same if name, server and fingerprint are. A label adds what differs."""
+    """Entrants are the same if name, server and identity are. A label adds what differs."""
+    identities = identify([game.summary for game in games])
     namesakes: defaultdict[str, dict[tuple[str | None, str], Entrant]] = defaultdict(dict)
     for game in sorted(games, key=lambda game: game.summary.began):
         for player in game.summary.players:
-            namesakes[player.short_name][player.server, player.fingerprint] = player
+            digest = identities[game.summary.fingerprint, player.fingerprint]
+            namesakes[player.short_name][player.server, digest] = player
     labels: dict[tuple[str, str | None, str], str] = {}
     for name, known in namesakes.items():
         servers = Counter(server for server, _ in known)
@@ -29,8 +32,10 @@ def label_entrants(games: Sequence[Found]) -> dict[str, Entrant]:
             label = player.name_and_server if len(servers) > 1 else name
             labels[name, server, digest] = label + f" #{digest[:8]}" * (servers[server] > 1)
     for game in games:
-        players = game.summary.players
-        game.labels = tuple(labels[p.short_name, p.server, p.fingerprint] for p in players)
+        game.labels = tuple(
+            labels[p.short_name, p.server, identities[game.summary.fingerprint, p.fingerprint]]
+            for p in game.summary.players
+        )
     return {
         label: namesakes[name][server, digest] for (name, server, digest), label in labels.items()
     }

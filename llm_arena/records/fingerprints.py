@@ -4,25 +4,33 @@ Records hold them, so what goes into one changes only with a migration.
 """
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 from typing import Any
+
+from pydantic import BaseModel, ConfigDict
 
 from llm_arena.match.outcome import Adjudication
 from llm_arena.match.tools import schema
 from llm_arena.match.turn import Limits
+from llm_arena.prompting.conditions import scope_of
+from llm_arena.prompting.environment import Sources
 from llm_arena.prompting.facts import GameFacts, rectangles
 from llm_arena.prompting.folders import digest_of
+from llm_arena.prompting.packs import REQUIRED
+from llm_arena.prompting.shown import shown_wording
 from llm_arena.prompting.wording import whole_wording
 from llm_arena.providers.base import Settings
 from llm_arena.text import fingerprint
 from tactics_engine import Action, Game, SeededDice, make_rules, new_state, parse_map
 from tactics_engine.actions import END_TURN
 from tactics_engine.overrides import DRAWN, rules_to_dict
-from tactics_engine.ruleset import CLASSIC, GAME
+from tactics_engine.ruleset import CLASSIC, GAME, Ruleset
 
 # Raise it with any change to how calls are run or what templates are given, if the digest in
 # `protocol` does not change by itself. `tests/records/test_pins.py` fails until then.
 PROTOCOL_VERSION = 2
+# What some kinds of player read besides the templates that every pack must have.
+_MORE_TEMPLATES = {"local": ("question", "choice"), "mcp": ("agent",)}
 
 
 def game_fingerprint(
@@ -51,7 +59,45 @@ def _changes(values: Any, defaults: Any) -> Any:
     }
 
 
+class Lineage(BaseModel):
+    """How a prompted player is recognised where its fingerprint is another."""
+
+    model_config = ConfigDict(frozen=True)
+
+    classic: str  # its fingerprint under the classic rules, by which it is known across boards
+    whole: str  # its `whole_fingerprint`, by which it is known in records that have no lineage
+    variant: str = ""  # the `variant_of` the rules that its fingerprint is for
+
+
 def model_fingerprint(
+    kind: str, model: str, settings: Settings, templates: Mapping[str, str], limits: Limits
+) -> str:
+    """The digest of a prompted player under the classic rules.
+
+    It covers the model, its settings, and all that can shape its turns in such a game.
+    """
+    words = _shown_digest(kind, tuple(sorted(templates.items())), CLASSIC)
+    harness = [protocol("classic"), limits.model_dump()]
+    return fingerprint([kind, model, settings.affecting_play(), words, harness])
+
+
+def variant_of(rules: Ruleset) -> str:
+    """The digest of what decides the wording and tools in use, or "" if those are the classic."""
+    switches = [*rules.in_play, *(["shuffled"] if rules.shuffle_percent else [])]
+    return fingerprint(switches) if switches else ""
+
+
+def variant_fingerprint(
+    classic: str, kind: str, templates: Mapping[str, str], rules: Ruleset
+) -> str:
+    """A prompted player's digest under a variant, whose wording and tools add to the classic."""
+    # Without the numbers, which differ for each seed of `shuffled` and decide no wording.
+    plain = Ruleset(mechanics=rules.mechanics, shuffle_percent=rules.shuffle_percent)
+    words = _shown_digest(kind, tuple(sorted(templates.items())), plain)
+    return fingerprint([classic, words, {name: schema(name, plain) for name in plain.own_tools}])
+
+
+def whole_fingerprint(
     kind: str,
     model: str,
     settings: Settings,
@@ -59,23 +105,31 @@ def model_fingerprint(
     protocol: str,
     limits: Mapping[str, Any],
 ) -> str:
-    """The digest of a prompted player: the model, its settings, and all that shapes its turns."""
-    words = _wording_digest(tuple(sorted(templates.items())))
+    """A prompted player's digest as format version 2 has it: with all its wording, used or not."""
+    words = _whole_digest(tuple(sorted(templates.items())))
     return fingerprint([kind, model, settings.affecting_play(), words, protocol, limits])
 
 
 @cache
-def _wording_digest(templates: tuple[tuple[str, str], ...]) -> str:
+def _shown_digest(kind: str, templates: Sources, rules: Ruleset) -> str:
+    rendered = (*REQUIRED, *_MORE_TEMPLATES.get(kind, ()))
+    scopes = {name: scope_of(rules, name) for name in rendered}
+    return digest_of(dict(templates), partial(shown_wording, scopes))
+
+
+@cache
+def _whole_digest(templates: Sources) -> str:
     return digest_of(dict(templates), whole_wording)
 
 
 @cache
-def protocol() -> str:
+def protocol(tools_of: str = "march+heights") -> str:
     """The digest of the harness's part in a model's turn, whatever the pack.
 
     It covers the tools' schemas, the limits, and the facts that templates get in a sample position.
+    Add no later rule set to `tools_of`, or the prompts of earlier records would go unchecked.
     """
-    rules = make_rules({"extends": "march+heights"})  # which have every tool
+    rules = make_rules({"extends": tools_of})
     schemas = {name: schema(name, rules) for name in rules.tools}
     return fingerprint([PROTOCOL_VERSION, schemas, Limits().model_dump(), _sample_facts()])
 

@@ -21,12 +21,18 @@ from llm_arena.prompting.prompter import Prompter
 from llm_arena.providers.base import Settings
 from llm_arena.providers.prices import Price
 from llm_arena.providers.registry import HOSTED
-from llm_arena.records.fingerprints import game_fingerprint, protocol
+from llm_arena.records.fingerprints import (
+    Lineage,
+    game_fingerprint,
+    protocol,
+    variant_fingerprint,
+    variant_of,
+)
 from llm_arena.records.migrations import TRANSCRIPT_FORMAT, current_version
 from llm_arena.text import fingerprint, plain
 from tactics_engine import Action, SeededDice, State, load_state, save_state
 from tactics_engine.opening import MAX_ODDS, with_odds
-from tactics_engine.ruleset import GAME
+from tactics_engine.ruleset import GAME, Ruleset
 
 
 class Entrant(BaseModel):
@@ -43,6 +49,7 @@ class Entrant(BaseModel):
     # Whether it is a bot that `rate` is rating, so that its games count and not the bots' table.
     unrated: bool = Field(default=False, exclude_if=lambda unrated: not unrated)
     # The rest are for a player that is prompted.
+    lineage: Lineage | None = Field(default=None, exclude_if=lambda lineage: not lineage)
     constrained: bool = False  # whether decoding was limited to the legal calls
     settings: Settings | None = None
     price: Price | None = None
@@ -72,6 +79,19 @@ class Entrant(BaseModel):
     @property
     def is_free(self) -> bool:
         return self.settings is None or (self.price is not None and not self.price.most(1, 1))
+
+    def under(self, rules: Ruleset) -> "Entrant":
+        """The same with its fingerprint for those rules, unless it was entered with another."""
+        if not self.lineage or self.lineage.variant or not (variant := variant_of(rules)):
+            return self
+        digest = variant_fingerprint(self.lineage.classic, self.kind, self.templates, rules)
+        lineage = self.lineage.model_copy(update={"variant": variant})
+        return self.model_copy(update={"fingerprint": digest, "lineage": lineage})
+
+    def plays_as(self, stored: "Entrant") -> bool:
+        """Whether it has the fingerprint of a stored entrant, in the form that that one has it."""
+        whole = self.lineage.whole if self.lineage and not stored.lineage else None
+        return stored.fingerprint == (whole or self.fingerprint)
 
     def recorded_pack(self) -> Pack:
         return make_pack(self.pack or "", self.templates)
@@ -218,7 +238,7 @@ def new_header(
         budget=budget,
         limits=limits or Limits(),
         adjudication=adjudication,
-        players=tuple(players),
+        players=tuple(each.under(start.rules) for each in players),
         start=save,
         lead_in=whole_lead_in,
         one_turn=one_turn,

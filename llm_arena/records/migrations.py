@@ -14,7 +14,7 @@ from llm_arena.files import errors_with_path
 from llm_arena.match.outcome import Adjudication
 from llm_arena.providers.base import Settings
 from llm_arena.providers.servers import named_server
-from llm_arena.records.fingerprints import game_fingerprint, model_fingerprint
+from llm_arena.records.fingerprints import game_fingerprint, whole_fingerprint
 from llm_arena.text import fingerprint
 
 TRANSCRIPT_FORMAT = "llm-arena-transcript"
@@ -146,7 +146,7 @@ def _entrant_2(entrant: Json, limits: Json) -> Json:
     if not entrant.get("settings"):
         return entrant
     settings = Settings.model_validate(entrant["settings"])
-    digest = model_fingerprint(
+    digest = whole_fingerprint(
         entrant["kind"], entrant["model"], settings, entrant["templates"], _PROTOCOL_1, limits
     )
     unnamed = entrant["name"] == f"{entrant['kind']}:{entrant['model']}"

@@ -22,7 +22,7 @@ from llm_arena.providers.registry import HOSTED, address_cure, connect, may_trun
 from llm_arena.providers.reply_checks import ReplyChecks, ToolSupport
 from llm_arena.providers.servers import server_of
 from llm_arena.puzzles.judge import JUDGE, Judge
-from llm_arena.records.fingerprints import model_fingerprint, protocol
+from llm_arena.records.fingerprints import Lineage, model_fingerprint, protocol, whole_fingerprint
 from llm_arena.records.header import Entrant, Header
 from llm_arena.text import fingerprint
 
@@ -34,7 +34,10 @@ _GAMES_A_CLIENT = 16  # with each request, a client looks through all its connec
 
 
 def resolve(player: str | PlayerSpec | OwnPlayer) -> Entrant:
-    """A player with its defaults, price, templates and fingerprint filled in."""
+    """A player with its defaults, price, templates and fingerprint filled in.
+
+    The fingerprint is for the classic rules, until a header or a plan takes it `under` its own.
+    """
     if isinstance(player, OwnPlayer):
         return _resolve_own(player)
     spec = parse_player(player) if isinstance(player, str) else player
@@ -48,10 +51,12 @@ def resolve(player: str | PlayerSpec | OwnPlayer) -> Entrant:
         return entrant(fingerprint=fingerprint([spec.kind, spec.name]))
     pack, local, limits = load_pack(spec.prompt), spec.kind == "local", Limits()
     settings = with_defaults(spec.kind, spec.model, spec.settings)
+    model = spec.kind, spec.model, settings, pack.sources
+    classic = model_fingerprint(*model, limits)
+    whole = whole_fingerprint(*model, protocol(), limits.model_dump())
     return entrant(
-        fingerprint=model_fingerprint(
-            spec.kind, spec.model, settings, pack.sources, protocol(), limits.model_dump()
-        ),
+        fingerprint=classic,
+        lineage=Lineage(classic=classic, whole=whole),
         constrained=local,
         settings=settings,
         price=_FREE if local else find_price(spec.kind, spec.model, settings),

@@ -159,6 +159,7 @@ class Plan(BaseModel):
         begun = sum(max(1, stage.blocks) * len(stage.meetings) for stage in self.stages)
         if begun * self.config.games_a_meeting > MOST_GAMES:
             raise ValueError(f"it has more than {MOST_GAMES:,} games")
+        self.entrants = [each.under(self.config.ruleset) for each in self.entrants]
         return self
 
     def is_open_ended(self, stage: Stage) -> bool:

@@ -132,12 +132,14 @@ def add_players(plan: Plan, players: Sequence[Player], *, bots_only: bool) -> li
 
 
 def _enter_late(plan: Plan, entrant: Entrant) -> int:
+    entrant = entrant.under(plan.config.ruleset)
     for number, known in enumerate(plan.entrants):
         now_at = known.server and known.settings and server_of(known.kind, known.settings)
-        same = (known.short_name, known.fingerprint) == (entrant.name, entrant.fingerprint)
+        same = known.short_name == entrant.name and entrant.plays_as(known)
         if same and entrant.server in (known.server, now_at):
             # Its address, key or price may be another by now.
-            kept = {key: getattr(known, key) for key in ("name", "server", "corrections")}
+            identity = ("name", "server", "corrections", "fingerprint", "lineage")
+            kept = {key: getattr(known, key) for key in identity}
             plan.entrants[number] = entrant.model_copy(update=kept)
             return number
     return enter(plan.entrants, entrant)

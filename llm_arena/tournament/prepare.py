@@ -111,8 +111,12 @@ def prepare(
     setup = _continuing(origin, out or origin)
     plan, spent_all = setup.plan, setup.plan.until_spent
     setup.stages = add_players(plan, add, bots_only=bots_only)
-    given = [(each.fingerprint, each.settings) for each in map(resolve_player, add)]
-    setup.vouched = {e.name for e in plan.entrants if (e.fingerprint, e.settings) in given}
+    given = [resolve_player(each).under(plan.config.ruleset) for each in add]
+    setup.vouched = {
+        known.name
+        for known in plan.entrants
+        if any(each.plays_as(known) and each.settings == known.settings for each in given)
+    }
     setup.own = own_players(add)
     if budget is not None:
         plan.budget = round(setup.charged + budget, 6)

@@ -44,6 +44,9 @@ EDITS = {
     "the order of rectangles": (
         "llm_arena/prompting/facts.py", r"for area in joined\]", "for area in joined[::-1]]", True,
     ),
+    "a tool that no classic game has": (
+        "llm_arena/match/tools.py", r'(    "resign": .*\n)', r'\1    "deploy": Site,\n', False,
+    ),
     "a comment in a template": (
         "llm_arena_prompts/standard/turn.jinja", r"\A", "{# A comment. #}\n", False,
     ),

@@ -30,6 +30,8 @@ class Discipline(Mechanic):
     """The loser of a melee takes a test. If it fails, it is routed and must retreat next turn."""
 
     name = "discipline"
+    events = ("took_test", "obeyed")
+    refusals = (Code.ROUTED,)
     tags: ClassVar = {ROUTED: Tag((NEXT_TURN, THIS_TURN), public=True)}
     values: NumberTable = number_table(_VALUES, 0, 6)
 

@@ -28,6 +28,8 @@ class Dormancy(Mechanic):
     """An eliminated player's structures lie dormant: they decay, and are taken by occupation."""
 
     name = "dormancy"
+    events = ("occupied", "decayed")
+    refusals = (Code.DORMANT,)
     levels: int = number(6, 1)  # one goes in each round in which the structure is empty
     turns: int = number(2, 1)  # that a player must end on it, in a row
 

@@ -12,6 +12,7 @@ from tactics_engine.mechanic import (
     number,
     number_table,
 )
+from tactics_engine.refusals import Code
 from tactics_engine.routes import MoveCosts
 from tactics_engine.ruleset import CLASSIC
 from tactics_engine.units import UnitType
@@ -81,6 +82,7 @@ class LineOfSight(Mechanic):
     """High ground, trees and walls stop a shot, unless it arcs over them."""
 
     name = "line_of_sight"
+    refusals = (Code.NO_LINE_OF_SIGHT,)
     features = (HEIGHTS,)
     eye_height: int = number(2)
     obstacle_height: int = number(3)  # of a forest or a structure, above its tile

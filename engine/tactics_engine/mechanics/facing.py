@@ -43,6 +43,8 @@ class Facing(Mechanic):
     """Units face a direction, and are hit harder from the side and from behind."""
 
     name = "facing"
+    events = ("faced",)
+    refusals = (Code.ALREADY_FACED, Code.UNKNOWN_DIRECTION)
     tags: ClassVar = {FACING: Tag(tuple(DIRECTIONS), public=True)}
     tools: ClassVar = {"face": tuple(DIRECTIONS)}
     damage_steps = (DamageStep("side_hit", rounded=False), DamageStep("back_hit", rounded=False))

@@ -16,6 +16,7 @@ class Garrison(Mechanic):
     """A side's units on and next to its structure take a seizure in its place, and repair it."""
 
     name = "garrison"
+    events = ("hurt",)
     repair_percent: int = number(10, 0, 100)  # of the structure's full HP, for each unit
     most_repairers: int = number(10)
 

@@ -9,6 +9,7 @@ from tactics_engine.combat import fixed_damage
 from tactics_engine.forecasts import CERTAIN, Hazard
 from tactics_engine.mechanic import Hit, Mechanic, number
 from tactics_engine.mechanics.dice_pools import HP_A_WOUND
+from tactics_engine.refusals import Code
 from tactics_engine.routes import MoveCosts
 from tactics_engine.state import State
 from tactics_engine.units import Unit
@@ -19,6 +20,8 @@ class DangerousTerrain(Mechanic):
     """A unit rolls a die for each step into dangerous terrain, and takes a wound on a 1."""
 
     name = "dangerous_terrain"
+    events = ("hurt",)
+    refusals = (Code.FATAL_ROUTE,)
     features = (DANGER,)
     wound: int = number(HP_A_WOUND, 1)
 
@@ -35,6 +38,8 @@ class PassThrough(Mechanic):
     """A unit may cross a known enemy, and takes some rounds of that enemy's counter."""
 
     name = "pass_through"
+    events = ("hurt",)
+    refusals = (Code.FATAL_ROUTE,)
     rounds: int = number(6)
     round_percent: int = number(20)
 

@@ -26,6 +26,8 @@ class StandingOrders(Mechanic):
     """A unit follows a standing order at once, and as each turn ends, until it gets another."""
 
     name = "standing_orders"
+    events = ("obeyed", "stopped_exploring")
+    refusals = (Code.NOTHING_TO_EXPLORE,)
     tags: ClassVar = {ORDER: Tag((EXPLORE, DEFEND), public=False)}
     tools: ClassVar = {EXPLORE: (), DEFEND: ()}
 
