@@ -7,7 +7,6 @@ from llm_arena import play_match, resume_match, verify
 from llm_arena.players.bots import BOTS
 from llm_arena.players.bots.greedy import Greedy
 from llm_arena.players.bots.master import Master
-from tactics_engine import load_state
 from tactics_engine.actions import END_TURN
 from tactics_engine.maps.catalog import bundled_map, map_names
 from tests.support import pins
@@ -56,17 +55,17 @@ def test_a_team_wins_together(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "game"),
+    ("name", "start"),
     [
-        pytest.param(name, game, marks=[pytest.mark.slow] * bool(game or bot.searches))
+        pytest.param(name, start, marks=[pytest.mark.slow] * bool(number or bot.searches))
         for name, bot in BOTS.items()
-        for game in range(2 if bot.searches else 4)
+        for number, start in enumerate(pins.starts_of(name))
     ],
 )
-def test_a_version_never_changes_its_play(name, game):
+def test_a_version_never_changes_its_play(name, start):
     """If this fails, undo the change, or give the bot a new version and pin that."""
-    pinned = json.loads(pins.path_of(name).read_text(encoding="utf-8"))[game]
-    assert pins.play(name, load_state(pinned["start"]), pinned["seed"]) == pinned["turns"]
+    pinned = json.loads(pins.path_of(name).read_text(encoding="utf-8"))
+    assert pins.play(name, start) == pinned[start]
 
 
 @pytest.mark.slow
