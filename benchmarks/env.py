@@ -9,13 +9,12 @@ import argparse
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
 
+from devtools import script
 from llm_arena import Env
-from tests.support import script
 
 
-def steps_a_second(env: Env, brain: Any, games: int) -> float:
+def steps_a_second(env: Env, brain: script.Brain, games: int) -> float:
     steps, seconds = 0, 0.0
     for seed in range(games):
         began = time.perf_counter()

@@ -23,8 +23,9 @@ from benchmarks.flaws import FLAWED
 from benchmarks.shirkers import RUSHES, SHIRKERS
 from llm_arena.analysis.games import Record
 from llm_arena.entries import ActionEntry
-from llm_arena.match.calls import can_act
-from llm_arena.match.outcome import Adjudication, decide
+from llm_arena.game_env import GameEnv
+from llm_arena.match.outcome import Adjudication, Outcome
+from llm_arena.match.turn import Limits
 from llm_arena.players.bots import BOTS, Strategy, bot_stream
 from llm_arena.players.bots.champion import Champion, Skill
 from llm_arena.players.bots.master import Master
@@ -33,7 +34,6 @@ from llm_arena.runs.maps_and_rules import GENERATED
 from llm_arena.schedule.settings import UNTUNED_SEED
 from llm_arena.search import EFFORT, best_turn, prepare_kernel
 from tactics_engine import Action, Game, SeededDice, State, View, generate_map, new_state
-from tactics_engine.actions import END_TURN
 from tactics_engine.opening import with_odds
 from tactics_engine.turns import start_turn
 
@@ -75,39 +75,47 @@ class Played:
         return float(seat in self.winners) if self.winners else 0.5
 
 
-def _set_table(pairing: Pairing) -> "_Table":
+def play_for_review(pairing: Pairing) -> tuple[Record, tuple[int, ...]]:
+    """A game's record, and its winners."""
+    env, outcome = _play_out(*_set_up(pairing))
+    actions = [ActionEntry.of(index, step, None) for index, step in enumerate(env.game.steps)]
+    return Record(env.game.start, actions, Adjudication()), outcome.winners
+
+
+def play(pairing: Pairing) -> Played:
+    start, dice, bots = _set_up(pairing)
+    env, outcome = _play_out(start, dice, bots)
+    at_limit = outcome.engine.reason == "turn_limit"
+    seconds = [sum(bot.seconds.values()) for bot in bots]
+    longest = [max(bot.seconds.values(), default=0) for bot in bots]
+    orders = [dict(bot.orders) for bot in bots]
+    later: Sequence[int] = ()
+    if at_limit and pairing.play_on_to:
+        state = replace(env.game.state.copy(), result=None, max_turns=pairing.play_on_to)
+        start_turn(state)
+        later = _play_out(state, dice, bots)[1].engine.winners
+    return Played(outcome.winners, at_limit, outcome.turns, seconds, orders, later, longest)
+
+
+def _set_up(pairing: Pairing) -> tuple[State, SeededDice, list["_Timed"]]:
     state = set_up(
         ["bot:random"] * len(pairing.players), map=pairing.map, seed=pairing.seed, fog=pairing.fog,
         teams=pairing.teams, rules=pairing.rules,
     ).opening()  # fmt: skip
-    odds = {seat: _player(name)[1] for seat, name in enumerate(pairing.players, 1)}
-    return _Table(pairing, with_odds(state, odds))
+    players = dict(enumerate(map(_player, pairing.players), 1))
+    bots = [_Timed(make(bot_stream(pairing.seed, seat))) for seat, (make, _) in players.items()]
+    odds = {seat: percent for seat, (_, percent) in players.items()}
+    return with_odds(state, odds), SeededDice(pairing.seed), bots
 
 
-def play_for_review(pairing: Pairing) -> tuple[Record, tuple[int, ...]]:
-    """A game's record, and its winners."""
-    table, adjudication = _set_table(pairing), Adjudication()
-    table.play_out()
-    actions = [ActionEntry.of(index, step, None) for index, step in enumerate(table.game.steps)]
-    winners = decide(table.game.state, adjudication, None).winners
-    return Record(table.game.start, actions, adjudication), winners
-
-
-def play(pairing: Pairing) -> Played:
-    table = _set_table(pairing)
-    state = table.game.state
-    table.play_out()
-    outcome = decide(state, Adjudication(), None)
-    at_limit = outcome.engine.reason == "turn_limit"
-    seconds = [sum(turns.values()) for turns in table.seconds]
-    longest = [max(turns.values(), default=0) for turns in table.seconds]
-    orders = [dict(each) for each in table.orders]
-    later: Sequence[int] = ()
-    if at_limit and pairing.play_on_to:
-        state.result, state.max_turns = None, pairing.play_on_to
-        start_turn(state)
-        later = table.play_out()
-    return Played(outcome.winners, at_limit, outcome.turns, seconds, orders, later, longest)
+def _play_out(start: State, dice: SeededDice, bots: Sequence["_Timed"]) -> tuple[GameEnv, Outcome]:
+    env = GameEnv(
+        start, dice, lambda entry: None, limits=Limits(), adjudication=Adjudication(), prompters={}
+    )
+    while seat := env.advance():
+        env.game.act(bots[seat.number - 1].next_action(seat.view))  # `seat.act` checks it twice
+    assert env.outcome
+    return env, env.outcome
 
 
 def _player(text: str) -> tuple[Callable[[Random], Strategy], int]:
@@ -128,34 +136,21 @@ def _load_kernel() -> None:
     best_turn(Game(new_state(generate_map(0))).view(1), 1)
 
 
-class _Table:
-    def __init__(self, pairing: Pairing, start: State) -> None:
-        self.game, self._dice = Game(start), SeededDice(pairing.seed)
-        self._bots = [
-            _player(name)[0](bot_stream(pairing.seed, seat))
-            for seat, name in enumerate(pairing.players, 1)
-        ]
-        if any(isinstance(bot, Champion) for bot in self._bots):
+class _Timed:
+    """A bot whose processor time and orders are counted."""
+
+    def __init__(self, bot: Strategy) -> None:
+        if isinstance(bot, Champion):
             _load_kernel()
-        self.seconds = [defaultdict[int, float](float) for _ in self._bots]  # by turn
-        self.orders: list[Counter[str]] = [Counter() for _ in self._bots]
+        self._bot = bot
+        self.seconds = defaultdict[int, float](float)  # by turn
+        self.orders: Counter[str] = Counter()
 
-    def play_out(self) -> tuple[int, ...]:
-        game, state = self.game, self.game.state
-        while not state.result:
-            seat = state.mover
-            if can_act(game.view(seat)):
-                while not state.result and state.mover == seat and seat not in state.eliminated:
-                    game.play(self._ask(game.view(seat)), self._dice)
-            if not state.result and state.mover == seat:
-                game.play(END_TURN, self._dice)
-        return state.result.winners
-
-    def _ask(self, view: View) -> Action:
-        index, began = view.seat - 1, process_time()
-        action = self._bots[index].next_action(view)
-        self.seconds[index][view.position.turn] += process_time() - began
-        self.orders[index][action.choice or action.kind] += 1
+    def next_action(self, view: View) -> Action:
+        began = process_time()
+        action = self._bot.next_action(view)
+        self.seconds[view.position.turn] += process_time() - began
+        self.orders[action.choice or action.kind] += 1
         return action
 
 
@@ -220,6 +215,15 @@ def percent(scores: Sequence[float]) -> str:
     spread = stdev(scores) if len(scores) > 1 else 0
     margin = f" ± {196 * spread / sqrt(len(scores)):.0f}" if spread else ""
     return f"{100 * fmean(scores):.1f}%{margin}"
+
+
+def bot_name(text: str) -> str:
+    """For an option that names a player."""
+    try:
+        _player(text)
+    except (KeyError, ValueError):
+        raise ArgumentTypeError(f"no bot is called {text!r}") from None
+    return text
 
 
 def _games(text: str) -> int:

@@ -1,46 +1,71 @@
-"""Whether each bot beats the one below it."""
+"""Whether each bot beats the one below it: in duels, in crowds, elsewhere, or against tricks."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
+from dataclasses import replace
+from itertools import pairwise, product
 from pathlib import Path
 from statistics import fmean
 
 from benchmarks.games import (
-    PLAYERS,
     Pairing,
     arguments,
+    bot_name,
+    half_in_fog,
     pair_scores,
     paired,
     percent,
     play_all,
     seconds_a_turn,
 )
+from benchmarks.shirkers import RUSHES, SHIRKERS
 from llm_arena.runs.maps_and_rules import load_map, start_warnings
 from llm_arena.schedule.settings import UNTUNED_SEED
 from tactics_engine import new_state
+from tactics_engine.overrides import RULE_SETS
 from tactics_engine.ruleset import CLASSIC
 
 Rung = tuple[str, str]  # the lower bot and the upper
 
 
-def duels(rungs: Sequence[Rung], games: int, journal: Path | None) -> None:
-    print(f"{'':<24}{'fog':<5}{'score':<14}{'drawn':>6}{'at limit':>10}{'s a turn':>10}")
-    used: dict[str, Counter[str]] = {}
-    for lower, upper in rungs:
-        for fog in (True, False):
-            played = play_all(paired(upper, lower, games, fog), journal)
-            orders = used.setdefault(upper, Counter())
-            for index, game in enumerate(played):
-                orders.update(game.orders[index % 2])
-            print(
-                f"{f'{upper} v {lower}':<24}{'yes' if fog else 'no':<5}"
-                f"{percent(pair_scores(played)):<14}"
-                f"{fmean(not game.winners for game in played):>6.1%}"
-                f"{fmean(game.at_limit for game in played):>10.1%}"
-                f"{seconds_a_turn(played):>10.3f}",
-                flush=True,
-            )
+def duels(
+    rungs: Sequence[Rung],
+    games: int,
+    journal: Path | None,
+    rule_sets: Sequence[str],
+    fogs: Sequence[str],
+) -> None:
+    """On generated maps, from both seats. The score is the upper bot's."""
+    print(
+        f"{'':<44}{'score':<14}{'fog':<14}{'no fog':<14}{'drawn':>6}{'at limit':>10}"
+        f"{'first seat':>12}  s a turn: upper, lower, upper's longest"
+    )
+    used: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for (lower, upper), rules, fog in product(rungs, rule_sets, fogs):
+        seeds = (
+            half_in_fog(upper, lower, games)
+            if fog == "half"
+            else paired(upper, lower, games, fog == "yes")
+        )
+        played = play_all([replace(each, rules=rules) for each in seeds], journal)
+        for index, game in enumerate(played):
+            used[upper].update(game.orders[index % 2])
+        scores = pair_scores(played)
+        by_fog = (
+            [score for score, pair in zip(scores, seeds[::2], strict=True) if pair.fog == under_fog]
+            for under_fog in (True, False)
+        )
+        cells = "".join(f"{percent(each) if each else '':<14}" for each in (scores, *by_fog))
+        longest = max(game.longest[index % 2] for index, game in enumerate(played))
+        print(
+            f"{f'{upper} v {lower}, {rules}':<44}{cells}"
+            f"{fmean(not game.winners for game in played):>6.1%}"
+            f"{fmean(game.at_limit for game in played):>10.1%}"
+            f"{fmean(game.score(1) for game in played):>12.1%}  "
+            f"{seconds_a_turn(played):.3f}, {seconds_a_turn(played, second=True):.3f}, "
+            f"{longest:.2f}",
+            flush=True,
+        )
     kinds = [*CLASSIC.units, *CLASSIC.abilities]
     for name, orders in used.items():
         print(f"{name} used", ", ".join(f"{kind} {orders[kind]:,}" for kind in kinds))
@@ -88,19 +113,35 @@ def _wins(bot: str, pairings: Sequence[Pairing], journal: Path | None) -> str:
 
 
 def main() -> None:
-    parser = arguments(__doc__, ["duels", "crowds", "elsewhere"], games=200)
+    parser = arguments(__doc__, ["duels", "tricks", "crowds", "elsewhere"], games=200)
     parser.add_argument(
         "--bots",
         nargs="+",
-        choices=PLAYERS,
+        type=bot_name,
         default=["random", "greedy", "tactician", "master"],
-        help="weakest first",
+        help="weakest first; champion*4 is the champion with four times its effort",
+    )
+    parser.add_argument(
+        "--rules",
+        nargs="+",
+        default=["classic"],
+        metavar="NAME|FILE|all",
+        help="for duels and tricks",
+    )
+    parser.add_argument(
+        "--fog", nargs="+", default=["half"], choices=["half", "yes", "no"], help="likewise"
     )
     parser.add_argument("--maps", type=Path, help="the folder for `elsewhere`")
     given = parser.parse_args()
-    rungs = list(pairwise(given.bots))
-    if given.check != "elsewhere":
-        (duels if given.check == "duels" else crowds)(rungs, given.games, given.journal)
+    tricks = [*product(SHIRKERS | RUSHES, given.bots)]
+    rungs = tricks if given.check == "tricks" else [*pairwise(given.bots)]
+    if not rungs:
+        parser.error(f"`{given.check}` needs at least two --bots")
+    if given.check in ("duels", "tricks"):
+        rule_sets = RULE_SETS if given.rules == ["all"] else given.rules
+        duels(rungs, given.games, given.journal, rule_sets, given.fog)
+    elif given.check == "crowds":
+        crowds(rungs, given.games, given.journal)
     elif given.maps and any(given.maps.glob("*.csv")):
         elsewhere(rungs, given.games, given.journal, given.maps)
     else:

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from playwright.sync_api import Browser
 
-from benchmarks.browser import chromium
+from benchmarks.server import scripted_player
+from devtools.browser import chromium
 from llm_arena import play_match
 from llm_arena.records.replay import PAGE
 from llm_arena.review.loading import load_review
 from llm_arena.web.page import write_page
-from tests.support.server import Server
 
 RUNS = 7
 # About twenty units a side, which cannot finish each other or take an HQ, so all of them stay busy.
@@ -64,8 +64,8 @@ def measure(folder: Path, player: str, turns: int) -> float:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder, Server() as server:
-        short, long = (measure(Path(folder), server.player("chat"), turns) for turns in (1, 100))
+    with tempfile.TemporaryDirectory() as folder, scripted_player() as player:
+        short, long = (measure(Path(folder), player, turns) for turns in (1, 100))
     print(f"The long game takes {long / short:.1f} times as long to open.")
 
 

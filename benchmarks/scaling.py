@@ -12,6 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.server import scripted_player
 from llm_arena import play_match, verify
 from llm_arena.export.exporting import export
 from llm_arena.export.rows import Selection
@@ -22,7 +23,6 @@ from llm_arena.records.transcript import TRANSCRIPT
 from llm_arena.review.loading import load_review
 from llm_arena.web.page import write_page
 from tactics_engine import generate_map
-from tests.support.server import Server
 
 # Full armies at once, which can take no structure and hardly kill, so every game runs its length.
 RULES = """
@@ -88,10 +88,10 @@ def measure(player: str, size: Size, *, memory: bool) -> list[float]:
 
 def main() -> None:
     fresh = multiprocessing.get_context("spawn")
-    with Server() as server, ProcessPoolExecutor(1, fresh, max_tasks_per_child=1) as pool:
+    with scripted_player() as player, ProcessPoolExecutor(1, fresh, max_tasks_per_child=1) as pool:
         for unit, memory in (("seconds", False), ("MB", True)):
             usual, long, wide = (
-                pool.submit(measure, server.player("chat"), size, memory=memory).result()
+                pool.submit(measure, player, size, memory=memory).result()
                 for size in (USUAL, LONG, WIDE)
             )
             print(f"{unit:<12}{'usual':>8}{'10 x turns':>12}{'10 x area':>12}")

@@ -1,7 +1,5 @@
 import pytest
 
-from benchmarks.analysis import remarks
-from benchmarks.flaws import FLAWS
 from llm_arena import analyse, play_match
 from llm_arena.stats import rates
 from tactics_engine.overrides import RULE_SETS
@@ -128,13 +126,6 @@ def test_habits_are_counted_under_any_rules_and_seating(rules, tmp_path):
     assert (greedy.games, greedy.loss, greedy.turns) == (1, None, 20)
     assert sum(random.habits.values()) > sum(greedy.habits.values())
     assert "Only habits are counted in 1 game" in analysis.warnings[0]
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("flaw", [name for name in FLAWS if name != "wanders off"])
-def test_a_planted_flaw_is_held_against_its_player_alone(flaw):
-    blamed = [each for each in remarks(flaw, 12, 0, None) if FLAWS[flaw][1] in each]
-    assert len(blamed) == 1 and not blamed[0].startswith("tactician")
 
 
 def test_an_interval_takes_a_game_as_the_unit():

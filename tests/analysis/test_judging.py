@@ -3,15 +3,17 @@ from random import Random
 
 import pytest
 
-from benchmarks.games import Pairing, play_for_review
 from llm_arena.analysis import commentary
 from llm_arena.analysis.caches import FILES
+from llm_arena.analysis.games import Record
 from llm_arena.analysis.habits import count_habits
 from llm_arena.analysis.judgements import Better, Consequences, Judgement, loss_sample
 from llm_arena.analysis.judging import judge
 from llm_arena.analysis.stretches import played_turns
 from llm_arena.conversation import ToolCall
+from llm_arena.entries import ActionEntry
 from llm_arena.match.calls import to_action
+from llm_arena.match.outcome import Adjudication
 from llm_arena.match.tools import parse
 from llm_arena.records.replay import play_recorded
 from llm_arena.stats.rates import pooled
@@ -21,14 +23,21 @@ from tactics_engine.dice import MedianDice, pick
 from tactics_engine.fog import update_knowledge
 from tactics_engine.grid import tiles_in
 from tactics_engine.units import Unit
+from tests.support.bots import played
 from tests.support.positions import position
 from tests.support.reviews import begun, judged
 
 RACE = "h1 . W2 . . W1 . h2"  # whoever goes for the other's HQ first wins
 
 
+def recorded(players, seed, fog):
+    entries = []
+    game = played(players, entries.append, seed=seed, fog=fog).game
+    return Record(game.start, [e for e in entries if isinstance(e, ActionEntry)], Adjudication())
+
+
 def reviewed(players, seed, fog, effort=2000):
-    record, _ = play_for_review(Pairing(players, seed, fog))
+    record = recorded(players, seed, fog)
     return record, [judge(each, effort, record.adjudication) for each in played_turns(record)]
 
 
@@ -91,7 +100,7 @@ def test_an_evaded_counter_is_luck():
 @pytest.mark.sample(1)
 @pytest.mark.parametrize("seed", range(6))
 def test_what_a_player_could_not_see_does_not_change_its_judgement(seed):
-    record, _ = play_for_review(Pairing(("tactician", "greedy"), seed, fog=True))
+    record = recorded(("tactician", "greedy"), seed, fog=True)
     game, random, compared = Game(record.start), Random(seed), 0
     for entries in [*record.turns()][:24]:
         seat, start = game.state.mover, game.fork()

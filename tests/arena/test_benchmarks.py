@@ -1,9 +1,14 @@
+import re
 import sys
+from pathlib import Path
 
 import pytest
 
 from benchmarks import fairness, games, ladder, levels
+from benchmarks.analysis import remarks
+from benchmarks.flaws import FLAWS
 from benchmarks.games import Pairing, Played, pair_scores, paired, percent, play, play_all
+from benchmarks.server import scripted_player
 from benchmarks.shirkers import SHIRKERS
 from llm_arena import play_match
 from tests.support.runs import replay
@@ -68,6 +73,7 @@ def test_a_journal_spares_the_games_in_it(tmp_path, monkeypatch):
     ("module", "arguments", "shown"),
     [
         (ladder, "duels --bots random greedy", "100.0%"),
+        (ladder, "duels --bots random greedy --rules march --fog no", "greedy v random, march"),
         (fairness, "seats --bots greedy --maps courtyard", "courtyard"),
     ],
 )
@@ -75,3 +81,22 @@ def test_the_commands_print_their_figures(module, arguments, shown, monkeypatch,
     monkeypatch.setattr(sys, "argv", ["benchmark", *arguments.split(), "--games", "2"])
     module.main()
     assert shown in capsys.readouterr().out
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flaw", [name for name in FLAWS if name != "wanders off"])
+def test_a_planted_flaw_is_held_against_its_player_alone(flaw):
+    blamed = [each for each in remarks(flaw, 12, 0, None) if FLAWS[flaw][1] in each]
+    assert len(blamed) == 1 and not blamed[0].startswith("tactician")
+
+
+@pytest.mark.slow
+def test_the_benchmarks_server_plays_a_match(tmp_path):
+    with scripted_player() as player:
+        result = play_match([player, "bot:random"], map="ford", max_turns=2, out=tmp_path)
+    assert (result.status, result.players[0].requests) == ("finished", 2)
+
+
+def test_no_benchmark_imports_a_test():
+    sources = [path.read_text() for path in Path(games.__file__).parent.glob("*.py")]
+    assert sources and not re.findall(r"(?m)^\s*(?:from|import) tests\b.*", "\n".join(sources))

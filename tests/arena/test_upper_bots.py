@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.games import HastyMaster
 from llm_arena.players.bots import master
 from llm_arena.players.bots.belief import BeliefTracker
 from llm_arena.players.bots.greedy import Greedy
@@ -20,6 +19,11 @@ from tactics_engine.ruleset import CLASSIC
 from tests.support.bots import actions_of, one_turn
 from tests.support.positions import position
 from tests.support.random_games import opening
+
+
+class HastyMaster(Master):
+    effort = Master.effort // 25
+
 
 upper = pytest.mark.parametrize("bot", [Tactician, HastyMaster])
 

@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browser import chromium, find_chromium
+from devtools.browser import chromium, find_chromium
 from llm_arena import play_match
 from llm_arena.match.outcome import material
 from llm_arena.review.loading import load_review

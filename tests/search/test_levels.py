@@ -5,16 +5,17 @@ from statistics import fmean
 
 import pytest
 
-from benchmarks.games import pair_scores, paired, play
 from benchmarks.levels import fit, read_results, table
 from llm_arena import InputError, play_match, verify
 from llm_arena.players.bots import BOTS
 from llm_arena.players.bots.champion import Champion, Skill
 from llm_arena.players.bots.ladder import LEVELS, ratings
 from llm_arena.runs.lineup import resolve
+from llm_arena.schedule.settings import UNTUNED_SEED
 from llm_arena.search import Style, best_turn
 from tactics_engine.actions import END_TURN
 from tests.search.test_search import game_in_progress
+from tests.support.bots import wins_from_both_seats
 
 TOP = [*LEVELS][-1]
 
@@ -22,8 +23,7 @@ TOP = [*LEVELS][-1]
 @pytest.mark.sample(1)
 @pytest.mark.parametrize("lower", [2, 7, 13, 16])
 def test_a_level_beats_one_far_below_from_both_seats(lower):
-    games = paired(f"level-{lower + 5}", f"level-{lower}", 2, fog=True)
-    assert pair_scores([play(each) for each in games]) == [1]
+    assert wins_from_both_seats(f"level-{lower + 5}", f"level-{lower}", seed=UNTUNED_SEED)
 
 
 def test_every_bot_has_a_rating_within_its_interval():

@@ -1,0 +1,1 @@
+from devtools import script as script

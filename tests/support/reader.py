@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from tests.support.script import tiles
+from devtools.script import tiles
 
 NAME, POINT = r"([ea]?[A-Z]\d+)", r"\((\d+),(\d+)\)"
 SYMBOLS = str.maketrans("prwo", ".=~~")

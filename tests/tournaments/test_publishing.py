@@ -5,7 +5,7 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
-from benchmarks.browser import chromium, find_chromium
+from devtools.browser import chromium, find_chromium
 from llm_arena import MismatchError, play_match, run_tournament, verify
 from llm_arena.players.bots import BOTS, Bot
 from tests.conftest import missing

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.games import Pairing, pair_scores, paired, play
 from llm_arena.errors import InputWarning
 from llm_arena.prompting.folders import load_pack
 from llm_arena.runs.config import set_up
+from llm_arena.schedule.settings import UNTUNED_SEED
 from tactics_engine import make_rules
 from tactics_engine.mechanics.catalog import MECHANICS, VARIANTS
 from tactics_engine.overrides import RULE_SETS, rules_to_dict
+from tests.support.bots import wins_from_both_seats
 from tests.support.positions import position, under
 from tests.support.random_games import random_game
 from tests.support.results import rated, rotations
@@ -144,11 +145,9 @@ def test_every_position_and_event_can_be_put_into_words(rules):
 @pytest.mark.sample(2)
 @pytest.mark.parametrize("rules", RULE_SETS[1:])
 def test_greedy_beats_random(rules):
-    pairings = [
-        Pairing(p.players, p.seed, p.seed % 2, "small", rules=rules)
-        for p in paired("greedy", "random", 6, True)
-    ]
-    assert min(pair_scores([play(each) for each in pairings])) == 1
+    for seed in range(UNTUNED_SEED, UNTUNED_SEED + 3):
+        conditions = {"seed": seed, "fog": bool(seed % 2), "map": "small", "rules": rules}
+        assert wins_from_both_seats("greedy", "random", **conditions)
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,17 @@
 
 import json
 import re
+from collections.abc import Callable
+from typing import Any
+
+Call = tuple[str, dict[str, Any]]
+Brain = Callable[[str, int], list[Call]]  # given the turn message, and the replies so far
 
 UNIT = re.compile(r"^([A-Z]\d+) (?:\w+ )?\((\d+),(\d+)\).*((?:\n .*)*)", re.MULTILINE)
 AREA = re.compile(r"\((\d+)(?:-(\d+))?,(\d+)(?:-(\d+))?\)")
 
 
-def tiles(text):
+def tiles(text: str) -> list[tuple[int, int]]:
     return [
         (x, y)
         for left, right, top, bottom in AREA.findall(text)
@@ -16,13 +21,13 @@ def tiles(text):
     ]
 
 
-def whole_turn(prompt):
+def whole_turn(prompt: str) -> list[Call]:
     """Each unit takes its first attack or seizure, or else walks at the enemy HQ."""
-    (goal, *_) = tiles(re.search(r"^Player \d: HQ (\S+)", prompt, re.MULTILINE)[1])
-    calls, taken = [], set()
+    (goal, *_) = tiles(re.findall(r"^Player \d: HQ (\S+)", prompt, re.MULTILINE)[0])
+    calls, taken = list[Call](), set[tuple[int, int]]()
     for name, x, y, block in UNIT.findall(prompt):
         here, lines = (int(x), int(y)), [line.strip() for line in block.splitlines()[1:]]
-        plans = [
+        plans: list[tuple[tuple[int, int], list[str] | None]] = [
             (stand, line.split())
             for line in lines
             if line.startswith(("attack e", "seize"))
@@ -44,19 +49,19 @@ def whole_turn(prompt):
     return [*calls, ("end_turn", {"notes": prompt.partition(".")[0]})]
 
 
-def batching(prompt, replies_so_far):
+def batching(prompt: str, replies_so_far: int) -> list[Call]:
     if prompt.startswith("Call create_unit"):  # `doctor`
         return [("create_unit", {"unit_type": "W", "x": 1, "y": 0})]
     return whole_turn(prompt)[-1 if replies_so_far else 0 :]
 
 
-def ending_separately(prompt, replies_so_far):
+def ending_separately(prompt: str, replies_so_far: int) -> list[Call]:
     """Two replies a turn, so that every turn sends a reply back as history."""
     *orders, end = whole_turn(prompt)
     return orders if orders and not replies_so_far else [end]
 
 
-def message(messages, brain=batching):
+def message(messages: list[dict[str, Any]], brain: Brain = batching) -> dict[str, Any]:
     """The assistant message with which a brain answers messages in the Chat format."""
     replies = sum(each["role"] == "assistant" for each in messages)
     calls = [
@@ -70,6 +75,6 @@ def message(messages, brain=batching):
     return {"role": "assistant", "content": None, "tool_calls": calls}
 
 
-def one_at_a_time(prompt, replies_so_far):
+def one_at_a_time(prompt: str, replies_so_far: int) -> list[Call]:
     calls = whole_turn(prompt)
     return [calls[min(replies_so_far, len(calls) - 1)]]
