@@ -8,12 +8,11 @@ import anthropic
 
 from llm_arena.conversation import Reply, Request, Stop, ToolResult, Usage, UserMessage
 from llm_arena.providers import keys
-from llm_arena.providers.base import Settings, without_none
+from llm_arena.providers.base import Settings, dig, without_none
 from llm_arena.providers.prices import catalog_entry, thinks_by_default
 from llm_arena.providers.wire import (
     CLAUDE_SUMMARIES,
     Body,
-    dig,
     extra_body,
     fetch,
     read_calls,
@@ -33,7 +32,7 @@ _THINKING_BUDGETS = {"low": 1024, "medium": 2048, "high": 4096}
 
 class AnthropicAdapter:
     def __init__(self, model: str, settings: Settings) -> None:
-        self._model, self._settings = model, settings
+        self._model = model
         access = keys.access(settings, keys.ANTHROPIC)
         with keys.sdk_variables(keys.ANTHROPIC, shown=access.is_official):
             self._client = anthropic.AsyncAnthropic(
@@ -48,8 +47,7 @@ class AnthropicAdapter:
     async def close(self) -> None:
         await self._client.close()
 
-    async def send(self, request: Request) -> Reply:
-        settings = self._settings
+    async def send(self, request: Request, settings: Settings) -> Reply:
         tools = [
             {"name": spec.name, "description": spec.description, "input_schema": spec.parameters}
             for spec in request.tools

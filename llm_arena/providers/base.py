@@ -11,8 +11,11 @@ ServiceTier = Literal["flex", "priority", "default", "auto"]
 
 
 class Provider(Protocol):
-    async def send(self, request: Request) -> Reply:
-        """One attempt. Raises ProviderError for anything that is not the model's doing."""
+    async def send(self, request: Request, settings: "Settings") -> Reply:
+        """One attempt. Raises ProviderError for anything that is not the model's doing.
+
+        `settings` are the player's, but for what had to change so that the request is accepted.
+        """
 
     async def close(self) -> None: ...
 
@@ -48,6 +51,12 @@ class Settings(BaseModel):
         shaping = {"effort", "max_tokens", "temperature", "extra", "memory"}
         return self.model_dump(include=shaping, exclude_defaults=True)
 
+    def without_thinking(self) -> "Settings":
+        """The same, but asking for no reasoning."""
+        asks = ("thinking", "reasoning", "reasoning_effort")
+        extra = {key: value for key, value in self.extra.items() if key not in asks}
+        return self.model_copy(update={"effort": None, "extra": extra})
+
     def overridden(self) -> str | None:
         """An option that `extra` would replace, so that the record of it would be untrue."""
         for option in ("temperature", "service_tier"):
@@ -60,3 +69,10 @@ class Settings(BaseModel):
 
 def without_none(**fields: Any) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if value is not None}
+
+
+def dig(value: Any, *keys: str) -> Any:
+    """A nested field, or None if any level is missing or null."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from llm_arena.conversation import Reply, Request, ToolResult, ToolSpec, Usage, UserMessage
-from llm_arena.providers.wire import Body, dig, read_calls, read_usage, safe_arguments, safe_name
+from llm_arena.providers.base import dig
+from llm_arena.providers.wire import Body, read_calls, read_usage, safe_arguments, safe_name
 from llm_arena.providers.wordings import stop_verdict
 
 _BROKEN = ("error", "network_error", "abort", "insufficient_system_resource")

@@ -18,12 +18,15 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 from llm_arena.conversation import Reply, Request
 from llm_arena.entries import Entry, FailureEntry, WarningEntry
 from llm_arena.errors import PausedError
+from llm_arena.providers import reasoning
 from llm_arena.providers.base import Provider, Settings
+from llm_arena.providers.context import ContextWindow, Fitting
 from llm_arena.providers.cost_bound import CostBound, OutputSpeed
 from llm_arena.providers.failures import Failure, OptionRefusedError, ProviderError
 from llm_arena.providers.keys import scrub
-from llm_arena.providers.prices import Price, is_standard, reported_cost
+from llm_arena.providers.prices import Price, reported_cost
 from llm_arena.providers.reply_checks import ReplyChecks
+from llm_arena.providers.service_tiers import STANDARD, served_tier, tier_name
 from llm_arena.providers.truncation import characters, is_undercounted
 
 FIRST_WAIT = 0.25
@@ -32,6 +35,7 @@ LONGEST_ASKED_WAIT = 120.0  # a server that asks for more gets a pause instead
 # The flex tier is often full for minutes. That gets longer waits, and more than `retries` allows.
 FIRST_FLEX_WAIT = 5.0
 FLEX_PATIENCE = 3
+LONGEST_FLEX_WAIT = 600.0  # if the server asks for more, it is tried again sooner
 # Asking again after a timeout favours short thinking, so it is done sparingly.
 TIMEOUT_RETRIES = 2
 # A request that fails after this long was being worked on, so it counts as a timeout would.
@@ -41,7 +45,13 @@ FIRST_CONTACT_RETRIES = 3
 # With the nudges before them, these give a model as many tries at a first call as a turn would.
 NO_TOOLS_RETRIES = 2
 
-_TRANSIENT = (Failure.OUTAGE, Failure.RATE_LIMIT, Failure.TIMEOUT, Failure.UNREACHABLE)
+_TRANSIENT = (
+    Failure.OUTAGE,
+    Failure.RATE_LIMIT,
+    Failure.TIMEOUT,
+    Failure.UNREACHABLE,
+    Failure.CACHE_FULL,
+)
 # What a provider may add to the input: its instructions for tool use, and marks between messages.
 _ADDED_TO_REQUEST = 1000
 _ADDED_TO_MESSAGE = 20
@@ -67,8 +77,8 @@ _CAUSES = {
     ),
     Failure.REJECTED: (
         "the request is rejected",
-        "If the model's name or an option is wrong, resuming cannot help: correct it, and start "
-        "again in a new folder.",
+        "If the model's name or an option is wrong, correct it and start again in a new folder. "
+        "Otherwise try resuming.",
     ),
     Failure.TOO_LARGE: (
         "one request is more than the account's limit for a minute",
@@ -80,8 +90,12 @@ _CAUSES = {
     ),
     Failure.NO_TOOLS: ("the server is not set up for tool calls", TOOLS_CURE),
     Failure.CONTEXT_FULL: (
-        "the game's first prompt is too large for it",
-        "Give it a larger context. Some servers count max_tokens against it.",
+        "its context is too small for this turn's prompt and a reply",
+        "Give it a larger context.",
+    ),
+    Failure.CACHE_FULL: (
+        "the context that the server shares between requests stays full",
+        "Give it a larger context, or stop its other clients.",
     ),
 }
 
@@ -93,6 +107,7 @@ class Claim(NamedTuple):
     input_bytes: int
     max_tokens: int  # 0 if none is sent
     retries: int
+    alone: bool = False  # whether it must be the only one at its provider
 
 
 class Limiter(Protocol):
@@ -117,11 +132,14 @@ class ModelClient:
     limiter: Limiter
     write: Callable[[Entry], None]
     checks: ReplyChecks
+    context: ContextWindow
     address_cure: str = ""  # what to try if the server has no such API
     timed: bool = True  # a model in this process cannot be stopped part way, so it has no timeout
+    may_drop_reasoning: bool = True  # if the provider refuses it
     speed: OutputSpeed = field(default_factory=OutputSpeed)  # shared with the model's other games
     _served: str | None = field(default=None, init=False)  # the model that the server last named
     _has_answered: bool = field(default=False, init=False)
+    _reasoning_refused: int = field(default=0, init=False)  # of replies up to this request
     _warned_of: set[str] = field(default_factory=set, init=False)
 
     def note(self, reply: Reply) -> None:
@@ -131,51 +149,99 @@ class ModelClient:
         self.speed.note(reply, self.price)
 
     async def ask(self, request: Request) -> Reply:
-        """A reply, faulty or not. Raises PausedError for a fault that is not the model's."""
-        bound, size, most = None, most_input_tokens(request), self.settings.max_tokens
+        """A reply, faulty or not. Raises PausedError for a fault that is not the model's.
+
+        A request that is refused for something that can be changed is sent again with that change.
+        """
+        fitting, settings = Fitting(self.context, request), self.settings
+        overflow: ProviderError | None = None
+        while True:
+            sent = reasoning.without_reasoning(request, self._reasoning_refused)
+            try:
+                reply = await self._ask_with_retries(sent, settings, fitting)
+            except OptionRefusedError as error:
+                self.write(WarningEntry(self.seat, "option_refused", self._detail(error)))
+            except ProviderError as error:
+                if error.kind is Failure.CONTEXT_FULL and fitting.adjust(overflow := error):
+                    continue
+                if overflow and error.kind is Failure.REJECTED and "budget_tokens" in error.body:
+                    overflow.request = error.request  # less room is left than Claude thinks in
+                    return self._as_fault(overflow, fitting)
+                if not (lighter := self._drop_reasoning(error, sent, settings)):
+                    return self._as_fault(error, fitting)
+                settings = lighter
+            else:
+                if fitting.is_lowered:
+                    text = f"max_tokens is lowered to fit the context, first to {fitting.limit}"
+                    self._warn_once("max_tokens_lowered", text)
+                return reply
+
+    def _drop_reasoning(
+        self, error: ProviderError, sent: Request, settings: Settings
+    ) -> Settings | None:
+        """If the error is for the history's reasoning, the settings with which to ask again."""
+        if not (self.may_drop_reasoning and reasoning.is_refusal(error)):
+            return None
+        if reasoning.without_reasoning(sent, error.request) != sent:
+            self._reasoning_refused = error.request
+            text = "the turn goes on without its earlier reasoning, which the provider refuses"
+        elif "thinking block" in error.body and settings.without_thinking() != settings:
+            # Older Claude models think only in a turn whose thinking is all there.
+            settings = settings.without_thinking()
+            text = "a reply is asked for without thinking, since the earlier thinking is gone"
+        else:
+            return None
+        self.write(WarningEntry(self.seat, "reasoning_dropped", text))
+        return settings
+
+    async def _ask_with_retries(
+        self, request: Request, settings: Settings, fitting: Fitting
+    ) -> Reply:
+        bound, size, most = None, most_input_tokens(request), fitting.limit
         if self.price and most:
             bound = self.speed.bound(self.price, size, most)
-        claim = Claim(bound, size, most or 0, self.settings.retries)
-        latest = 0  # the id of the latest attempt
+        if fitting.is_lowered:
+            settings = settings.model_copy(update={"max_tokens": most})
 
         async def attempt() -> Reply:
-            nonlocal latest
-            latest, sent = await self.limiter.acquire(self.seat, claim), time.monotonic()
+            claim = Claim(bound, size, most or 0, settings.retries, fitting.alone)
+            number, sent = await self.limiter.acquire(self.seat, claim), time.monotonic()
             try:
-                self.checks.check(request, reply := await self._send(request, latest))
+                self.checks.check(request, reply := await self._send(request, settings, number))
+                fitting.check(reply)
             except ProviderError as error:
-                error.seconds = time.monotonic() - sent
-                if self.settings.tier == "flex" and _is_turned_away(error):
+                error.request, error.seconds = number, time.monotonic() - sent
+                fitting.alone |= error.kind is Failure.CACHE_FULL
+                if settings.tier == "flex" and _is_turned_away(error):
                     error.kind = Failure.NO_CAPACITY
                 raise
             return reply
 
         def record_failure(error: ProviderError, wait: float | None) -> None:
             kind, detail, wait = error.kind.value, self._detail(error), wait and round(wait, 3)
-            entry = FailureEntry(self.seat, latest, kind, detail, error.may_be_billed, wait)
+            entry = FailureEntry(self.seat, error.request, kind, detail, error.may_be_billed, wait)
             entry.outage, entry.charged = _is_outage(error), _charge(error, bound)
             self.write(entry)
 
-        try:
-            return await _with_retries(
-                attempt,
-                retries=self.settings.retries,
-                has_answered=self._has_answered,
-                on_failure=record_failure,
-            )
-        except OptionRefusedError as error:
-            self.write(WarningEntry(self.seat, "option_refused", self._detail(error)))
-            return await self.ask(request)
-        except ProviderError as error:
-            return self._as_fault(error, latest)
+        return await _with_retries(
+            attempt,
+            retries=settings.retries,
+            has_answered=self._has_answered,
+            on_failure=record_failure,
+        )
 
     def warn_of(self, request: Request, reply: Reply) -> None:
         """Record any sign that the server changed the model or tier, or miscounts the prompt."""
         if self._served and reply.model and reply.model != self._served:
             change = f"the model served changed from {self._served} to {reply.model}"
             self.write(WarningEntry(self.seat, "model_changed", change))
-        if self.settings.tier == "flex" and is_standard(reply.raw):
+        asked, served = tier_name(self.settings.tier) or STANDARD, served_tier(reply.raw)
+        if (asked, served) == ("flex", STANDARD):
             self._warn_once("flex_ignored", "the server used its standard tier, at the full price")
+        elif served not in (None, asked, STANDARD, "flex"):
+            self._warn_once(
+                "other_tier", f"the server used its {served} tier, which was not asked for"
+            )
         if reply.usage and is_undercounted(request, reply):
             text = (
                 f"the server counted {reply.usage.input_tokens} input tokens for "
@@ -189,14 +255,14 @@ class ModelClient:
             self._warned_of.add(kind)
             self.write(WarningEntry(self.seat, kind, text))
 
-    def _as_fault(self, error: ProviderError, request_id: int) -> Reply:
+    def _as_fault(self, error: ProviderError, fitting: Fitting) -> Reply:
         """The model's fault that an error stands for. Raises PausedError if it is none."""
-        detail = self._detail(error)
+        detail, request_id = self._detail(error), error.request
         if error.kind is Failure.MALFORMED:
             return Reply(request=request_id, stop="malformed", text=detail)
         if error.kind is Failure.DECLINED:
             return Reply(request=request_id, stop="declined", text=detail)
-        if error.kind is Failure.CONTEXT_FULL and self.checks.prompt_has_fitted:
+        if error.kind is Failure.CONTEXT_FULL and fitting.is_models_fault(error):
             return Reply(request=request_id, stop="context_full", text=detail, cost=0.0)
         cause, cure = _CAUSES[error.kind]
         if (error.wait or 0) >= 1 and error.kind in (Failure.RATE_LIMIT, Failure.OUTAGE):
@@ -205,12 +271,12 @@ class ModelClient:
             cure = self.address_cure
         raise PausedError(error.kind, f"{self.name}: {cause} ({detail}). {cure}") from error
 
-    async def _send(self, request: Request, request_id: int) -> Reply:
+    async def _send(self, request: Request, settings: Settings, request_id: int) -> Reply:
         started, sent_at = time.monotonic(), datetime.now(UTC)
         try:
             # The SDKs time each read, and a server that sends blank lines would never time out.
             async with asyncio.timeout(self.settings.timeout if self.timed else None):
-                reply = await self.provider.send(request)
+                reply = await self.provider.send(request, settings)
         except TimeoutError:
             raise ProviderError(Failure.TIMEOUT, "no reply in time") from None
         self._has_answered = True
@@ -265,7 +331,8 @@ def _is_wrong_address(error: ProviderError) -> bool:
 
 def _is_turned_away(error: ProviderError) -> bool:
     """Whether a server had no room for a request. A limit on the account says when it lifts."""
-    return error.status in (429, 503) and error.kind in _TRANSIENT and not error.wait
+    full = error.status != 429 or not error.wait or re.search(r"(?i)resource.unavail", error.body)
+    return error.status in (429, 498, 503) and error.kind in _TRANSIENT and bool(full)
 
 
 def _is_outage(error: ProviderError) -> bool:
@@ -302,7 +369,8 @@ async def _with_retries(
     def wait(state: RetryCallState) -> float:
         error = _error(state)  # a wait of 0 is no advice
         flex = error.kind is Failure.NO_CAPACITY
-        return error.wait or backoff(state.attempt_number - 1, flex=flex)
+        seconds = error.wait or backoff(state.attempt_number - 1, flex=flex)
+        return min(seconds, LONGEST_FLEX_WAIT) if flex else seconds
 
     def stop(state: RetryCallState) -> bool:
         error = _error(state)
@@ -313,7 +381,7 @@ async def _with_retries(
             error.is_final
             or state.attempt_number - seen[Failure.NO_CAPACITY] > retries
             or seen[kind] > most.get(kind, 0)
-            or state.upcoming_sleep > LONGEST_ASKED_WAIT
+            or (state.upcoming_sleep > LONGEST_ASKED_WAIT and kind is not Failure.NO_CAPACITY)
         )
         on_failure(error, None if stopping else state.upcoming_sleep)
         return stopping

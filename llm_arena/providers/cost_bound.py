@@ -29,7 +29,7 @@ class OutputSpeed:
 
     def __init__(self) -> None:
         self._fastest = 0.0
-        # A server may report costs above the price, which then no longer bounds them.
+        # A reported cost or an unlisted tier may be above the price, which is then no bound.
         self._markup, self._least_rate = 1.0, 0.0
 
     def note(self, reply: Reply, price: Price | None = None) -> None:
@@ -37,7 +37,7 @@ class OutputSpeed:
             return
         if usage.output_tokens >= _TOKENS_TO_MEASURE and reply.seconds >= _SECONDS_TO_MEASURE:
             self._fastest = max(self._fastest, usage.output_tokens / reply.seconds)
-        if price and reply.cost and reply.cost_reported:
+        if price and reply.cost:
             if most := price.most(usage.input_tokens, usage.output_tokens):
                 self._markup = max(self._markup, reply.cost / most)
             else:

@@ -25,7 +25,8 @@ class Failure(StrEnum):
     TOO_LARGE = auto()  # for the account's rate limit, however long it waits
     PROMPT_CUT = auto()
     NO_TOOLS = auto()
-    # The rest are the model's own doing, though they arrive as errors.
+    CACHE_FULL = auto()  # on a server that shares its context between requests
+    # The rest can be the model's own doing, though they arrive as errors.
     CONTEXT_FULL = auto()
     MALFORMED = auto()
     DECLINED = auto()
@@ -41,6 +42,7 @@ class ProviderError(Exception):
         self.kind = kind
         self.status = status
         self.reply = reply  # if one came
+        self.request = 0  # its id
         self.body = ""
         self.wait: float | None = None  # seconds, if the server asked for a delay
         self.is_final = False  # whether the server said that trying again cannot help
@@ -65,16 +67,20 @@ _RETRY_DELAY = re.compile(r"retryDelay\W+([0-9]+(?:\.[0-9]+)?)s")
 def judge(status: int, body: str, headers: Mapping[str, str] | None = None) -> ProviderError:
     """`status` is 200 for a success whose body holds an error, or no reply at all."""
     named = {key.lower(): value for key, value in (headers or {}).items()}
-    kind = _kind(*(_error_within(body) if status == 200 else (status, body)))
+    wait = _asked_wait(body, named)
+    kind = _kind(*(_error_within(body) if status == 200 else (status, body)), wait)
     detail = f"HTTP {status}: {_message(body) or 'an empty body'}"
     error = ProviderError(kind, detail, status=status)
-    error.body, error.wait = body, _asked_wait(body, named)
+    error.body, error.wait = body, wait
     error.is_final = named.get("x-should-retry") == "false" or kind is Failure.NO_TOOLS
     return error
 
 
-def _kind(status: int, body: str) -> Failure:
+def _kind(status: int, body: str, wait: float | None) -> Failure:
     said = error_verdicts(body)
+    # Money that is only tied up in other requests comes back, unlike money that is spent.
+    if status == 402 and (Failure.RATE_LIMIT in said or (wait and not said)):
+        return Failure.RATE_LIMIT
     # The first that holds is the verdict. Errors of the first two kinds quote the model's text,
     # which must not be able to pass for another error.
     signs = {
@@ -82,7 +88,9 @@ def _kind(status: int, body: str) -> Failure:
         Failure.DECLINED: False,
         Failure.NO_MONEY: status == 402,
         Failure.TOO_LARGE: status == 413 and "rate_limit" in body,
+        Failure.NO_CAPACITY: False,
         Failure.RATE_LIMIT: status == 429,
+        Failure.CACHE_FULL: False,
         Failure.CONTEXT_FULL: False,
         Failure.PROMPT_CUT: False,
         Failure.NO_TOOLS: False,

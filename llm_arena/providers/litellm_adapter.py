@@ -1,6 +1,7 @@
 """Every provider that LiteLLM reaches."""
 
 import json
+import math
 import os
 import warnings
 from contextlib import suppress
@@ -11,11 +12,12 @@ from typing import Any
 from llm_arena.conversation import Reply, Request
 from llm_arena.errors import InputError
 from llm_arena.providers import chat_format, keys
-from llm_arena.providers.base import Settings, without_none
+from llm_arena.providers.base import Settings, dig, without_none
 from llm_arena.providers.failures import Failure, ProviderError, causes, judge, no_response
 from llm_arena.providers.prices import catalog_entry, thinks_by_default
+from llm_arena.providers.service_tiers import SURCHARGE_FIELDS, served_tier
 from llm_arena.providers.tool_schemas import ToolSchemas
-from llm_arena.providers.wire import CLAUDE_SUMMARIES, Body, dig, merged, read_reply
+from llm_arena.providers.wire import CLAUDE_SUMMARIES, Body, merged, read_reply
 from tactics_engine.errors import nearest
 
 # Without these, importing litellm calls other hosts and loads any `.env` that it finds.
@@ -24,6 +26,7 @@ _BEFORE_IMPORT = {
     "LITELLM_OFFLINE_MODE": "true",
     "LITELLM_MODE": "PRODUCTION",
 }
+_SHORTEST_DEADLINE = 10  # seconds; Gemini refuses less
 
 
 class LiteLLMAdapter:
@@ -69,11 +72,10 @@ class LiteLLMAdapter:
     async def close(self) -> None:
         await self._litellm.close_litellm_async_clients()
 
-    async def send(self, request: Request) -> Reply:
-        return await self._schemas.send(request, self._post)
+    async def send(self, request: Request, settings: Settings) -> Reply:
+        return await self._schemas.send(request, partial(self._post, settings))
 
-    async def _post(self, request: Request, tools: list[Body]) -> Reply:
-        settings = self._settings
+    async def _post(self, settings: Settings, request: Request, tools: list[Body]) -> Reply:
         # Claude caches only on request: once for the game's prefix, once for the turn so far.
         points = [{"location": "message", "role": "system"}, {"location": "message", "index": -1}]
         echoes = _signed_echoes if self._signed else None
@@ -94,6 +96,7 @@ class LiteLLMAdapter:
             thinking=None if settings.effort else _summaries(self._model),
             temperature=settings.temperature,
             service_tier=settings.service_tier,
+            extra_headers=_deadline(self._model, settings.timeout),
             cache_control_injection_points=points if "claude" in self._model else None,
         )
         try:
@@ -109,6 +112,13 @@ class LiteLLMAdapter:
         return read_reply(text, settings.key_env, partial(chat_format.read, request))
 
 
+def _deadline(model: str, seconds: float) -> Body | None:
+    """The header by which Google's own SDK asks Gemini to go on as long as the client waits."""
+    if not model.startswith(("gemini/", "vertex_ai/gemini")):
+        return None
+    return {"X-Server-Timeout": str(max(_SHORTEST_DEADLINE, math.ceil(seconds)))}
+
+
 def _summaries(model: str) -> Body | None:
     """The `thinking` that asks for summaries, if the model thinks without being asked to."""
     known = catalog_entry("litellm", model)
@@ -121,6 +131,11 @@ def _summaries(model: str) -> Body | None:
 def _restore(body: Body, original: Body) -> None:
     """Put back what LiteLLM's translation of a reply loses."""
     choice = body["choices"][0]
+    if tier := served_tier(original):
+        body["service_tier"] = tier
+    for field in SURCHARGE_FIELDS:
+        if value := dig(original, "usage", field):
+            body["usage"][field] = value
     if reason := original.get("stopReason"):  # Bedrock
         choice["native_finish_reason"] = reason
     elif original.get("type") == "message":  # Anthropic

@@ -59,7 +59,7 @@ class LocalAdapter:
     async def close(self) -> None:
         self._cache, self._cached = None, []
 
-    async def send(self, request: Request) -> Reply:
+    async def send(self, request: Request, settings: Settings) -> Reply:
         assert request.menu is not None
         return await asyncio.to_thread(self._decode, request, request.menu)
 

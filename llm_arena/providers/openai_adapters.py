@@ -9,14 +9,13 @@ import openai
 
 from llm_arena.conversation import Reply, Request, Stop, ToolResult, UserMessage
 from llm_arena.providers import chat_format, keys
-from llm_arena.providers.base import Settings, without_none
+from llm_arena.providers.base import Settings, dig, without_none
 from llm_arena.providers.failures import Failure, OptionRefusedError, ProviderError
 from llm_arena.providers.keepalive import keep_alive
 from llm_arena.providers.prices import catalog_entry
 from llm_arena.providers.tool_schemas import ToolSchemas
 from llm_arena.providers.wire import (
     Body,
-    dig,
     extra_body,
     fetch,
     read_calls,
@@ -31,7 +30,7 @@ from llm_arena.providers.wordings import stop_verdict
 
 class _Adapter:
     def __init__(self, model: str, settings: Settings) -> None:
-        self._model, self._settings = model, settings
+        self._model = model
         access = keys.access(settings, keys.OPENAI)
         self._is_official = access.is_official
         with keys.sdk_variables(keys.OPENAI, shown=access.is_official):
@@ -57,11 +56,10 @@ class ChatAdapter(_Adapter):
         super().__init__(model, settings)
         self._schemas = ToolSchemas()
 
-    async def send(self, request: Request) -> Reply:
-        return await self._schemas.send(request, self._post)
+    async def send(self, request: Request, settings: Settings) -> Reply:
+        return await self._schemas.send(request, partial(self._post, settings))
 
-    async def _post(self, request: Request, tools: list[Body]) -> Reply:
-        settings = self._settings
+    async def _post(self, settings: Settings, request: Request, tools: list[Body]) -> Reply:
         # OpenAI rejects the old name for reasoning models, and many other servers know no other.
         limit = "max_completion_tokens" if self._is_official else "max_tokens"
         messages = chat_format.messages(request)
@@ -91,8 +89,7 @@ def _mark_for_cache(message: Body) -> None:
 class ResponsesAdapter(_Adapter):
     _summary: str | None = "auto"
 
-    async def send(self, request: Request) -> Reply:
-        settings = self._settings
+    async def send(self, request: Request, settings: Settings) -> Reply:
         reasons = settings.effort or catalog_entry("openai", self._model).get("supports_reasoning")
         summary = self._summary if reasons else None
         reasoning = without_none(effort=settings.effort, summary=summary) or None

@@ -1,6 +1,7 @@
 """What tokens cost. An unknown price is unknown, never 0."""
 
 import json
+import math
 import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
@@ -8,17 +9,23 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat
 
 from llm_arena.conversation import Usage
 from llm_arena.providers.base import Settings
+from llm_arena.providers.service_tiers import STANDARD, served_tier, surcharges, tier_name
 
 _MILLION = 1_000_000
 _TICKS_A_DOLLAR = 10**10
 _MINUTES_A_DAY = 24 * 60
-_STANDARD_TIERS = ("auto", "default", "standard", "standard_only", "on_demand")
+# Times the standard rates, for a tier whose rates are not listed. These are OpenAI's.
+_USUAL_FACTORS = {"flex": 0.5, "priority": 2.0, "ultrafast": 6.0}
+_USUAL_CLAUDE_SURCHARGES = {"us": 1.1}
+_ANY_OTHER = "*"
+_NOT_SERVICE_TIERS = ("batches", "decisions")  # other APIs, which the table lists in the same way
 _CATALOG_FIELDS = {
     "input": "input_cost_per_token",
     "output": "output_cost_per_token",
@@ -39,6 +46,16 @@ class Rates(BaseModel):
     cache_write: NonNegativeFloat
     reasoning: NonNegativeFloat | None = None  # if it differs from other output
     above_tokens: int = 0
+
+
+class TierPrice(BaseModel):
+    """The rates of a service tier that a reply may name."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    rates: tuple[Rates, ...]
+    reserved: bool = True  # if not, a budget allows for it only once it has served
 
 
 class OffPeak(BaseModel):
@@ -62,10 +79,22 @@ class Price(BaseModel):
     off_peak: OffPeak | None = None
     # If the rest are a service tier's: the standard rates, at which a request may yet be served.
     standard: tuple[Rates, ...] = Field(default=(), exclude_if=lambda tiers: not tiers)
+    service_tiers: tuple[TierPrice, ...] = Field(default=(), exclude_if=lambda tiers: not tiers)
+    # What multiplies any of these if a reply names it, such as Claude's `fast` or `us`.
+    surcharges: tuple[tuple[str, NonNegativeFloat], ...] = Field(
+        default=(), exclude_if=lambda named: not named
+    )
 
     def as_served(self, body: dict[str, Any] | None) -> "Price":
         """The price of the reply with that body."""
-        return Price(tiers=self.standard) if self.standard and is_standard(body) else self
+        price, tier = self, served_tier(body)
+        others = {each.name: each.rates for each in self.service_tiers}
+        if tier == STANDARD and self.standard:
+            price = Price(tiers=self.standard)
+        elif tier and tier != STANDARD and (rates := others.get(tier, others.get(_ANY_OTHER))):
+            price = Price(tiers=rates)
+        factor = math.prod(factor for name, factor in self.surcharges if name in surcharges(body))
+        return price if factor == 1 else Price(tiers=_times(price.tiers, factor))
 
     def cost(self, usage: Usage, at: datetime | None = None) -> float:
         """The cost of a request sent at that time, or else at the standard rates."""
@@ -84,22 +113,26 @@ class Price(BaseModel):
         return max(0, dollars) / _MILLION
 
     def most(self, input_tokens: int, output_tokens: int) -> float:
-        """The most that a request of at most that size can cost."""
+        """The most that a request of at most that size can cost, whichever tier serves it."""
+        others = (each.rates for each in self.service_tiers if each.reserved)
         return max(
             input_tokens * max(rates.input, rates.cached, rates.cache_write)
             + output_tokens * max(rates.output, rates.reasoning or 0)
-            for tiers in filter(None, (self.tiers, self.standard))
+            for tiers in filter(None, (self.tiers, self.standard, *others))
             for rates in _reached(tiers, input_tokens)
-        ) / _MILLION  # fmt: skip
+        ) * math.prod(max(1, factor) for _, factor in self.surcharges) / _MILLION  # fmt: skip
 
 
 def _reached(tiers: Sequence[Rates], input_tokens: int) -> list[Rates]:
     return [tiers[0], *(each for each in tiers[1:] if input_tokens > each.above_tokens)]
 
 
-def is_standard(body: dict[str, Any] | None) -> bool:
-    """Whether a reply says that it was served at the standard service tier."""
-    return (body or {}).get("service_tier") in _STANDARD_TIERS
+def _times(tiers: Sequence[Rates], factor: float) -> tuple[Rates, ...]:
+    def scaled(rates: Rates) -> Rates:
+        known = rates.model_dump(include=set(_CATALOG_FIELDS), exclude_none=True)
+        return rates.model_copy(update={k: round(v * factor, 9) for k, v in known.items()})
+
+    return tuple(map(scaled, tiers))
 
 
 def reported_cost(body: dict[str, Any] | None) -> float | None:
@@ -148,26 +181,117 @@ def thinks_by_default(entry: dict[str, Any]) -> bool:
 
 
 def find_price(kind: str, model: str, settings: Settings) -> Price | None:
-    if settings.price_in is not None and settings.price_out is not None:
-        # Where a cache price is not given, assume the dearer of those in use.
-        cached, written = settings.price_cached, settings.price_cache_write
-        rates = Rates(
-            input=settings.price_in,
-            output=settings.price_out,
-            cached=settings.price_in if cached is None else cached,
-            cache_write=settings.price_in * 1.25 if written is None else written,
-        )
-        return Price(tiers=(rates,))
-    entry = catalog_entry(kind, model)
-    standard = _tiers(entry)
-    if settings.tier is None or settings.tier in _STANDARD_TIERS:
-        return Price(tiers=standard, off_peak=_off_peak(entry)) if standard else None
-    suffix = f"_{settings.tier}"
-    tiers = _tiers({key.removesuffix(suffix): entry[key] for key in entry if key.endswith(suffix)})
-    return Price(tiers=tiers, standard=standard) if tiers else None
+    """A player's price in the tier that it asks for, and in each other that may serve it."""
+    entry = _as_billed(catalog_entry(kind, model), settings)
+    asked = tier_name(settings.tier) or STANDARD
+    if settings.tier == "auto" and kind == "litellm" and model.startswith("gemini/"):
+        asked = "priority"  # as LiteLLM sends it
+    listed, extras = _listed_tiers(entry), entry.get("provider_specific_entry", {})
+    if given := _given_rates(settings):
+        # It is the price of what is asked for. The other tiers keep their proportion to that.
+        factors = {name: r[0].output / listed[STANDARD][0].output for name, r in listed.items()}
+        if not listed and kind == "anthropic":
+            factors, extras = {"priority": 1}, _USUAL_CLAUDE_SURCHARGES
+        elif not listed and (kind == "openai" or settings.tier or not settings.base_url):
+            factors = {"priority": _USUAL_FACTORS["priority"]}  # a model too new for the table
+        standard = _times(given, 1 / (_USUAL_FACTORS | factors).get(asked, 1))
+        listed = {name: _times(standard, factor) for name, factor in factors.items()}
+        listed |= {STANDARD: standard, asked: given}
+        extras = {name: extras[name] for name in extras if name not in settings.extra.values()}
+    if asked not in listed:
+        return None
+    standard = listed.pop(STANDARD)
+    return Price(
+        tiers=listed.get(asked, standard),
+        off_peak=_off_peak(entry) if asked == STANDARD and not given else None,
+        standard=() if asked == STANDARD else standard,
+        service_tiers=_other_tiers(standard, listed),
+        surcharges=tuple(sorted(extras.items())),
+    )
+
+
+def _other_tiers(
+    standard: tuple[Rates, ...], listed: dict[str, tuple[Rates, ...]]
+) -> tuple[TierPrice, ...]:
+    """The listed tiers, and what is assumed of any other that a reply may name."""
+    assumed = {
+        "flex": standard,
+        "ultrafast": _times(standard, _USUAL_FACTORS["ultrafast"]),
+        _ANY_OTHER: listed.get("priority") or _times(standard, _USUAL_FACTORS["priority"]),
+    }
+    return tuple(
+        TierPrice(name=name, rates=rates, reserved=name in listed)
+        for name, rates in (assumed | listed).items()
+    )
+
+
+def _given_rates(settings: Settings) -> tuple[Rates, ...]:
+    if settings.price_in is None or settings.price_out is None:
+        return ()
+    # Where a cache price is not given, assume the dearer of those in use.
+    cached, written = settings.price_cached, settings.price_cache_write
+    rates = Rates(
+        input=settings.price_in,
+        output=settings.price_out,
+        cached=settings.price_in if cached is None else cached,
+        cache_write=settings.price_in * 1.25 if written is None else written,
+    )
+    return (rates,)
+
+
+def _as_billed(entry: dict[str, Any], settings: Settings) -> dict[str, Any]:
+    """A model's entry, with the rates that its address and its options bring."""
+    if re.search(r'"ttl": "1h"', json.dumps(settings.extra)):
+        entry = entry | {k.replace("_above_1hr", ""): entry[k] for k in entry if "_above_1hr" in k}
+    # As in LiteLLM's calculator, cached input at Fireworks is half price unless it is listed.
+    if entry.get("litellm_provider") == "fireworks_ai" and _CATALOG_FIELDS["input"] in entry:
+        entry = {_CATALOG_FIELDS["cached"]: entry[_CATALOG_FIELDS["input"]] / 2} | entry
+    region, _, host = (urlsplit(settings.base_url or "").hostname or "").partition(".")
+    uplift = entry.get(f"regional_processing_uplift_multiplier_{region}")
+    if uplift and host == "api.openai.com":
+        entry = entry | {
+            key: entry[key] * uplift
+            for key in entry
+            if re.search("token_cost|cost_per_.*token", key)
+        }
+    return entry
+
+
+def _listed_tiers(entry: dict[str, Any]) -> dict[str, tuple[Rates, ...]]:
+    """The rates of each service tier in a model's entry, by name."""
+    if not (standard := _tiers(entry)):
+        return {}
+    listed = {STANDARD: standard}
+    if entry.get("litellm_provider") == "anthropic":
+        listed["priority"] = standard  # it is capacity that was bought beforehand
+    for key in entry:
+        named = re.fullmatch(r"output_cost_per_token_([a-z]+)", key)
+        if named and named[1] not in _NOT_SERVICE_TIERS and entry[key]:
+            listed[named[1]] = _tiers(_in_tier(entry, named[1])) or standard
+    return listed
+
+
+def _in_tier(entry: dict[str, Any], tier: str) -> dict[str, Any]:
+    """An entry with a tier's rates. Any that it lacks are standard, raised if it is dearer."""
+    output = _CATALOG_FIELDS["output"]
+    factor = max(1, entry[f"{output}_{tier}"] / entry[output])
+    fields = "|".join(_CATALOG_FIELDS.values())
+    standard = {
+        k: entry[k] * factor for k in entry if re.fullmatch(rf"({fields})(_above_\d+k_tokens)?", k)
+    }
+    if entry.get(_CATALOG_FIELDS["reasoning"]) == entry[output]:
+        del standard[_CATALOG_FIELDS["reasoning"]]
+    return standard | {
+        k.removesuffix(f"_{tier}"): entry[k] for k in entry if k.endswith(f"_{tier}")
+    }
 
 
 def _tiers(entry: dict[str, Any]) -> tuple[Rates, ...]:
+    """The rates for each length of input."""
+    if ranges := entry.get("tiered_pricing"):
+        found = [(each["range"][0], _tiers(each)) for each in ranges]
+        if all(rates for _, rates in found):
+            return tuple(r[0].model_copy(update={"above_tokens": int(low)}) for low, r in found)
     # The table also has zeros for models whose price it does not know.
     if not entry.get(_CATALOG_FIELDS["input"]) or not entry.get(_CATALOG_FIELDS["output"]):
         return ()

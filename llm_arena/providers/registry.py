@@ -35,8 +35,8 @@ def with_defaults(kind: str, model: str, settings: Settings) -> Settings:
     return settings.model_copy(update={"max_tokens": limit, "timeout": float(timeout)})
 
 
-def may_truncate(kind: str, model: str) -> bool:
-    """Whether a server might cut a prompt silently. Those of models with a list price refuse it."""
+def is_unlisted(kind: str, model: str) -> bool:
+    """Whether a model has no list price. Its server may then cut prompts or share its context."""
     return kind in HOSTED and not catalog_entry(kind, model).get("input_cost_per_token")
 
 

@@ -23,13 +23,11 @@ class ReplyChecks:
     """Checks the replies of one seat in one game."""
 
     def __init__(self, tools: ToolSupport, *, may_truncate: bool) -> None:
-        self.prompt_has_fitted = False
         self._tools = tools
         self._truncation = TruncationDetector() if may_truncate else None
 
     def note(self, reply: Reply) -> None:
         """Learn from a reply that was played."""
-        self.prompt_has_fitted = True
         self._tools.seen |= bool(reply.calls) or reply.stop == "malformed"
 
     def check(self, request: Request, reply: Reply) -> None:

@@ -5,10 +5,12 @@ and the last message are still too long, it cuts them to the size of the context
 """
 
 import math
+import re
 
 from pydantic_core import to_json
 
-from llm_arena.conversation import Message, Reply, Request, ToolResult, Usage
+from llm_arena.conversation import Message, Reply, Request, ToolResult, Usage, UserMessage
+from llm_arena.providers.reasoning import unsigned
 
 # Our prompts run to about three characters a token. These leave room for any tokenizer.
 _MOST_CHARACTERS_A_TOKEN = 4
@@ -18,6 +20,8 @@ _NEAR = 8  # tokens
 _MORE_TEXT = 100  # characters, which cannot leave a count as it was
 _MARKS_A_MESSAGE = 40  # the most tokens that a chat template puts round one
 _LONG_THINKING = 1000  # characters
+_LONG_TEXT = 400  # characters
+_END_OF_THINKING = re.compile(r"</think(?:ing)?>|\[/THINK\]|<channel\|>")  # within the text
 
 
 class TruncationDetector:
@@ -26,6 +30,7 @@ class TruncationDetector:
     def __init__(self) -> None:
         self._latest = (0, 0)  # the characters and tokens of the last whole prompt
         self._counts_thinking = False  # whether thinking that is sent back has been seen to count
+        self._counts_text: bool | None = None  # the same for text beside calls, once it is known
 
     def evidence(self, request: Request, reply: Reply) -> str | None:
         """Why the reply must have been written without the whole prompt, if it must."""
@@ -36,9 +41,10 @@ class TruncationDetector:
         sent, step = characters(request), _last_step(request, reply)
         too_few = count * _MOST_CHARACTERS_A_TOKEN < sent
         is_other_prompt = step or abs(sent - self._latest[0]) >= _MORE_TEXT
-        if _is_context_size(count) and (too_few or (is_other_prompt and count == self._latest[1])):
+        if is_context_size(count) and (too_few or (is_other_prompt and count == self._latest[1])):
             return f"its count of input tokens stops at {count}"
-        if step and count < (least := self._least_count(request, count, *step)):
+        least = self._least_count(request, count, *step) if step else 0
+        if count < (least := max(least, self._least_with_text(request, reply, count))):
             return f"it counted {count} input tokens where at least {least} were sent"
         self._latest = sent, count
         return None
@@ -55,8 +61,32 @@ class TruncationDetector:
         self._counts_thinking |= grown >= usage.output_tokens > without_thinking
         if not self._counts_thinking and grown <= without_thinking:
             return usage.input_tokens
-        half_the_board = len(request.messages[0].text) // (2 * _MOST_CHARACTERS_A_TOKEN)
-        return usage.input_tokens + max(0, usage.output_tokens - half_the_board)
+        return usage.input_tokens + max(0, usage.output_tokens - _half_the_board(request))
+
+    def _least_with_text(self, request: Request, reply: Reply, count: int) -> int:
+        """The same, given the replies' text and the results, which can outweigh the board."""
+        added = _since_comparable(request, reply)
+        if not (added and isinstance(first := added[0], Reply) and first.usage):
+            return 0
+        before, replies = first.usage.input_tokens, [m for m in added if isinstance(m, Reply)]
+        prose = sum(_text_tokens(each) for each in replies if not each.calls)
+        beside = sum(_text_tokens(each) for each in replies if each.calls)
+        told = sum(len(each.text) for each in added if not isinstance(each, Reply))
+        expected = before + prose + beside + told // _MOST_CHARACTERS_A_TOKEN
+        # A count that stays under a context's size, which the whole prompt must have passed.
+        size = max(_SMALLEST_CONTEXT, 1 << (count - 1).bit_length())
+        stays_under = count > before and size < expected >= count + _half_the_board(request)
+        if stays_under and not (beside and self._counts_text is False):
+            return expected
+        if beside:
+            # Some templates leave out the text beside calls, and the count then grows by the rest.
+            unshown = sum(len(each.text) for each in replies if each.calls)
+            rest = (sum(map(_length, added)) - unshown) // 2 + _MARKS_A_MESSAGE * len(added)
+            if count - before > rest and not any(each.thinking for each in replies):
+                self._counts_text = True
+            elif self._counts_text is None and count - before < beside:
+                self._counts_text = False
+        return before + prose + (beside if self._counts_text else 0)
 
 
 def characters(request: Request) -> int:
@@ -71,7 +101,7 @@ def is_undercounted(request: Request, reply: Reply) -> bool:
     return counted * _IMPLAUSIBLE_CHARACTERS_A_TOKEN < characters(request)
 
 
-def _is_context_size(count: int) -> bool:
+def is_context_size(count: int) -> bool:
     size = 1 << round(math.log2(count))
     return size >= _SMALLEST_CONTEXT and abs(count - size) <= _NEAR
 
@@ -90,6 +120,44 @@ def _last_step(request: Request, reply: Reply) -> tuple[Reply, Usage, list[Messa
             break
         results.append(message)
     return None
+
+
+def _since_comparable(request: Request, reply: Reply) -> tuple[Message, ...]:
+    """The messages added since the latest request whose count cannot since have fallen.
+
+    After a nudge, that is the first request since the user's message before it, as no later
+    thinking was in it for a template to drop.
+    """
+    messages = request.messages
+    nudged = isinstance(messages[-1], UserMessage)
+    for index in range(len(messages) - 1, 0, -1):
+        message = messages[index]
+        if isinstance(message, Reply) and _origin(message) != _origin(reply):
+            break
+        if isinstance(message, Reply) and (
+            not nudged or isinstance(messages[index - 1], UserMessage)
+        ):
+            return messages[index:]
+    return ()
+
+
+def _text_tokens(reply: Reply) -> int:
+    """The fewest tokens that a reply's text takes when it is sent back. Short text counts as 0."""
+    usage, text = reply.usage, _END_OF_THINKING.split(reply.text)[-1]
+    if not usage or len(text) < _LONG_TEXT:
+        return 0
+    shown = _length(reply) + len(reply.thinking)
+    if usage.reasoning_tokens or shown < 2 * usage.output_tokens or unsigned(reply) != reply:
+        # Some of the output may be hidden, so its count is no guide.
+        visible = usage.output_tokens - usage.reasoning_tokens
+        return min(visible, len(text) // _IMPLAUSIBLE_CHARACTERS_A_TOKEN)
+    # Text may be split into tokens differently when it is read, and differently from thinking.
+    share = len(text) / shown
+    return int(usage.output_tokens * share * (0.95 if share > 0.9 else 0.7))
+
+
+def _half_the_board(request: Request) -> int:
+    return len(request.messages[0].text) // (2 * _MOST_CHARACTERS_A_TOKEN)
 
 
 def _origin(reply: Reply) -> tuple[object, object]:

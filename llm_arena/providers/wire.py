@@ -11,9 +11,10 @@ from pydantic import ValidationError
 
 from llm_arena.conversation import Reply, Request, ToolCall, Usage
 from llm_arena.files import MOST_RECORD_DEPTH, check_depth
-from llm_arena.providers.base import Settings, without_none
+from llm_arena.providers.base import Settings, dig, without_none
 from llm_arena.providers.failures import judge, no_response
 from llm_arena.providers.keys import scrub
+from llm_arena.providers.service_tiers import TIER_HEADERS, served_tier
 
 Body = dict[str, Any]
 
@@ -46,11 +47,18 @@ def timeouts(settings: Settings, sdk: Any) -> Any:
 async def fetch(call: Awaitable[Any], sdk: Any) -> str:
     """The body of a `with_raw_response` call. The SDKs' own parsing checks nothing."""
     try:
-        return str((await call).http_response.text)
+        response = (await call).http_response
     except sdk.APIStatusError as error:
         raise judge(error.status_code, error.response.text, error.response.headers) from None
     except sdk.APIConnectionError as error:
         raise no_response(error) from None
+    # Only the body is recorded, and a reply's cost must follow from its record.
+    for header in TIER_HEADERS:
+        with suppress(KeyError, ValueError, TypeError, RecursionError):
+            named = {"service_tier": response.headers[header]}
+            if not served_tier(body := json.loads(response.text)):
+                return json.dumps(body | named)
+    return str(response.text)
 
 
 def read_reply(text: str, key_env: str | None, reader: Callable[[Body], Reply | None]) -> Reply:
@@ -118,10 +126,3 @@ def read_usage(input_tokens: Any, output_tokens: Any, **parts: Any) -> Usage | N
         )
         return usage if usage.input_tokens else None
     return None
-
-
-def dig(value: Any, *keys: str) -> Any:
-    """A nested field, or None if any level is missing or null."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value

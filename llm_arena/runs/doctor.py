@@ -51,6 +51,7 @@ async def examine(player: str) -> Checkup:
         aclosing(Connections()) as connections,
         connections.client(entrant, 1, 0, limiter, limiter.write) as client,
     ):
+        client.may_drop_reasoning = False  # a game would go on, but the user should know
         return await _round_trips(entrant, client, header.new_env(limiter.write))
 
 

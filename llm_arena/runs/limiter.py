@@ -126,8 +126,14 @@ class RequestLimiter:
             return
         self._most_probes.pop(answer.seat, None)
         throttle.breaker.close()
-        if isinstance(answer, FailureEntry) and answer.kind == Failure.RATE_LIMIT:
+        if isinstance(answer, ReplyEntry):
+            throttle.slots.grow()
+        elif answer.kind == Failure.CACHE_FULL:
+            throttle.slots.shrink()
+        elif answer.kind == Failure.RATE_LIMIT:
             throttle.hold(answer.wait or 0)  # the limit is on all the games
+            if answer.detail.startswith("HTTP 402"):  # too much money is tied up in requests
+                throttle.slots.shrink()
 
     def _keep_hold(
         self, seat: int, number: int, bound: CostBound, began: float, span: float

@@ -16,9 +16,10 @@ from llm_arena.players.spec import PlayerSpec, check_settings, parse_player
 from llm_arena.prompting.folders import find_pack, load_pack, pack_names
 from llm_arena.providers.base import Provider, Settings
 from llm_arena.providers.client import Limiter, ModelClient
+from llm_arena.providers.context import ContextWindow
 from llm_arena.providers.cost_bound import OutputSpeed
 from llm_arena.providers.prices import Price, Rates, find_price
-from llm_arena.providers.registry import HOSTED, address_cure, connect, may_truncate, with_defaults
+from llm_arena.providers.registry import HOSTED, address_cure, connect, is_unlisted, with_defaults
 from llm_arena.providers.reply_checks import ReplyChecks, ToolSupport
 from llm_arena.providers.servers import server_of
 from llm_arena.puzzles.judge import JUDGE, Judge
@@ -178,13 +179,16 @@ class Connections:
         free, hosted = self.prepare(entrant, seed), entrant.kind in HOSTED
         kind, model, settings = entrant.kind, entrant.model, model_settings(entrant)
         tools = self._tools[repr((kind, model, settings))]
-        checks = ReplyChecks(tools, may_truncate=may_truncate(kind, model))
+        unlisted = is_unlisted(kind, model)
+        checks = ReplyChecks(tools, may_truncate=unlisted)
+        context = ContextWindow(settings.max_tokens, may_be_shared=unlisted)
         provider = free.pop()
         try:
             yield ModelClient(
                 name=entrant.name, seat=seat, provider=provider, settings=settings,
                 price=entrant.price, limiter=limiter, write=write, timed=hosted, checks=checks,
                 speed=self._speeds[entrant.name], address_cure=address_cure(kind, model, settings),
+                context=context,
             )  # fmt: skip
         finally:
             if hosted:

@@ -1,6 +1,7 @@
 """What all the games that use one provider share: its rate limits, and one probe in an outage."""
 
 import asyncio
+import math
 import time
 
 from llm_arena.entries import FailureEntry
@@ -9,6 +10,7 @@ from llm_arena.providers.client import Claim, backoff
 
 # Others count `max_tokens` against the limit too.
 _LIMIT_INPUT_ONLY = ("anthropic", "gemini")
+_ROUNDS_TO_GROW = 10  # of replies from all the slots, before one more is tried
 
 
 class CircuitBreaker:
@@ -74,6 +76,36 @@ class CircuitBreaker:
         self._changed = asyncio.Event()
 
 
+class Slots:
+    """Limits the requests that are at a provider at once, serving them in order.
+
+    The limit halves when they crowd each other out, and then grows back slowly.
+    """
+
+    def __init__(self, most: int | None) -> None:
+        self._most = self._limit = most or math.inf
+        self._taken, self._alone = 0, False
+        self._queue, self._freed = asyncio.Lock(), asyncio.Event()
+
+    async def acquire(self, *, alone: bool) -> None:
+        async with self._queue:
+            while self._alone or self._taken + 1 > (1 if alone else self._limit):
+                self._freed.clear()
+                await self._freed.wait()
+            self._taken, self._alone = self._taken + 1, alone
+
+    def release(self) -> None:
+        self._taken, self._alone = self._taken - 1, False
+        self._freed.set()
+
+    def shrink(self) -> None:
+        if self._taken > 1:
+            self._limit = max(1, min(self._limit, self._taken) / 2)
+
+    def grow(self) -> None:
+        self._limit = min(self._most, self._limit + 1 / (_ROUNDS_TO_GROW * self._limit))
+
+
 class Throttle:
     """One provider's rate limits and circuit breaker.
 
@@ -89,15 +121,14 @@ class Throttle:
     ) -> None:
         self.provider, self.breaker = provider, CircuitBreaker()
         self._requests, self._tokens = requests_per_minute, tokens_per_minute
-        self._slots = asyncio.Semaphore(concurrency) if concurrency else None
+        self.slots = Slots(concurrency)
         self._queue = asyncio.Lock()
         self._free_at = 0.0
 
     async def acquire(self, claim: Claim) -> None:
         tokens = claim.input_bytes / CHARACTERS_A_TOKEN
         tokens += 0 if self.provider in _LIMIT_INPUT_ONLY else claim.max_tokens
-        if self._slots:
-            await self._slots.acquire()
+        await self.slots.acquire(alone=claim.alone)
         try:
             async with self._queue:
                 while (wait := self._free_at - time.monotonic()) > 0:
@@ -109,8 +140,7 @@ class Throttle:
             raise
 
     def release(self) -> None:
-        if self._slots:
-            self._slots.release()
+        self.slots.release()
 
     def hold(self, seconds: float) -> None:
         """Let nothing through for that long."""

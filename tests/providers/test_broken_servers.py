@@ -73,6 +73,38 @@ def test_a_whole_prompt_is_never_taken_for_a_cut_one(thinking, counts_thinking, 
     assert (result.status, entries(result.dir, "warning")) == ("finished", [])
 
 
+PROSE = "I weigh the moves. " * 250
+
+
+def wrote(prompt_tokens, written, *calls, text=None):
+    def edit(body):
+        message = body["choices"][0]["message"]
+        del message["reasoning_content"], message["reasoning_details"]
+        body["usage"] = {"prompt_tokens": prompt_tokens, "completion_tokens": written}
+
+    return Say(list(calls), text, edit=edit)
+
+
+@pytest.mark.parametrize(
+    ("calls", "text", "first", "second", "code"),
+    [
+        ([THREATS], PROSE, 2786, 3896, "prompt_cut"),
+        ([], PROSE, 2786, 3500, "prompt_cut"),  # after a nudge
+        ([THREATS], PROSE, 3500, 3550, "prompt_cut"),  # the text just outweighs the board
+        ([THREATS], PROSE, 4500, 5200, "prompt_cut"),  # the context is no power of two
+        ([THREATS], PROSE, 2786, 4120, None),
+        ([], PROSE, 2786, 4080, None),
+        ([THREATS], PROSE, 2500, 2560, None),  # the template leaves out text beside calls
+        ([], f"<think>{PROSE}</think>Hm.", 3500, 3540, None),
+    ],
+    ids=lambda value: value if isinstance(value, int) else "",
+)
+def test_a_count_must_rise_by_a_long_reply(calls, text, first, second, code, play, server):
+    server.demands_reasoning = False
+    server.queue.extend([wrote(first, 1286, *calls, text=text), wrote(second, 20, END)])
+    assert play("chat").code == code
+
+
 def test_a_first_prompt_cut_to_a_context_size_is_not_played(play, server):
     server.queue.append(counted(2051, END))
     paused = play("chat", "prompt=coached", map="long-march", rules="march")

@@ -77,27 +77,32 @@ def test_geminis_limit_for_a_minute_is_waited_out(kind, play, server):
     assert (result.status, entries(result.dir, "failure")[0]["wait"]) == ("finished", 0.01)
 
 
-@pytest.mark.sample(4)
 @pytest.mark.parametrize(
     "response",
     [
-        error(400, code="context_length_exceeded"),
-        error(400, "prompt is too long: 9 tokens > 8 maximum"),
-        error(400, "This model's maximum context length is 8 tokens."),
-        error(400, "request (9 tokens) exceeds the available context size (8 tokens)"),
-        error(400, "The input token count (9) exceeds the maximum number of tokens allowed (8)."),
+        error(402, metadata={"reason": "in_flight_budget_exhausted"}),
+        error(402, "Too much is reserved.", {"retry-after-ms": "1"}),
+        Http(200, {"error": {"code": 402, "metadata": {"reason": "in_flight_budget_exhausted"}}}),
     ],
 )
-@pytest.mark.parametrize("kind", ADAPTERS)
-def test_overflow_pauses_on_a_first_prompt_and_is_the_models_fault_later(
-    kind, response, play, server
-):
-    server.queue.extend([response, BUILD, response])
-    paused = play(kind)
-    assert (paused.status, "first prompt is too large" in paused.reason) == ("paused", True)
-    result = resume_match(paused.dir)
-    assert (result.status, result.players[0].faults) == ("finished", {"context_full": 1})
-    assert len(server.requests) == 3
+@pytest.mark.parametrize("kind", ["chat", "litellm"])
+def test_money_that_is_tied_up_in_other_requests_is_waited_for(kind, response, play, server):
+    server.queue.append(response)
+    result = play(kind)
+    assert (result.status, result.players[0].failures) == ("finished", {"rate_limit": 1})
+
+
+def test_an_unknown_rejection_may_be_resumed_and_says_so(play, server):
+    server.queue.append(error(400))
+    paused = play("chat")
+    assert "try resuming" in paused.reason
+    assert resume_match(paused.dir).status == "finished"
+
+
+@pytest.mark.slow
+def test_gemini_is_told_how_long_the_client_waits(play, server):
+    play("litellm-gemini", "timeout=700")
+    assert server.headers[0]["x-server-timeout"] == "700"
 
 
 @pytest.mark.parametrize("kind", ADAPTERS)

@@ -52,7 +52,7 @@ def test_a_reply_from_the_standard_tier_costs_the_standard_price(kind, resign):
     assert verify(served.dir).finished
 
 
-def test_a_budget_reserves_the_standard_price():
+def test_a_budget_reserves_as_much_for_flex_as_for_any_tier():
     usual, flex = (resolve(f"openai:gpt-5{more}").price for more in ("", ",service_tier=flex"))
     assert flex.most(1000, 1000) == usual.most(1000, 1000)
 
@@ -71,6 +71,18 @@ def test_a_full_tier_is_waited_for_and_not_charged(status, resign, server, waits
     assert (result.status, result.players[0].failures) == ("finished", {"no_capacity": 30})
     assert (waits[0] > 3, max(waits) <= 120, sum(waits) > 35 * 60) == (True, True, True)
     assert not any(e["may_be_billed"] or e["outage"] for e in entries(result.dir, "failure"))
+
+
+@pytest.mark.parametrize(("asked", "waited"), [(300, 300), (5000, 600)])
+def test_a_full_tier_may_name_a_long_wait(asked, waited, resign, server, waits):
+    server.queue.append(error(429, headers={"retry-after": str(asked)}, code="flex_unavailable"))
+    assert (resign("openai", "service_tier=flex").status, waits) == ("finished", [waited])
+
+
+def test_a_given_price_is_that_of_the_tier_asked_for(resign):
+    options = ("service_tier=flex", "price_in=1", "price_out=1")
+    flex, standard = (resign("openai", *options, service_tier=t) for t in ("flex", "default"))
+    assert standard.cost == pytest.approx(2 * flex.cost)
 
 
 def test_a_tier_that_stays_full_pauses_the_game(resign, server, waits):

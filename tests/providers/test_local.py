@@ -31,7 +31,7 @@ def question(text, *answers):
 
 
 def ask(adapter, request):
-    return asyncio.run(adapter.send(request))
+    return asyncio.run(adapter.send(request, Settings()))
 
 
 def test_the_model_makes_the_choice_and_the_cache_does_not_change_it():

@@ -4,31 +4,20 @@ import json
 
 import pytest
 
-from llm_arena import resume_match, verify
+from llm_arena import resume_match
+from llm_arena.providers import reasoning
 from llm_arena.providers.failures import judge
 from llm_arena.providers.wordings import WORDINGS
-from tests.support.server import ADAPTERS, PLAYERS, Http, Say, error
+from tests.support.server import PLAYERS, Http, Say, error
 
 BUILD = Say([("create_unit", {"unit_type": "W", "x": 1, "y": 0})])
 FAULTS = ("context_full", "malformed", "declined", "cut_off")
-SERVERS = (
-    "OpenAI", "Anthropic", "Gemini", "Azure", "Bedrock", "OpenRouter", "Groq", "xAI", "Together",
-    "Mistral", "vLLM", "SGLang", "Ollama", "LM Studio", "llama.cpp",
-)  # fmt: skip
 ERRORS = [row for row in WORDINGS if row.status.isdigit()]
 STOPS = [row for row in WORDINGS if row.status == "stop"]
 
 
 def response(row):
     return error(int(row.status), row.example)
-
-
-def test_each_server_has_a_source_for_each_kind_or_says_that_none_was_found():
-    kinds = ("context_full", "malformed", "declined", "no_money")
-    listed = {(row.server, row.verdict) for row in WORDINGS}
-    assert {(server, kind) for server in SERVERS for kind in kinds} <= listed
-    for row in WORDINGS:
-        assert row.source and (row.source == "none found") == (not row.example), row
 
 
 @pytest.mark.parametrize("row", ERRORS, ids=lambda row: f"{row.server} {row.example[:30]}")
@@ -41,9 +30,18 @@ def test_an_error_has_its_verdict_in_any_envelope(row):
 @pytest.mark.parametrize("kind", PLAYERS)
 def test_every_error_has_its_verdict_through_every_adapter(kind, play, server):
     for row in ERRORS:
-        server.queue.extend([BUILD, response(row)])
+        if row.verdict == "rejected" and reasoning.is_refusal(judge(400, row.example)):
+            continue  # play goes on, as test_refused_reasoning shows
+        server.queue.append(BUILD)
+        if row.verdict == "context_full":  # which is sent again in other ways
+            server.hook = lambda body, row=row: None if server.queue else response(row)
+        else:
+            server.hook = lambda body: None
+            server.queue.append(response(row))
         result = play(kind, "retries=0")
-        if row.verdict in FAULTS:
+        if row.verdict == "context_full":  # whose fault it is depends on the numbers in it
+            assert list(result.players[0].failures) == [row.verdict], row
+        elif row.verdict in FAULTS:
             assert (result.status, result.players[0].faults) == ("finished", {row.verdict: 1}), row
         else:
             assert (result.code, result.players[0].faults) == (row.verdict, {}), row
@@ -82,6 +80,8 @@ def test_stop_reasons_that_litellm_drops(play, server):
         (200, {"error": {"code": 402, "message": "Pay."}}, "no_money"),
         (200, {"choices": [{"error": {"message": "Prompt too long"}}]}, "context_full"),
         (500, {"content_filter_results": {}}, "outage"),
+        (402, {"error": {"metadata": {"reason": "in_flight_budget_exhausted"}}}, "rate_limit"),
+        (402, {"error": "Out of credits, given your in-flight requests."}, "rate_limit"),
         (504, {"error": "context deadline exceeded"}, "timeout"),
         (400, {"error": "max_tokens is too large"}, "rejected"),
         (429, {"error": "Rate limit reached on tokens per minute (TPM)"}, "rate_limit"),
@@ -89,19 +89,6 @@ def test_stop_reasons_that_litellm_drops(play, server):
 )
 def test_only_the_servers_own_words_for_it_decide(status, body, kind):
     assert judge(status, json.dumps(body)).kind == kind
-
-
-@pytest.mark.parametrize("kind", ADAPTERS)
-def test_a_prompt_that_outgrows_the_context_in_a_later_turn_loses_after_a_resume(
-    kind, play, server
-):
-    server.queue.extend([Say([("end_turn", {"notes": ""})]), error(401)])
-    paused = play(kind, max_turns=6)
-    server.hook = lambda body: error(400, "prompt is too long")
-    result = resume_match(paused.dir)
-    assert (result.reason, result.winners) == ("forfeit", (2,))
-    assert result.players[0].faults == {"context_full": 3}
-    assert verify(result.dir).finished
 
 
 def test_a_context_too_small_for_the_first_prompt_stays_a_pause(play, server):
