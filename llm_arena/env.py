@@ -24,7 +24,8 @@ from llm_arena.arguments import (
     validated,
 )
 from llm_arena.conversation import Reply, Request, ToolResult
-from llm_arena.errors import ErrorCode, InputError, PausedError
+from llm_arena.entries import Entry, ReplyEntry, RequestEntry
+from llm_arena.errors import ErrorCode, InputError, PausedError, UnwritableError
 from llm_arena.match.outcome import Adjudication
 from llm_arena.players.scripts import OwnPlayer
 from llm_arena.players.spec import EXTERNAL, PlayerSpec
@@ -39,6 +40,7 @@ from llm_arena.records.header import Header, new_header
 from llm_arena.records.recorder import NoRecorder, Recorder
 from llm_arena.runs.budget import Budget
 from llm_arena.runs.config import set_up
+from llm_arena.runs.forks import SharedBudget, abandon, after_fork
 from llm_arena.runs.limiter import RequestLimiter
 from llm_arena.runs.lineup import JUDGE_ENTRANT, SCRIPTS, Connections, new_script, own_code, resolve
 from llm_arena.runs.preflight import check_players
@@ -118,12 +120,15 @@ class Env:
             teams=teams, budget=budget, start_from=start_from, at=at,
         )  # fmt: skip
         self._puzzles, self._seed, self._out = puzzles, seed, None if out is None else Path(out)
-        self._budget, self._connections = Budget(budget), Connections()
+        is_paid = not all(each.is_free for each in self._entrants if each.is_model)
+        self._budget = SharedBudget(budget) if budget and is_paid else Budget(budget)
+        self._connections = Connections()
         self._checked: set[Adjudication] = set()
         self._game: _Game | None = None
         self._open_game, self._resources = ExitStack(), ExitStack()
         # Python would wait for ever at its exit for the loop of an Env that was never closed.
         weakref.finalize(self, _close, self._open_game, self._resources)
+        after_fork(self, Env._leave_to_parent)
         self.dir: Path | None = None  # of the latest game's records
         if not puzzles:  # so that bad input shows now
             self._check(self._set_up(seed=seed))
@@ -140,10 +145,8 @@ class Env:
         header = self._header(secrets.randbelow(10**9) if given is None else given, puzzle)
         self._seed = None if given is None else given + 1
         self._leave_game()
-        if out := self._out:
-            self.dir = out if out.exists() and not is_used(out) else claim_fresh(out.resolve())
-        self._game = _Game(self, header)
-        self._open_game.callback(self._game.close)
+        (game := _Game(self, header)).open(self)
+        self._game = game
         return self.observe()
 
     def step(self, message: Mapping[str, Any] | BaseModel) -> Observation:
@@ -175,6 +178,8 @@ class Env:
     def _playing(self) -> "_Game":
         if self._game is None:
             raise InputError("No game is being played. Call reset() first.")
+        if self._game.needs_opening:
+            self._game.open(self)
         return self._game
 
     @cached_property
@@ -214,6 +219,31 @@ class Env:
             self._checked.add(header.adjudication)
         return header
 
+    def _new_recorder(self, header: Header, resources: ExitStack) -> Recorder | NoRecorder:
+        """Begin a game's records in `out`, or beside it if another game or process has that."""
+        if (out := self._out) is None:
+            return NoRecorder(header)
+        if not is_used(out):
+            try:
+                folder = out if out.exists() else out.resolve()
+                recorder = resources.enter_context(Recorder.create(folder, header))
+                self.dir = folder
+                return recorder
+            except UnwritableError:
+                raise
+            except InputError:
+                pass
+        self.dir = claim_fresh(out.resolve())
+        return resources.enter_context(Recorder.create(self.dir, header))
+
+    def _leave_to_parent(self) -> None:
+        """In a forked process: the files and connections are the parent's, and the loop is gone."""
+        abandon(self._open_game.pop_all(), self._resources.pop_all(), self._connections)
+        vars(self).pop("_portal", None)
+        self._connections = Connections()
+        if self._game:
+            self._game.leave_to_parent()
+
     def _leave_game(self) -> None:
         self._game = None
         self._open_game.close()
@@ -238,22 +268,39 @@ class _Game:
         self._results: dict[int, list[ToolResult]] = {seat: [] for seat in self._yours}
         self._pause = PausedError(ErrorCode.INTERRUPTED, "The Env left the game.")
         self._rewards: dict[int, int] | None = None
+        self._header, self._entries = header, list[Entry]()
+        self._env = header.new_env(lambda entry: self._limiter.write(entry))
+        self._resources, self.needs_opening = ExitStack(), True
+
+    def open(self, owner: Env) -> None:
+        """Take this process's own records and clients, and bring them up to the game so far."""
+        header, entries = self._header, self._entries
         with ExitStack() as resources:
-            self._recorder: Recorder | NoRecorder = NoRecorder(header)
-            if owner.dir:
-                self._recorder = resources.enter_context(Recorder.create(owner.dir, header))
-            self._limiter = limiter = RequestLimiter(self._recorder, owner._budget)
-            self._env = header.new_env(limiter.write)
+            self._recorder = recorder = owner._new_recorder(header, resources)
+            for entry in entries:
+                recorder.write(entry)
+            recorder.listeners.append(entries.append)
+            requests = sum(isinstance(entry, RequestEntry) for entry in entries)
+            self._limiter = limiter = RequestLimiter(recorder, owner._budget, last_request=requests)
             self._clients: dict[int, ModelClient] = {}
-            for n in (n for n, each in players.items() if each.is_model):
-                self._portal = owner._portal
-                client = owner._connections.client(
-                    players[n], n, header.seed, limiter, limiter.write
-                )
-                self._clients[n] = resources.enter_context(
-                    self._portal.wrap_async_context_manager(client)
-                )
-            self._resources = resources.pop_all()
+            for n, player in enumerate(header.players, 1):
+                if player.is_model:
+                    self._portal = owner._portal
+                    client = owner._connections.client(
+                        player, n, header.seed, limiter, limiter.write
+                    )
+                    self._clients[n] = resources.enter_context(
+                        self._portal.wrap_async_context_manager(client)
+                    )
+            for entry in entries:
+                if isinstance(entry, ReplyEntry) and entry.seat in self._clients:
+                    self._clients[entry.seat].note(entry.reply)
+            self._resources, self.needs_opening = resources.pop_all(), False
+        owner._open_game.callback(self.close)
+
+    def leave_to_parent(self) -> None:
+        abandon(self._resources.pop_all())
+        self.needs_opening = self._rewards is None
 
     def step(self, message: Mapping[str, Any] | BaseModel) -> Observation:
         env = self._env
@@ -288,7 +335,7 @@ class _Game:
             results=[
                 chat_format.tool_result(r.call_id, r.text) for r in self._results[self._asked]
             ],
-            view=View(view.seat, view.position.copy()),
+            view=view.copy(),
             done=seat is None,
             rewards=dict(self._rewards or dict.fromkeys(env.seats, 0)),
             reason=env.outcome.reason if env.outcome else None,

@@ -94,6 +94,19 @@ class Board:
             for y in range(grid.height)
         ]
 
+    def symmetry(self) -> str | None:
+        """The name of a turn or mirroring that leaves the terrain and heights as they are."""
+        rows = [
+            [*zip(*pair, strict=True)] for pair in zip(self.rows(), self.height_rows(), strict=True)
+        ]
+        images = {
+            "quarter_turn": [list(column) for column in zip(*rows[::-1], strict=True)],
+            "half_turn": [row[::-1] for row in rows[::-1]],
+            "left_right": [row[::-1] for row in rows],
+            "top_bottom": rows[::-1],
+        }
+        return next((name for name, image in images.items() if image == rows), None)
+
     def features(self) -> list[str]:
         """The codes of what this board has beyond the classic terrain."""
         return [code for code in FEATURES if self.masks[code]] + [HEIGHTS] * bool(self.levels)

@@ -1,17 +1,15 @@
 """What units could do from here: each unit's options, and the tiles that enemies threaten."""
 
-from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
 from tactics_engine.actions import IN_PLACE, Action
-from tactics_engine.combat import forecast, in_range, strikable
+from tactics_engine.combat import forecast, in_range
 from tactics_engine.dice import MedianDice
 from tactics_engine.forecasts import AttackOutcome, Forecast, Hazard, add_up, hp_after
 from tactics_engine.grid import Point, tiles_in
 from tactics_engine.legality import act_masks, unit_masks
-from tactics_engine.movement import hazards_along, known_routes, move_costs_among
-from tactics_engine.routes import routes_from
+from tactics_engine.movement import hazards_along, known_routes
 from tactics_engine.state import ActionContext, State
 from tactics_engine.step import apply
 from tactics_engine.units import Unit
@@ -104,20 +102,3 @@ def _anything_near(context: ActionContext, unit: Unit, tile: int) -> bool:
         return True
     near = context.enemies & state.board.grid.rings[0, state.rules.longest_range[unit.kind]][tile]
     return bool(near and in_range(state, unit.kind, tile, near))
-
-
-def threatened(state: State, enemy: Unit) -> int:
-    """The tiles that a unit could attack in its next turn, if nothing else moved or helped it."""
-    if enemy.paralysis > 1 or any(each.prevents_attack(enemy) for each in state.rules.mechanics):
-        return 0
-    state = replace(state, board=state.board.filled())
-    everyone, land = sum(state.armies), state.board.walkable
-    others = everyone & ~state.friends(enemy.owner)
-    costs = move_costs_among(state, enemy, others, state.holdings)
-    routes = routes_from(costs, enemy.tile, land & ~others)
-    mask = 0
-    for tile in tiles_in(routes.reach & ~everyone | 1 << enemy.tile):
-        hazards = hazards_along(state, enemy, routes.to(tile)) if routes.harmful >> tile & 1 else ()
-        if not hazards or max(hp_after(enemy.hp, hazards)):
-            mask |= strikable(state, enemy.kind, tile, land & ~mask)
-    return mask

@@ -1,6 +1,6 @@
 """What one player knows, as plain data, and the questions that it can answer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from tactics_engine import legality, listing, lookahead, structures
@@ -13,6 +13,7 @@ from tactics_engine.memory import Memory, Sighting
 from tactics_engine.refusals import Code, IllegalActionError, Refusal
 from tactics_engine.ruleset import Ruleset
 from tactics_engine.state import ActionContext, State, Undo, known_units
+from tactics_engine.threats import Threats, threats_to
 from tactics_engine.units import READY, Unit, UnitRef
 
 _NO_MEMORY = Memory()
@@ -40,6 +41,10 @@ class View:
     seat: int
     position: State
     memory: Memory = _NO_MEMORY
+
+    def copy(self) -> "View":
+        """A copy whose position can be played on without changing this one's."""
+        return replace(self, position=self.position.copy())
 
     @property
     def rules(self) -> Ruleset:
@@ -186,13 +191,20 @@ class View:
     def threats(self) -> dict[Unit, list[Point]]:
         """For each known enemy, the tiles that it could attack in its next turn.
 
-        Every other unit is taken to stay where it is, and unexplored tiles to be plain ground.
+        Other known enemies may make way for it, and haste or cure it. The `threats` module says
+        what is assumed.
         """
-        grid = self.position.board.grid
-        return {
-            enemy: grid.points_in(lookahead.threatened(self.position, enemy))
-            for enemy in self.enemy_units
-        }
+        grid, found = self.position.board.grid, self.threat_masks().of_units
+        return {enemy: grid.points_in(found[enemy].with_help) for enemy in self.enemy_units}
+
+    def threat_masks(self) -> Threats:
+        """The same by the help that each attack needs, and with the units yet to be built."""
+
+        def is_ready(unit: Unit, ability: str) -> bool:
+            next_turn = unit.turn_after(1, self.position.turn, self.position.mover)
+            return self.ready_turns(unit).get(ability, next_turn) <= next_turn
+
+        return threats_to(self.position, self.seat, is_ready)
 
     def hypothetical(self) -> State:
         """A State for search: no fog, no unknown units, plain ground wherever it is unexplored."""

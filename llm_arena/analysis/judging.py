@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from llm_arena.analysis.judgements import LABELS, Better, Call, Consequences, Judgement
-from llm_arena.analysis.stretches import Foresight, PlayedTurn, Stretch
+from llm_arena.analysis.stretches import PlayedTurn, Stretch
 from llm_arena.match.calls import field_values
+from llm_arena.match.foresight import Foresight
 from llm_arena.match.outcome import Adjudication
 from llm_arena.search import best_turn
 from llm_arena.search.outlook import Outlook, outlooks, position_outlook

@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from llm_arena.analysis.games import Record, had_a_say
 from llm_arena.entries import ActionEntry
+from llm_arena.match.foresight import Foresight
 from llm_arena.records.replay import play_recorded
 from llm_arena.search import History
-from tactics_engine import Action, Game, State, View, apply
-from tactics_engine.dice import MedianDice
-from tactics_engine.events import Eliminated, Event, GameEnded
-from tactics_engine.legality import check
+from tactics_engine import Action, Game, State, View
+from tactics_engine.events import Event
 from tactics_engine.units import Unit, UnitRef
 
 
@@ -35,35 +34,6 @@ class PlayedTurn(NamedTuple):
     stretches: list[Stretch]
     is_forced: bool  # whether the harness took its last action
     after: State  # the true position, which is for the chart alone
-
-
-class Foresight:
-    """A player's position as it expects it to be, with no surprise from fog or dice."""
-
-    def __init__(self, view: View) -> None:
-        self.view = replace(view, position=view.position.copy())
-        self.events: list[Event] = []  # of the latest action
-
-    def play(self, action: Action) -> bool:
-        """Play an action if it is legal, and say whether it was."""
-        state = self.view.position
-        if check(state, action):
-            return False
-        ends = action.kind in ("end_turn", "resign")
-        self.events = [] if ends else apply(state, action, MedianDice())
-        if state.fog and state.result and state.result.reason == "elimination":
-            state.result, state.eliminated = None, ()  # the last enemy in sight may not be the last
-            self.events = [e for e in self.events if not isinstance(e, Eliminated | GameEnded)]
-        return True
-
-    def bears_out(self, view: View) -> bool:
-        """Whether the real View holds nothing that this one does not."""
-        return _facts(view) <= _facts(self.view)
-
-
-def _facts(view: View) -> set[object]:
-    units = ((unit.ref, unit.at, unit.hp) for unit in view.position.units.values())
-    return {*units, *((each.at, each.owner, each.hp) for each in view.structures)}
 
 
 def played_turns(record: Record) -> Iterator[PlayedTurn]:

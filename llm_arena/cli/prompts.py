@@ -87,7 +87,8 @@ def show(
     start, _, adjudication, lead_in = origin
     game = RecordedGame(start, SeededDice(0), Journal(lambda entry: None), lead_in)
     seat = Seat(game, start.mover, Limits().notes_characters)
-    prompter, view = Prompter(pack, Limits(), adjudication, memory), seat.view
+    prompter = Prompter(pack, Limits(), adjudication, memory, symmetry=start.board.symmetry())
+    view = seat.view
     if system:
         text = f"{prompter.system(view)}\n\n{json.dumps(chat_format.tools(prompter.tools(view)))}"
     else:

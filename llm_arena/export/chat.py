@@ -6,6 +6,7 @@ from typing import Any
 from llm_arena.conversation import ToolCall
 from llm_arena.entries import ActionEntry, MessageEntry, ReplyEntry
 from llm_arena.match.calls import accepted, to_call
+from llm_arena.match.foresight import Foresight
 from llm_arena.match.game import news
 from llm_arena.match.surprises import is_surprise, is_unforeseen
 from llm_arena.match.tools import parse
@@ -14,8 +15,7 @@ from llm_arena.providers import chat_format
 from llm_arena.records.header import Header
 from llm_arena.records.replay import play_recorded
 from llm_arena.records.transcript import SeatTurn
-from tactics_engine import Game, View, apply
-from tactics_engine.dice import MedianDice
+from tactics_engine import Game
 
 Message = dict[str, Any]
 Example = dict[str, Any]
@@ -79,21 +79,18 @@ def _as_if_asked(
     seat, done = game.state.mover, 0
     while done < len(actions):
         before = game.view(seat)
-        foreseen = View(seat, before.position.copy())
+        foreseen = Foresight(before)
         calls: list[ToolCall] = []
         results, upset = [], False
         while done < len(actions) and not upset:
             action, view = actions[done].action, game.view(seat)
-            if calls and foreseen.check(action):
+            if not foreseen.play(action) and calls:
                 break
             call = to_call(view, action).model_copy(update={"id": f"call{done + 1:05}"})
             told = play_recorded(game, actions[done]).told[seat]
             calls.append(call)
             results.append(accepted(parse(call, view.rules.tools, view.rules), told))
             upset = any(is_unforeseen(event, view.rules) for event in told)
-            if action.kind != "end_turn":  # a View lacks what the next player's turn needs
-                apply(foreseen.position, action, MedianDice())
-            foreseen.position.result = None  # the last enemy in sight may not be the last
             done, calls_left = done + 1, calls_left - 1
         yield _assistant("", calls)
         if done < len(actions):

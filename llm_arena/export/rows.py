@@ -96,8 +96,9 @@ def _rows(selection: Selection, game: Found) -> dict[str, list[Row]]:
             rows["calls"] += [place | call for call in calls]
         calls_before += len(turn.of(CallEntry))
     pack = make_pack(selection.pack, selection.templates)
-    prompter = Prompter(pack, header.limits, header.adjudication)
-    check_variant(pack, prompter, header.opening())
+    start = header.opening()
+    prompter = Prompter(pack, header.limits, header.adjudication, symmetry=start.board.symmetry())
+    check_variant(pack, prompter, start)
     results = {seat: _seat_facts(game, seat)["result"] for seat in seats}
     rows[CHAT] = [
         who(turn.seat)

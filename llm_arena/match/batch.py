@@ -104,5 +104,5 @@ class Batch:
     def _diverge(self, before: View, call: ParsedCall, cause: str) -> None:
         """Note that a call did not do what the model expected of it."""
         if cause not in self._expected:
-            self._expected[cause] = Expected(self.seat, before)
+            self._expected[cause] = Expected(before)
             self._expected[cause].play(call)

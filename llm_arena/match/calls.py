@@ -13,6 +13,7 @@ from tactics_engine.events import Event
 from tactics_engine.forecasts import Forecast
 from tactics_engine.grid import Point
 from tactics_engine.refusals import Code, Refusal
+from tactics_engine.threats import Threats
 from tactics_engine.units import READY, Unit
 
 QUESTIONS = ("forecast", "threats")
@@ -29,7 +30,7 @@ class CallResult:
     facts: Mapping[str, Any] = field(default_factory=dict)
     events: tuple[Event, ...] = ()
     forecast: Forecast | None = None
-    threats: Mapping[Unit, list[Point]] | None = None
+    threats: Threats | None = None
 
 
 def accepted(call: ParsedCall, told: tuple[Event, ...]) -> CallResult:
@@ -59,7 +60,7 @@ def to_action(view: View, call: ParsedCall) -> Action | Refusal:
 def answer(view: View, call: ParsedCall) -> CallResult:
     """The result of a call that only reads."""
     if call.tool == "threats":
-        return CallResult(call, "answered", threats=view.threats())
+        return CallResult(call, "answered", threats=view.threat_masks())
     places = _places(view, call)
     if isinstance(places, Refusal):
         return refused(call, places)

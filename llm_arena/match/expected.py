@@ -5,12 +5,11 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from llm_arena.match.calls import answer, field_values, named, to_action
-from llm_arena.match.seat import Seat
+from llm_arena.match.foresight import Foresight
 from llm_arena.match.tools import TOOLS, ParsedCall, field_types
 from tactics_engine import Action, Ruleset, State, View
 from tactics_engine.fog import update_knowledge
 from tactics_engine.grid import distance
-from tactics_engine.step import perform
 from tactics_engine.structures import build
 from tactics_engine.units import Trip, Unit
 
@@ -32,8 +31,8 @@ class Expected:
     Nothing that is played here reaches the game.
     """
 
-    def __init__(self, seat: Seat, view: View) -> None:
-        self._seat, self._start, self._view = seat, view, _copy(view)
+    def __init__(self, view: View) -> None:
+        self._start, self._now = view, Foresight(view, endless=True)
         self._orders: list[_Order] = []
         self._trials_left = _MOST_TRIALS
 
@@ -41,72 +40,66 @@ class Expected:
         """Play a call even if it is illegal. Gives whether it was legal here."""
         if call.tool in _NO_ORDERS:
             is_forecast = call.tool == "forecast" and not call.problem
-            return is_forecast and answer(self._view, call).status == "answered"
-        legal = not call.problem and (_is_legal(self._view, call) or self._clarify_for(call))
-        self._orders.append(_Order(call, legal, not self._force(self._view, call), call))
+            return is_forecast and answer(self._now.view, call).status == "answered"
+        legal = not call.problem and (_is_legal(self._now.view, call) or self._clarify_for(call))
+        self._orders.append(_Order(call, legal, not _force(self._now, call), call))
         return legal
 
     def _clarify_for(self, call: ParsedCall) -> bool:
         """Find a reading of an unclear order after which `call` is legal, as are those before."""
         if not any(order.is_unclear for order in self._orders):
             return False
-        before = _copy(self._start)
+        before = Foresight(self._start, endless=True)
         for index, order in enumerate(self._orders):
-            for reading in _readings(before, order.call) if order.is_unclear else ():
+            for reading in _readings(before.view, order.call) if order.is_unclear else ():
                 if self._trials_left <= 0:
                     return False
-                trial, later = _copy(before), self._orders[index + 1 :]
-                if self._force(trial, reading) and self._replay(trial, later, call):
-                    self._view, self._orders[index] = trial, order._replace(played=reading)
+                trial, later = Foresight(before.view, endless=True), self._orders[index + 1 :]
+                if _force(trial, reading) and self._replay(trial, later, call):
+                    self._now, self._orders[index] = trial, order._replace(played=reading)
                     return True
-            self._force(before, order.played)
+            _force(before, order.played)
         return False
 
-    def _replay(self, view: View, orders: Sequence[_Order], last: ParsedCall) -> bool:
+    def _replay(self, trial: Foresight, orders: Sequence[_Order], last: ParsedCall) -> bool:
         """Play the orders. Gives whether the legal ones still are, and then `last` is too."""
         self._trials_left -= 1
         for order in orders:
             self._trials_left -= 1
-            if order.was_legal and not _is_legal(view, order.call):
+            if order.was_legal and not _is_legal(trial.view, order.call):
                 return False
-            self._force(view, order.played)
-        return _is_legal(view, last)
+            _force(trial, order.played)
+        return _is_legal(trial.view, last)
 
-    def _force(self, view: View, call: ParsedCall) -> bool:
-        """Give an order its effect, whatever the rules say. Gives whether it names one."""
-        if call.problem:
-            return False
-        state, tool, values = view.position, call.tool, call.values
-        if isinstance(action := to_action(view, call), Action):
-            self._perform(state, action)
-            return True
-        unit, target = (named(view, values.get(key, "")) for key in ("unit", "target"))
-        tile = state.board.grid.tiles.get((values.get("x", -1), values.get("y", -1)))
-        if tool == "create_unit":
-            if tile is None or tile in state.units or values["unit_type"] not in state.rules.units:
-                return False
-            build(state, values["unit_type"], tile)
-            state.gold[view.seat] = max(0, state.gold[view.seat])
-        elif unit is None or unit.owner != view.seat:
-            return False
-        elif tool == "move":
-            if tile is None or tile in state.units:
-                return False
-            _put(state, unit, tile)
-        elif target and view.is_enemy(target.owner) == (tool in _HOSTILE):
-            self._perform(state, Action(tool, unit.at, target.at))
-        elif "target" in values:
-            return False
+
+def _force(foresight: Foresight, call: ParsedCall) -> bool:
+    """Give an order its effect, whatever the rules say. Gives whether it names one."""
+    if call.problem:
+        return False
+    view = foresight.view
+    state, tool, values = view.position, call.tool, call.values
+    if isinstance(action := to_action(view, call), Action):
+        foresight.perform(action, _BestCaseDice(state.rules, action))
         return True
-
-    def _perform(self, state: State, action: Action) -> None:
-        perform(state, action, _BestCaseDice(state.rules, action))
-        # Killing the last known enemy ends the imagined game, but not the real one.
-        state.result, state.eliminated = None, self._seat.view.position.eliminated
-
-
-def _copy(view: View) -> View:
-    return View(view.seat, view.position.copy())
+    unit, target = (named(view, values.get(key, "")) for key in ("unit", "target"))
+    tile = state.board.grid.tiles.get((values.get("x", -1), values.get("y", -1)))
+    if tool == "create_unit":
+        if tile is None or tile in state.units or values["unit_type"] not in state.rules.units:
+            return False
+        build(state, values["unit_type"], tile)
+        state.gold[view.seat] = max(0, state.gold[view.seat])
+    elif unit is None or unit.owner != view.seat:
+        return False
+    elif tool == "move":
+        if tile is None or tile in state.units:
+            return False
+        _put(state, unit, tile)
+    elif target and view.is_enemy(target.owner) == (tool in _HOSTILE):
+        action = Action(tool, unit.at, target.at)
+        foresight.perform(action, _BestCaseDice(state.rules, action))
+    elif "target" in values:
+        return False
+    return True
 
 
 def _is_legal(view: View, call: ParsedCall) -> bool:

@@ -3,8 +3,9 @@
 from collections.abc import Collection
 
 from llm_arena.match.calls import active_units
-from tactics_engine import Ruleset, View, lookahead
+from tactics_engine import Ruleset, View
 from tactics_engine import events as ev
+from tactics_engine.threats import threatened
 
 _GIVE_A_MOVE = ("move", "haste", "cure")
 _NO_HELP = ("wait", "cancel", "explore", "defend")
@@ -41,7 +42,7 @@ def can_answer(view: View, enemies: Collection[str]) -> bool:
     for enemy in view.enemy_units:
         if view.name(enemy) in enemies:
             tiles |= 1 << enemy.tile
-            tiles |= lookahead.threatened(view.position, enemy) & view.position.friends(view.seat)
+            tiles |= threatened(view.position, enemy) & view.position.friends(view.seat)
     return bool(view.builds()) or any(
         unit.hasted or kind in _GIVE_A_MOVE or (targets & tiles and kind not in _NO_HELP)
         for unit in active_units(view)

@@ -5,7 +5,7 @@ import inspect
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple, Protocol, runtime_checkable
 
@@ -98,7 +98,7 @@ class Script:
         with self.errors_as_pauses(self.name):
             if self._strategy is None:
                 self._strategy = self._new_strategy()
-            action = self._strategy.next_action(replace(view, position=view.position.copy()))
+            action = self._strategy.next_action(view.copy())
             if not isinstance(action, Action):
                 problem = f"next_action returned {quote(action)}, which is not an Action"
             elif action.kind == "cancel":

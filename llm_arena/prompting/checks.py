@@ -22,7 +22,7 @@ VARIABLES = (
     "rules", "limits", "adjudication", "memory", "game", "tool", "events", "recent", "notes",
     "stopped_by", "calls_left", "arguments", "status", "code", "facts", "forecast", "threats",
     "fault", "last", "surprised", "choices", "choice", "part", "winners", "reason", "role",
-    "unread", "uncovered",
+    "unread", "uncovered", "dangers", "new_unit_danger", "symmetry",
 )  # fmt: skip
 _JINJA = environment((), True)
 _JINJAS_OWN = ("loop", "super", "self", "caller", "varargs", "kwargs", *_JINJA.globals)

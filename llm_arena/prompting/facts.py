@@ -19,6 +19,7 @@ from tactics_engine.mechanics.dormancy import Dormant, dormant
 from tactics_engine.mechanics.penalties import is_weakened
 from tactics_engine.memory import Sighting
 from tactics_engine.structures import structure_hp
+from tactics_engine.threats import Threats
 from tactics_engine.units import Unit, UnitRef
 from tactics_engine.view import Structure
 
@@ -278,6 +279,25 @@ class GameFacts:
 
     def unit(self, name: str) -> UnitFacts | None:
         return next((u for u in (*self.units, *self.allies, *self.enemies) if u.name == name), None)
+
+
+def threat_facts(view: View, threats: Threats | None) -> dict[str, object]:
+    """A result's variables for the answer to `threats`, which are empty for any other call."""
+    points = view.position.board.grid.points_in
+    of_units, of_new_units = threats or ({}, 0)
+    named = {view.name(u): of_units[u] for u in sorted(of_units, key=lambda unit: unit.number)}
+    return {
+        "threats": {name: points(each.alone) for name, each in named.items()},
+        "dangers": [
+            SimpleNamespace(
+                name=name,
+                tiles=points(each.with_room),
+                helped=points(each.with_help & ~each.with_room),
+            )
+            for name, each in named.items()
+        ],
+        "new_unit_danger": points(of_new_units),
+    }
 
 
 def event_facts(view: View, events: Iterable[Event]) -> list[SimpleNamespace]:

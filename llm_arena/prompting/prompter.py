@@ -9,7 +9,7 @@ from llm_arena.match.calls import CallResult
 from llm_arena.match.outcome import Adjudication
 from llm_arena.match.tools import schema
 from llm_arena.match.turn import Limits
-from llm_arena.prompting.facts import GameFacts, event_facts
+from llm_arena.prompting.facts import GameFacts, event_facts, threat_facts
 from llm_arena.prompting.menu import choices
 from llm_arena.prompting.packs import Pack, PackError
 from llm_arena.prompting.uncovered import Uncovered
@@ -31,15 +31,18 @@ class Prompter:
         adjudication: Adjudication,
         memory: str = "notes",
         corrections: Sequence[Pack] = (),
+        symmetry: str | None = None,
     ) -> None:
         """`limits` is None for a person, who is then told nothing of replies and their limits.
 
         Where the pack fails to render a message, the first of the `corrections` that can does so.
+        `symmetry` is the whole board's, which players are told of although no View shows it.
         """
         self._pack, self._corrections = pack, corrections
         self._limits = limits
         self._memory = memory
         self._adjudication = adjudication
+        self._symmetry = symmetry
 
     def system(self, view: View) -> str:
         return self._render("system", view, GameFacts(view))
@@ -108,9 +111,7 @@ class Prompter:
                 "facts": result.facts,
                 "events": event_facts(view, result.events),
                 "forecast": result.forecast,
-                "threats": {
-                    view.name(enemy): tiles for enemy, tiles in (result.threats or {}).items()
-                },
+                **threat_facts(view, result.threats),
                 "fault": fault,
                 "last": index == len(results),
                 "surprised": surprised,
@@ -165,6 +166,7 @@ class Prompter:
             "limits": self._limits,
             "adjudication": self._adjudication,
             "memory": self._memory,
+            "symmetry": self._symmetry,
             "game": game,
         }
 

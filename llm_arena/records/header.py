@@ -96,10 +96,12 @@ class Entrant(BaseModel):
     def recorded_pack(self) -> Pack:
         return make_pack(self.pack or "", self.templates)
 
-    def prompter(self, limits: Limits, adjudication: Adjudication) -> Prompter:
+    def prompter(
+        self, limits: Limits, adjudication: Adjudication, symmetry: str | None = None
+    ) -> Prompter:
         memory = (self.settings or Settings()).memory
         corrections = [Pack(self.pack or "", templates) for templates in self.corrections]
-        return Prompter(self.recorded_pack(), limits, adjudication, memory, corrections)
+        return Prompter(self.recorded_pack(), limits, adjudication, memory, corrections, symmetry)
 
     def with_settings(self, **changes: object) -> "Entrant":
         """The same with other options, if it has any."""
@@ -157,13 +159,15 @@ class Header(BaseModel):
     def new_env(self, write: Write) -> GameEnv:
         """The game at its start."""
         prompted = {n: each for n, each in enumerate(self.players, 1) if each.settings}
+        start = self.opening()
+        conditions = self.limits, self.adjudication, start.board.symmetry() if prompted else None
         return GameEnv(
-            self.opening(),
+            start,
             SeededDice(self.seed),
             write,
             limits=self.limits,
             adjudication=self.adjudication,
-            prompters={n: e.prompter(self.limits, self.adjudication) for n, e in prompted.items()},
+            prompters={n: each.prompter(*conditions) for n, each in prompted.items()},
             constrained={n for n, each in prompted.items() if each.constrained},
             lead_in=self.lead_in,
             one_turn=self.one_turn,

@@ -170,9 +170,12 @@ class NoRecorder:
 
     def __init__(self, header: Header) -> None:
         self.summariser = Summariser(header)
+        self.listeners: list[Callable[[Entry], None]] = []
 
     def write(self, entry: Entry) -> None:
         self.summariser.add(entry)
+        for listener in self.listeners:
+            listener(entry)
 
     async def flushed(self) -> None:
         pass

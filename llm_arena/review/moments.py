@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from llm_arena.analysis.games import GameFile
 from llm_arena.analysis.judgements import Judgement
-from llm_arena.analysis.stretches import Foresight
 from llm_arena.conversation import Reply, ToolCall
 from llm_arena.match.calls import to_call
+from llm_arena.match.foresight import Foresight
 from llm_arena.match.game import STALLED
 from llm_arena.match.outcome import Adjudication, Outcome
 from llm_arena.review.scene import SPECTATOR, Scene

@@ -125,7 +125,7 @@ def sample_texts(prompter: Prompter, start: State, *, constrained: bool = False)
     for view in map(game.view, start.seats):
         texts += prompter.system(view), prompter.tools(view)
     view = _play_on(prompter, game, texts)
-    last = View(view.seat, view.position.copy())
+    last = view.copy()
     last.position.turn = (start.max_turns or 1) - 1
     texts += (prompter.turn(last, [], "A note.", limit) for limit in LIMIT_CODES)
     texts += (prompter.nudge(view, fault) for fault in FAULTS)

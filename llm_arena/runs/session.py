@@ -124,8 +124,13 @@ class MatchSession:
         self.header = header = job.transcript.header
         self.resumed, self.over = bool(job.transcript.entries), job.transcript.finished
         self.env = header.new_env(lambda entry: self._limiter.write(entry))
+        symmetry = self.env.game.start.board.symmetry()
         self.people = [
-            Person(each.name, Prompter(load_pack(DEFAULT_PACK), None, header.adjudication), seat)
+            Person(
+                each.name,
+                Prompter(load_pack(DEFAULT_PACK), None, header.adjudication, symmetry=symmetry),
+                seat,
+            )
             for each, seat in zip(header.players, self.env.seats.values(), strict=True)
             if each.kind == "human"
         ]

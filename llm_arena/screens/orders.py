@@ -186,6 +186,8 @@ class Orders:
             if self._inspected in (None, enemy)
             for at in tiles
         }
+        if self.shows_danger and not self._inspected:
+            danger.update(view.position.board.grid.points_in(view.threat_masks().of_new_units))
         if self.menu:
             last = next(reversed(self.menu.choice.actions), Action(""))
             aimed = {last.target} if last.source and last.target else set()

@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 import threading
+import warnings
 
 import numpy as np
 import pytest
@@ -11,7 +12,10 @@ from openai.types.chat import ChatCompletionMessage
 from llm_arena import Env, InputError, OwnPlayer, PausedError, leaderboard, play_match, verify
 from llm_arena.players.bots.greedy import Greedy
 from llm_arena.puzzles.making import make_puzzle
+from tactics_engine import save_state
 from tests.support import script
+from tests.support.examples import EXAMPLES
+from tests.support.positions import position
 from tests.support.runs import entries, replay
 from tests.support.server import error
 from tests.support.tables import call
@@ -241,3 +245,45 @@ def test_python_exits_though_an_env_with_a_model_was_not_closed(model, tmp_path)
     code = f"import llm_arena; e = llm_arena.Env([{model('m')!r}, None], out='g'); e.reset()"
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True, timeout=60)
     assert entries(tmp_path / "g", "pause")
+
+
+def test_the_view_remembers_the_enemies_that_the_message_lists():
+    with Env([None, None], start_from=EXAMPLES / "model-vs-master", at=150) as env:
+        obs = env.reset(seed=1)
+    listed = [
+        line.split()[0] for line in obs.messages[-1]["content"].splitlines() if "was at" in line
+    ]
+    assert "eS7" in listed and listed == [obs.view.name(each.unit) for each in obs.view.last_seen]
+
+
+@pytest.mark.parametrize(
+    ("players", "options", "said"),
+    [
+        (2, {"map": "small"}, "(x,y) is like (8-x,8-y)."),
+        (2, {"rules": "march+heights"}, "(x,y) is like (12-x,12-y)."),
+        (3, {}, "-x,y)."),
+        (4, {}, "-y,x)."),
+        (2, {"fog": False}, None),
+        (2, {"map": "lopsided.csv"}, None),
+    ],
+)
+def test_symmetry_is_told_where_it_is_true_and_hidden(
+    players, options, said, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "lopsided.csv").write_text("h_1,b_1,p,p\nf,p,p,p\np,p,b_2,h_2\n")
+    with Env([None] * players, **options) as env:
+        system = env.reset(seed=3).messages[0]["content"]
+    told = [line for line in system.splitlines() if "symmetric" in line]
+    assert [line.endswith(said) for line in told] == [True] * bool(said)
+
+
+def test_threats_tell_what_haste_adds(tmp_path):
+    state = position("W1" + " ." * 13 + " W2 S2 b2", gold=200, enabled_units=["W", "S"]).state
+    (tmp_path / "save.json").write_text(json.dumps(save_state(state)))
+    with warnings.catch_warnings(action="ignore"):  # of HQs that water keeps apart
+        env = Env([None, None], start_from=tmp_path / "save.json")
+        env.reset(seed=1)
+    told = env.step(says("threats")).results[0]["content"].splitlines()
+    assert told[0] == "eW1 can hit (10-16,0); if hasted or cured, also (7-9,0)"
+    assert told[2] == "A new unit, if hasted, can hit (12-16,0)" and "assumes" in told[3]

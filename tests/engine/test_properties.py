@@ -198,7 +198,7 @@ def test_options_are_what_moving_and_acting_really_allow_and_do(rules, seed):
 
 @pytest.mark.sample(3)
 @under_all_rules(15, 3)
-def test_threats_name_exactly_the_units_that_the_next_player_can_hit(rules, seed):
+def test_unaided_threats_name_exactly_the_units_that_the_next_player_can_hit(rules, seed):
     for game in random_game(seed, 400, fog=False, rules=rules):
         if not game.steps or game.steps[-1].action.kind != "end_turn":
             continue
@@ -209,7 +209,8 @@ def test_threats_name_exactly_the_units_that_the_next_player_can_hit(rules, seed
             before.place(unit._replace(paralysis=unit.paralysis and unit.paralysis + 1))
         own = {unit.at for unit in before.army(seat)}
         attacker = game.view(mover)
-        for enemy, tiles in Game(before).view(seat).threats().items():
+        for enemy, threat in Game(before).view(seat).threat_masks().of_units.items():
+            tiles = before.board.grid.points_in(threat.alone)
             if enemy.owner == mover:
                 options = attacker.options(attacker.unit_at(enemy.at))
                 assert {o.target.at for o in options if o.kind == "attack"} & own == own & set(
