@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import cloudpickle
 import pytest
@@ -20,6 +21,7 @@ from llm_arena.players.bots.greedy import Greedy
 from llm_arena.processes import map_in_workers
 from llm_arena.records.summary import Summariser, read_summary
 from llm_arena.runs.config import set_up
+from llm_arena.tournament.cluster import GameWorker
 from llm_arena.tournament.worker import ScriptCall, ScriptPool
 
 
@@ -140,3 +142,14 @@ with locked(pathlib.Path(sys.argv[1])):
 def test_a_killed_match_holds_no_lock_where_the_file_system_has_none(tmp_path):
     command = [sys.executable, "-c", KILLED_WITHOUT_FLOCK, tmp_path]
     assert [subprocess.run(command).returncode for _ in range(2)] == [9, 9]
+
+
+@pytest.mark.slow
+def test_a_ray_task_that_is_killed_is_a_lost_worker(monkeypatch):
+    import ray
+
+    async def crash(call):
+        raise ray.exceptions.WorkerCrashedError
+
+    monkeypatch.setattr(ray, "remote", lambda **options: lambda _: SimpleNamespace(remote=crash))
+    assert asyncio.run(GameWorker(None)._call(None)).code == "worker_lost"
