@@ -57,7 +57,7 @@ def prepare_kernel() -> None:
     with loading_the_kernel():
         if is_intact(folder := cache_folder("think")):
             return
-        wait = "15 seconds" if patches_numba() else "a minute with this version of Numba"
+        wait = "15 seconds" if patches_numba() else "two minutes with this version of Numba"
         print(f"Compiling the search. This takes about {wait}, once.", file=sys.stderr)
         from llm_arena.search.turns import search_turn
 

@@ -108,7 +108,7 @@ assert "llm_arena.search.kernel.patches" not in sys.modules
 
 @pytest.mark.slow
 def test_an_untested_numba_is_not_patched_and_plays_by_the_rules():
-    """Only the rules are compiled, since the whole kernel would take a minute."""
+    """Only the rules are compiled, since the whole kernel would take minutes."""
     command = [sys.executable, "-c", UNTESTED_NUMBA]
     subprocess.run(command, cwd=Path(__file__).parents[2], check=True)
 
