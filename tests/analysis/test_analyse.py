@@ -159,11 +159,14 @@ def test_the_export_has_the_course_of_each_game(cli, run):
         [*map(json.loads, Path(f"export/{name}.jsonl").read_text().splitlines())]
         for name in ("games", "turns", "events", "chat")
     )
+    scores = []
     for seat in games:
         result = json.loads(Path(seat["dir"], "replay.json").read_text())["result"]
         own = [t for t in turns if (t["game_id"], t["seat"]) == (seat["game_id"], seat["seat"])]
-        assert not result["scores"] or seat["score"] == result["scores"][seat["seat"] - 1]
+        if result["scores"]:
+            scores.append((seat["score"], result["scores"][seat["seat"] - 1]))
         assert own[0]["gold"] + own[0]["material"] == 250 * seat["seat"] and seat["loss"] > 0
+    assert scores and all(exported == recorded for exported, recorded in scores)
     died = [e for e in events if e["type"] == "died" and e["unit_seat"] != e["seat"]]
     taken = [e for e in events if e["type"] == "seized" and json.loads(e["details"])["captured"]]
     assert sum(each["kills"] for each in turns) == len(died) > 0

@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from llm_arena.analysis import commentary
+from llm_arena.analysis import commentary, judging
 from llm_arena.analysis.caches import FILES
 from llm_arena.analysis.games import Record
 from llm_arena.analysis.habits import count_habits
@@ -145,9 +145,37 @@ def test_a_better_turn_can_be_replayed_from_its_calls(seed):
     assert len(betters) > 5
 
 
-def test_the_figures_of_a_turn_add_up():
+@pytest.mark.parametrize(
+    ("chances", "figures"),
+    [
+        # The best and the played chance in each stretch; before, loss, luck and after.
+        ([(0.6, 0.5), (0.7, 0.66)], (60, 14, 20, 66)),
+        ([(0.6, 0.6), (0.3, 0.28)], (60, 2, -30, 28)),
+        ([(0.5, 0.56), (0.4, 0.4)], (56, 0, -16, 40)),  # it found more than the search
+    ],
+)
+def test_the_figures_of_a_turn_add_up(chances, figures, monkeypatch):
+    """Loss is what falls within the stretches, and luck what changes between them."""
+    game = position("h1 b1 B1 . . . K2 K2 K2 . . . . . b2 h2", fog=True, explored=True, gold=0)
+    game.do("move", (2, 0), (7, 0))  # into an ambush, which begins a second stretch
+    game.end()
+    compare = judging._compare
+
+    def with_chances(stretches, *others):
+        found, (best, played) = compare(stretches, *others), chances[-len(stretches)]
+        outlooks = {
+            "best": found.best._replace(chance=best),
+            "played": found.played._replace(chance=played),
+        }
+        return found._replace(**outlooks)
+
+    monkeypatch.setattr(judging, "_compare", with_chances)
+    turn = judged(game)[0]
+    assert (turn.before, turn.loss, turn.luck, turn.after) == figures
+
+
+def test_a_game_under_fog_has_both_good_luck_and_bad():
     _, turns = reviewed(("level-8", "level-10"), 1, fog=True)
-    assert all(abs(t.before - t.loss + t.luck - t.after) < 0.25 for t in turns)
     assert any(each.luck > 3 for each in turns) and any(each.luck < -3 for each in turns)
 
 

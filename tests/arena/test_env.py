@@ -204,9 +204,8 @@ def test_an_opponent_that_is_a_model_is_budgeted_and_can_be_tried_again(server, 
         with pytest.raises(InputError, match="observe"):
             env.step(says("end_turn"))
         assert (paused.value.code, play_out(env, env.observe()).done) == ("bad_key", True)
-    assert verify(env.dir).finished and all(
-        e["cost"] for e in entries(env.dir, "reply") if e["seat"] == 2
-    )
+    costs = [e["cost"] for e in entries(env.dir, "reply") if e["seat"] == 2]
+    assert verify(env.dir).finished and min(costs) > 0
     with (
         Env([priced, None], budget=0.001, **GAME) as env,
         pytest.raises(PausedError, match="budget"),

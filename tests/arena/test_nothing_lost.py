@@ -96,7 +96,8 @@ def test_an_enemys_cooldown_is_shown_only_if_it_was_witnessed(gap, witnessed):
     cast = Orders([Action("attack_buff", (gap + 1, 0), (gap + 1, 0))])
     played = Played(scene, "end_turn", "move W1 1 0", others=[cast])
     told = played.said("user")[1] + played.said("tool")[-1]
-    assert "attack_buff until its turn 4" in played.said("user")[1] or not witnessed
+    assert ("attack_buff until its turn 4" in played.said("user")[1]) == witnessed
+    assert "attack_buff until its turn 4" in told
     assert ("attack_buff ready in turn 3" in told) == witnessed
 
 

@@ -95,12 +95,15 @@ def test_the_turn_message_lists_every_option_and_no_other():
 
 
 def test_a_menu_has_each_legal_call_once():
+    checked = 0
     for seed in range(4):
         for index, game in enumerate(random_game(seed, 200)):
             if index % 50 == 49:
                 view = game.view(game.state.mover)
                 legal = [action for action in view.legal_actions() if action.kind != "cancel"]
                 assert len(set(PROMPTER.menu(view).calls.values())) == len(legal)
+                checked += len(legal)
+    assert checked > 100
 
 
 @given(st.sets(st.tuples(st.integers(0, 5), st.integers(0, 5))))

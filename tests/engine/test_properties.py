@@ -174,6 +174,7 @@ def assert_is_exact(forecast, state, unit, option):
 @pytest.mark.sample(5)
 @under_all_rules(15, 2)
 def test_options_are_what_moving_and_acting_really_allow_and_do(rules, seed):
+    checked = 0
     for index, game in enumerate(random_game(seed, 300, fog=False, rules=rules)):
         view = game.view(game.state.mover)
         for unit in view.own_units if index % 29 == 0 else []:
@@ -189,16 +190,19 @@ def test_options_are_what_moving_and_acting_really_allow_and_do(rules, seed):
                     if action.source == stand and action.kind in FILTERS.keys() - IDLE
                 }
             assert real == set(options)
+            checked += len(real)
             for option in [each for each in options.values() if each.forecast][
                 :: 1 if rules == "classic" else 3
             ]:
                 assert_is_exact(option.forecast, game.state, unit, option)
                 assert view.forecast(unit.at, option.stand, option.target.at) == option.forecast
+    assert checked
 
 
 @pytest.mark.sample(3)
 @under_all_rules(15, 3)
 def test_unaided_threats_name_exactly_the_units_that_the_next_player_can_hit(rules, seed):
+    checked = 0
     for game in random_game(seed, 400, fog=False, rules=rules):
         if not game.steps or game.steps[-1].action.kind != "end_turn":
             continue
@@ -213,9 +217,10 @@ def test_unaided_threats_name_exactly_the_units_that_the_next_player_can_hit(rul
             tiles = before.board.grid.points_in(threat.alone)
             if enemy.owner == mover:
                 options = attacker.options(attacker.unit_at(enemy.at))
-                assert {o.target.at for o in options if o.kind == "attack"} & own == own & set(
-                    tiles
-                )
+                targets = {o.target.at for o in options if o.kind == "attack"}
+                assert targets & own == own & set(tiles)
+                checked += 1
+    assert checked
 
 
 @pytest.mark.slow

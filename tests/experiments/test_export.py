@@ -73,7 +73,9 @@ def test_the_tables_load_with_their_types_and_add_up_to_the_leaderboard(form, ga
         assert {name: str(kind) for name, kind in frame.dtypes.items()} == TABLES[table]
         assert not frame.duplicated(key).any() and frame[key].notna().all(axis=None)
     assert seats.rated.tolist().count(False) == 2
-    for row in leaderboard(games).players:
+    rows = leaderboard(games).players
+    assert any(row.calls and row.cost for row in rows)
+    for row in rows:
         name = f"'{NAME}" if form == "csv" and row.name == NAME else row.name
         own = seats[seats.rated & (seats.player == name)]
         results = own.result.tolist()

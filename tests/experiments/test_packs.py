@@ -63,6 +63,9 @@ def test_every_block_that_a_pack_offers_takes_effect(base, tmp_path):
     sources, rules = load_pack(base).sources, make_rules({"extends": "march"})
     start = new_state(bundled_map("ford"), rules, fog=True, max_turns=9)
     blocks = {name: blocks_of(sources, f"{name}.jinja") for name in ("system", "turn", "refusal")}
+    assert (
+        "advice" in blocks["system"] and "units" in blocks["turn"] and "cause" in blocks["refusal"]
+    )
     files = {
         name: f'{{% extends "{base}/{name}.jinja" %}}'
         + "".join(f"{{% block {b} %}}<{name} {b}>{{{{ super() }}}}{{% endblock %}}" for b in names)

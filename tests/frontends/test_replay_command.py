@@ -49,6 +49,7 @@ def test_a_pipe_gets_plain_lines(hostile_game, cli):
 def test_each_prompt_is_the_one_that_was_sent(hostile_game):
     sent = json.loads((hostile_game / "requests.json").read_text())
     exchanges = dict.fromkeys(m.exchange for m in load_review(hostile_game).moments if m.exchange)
+    assert len(sent) > 1
     for request, exchange in zip(sent, exchanges, strict=True):
         told = [m["content"] for m in request["messages"] if m["role"] != "assistant"]
         assert [s.text for s in exchange.prompt if s.role not in ("assistant", "tools")] == told

@@ -90,6 +90,7 @@ def test_the_budget_holds_and_a_larger_one_finishes_the_same_game(budget, play, 
 
 def test_the_reservation_covers_a_token_for_every_byte_sent(play, server):
     result = play("openai", *PRICES, max_turns=6)
+    assert result.status == "finished" and len(server.requests) > 3
     for body, request in zip(server.requests, entries(result.dir, "request"), strict=True):
         assert request["reserved"] >= (len(json.dumps(body)) * 20 + 200 * 50) / 1e6
 

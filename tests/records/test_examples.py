@@ -42,7 +42,9 @@ def test_each_game_is_replayed_to_its_end(game, cli):
 def test_a_finished_run_resumes_without_playing(run, cli):
     shutil.copytree(EXAMPLES / run, run)
     assert cli("resume", run)[0] == 0
-    for path in (EXAMPLES / run).glob("games/*/*"):
+    paths = list((EXAMPLES / run).glob("games/*/*"))
+    assert len(paths) >= 6
+    for path in paths:
         was, now = path.read_bytes(), Path(name(path)).read_bytes()
         if path.name == "result.json":  # a cache, which is brought up to date
             was, now = (

@@ -20,7 +20,9 @@ def stored(server, tmp_path):
 
 @pytest.mark.parametrize("name", ["paused-match", "paused-person", "paused-run"])
 def test_each_is_of_version_1_and_verifies(name):
-    for path in (VERSION_1 / name).rglob("transcript.jsonl"):
+    paths = list((VERSION_1 / name).rglob("transcript.jsonl"))
+    assert paths
+    for path in paths:
         assert entries(path.parent)[0]["version"] == 1
         assert len(read_transcript(path).entries) == len(entries(path.parent)) - 1
     verified = verify(VERSION_1 / name, bots=True)

@@ -111,6 +111,7 @@ def test_a_world_agrees_with_all_that_the_player_knows(seed):
     view = game.view(1)
     known = view.position
     worlds = sample_worlds(view, History(), Random(0), 4)
+    assert worlds
     for state, hidden in worlds:
         assert (
             not hidden & (view.visible | sum(known.armies)) and not hidden & ~state.board.walkable

@@ -24,7 +24,9 @@ def examples():
 
 def test_the_integer_network_is_the_one_that_was_fitted(examples):
     parameters, space = fitting.unrounded(shipped_weights()), Workspace(shipped_weights())
-    for name, values in fitting.rounded(parameters).items():
+    rounded = fitting.rounded(parameters)
+    assert rounded
+    for name, values in rounded.items():
         assert (values == shipped_weights()[name]).all()
     space.set_game(start := games.opening(0))
     space.pack(start, space.k["game"])

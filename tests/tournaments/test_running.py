@@ -232,4 +232,4 @@ def test_a_dead_worker_process_is_replaced(tourney, tmp_path):
 
     result = tourney([OwnPlayer("fragile", Fragile), "bot:random"])
     assert result.status == "finished" and (tmp_path / "died").exists()
-    assert not any(entries(folder, "pause") for folder in result.dir.glob("games/*"))
+    assert [entries(folder, "pause") for folder in result.dir.glob("games/*")] == [[], []]

@@ -132,14 +132,19 @@ def test_a_model_faces_and_gives_orders():
 @pytest.mark.sample(1)
 @pytest.mark.parametrize("rules", [*VARIANTS, "mixture"])
 def test_every_position_and_event_can_be_put_into_words(rules):
+    checked = 0
     for seed in range(3):
         for index, game in enumerate(random_game(seed, 300, rules=rules)):
             if index % 60 == 59:
                 seat = game.state.mover
                 view = game.view(seat)
-                assert PROMPTER.turn(view, game.told(seat))
+                text = PROMPTER.turn(view, game.told(seat))
+                assert "Since your last turn:" in text
+                assert all(f"\n{view.name(unit)} " in text for unit in view.units)
                 legal = [action for action in view.legal_actions() if action.kind != "cancel"]
                 assert len(set(PROMPTER.menu(view).calls.values())) == len(legal)
+                checked += 1
+    assert checked > 3
 
 
 @pytest.mark.sample(2)
