@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -246,3 +247,9 @@ def test_each_of_upstreams_games_can_be_gone_on_from(shared):
         game = read_replay(path).game_before(40)
         header = set_up(["bot:greedy"] * len(game.state.seats), start_from=path, at=40)
         assert len(header.new_env(print).game.earlier) == 40
+
+
+def test_a_stored_game_of_version_3_keeps_its_lead_in():
+    folder = Path(__file__).parent / "version-3/continued"
+    assert entries(folder)[0]["version"] == 3 and verify(folder, bots=True).finished
+    assert len(transcript(folder).header.new_env(print).game.earlier) == 20
