@@ -85,7 +85,7 @@ def play_for_review(pairing: Pairing) -> tuple[Record, tuple[int, ...]]:
 def play(pairing: Pairing) -> Played:
     start, dice, bots = _set_up(pairing)
     env, outcome = _play_out(start, dice, bots)
-    at_limit = outcome.engine.reason == "turn_limit"
+    at_limit = outcome.engine == ((), "turn_limit")
     seconds = [sum(bot.seconds.values()) for bot in bots]
     longest = [max(bot.seconds.values(), default=0) for bot in bots]
     orders = [dict(bot.orders) for bot in bots]
@@ -93,7 +93,7 @@ def play(pairing: Pairing) -> Played:
     if at_limit and pairing.play_on_to:
         state = replace(env.game.state.copy(), result=None, max_turns=pairing.play_on_to)
         start_turn(state)
-        later = _play_out(state, dice, bots)[1].engine.winners
+        later = (_play_out(state, dice, bots)[1].engine or outcome).winners
     return Played(outcome.winners, at_limit, outcome.turns, seconds, orders, later, longest)
 
 

@@ -29,7 +29,9 @@ from llm_arena.runs.amendments import Amendments
 from llm_arena.runs.blocking import run_blocking
 from llm_arena.runs.config import set_up
 from llm_arena.runs.session import MatchResult, MatchSession, begin, reopen
-from llm_arena.tournament.prepare import prepare, prepare_resume
+from llm_arena.schedule.settings import UNTUNED_SEED
+from llm_arena.tournament.kinds.rating import DEFAULT_MARGIN, rating_plan
+from llm_arena.tournament.prepare import check_new_run, prepare, prepare_plan, prepare_resume
 from llm_arena.tournament.run import TournamentResult, run
 from llm_arena.verification import verify_record
 
@@ -47,6 +49,7 @@ def play_match(
     seed: WholeNumber | None = None,
     fog: Flag | None = None,
     max_turns: WholeNumber | None = None,
+    settle: Flag = False,
     rules: NameOrFile | None = None,
     teams: Teams | None = None,
     budget: Number | None = None,
@@ -61,7 +64,7 @@ def play_match(
     """
     header = set_up(
         players, map=map, seed=seed, fog=fog, max_turns=max_turns, rules=rules, teams=teams,
-        budget=budget, start_from=start_from, at=at,
+        budget=budget, start_from=start_from, at=at, settle=settle,
     )  # fmt: skip
     return run_blocking(_unattended(begin(header, None if out is None else Path(out), players)))
 
@@ -120,6 +123,27 @@ def run_tournament(
     setup = prepare(source, out=folder, add=add, bots_only=bots_only, budget=budget, rules=chosen)
     setup.set_pace(concurrency, workers)
     return run_blocking(run(setup, confirm=lambda question: yes, cluster=cluster))
+
+
+@validated
+def rate(
+    player: Annotated[
+        str | InstanceOf[OwnPlayer], 'a player, such as "bot:greedy" or an OwnPlayer'
+    ],
+    *,
+    margin: Number = DEFAULT_MARGIN,
+    budget: Number | None = None,
+    seed: WholeNumber = UNTUNED_SEED,
+    out: FilePath | None = None,
+    concurrency: WholeNumber | None = None,
+    workers: WholeNumber | None = None,
+) -> TournamentResult:
+    """Find one player's rating. The arguments are those of `llm-arena rate`."""
+    check_new_run(folder := None if out is None else Path(out), budget)
+    setup = prepare_plan(rating_plan(player, margin=margin, seed=seed, budget=budget), folder)
+    setup.own = [player]
+    setup.set_pace(concurrency, workers)
+    return run_blocking(run(setup, confirm=lambda question: False))
 
 
 @validated

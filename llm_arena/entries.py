@@ -135,11 +135,12 @@ class EndEntry(Entry):
     winners: list[SeatNumber]
     reason: str
     turns: Count
-    engine: Result  # before adjudication
+    engine: Result | None  # before adjudication; None if the harness stopped the game
     scores: list[Amount] | None
 
     def to_dict(self) -> dict[str, Any]:
-        engine = {"winners": list(self.engine.winners), "reason": self.engine.reason}
+        result = self.engine
+        engine = result and {"winners": list(result.winners), "reason": result.reason}
         return {**super().to_dict(), "engine": engine}
 
 

@@ -34,7 +34,7 @@ from llm_arena.providers import chat_format
 from llm_arena.providers.base import Memory, Settings
 from llm_arena.providers.client import ModelClient
 from llm_arena.providers.wire import parse_reply
-from llm_arena.puzzles.making import make_puzzle
+from llm_arena.puzzles.making import DEFAULT_PUZZLES, MOST_PUZZLES, make_puzzle
 from llm_arena.records.folder import claim_fresh, is_used
 from llm_arena.records.header import Header, new_header
 from llm_arena.records.recorder import NoRecorder, Recorder
@@ -45,7 +45,6 @@ from llm_arena.runs.limiter import RequestLimiter
 from llm_arena.runs.lineup import JUDGE_ENTRANT, SCRIPTS, Connections, new_script, own_code, resolve
 from llm_arena.runs.preflight import check_players
 from llm_arena.runs.runner import ask_and_step
-from llm_arena.schedule.experiments import DEFAULT_PUZZLES, MOST_PUZZLES
 from tactics_engine import View, load_state
 from tactics_engine.errors import quote
 

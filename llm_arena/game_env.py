@@ -14,11 +14,12 @@ from typing import Any
 from llm_arena.conversation import Message, Reply, Request, ToolResult, ToolSpec, UserMessage
 from llm_arena.entries import MessageEntry, ReplyEntry, Role, TurnEntry
 from llm_arena.match.calls import can_act
-from llm_arena.match.ending import outcome_of
+from llm_arena.match.ending import Referee
 from llm_arena.match.game import Journal, RecordedGame, Write
 from llm_arena.match.lead_in import NO_LEAD_IN, NOTHING_TO_DO, LeadIn
 from llm_arena.match.outcome import Adjudication, Outcome
 from llm_arena.match.seat import Seat
+from llm_arena.match.settling import SettleRule
 from llm_arena.match.turn import LIMIT_CODES, Limits, Turn
 from llm_arena.prompting.prompter import RECENT_TURNS, Prompter
 from tactics_engine import State
@@ -41,6 +42,7 @@ class GameEnv:
         constrained: Collection[int] = (),
         lead_in: LeadIn = NO_LEAD_IN,
         one_turn: bool = False,
+        settle: SettleRule | None = None,
     ) -> None:
         """The seats in `prompters` play by replies. Those `constrained` also get a menu."""
         self.journal = Journal(write)
@@ -52,7 +54,8 @@ class GameEnv:
         }
         self.seat: Seat | None = None  # whose turn has begun
         self.outcome: Outcome | None = None
-        self._limits, self._adjudication, self._one_turn = limits, adjudication, one_turn
+        self._limits = limits
+        self._referee = Referee(start, adjudication, one_turn=one_turn, settle=settle)
 
     def advance(self) -> Seat | None:
         """Go on to the next decision. Gives the seat that must make it, or None at the end."""
@@ -85,8 +88,7 @@ class GameEnv:
 
     def decide(self) -> Outcome | None:
         """How the game came out, or None if it goes on."""
-        game = self.game
-        return outcome_of(game, self._adjudication, game.forced_by, one_turn=self._one_turn)
+        return self._referee.outcome(self.game, self.game.forced_by)
 
     def _begin_turn(self) -> None:
         state = self.game.state

@@ -19,7 +19,7 @@ from llm_arena.game_env import GameEnv
 from llm_arena.processes import map_in_workers
 from llm_arena.ratings.board import LEADERBOARD, Leaderboard
 from llm_arena.ratings.gather import Source, gather
-from llm_arena.ratings.report import REPORT, make_report
+from llm_arena.ratings.report import REPORT
 from llm_arena.records.checks import Verified, check_derived_files, check_json, check_transcript
 from llm_arena.records.folder import GAMES, PLAN
 from llm_arena.records.header import Header
@@ -32,9 +32,10 @@ from llm_arena.runs.lineup import new_script
 from llm_arena.runs.runner import past_actions
 from llm_arena.schedule.plan import Plan, header_for, scheduled_games
 from llm_arena.schedule.suites import load_suite
+from llm_arena.tournament.kinds import run_of
 
 _ROUNDING = 0.11  # figures have one decimal, and another machine may round the other way
-_HEADLINES = ("verdict", "effect", "rating", "place", "score", "low", "high")
+_HEADLINES = ("verdict", "effect", "rating", "place", "score", "loss", "low", "high")
 
 
 def verify_record(path: Path, *, bots: bool) -> Verified:
@@ -42,14 +43,14 @@ def verify_record(path: Path, *, bots: bool) -> Verified:
     if not _is_rated(path):
         refuse_if_elsewhere(path)
         return _check_game(records_of(path), None, bots=bots)
-    sources = gather([path], puzzles=True)
+    sources = gather([path], single_turns=True)
     planned = [pair for source in sources for pair in _planned(source)]
     games = []
     for game in map_in_workers(partial(_check_or_fail, bots), planned):
         if isinstance(game, ArenaError):
             raise game
         games.append(game)
-    rated = [source for source in sources if not source.is_puzzles]
+    rated = [source for source in sources if not source.is_single_turns]
     changes = [change for source in sources for change in _check_report(source)]
     leaderboard, moved = _check_ratings(path / LEADERBOARD, rated)
     return Verified(
@@ -84,6 +85,7 @@ def _planned(source: Source) -> list[tuple[Path, Header | None]]:
     if plan is None:
         return [(game.folder, None) for game in source.games]
     _check_suite(source.folder / PLAN, plan)
+    run_of(plan).check(source)
     expected = {each.name: each for stage in plan.stages for each in scheduled_games(plan, stage)}
     for folder in sorted(games.glob("*")):
         if folder.name not in expected and has_begun(folder):
@@ -138,10 +140,11 @@ def _check_bots(path: Path, header: Header, env: GameEnv) -> None:
 
 
 def _check_report(source: Source) -> list[str]:
-    path, report = source.folder / REPORT, make_report(source)
-    if not report or not path.is_file():
+    path, kind = source.folder / REPORT, source.plan and run_of(source.plan)
+    if not kind or not path.is_file() or not (report := kind.report(source, caches=False)):
         return []
-    return _check_cache(path, migrate(path, REPORT_FORMAT, read_json(path)), report.to_dict())
+    stored = migrate(path, REPORT_FORMAT, read_json(path))
+    return _check_cache(path, stored, kind.stored(source, report))
 
 
 def _check_ratings(path: Path, sources: list[Source]) -> tuple[Leaderboard, list[str]]:

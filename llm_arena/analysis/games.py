@@ -104,7 +104,7 @@ class GameFile:
 
 def games_of(sources: Sequence[Source]) -> list[GameFile]:
     """Each game once, with the leaderboard's names for its players."""
-    found = [game for source in sources if not source.is_puzzles for game in source.games]
+    found = [game for source in sources if not source.is_single_turns for game in source.games]
     label_entrants(found + [game for source in sources for game in source.withheld])
     # A copy that was made while the game was paused has another id, but began at the same time.
     copies = defaultdict(list)
@@ -134,7 +134,7 @@ def find_games(paths: Sequence[Path]) -> tuple[list[GameFile], list[str]]:
             raise InputError(f"No match, run or replay is in {path}.")
         else:
             files += replays
-    sources = gather(folders, puzzles=True) if folders else []
+    sources = gather(folders, single_turns=True) if folders else []
     loose = [_loose_game(path) for path in files]
     games = {game.id: game for game in (*filter(None, loose), *games_of(sources))}
     secret = loose.count(None) + sum(len(source.withheld) for source in sources)
@@ -144,8 +144,12 @@ def find_games(paths: Sequence[Path]) -> tuple[list[GameFile], list[str]]:
             "know. Finish it with `llm-arena resume`."
         )
     if not games:
-        puzzles = any(source.is_puzzles for source in sources)
-        raise InputError("Puzzles have no review." if puzzles else "No game has begun there.")
+        puzzles = any(source.is_single_turns for source in sources)
+        raise InputError(
+            "Puzzles and positions have a report of their own, and no review."
+            if puzzles
+            else "No game has begun there."
+        )
     note = f"Left out: {count(secret, 'game')} that a person or agent has yet to finish."
     return [*games.values()], [note] if secret else []
 

@@ -125,11 +125,16 @@ def with_judgements(
     effort: int = EFFORT,
     workers: int | None = None,
     progress: Progress = silently,
+    *,
+    caches: bool = True,
 ) -> list[ReviewedGame]:
-    """Review the games in full. Each is cached as it is done, so a run that is stopped resumes."""
-    reviewed, waiting = with_habits(games, keep=True), []
+    """Review the games in full. Each is cached as it is done, so a run that is stopped resumes.
+
+    Without `caches`, none is trusted and none is written.
+    """
+    reviewed, waiting = with_habits(games, keep=caches, fresh=not caches), []
     for game in reviewed:
-        cached = read_cache(game.file, Judgements)
+        cached = read_cache(game.file, Judgements) if caches else None
         game.turns = cached.turns if cached and cached.effort == effort else None
         if game.turns is None and not game.unjudgeable:
             waiting.append(game)
@@ -141,7 +146,8 @@ def with_judgements(
             for future in futures:
                 game.turns.append(future.result())
                 progress(done + len(game.turns) / len(futures), len(waiting))
-            unkept += not write_cache(game.file, Judgements(effort=effort, turns=game.turns))
+            judged = Judgements(effort=effort, turns=game.turns)
+            unkept += caches and not write_cache(game.file, judged)
     if unkept:
         warning = f"The analysis of {count(unkept, 'game')} could not be saved beside the records."
         warnings.warn(warning, InputWarning, stacklevel=2)

@@ -44,12 +44,13 @@ def played_turns(record: Record) -> Iterator[PlayedTurn]:
             history.observe(view)
     for entries in record.turns():
         seat, turn = game.state.mover, game.state.turn
-        stretches = _stretches(game, entries, histories[seat])
+        stretches = stretches_of(game, entries, histories[seat])
         if had_a_say(entries, game.state):
             yield PlayedTurn(seat, turn, stretches, bool(entries[-1].forced_by), game.state.copy())
 
 
-def _stretches(game: Game, entries: Sequence[ActionEntry], history: History) -> list[Stretch]:
+def stretches_of(game: Game, entries: Sequence[ActionEntry], history: History) -> list[Stretch]:
+    """Play one turn's actions on the game, and let the history see them."""
     stretches: list[Stretch] = []
     foresight, spotted, enemies = None, 0, dict[UnitRef, Unit]()
     for entry in entries:

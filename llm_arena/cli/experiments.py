@@ -1,4 +1,4 @@
-"""`puzzles` and `compare`."""
+"""`rate`, `positions`, `puzzles` and `compare`."""
 
 from typing import Annotated
 
@@ -6,28 +6,68 @@ import typer
 
 from llm_arena.cli import completion, options
 from llm_arena.cli.tournaments import start_run
-from llm_arena.schedule.experiments import (
-    DEFAULT_PUZZLES,
-    are_alike,
-    comparison_plan,
-    puzzle_plan,
-    told_apart,
-)
+from llm_arena.positions.sets import DEFAULT_POSITIONS
+from llm_arena.puzzles.making import DEFAULT_PUZZLES
+from llm_arena.schedule.roster import told_apart
 from llm_arena.schedule.settings import UNTUNED_SEED
 from llm_arena.terminal.console import console
 from llm_arena.terminal.leaderboard import show_warnings
+from llm_arena.tournament.kinds.comparison import are_alike, comparison_plan
+from llm_arena.tournament.kinds.positions import position_plan
+from llm_arena.tournament.kinds.puzzles import puzzle_plan
+from llm_arena.tournament.kinds.rating import DEFAULT_MARGIN, rating_plan
 from llm_arena.tournament.prepare import check_new_run, prepare_plan
 
-_Seed = Annotated[int, typer.Option(help="Another seed gives other puzzles or maps.")]
+_Seed = Annotated[int, typer.Option(help="Another seed gives other maps, positions or puzzles.")]
+_PLAYER = typer.Argument(
+    metavar="PLAYER", autocompletion=completion.players, help=options.PLAYER_FORMS
+)
+
+
+def rate(
+    player: Annotated[str, _PLAYER],
+    margin: Annotated[
+        float, typer.Option(metavar="POINTS", help="Stop once the interval is this wide each way.")
+    ] = DEFAULT_MARGIN,
+    budget: Annotated[
+        float | None, typer.Option(metavar="DOLLARS", help="Stop rather than spend more.")
+    ] = None,
+    seed: _Seed = UNTUNED_SEED,
+    out: options.Out = None,
+    dry_run: options.DryRun = False,
+    concurrency: options.Concurrency = None,
+    workers: options.Workers = None,
+    as_json: options.Json = False,
+) -> None:
+    """Find one player's rating, by games against the levels."""
+    check_new_run(out, budget)
+    setup = prepare_plan(rating_plan(player, margin=margin, seed=seed, budget=budget), out)
+    setup.set_pace(concurrency, workers)
+    start_run(setup, dry_run=dry_run, as_json=as_json)
+
+
+def positions(
+    players: Annotated[list[str], _PLAYER],
+    count: Annotated[int, typer.Option(metavar="N", help="How many.")] = DEFAULT_POSITIONS,
+    seed: _Seed = UNTUNED_SEED,
+    budget: options.Budget = None,
+    out: options.Out = None,
+    dry_run: options.DryRun = False,
+    concurrency: options.Concurrency = None,
+    workers: options.Workers = None,
+    as_json: options.Json = False,
+) -> None:
+    """Score players on single turns from real games."""
+    check_new_run(out, budget)
+    entrants = told_apart(players)
+    with console(stderr=True).status("Getting the positions ready"):
+        setup = prepare_plan(position_plan(entrants, how_many=count, seed=seed, budget=budget), out)
+    setup.set_pace(concurrency, workers)
+    start_run(setup, dry_run=dry_run, as_json=as_json)
 
 
 def puzzles(
-    players: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="PLAYER", autocompletion=completion.players, help=options.PLAYER_FORMS
-        ),
-    ],
+    players: Annotated[list[str], _PLAYER],
     count: Annotated[int, typer.Option(metavar="N", help="How many puzzles.")] = DEFAULT_PUZZLES,
     seed: _Seed = UNTUNED_SEED,
     budget: options.Budget = None,
@@ -57,6 +97,9 @@ def compare(
             help="Both play this one, on the same seeds.",
         ),
     ] = None,
+    on_positions: Annotated[
+        bool, typer.Option("--positions", help="Both play the same single turns.")
+    ] = False,
     on_puzzles: Annotated[
         bool, typer.Option("--puzzles", help="Both try the same puzzles.")
     ] = False,
@@ -64,12 +107,13 @@ def compare(
         float | None,
         typer.Option(
             metavar="POINTS",
-            help="The least gap that matters: 100 rating points head to head, or else 10 "
-            "percentage points.",
+            help="The least gap that matters: 100 rating points head to head, 2 points of loss on "
+            "positions, or else 10 percentage points.",
         ),
     ] = None,
     max_pairs: Annotated[
-        int | None, typer.Option(metavar="N", help="Give up after 200 seeds, or 120 puzzles.")
+        int | None,
+        typer.Option(metavar="N", help="Give up after 200 seeds or positions, or 120 puzzles."),
     ] = None,
     budget: Annotated[
         float | None, typer.Option(metavar="DOLLARS", help="Give up rather than spend more.")
@@ -78,6 +122,7 @@ def compare(
     map: options.Map = None,
     fog: options.Fog = None,
     max_turns: options.MaxTurns = None,
+    settle: options.Settle = False,
     rules: options.Rules = None,
     out: options.Out = None,
     dry_run: options.DryRun = False,
@@ -88,11 +133,12 @@ def compare(
     """Play pairs of games until it is clear which is better."""
     check_new_run(out, budget)
     given = {"maps": map and [map], "fog": fog, "max_turns": max_turns, "rules": rules}
+    given |= {"settle": settle or None}
     with console(stderr=True).status("Getting ready"):
         plan = comparison_plan(
             a, b, against=against, puzzles=on_puzzles, seed=seed, pairs=max_pairs, budget=budget,
             conditions={key: value for key, value in given.items() if value is not None},
-            min_effect=min_effect,
+            min_effect=min_effect, positions=on_positions,
         )  # fmt: skip
     setup = prepare_plan(plan, out)
     if are_alike(plan):

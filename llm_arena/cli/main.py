@@ -28,11 +28,13 @@ from llm_arena.text import plain
 from tactics_engine import EngineError
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+app.command("rate")(experiments.rate)
 app.command("match")(matches.match)
 app.command("play")(matches.play)
 app.command("tournament")(tournaments.tournament)
 app.command("leaderboard")(leaderboard.leaderboard)
 app.command("analyse")(analyse.analyse)
+app.command("positions")(experiments.positions)
 app.command("puzzles")(experiments.puzzles)
 app.command("compare")(experiments.compare)
 app.command("export")(export.export)

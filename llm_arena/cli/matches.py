@@ -13,7 +13,7 @@ from llm_arena.runs.amendments import Amendments, parse_moves
 from llm_arena.runs.config import set_up
 from llm_arena.runs.maps_and_rules import SMALL
 from llm_arena.runs.session import reopen
-from llm_arena.schedule.experiments import lengthen
+from llm_arena.tournament.kinds import run_of
 from llm_arena.tournament.prepare import is_run, prepare_resume
 
 QUICK_GAME_TURNS = 12
@@ -35,6 +35,7 @@ def match(
     seed: options.Seed = None,
     fog: options.Fog = None,
     max_turns: options.MaxTurns = None,
+    settle: options.Settle = False,
     rules: options.Rules = None,
     teams: options.Teams = None,
     budget: options.Budget = None,
@@ -47,7 +48,7 @@ def match(
     """Play one game and record it."""
     header = set_up(
         players, map=map, seed=seed, fog=fog, max_turns=max_turns, rules=rules, teams=teams,
-        budget=budget, start_from=start_from, at=at, reveal=reveal,
+        budget=budget, start_from=start_from, at=at, reveal=reveal, settle=settle,
     )  # fmt: skip
     host_new(header, out, as_json=as_json)
 
@@ -124,6 +125,9 @@ def resume(
     max_pairs: Annotated[
         int | None, typer.Option(metavar="N", help="Let a comparison go on to so many pairs.")
     ] = None,
+    margin: Annotated[
+        float | None, typer.Option(metavar="POINTS", help="Let a rating go on to that margin.")
+    ] = None,
     forfeit: Annotated[
         bool, typer.Option("--forfeit", help="A player loses the games that it has stalled.")
     ] = False,
@@ -148,14 +152,16 @@ def resume(
             folder, budget=budget, timeout=timeout, amendments=amendments, forfeit=forfeit
         )
         if max_pairs is not None:
-            lengthen(setup.plan, max_pairs)
+            run_of(setup.plan).set_max_pairs(max_pairs)
+        if margin is not None:
+            run_of(setup.plan).set_margin(margin)
         setup.set_pace(concurrency, workers)
         host_tournament(setup, cluster=cluster, yes=yes, as_json=as_json)
         return
-    if (max_pairs, concurrency, workers, cluster) != (None,) * 4:
+    if (max_pairs, margin, concurrency, workers, cluster) != (None,) * 5:
         raise InputError(
-            f"{folder} is one match, which takes no --max-pairs, --concurrency, --workers or "
-            "--cluster."
+            f"{folder} is one match, which takes no --max-pairs, --margin, --concurrency, "
+            "--workers or --cluster."
         )
     opened = reopen(
         folder,

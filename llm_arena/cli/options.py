@@ -31,6 +31,9 @@ Seed = Annotated[
 ]
 Fog = Annotated[bool | None, typer.Option(help="Fog of war. It is on by default.")]
 MaxTurns = Annotated[int | None, typer.Option(help="Then it is adjudicated: 30, or 12 in `play`.")]
+Settle = Annotated[
+    bool, typer.Option("--settle", help="Stop a game once one side is far ahead, as its win.")
+]
 Rules = Annotated[
     str | None,
     typer.Option(

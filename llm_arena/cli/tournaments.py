@@ -15,7 +15,8 @@ from llm_arena.cli.analyse import report_habits
 from llm_arena.errors import ErrorCode, InputError, PausedError
 from llm_arena.ratings.gather import gather
 from llm_arena.terminal.console import console
-from llm_arena.terminal.leaderboard import show_leaderboard, show_report, show_warnings
+from llm_arena.terminal.leaderboard import show_leaderboard, show_warnings
+from llm_arena.terminal.report import show_report
 from llm_arena.terminal.tournament import show_forecast, show_progress
 from llm_arena.text import count, dollars, plain
 from llm_arena.tournament.prepare import TournamentSetup, prepare
@@ -25,7 +26,6 @@ from llm_arena.web.report import write_report
 from llm_arena.web.site import is_site
 
 _MOST_REASONS = 5
-_LIMITS = {"budget": "--budget DOLLARS", "max_pairs": "--max-pairs N"}
 
 
 def tournament(
@@ -112,7 +112,7 @@ def host_tournament(
 
     result = asyncio.run(play_with_progress())
     _report(result, as_json)
-    if is_site(result.dir):
+    if is_site(result.dir) and not (result.report and result.report.page == "site"):
         show_warnings(alerts, ["The pages and the CSV in that folder are now out of date."])
     if result.status == "paused":
         raise typer.Exit(PausedError.exit_status)
@@ -126,48 +126,51 @@ def _stop_on_signals(scheduler: Scheduler) -> None:
 
 
 def _report(result: TournamentResult, as_json: bool) -> None:
-    out, alerts = console(), console(stderr=True)
-    folder = plain(shlex.quote(str(result.dir)))
-    report = result.report
+    out, alerts, report = console(), console(stderr=True), result.report
     try:
-        page = write_report(report, result.dir) if report and report.puzzles else None
+        with alerts.status("Writing the pages"):
+            page = report and write_report(report, result.dir)
     except InputError as error:  # the result stands without it
         page = None
         show_warnings(alerts, [f"No page was written. {error}"])
     if as_json:
-        print(json.dumps(result.to_dict()))
+        print(json.dumps(result.to_dict() | ({"page": str(page)} if page else {})))
     elif report:
         show_report(out, report, result.dir)
     else:
         show_leaderboard(out, result.leaderboard)
-    if not (as_json or (report and report.puzzles)) and result.status == "finished":
-        compared = report.comparison.players if report and report.comparison else []
-        report_habits(
-            gather([result.dir]), [result.dir], keep=True, of=[each.name for each in compared]
-        )
-    judged = (report and report.comparison) or result.leaderboard
-    show_warnings(alerts, judged.warnings)
-    if page and not as_json and report and report.has_failures:
-        out.print(f"\nEvery failure, with a solution beside it: {plain(page)}")
+    if not as_json and result.status == "finished" and (not report or report.habits_of):
+        of = report.habits_of if report else ()
+        report_habits(gather([result.dir]), [result.dir], keep=True, of=of)
+    show_warnings(alerts, (report or result.leaderboard).warnings)
+    if page and not as_json:
+        out.print(f"\nThe page: {plain(page)}")
     if result.status == "paused":
-        alerts.print(f"Paused, with {count(result.unfinished, 'game')} to go.", style="yellow")
-        for reason in result.reasons[:_MOST_REASONS]:
-            alerts.print(f"  {plain(reason)}", style="yellow")
-        more = " --budget DOLLARS" if ErrorCode.BUDGET in result.codes else ""
-        alerts.print(f"Continue with: llm-arena resume {folder}{more}")
+        _say_how_to_resume(result)
     elif not as_json:
-        cost = f", which cost {dollars(result.cost)}" if result.cost else ""
-        played = count(result.games, "attempt" if report and report.puzzles else "game")
-        out.print(f"Finished: {played}{cost}.")
-        if report:
-            stop = report.comparison.stopped_by if report.comparison else ""
-            if option := _LIMITS.get(stop):
-                out.print(
-                    f"It stopped at its limit. Go on with: llm-arena resume {folder} {option}"
-                )
-            return
-        if result.unfinished:
-            older = count(result.unfinished, "game")
-            out.print(f"The run has {older} still to play: llm-arena resume {folder}")
-        site = folder if is_site(result.dir) else "site"
-        out.print(f"Publish with: llm-arena leaderboard {folder} --html {site}")
+        _say_what_next(result)
+
+
+def _say_how_to_resume(result: TournamentResult) -> None:
+    alerts = console(stderr=True)
+    alerts.print(f"Paused, with {count(result.unfinished, 'game')} to go.", style="yellow")
+    for reason in result.reasons[:_MOST_REASONS]:
+        alerts.print(f"  {plain(reason)}", style="yellow")
+    more = " --budget DOLLARS" if ErrorCode.BUDGET in result.codes else ""
+    alerts.print(f"Continue with: llm-arena resume {plain(shlex.quote(str(result.dir)))}{more}")
+
+
+def _say_what_next(result: TournamentResult) -> None:
+    out, folder, report = console(), plain(shlex.quote(str(result.dir))), result.report
+    cost = f", which cost {dollars(result.cost)}" if result.cost else ""
+    noun = "attempt" if report and report.page == "report" else "game"
+    out.print(f"Finished: {count(result.games, noun)}{cost}.")
+    if report and report.limit:
+        out.print(f"It stopped at its limit. Go on with: llm-arena resume {folder} {report.limit}")
+    if report:
+        return
+    if result.unfinished:
+        older = count(result.unfinished, "game")
+        out.print(f"The run has {older} still to play: llm-arena resume {folder}")
+    site = folder if is_site(result.dir) else "site"
+    out.print(f"Publish with: llm-arena leaderboard {folder} --html {site}")

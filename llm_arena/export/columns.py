@@ -25,6 +25,7 @@ TABLES = {
         "score": NUMBER,
         "loss": NUMBER,
         "effort": WHOLE,
+        "margin": NUMBER,
         "rated": FLAG,
         "reason": TEXT,
         "turns": WHOLE,

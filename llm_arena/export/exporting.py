@@ -89,9 +89,9 @@ def _is_an_export(folder: Path) -> bool:
 
 
 def _games(folders: Sequence[Path], selection: Selection) -> list[Found]:
-    found = [game for source in gather(folders, puzzles=True) for game in source.games]
+    found = [game for source in gather(folders, single_turns=True) for game in source.games]
     entrants = label_entrants(found)
-    for rotation in find_rotations([game for game in found if not game.summary.goal]):
+    for rotation in find_rotations([game for game in found if not game.summary.is_single_turn]):
         exclude_incomplete([] if counted(rotation) else rotation)
     known = {*entrants, *(entrant.name for entrant in entrants.values())}
     for name in sorted(selection.players - known):

@@ -11,6 +11,7 @@ from llm_arena.errors import InputError, MismatchError
 from llm_arena.export.chat import examples
 from llm_arena.export.columns import COUNTS, TABLES
 from llm_arena.export.course import Course
+from llm_arena.match.ending import ONE_TURN
 from llm_arena.match.tools import parse
 from llm_arena.prompting.folders import make_pack
 from llm_arena.prompting.prompter import Prompter
@@ -118,14 +119,15 @@ def _seat_facts(game: Found, seat: int) -> Row:
         "player_fingerprint": player.fingerprint,
         **player.model_dump(include={"kind", "model", "pack"}),
         "opponents": " + ".join(dict.fromkeys(others)),
-        "result": summary.result(side),
-        "place": summary.places[side],
-        "rated": not game.excluded and not summary.goal,
+        "result": None if summary.reason == ONE_TURN else summary.result(side),
+        "place": None if summary.reason == ONE_TURN else summary.places[side],
+        "margin": summary.margin and (-summary.margin if side else summary.margin),
+        "rated": not game.excluded and not summary.is_single_turn,
         **summary.model_dump(
             include={"reason", "turns", "fingerprint", "conditions", "map", "goal", "began"}
         ),
         "theme": game.puzzle and game.puzzle.theme,
-        "length": game.puzzle and game.puzzle.grade,
+        "length": game.puzzle.grade if game.puzzle and summary.goal else None,
         "seed": summary.seed if abs(summary.seed) < 2**63 else None,
         **_counts(summary.tallies[seat - 1]),
         "dir": str(game.folder),

@@ -52,7 +52,7 @@ class Outcome:
     winners: tuple[int, ...]
     reason: str
     turns: int  # turns begun
-    engine: Result  # before adjudication
+    engine: Result | None  # before adjudication; None if the harness stopped the game
     scores: tuple[Fraction, ...] | None  # for each seat, if the game was adjudicated
 
     def to_entry(self) -> EndEntry:

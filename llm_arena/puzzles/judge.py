@@ -11,9 +11,12 @@ JUDGE = "judge"  # its kind and name in the records
 
 
 class Judge:
-    """Plays seat 2: a winning line if the goal was "hold" and one exists, or else it passes."""
+    """Plays seat 2: a winning line if the goal was "hold" and one exists, or else it passes.
 
-    def __init__(self, goal: Goal, random: Random) -> None:
+    In a position it holds the seat that never moves.
+    """
+
+    def __init__(self, goal: Goal | None, random: Random) -> None:
         self._line: list[Action] | None = None if goal == "hold" else []
 
     def next_action(self, view: View) -> Action:

@@ -18,6 +18,8 @@ from llm_arena.puzzles.themes import THEMES, Motif
 from tactics_engine import Game, State, save_state
 from tactics_engine.dice import MedianDice, stream
 
+DEFAULT_PUZZLES = 120
+MOST_PUZZLES = 10_000
 GRADES = {"short": range(1, 4), "medium": range(4, 6), "long": range(6, 99)}  # by calls
 
 

@@ -17,7 +17,7 @@ from llm_arena.ratings.rotations import (
     counted,
     exclude_incomplete,
     find_rotations,
-    is_settled,
+    is_finished,
     label_entrants,
     mode_of,
 )
@@ -83,7 +83,7 @@ def _connected(
     met = np.array(
         [[numbers.setdefault(name, len(numbers)) for name in competitors(r[0])] for r in rotations]
     )
-    links = met[[is_settled(rotation) for rotation in rotations]]
+    links = met[[is_finished(rotation) for rotation in rotations]]
     bots = np.array([numbers[name] for name in _anchors(rotations, entrants).ratings], int)
     ends = np.append(links[:, :-1], bots[:-1]), np.append(links[:, 1:], bots[1:])
     labels = connected_groups(len(numbers), *ends)

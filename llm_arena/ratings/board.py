@@ -15,6 +15,15 @@ _ACROSS = ("rating", "low", "high", "open_below", "open_above", "games")
 
 
 @dataclass(kw_only=True)
+class Margin:
+    """A mean lead in score over the turns of games, from -100 to 100, with its 95% interval."""
+
+    mean: float
+    low: float
+    high: float
+
+
+@dataclass(kw_only=True)
 class Standing:
     """One entrant on one board. Counts cover the rated games."""
 
@@ -35,6 +44,7 @@ class Standing:
     wins: int = 0
     draws: int = 0
     losses: int = 0
+    margin: Margin | None = None
     unfinished: int = 0  # further games, both of whose outcomes the interval covers
     stalled: int = 0  # those of them that it stalled, which the rating counts as losses
     requests: int = 0
@@ -81,6 +91,7 @@ class Difference:
     high: float | None = None
     open_below: bool = False
     open_above: bool = False
+    margin: Margin | None = None  # paired, and only between neighbours on the board
 
     @property
     def games(self) -> int:

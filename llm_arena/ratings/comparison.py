@@ -7,11 +7,19 @@ from itertools import compress
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from llm_arena.ratings.board import Standing
+from llm_arena.ratings.board import Margin, Standing
 from llm_arena.ratings.cautions import corrected
+from llm_arena.ratings.margins import mean_margin
 from llm_arena.records.summary import Summary
 from llm_arena.schedule.plan import Plan, ScheduledGame, scheduled_games
-from llm_arena.stats.verdicts import INCONCLUSIVE, decide, expected_score, rating_gap
+from llm_arena.stats.verdicts import (
+    INCONCLUSIVE,
+    ConfidenceSequence,
+    NormalisedSequence,
+    decide,
+    expected_score,
+    rating_gap,
+)
 from llm_arena.text import count, listed
 
 _ONE_SIDED = 0.1  # a score this near to 0 or 1 leaves two players no room to differ
@@ -26,7 +34,7 @@ _USAGE = ("games", "wins", "draws", "losses", "requests", "calls", "input_tokens
 class Comparison:
     verdict: str  # of A: better, worse, equivalent or inconclusive
     stopped_by: str  # verdict, one_map, repeats, max_pairs, budget or pause
-    design: str  # head to head, against, or puzzles
+    design: str  # head to head, against, puzzles or positions
     opponent: str | None
     pairs: int  # that the verdict rests on
     unfinished: int  # further pairs among those, both of whose outcomes the interval covers
@@ -36,9 +44,15 @@ class Comparison:
     low: float | None
     high: float | None
     min_effect: float
+    margin: Margin | None  # A's less B's, in whole games
     scores: list[float]
     players: list[Standing]
     warnings: list[str]
+
+    @property
+    def is_decided(self) -> bool:
+        """Whether more pairs would be wasted."""
+        return self.stopped_by in (VERDICT, ONE_MAP, REPEATS)
 
     def to_dict(self) -> dict[str, Any]:
         kept = ("name", *_USAGE, "unfinished", "stalled", "cost", "seconds", "faults")
@@ -55,6 +69,7 @@ class _Pair(NamedTuple):
 
     games: list[ScheduledGame]
     summaries: list[Summary | None]
+    losses: Mapping[str, float]  # on a position, which then stand in for results
 
     @property
     def is_finished(self) -> bool:
@@ -68,17 +83,39 @@ class _Pair(NamedTuple):
     def score(self, entrant: int, if_unfinished: float | None = None) -> float:
         def of_game(game: ScheduledGame, summary: Summary | None) -> float:
             if summary and (summary.finished or (summary.stalled_by and if_unfinished is None)):
+                if game.name in self.losses:
+                    return 1 - self.losses[game.name] / 100
                 return 2 - summary.places[game.seating.index(entrant)]
             return 0.5 if if_unfinished is None else if_unfinished
 
         played = zip(self.games, self.summaries, strict=True)
         return fmean(of_game(*each) for each in played if entrant in each[0].seating)
 
+    def margins(self, head_to_head: bool) -> Iterator[tuple[str, float]]:
+        """Its map, with A's margin there, less B's if they met a third. Nothing if unfinished."""
+        games = [
+            (g.seating, s.margin, s.terrain)
+            for g, s in zip(self.games, self.summaries, strict=True)
+            if s and s.margin is not None
+        ]
+        if len(games) == len(self.games):
+            a, b = (
+                fmean(
+                    -lead if seating.index(n) else lead
+                    for seating, lead, _ in games
+                    if n in seating
+                )
+                for n in (0, 1)
+            )
+            yield games[0][2], a if head_to_head else a - b
 
-def compare(plan: Plan, summaries: Mapping[str, Summary]) -> Comparison:
-    """`summaries` goes by the games' names. Pairs count in their order, and a repeat does not."""
+
+def compare(
+    plan: Plan, summaries: Mapping[str, Summary], losses: Mapping[str, float]
+) -> Comparison:
+    """Both mappings go by the games' names. Pairs count in their order, and a repeat does not."""
     assert plan.min_effect is not None
-    head_to_head, begun = not plan.opponents, _pairs(plan, summaries)
+    head_to_head, begun = not plan.opponents, _pairs(plan, summaries, losses)
     is_new = list(_novelty(begun))
     pairs = list(compress(begun, is_new))
     margin = expected_score(plan.min_effect) - 0.5 if head_to_head else plan.min_effect / 200
@@ -88,7 +125,8 @@ def compare(plan: Plan, summaries: Mapping[str, Summary]) -> Comparison:
     )
     # A map suits a player as much against a third, but that moves this score half as far.
     allowance = _MAP_ALLOWANCE / (1 if head_to_head else 2) if one_map else 0
-    verdict = decide(at_worst, margin, at_best=at_best, allowance=allowance)
+    sequence = NormalisedSequence if plan.config.positions else ConfidenceSequence
+    verdict = decide(at_worst, margin, at_best=at_best, allowance=allowance, sequence=sequence)
     pairs = pairs[: verdict.pairs]
     counted = [pair for pair in pairs if pair.is_counted]
     means = [fmean(pair.score(side) for pair in counted) if counted else 0.0 for side in (0, 1)]
@@ -103,12 +141,12 @@ def compare(plan: Plan, summaries: Mapping[str, Summary]) -> Comparison:
         stopped_by = REPEATS
     else:
         stopped_by = _limit(plan, sum(pair.is_finished for pair in begun))
-    is_puzzles = bool(plan.config.puzzles)
+    test = "puzzles" if plan.config.puzzles else "positions" if plan.config.positions else None
     comparison = Comparison(
         verdict=verdict.word,
         stopped_by=stopped_by,
-        design="head to head" if head_to_head else "puzzles" if is_puzzles else "against",
-        opponent=None if head_to_head or is_puzzles else plan.entrants[2].name,
+        design="head to head" if head_to_head else test or "against",
+        opponent=None if head_to_head or test else plan.entrants[2].name,
         pairs=sum(pair.is_finished for pair in pairs),
         unfinished=sum(not pair.is_finished for pair in pairs),
         repeats=is_new.count(False),
@@ -117,6 +155,10 @@ def compare(plan: Plan, summaries: Mapping[str, Summary]) -> Comparison:
         low=in_units(verdict.low),
         high=in_units(verdict.high),
         min_effect=plan.min_effect,
+        margin=mean_margin(
+            (each for pair in pairs for each in pair.margins(head_to_head)),
+            most=100 if head_to_head else 200,
+        ),
         scores=[round(mean, 4) for mean in means],
         players=[_standing(plan, counted, side) for side in (0, 1)],
         warnings=[],
@@ -127,11 +169,6 @@ def compare(plan: Plan, summaries: Mapping[str, Summary]) -> Comparison:
     return comparison
 
 
-def is_settled(plan: Plan, finished: Mapping[str, Summary]) -> bool:
-    """Whether more pairs would be wasted."""
-    return compare(plan, finished).stopped_by in (VERDICT, ONE_MAP, REPEATS)
-
-
 def _limit(plan: Plan, pairs: int) -> str:
     stage = plan.stages[0]
     if pairs < stage.blocks and stage.cut_at is None:
@@ -139,12 +176,16 @@ def _limit(plan: Plan, pairs: int) -> str:
     return "max_pairs" if pairs >= plan.blocks else "budget" if plan.budget else "pause"
 
 
-def _pairs(plan: Plan, summaries: Mapping[str, Summary]) -> list[_Pair]:
+def _pairs(
+    plan: Plan, summaries: Mapping[str, Summary], losses: Mapping[str, float]
+) -> list[_Pair]:
     """The blocks up to the last that counts. An unfinished one before it is allowed for."""
     blocks = defaultdict(list)
     for game in scheduled_games(plan, plan.stages[0]):
         blocks[game.block].append(game)
-    pairs = [_Pair(games, [summaries.get(g.name) for g in games]) for games in blocks.values()]
+    pairs = [
+        _Pair(games, [summaries.get(g.name) for g in games], losses) for games in blocks.values()
+    ]
     while pairs and not pairs[-1].is_counted:
         pairs.pop()
     return pairs
@@ -175,7 +216,7 @@ def _warnings(comparison: Comparison, one_map: str | None) -> Iterator[str]:
         yield f"The interval covers both outcomes of {pairs}." + whose * bool(stallers)
     scores = comparison.scores
     cramped = max(scores) < _ONE_SIDED or min(scores) > 1 - _ONE_SIDED
-    if cramped and comparison.pairs >= _ENOUGH_TO_SEE:
+    if cramped and comparison.pairs >= _ENOUGH_TO_SEE and comparison.design != "positions":
         yield "Both score near the end of the scale, so this test can hardly tell them apart."
 
 
@@ -186,7 +227,7 @@ def _standing(plan: Plan, pairs: Iterable[_Pair], entrant: int) -> Standing:
             continue
         seat = game.seating.index(entrant)
         if summary and summary.finished:
-            result = summary.result(seat)
+            result = None if summary.one_turn else summary.result(seat)
             row.games += 1
             row.wins += result == "win"
             row.draws += result == "draw"

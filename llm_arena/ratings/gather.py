@@ -23,6 +23,7 @@ from llm_arena.records.summary import (
 )
 from llm_arena.records.transcript import TRANSCRIPT, has_begun
 from llm_arena.schedule.plan import Plan, games_to_begin, read_plan, scheduled_games
+from llm_arena.schedule.positions import Position
 from llm_arena.text import fingerprint
 
 PAUSED = "paused"
@@ -39,7 +40,7 @@ class Found:
     summary: Summary
     excluded: str | None = None  # why it is not rated
     labels: tuple[str, ...] = ()  # each seat's entrant, by a name that no other has
-    puzzle: Puzzle | None = None
+    puzzle: Puzzle | Position | None = None
     cached: bool = True  # whether its result file is up to date
     planned: bool = False  # whether it lies in its run, which will play the rest of its rotation
     pending: bool = False  # whether it is unfinished, and a board's intervals allow for it
@@ -67,16 +68,21 @@ class Source:
     withheld: list[Found] = field(default_factory=list)
 
     @property
-    def is_puzzles(self) -> bool:
-        planned = self.plan and self.plan.config.puzzles
-        return bool(planned) or any(game.summary.goal for game in self.games[:1])
+    def is_single_turns(self) -> bool:
+        """Whether it holds attempts at puzzles or positions."""
+        planned = self.plan and self.plan.config.single_turns
+        return bool(planned) or any(game.summary.is_single_turn for game in self.games[:1])
 
 
 @rare_collections()
 def gather(
-    folders: Sequence[Path], *, but: Path | None = None, puzzles: bool = False, caches: bool = True
+    folders: Sequence[Path],
+    *,
+    but: Path | None = None,
+    single_turns: bool = False,
+    caches: bool = True,
 ) -> list[Source]:
-    """The tournaments and matches under the folders, apart from `but` and unwanted puzzles.
+    """The tournaments and matches under the folders, apart from `but` and unwanted single turns.
 
     Without `caches`, every transcript is read, whatever the result files say.
     """
@@ -91,10 +97,10 @@ def gather(
             raise InputError(f"No tournament or match is in {folder}.")
         new = (each for each in found if each.resolve() not in sources)
         sources |= {each.resolve(): _read(each, caches) for each in new}
-    kept = [source for source in sources.values() if puzzles or not source.is_puzzles]
+    kept = [source for source in sources.values() if single_turns or not source.is_single_turns]
     if not kept:
         raise InputError(
-            "Puzzles give no ratings. `llm-arena resume DIR` shows their scores again."
+            "Puzzles and positions give no ratings. `llm-arena resume DIR` shows their scores."
         )
     return [source for source in kept if source.plan or source.games or source.withheld]
 
@@ -153,12 +159,14 @@ def _read(folder: Path, caches: bool) -> Source:
     return source
 
 
-def _places(folder: Path, plan: Plan | None) -> Iterator[tuple[Path, bool, Puzzle | None]]:
-    """Each game's folder, whether the budget cut its block short, and its puzzle."""
+def _places(
+    folder: Path, plan: Plan | None
+) -> Iterator[tuple[Path, bool, Puzzle | Position | None]]:
+    """Each game's folder, whether the budget cut its block short, and its puzzle or position."""
     if plan is None:
         yield records_of(folder), False, None
         return
     for stage in plan.stages:
         for game in scheduled_games(plan, stage):
-            puzzle = plan.config.puzzles[game.block] if plan.config.puzzles else None
+            puzzle = plan.config.single_turns[game.block] if plan.config.single_turns else None
             yield folder / GAMES / game.name, stage.is_cut_short(game.block), puzzle

@@ -1,52 +1,39 @@
-"""`report.json`: what a run of puzzles or a comparison came to."""
+"""What a run other than a tournament came to: as `report.json`, and as people read it."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
-
-from llm_arena.ratings.gather import Source, games_digest
-from llm_arena.records.migrations import REPORT_FORMAT, current_version
-
-if TYPE_CHECKING:
-    from llm_arena.ratings.comparison import Comparison
-    from llm_arena.ratings.puzzle_scores import PuzzleScores
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
 REPORT = "report.json"
 
 
-@dataclass(frozen=True)
+class Table(NamedTuple):
+    headings: list[str]
+    rows: list[list[str]]
+    words: Collection[int] = (0,)  # the columns that hold words, and not figures
+
+
+class Miss(NamedTuple):
+    """An attempt at a single turn that could have gone better."""
+
+    title: str
+    about: str
+    why: str
+    better: list[str]  # calls
+    dir: str  # of its records, within the run
+    anchor: str = ""  # where its replay page opens
+
+
+@dataclass(kw_only=True)
 class Report:
-    """A verdict, puzzle scores or both. It is a cache, so it names its method and its inputs."""
-
-    method: str
-    inputs: str
-    comparison: "Comparison | None"
-    puzzles: "PuzzleScores | None"
-
-    @property
-    def has_failures(self) -> bool:
-        return bool(self.puzzles and any(each.failures for each in self.puzzles.players))
-
-    def to_dict(self) -> dict[str, Any]:
-        scores = self.puzzles.to_dict() if self.puzzles else {}
-        if self.comparison:
-            scores = self.comparison.to_dict() | ({"puzzles": scores} if scores else {})
-        head = {"format": REPORT_FORMAT, "version": current_version(REPORT_FORMAT)}
-        return {**head, "method": self.method, "inputs": self.inputs, **scores}
-
-
-def make_report(source: Source) -> Report | None:
-    """The report of puzzles or a comparison. Other runs have none."""
-    plan = source.plan
-    if plan is None or not (plan.config.puzzles or plan.min_effect):
-        return None
-    from llm_arena.ratings.comparison import compare  # NumPy and SciPy are needed only now
-    from llm_arena.ratings.method import method_digest
-    from llm_arena.ratings.puzzle_scores import score_puzzles
-
-    begun = {game.folder.name: game.summary for game in source.games}
-    return Report(
-        method_digest(),
-        games_digest([source]),
-        compare(plan, begun) if plan.min_effect else None,
-        score_puzzles(plan, begun) if plan.config.puzzles else None,
-    )
+    figures: dict[str, Any]  # the JSON
+    title: str
+    about: str = ""
+    tables: list[Table] = field(default_factory=list)
+    note: str = ""  # on how to read the tables
+    conclusion: list[str] = field(default_factory=list)  # the answer, and then what it rests on
+    misses: dict[str, list[Miss]] = field(default_factory=dict)  # by player, the worst first
+    warnings: list[str] = field(default_factory=list)
+    habits_of: Sequence[str] = ()  # the players whose habits follow it
+    page: Literal["report", "site"] | None = None
+    limit: str | None = None  # the option of `resume` that lifts the limit at which it stopped

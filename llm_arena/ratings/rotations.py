@@ -63,7 +63,7 @@ def block_of(game: Found) -> tuple[str, int, str]:
     return game.summary.fingerprint, game.summary.seed, game.summary.start
 
 
-def is_settled(rotation: Rotation) -> bool:
+def is_finished(rotation: Rotation) -> bool:
     return all(game.summary.finished for game in rotation)
 
 
@@ -72,7 +72,7 @@ def counted(rotation: Rotation) -> list[Found]:
 
     A rotation that is merely interrupted has none: its finished games would be the short ones.
     """
-    if is_settled(rotation) or any(game.summary.stalled_by for game in rotation):
+    if is_finished(rotation) or any(game.summary.stalled_by for game in rotation):
         return [game for game in rotation if game.summary.finished or game.summary.stalled_by]
     return []
 

@@ -2,14 +2,22 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import combinations, permutations
+from itertools import combinations, pairwise, permutations
 from statistics import fmean
 
 import numpy as np
 
 from llm_arena.ratings.board import Board, Difference, Seats, Standing
 from llm_arena.ratings.gather import Found
-from llm_arena.ratings.rotations import Rotation, block_of, competitors, counted, mode_of
+from llm_arena.ratings.margins import Margins
+from llm_arena.ratings.rotations import (
+    Rotation,
+    block_of,
+    competitors,
+    counted,
+    is_finished,
+    mode_of,
+)
 from llm_arena.ratings.scale import ANCHOR_RATING, Anchors, nearest_level
 from llm_arena.records.tally import Tally
 from llm_arena.stats.bradley_terry import ELO, Games, Integers, fit
@@ -48,6 +56,7 @@ def make_board(rotations: Sequence[Rotation], anchors: Anchors) -> Board:
     )
     if sides == 2:
         _add_ratings(board, rotations, anchors.ratings)
+        _add_margins(board, Margins(g for each in rotations if is_finished(each) for g in each))
         basis = f"on the {board.scale} scale" if board.scale else f"relative to {board.relative_to}"
         board.title += f", {basis}"
     else:
@@ -156,6 +165,15 @@ def _add_ratings(board: Board, rotations: Sequence[Rotation], fixed: Mapping[str
     seats.advantage, seats.low, seats.high = _points(
         seat_with_unfinished(numbered, clusters, unfinished=pending, counted=is_counted)
     )
+
+
+def _add_margins(board: Board, margins: Margins) -> None:
+    neighbours = set(pairwise(row.name for row in board.players))
+    for row in board.players:
+        row.margin = margins.of(row.name)
+    for pair in board.differences:
+        if (pair.name, pair.other) in neighbours:
+            pair.margin = margins.paired(pair.name, pair.other)
 
 
 def _comparable(games: Games) -> list[int]:

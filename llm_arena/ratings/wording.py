@@ -1,15 +1,19 @@
-"""Boards, comparisons and puzzle scores as people read them, in the terminal and on pages."""
+"""Boards as people read them, in the terminal and on pages."""
 
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
-from llm_arena.ratings.board import Board, Difference, Leaderboard, Standing
-from llm_arena.text import capital, count, dollars, plain, spaced
+from llm_arena.ratings.board import Board, Difference, Leaderboard, Margin, Standing
+from llm_arena.ratings.report import Table
+from llm_arena.text import count, dollars, plain, spaced
 
 ACROSS_NOTE = (
     "Each rating is against bots that play under the same rules, so a change between columns is "
     "also one in how well the bots play them."
+)
+MARGIN_NOTE = (
+    "Margin is how far ahead in score an entrant was over the turns of its games, from -100 (lost "
+    "at once) to 100 (won at once). It depends on the opponents, and rates nobody."
 )
 
 
@@ -41,6 +45,17 @@ def estimate(row: Standing | Difference) -> str:
 def with_interval(row: Standing | Difference) -> str:
     """As in `1320 (1224 to 1416)`, or `above 959`."""
     return f"{estimate(row)} ({interval(row)})" if estimate(row) else interval(row)
+
+
+def margin(lead: Margin | None) -> str:
+    if lead is None:
+        return ""
+    mean, low, high = (points(each, signed=True) for each in (lead.mean, lead.low, lead.high))
+    return f"{mean} ({low} to {high})"
+
+
+def has_margins(board: Board) -> bool:
+    return any(row.margin for row in board.players)
 
 
 def ranks(row: Standing) -> str:
@@ -78,13 +93,15 @@ def standing_table(board: Board) -> tuple[list[str], list[list[str]]]:
         else:
             figures = [f"{row.place:.2f}", f"{row.place_low:.2f} to {row.place_high:.2f}"]
         rows.append([str(number), plain(row.name), *figures, f"{row.games:,}", record(row)])
+        rows[-1] += [margin(row.margin)] * has_margins(board)
         if board.unfinished:
             own = f", {row.stalled:,} stalled" if row.stalled else ""
             rows[-1].append(f"{row.unfinished:,}{own}" if row.unfinished else "")
     rated = (
         ["Rating", "95% interval", "Rank"] if board.sides == 2 else ["Mean place", "95% interval"]
     )
-    return ["", "Entrant", *rated, "Games", "W-D-L", *["Unfinished"] * bool(board.unfinished)], rows
+    more = ["Margin"] * has_margins(board) + ["Unfinished"] * bool(board.unfinished)
+    return ["", "Entrant", *rated, "Games", "W-D-L", *more], rows
 
 
 def across_table(leaderboard: Leaderboard) -> tuple[list[str], list[list[str]]]:
@@ -109,9 +126,7 @@ def across_table(leaderboard: Leaderboard) -> tuple[list[str], list[list[str]]]:
     return ["Entrant", *headings], rows
 
 
-def usage_table(
-    players: Iterable[Standing], each: str = "A game"
-) -> tuple[list[str], list[list[str]]]:
+def usage_table(players: Iterable[Standing], each: str = "A game") -> Table:
     """For the entrants that made requests or faults. The entrant is the first column."""
     rows = []
     for row in players:
@@ -123,7 +138,7 @@ def usage_table(
                 f"{row.output_tokens_a_game:,.0f}{more}", dollars(row.cost_a_game),
                 f"{row.seconds_a_game:,.1f} s", faults or "none",
             ])  # fmt: skip
-    return [each, "Tokens in", "Tokens out", "Cost", "Time", "Faults in all"], rows
+    return Table([each, "Tokens in", "Tokens out", "Cost", "Time", "Faults in all"], rows, (0, 5))
 
 
 def matrix(board: Board) -> list[list[Difference | None]]:
@@ -131,56 +146,3 @@ def matrix(board: Board) -> list[list[Difference | None]]:
     pairs = {(pair.name, pair.other): pair for pair in board.differences}
     pairs |= {(pair.other, pair.name): pair.reversed() for pair in board.differences}
     return [[pairs.get((a.name, b.name)) for b in board.players] for a in board.players]
-
-
-if TYPE_CHECKING:
-    from llm_arena.ratings.comparison import Comparison
-    from llm_arena.ratings.puzzle_scores import PuzzleScores, Score
-
-
-def verdict(comparison: "Comparison") -> str:
-    a, b = (plain(row.name) for row in comparison.players)
-    if comparison.stopped_by == "repeats":
-        return f"Inconclusive: {a} and {b} play the same games over and over."
-    if comparison.stopped_by == "one_map":
-        return f"Inconclusive: {a} and {b} differ by less than one map could account for."
-    return {
-        "better": f"{a} is better than {b}.",
-        "worse": f"{a} is worse than {b}.",
-        "equivalent": f"{a} and {b} are within {comparison.min_effect:g} {comparison.unit}.",
-        "inconclusive": f"Inconclusive: so far {a} and {b} cannot be told apart.",
-    }[comparison.verdict]
-
-
-def evidence(comparison: "Comparison") -> str:
-    if not comparison.pairs:
-        return "No pair is finished."
-    where = {
-        "head to head": f"{count(comparison.pairs, 'seed')} head to head",
-        "against": f"{count(comparison.pairs, 'seed')} against {plain(comparison.opponent)}",
-        "puzzles": count(comparison.pairs, "puzzle"),
-    }[comparison.design]
-    low, high, effect = comparison.low, comparison.high, comparison.effect
-    if low is None:
-        span = "no bound" if high is None else f"below {high:+.0f}"
-    else:
-        span = f"above {low:+.0f}" if high is None else f"{low:+.0f} to {high:+.0f}"
-    gap = "a sweep" if effect is None else f"{effect:+.0f} {comparison.unit}"
-    return f"After {where}, the difference is {gap} (95%: {span})."
-
-
-def share(score: "Score | None") -> str:
-    if score is None:
-        return ""
-    span = f"{100 * score.low:.0f}-{score.high:.0%}"
-    unfinished = f", {score.unfinished} unfinished" if score.unfinished else ""
-    return f"{score.solved}/{score.puzzles}, {score.score:.0%} ({span}){unfinished}"
-
-
-def puzzle_table(scores: "PuzzleScores") -> tuple[list[str], list[list[str]]]:
-    """Headings and rows, with a column for each player."""
-    players = scores.players
-    groups = [{"all": each.overall, **each.by_length, **each.by_theme} for each in players]
-    names = dict.fromkeys(name for group in groups for name in group)
-    rows = [[capital(plain(name)), *(share(group.get(name)) for group in groups)] for name in names]
-    return ["Solved (95% interval)", *(plain(each.usage.name) for each in players)], rows

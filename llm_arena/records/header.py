@@ -13,6 +13,7 @@ from llm_arena.game_env import GameEnv
 from llm_arena.match.game import Write
 from llm_arena.match.lead_in import NO_LEAD_IN, LeadIn
 from llm_arena.match.outcome import Adjudication
+from llm_arena.match.settling import SettleRule
 from llm_arena.match.turn import Limits
 from llm_arena.players.spec import GUESTS
 from llm_arena.prompting.folders import make_pack
@@ -133,6 +134,7 @@ class Header(BaseModel):
     lead_in: LeadIn = Field(default=NO_LEAD_IN, exclude_if=lambda lead_in: not lead_in)
     # Whether it stops, with no winner, once the seat to move has ended its turn. None is told so.
     one_turn: StrictBool = Field(default=False, exclude_if=lambda one_turn: not one_turn)
+    settle: SettleRule | None = Field(default=None, exclude_if=lambda settle: not settle)
     # The game's and each player's, as a migrated record holds them. Its id is made from these.
     stored_fingerprints: tuple[str, ...] | None = Field(default=None, exclude=True)
 
@@ -171,6 +173,7 @@ class Header(BaseModel):
             constrained={n for n, each in prompted.items() if each.constrained},
             lead_in=self.lead_in,
             one_turn=self.one_turn,
+            settle=self.settle,
         )
 
     def with_timeout(self, timeout: float | None) -> "Header":
@@ -198,7 +201,8 @@ class Header(BaseModel):
             start, limits = save_state(header.opening()), header.limits.model_dump()
             return fingerprint([header.fingerprint, header.seed, start, limits, players])
 
-        return essence(self) == essence(other) and self.lead_in == other.lead_in
+        same_ends = (self.lead_in, self.settle) == (other.lead_in, other.settle)
+        return same_ends and essence(self) == essence(other)
 
 
 @cache
@@ -222,6 +226,7 @@ def new_header(
     earlier: LeadIn = NO_LEAD_IN,
     lead_in: Sequence[Action] = (),
     one_turn: bool = False,
+    settle: SettleRule | None = None,
 ) -> Header:
     """The header of a game that begins once `lead_in` has been played from `start`.
 
@@ -230,6 +235,10 @@ def new_header(
     whole_lead_in, start = earlier.play_on(start, lead_in, SeededDice(seed))
     if lead_in and start.result:
         raise InputError("The lead-in ends the game, so nothing is left to play.")
+    if settle and len(start.sides) != 2:
+        raise InputError("Only a game of two sides can be stopped once it is settled.")
+    if settle and any(each.kind in GUESTS for each in players):
+        raise InputError("A game with a person or an agent is played to its end. Drop --settle.")
     start = with_odds(start, odds_of(players))
     save, adjudication = save_state(start), adjudication or Adjudication()
     return Header(
@@ -246,4 +255,5 @@ def new_header(
         start=save,
         lead_in=whole_lead_in,
         one_turn=one_turn,
+        settle=settle,
     )

@@ -202,18 +202,25 @@ def _cache_2(cache: Json) -> Json:
     return cache | {"method": "version 1", "inputs": None}
 
 
-# From version 2 to 3 of transcripts and replays: a game may have a lead-in, or last one turn.
-# Nothing else changed, but a release that ignored those would play another game.
+# From version 2 to 3 of transcripts and replays: a game may have a lead-in, last one turn, or
+# stop once it is settled. Nothing else changed, but a release that ignored those would play
+# another game.
 
 
 def _unchanged(data: T) -> T:
     return data
 
 
+def _plan_3(plan: Json) -> Json:
+    """From version 3 on, a plan names its kind of run."""
+    plain = "puzzles" if plan["config"].get("puzzles") else "tournament"
+    return plan | {"kind": "comparison" if plan.get("min_effect") else plain}
+
+
 _STEPS: dict[str, list[Callable[[Json], Json]]] = {
     TRANSCRIPT_FORMAT: [_header_2, _unchanged],
     REPLAY_FORMAT: [_replay_2, _unchanged],
-    PLAN_FORMAT: [_plan_2],
+    PLAN_FORMAT: [_plan_2, _plan_3],
     **{format: [_cache_2] for format in _CACHES},
 }
 # One for each step of the transcript's header.

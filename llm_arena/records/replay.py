@@ -16,9 +16,10 @@ from llm_arena.difference import entry_difference
 from llm_arena.entries import ActionEntry, EndEntry, Entry
 from llm_arena.errors import InputError, MismatchError
 from llm_arena.files import errors_with_path, read_json
-from llm_arena.match.ending import outcome_of
+from llm_arena.match.ending import Referee
 from llm_arena.match.lead_in import NO_LEAD_IN, LeadIn
 from llm_arena.match.outcome import Adjudication, Outcome
+from llm_arena.match.settling import SettleRule
 from llm_arena.match.turn import Limits
 from llm_arena.players.spec import GUESTS
 from llm_arena.records import upstream
@@ -27,7 +28,7 @@ from llm_arena.records.migrations import REPLAY_FORMAT, current_version, migrate
 from llm_arena.records.private import records_of, refuse_if_elsewhere
 from llm_arena.records.transcript import TRANSCRIPT, parse_entry
 from llm_arena.records.upstream_saves import is_upstream_save
-from tactics_engine import EngineError, Game, load_state
+from tactics_engine import EngineError, Game, State, load_state
 from tactics_engine.dice import LoadedDice
 from tactics_engine.game import Step
 from tactics_engine.saves import SAVE_FORMAT
@@ -60,6 +61,7 @@ class ReplayHead(BaseModel):
     start: dict[str, Any]
     lead_in: LeadIn = Field(default=NO_LEAD_IN, exclude_if=lambda lead_in: not lead_in)
     one_turn: StrictBool = Field(default=False, exclude_if=lambda one_turn: not one_turn)
+    settle: SettleRule | None = Field(default=None, exclude_if=lambda settle: not settle)
 
 
 class ReplayBuilder:
@@ -160,19 +162,22 @@ class Replay:
             return
         with errors_with_path(self.path):
             start = load_state(self.head.start)
-        game = self.lead_in.game(start)
+        game, referee = self.lead_in.game(start), self._referee(start)
         for entry in self.actions:
             yield game
-            if not game.state.result and self.outcome(game):
+            if not game.state.result and referee.outcome(game, self.forced_by):
                 raise MismatchError(f"action {entry.index}: the game has ended before it.")
             play_recorded(game, entry)
         yield game
 
     def outcome(self, game: Game) -> Outcome | None:
         """How the game came out, if it is over at that one of its `positions`."""
-        if self.head is None:
-            return outcome_of(game, None, {}, one_turn=False)
-        return outcome_of(game, self.adjudication, self.forced_by, one_turn=self.head.one_turn)
+        return self._referee(game.start).outcome(game, self.forced_by)
+
+    def _referee(self, start: State) -> Referee:
+        if (head := self.head) is None:
+            return Referee(start, None)
+        return Referee(start, head.adjudication, one_turn=head.one_turn, settle=head.settle)
 
     def game_before(self, action: int | None) -> Game:
         """The game before that action, or without one where an unfinished record stops."""

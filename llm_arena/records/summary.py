@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
+from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Self
@@ -23,6 +24,7 @@ from llm_arena.entries import (
 from llm_arena.errors import ArenaError, ErrorCode, InputError
 from llm_arena.files import errors_with_path, read_json, write_whole
 from llm_arena.match.outcome import Goal
+from llm_arena.match.settling import USUAL_RULE, Scorekeeper
 from llm_arena.match.turn import Limits
 from llm_arena.players.scripts import OWN
 from llm_arena.players.spec import EXTERNAL, GUESTS
@@ -35,7 +37,7 @@ from llm_arena.records.scouting import scouters
 from llm_arena.records.tally import Ledger, Tally
 from llm_arena.records.transcript import TRANSCRIPT, read_transcript, transcript_digest
 from llm_arena.text import count, fingerprint
-from tactics_engine import Action, EngineError, save_state
+from tactics_engine import EngineError, save_state
 from tactics_engine.opening import with_odds
 
 RESULT = "result.json"
@@ -79,6 +81,7 @@ class Summary(BaseModel):
     # unfinished, the side that stalled it, or else the one to move, is put last.
     places: list[float]
     unadjudicated_places: list[float]
+    margin: float | None = None  # the first side's, in a finished game of two sides
     charged: float  # to a budget, requests of unknown cost included
     dearest: float  # the greatest worst case of one request
     players: list[Entrant]  # without their templates
@@ -99,6 +102,11 @@ class Summary(BaseModel):
             raise ValueError("its sides, places and players do not match")
         return self
 
+    @property
+    def is_single_turn(self) -> bool:
+        """Whether it is an attempt at a puzzle or a position, and so is never rated."""
+        return bool(self.goal) or self.one_turn
+
     def result(self, side: int) -> str:
         """A win, draw or loss for the side with that index."""
         if self.winners:
@@ -113,7 +121,7 @@ METHOD = fingerprint([
 
 
 class Summariser:
-    """Works out a Summary from entries, as they are written or read. It plays nothing."""
+    """Works out a Summary from entries, as they are written or read."""
 
     def __init__(self, header: Header, entries: Iterable[Entry] = ()) -> None:
         self.ledger = Ledger()
@@ -129,9 +137,7 @@ class Summariser:
         self._harness_failed = False  # whether that is why the game is paused
         self._in_play = False  # whether a turn has begun since the game was last opened
         self._corrected = {n for n, each in enumerate(header.players, 1) if each.corrections}
-        # Only a person can cancel, and only then are the actions played again.
-        may_scout = header.start["fog"] and any(each.kind == "human" for each in header.players)
-        self._actions: list[Action] | None = [] if may_scout else None
+        self._actions: list[ActionEntry] = []
         for entry in entries:
             self.add(entry)
 
@@ -143,8 +149,7 @@ class Summariser:
                 out = (event for event in entry.events if event.get("type") == "eliminated")
                 self._eliminated += [event.get("seat") for event in out]
                 self._stalled_by = None
-                if self._actions is not None:
-                    self._actions.append(entry.action)
+                self._actions.append(entry)
             case ReplyEntry():
                 self._stalled_by = None
             case TurnEntry():
@@ -188,9 +193,26 @@ class Summariser:
         return self._stalled_by or (None if self._harness_failed else left_by)
 
     def _scouters(self) -> list[int]:
-        actions, header = self._actions or (), self._header
-        cancelled = any(action.kind == "cancel" for action in actions)
+        actions, header = [entry.action for entry in self._actions], self._header
+        may_scout = header.start["fog"] and any(each.kind == "human" for each in header.players)
+        cancelled = may_scout and any(action.kind == "cancel" for action in actions)
         return scouters(header.opening(), header.seed, actions) if cancelled else []
+
+    @cached_property
+    def _margin(self) -> float | None:
+        """Of a finished game. It is the one figure for which the actions are played again."""
+        header, start = self._header, self._header.opening()
+        if len(start.sides) != 2 or header.one_turn or header.adjudication.goal or not self.end:
+            return None
+        scores, actions = Scorekeeper(start, header.adjudication, USUAL_RULE), list[ActionEntry]()
+        for entry in self._actions:
+            actions[entry.index :] = [entry]  # over any move that was taken back
+        try:
+            for entry in actions:
+                scores.play(entry.action, entry.rolls)
+        except EngineError:  # `verify` says where
+            return None
+        return scores.margin(self.end.winners)
 
     def summary(self) -> Summary:
         header, end = self._header, self.end
@@ -238,6 +260,7 @@ class Summariser:
             turns=end.turns if end else self.turn + 1,
             places=self._places(sides, end.scores if end else None),
             unadjudicated_places=self._places(sides, None),
+            margin=self._margin if end else None,
             charged=round(self.ledger.charged, 10),
             dearest=self.ledger.dearest,
             players=[
@@ -250,7 +273,7 @@ class Summariser:
     def _places(self, sides: list[list[int]], scores: Sequence[float] | None) -> list[float]:
         """Each side's place: winners, then survivors by score, then by how long they lasted."""
         out, end = self._eliminated, self.end
-        winners = (end.engine if end.scores and not scores else end).winners if end else []
+        winners = ((end.engine or end) if end.scores and not scores else end).winners if end else []
         worth = [sum(scores[seat - 1] for seat in side) if scores else 0 for side in sides]
         if not winners:  # the recorded scores are rounded, and must not undo a draw
             worth = [min(each, sorted(worth)[-2]) for each in worth]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from llm_arena.match.ending import ONE_TURN
+from llm_arena.match.ending import ONE_TURN, SETTLED
 from llm_arena.review.scene import Scene
 from llm_arena.text import capital, count, spaced, where
 from tactics_engine import events as ev
@@ -126,4 +126,6 @@ def headline(names: Sequence[str], winners: Sequence[int], reason: str, turns: i
         return f"A draw {after}: the turn limit came with no clear winner."
     side = " and ".join(f"{names[seat - 1]} (player {seat})" for seat in winners)
     verb = "wins" if len(winners) == 1 else "win"
+    if reason == SETTLED:
+        return f"{side} {verb} {after}: the game was stopped, since its lead was so large."
     return f"{side} {verb} by {_REASONS.get(reason, spaced(reason))} {after}."

@@ -14,7 +14,7 @@ from llm_arena.entries import (
     ResultEntry,
     TurnEntry,
 )
-from llm_arena.match.ending import outcome_of
+from llm_arena.match.ending import Referee
 from llm_arena.match.tools import parse
 from llm_arena.players.scripts import OWN
 from llm_arena.players.spec import EXTERNAL
@@ -33,6 +33,9 @@ def review_transcript(transcript: Transcript) -> Review:
     for entry in transcript.entries:
         builder.add(entry)
     forced_by = {e.index: e.forced_by for e in transcript.of(ActionEntry) if e.forced_by}
+    referee = Referee(
+        builder.game.start, header.adjudication, one_turn=header.one_turn, settle=header.settle
+    )
     return Review(
         names=header.shown_names,
         details=[
@@ -42,7 +45,7 @@ def review_transcript(transcript: Transcript) -> Review:
         map=plain(header.map),
         seed=header.seed,
         adjudication=header.adjudication,
-        outcome=outcome_of(builder.game, header.adjudication, forced_by, one_turn=header.one_turn),
+        outcome=referee.outcome(builder.game, forced_by),
         has_guests=header.has_guests,
         moments=builder.moments,
     )

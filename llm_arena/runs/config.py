@@ -1,13 +1,15 @@
 """Turning what a user asks for into a match's header, refusing anything wrong on the way."""
 
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
 
 from llm_arena.errors import InputError
 from llm_arena.files import MOST_WRITTEN_BYTES, errors_with_path
 from llm_arena.handwritten import read_handwritten
+from llm_arena.match.settling import USUAL_RULE
 from llm_arena.players.scripts import OwnPlayer
 from llm_arena.players.spec import GUESTS
 from llm_arena.records.continuing import Origin, recorded_origin
@@ -57,6 +59,7 @@ def set_up(
     start_from: Named | None = None,
     at: int | None = None,
     reveal: bool = False,
+    settle: bool = False,
 ) -> Header:
     """The header of a new match. The arguments are those of `llm-arena match`."""
     if not 2 <= len(players) <= MAX_PLAYERS:
@@ -73,16 +76,17 @@ def set_up(
         raise InputError(f"--max-turns takes 1 to {MAX_TURNS:,}, not {quote(max_turns)}.")
     map, rules = (None if each is None else fspath(each) for each in (map, rules))
     seed = secrets.randbelow(10**9) if seed is None else seed
+    new = partial(new_header, seed=seed, budget=budget, settle=USUAL_RULE if settle else None)
     if start_from is None:
         if at is not None:
             raise InputError("--at goes with --from.")
         name = GENERATED if map is None else map_choice(map)
         start = _opening(name, seed, len(players), fog is not False, max_turns, rules, teams)
-        return new_header(entrants, start, map_name=Path(name).name, seed=seed, budget=budget)
+        return new(entrants, start, map_name=Path(name).name)
     origin = _read_origin(Path(start_from), at, map, reveal)
     if (fog, rules, teams) != (None,) * 3:
         raise InputError(_BRINGS_ITS_OWN)
-    return _continuation(origin, entrants, seed, max_turns, budget)
+    return _continuation(origin, entrants, max_turns, new)
 
 
 def _opening(
@@ -119,9 +123,8 @@ def _opening(
 def _continuation(
     origin: Origin,
     entrants: list[Entrant],
-    seed: int,
     max_turns: int | None,
-    budget: float | None,
+    new: Callable[..., Header],
 ) -> Header:
     start, map_name, adjudication, lead_in = origin
     if len(start.seats) != len(entrants):
@@ -131,12 +134,10 @@ def _continuation(
     if start.max_turns <= start.turn:
         raise InputError(f"That position is in turn {start.turn + 1}. Raise --max-turns.")
     warn_of_start(map_name, start)
-    return new_header(
+    return new(
         entrants,
         start,
         map_name=f"{map_name}, from turn {start.turn + 1}",
-        seed=seed,
-        budget=budget,
         adjudication=adjudication.model_copy(update={"goal": None}),
         earlier=lead_in,
     )

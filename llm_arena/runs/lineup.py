@@ -132,7 +132,7 @@ def new_script(header: Header, seat: int, own: Mapping[int, Maker]) -> Script:
         slow=is_slow(entrant, goal),
         lead_in=header.lead_in,
     )
-    if entrant.kind == JUDGE and goal:
+    if entrant.kind == JUDGE:
         return script(partial(Judge, goal))
     return script(own[seat] if entrant.kind == OWN else find_bot(entrant).strategy)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from llm_arena.errors import InputError
 from llm_arena.match.outcome import Adjudication
+from llm_arena.match.settling import USUAL_RULE
 from llm_arena.match.turn import Limits
 from llm_arena.providers.registry import provider_of
 from llm_arena.records.header import Entrant
@@ -26,7 +27,7 @@ from tactics_engine.errors import quote
 from tactics_engine.maps.catalog import map_names
 from tactics_engine.overrides import rules_to_dict
 
-_PINNED = ("mode", "seats", "maps", "first_seed", "max_turns", "fog", "rules")
+_PINNED = ("mode", "seats", "maps", "first_seed", "max_turns", "fog", "settle", "rules")
 
 
 def build_plan(file: TournamentFile, name: str, beside: Path) -> Plan:
@@ -43,8 +44,12 @@ def build_plan(file: TournamentFile, name: str, beside: Path) -> Plan:
         (opponents if is_gauntlet else players).extend(bot for bot in bots if bot not in listed)
     config = _pinned(file, suite) if suite else game_config(file, len(players + opponents), beside)
     meetings = _meetings(players, opponents if is_gauntlet else None, config, entrants)
-    if suite and is_gauntlet:  # these cost nothing, and link the ladder's rungs to the anchor
+    if suite and not suite.bots_meet:
+        meetings = [each for each in meetings if not set(each) <= set(bots) - listed]
+    elif suite and is_gauntlet:
         meetings += [pair for pair in pairwise(bots) if not set(pair) & set(players)]
+    if not meetings:
+        raise InputError("The suite's bots do not play each other. Name a player.")
     _check_providers(file, entrants)
     blocks, until_spent = _blocks(file, suite, entrants), file.seeds is None and bool(file.budget)
     if until_spent:
@@ -87,7 +92,10 @@ def game_config(file: TournamentFile, competitors: int, beside: Path) -> GameCon
         adjudication=Adjudication(),
         maps=maps,
         first_seed=file.first_seed,
+        settle=USUAL_RULE if file.settle else None,
     )
+    if file.settle and config.sides > 2:
+        raise InputError("settle is for games of two sides. Remove it.")
     try:
         for block in range(len(maps)):
             config.opening(block)

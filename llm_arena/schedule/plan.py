@@ -16,6 +16,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, model_validat
 from llm_arena.errors import InputError
 from llm_arena.files import errors_with_path, read_json, write_whole
 from llm_arena.match.outcome import Adjudication
+from llm_arena.match.settling import SettleRule
 from llm_arena.match.turn import Limits
 from llm_arena.puzzles.making import Puzzle
 from llm_arena.records.fingerprints import game_fingerprint
@@ -23,6 +24,7 @@ from llm_arena.records.folder import PLAN
 from llm_arena.records.header import Entrant, Header, new_header
 from llm_arena.records.migrations import PLAN_FORMAT, current_version, migrate
 from llm_arena.runs.maps_and_rules import seeded_map
+from llm_arena.schedule.positions import Position
 from llm_arena.schedule.settings import MOST_ENTRANTS, MOST_GAMES, MOST_SEEDS, Mode, Pace
 from tactics_engine import (
     Ruleset,
@@ -51,7 +53,7 @@ class PlannedMap(BaseModel):
 class GameConfig(BaseModel):
     """The conditions of play. Block n is played on the nth seed and the nth map, in a cycle.
 
-    With puzzles, it is the nth of those.
+    With puzzles or positions, it is the nth of those.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -66,6 +68,12 @@ class GameConfig(BaseModel):
     maps: tuple[PlannedMap, ...] = Field(min_length=1)
     first_seed: int
     puzzles: tuple[Puzzle, ...] = Field(default=(), exclude_if=lambda puzzles: not puzzles)
+    positions: tuple[Position, ...] = Field(default=(), exclude_if=lambda positions: not positions)
+    settle: SettleRule | None = Field(default=None, exclude_if=lambda settle: not settle)
+
+    @property
+    def single_turns(self) -> Sequence[Puzzle | Position]:
+        return self.puzzles or self.positions
 
     @cached_property
     def ruleset(self) -> Ruleset:
@@ -82,11 +90,12 @@ class GameConfig(BaseModel):
     @property
     def games_a_meeting(self) -> int:
         """The most games that one meeting has in one block."""
-        return 1 if self.puzzles else self.seats
+        return 1 if self.single_turns else self.seats
 
     def map(self, block: int) -> PlannedMap:
-        if self.puzzles:
-            return PlannedMap(name=f"puzzle {block + 1}, {self.puzzles[block].theme}")
+        if self.single_turns:
+            noun = "puzzle" if self.puzzles else "position"
+            return PlannedMap(name=f"{noun} {block + 1}, {self.single_turns[block].theme}")
         return self.maps[block % len(self.maps)]
 
     def adjudication_for(self, block: int) -> Adjudication:
@@ -96,6 +105,8 @@ class GameConfig(BaseModel):
     def opening(self, block: int) -> State:
         if self.puzzles:
             return load_state(self.puzzles[block].start)
+        if self.positions:
+            return self.positions[block].opening()
         planned, seed = self.map(block), self.first_seed + block
         rules = shuffled(self.ruleset, seed)
         game_map = (
@@ -121,6 +132,14 @@ class Stage(BaseModel):
     meetings: list[Meeting] = Field(min_length=1)
     blocks: int = Field(default=0, ge=0, le=10 * MOST_SEEDS)  # begun so far
     cut_at: int | None = None  # the first block that the money did not last for
+    # If each block has just one of the meetings: its place among them.
+    picks: list[NonNegativeInt] | None = Field(default=None, exclude_if=lambda picks: picks is None)
+
+    def meetings_in(self, block: int) -> list[Meeting]:
+        """For a block that has yet to be picked, the first meeting stands in."""
+        if self.picks is None:
+            return self.meetings
+        return [self.meetings[self.picks[block] if block < len(self.picks) else 0]]
 
     def is_cut_short(self, block: int) -> bool:
         """Whether the money ran out in that block. Its finished games are the short ones."""
@@ -132,13 +151,17 @@ class Plan(BaseModel):
 
     format: str = PLAN_FORMAT
     version: int = current_version(PLAN_FORMAT)
+    kind: str = "tournament"  # of run
     name: str
     suite: str | None
     config: GameConfig
     blocks: int = Field(gt=0, le=10 * MOST_SEEDS)  # asked for, or else the most that there can be
     budget: float | None = Field(allow_inf_nan=False)  # for the whole run, added players included
     until_spent: bool  # whether the budget stands in place of seeds
-    min_effect: float | None = Field(default=None, gt=0)  # given, it compares two entrants
+    min_effect: float | None = Field(default=None, gt=0)  # of a comparison
+    # Of a rating: the points either way at which it stops, and the name of the bots' table.
+    margin: float | None = Field(default=None, gt=0, exclude_if=lambda margin: not margin)
+    scale: str | None = Field(default=None, exclude_if=lambda scale: not scale)
     pace: Pace
     opponents: list[Side]  # in a gauntlet
     stages: list[Stage] = Field(min_length=1)
@@ -153,10 +176,17 @@ class Plan(BaseModel):
             not 0 < len(side) <= most or max(side) >= len(self.entrants) for side in sides
         ):
             raise ValueError("its meetings do not match its seats and entrants")
-        blocks = max(self.blocks, *(stage.blocks for stage in self.stages))
-        if self.config.puzzles and blocks > len(self.config.puzzles):
-            raise ValueError("it has too few puzzles")
-        begun = sum(max(1, stage.blocks) * len(stage.meetings) for stage in self.stages)
+        held = 0 if self.config.positions else self.blocks  # positions are added as they are due
+        blocks = max(held, *(stage.blocks for stage in self.stages))
+        if self.config.single_turns and blocks > len(self.config.single_turns):
+            raise ValueError("it has too few puzzles or positions")
+        for stage in (each for each in self.stages if each.picks is not None):
+            picks = stage.picks or []
+            if len(picks) != stage.blocks or max(picks, default=0) >= len(stage.meetings):
+                raise ValueError("its picks do not match its blocks and meetings")
+        if (self.kind == "comparison") != bool(self.min_effect):
+            raise ValueError("a comparison, and no other run, has a min_effect")
+        begun = sum(max(1, stage.blocks) * len(stage.meetings_in(0)) for stage in self.stages)
         if begun * self.config.games_a_meeting > MOST_GAMES:
             raise ValueError(f"it has more than {MOST_GAMES:,} games")
         self.entrants = [each.under(self.config.ruleset) for each in self.entrants]
@@ -207,7 +237,7 @@ def scheduled_games(plan: Plan, stage: Stage, blocks: range | None = None) -> li
     return [
         ScheduledGame(f"{block + 1:04}-{'-'.join(slugs[each] for each in seating)}", block, seating)
         for block in (range(stage.blocks) if blocks is None else blocks)
-        for meeting in stage.meetings
+        for meeting in stage.meetings_in(block)
         for seating in rotation(plan.config, meeting, block)
     ]
 
@@ -221,8 +251,9 @@ def games_to_begin(plan: Plan, stage: Stage) -> int:
 
 def rotation(config: GameConfig, meeting: Meeting, block: int) -> Iterator[Seating]:
     """Seatings in which each entrant of the meeting has each seat once."""
-    if config.puzzles:
-        yield tuple(side[0] for side in meeting)
+    if config.single_turns:
+        is_second = config.positions and config.positions[block].seat == 2
+        yield tuple(side[0] for side in meeting)[:: -1 if is_second else 1]
         return
     if config.mode == "2v2":
         (a, b), (c, d) = ((side[0], side[-1]) for side in meeting)
@@ -237,14 +268,18 @@ def rotation(config: GameConfig, meeting: Meeting, block: int) -> Iterator[Seati
 
 def header_for(plan: Plan, game: ScheduledGame) -> Header:
     config = plan.config
+    position = config.positions[game.block] if config.positions else None
     header = new_header(
         [plan.entrants[each] for each in game.seating],
         config.opening(game.block),
         map_name=config.map(game.block).name,
-        seed=config.first_seed + game.block,
+        seed=position.seed if position else config.first_seed + game.block,
         budget=None,  # the run has one for all its games
         limits=config.limits,
         adjudication=config.adjudication_for(game.block),
+        lead_in=position.actions if position else (),
+        one_turn=bool(position),
+        settle=config.settle,
     )
     return header.model_copy(update={"run": plan.name})
 

@@ -11,6 +11,7 @@ from llm_arena.players.scripts import OwnPlayer
 from llm_arena.players.spec import GUESTS, parse_player
 from llm_arena.prompting.folders import pack_names
 from llm_arena.providers.servers import server_of
+from llm_arena.puzzles.judge import JUDGE
 from llm_arena.records.header import Entrant
 from llm_arena.runs.lineup import resolve
 from llm_arena.schedule.plan import GameConfig, Meeting, Plan, Side, Stage, check_size
@@ -27,6 +28,33 @@ def resolve_player(player: Player, beside: Path = Path()) -> Entrant:
     if spec.prompt not in pack_names():
         spec = replace(spec, prompt=locate(spec.prompt, beside))
     return resolve(spec)
+
+
+def told_apart(players: Sequence[str]) -> list[Entrant]:
+    """The players as entrants. A shared name gets what differs added to it, or else a number."""
+    entrants = [resolve_player(player) for player in players]
+
+    def traits(entrant: Entrant) -> dict[str, object]:
+        settings = entrant.settings.affecting_play() if entrant.settings else {}
+        return {"prompt": entrant.pack, "memory": "notes", **settings}
+
+    def name(entrant: Entrant) -> str:
+        namesakes = [traits(each) for each in entrants if each.name == entrant.name]
+        own = traits(entrant).items()
+        apart = [
+            f"{k}={v}"
+            for k, v in own
+            if v not in (None, {}) and any(e.get(k) != v for e in namesakes)
+        ]
+        servers = {each.server for each in entrants if each.name == entrant.name}
+        named = entrant.name_and_server if len(servers) > 1 else entrant.name
+        return " ".join([named, *apart])
+
+    names = [*map(name, entrants), JUDGE]
+    return [
+        each.model_copy(update={"name": text if names.count(text) == 1 else f"{text} {number}"})
+        for number, (each, text) in enumerate(zip(entrants, names, strict=False), 1)
+    ]
 
 
 def locate(name: str, beside: Path) -> str:
@@ -99,8 +127,6 @@ def add_players(plan: Plan, players: Sequence[Player], *, bots_only: bool) -> li
 
     A player that an earlier call added comes back with its stage, so that it can be continued.
     """
-    if plan.min_effect:
-        raise InputError("A comparison has just two players. Start another for the new one.")
     newcomers = [(_enter_late(plan, resolve_player(player)),) for player in players]
     had = [meeting for stage in plan.stages for meeting in stage.meetings]
     field = plan.opponents or sorted({*newcomers, *(side for meeting in had for side in meeting)})

@@ -59,6 +59,7 @@ class TournamentFile(Pace):
     budget: _Rate | None = None
     max_turns: Annotated[int, Field(gt=0, le=MAX_TURNS)] = DEFAULT_MAX_TURNS
     fog: bool = True
+    settle: bool = False
     rules: str = "classic"
 
 

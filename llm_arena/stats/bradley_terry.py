@@ -67,7 +67,9 @@ class Games:
         keys = self.first * self.entrants + self.second
         _, example, meeting = np.unique(keys, return_index=True, return_inverse=True)
         games = np.bincount(meeting).astype(float)
-        return Meetings(self.columns[example], games, np.bincount(meeting, self.score))
+        return Meetings(
+            self.columns[example], games, np.bincount(meeting, self.score).astype(float)
+        )
 
     def design(self) -> sparse.csr_array:
         """The design matrix: a row a game, and a column a parameter."""
@@ -101,7 +103,8 @@ def information(entrants: int, columns: Integers, weights: Floats) -> Floats:
     size = entrants + 1
     cells = columns[:, :, None] * size + columns[:, None, :]
     values = weights[:, None, None] * np.outer(_SIGNS, _SIGNS)
-    return np.bincount(cells.ravel(), values.ravel(), size * size).reshape(size, size)
+    totals = np.bincount(cells.ravel(), values.ravel(), size * size)
+    return totals.astype(float).reshape(size, size)
 
 
 def covariance_of(known: Floats, fixed: Fixed, *, seat: bool = False) -> Floats:

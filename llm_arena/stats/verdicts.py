@@ -1,7 +1,7 @@
 """A sequential test between two players, which stops as soon as their paired results decide."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,9 @@ _MEANS = np.linspace(0, 1, 1001)[1:-1, None]
 _SHARES = np.linspace(0.05, 0.95, 10)  # of the most that could be staked without ruin
 _STAKES = np.hstack([_SHARES / _MEANS, -_SHARES / (1 - _MEANS)])
 _STEP = 0.001
+_FINE_STEP = 0.0002
+_FINE_MEANS = np.arange(_FINE_STEP, 1, _FINE_STEP)
+_MIXTURE = 0.02  # the interval is narrowest once the squares add up to about ten times this
 
 
 class ConfidenceSequence:
@@ -48,6 +51,35 @@ class ConfidenceSequence:
         return max(0, round(low, 6)), min(1, round(high, 6))
 
 
+class NormalisedSequence:
+    """Like a ConfidenceSequence, for differences that are small beside their range.
+
+    Bets that cannot be ruinous would be too small there. This is the self-normalised normal
+    mixture, whose stakes are bounded by the squares so far. It is exact for differences that are
+    symmetric about their mean, as between equal players, and otherwise holds as they grow many.
+    """
+
+    def __init__(self) -> None:
+        self.count, self._total, self._squares = 0, 0.0, 0.0
+
+    def add(self, value: float) -> None:
+        self.count += 1
+        self._total += value
+        self._squares += value**2
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        excess = self._total - self.count * _FINE_MEANS
+        spread = self._squares - _FINE_MEANS * (self._total + excess) + _MIXTURE
+        plausible = _FINE_MEANS[excess**2 < spread * np.log(spread / _MIXTURE / ERROR**2)]
+        plausible = np.append(plausible, self._total / self.count)
+        low, high = float(plausible.min()) - _FINE_STEP, float(plausible.max()) + _FINE_STEP
+        return max(0, round(low, 6)), min(1, round(high, 6))
+
+
+NewSequence = Callable[[], ConfidenceSequence | NormalisedSequence]
+
+
 class Verdict(NamedTuple):
     """The test's result, with the interval for the mean score when it stopped."""
 
@@ -64,6 +96,7 @@ def decide(
     *,
     at_best: Sequence[float] | None = None,
     allowance: float = 0,
+    sequence: NewSequence = ConfidenceSequence,
 ) -> Verdict:
     """Test one player's scores in pairs of games, stopping at the first pair that settles it.
 
@@ -71,8 +104,8 @@ def decide(
     Where games are unfinished, `pairs` takes them as lost and `at_best` as won. Both ends of the
     interval are moved out by `allowance`.
     """
-    lower = ConfidenceSequence()
-    upper = lower if at_best is None or at_best == pairs else ConfidenceSequence()
+    lower = sequence()
+    upper = lower if at_best is None or at_best == pairs else sequence()
     verdict = Verdict(INCONCLUSIVE, 0, 0.0, 1.0)
     for worst, best in zip(pairs, at_best or pairs, strict=True):
         lower.add(worst)

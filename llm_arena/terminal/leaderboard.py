@@ -1,14 +1,11 @@
-"""Leaderboards, comparisons and puzzle scores in the terminal."""
+"""Leaderboards in the terminal."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 from rich.console import Console
 
 from llm_arena.ratings import wording
 from llm_arena.ratings.board import Board, Difference, Leaderboard
-from llm_arena.ratings.report import Report
-from llm_arena.records.replay import PAGE
 from llm_arena.terminal.console import show_table
 from llm_arena.text import capital, plain
 
@@ -23,10 +20,12 @@ def show_leaderboard(out: Console, leaderboard: Leaderboard) -> None:
         matrix = wording.matrix(board)
         _show_matrix(out, board, matrix)
         _show_leads(out, board, matrix)
-        headings, rows = wording.usage_table(board.players)
+        headings, rows, words = wording.usage_table(board.players)
         if rows:
-            show_table(out, headings, rows, words={0, len(headings) - 1})
+            show_table(out, headings, rows, words=words)
         out.print(f"\n{wording.seat_effect(board)}")
+    if any(map(wording.has_margins, leaderboard.boards)):
+        out.print(wording.MARGIN_NOTE, style="grey50")
     headings, rows = wording.across_table(leaderboard)
     if rows:
         out.print("\nAcross the boards", style="bold")
@@ -51,11 +50,14 @@ def _show_leads(out: Console, board: Board, matrix: list[list[Difference | None]
                 plain(p.other),
                 wording.estimate(p),
                 wording.interval(p),
+                wording.margin(p.margin),
             ]
             for p in pairs
             if p
         ]
-        show_table(out, ["Entrant", "Ahead of", "By", "95% interval"], rows, words={0, 1})
+        show_table(
+            out, ["Entrant", "Ahead of", "By", "95% interval", "Paired margin"], rows, words={0, 1}
+        )
 
 
 def _show_matrix(out: Console, board: Board, matrix: list[list[Difference | None]]) -> None:
@@ -69,33 +71,3 @@ def _show_matrix(out: Console, board: Board, matrix: list[list[Difference | None
         names = (plain(row.name) for row in board.players)
         rows = ([n, name, *row] for n, name, row in zip(numbers, names, cells, strict=True))
         show_table(out, ["", title, *numbers], rows, words={1})
-
-
-_FAILURES_SHOWN = 2  # for each player
-
-
-def show_report(out: Console, report: Report, folder: Path) -> None:
-    comparison, puzzles = report.comparison, report.puzzles
-    if puzzles and puzzles.players:
-        show_table(out, *wording.puzzle_table(puzzles), words={0})
-    elif comparison and comparison.pairs:
-        rows = (
-            [plain(row.name), f"{score:.0%}", wording.record(row)]
-            for row, score in zip(comparison.players, comparison.scores, strict=True)
-        )
-        show_table(out, ["", "Score", "W-D-L"], rows, words={0})
-    solvers = puzzles.players if puzzles else []
-    usage = [each.usage for each in solvers] or (comparison.players if comparison else [])
-    headings, spent = wording.usage_table(usage, "A puzzle" if puzzles else "A game")
-    if spent:
-        show_table(out, headings, spent, words={0, len(headings) - 1})
-    for solver in () if comparison else solvers:
-        for failure in solver.failures[:_FAILURES_SHOWN]:
-            out.print(
-                f"\n{plain(solver.usage.name)} missed {failure.number}, on {plain(failure.theme)}:"
-            )
-            out.print(f"  {plain(folder / failure.dir / PAGE)}")
-            out.print(f"  A solution: {plain('; '.join(failure.solution))}")
-    if comparison:
-        out.print(f"\n{wording.verdict(comparison)}", style="bold")
-        out.print(wording.evidence(comparison))

@@ -93,6 +93,8 @@ def show_forecast(out: Console, forecast: "Forecast") -> None:
             "Tokens and costs are estimates. The range runs from a whole turn in each reply, with "
             "little thinking, to one call a reply."
         )
+    if forecast.outlook:
+        out.print(forecast.outlook)
     if not forecast.rated:
         return
     if gap := forecast.detectable_gap:

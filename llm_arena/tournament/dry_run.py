@@ -25,6 +25,7 @@ from llm_arena.stats.power import detectable_gap
 from llm_arena.text import dollars
 from llm_arena.tournament import batch_sizing
 from llm_arena.tournament.estimate import estimate, likely_cost, paid_games
+from llm_arena.tournament.kinds import run_of
 from llm_arena.tournament.prepare import TournamentSetup, check_prices
 
 _PAIRS_TO_TRY = 10
@@ -57,6 +58,7 @@ class Forecast:
     high_cost: float | None
     rated: bool  # only a tournament of two-sided games is
     detectable_gap: float | None  # rating points
+    outlook: str | None  # what else the games should show, in words
     players: list[Share]
     warnings: list[str]
 
@@ -68,15 +70,19 @@ def forecast(setup: TournamentSetup) -> Forecast:
     check_prices(setup)
     plan, ranges = setup.plan, estimate(setup.plan)
     budget = plan.budget and round(plan.budget - setup.charged, 6)
-    rated = plan.config.sides == 2 and not plan.config.puzzles and not plan.min_effect
-    rated &= len(_anchors(plan).ratings) < len(plan.entrants)
+    kind = run_of(plan)
+    rated = (
+        kind.finds_gaps
+        and plan.config.sides == 2
+        and len(_anchors(plan).ratings) < len(plan.entrants)
+    )
     seats: Counter[int] = Counter()
     played: Counter[int] = Counter()
     games, seeds, warnings = 0, 0, []
     for stage in setup.stages:
         block = [game.seating for game in scheduled_games(plan, stage, range(1))]
         paid = paid_games(plan, block)
-        cost, wanted = likely_cost(ranges, block), plan.blocks_wanted(stage)
+        cost, wanted = likely_cost(ranges, block), kind.likely_blocks(stage)
         seeds = wanted
         if budget is not None and cost:
             reserve = max(ranges[each].reserve for seating in block for each in seating)
@@ -89,7 +95,8 @@ def forecast(setup: TournamentSetup) -> Forecast:
             played += Counter(dict.fromkeys(seating, new))
     shares = []
     for number, entrant in enumerate(plan.entrants):
-        if (times := seats[number]) and entrant.kind != JUDGE:
+        stands_in = plan.stages[0].picks is not None and number  # for opponents yet to be picked
+        if (times := seats[number]) and entrant.kind != JUDGE and not stands_in:
             spend = ranges[number]
             low, likely, high = (
                 None if each.cost is None else round(each.cost * times, 4)
@@ -128,6 +135,7 @@ def forecast(setup: TournamentSetup) -> Forecast:
         rated=rated,
         detectable_gap=_gap(setup, seeds) if rated else None,
         players=shares,
+        outlook=kind.outlook(seeds),
         warnings=warnings,
     )
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from llm_arena.conversation import Usage
+from llm_arena.match.ending import Referee
 from llm_arena.match.game import news
 from llm_arena.players.bots import bot_stream
 from llm_arena.players.bots.greedy import Greedy
@@ -60,9 +61,8 @@ def estimate(plan: Plan) -> list[Range]:
     if not any(entrant.settings for entrant in plan.entrants):
         return [_NOTHING] * len(plan.entrants)
     config = plan.config
-    turns = [
-        turn for block in range(_SAMPLE_GAMES) for turn in _sample(config, block % plan.blocks)
-    ]
+    blocks = len(config.single_turns) or plan.blocks
+    turns = [turn for block in range(_SAMPLE_GAMES) for turn in _sample(config, block % blocks)]
     sizes: dict[str, tuple[float, list[float]]] = {}
 
     def spend(entrant: Entrant) -> Range:
@@ -82,10 +82,14 @@ def paid_games(plan: Plan, seatings: Iterable[Seating]) -> int:
 
 
 def _sample(config: GameConfig, block: int) -> list[_Turn]:
-    game, dice = Game(config.opening(block)), SeededDice(block)
+    game = config.positions[block].game() if config.positions else Game(config.opening(block))
+    dice, referee = (
+        SeededDice(block),
+        Referee(game.start, config.adjudication, settle=config.settle),
+    )
     bots = {seat: Greedy(bot_stream(block, seat)) for seat in game.state.seats}
-    turns, share = [], 1 / (_SAMPLE_GAMES * (1 if config.puzzles else config.seats))
-    while not game.state.result and game.state.turn < _SAMPLE_TURNS:
+    turns, share = [], 1 / (_SAMPLE_GAMES * config.games_a_meeting)
+    while not referee.outcome(game, {}) and game.state.turn < _SAMPLE_TURNS:
         seat, began = game.state.mover, len(game.steps)
         last = game.state.turn == _SAMPLE_TURNS - 1
         view, seen = game.view(seat), news(game, seat, forced_by={})
@@ -93,7 +97,7 @@ def _sample(config: GameConfig, block: int) -> list[_Turn]:
             game.play(bots[seat].next_action(game.view(seat)), dice)
         repeats = config.max_turns - _SAMPLE_TURNS + 1 if last else 1
         turns.append(_Turn(view, seen, len(game.steps) - began, share * repeats))
-        if config.puzzles:
+        if config.single_turns:
             break
     return turns
 

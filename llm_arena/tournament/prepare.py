@@ -35,6 +35,7 @@ from llm_arena.schedule.build_plan import build_plan
 from llm_arena.schedule.plan import Plan, Stage, read_plan, scheduled_games
 from llm_arena.schedule.roster import add_players, own_players, resolve_player
 from llm_arena.schedule.settings import Player, TournamentFile, read_file, read_settings
+from llm_arena.tournament.kinds import run_of
 from tactics_engine.opening import with_odds
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
@@ -59,7 +60,7 @@ class TournamentSetup:
     @cached_property
     def recorded(self) -> list[Found]:
         """The games that the origin holds."""
-        return gather([self.origin], puzzles=True)[0].games if self.origin else []
+        return gather([self.origin], single_turns=True)[0].games if self.origin else []
 
     @property
     def charged(self) -> float:
@@ -110,6 +111,8 @@ def prepare(
         )
     setup = _continuing(origin, out or origin)
     plan, spent_all = setup.plan, setup.plan.until_spent
+    if run_of(plan).is_adaptive:
+        raise InputError(f"A {plan.kind} has its own players. Start another for the new one.")
     setup.stages = add_players(plan, add, bots_only=bots_only)
     given = [resolve_player(each).under(plan.config.ruleset) for each in add]
     setup.vouched = {

@@ -16,13 +16,14 @@ from llm_arena.files import read_record, write_whole
 from llm_arena.processes import default_workers
 from llm_arena.ratings.board import LEADERBOARD, Leaderboard
 from llm_arena.ratings.gather import copy_source, gather
-from llm_arena.ratings.report import REPORT, Report, make_report
+from llm_arena.ratings.report import REPORT, Report
 from llm_arena.records.folder import PLAN, OpenFolder, claim_fresh, locked, unwritable
 from llm_arena.runs.preflight import Confirm
 from llm_arena.schedule.plan import write_plan
 from llm_arena.text import count
 from llm_arena.tournament.cluster import LOCAL, ray_workers
 from llm_arena.tournament.estimate import estimate
+from llm_arena.tournament.kinds import run_of
 from llm_arena.tournament.pool import WorkerPool, local_workers
 from llm_arena.tournament.prepare import TournamentSetup, check_entrants
 from llm_arena.tournament.scheduler import Scheduler
@@ -43,7 +44,7 @@ class TournamentResult:
     unfinished: int  # after `add`, those from before are counted too
     cost: float | None  # of the whole tournament; None if any part is unknown
     leaderboard: Leaderboard
-    report: Report | None = None  # of puzzles or a comparison
+    report: Report | None = None  # of any run but a tournament
 
     def to_dict(self) -> dict[str, Any]:
         board = self.leaderboard.to_dict()
@@ -56,7 +57,7 @@ class TournamentResult:
             "games": self.games,
             "unfinished": self.unfinished,
             "cost": self.cost,
-            **(self.report.to_dict() if self.report else ratings),
+            **(self.report.figures if self.report else ratings),
         }
 
 
@@ -68,7 +69,7 @@ async def run(
     on_start: Callable[[Scheduler], None] = lambda scheduler: None,
 ) -> TournamentResult:
     """Play a run. Cancelling it pauses the games once their replies are in; again, at once."""
-    plan = setup.plan
+    plan = run_of(setup.plan).plan  # which refuses one that is not of its kind
     ready = check_entrants(setup, confirm, keys_here=cluster in (None, LOCAL))
     estimates = estimate(plan) if plan.budget else []
     _allow_open_files(plan.pace.concurrency * _FILES_A_GAME + 256)
@@ -77,7 +78,7 @@ async def run(
             scheduler = Scheduler(plan, folder, workers, ready, setup.timeout, setup.forfeit)
             if setup.resuming:
                 scheduler.save_plan()
-            scheduler.restore(gather([folder.path], puzzles=True)[0].games)
+            scheduler.restore(gather([folder.path], single_turns=True)[0].games)
             for name in (LEADERBOARD, REPORT):  # a killed run must not leave an old one
                 (folder.path / name).unlink(missing_ok=True)
             runs = [StageRun(scheduler, stage, estimates) for stage in setup.stages]
@@ -103,7 +104,7 @@ def _claimed(setup: TournamentSetup) -> Iterator[OpenFolder]:
             raise InputError(f"Another process has just changed {folder}. Try again.")
         try:
             if origin and not in_place:
-                copy_source(gather([origin], puzzles=True)[0], folder)
+                copy_source(gather([origin], single_turns=True)[0], folder)
             if not setup.resuming:  # until it is written there is nothing to pause
                 write_plan(folder, setup.plan)
         except OSError as error:
@@ -128,14 +129,16 @@ async def _play_stages(scheduler: Scheduler, runs: Sequence[StageRun]) -> None:
 def _conclude(scheduler: Scheduler, runs: Sequence[StageRun], folder: Path) -> TournamentResult:
     from llm_arena.ratings.assemble import assemble  # NumPy and SciPy are needed only now
 
-    (source,) = gather([folder], puzzles=True)
-    leaderboard, report = assemble([] if source.is_puzzles else [source]), make_report(source)
+    (source,) = gather([folder], single_turns=True)
+    kind, leaderboard = run_of(scheduler.plan), assemble([] if source.is_single_turns else [source])
+    if report := kind.report(source):
+        report.figures = kind.stored(source, report)
 
     def write_figures(folder: Path) -> None:
-        if not source.is_puzzles:
+        if not source.is_single_turns:
             write_whole(folder / LEADERBOARD, leaderboard.to_json())
         if report:
-            write_whole(folder / REPORT, json.dumps(report.to_dict(), indent=1) + "\n")
+            write_whole(folder / REPORT, json.dumps(report.figures, indent=1) + "\n")
 
     scheduler.save("the results", write_figures)
     causes = Counter((each.code, each.message) for each in scheduler.paused.values())

@@ -60,7 +60,9 @@ class Tracker:
         self.finished += 1
         for number, side in enumerate(summary.sides):
             players = (summary.players[seat - 1] for seat in side)
-            for name in {player.name for player in players if player.kind != JUDGE}:
+            for name in {
+                player.name for player in players if player.kind != JUDGE and not summary.one_turn
+            }:
                 self.records[name][summary.result(number)] += 1
 
     def tell(self, notice: str) -> None:

@@ -1,5 +1,6 @@
 """Playing one stage of a plan: the blocks begun already, and then as many more as are due."""
 
+import asyncio
 import math
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,11 +17,11 @@ from llm_arena.schedule.plan import (
 from llm_arena.text import count, dollars
 from llm_arena.tournament import batch_sizing
 from llm_arena.tournament.estimate import Range, likely_cost, paid_games
+from llm_arena.tournament.kinds import run_of
+from llm_arena.tournament.kinds.base import Progress
 from llm_arena.tournament.scheduler import Scheduler
 
 _ALLOWANCE = 1.5  # times a block's mean cost
-_PAIRS_AT_ONCE = 8
-_MOST_STUCK = 0.25  # of a comparison's pairs; with more, further ones could hardly settle it
 
 
 class StageRun:
@@ -29,6 +30,7 @@ class StageRun:
     def __init__(self, scheduler: Scheduler, stage: Stage, estimates: Sequence[Range]) -> None:
         """The estimates are needed only under a budget."""
         self._scheduler, self._plan, self._budget = scheduler, scheduler.plan, scheduler.budget
+        self._run = run_of(self._plan)
         self._stage, self._estimates = stage, estimates
         self._games = scheduled_games(self._plan, stage)
         self._one_block = [game.seating for game in scheduled_games(self._plan, stage, range(1))]
@@ -46,7 +48,7 @@ class StageRun:
             await scheduler.play(due)
             self._note_any_cut()
             halted = budget.refusal or scheduler.stopping or scheduler.disk_trouble
-            due = [] if halted else self._begin_more()
+            due = [] if halted else await self._begin_more()
             if not scheduler.save_plan() or not due:
                 return
 
@@ -62,7 +64,8 @@ class StageRun:
             or self._scheduler.disk_trouble
         ):
             return None
-        if any(game.name in self._scheduler.paused for game in self._games) and not plan.min_effect:
+        paused = any(game.name in self._scheduler.paused for game in self._games)
+        if paused and not self._run.is_adaptive:
             waiting = "More seeds may follow, once the paused games show what the budget has left."
             return PausedError(ErrorCode.WAITING, waiting)
         if not games_to_begin(plan, stage):
@@ -90,29 +93,20 @@ class StageRun:
             default=None,
         )
 
-    def _begin_more(self) -> list[ScheduledGame]:
-        stage = self._stage
+    async def _begin_more(self) -> list[ScheduledGame]:
+        stage, scheduler = self._stage, self._scheduler
+        stuck = {game.block for game in self._games if game.name in scheduler.paused}
+        progress = Progress(
+            scheduler.folder, scheduler.finished, len(stuck), scheduler.has_suspended
+        )
+        needed = await asyncio.to_thread(self._run.next_blocks, stage, progress)  # it may search
         wanted = self._plan.blocks_wanted(stage) - stage.blocks
-        more = max(0, int(min(wanted, self._affordable(), self._needed())))
-        begun = scheduled_games(self._plan, stage, range(stage.blocks, stage.blocks + more))
-        stage.blocks += more
+        more = max(0, int(min(wanted, self._affordable(), needed)))
+        self._run.begin(stage, more, progress)
+        begun = scheduled_games(self._plan, stage, range(stage.blocks - more, stage.blocks))
         self._games += begun
         self._scheduler.tracker.games += len(begun)
         return begun
-
-    def _needed(self) -> float:
-        """The most blocks worth beginning. A comparison takes a few, as any may settle it."""
-        if not self._plan.min_effect:
-            return math.inf
-        from llm_arena.ratings.comparison import is_settled  # NumPy is needed only now
-
-        scheduler = self._scheduler
-        stuck = {game.block for game in self._games if game.name in scheduler.paused}
-        if scheduler.has_suspended or len(stuck) > _MOST_STUCK * self._stage.blocks:
-            return 0
-        if is_settled(self._plan, scheduler.finished):
-            return 0
-        return max(_PAIRS_AT_ONCE, self._stage.blocks // 4)
 
     def _affordable(self) -> float:
         if self._budget.dollars is None:

@@ -18,6 +18,12 @@ from tests.conftest import missing
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 OWN_SERVER = "http://127.0.0.1:11434"
+SHORTER = {
+    "rate": ["--margin", "900"],
+    "puzzles": ["--count", "1"],
+    "positions": ["--count", "1"],
+    "--positions": ["--max-pairs", "1"],
+}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -54,7 +60,7 @@ def shell(cli, server, monkeypatch):
         elif words[:1] == ["llm-arena"]:
             if "local" in words and not find_spec("torch"):
                 missing("the local extra is not installed")
-            fewer = ["--count", "1"] if words[1] == "puzzles" else []
+            fewer = SHORTER.get("--positions" if "--positions" in words else words[1], [])
             status, out, err = cli(*words[1:], *fewer)
             assert status == 0, (line, out, err)
 

@@ -24,6 +24,7 @@ ROOT = Path(__file__).parents[2]
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 OWN_FILES_ONLY = ["--no-deps", "--no-build-isolation", "--no-index"]
 CLIENT = {"name": "test", "version": "1"}
+SEARCHING = ("rate MODEL --margin 900", "positions MODEL --count 1")
 HELLO = {
     "jsonrpc": "2.0",
     "id": 1,
@@ -147,6 +148,7 @@ def test_an_install_runs_every_command(route, tmp_path, server):
         "prompts new mine --extends terse",
         "prompts show m --prompt mine",
         "puzzles bot:greedy --count 1",
+        *(f"{line} {'' if route == 'wheel' else '--dry-run'}" for line in SEARCHING),
         "compare MODEL,prompt=mine MODEL --max-pairs 1 --max-turns 1",
     ):
         assert arena(line)

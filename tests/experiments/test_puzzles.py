@@ -24,7 +24,7 @@ def puzzles():
 
 @pytest.fixture
 def run(cli, puzzles, monkeypatch):
-    monkeypatch.setattr("llm_arena.schedule.experiments.make_puzzles", lambda _, n: puzzles[:n])
+    monkeypatch.setattr("llm_arena.tournament.kinds.puzzles.make_puzzles", lambda _, n: puzzles[:n])
     return lambda *more: cli("puzzles", "--seed", SEED, "--workers", 1, "--out", "run", *more)
 
 

@@ -1,0 +1,1 @@
+"""Single turns from real games: choosing the positions, and scoring players on them."""
