@@ -16,18 +16,18 @@ from scipy.stats import spearmanr
 from benchmarks.calibration import OTHER_STYLES, mixed_pairings
 from benchmarks.flaws import FLAWS
 from benchmarks.games import Pairing, arguments, half_in_fog, play_for_review, run_all
-from llm_arena.analysis import wording
-from llm_arena.analysis.games import GameFile
-from llm_arena.analysis.habits import SeatHabits, count_habits
-from llm_arena.analysis.judgements import Judgement
-from llm_arena.analysis.judging import judge
-from llm_arena.analysis.profiles import LOSS, Profile, profiles_of, weaknesses
-from llm_arena.analysis.running import EFFORT, ReviewedGame
-from llm_arena.analysis.stretches import played_turns
 from llm_arena.players.bots.ladder import LEVELS, ratings
-from llm_arena.schedule.settings import UNTUNED_SEED
+from llm_arena.results.analysis import wording
+from llm_arena.results.analysis.games import GameFile
+from llm_arena.results.analysis.habits import SeatHabits, count_habits
+from llm_arena.results.analysis.judgements import Judgement
+from llm_arena.results.analysis.judging import judge
+from llm_arena.results.analysis.profiles import LOSS, Profile, profiles_of, weaknesses
+from llm_arena.results.analysis.running import EFFORT, ReviewedGame
+from llm_arena.results.analysis.stretches import played_turns
+from llm_arena.results.stats.rates import pooled, standard_error
+from llm_arena.runs.planning.tournament_file import UNTUNED_SEED
 from llm_arena.search import prepare_kernel
-from llm_arena.stats.rates import pooled, standard_error
 
 Forecasts = list[list[tuple[float, float]]]  # for each game: chances, each with what came of it
 

@@ -8,10 +8,10 @@ from typing import Any
 from scipy.optimize import minimize
 
 from benchmarks.games import Pairing, arguments, play_for_review, run_all
-from llm_arena.analysis.judging import FOR_A_REPLY, with_all_it_saw
-from llm_arena.analysis.running import EFFORT
-from llm_arena.analysis.stretches import played_turns
 from llm_arena.players.bots.ladder import ratings
+from llm_arena.results.analysis.judging import FOR_A_REPLY, with_all_it_saw
+from llm_arena.results.analysis.running import EFFORT
+from llm_arena.results.analysis.stretches import played_turns
 from llm_arena.search import prepare_kernel
 from llm_arena.search.calibration import Calibration
 from llm_arena.search.outlook import outlooks, position_outlook

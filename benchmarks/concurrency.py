@@ -16,8 +16,8 @@ from pathlib import Path
 import psutil
 
 from benchmarks.server import scripted_player
-from llm_arena.ratings.gather import gather
-from llm_arena.runs.config import DEFAULT_MAX_TURNS
+from llm_arena.game.maps_and_rules import DEFAULT_MAX_TURNS
+from llm_arena.results.ratings.gather import gather
 
 DELAY = 1.0
 ROOT = Path(__file__).parents[1]

@@ -10,8 +10,8 @@ from itertools import combinations, pairwise, product
 import numpy as np
 from scipy.special import expit, ndtr
 
-from llm_arena.stats.bradley_terry import ELO, Games
-from llm_arena.stats.intervals import Clusters, rate
+from llm_arena.results.stats.bradley_terry import ELO, Games
+from llm_arena.results.stats.intervals import Clusters, rate
 
 
 @dataclass(frozen=True)

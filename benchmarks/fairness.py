@@ -13,8 +13,8 @@ from benchmarks.games import (
     play_all,
 )
 from benchmarks.shirkers import SHIRKERS
-from llm_arena.runs.maps_and_rules import GENERATED, SMALL
-from llm_arena.schedule.settings import UNTUNED_SEED
+from llm_arena.game.maps_and_rules import GENERATED, SMALL
+from llm_arena.runs.planning.tournament_file import UNTUNED_SEED
 from tactics_engine.maps.catalog import bundled_map, map_names
 
 PLAY_ON_TO = 90  # turns

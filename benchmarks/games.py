@@ -21,17 +21,17 @@ from typing import Any
 
 from benchmarks.flaws import FLAWED
 from benchmarks.shirkers import RUSHES, SHIRKERS
-from llm_arena.analysis.games import Record
-from llm_arena.entries import ActionEntry
-from llm_arena.game_env import GameEnv
-from llm_arena.match.outcome import Adjudication, Outcome
-from llm_arena.match.turn import Limits
+from llm_arena.game.entries import ActionEntry
+from llm_arena.game.maps_and_rules import GENERATED
+from llm_arena.game.outcome import Adjudication, Outcome
+from llm_arena.game.turns.turn import Limits
+from llm_arena.game_loop import GameLoop
 from llm_arena.players.bots import BOTS, Strategy, bot_stream
 from llm_arena.players.bots.champion import Champion, Skill
 from llm_arena.players.bots.master import Master
-from llm_arena.runs.config import set_up
-from llm_arena.runs.maps_and_rules import GENERATED
-from llm_arena.schedule.settings import UNTUNED_SEED
+from llm_arena.results.analysis.games import Record
+from llm_arena.runs.match.setup import set_up
+from llm_arena.runs.planning.tournament_file import UNTUNED_SEED
 from llm_arena.search import EFFORT, best_turn, prepare_kernel
 from tactics_engine import Action, Game, SeededDice, State, View, generate_map, new_state
 from tactics_engine.opening import with_odds
@@ -108,8 +108,8 @@ def _set_up(pairing: Pairing) -> tuple[State, SeededDice, list["_Timed"]]:
     return with_odds(state, odds), SeededDice(pairing.seed), bots
 
 
-def _play_out(start: State, dice: SeededDice, bots: Sequence["_Timed"]) -> tuple[GameEnv, Outcome]:
-    env = GameEnv(
+def _play_out(start: State, dice: SeededDice, bots: Sequence["_Timed"]) -> tuple[GameLoop, Outcome]:
+    env = GameLoop(
         start, dice, lambda entry: None, limits=Limits(), adjudication=Adjudication(), prompters={}
     )
     while seat := env.advance():

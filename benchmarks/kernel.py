@@ -6,7 +6,7 @@ from time import process_time
 
 from llm_arena.players.bots.master import Master
 from llm_arena.players.bots.tactician import Tactician
-from llm_arena.schedule.settings import UNTUNED_SEED
+from llm_arena.runs.planning.tournament_file import UNTUNED_SEED
 from llm_arena.search import best_turn
 from tactics_engine import Game, SeededDice, View, generate_map, new_state
 

@@ -19,8 +19,8 @@ from benchmarks.games import (
     seconds_a_turn,
 )
 from benchmarks.shirkers import RUSHES, SHIRKERS
-from llm_arena.runs.maps_and_rules import load_map, start_warnings
-from llm_arena.schedule.settings import UNTUNED_SEED
+from llm_arena.game.maps_and_rules import load_map, start_warnings
+from llm_arena.runs.planning.tournament_file import UNTUNED_SEED
 from tactics_engine import new_state
 from tactics_engine.overrides import RULE_SETS
 from tactics_engine.ruleset import CLASSIC

@@ -18,12 +18,12 @@ from pathlib import Path
 from random import Random
 
 from llm_arena.records.folder import GAMES
+from llm_arena.records.plans.plan import header_for, scheduled_games, write_plan
 from llm_arena.records.summary import Summariser, write_result
 from llm_arena.records.tally import Tally
 from llm_arena.records.transcript import TRANSCRIPT
-from llm_arena.schedule.build_plan import build_plan
-from llm_arena.schedule.plan import header_for, scheduled_games, write_plan
-from llm_arena.schedule.settings import read_settings
+from llm_arena.runs.planning.build_plan import build_plan
+from llm_arena.runs.planning.tournament_file import read_settings
 
 RUNS = 3
 

@@ -16,8 +16,8 @@ from benchmarks.games import half_in_fog, pair_scores, percent, play_all
 from llm_arena.players.bots import BOTS
 from llm_arena.players.bots.champion import Skill
 from llm_arena.players.bots.ladder import LEVELS, Level, Rating
-from llm_arena.ratings.scale import ANCHOR_BOT, ANCHOR_RATING
-from llm_arena.stats.bradley_terry import ELO
+from llm_arena.results.ratings.scale import ANCHOR_BOT, ANCHOR_RATING
+from llm_arena.results.stats.bradley_terry import ELO
 
 Meeting = tuple[str, str]  # the scores are the first bot's
 

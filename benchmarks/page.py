@@ -14,8 +14,8 @@ from benchmarks.server import scripted_player
 from devtools.browser import chromium
 from llm_arena import play_match
 from llm_arena.records.replay import PAGE
-from llm_arena.review.loading import load_review
-from llm_arena.web.page import write_page
+from llm_arena.ui.replay.loading import load_review
+from llm_arena.ui.web.page import write_page
 
 RUNS = 7
 # About twenty units a side, which cannot finish each other or take an HQ, so all of them stay busy.

@@ -10,12 +10,23 @@ from statistics import fmean, median
 from benchmarks.games import Pairing, arguments, half_in_fog, play_all, run_all
 from benchmarks.levels import read_results
 from llm_arena.players.bots.ladder import ratings
-from llm_arena.positions.sets import FROZEN, REFERENCE_BOTS, frozen_positions, make_positions, refer
-from llm_arena.positions.trials import judge_bot
-from llm_arena.processes import map_in_workers
-from llm_arena.schedule.settings import UNTUNED_SEED
+from llm_arena.results.stats.verdicts import (
+    ConfidenceSequence,
+    NewSequence,
+    NormalisedSequence,
+    decide,
+)
+from llm_arena.runs.planning.tournament_file import UNTUNED_SEED
+from llm_arena.runs.positions.sets import (
+    FROZEN,
+    REFERENCE_BOTS,
+    frozen_positions,
+    make_positions,
+    refer,
+)
+from llm_arena.runs.positions.trials import judge_bot
 from llm_arena.search import prepare_kernel
-from llm_arena.stats.verdicts import ConfidenceSequence, NewSequence, NormalisedSequence, decide
+from llm_arena.support.processes import map_in_workers
 
 # Neighbours on the ladder, the better first. No level took part in choosing the positions.
 MEETINGS = [(f"level-{n + 1}", f"level-{n}") for n in (4, 9, 14, 15, 18, 19)]
@@ -23,7 +34,7 @@ _TWICE = "level-9"  # which also plays each position by other luck
 _POWER = 0.8
 _TRIALS = 100
 _MOST = 3000  # pairs in a simulated comparison
-_FOLDER = Path(str(files("llm_arena.positions")))
+_FOLDER = Path(str(files("llm_arena.runs.positions")))
 
 
 def make() -> None:

@@ -12,10 +12,16 @@ from typing import NamedTuple
 
 from llm_arena import rate
 from llm_arena.players.bots.ladder import LEVELS, ratings
-from llm_arena.processes import map_in_workers
-from llm_arena.stats.placement import Pair, estimate, opponents_after, pairs_to_begin, round_of
-from llm_arena.stats.verdicts import expected_score
-from llm_arena.tournament.kinds.rating import DEFAULT_MARGIN
+from llm_arena.results.stats.placement import (
+    Pair,
+    estimate,
+    opponents_after,
+    pairs_to_begin,
+    round_of,
+)
+from llm_arena.results.stats.verdicts import expected_score
+from llm_arena.runs.kinds.rating import DEFAULT_MARGIN
+from llm_arena.support.processes import map_in_workers
 
 LADDER = [ratings()[name].rating for name in LEVELS]
 BOTS = ("level-4", "tactician", "level-19")

@@ -14,14 +14,14 @@ from typing import NamedTuple
 
 from benchmarks.server import scripted_player
 from llm_arena import play_match, verify
-from llm_arena.export.exporting import export
-from llm_arena.export.rows import Selection
 from llm_arena.prompting.folders import load_pack
 from llm_arena.prompting.packs import DEFAULT_PACK
 from llm_arena.records.replay import PAGE
 from llm_arena.records.transcript import TRANSCRIPT
-from llm_arena.review.loading import load_review
-from llm_arena.web.page import write_page
+from llm_arena.results.export.exporting import export
+from llm_arena.results.export.rows import Selection
+from llm_arena.ui.replay.loading import load_review
+from llm_arena.ui.web.page import write_page
 from tactics_engine import generate_map
 
 # Full armies at once, which can take no structure and hardly kill, so every game runs its length.

@@ -6,9 +6,9 @@ from typing import Any
 from benchmarks.flaws import FLAWED
 from benchmarks.games import Pairing, arguments, play_for_review, run_all
 from benchmarks.shirkers import RUSHES, SHIRKERS
-from llm_arena.match.settling import USUAL_RULE, Scorekeeper
-from llm_arena.schedule.settings import UNTUNED_SEED
-from llm_arena.stats.intervals import wilson
+from llm_arena.game.settling import USUAL_RULE, Scorekeeper
+from llm_arena.results.stats.intervals import wilson
+from llm_arena.runs.planning.tournament_file import UNTUNED_SEED
 
 _LADDER = ["random", *(f"level-{n}" for n in range(1, 22))]
 _LADDER[13:13], _LADDER[16:16] = ["greedy"], ["tactician"]

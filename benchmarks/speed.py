@@ -20,7 +20,7 @@ from time import perf_counter
 from typing import Any
 
 from benchmarks.peer import PeerGame
-from llm_arena.records.upstream import play_back
+from llm_arena.records.upstream.replays import play_back
 from tactics_engine import Action, IllegalActionError, State, apply, legal_actions, new_state
 from tactics_engine.dice import Dice, LoadedDice, MedianDice
 from tactics_engine.legality import unit_masks

@@ -10,8 +10,8 @@ from functools import partial
 import numpy as np
 
 from benchmarks.coverage import World, simulate
-from llm_arena.stats.bradley_terry import Floats
-from llm_arena.stats.verdicts import Verdict, decide, expected_score
+from llm_arena.results.stats.bradley_terry import Floats
+from llm_arena.results.stats.verdicts import Verdict, decide, expected_score
 
 Draw = Callable[[float, int, np.random.Generator], Floats]  # from a rating gap and a count of pairs
 

@@ -14,17 +14,17 @@ from functools import lru_cache
 from pathlib import Path
 from statistics import mean
 
-from llm_arena.conversation import Reply, Request, ToolCall
-from llm_arena.game_env import GameEnv
-from llm_arena.match.calls import to_call
-from llm_arena.match.game import news
-from llm_arena.match.outcome import Adjudication
-from llm_arena.match.turn import Limits
+from llm_arena.game.journal import news
+from llm_arena.game.messages import Reply, Request, ToolCall
+from llm_arena.game.outcome import Adjudication
+from llm_arena.game.turns.calls import to_call
+from llm_arena.game.turns.turn import Limits
+from llm_arena.game_loop import GameLoop
 from llm_arena.prompting import tokens
 from llm_arena.prompting.folders import load_pack
 from llm_arena.prompting.packs import DEFAULT_PACK
 from llm_arena.prompting.prompter import Prompter
-from llm_arena.providers import chat_format
+from llm_arena.providers.adapters import chat_format
 from llm_arena.records.replay import Replay, read_replay
 from tactics_engine import Game, View
 from tactics_engine.dice import LoadedDice
@@ -89,7 +89,7 @@ def meter_game(replay: Replay, batching: bool) -> list[Meter]:
         waiting = meters[step.seat - 1].turns.setdefault(step.turn, deque())
         waiting.append(call.model_copy(update={"id": f"call{index:05}"}))
         again.play(step.action, LoadedDice(step.rolls))
-    env = GameEnv(
+    env = GameLoop(
         played.start,
         LoadedDice(roll for step in played.steps for roll in step.rolls),
         lambda entry: None,

@@ -1,6 +1,5 @@
 """Language models play Reinforce Tactics through tool calls."""
 
-from llm_arena.analysis.results import Analysis as Analysis
 from llm_arena.api import (
     analyse,
     leaderboard,
@@ -13,11 +12,12 @@ from llm_arena.api import (
 )
 from llm_arena.env import Env
 from llm_arena.env import Observation as Observation
-from llm_arena.errors import ArenaError, InputError, MismatchError, PausedError
 from llm_arena.players.scripts import OwnPlayer
-from llm_arena.ratings.board import Leaderboard as Leaderboard
-from llm_arena.runs.session import MatchResult as MatchResult
-from llm_arena.tournament.run import TournamentResult as TournamentResult
+from llm_arena.results.analysis.results import Analysis as Analysis
+from llm_arena.results.ratings.board import Leaderboard as Leaderboard
+from llm_arena.runs.match.session import MatchResult as MatchResult
+from llm_arena.runs.scheduling.run import TournamentResult as TournamentResult
+from llm_arena.support.errors import ArenaError, InputError, MismatchError, PausedError
 
 # What users call or catch. The types that they only receive are imported for annotations.
 __all__ = [

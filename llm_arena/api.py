@@ -8,9 +8,22 @@ from typing import Annotated, Any
 
 from pydantic import InstanceOf
 
-from llm_arena.analysis.results import Analysis
-from llm_arena.analysis.running import EFFORT, review_paths
-from llm_arena.arguments import (
+from llm_arena.players.scripts import OwnPlayer
+from llm_arena.records.checks import Verified
+from llm_arena.results.analysis.results import Analysis
+from llm_arena.results.analysis.running import EFFORT, review_paths
+from llm_arena.results.ratings.board import Leaderboard
+from llm_arena.results.ratings.gather import gather
+from llm_arena.runs.kinds.rating import DEFAULT_MARGIN, rating_plan
+from llm_arena.runs.match.amendments import Amendments
+from llm_arena.runs.match.blocking import run_blocking
+from llm_arena.runs.match.session import MatchResult, MatchSession, begin, reopen
+from llm_arena.runs.match.setup import set_up
+from llm_arena.runs.planning.tournament_file import UNTUNED_SEED
+from llm_arena.runs.scheduling.prepare import check_new_run, prepare, prepare_plan, prepare_resume
+from llm_arena.runs.scheduling.run import TournamentResult, run
+from llm_arena.runs.verification import verify_record
+from llm_arena.support.arguments import (
     FilePath,
     Flag,
     NameOrFile,
@@ -20,20 +33,7 @@ from llm_arena.arguments import (
     WholeNumber,
     validated,
 )
-from llm_arena.errors import InputError
-from llm_arena.players.scripts import OwnPlayer
-from llm_arena.ratings.board import Leaderboard
-from llm_arena.ratings.gather import gather
-from llm_arena.records.checks import Verified
-from llm_arena.runs.amendments import Amendments
-from llm_arena.runs.blocking import run_blocking
-from llm_arena.runs.config import set_up
-from llm_arena.runs.session import MatchResult, MatchSession, begin, reopen
-from llm_arena.schedule.settings import UNTUNED_SEED
-from llm_arena.tournament.kinds.rating import DEFAULT_MARGIN, rating_plan
-from llm_arena.tournament.prepare import check_new_run, prepare, prepare_plan, prepare_resume
-from llm_arena.tournament.run import TournamentResult, run
-from llm_arena.verification import verify_record
+from llm_arena.support.errors import InputError
 
 Players = Annotated[
     Sequence[str | InstanceOf[OwnPlayer]], 'a list of players, such as "bot:greedy" or an OwnPlayer'
@@ -173,7 +173,7 @@ def resume_tournament(
 @validated
 def leaderboard(*folders: FilePath, pool: Flag = False) -> Leaderboard:
     """Rate the games under the folders. `pool` rates those of different fingerprints together."""
-    from llm_arena.ratings.assemble import assemble  # NumPy and SciPy are needed only now
+    from llm_arena.results.ratings.assemble import assemble  # NumPy and SciPy are needed only now
 
     return assemble(gather([Path(folder) for folder in folders]), pool=pool)
 

@@ -13,7 +13,35 @@ from typing import Annotated, Any, Self
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from pydantic import BaseModel, InstanceOf
 
-from llm_arena.arguments import (
+from llm_arena.game.entries import Entry, ReplyEntry, RequestEntry
+from llm_arena.game.messages import Reply, Request, ToolResult
+from llm_arena.game.outcome import Adjudication
+from llm_arena.game.puzzles.making import DEFAULT_PUZZLES, MOST_PUZZLES, make_puzzle
+from llm_arena.players.scripts import OwnPlayer
+from llm_arena.players.spec import EXTERNAL, PlayerSpec
+from llm_arena.prompting.packs import DEFAULT_PACK
+from llm_arena.providers.adapters import chat_format
+from llm_arena.providers.adapters.wire import parse_reply
+from llm_arena.providers.base import Memory, Settings
+from llm_arena.providers.client import ModelClient
+from llm_arena.records.folder import claim_fresh, is_used
+from llm_arena.records.header import Header, new_header
+from llm_arena.records.recorder import NoRecorder, Recorder
+from llm_arena.runs.match.forks import SharedBudget, abandon, after_fork
+from llm_arena.runs.match.lineup import (
+    JUDGE_ENTRANT,
+    SCRIPTS,
+    Connections,
+    new_script,
+    own_code,
+    resolve,
+)
+from llm_arena.runs.match.preflight import check_players
+from llm_arena.runs.match.runner import ask_and_step
+from llm_arena.runs.match.setup import set_up
+from llm_arena.runs.spending.budget import Budget
+from llm_arena.runs.spending.limiter import RequestLimiter
+from llm_arena.support.arguments import (
     FilePath,
     Flag,
     NameOrFile,
@@ -23,28 +51,7 @@ from llm_arena.arguments import (
     WholeNumber,
     validated,
 )
-from llm_arena.conversation import Reply, Request, ToolResult
-from llm_arena.entries import Entry, ReplyEntry, RequestEntry
-from llm_arena.errors import ErrorCode, InputError, PausedError, UnwritableError
-from llm_arena.match.outcome import Adjudication
-from llm_arena.players.scripts import OwnPlayer
-from llm_arena.players.spec import EXTERNAL, PlayerSpec
-from llm_arena.prompting.packs import DEFAULT_PACK
-from llm_arena.providers import chat_format
-from llm_arena.providers.base import Memory, Settings
-from llm_arena.providers.client import ModelClient
-from llm_arena.providers.wire import parse_reply
-from llm_arena.puzzles.making import DEFAULT_PUZZLES, MOST_PUZZLES, make_puzzle
-from llm_arena.records.folder import claim_fresh, is_used
-from llm_arena.records.header import Header, new_header
-from llm_arena.records.recorder import NoRecorder, Recorder
-from llm_arena.runs.budget import Budget
-from llm_arena.runs.config import set_up
-from llm_arena.runs.forks import SharedBudget, abandon, after_fork
-from llm_arena.runs.limiter import RequestLimiter
-from llm_arena.runs.lineup import JUDGE_ENTRANT, SCRIPTS, Connections, new_script, own_code, resolve
-from llm_arena.runs.preflight import check_players
-from llm_arena.runs.runner import ask_and_step
+from llm_arena.support.errors import ErrorCode, InputError, PausedError, UnwritableError
 from tactics_engine import View, load_state
 from tactics_engine.errors import quote
 
@@ -268,7 +275,7 @@ class _Game:
         self._pause = PausedError(ErrorCode.INTERRUPTED, "The Env left the game.")
         self._rewards: dict[int, int] | None = None
         self._header, self._entries = header, list[Entry]()
-        self._env = header.new_env(lambda entry: self._limiter.write(entry))
+        self._env = header.new_loop(lambda entry: self._limiter.write(entry))
         self._resources, self.needs_opening = ExitStack(), True
 
     def open(self, owner: Env) -> None:

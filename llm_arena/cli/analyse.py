@@ -9,23 +9,34 @@ from typing import Annotated
 
 import typer
 
-from llm_arena.analysis.caches import Judgements, cache_path
-from llm_arena.analysis.games import GameFile, games_of
-from llm_arena.analysis.profiles import profiles_of
-from llm_arena.analysis.results import Analysis
-from llm_arena.analysis.running import EFFORT, ReviewedGame, review_paths, sample_of, with_habits
 from llm_arena.cli import options
-from llm_arena.errors import InputError, MismatchError
-from llm_arena.processes import map_in_workers
-from llm_arena.ratings.gather import Source
 from llm_arena.records.replay import PAGE
-from llm_arena.review.loading import load_review
-from llm_arena.terminal.analysis import analysis_progress, linked_games, show_analysis, show_sampled
-from llm_arena.terminal.console import console
-from llm_arena.terminal.leaderboard import show_warnings
-from llm_arena.text import plain
-from llm_arena.web.page import write_page
-from llm_arena.web.site import is_site
+from llm_arena.results.analysis.caches import Judgements, cache_path
+from llm_arena.results.analysis.games import GameFile, games_of
+from llm_arena.results.analysis.profiles import profiles_of
+from llm_arena.results.analysis.results import Analysis
+from llm_arena.results.analysis.running import (
+    EFFORT,
+    ReviewedGame,
+    review_paths,
+    sample_of,
+    with_habits,
+)
+from llm_arena.results.ratings.gather import Source
+from llm_arena.support.errors import InputError, MismatchError
+from llm_arena.support.processes import map_in_workers
+from llm_arena.support.text import plain
+from llm_arena.ui.replay.loading import load_review
+from llm_arena.ui.terminal.analysis import (
+    analysis_progress,
+    linked_games,
+    show_analysis,
+    show_sampled,
+)
+from llm_arena.ui.terminal.console import console
+from llm_arena.ui.terminal.leaderboard import show_warnings
+from llm_arena.ui.web.page import write_page
+from llm_arena.ui.web.site import is_site
 
 
 def analyse(

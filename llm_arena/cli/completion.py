@@ -2,10 +2,10 @@
 
 import os
 
+from llm_arena.game.maps_and_rules import GENERATED, SMALL
 from llm_arena.players.bots import BOTS
 from llm_arena.prompting.folders import pack_names
 from llm_arena.providers.registry import HOSTED
-from llm_arena.runs.maps_and_rules import GENERATED, SMALL
 from tactics_engine.maps.catalog import map_names
 from tactics_engine.overrides import RULE_SETS
 

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from llm_arena.runs.doctor import examine
-from llm_arena.terminal.console import console
-from llm_arena.text import dollars, plain
+from llm_arena.runs.match.doctor import examine
+from llm_arena.support.text import dollars, plain
+from llm_arena.ui.terminal.console import console
 
 _FINDINGS = {True: ("ok", "green"), False: ("FAILED", "red"), None: ("not known", "yellow")}
 

@@ -6,17 +6,17 @@ import typer
 
 from llm_arena.cli import completion, options
 from llm_arena.cli.tournaments import start_run
-from llm_arena.positions.sets import DEFAULT_POSITIONS
-from llm_arena.puzzles.making import DEFAULT_PUZZLES
-from llm_arena.schedule.roster import told_apart
-from llm_arena.schedule.settings import UNTUNED_SEED
-from llm_arena.terminal.console import console
-from llm_arena.terminal.leaderboard import show_warnings
-from llm_arena.tournament.kinds.comparison import are_alike, comparison_plan
-from llm_arena.tournament.kinds.positions import position_plan
-from llm_arena.tournament.kinds.puzzles import puzzle_plan
-from llm_arena.tournament.kinds.rating import DEFAULT_MARGIN, rating_plan
-from llm_arena.tournament.prepare import check_new_run, prepare_plan
+from llm_arena.game.puzzles.making import DEFAULT_PUZZLES
+from llm_arena.runs.kinds.comparison import are_alike, comparison_plan
+from llm_arena.runs.kinds.positions import position_plan
+from llm_arena.runs.kinds.puzzles import puzzle_plan
+from llm_arena.runs.kinds.rating import DEFAULT_MARGIN, rating_plan
+from llm_arena.runs.planning.roster import told_apart
+from llm_arena.runs.planning.tournament_file import UNTUNED_SEED
+from llm_arena.runs.positions.sets import DEFAULT_POSITIONS
+from llm_arena.runs.scheduling.prepare import check_new_run, prepare_plan
+from llm_arena.ui.terminal.console import console
+from llm_arena.ui.terminal.leaderboard import show_warnings
 
 _Seed = Annotated[int, typer.Option(help="Another seed gives other maps, positions or puzzles.")]
 _PLAYER = typer.Argument(

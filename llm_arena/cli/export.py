@@ -6,14 +6,14 @@ from typing import Annotated, Literal
 import typer
 
 from llm_arena.cli import completion
-from llm_arena.errors import InputError
-from llm_arena.export import exporting
-from llm_arena.export.rows import Refusals, Selection
 from llm_arena.prompting.folders import load_pack
 from llm_arena.prompting.packs import DEFAULT_PACK
-from llm_arena.terminal.analysis import analysis_progress
-from llm_arena.terminal.console import console
-from llm_arena.text import count, plain
+from llm_arena.results.export import exporting
+from llm_arena.results.export.rows import Refusals, Selection
+from llm_arena.support.errors import InputError
+from llm_arena.support.text import count, plain
+from llm_arena.ui.terminal.analysis import analysis_progress
+from llm_arena.ui.terminal.console import console
 
 
 def export(

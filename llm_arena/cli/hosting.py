@@ -13,21 +13,21 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
-from llm_arena.analysis.games import find_games
-from llm_arena.analysis.running import ReviewedGame, with_habits
-from llm_arena.errors import ErrorCode, InputError, MismatchError, PausedError
-from llm_arena.extras import require_extra
 from llm_arena.players.spec import GUESTS
 from llm_arena.records.header import Header
 from llm_arena.records.replay import PAGE
-from llm_arena.review.loading import load_review
-from llm_arena.runs.session import MatchResult, MatchSession, begin
-from llm_arena.terminal.console import console, has_keyboard, is_interactive
-from llm_arena.terminal.lines import play_by_lines
-from llm_arena.terminal.progress import Progress
-from llm_arena.terminal.summary import show_result
-from llm_arena.text import plain
-from llm_arena.web.page import write_page
+from llm_arena.results.analysis.games import find_games
+from llm_arena.results.analysis.running import ReviewedGame, with_habits
+from llm_arena.runs.match.session import MatchResult, MatchSession, begin
+from llm_arena.support.errors import ErrorCode, InputError, MismatchError, PausedError
+from llm_arena.support.extras import require_extra
+from llm_arena.support.text import plain
+from llm_arena.ui.replay.loading import load_review
+from llm_arena.ui.terminal.console import console, has_keyboard, is_interactive
+from llm_arena.ui.terminal.lines import play_by_lines
+from llm_arena.ui.terminal.progress import Progress
+from llm_arena.ui.terminal.summary import show_result
+from llm_arena.ui.web.page import write_page
 
 
 def host_new(header: Header, out: Path | None, *, as_json: bool) -> None:
@@ -66,7 +66,7 @@ async def _play(session: MatchSession, as_json: bool) -> MatchResult:
             return await session.play(progress)
     if session.header.full_screen:
         if is_interactive():
-            from llm_arena.screens.game import play_full_screen
+            from llm_arena.ui.screens.game import play_full_screen
 
             return await play_full_screen(session)
         console(stderr=True).print("This is not a terminal, so the game is in line mode.")
@@ -80,7 +80,7 @@ async def _serve(session: MatchSession, seat: int) -> MatchResult | None:
             "This command is an MCP server, which an agent's client starts. Put it in the "
             "client's settings, or play yourself with `llm-arena play`."
         )
-    from llm_arena.mcp_server import serve
+    from llm_arena.integrations.mcp import serve
 
     # Standard output belongs to the protocol.
     return await serve(

@@ -7,14 +7,14 @@ import typer
 
 from llm_arena.cli import options
 from llm_arena.cli.analyse import report_habits
-from llm_arena.errors import InputError
-from llm_arena.files import write_output
-from llm_arena.ratings.gather import gather
-from llm_arena.ratings.spreadsheet import to_csv
-from llm_arena.terminal.console import console
-from llm_arena.terminal.leaderboard import show_leaderboard, show_warnings
-from llm_arena.text import plain
-from llm_arena.web.site import INDEX, write_site
+from llm_arena.results.ratings.gather import gather
+from llm_arena.results.ratings.spreadsheet import to_csv
+from llm_arena.support.errors import InputError
+from llm_arena.support.files import write_output
+from llm_arena.support.text import plain
+from llm_arena.ui.terminal.console import console
+from llm_arena.ui.terminal.leaderboard import show_leaderboard, show_warnings
+from llm_arena.ui.web.site import INDEX, write_site
 
 
 def leaderboard(
@@ -32,7 +32,7 @@ def leaderboard(
     ] = False,
 ) -> None:
     """Rate the players of recorded games."""
-    from llm_arena.ratings.assemble import assemble  # NumPy and SciPy are needed only now
+    from llm_arena.results.ratings.assemble import assemble  # NumPy and SciPy are needed only now
 
     if csv and csv.suffix.lower() in (".json", ".jsonl", ".toml"):
         raise InputError(f"A table in {csv} could replace a record. End its name with .csv.")

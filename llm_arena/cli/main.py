@@ -20,11 +20,11 @@ from llm_arena.cli import (
     tournaments,
     verify,
 )
-from llm_arena.errors import ArenaError, InputWarning, machine_error
 from llm_arena.providers.keys import scrub
 from llm_arena.records.header import release
-from llm_arena.terminal.console import console
-from llm_arena.text import plain
+from llm_arena.support.errors import ArenaError, InputWarning, machine_error
+from llm_arena.support.text import plain
+from llm_arena.ui.terminal.console import console
 from tactics_engine import EngineError
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)

@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 
 from llm_arena.cli import completion
-from llm_arena.errors import InputError
-from llm_arena.runs.maps_and_rules import load_map, load_rules, start_warnings
-from llm_arena.terminal import board
-from llm_arena.terminal.console import console
-from llm_arena.text import count, plain
+from llm_arena.game.maps_and_rules import load_map, load_rules, start_warnings
+from llm_arena.support.errors import InputError
+from llm_arena.support.text import count, plain
+from llm_arena.ui.terminal import board
+from llm_arena.ui.terminal.console import console
 from tactics_engine import bundled_map, generate_map, new_state
 from tactics_engine.maps.catalog import map_names
 from tactics_engine.maps.format import GameMap

@@ -8,13 +8,13 @@ import typer
 from llm_arena.cli import completion, options
 from llm_arena.cli.hosting import host, host_new
 from llm_arena.cli.tournaments import host_tournament
-from llm_arena.errors import InputError
-from llm_arena.runs.amendments import Amendments, parse_moves
-from llm_arena.runs.config import set_up
-from llm_arena.runs.maps_and_rules import SMALL
-from llm_arena.runs.session import reopen
-from llm_arena.tournament.kinds import run_of
-from llm_arena.tournament.prepare import is_run, prepare_resume
+from llm_arena.game.maps_and_rules import SMALL
+from llm_arena.runs.kinds import run_of
+from llm_arena.runs.match.amendments import Amendments, parse_moves
+from llm_arena.runs.match.session import reopen
+from llm_arena.runs.match.setup import set_up
+from llm_arena.runs.scheduling.prepare import is_run, prepare_resume
+from llm_arena.support.errors import InputError
 
 QUICK_GAME_TURNS = 12
 

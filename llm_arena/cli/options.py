@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from llm_arena.cli import completion
-from llm_arena.runs.preflight import Confirm
-from llm_arena.terminal.console import has_keyboard
-from llm_arena.text import plain
+from llm_arena.runs.match.preflight import Confirm
+from llm_arena.support.text import plain
+from llm_arena.ui.terminal.console import has_keyboard
 from tactics_engine.overrides import RULE_SETS
 
 PLAYER_FORMS = (

@@ -8,21 +8,21 @@ from typing import Annotated
 import typer
 
 from llm_arena.cli import completion, options
-from llm_arena.errors import InputError
-from llm_arena.game_env import turn_message
-from llm_arena.match.game import Journal, RecordedGame
-from llm_arena.match.seat import Seat
-from llm_arena.match.turn import Limits
+from llm_arena.game.journal import Journal, RecordedGame
+from llm_arena.game.seat import Seat
+from llm_arena.game.turns.turn import Limits
+from llm_arena.game_loop import turn_message
 from llm_arena.prompting.folders import find_pack, load_pack, pack_names, read_manifest, start_pack
 from llm_arena.prompting.packs import DEFAULT_PACK
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.prompting.tokens import ENCODING, count_tokens
-from llm_arena.providers import chat_format
+from llm_arena.providers.adapters import chat_format
 from llm_arena.providers.base import Memory
 from llm_arena.records.continuing import Origin, recorded_origin
-from llm_arena.runs.config import set_up
-from llm_arena.terminal.console import console
-from llm_arena.text import count, plain
+from llm_arena.runs.match.setup import set_up
+from llm_arena.support.errors import InputError
+from llm_arena.support.text import count, plain
+from llm_arena.ui.terminal.console import console
 from tactics_engine import SeededDice
 
 app = typer.Typer(no_args_is_help=True, help="See and change what models are told.")

@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 
 from llm_arena.cli import options
-from llm_arena.errors import InputError
-from llm_arena.review.loading import keep_secret, load_review
-from llm_arena.terminal.console import console, is_interactive
-from llm_arena.terminal.listing import list_moments
-from llm_arena.text import plain
-from llm_arena.web.page import write_page
+from llm_arena.support.errors import InputError
+from llm_arena.support.text import plain
+from llm_arena.ui.replay.loading import keep_secret, load_review
+from llm_arena.ui.terminal.console import console, is_interactive
+from llm_arena.ui.terminal.listing import list_moments
+from llm_arena.ui.web.page import write_page
 
 
 def replay(
@@ -36,7 +36,7 @@ def replay(
         write_page(review, html)
         print(f"Wrote {plain(html)}.")
     elif is_interactive() and console().is_terminal:
-        from llm_arena.screens.replay import ReplayApp
+        from llm_arena.ui.screens.replay import ReplayApp
 
         ReplayApp(review).run()
     else:

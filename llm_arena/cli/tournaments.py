@@ -12,18 +12,18 @@ import typer
 
 from llm_arena.cli import completion, options
 from llm_arena.cli.analyse import report_habits
-from llm_arena.errors import ErrorCode, InputError, PausedError
-from llm_arena.ratings.gather import gather
-from llm_arena.terminal.console import console
-from llm_arena.terminal.leaderboard import show_leaderboard, show_warnings
-from llm_arena.terminal.report import show_report
-from llm_arena.terminal.tournament import show_forecast, show_progress
-from llm_arena.text import count, dollars, plain
-from llm_arena.tournament.prepare import TournamentSetup, prepare
-from llm_arena.tournament.run import TournamentResult, run
-from llm_arena.tournament.scheduler import Scheduler
-from llm_arena.web.report import write_report
-from llm_arena.web.site import is_site
+from llm_arena.results.ratings.gather import gather
+from llm_arena.runs.scheduling.prepare import TournamentSetup, prepare
+from llm_arena.runs.scheduling.run import TournamentResult, run
+from llm_arena.runs.scheduling.scheduler import Scheduler
+from llm_arena.support.errors import ErrorCode, InputError, PausedError
+from llm_arena.support.text import count, dollars, plain
+from llm_arena.ui.terminal.console import console
+from llm_arena.ui.terminal.leaderboard import show_leaderboard, show_warnings
+from llm_arena.ui.terminal.report import show_report
+from llm_arena.ui.terminal.tournament import show_forecast, show_progress
+from llm_arena.ui.web.report import write_report
+from llm_arena.ui.web.site import is_site
 
 _MOST_REASONS = 5
 
@@ -79,7 +79,7 @@ def start_run(
     if not dry_run:
         host_tournament(setup, cluster=cluster, yes=yes, as_json=as_json)
         return
-    from llm_arena.tournament.dry_run import forecast
+    from llm_arena.runs.scheduling.dry_run import forecast
 
     foreseen = forecast(setup)
     if as_json:

@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from llm_arena.errors import ArenaError, InputError, MachineError
-from llm_arena.terminal.console import console
-from llm_arena.terminal.leaderboard import show_warnings
-from llm_arena.text import count, plain
-from llm_arena.verification import find_records, verify_record
-from llm_arena.web.site import is_site
+from llm_arena.runs.verification import find_records, verify_record
+from llm_arena.support.errors import ArenaError, InputError, MachineError
+from llm_arena.support.text import count, plain
+from llm_arena.ui.terminal.console import console
+from llm_arena.ui.terminal.leaderboard import show_warnings
+from llm_arena.ui.web.site import is_site
 
 
 def verify(

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
-from llm_arena.match.seat import Seat
+from llm_arena.game.seat import Seat
 from llm_arena.prompting.prompter import Prompter
 
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple, Protocol, runtime_checkable
 
-from llm_arena.errors import ErrorCode, MismatchError, PausedError, machine_error
-from llm_arena.match.lead_in import NO_LEAD_IN, LeadIn
-from llm_arena.match.seat import Seat
+from llm_arena.game.lead_in import NO_LEAD_IN, LeadIn
+from llm_arena.game.seat import Seat
 from llm_arena.players.bots import Strategy, bot_stream
+from llm_arena.support.errors import ErrorCode, MismatchError, PausedError, machine_error
 from tactics_engine import Action, IllegalActionError, State, View
 from tactics_engine.dice import Dice, LoadedDice
 from tactics_engine.errors import quote

@@ -8,12 +8,12 @@ from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
-from llm_arena.errors import InputError
 from llm_arena.players.bots import BOTS
 from llm_arena.players.bots.ladder import LEVELS
 from llm_arena.prompting.packs import DEFAULT_PACK
 from llm_arena.providers.base import Settings
 from llm_arena.providers.registry import HOSTED, LOCAL_MODEL
+from llm_arena.support.errors import InputError
 from tactics_engine.errors import nearest, quote
 from tactics_engine.opening import MAX_ODDS
 

@@ -6,8 +6,8 @@ from typing import get_args
 
 from jinja2 import nodes
 
-from llm_arena.match.outcome import Adjudication
-from llm_arena.match.turn import Limits
+from llm_arena.game.outcome import Adjudication
+from llm_arena.game.turns.turn import Limits
 from llm_arena.prompting.environment import EXTENDS, environment, find_template
 from llm_arena.prompting.facts import GameFacts
 from llm_arena.prompting.packs import REQUIRED, Pack

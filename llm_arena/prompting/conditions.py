@@ -9,9 +9,9 @@ from typing import NamedTuple, get_args
 
 from jinja2 import nodes
 
-from llm_arena.entries import Status
-from llm_arena.match.tools import MALFORMED_CODES
-from llm_arena.match.turn import SKIP_CODES
+from llm_arena.game.entries import Status
+from llm_arena.game.turns.tools import MALFORMED_CODES
+from llm_arena.game.turns.turn import SKIP_CODES
 from tactics_engine import Ruleset
 from tactics_engine.events import Event
 from tactics_engine.mechanics.catalog import MECHANICS

@@ -21,7 +21,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.utils import LRUCache
 
 from llm_arena.prompting.facts import rectangles
-from llm_arena.text import percent
+from llm_arena.support.text import percent
 
 EXTENDS = "extends"  # among a pack's sources, the name of the pack that it extends
 MOST_TEXT = 2_000_000  # characters in one message

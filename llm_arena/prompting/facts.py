@@ -6,7 +6,7 @@ from functools import cached_property
 from types import SimpleNamespace
 from typing import NamedTuple
 
-from llm_arena.match.calls import active_units
+from llm_arena.game.turns.calls import active_units
 from tactics_engine import View
 from tactics_engine.action_filters import affordable
 from tactics_engine.board import BUILDING, UNEXPLORED

@@ -8,13 +8,13 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
-from llm_arena.errors import InputError
-from llm_arena.files import read_text, user_path, write_output
-from llm_arena.handwritten import read_handwritten
 from llm_arena.prompting import sandbox
 from llm_arena.prompting.checks import RENDERED, blocks_of, check_pack
 from llm_arena.prompting.environment import EXTENDS, Sources, TemplateError
 from llm_arena.prompting.packs import SECONDS_TO_COMPILE, Pack, PackError
+from llm_arena.support.errors import InputError
+from llm_arena.support.files import read_text, user_path, write_output
+from llm_arena.support.handwritten import read_handwritten
 from tactics_engine.errors import nearest, quote
 from tactics_engine.settings import fold
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from llm_arena.conversation import ToolCall
-from llm_arena.match.calls import to_call
+from llm_arena.game.messages import ToolCall
+from llm_arena.game.turns.calls import to_call
 from llm_arena.prompting.facts import GameFacts, UnitFacts
 from tactics_engine import Action, View
 from tactics_engine.grid import Point, distance

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from llm_arena.errors import ErrorCode, InputError
 from llm_arena.prompting import sandbox
 from llm_arena.prompting.environment import TemplateError, compile_all, find_template, render
 from llm_arena.prompting.sandbox import Job
+from llm_arena.support.errors import ErrorCode, InputError
 
 DEFAULT_PACK = "standard"
 REQUIRED = ("system", "tool", "turn", "result", "nudge")

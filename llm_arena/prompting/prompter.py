@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from types import SimpleNamespace
 
-from llm_arena.conversation import Menu, ToolSpec
-from llm_arena.match.calls import CallResult
-from llm_arena.match.outcome import Adjudication
-from llm_arena.match.tools import schema
-from llm_arena.match.turn import Limits
+from llm_arena.game.messages import Menu, ToolSpec
+from llm_arena.game.outcome import Adjudication
+from llm_arena.game.turns.calls import CallResult
+from llm_arena.game.turns.tools import schema
+from llm_arena.game.turns.turn import Limits
 from llm_arena.prompting.facts import GameFacts, event_facts, threat_facts
 from llm_arena.prompting.menu import choices
 from llm_arena.prompting.packs import Pack, PackError

@@ -18,8 +18,8 @@ from contextlib import contextmanager
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, NamedTuple
 
-from llm_arena.errors import ErrorCode, PausedError
 from llm_arena.prompting.environment import TemplateError
+from llm_arena.support.errors import ErrorCode, PausedError
 
 MOST_MEGABYTES = 256
 _OUT_OF_MEMORY = 86  # the child's exit status when it has too little left to answer

@@ -16,7 +16,7 @@ from jinja2 import nodes
 from llm_arena.prompting.conditions import UNKNOWN, Scope, given, known
 from llm_arena.prompting.environment import Sources, find_template
 from llm_arena.prompting.wording import joined, parse, whole_wording
-from llm_arena.text import fingerprint
+from llm_arena.support.text import fingerprint
 
 _KNOWN_FIELDS = ("type", "tool", "tags")  # `conditions` knows these on any value
 

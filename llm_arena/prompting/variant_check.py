@@ -8,8 +8,8 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from llm_arena.match.calls import CallResult
-from llm_arena.match.tools import ParsedCall
+from llm_arena.game.turns.calls import CallResult
+from llm_arena.game.turns.tools import ParsedCall
 from llm_arena.prompting.checks import blocks_of
 from llm_arena.prompting.packs import Pack, PackError
 from llm_arena.prompting.prompter import Prompter

@@ -6,7 +6,7 @@ from itertools import groupby
 from jinja2 import TemplateSyntaxError, nodes
 
 from llm_arena.prompting.environment import Sources, environment
-from llm_arena.text import fingerprint
+from llm_arena.support.text import fingerprint
 
 
 def whole_wording(sources: Sources) -> str:

@@ -4,7 +4,7 @@ from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from llm_arena.conversation import Reply, Request
+from llm_arena.game.messages import Reply, Request
 
 Memory = Literal["none", "notes", "recent"]
 ServiceTier = Literal["flex", "priority", "default", "auto"]

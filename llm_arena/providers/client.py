@@ -15,9 +15,8 @@ from typing import NamedTuple, Protocol
 from pydantic_core import to_json
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
-from llm_arena.conversation import Reply, Request
-from llm_arena.entries import Entry, FailureEntry, WarningEntry
-from llm_arena.errors import PausedError
+from llm_arena.game.entries import Entry, FailureEntry, WarningEntry
+from llm_arena.game.messages import Reply, Request
 from llm_arena.providers import reasoning
 from llm_arena.providers.base import Provider, Settings
 from llm_arena.providers.context import ContextWindow, Fitting
@@ -28,6 +27,7 @@ from llm_arena.providers.prices import Price, reported_cost
 from llm_arena.providers.reply_checks import ReplyChecks
 from llm_arena.providers.service_tiers import STANDARD, served_tier, tier_name
 from llm_arena.providers.truncation import characters, is_undercounted
+from llm_arena.support.errors import PausedError
 
 FIRST_WAIT = 0.25
 LONGEST_WAIT = 20.0

@@ -7,7 +7,7 @@ requests, so a refused request is sent again with a lower limit, or with no othe
 
 import re
 
-from llm_arena.conversation import Reply, Request, Usage
+from llm_arena.game.messages import Reply, Request, Usage
 from llm_arena.providers.failures import Failure, ProviderError
 from llm_arena.providers.truncation import characters, is_context_size
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from llm_arena.conversation import Reply
+from llm_arena.game.messages import Reply
 from llm_arena.providers.prices import Price
 
 _UNMEASURED_SPEED = 1000  # tokens a second

@@ -9,7 +9,7 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from enum import StrEnum, auto
 
-from llm_arena.conversation import Reply
+from llm_arena.game.messages import Reply
 from llm_arena.providers.wordings import error_verdicts
 
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from llm_arena.errors import InputError
 from llm_arena.providers.base import Settings
+from llm_arena.support.errors import InputError
 
 NO_KEY = "no-key"  # the SDKs insist on some key, and would otherwise take the real one
 _SECRET_NAME = re.compile(r"_(API_KEY|AUTH_TOKEN|SECRET_ACCESS_KEY|SESSION_TOKEN)$")

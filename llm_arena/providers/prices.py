@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat
 
-from llm_arena.conversation import Usage
+from llm_arena.game.messages import Usage
 from llm_arena.providers.base import Settings
 from llm_arena.providers.service_tiers import STANDARD, served_tier, surcharges, tier_name
 

@@ -8,7 +8,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from llm_arena.conversation import Message, Reply, Request, ToolResult
+from llm_arena.game.messages import Message, Reply, Request, ToolResult
 from llm_arena.providers.failures import Failure, ProviderError
 
 _MENTION = re.compile(r"signature|(en|de)crypt|thinking|thought|reasoning|\brs_", re.IGNORECASE)

@@ -3,10 +3,10 @@
 import re
 from urllib.parse import urlsplit
 
-from llm_arena.extras import require_extra
 from llm_arena.providers import keys
 from llm_arena.providers.base import Provider, Settings
 from llm_arena.providers.prices import catalog_entry
+from llm_arena.support.extras import require_extra
 
 HOSTED = ("openai", "anthropic", "chat", "litellm")
 HOMES = {"openai": keys.OPENAI, "chat": keys.OPENAI, "anthropic": keys.ANTHROPIC}
@@ -77,18 +77,18 @@ def connect(kind: str, model: str, settings: Settings, seed: int) -> Provider:
     if kind in HOMES:
         keys.access(settings, HOMES[kind])  # before seconds of importing
     if kind in ("openai", "chat"):
-        from llm_arena.providers.openai_adapters import ChatAdapter, ResponsesAdapter
+        from llm_arena.providers.adapters.openai import ChatAdapter, ResponsesAdapter
 
         return (ChatAdapter if kind == "chat" else ResponsesAdapter)(model, settings)
     if kind == "anthropic":
-        from llm_arena.providers.anthropic_adapter import AnthropicAdapter
+        from llm_arena.providers.adapters.anthropic import AnthropicAdapter
 
         return AnthropicAdapter(model, settings)
     if kind == "litellm":
-        from llm_arena.providers.litellm_adapter import LiteLLMAdapter
+        from llm_arena.providers.adapters.litellm import LiteLLMAdapter
 
         return LiteLLMAdapter(model, settings)
     require_extra("local", "The local player")
-    from llm_arena.providers.local import LocalAdapter
+    from llm_arena.providers.adapters.local import LocalAdapter
 
     return LocalAdapter(model, settings, seed)

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from llm_arena.conversation import Reply, Request
+from llm_arena.game.messages import Reply, Request
 from llm_arena.providers.failures import Failure, ProviderError
 from llm_arena.providers.truncation import TruncationDetector, is_undercounted
 

@@ -9,7 +9,7 @@ import re
 
 from pydantic_core import to_json
 
-from llm_arena.conversation import Message, Reply, Request, ToolResult, Usage, UserMessage
+from llm_arena.game.messages import Message, Reply, Request, ToolResult, Usage, UserMessage
 from llm_arena.providers.reasoning import unsigned
 
 # Our prompts run to about three characters a token. These leave room for any tokenizer.

@@ -14,7 +14,7 @@ import re
 from importlib.resources import files
 from typing import NamedTuple, cast
 
-from llm_arena.conversation import Stop
+from llm_arena.game.messages import Stop
 
 
 class Wording(NamedTuple):

@@ -9,15 +9,13 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from llm_arena.difference import first_difference
-from llm_arena.entries import ActionEntry, FailureEntry, ReplyEntry, RequestEntry
-from llm_arena.errors import MismatchError
-from llm_arena.files import errors_with_path, read_json
-from llm_arena.game_env import GameEnv
+from llm_arena.game.difference import first_difference
+from llm_arena.game.entries import ActionEntry, FailureEntry, ReplyEntry, RequestEntry
+from llm_arena.game_loop import GameLoop
 from llm_arena.players.spec import GUESTS
 from llm_arena.providers.prices import reported_cost
-from llm_arena.records.fingerprints import game_fingerprint
 from llm_arena.records.header import Entrant, Header, odds_of
+from llm_arena.records.identity.fingerprints import game_fingerprint
 from llm_arena.records.playback import check_game
 from llm_arena.records.replay import (
     REPLAY,
@@ -30,6 +28,8 @@ from llm_arena.records.replay import (
 from llm_arena.records.summary import METHOD, RESULT, read_result, summarise
 from llm_arena.records.tally import request_of
 from llm_arena.records.transcript import Transcript
+from llm_arena.support.errors import MismatchError
+from llm_arena.support.files import errors_with_path, read_json
 from tactics_engine import load_state
 from tactics_engine.actions import END_TURN
 from tactics_engine.saves import SAVE_FORMAT
@@ -61,7 +61,7 @@ def check_json(path: Path) -> Verified:
         return Verified(0, load_state(data).result is not None)
 
 
-def check_transcript(path: Path, transcript: Transcript) -> tuple[GameEnv, Verified]:
+def check_transcript(path: Path, transcript: Transcript) -> tuple[GameLoop, Verified]:
     """Check a transcript, and give the game that it holds."""
     header = transcript.header
     try:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from llm_arena.conversation import ToolCall
-from llm_arena.entries import ActionEntry, CallEntry, Entry, ReplyEntry, ResultEntry
-from llm_arena.match.lead_in import NO_LEAD_IN, LeadIn
-from llm_arena.match.outcome import Adjudication
-from llm_arena.match.tools import parse
+from llm_arena.game.entries import ActionEntry, CallEntry, Entry, ReplyEntry, ResultEntry
+from llm_arena.game.lead_in import NO_LEAD_IN, LeadIn
+from llm_arena.game.messages import ToolCall
+from llm_arena.game.outcome import Adjudication
+from llm_arena.game.turns.tools import parse
 from llm_arena.records.private import records_of, refuse_if_elsewhere
 from llm_arena.records.replay import REPLAY, Replay, ReplayBuilder, parse_replay, read_replay
 from llm_arena.records.transcript import TRANSCRIPT, read_transcript

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from llm_arena.errors import ErrorCode, InputError, PausedError, UnwritableError
-from llm_arena.files import refuse_links
 from llm_arena.records.private import STUB
 from llm_arena.records.replay import REPLAY
 from llm_arena.records.transcript import TRANSCRIPT
+from llm_arena.support.errors import ErrorCode, InputError, PausedError, UnwritableError
+from llm_arena.support.files import refuse_links
 
 # Caches of a review, in a game's folder.
 HABITS = "habits.json"

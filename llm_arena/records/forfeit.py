@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from llm_arena.entries import TurnEntry
-from llm_arena.game_env import GameEnv
-from llm_arena.match.game import STALLED
+from llm_arena.game.entries import TurnEntry
+from llm_arena.game.journal import STALLED
+from llm_arena.game_loop import GameLoop
 from llm_arena.records.playback import restore_game
 from llm_arena.records.recorder import Recorder
 from tactics_engine.actions import END_TURN, RESIGN
@@ -17,7 +17,7 @@ def forfeit_game(folder: Path, *, in_run: bool = False) -> bool:
     """
     with Recorder.reopen(folder, in_run=in_run) as (recorder, transcript):
         seat = recorder.summariser.stalled_by
-        env = transcript.header.new_env(recorder.write)
+        env = transcript.header.new_loop(recorder.write)
         restore_game(env, transcript)
         if not (env.seat and env.seat.number == seat and env.seat.to_move):
             return False
@@ -29,7 +29,7 @@ def forfeit_game(folder: Path, *, in_run: bool = False) -> bool:
         return True
 
 
-def _resign_side(env: GameEnv) -> None:
+def _resign_side(env: GameLoop) -> None:
     """Resign for the mover. A seat resigns only in its turn, so turns pass until its partners'."""
     game, state = env.game, env.game.state
     side = state.teams[state.mover]

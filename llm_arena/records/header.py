@@ -7,14 +7,13 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, model_validator
 
-from llm_arena.entries import Amount, ResumeEntry, now
-from llm_arena.errors import InputError
-from llm_arena.game_env import GameEnv
-from llm_arena.match.game import Write
-from llm_arena.match.lead_in import NO_LEAD_IN, LeadIn
-from llm_arena.match.outcome import Adjudication
-from llm_arena.match.settling import SettleRule
-from llm_arena.match.turn import Limits
+from llm_arena.game.entries import Amount, ResumeEntry, now
+from llm_arena.game.journal import Write
+from llm_arena.game.lead_in import NO_LEAD_IN, LeadIn
+from llm_arena.game.outcome import Adjudication
+from llm_arena.game.settling import SettleRule
+from llm_arena.game.turns.turn import Limits
+from llm_arena.game_loop import GameLoop
 from llm_arena.players.spec import GUESTS
 from llm_arena.prompting.folders import make_pack
 from llm_arena.prompting.packs import Pack
@@ -22,7 +21,7 @@ from llm_arena.prompting.prompter import Prompter
 from llm_arena.providers.base import Settings
 from llm_arena.providers.prices import Price
 from llm_arena.providers.registry import HOSTED
-from llm_arena.records.fingerprints import (
+from llm_arena.records.identity.fingerprints import (
     Lineage,
     game_fingerprint,
     protocol,
@@ -30,7 +29,8 @@ from llm_arena.records.fingerprints import (
     variant_of,
 )
 from llm_arena.records.migrations import TRANSCRIPT_FORMAT, current_version
-from llm_arena.text import fingerprint, plain
+from llm_arena.support.errors import InputError
+from llm_arena.support.text import fingerprint, plain
 from tactics_engine import Action, SeededDice, State, load_state, save_state
 from tactics_engine.opening import MAX_ODDS, with_odds
 from tactics_engine.ruleset import GAME, Ruleset
@@ -158,12 +158,12 @@ class Header(BaseModel):
     def opening(self) -> State:
         return load_state(self.start)
 
-    def new_env(self, write: Write) -> GameEnv:
+    def new_loop(self, write: Write) -> GameLoop:
         """The game at its start."""
         prompted = {n: each for n, each in enumerate(self.players, 1) if each.settings}
         start = self.opening()
         conditions = self.limits, self.adjudication, start.board.symmetry() if prompted else None
-        return GameEnv(
+        return GameLoop(
             start,
             SeededDice(self.seed),
             write,

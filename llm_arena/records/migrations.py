@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from llm_arena.errors import InputError
-from llm_arena.files import errors_with_path
-from llm_arena.match.outcome import Adjudication
+from llm_arena.game.outcome import Adjudication
 from llm_arena.providers.base import Settings
 from llm_arena.providers.servers import named_server
-from llm_arena.records.fingerprints import game_fingerprint, whole_fingerprint
-from llm_arena.text import fingerprint
+from llm_arena.records.identity.fingerprints import game_fingerprint, whole_fingerprint
+from llm_arena.support.errors import InputError
+from llm_arena.support.files import errors_with_path
+from llm_arena.support.text import fingerprint
 
 TRANSCRIPT_FORMAT = "llm-arena-transcript"
 REPLAY_FORMAT = "llm-arena-replay"

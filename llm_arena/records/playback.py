@@ -9,9 +9,8 @@ calls, and must write every line again, prompts and refusals included.
 from collections import deque
 from collections.abc import Sequence
 
-from llm_arena.conversation import ToolCall
-from llm_arena.difference import entry_difference
-from llm_arena.entries import (
+from llm_arena.game.difference import entry_difference
+from llm_arena.game.entries import (
     ActionEntry,
     CallEntry,
     EndEntry,
@@ -23,23 +22,24 @@ from llm_arena.entries import (
     RunEntry,
     TurnEntry,
 )
-from llm_arena.errors import MismatchError
-from llm_arena.game_env import GameEnv
-from llm_arena.match.calls import to_action
-from llm_arena.match.game import STALLED
-from llm_arena.match.lead_in import NOTHING_TO_DO
-from llm_arena.match.seat import Seat
-from llm_arena.match.tools import TOOLS, ParsedCall
+from llm_arena.game.journal import STALLED
+from llm_arena.game.lead_in import NOTHING_TO_DO
+from llm_arena.game.messages import ToolCall
+from llm_arena.game.seat import Seat
+from llm_arena.game.turns.calls import to_action
+from llm_arena.game.turns.tools import TOOLS, ParsedCall
+from llm_arena.game_loop import GameLoop
 from llm_arena.prompting.packs import PackError
-from llm_arena.records.fingerprints import protocol
+from llm_arena.records.identity.fingerprints import protocol
 from llm_arena.records.transcript import Transcript
+from llm_arena.support.errors import MismatchError
 from tactics_engine import EngineError
 from tactics_engine.actions import END_TURN, RESIGN
 
 Lines = Sequence[tuple[int, Entry]]
 
 
-def check_game(transcript: Transcript) -> tuple[GameEnv, bool]:
+def check_game(transcript: Transcript) -> tuple[GameLoop, bool]:
     """The game as far as it is recorded, and whether all of it was replayed.
 
     Raises MismatchError.
@@ -50,7 +50,7 @@ def check_game(transcript: Transcript) -> tuple[GameEnv, bool]:
     forfeits = [index for index in _forfeits(lines) if index >= split]
     starts = [split, *(index + 1 for index in forfeits)]
     for start, end in zip(starts, [*forfeits, len(lines)], strict=True):
-        env = header.new_env(lambda entry: None)
+        env = header.new_loop(lambda entry: None)
         _restore(env, header.protocol, lines[:start])
         try:
             _replay(env, lines[start:end], keep_wording=False)
@@ -60,7 +60,7 @@ def check_game(transcript: Transcript) -> tuple[GameEnv, bool]:
     return env, split == 0 and header.protocol == protocol()
 
 
-def resume_game(env: GameEnv, transcript: Transcript) -> None:
+def resume_game(env: GameLoop, transcript: Transcript) -> None:
     """Take a new `env` to where the transcript stops. Raises MismatchError.
 
     Only the last turn is replayed, which rebuilds its conversation and runs any calls that were
@@ -74,7 +74,7 @@ def resume_game(env: GameEnv, transcript: Transcript) -> None:
     _replay(env, lines[split:], keep_wording=True)
 
 
-def restore_game(env: GameEnv, transcript: Transcript) -> None:
+def restore_game(env: GameLoop, transcript: Transcript) -> None:
     """Take a new `env` to the last recorded position, rendering nothing. Raises MismatchError."""
     _restore(env, transcript.header.protocol, list(transcript.lines()))
 
@@ -96,7 +96,7 @@ def _start_of_todays_protocol(transcript: Transcript) -> int:
     return start if in_use == protocol() else len(transcript.entries)
 
 
-def _replay(env: GameEnv, lines: Lines, *, keep_wording: bool) -> None:
+def _replay(env: GameLoop, lines: Lines, *, keep_wording: bool) -> None:
     journal = env.journal
     journal.expect(lines, keep_wording=keep_wording)
     while journal.peek() and (seat := env.advance()):
@@ -113,7 +113,7 @@ def _replay(env: GameEnv, lines: Lines, *, keep_wording: bool) -> None:
         raise journal.mismatch("the record goes on after the game has ended")
 
 
-def _restore(env: GameEnv, first_protocol: str, lines: Lines) -> None:
+def _restore(env: GameLoop, first_protocol: str, lines: Lines) -> None:
     restorer = _Restorer(env, first_protocol)
     for number, entry in lines:
         try:
@@ -125,7 +125,7 @@ def _restore(env: GameEnv, first_protocol: str, lines: Lines) -> None:
 class _Restorer:
     """Sets a game's state from recorded facts, without running the turn protocol."""
 
-    def __init__(self, env: GameEnv, first_protocol: str) -> None:
+    def __init__(self, env: GameLoop, first_protocol: str) -> None:
         self._env, self._protocol = env, first_protocol
         self._unrun: deque[ToolCall] = deque()  # of the latest reply
         self._call: ParsedCall | None = None  # the one whose result is still to come

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
-from llm_arena.errors import InputError
-from llm_arena.files import copy_whole, read_record, write_whole
+from llm_arena.support.errors import InputError
+from llm_arena.support.files import copy_whole, read_record, write_whole
 
 STUB = "in-progress"
 

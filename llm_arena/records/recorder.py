@@ -8,17 +8,24 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from io import FileIO
 from pathlib import Path
 
-from llm_arena.entries import EndEntry, Entry, PauseEntry, ReplyEntry, RequestEntry, ResumeEntry
-from llm_arena.errors import InputError, PausedError, UnwritableError
-from llm_arena.files import copy_whole, refuse_links, write_whole
+from llm_arena.game.entries import (
+    EndEntry,
+    Entry,
+    PauseEntry,
+    ReplyEntry,
+    RequestEntry,
+    ResumeEntry,
+)
 from llm_arena.records import private
-from llm_arena.records.fingerprints import protocol
 from llm_arena.records.folder import OpenFolder, disk_pause, locked, refuse_if_used, unwritable
 from llm_arena.records.header import Entrant, Header
+from llm_arena.records.identity.fingerprints import protocol
 from llm_arena.records.migrations import TRANSCRIPT_FORMAT, current_version
 from llm_arena.records.replay import REPLAY, ReplayBuilder
 from llm_arena.records.summary import RESULT, Summariser, write_result
 from llm_arena.records.transcript import TRANSCRIPT, Appender, Transcript, read_transcript
+from llm_arena.support.errors import InputError, PausedError, UnwritableError
+from llm_arena.support.files import copy_whole, refuse_links, write_whole
 
 _FILES = (TRANSCRIPT, REPLAY, RESULT)
 

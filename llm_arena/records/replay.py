@@ -12,22 +12,22 @@ from typing import Any
 
 from pydantic import BaseModel, Field, StrictBool, StrictInt
 
-from llm_arena.difference import entry_difference
-from llm_arena.entries import ActionEntry, EndEntry, Entry
-from llm_arena.errors import InputError, MismatchError
-from llm_arena.files import errors_with_path, read_json
-from llm_arena.match.ending import Referee
-from llm_arena.match.lead_in import NO_LEAD_IN, LeadIn
-from llm_arena.match.outcome import Adjudication, Outcome
-from llm_arena.match.settling import SettleRule
-from llm_arena.match.turn import Limits
+from llm_arena.game.difference import entry_difference
+from llm_arena.game.ending import Referee
+from llm_arena.game.entries import ActionEntry, EndEntry, Entry
+from llm_arena.game.lead_in import NO_LEAD_IN, LeadIn
+from llm_arena.game.outcome import Adjudication, Outcome
+from llm_arena.game.settling import SettleRule
+from llm_arena.game.turns.turn import Limits
 from llm_arena.players.spec import GUESTS
-from llm_arena.records import upstream
 from llm_arena.records.header import Header
 from llm_arena.records.migrations import REPLAY_FORMAT, current_version, migrate
 from llm_arena.records.private import records_of, refuse_if_elsewhere
 from llm_arena.records.transcript import TRANSCRIPT, parse_entry
-from llm_arena.records.upstream_saves import is_upstream_save
+from llm_arena.records.upstream import replays as upstream
+from llm_arena.records.upstream.saves import is_upstream_save
+from llm_arena.support.errors import InputError, MismatchError
+from llm_arena.support.files import errors_with_path, read_json
 from tactics_engine import EngineError, Game, State, load_state
 from tactics_engine.dice import LoadedDice
 from tactics_engine.game import Step

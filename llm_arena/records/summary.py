@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from llm_arena.entries import (
+from llm_arena.game.entries import (
     ActionEntry,
     EndEntry,
     Entry,
@@ -21,11 +21,9 @@ from llm_arena.entries import (
     RunEntry,
     TurnEntry,
 )
-from llm_arena.errors import ArenaError, ErrorCode, InputError
-from llm_arena.files import errors_with_path, read_json, write_whole
-from llm_arena.match.outcome import Goal
-from llm_arena.match.settling import USUAL_RULE, Scorekeeper
-from llm_arena.match.turn import Limits
+from llm_arena.game.outcome import Goal
+from llm_arena.game.settling import USUAL_RULE, Scorekeeper
+from llm_arena.game.turns.turn import Limits
 from llm_arena.players.scripts import OWN
 from llm_arena.players.spec import EXTERNAL, GUESTS
 from llm_arena.providers.base import Settings
@@ -36,7 +34,9 @@ from llm_arena.records.migrations import RESULT_FORMAT, current_version, migrate
 from llm_arena.records.scouting import scouters
 from llm_arena.records.tally import Ledger, Tally
 from llm_arena.records.transcript import TRANSCRIPT, read_transcript, transcript_digest
-from llm_arena.text import count, fingerprint
+from llm_arena.support.errors import ArenaError, ErrorCode, InputError
+from llm_arena.support.files import errors_with_path, read_json, write_whole
+from llm_arena.support.text import count, fingerprint
 from tactics_engine import EngineError, save_state
 from tactics_engine.opening import with_odds
 

@@ -7,8 +7,7 @@ from typing import Any
 
 from pydantic import NonNegativeFloat
 
-from llm_arena.conversation import Reply
-from llm_arena.entries import (
+from llm_arena.game.entries import (
     Entry,
     FailureEntry,
     FaultEntry,
@@ -18,7 +17,8 @@ from llm_arena.entries import (
     ResultEntry,
     TurnEntry,
 )
-from llm_arena.match.tools import MALFORMED_CODES
+from llm_arena.game.messages import Reply
+from llm_arena.game.turns.tools import MALFORMED_CODES
 
 
 @dataclass

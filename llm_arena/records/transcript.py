@@ -16,7 +16,7 @@ from typing import IO, Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from llm_arena.entries import (
+from llm_arena.game.entries import (
     ENTRY_TYPES,
     ActionEntry,
     EndEntry,
@@ -26,10 +26,10 @@ from llm_arena.entries import (
     RunEntry,
     TurnEntry,
 )
-from llm_arena.errors import ErrorCode, InputError, MismatchError, PausedError
-from llm_arena.files import MOST_RECORD_BYTES, errors_with_path, parse_record, read_record
 from llm_arena.records.header import Header
 from llm_arena.records.migrations import TRANSCRIPT_FORMAT, migrate, migrate_lines
+from llm_arena.support.errors import ErrorCode, InputError, MismatchError, PausedError
+from llm_arena.support.files import MOST_RECORD_BYTES, errors_with_path, parse_record, read_record
 
 TRANSCRIPT = "transcript.jsonl"
 FIRST_LINE = 2  # the number of the first entry's line

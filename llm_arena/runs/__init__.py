@@ -1,1 +1,1 @@
-"""Playing one game: its set-up, its players, the budget, and the runner."""
+"""Playing one game or many."""

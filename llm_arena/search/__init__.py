@@ -7,11 +7,11 @@ import functools
 import sys
 from collections.abc import Sequence
 
-from llm_arena.errors import InputError
 from llm_arena.search.cache import cache_folder, is_intact, loading_the_kernel, patches_numba
 from llm_arena.search.history import History
 from llm_arena.search.limits import unmodelled
 from llm_arena.search.results import Style, Turn
+from llm_arena.support.errors import InputError
 from tactics_engine import Action, View, new_state, parse_map
 from tactics_engine.view import view_of
 

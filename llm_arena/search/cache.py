@@ -17,8 +17,8 @@ from tempfile import TemporaryDirectory
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from llm_arena.errors import MachineError, machine_error
-from llm_arena.text import fingerprint
+from llm_arena.support.errors import MachineError, machine_error
+from llm_arena.support.text import fingerprint
 
 _PATCHED_NUMBAS = ("0.67.0", "0.68.0", "0.68.1")  # the pinned games were played with each
 _CHECKSUM = "checksum"

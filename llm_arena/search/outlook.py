@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from llm_arena.match.outcome import Adjudication, decide
+from llm_arena.game.outcome import Adjudication, decide
 from llm_arena.search.calibration import GUESSED, PROVEN, SEEN, Calibration
 from llm_arena.search.history import History
 from llm_arena.search.kernel.layout import LOGIT

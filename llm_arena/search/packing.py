@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from llm_arena.match.outcome import Adjudication
+from llm_arena.game.outcome import Adjudication
 from llm_arena.search.kernel import layout
 from llm_arena.search.kernel.intrinsics import LANES
 from llm_arena.search.kernel.layout import NEUTRAL, NONE, ONE, Kernel, dtype_of

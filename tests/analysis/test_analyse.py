@@ -12,10 +12,10 @@ from pathlib import Path
 import pytest
 
 from llm_arena import Env, InputError, analyse, play_match, run_tournament, verify
-from llm_arena.analysis import running
-from llm_arena.analysis.habits import HABITS
-from llm_arena.review.loading import load_review
-from llm_arena.verification import find_records
+from llm_arena.results.analysis import running
+from llm_arena.results.analysis.habits import HABITS
+from llm_arena.runs.verification import find_records
+from llm_arena.ui.replay.loading import load_review
 from tests.support.hostile import HOSTILE
 from tests.support.records import VERSION_1
 
@@ -216,7 +216,7 @@ def test_a_forfeit_is_named_and_the_mean_loss_is_no_more_than_was_lost(tmp_path)
 
 def test_workers_start_while_a_screen_has_replaced_standard_error():
     code = (
-        "import io, sys; from llm_arena.processes import map_in_workers;"
+        "import io, sys; from llm_arena.support.processes import map_in_workers;"
         "sys.stderr = type('Screen', (io.StringIO,), {'fileno': lambda self: -1})();"
         "print(*map_in_workers(abs, [-1], least=1))"
     )

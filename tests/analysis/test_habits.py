@@ -1,7 +1,7 @@
 import pytest
 
 from llm_arena import analyse, play_match
-from llm_arena.stats import rates
+from llm_arena.results.stats import rates
 from tactics_engine.overrides import RULE_SETS
 from tests.support.positions import position, under
 from tests.support.reviews import begun, findings

@@ -3,21 +3,21 @@ from random import Random
 
 import pytest
 
-from llm_arena.analysis import commentary, judging
-from llm_arena.analysis.caches import FILES
-from llm_arena.analysis.games import Record
-from llm_arena.analysis.habits import count_habits
-from llm_arena.analysis.judgements import Better, Consequences, Judgement, loss_sample
-from llm_arena.analysis.judging import judge
-from llm_arena.analysis.stretches import played_turns
-from llm_arena.conversation import ToolCall
-from llm_arena.entries import ActionEntry
-from llm_arena.match.calls import to_action
-from llm_arena.match.outcome import Adjudication
-from llm_arena.match.tools import parse
+from llm_arena.game.entries import ActionEntry
+from llm_arena.game.messages import ToolCall
+from llm_arena.game.outcome import Adjudication
+from llm_arena.game.turns.calls import to_action
+from llm_arena.game.turns.tools import parse
 from llm_arena.records.replay import play_recorded
-from llm_arena.stats.rates import pooled
-from llm_arena.text import fingerprint
+from llm_arena.results.analysis import commentary, judging
+from llm_arena.results.analysis.caches import FILES
+from llm_arena.results.analysis.games import Record
+from llm_arena.results.analysis.habits import count_habits
+from llm_arena.results.analysis.judgements import Better, Consequences, Judgement, loss_sample
+from llm_arena.results.analysis.judging import judge
+from llm_arena.results.analysis.stretches import played_turns
+from llm_arena.results.stats.rates import pooled
+from llm_arena.support.text import fingerprint
 from tactics_engine import Game
 from tactics_engine.dice import MedianDice, pick
 from tactics_engine.fog import update_knowledge

@@ -202,7 +202,7 @@ def test_the_shell_completes(typed, offered, cli, monkeypatch):
 
 
 def test_a_missing_extra_is_named_with_its_library(cli, monkeypatch):
-    monkeypatch.setattr("llm_arena.extras.find_spec", lambda name: None)
+    monkeypatch.setattr("llm_arena.support.extras.find_spec", lambda name: None)
     status, _, err = cli("export", ".", "--format", "parquet")
     assert (status, "the parquet extra: pip install 'pyarrow>=" in err) == (2, True)
 

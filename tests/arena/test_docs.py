@@ -12,7 +12,7 @@ import pytest
 
 import llm_arena
 import tactics_engine
-from llm_arena.tournament.prepare import prepare
+from llm_arena.runs.scheduling.prepare import prepare
 from tests.conftest import missing
 
 ROOT = Path(__file__).parents[2]

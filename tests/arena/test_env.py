@@ -10,8 +10,8 @@ import pytest
 from openai.types.chat import ChatCompletionMessage
 
 from llm_arena import Env, InputError, OwnPlayer, PausedError, leaderboard, play_match, verify
+from llm_arena.game.puzzles.making import make_puzzle
 from llm_arena.players.bots.greedy import Greedy
-from llm_arena.puzzles.making import make_puzzle
 from tactics_engine import save_state
 from tests.support import script
 from tests.support.examples import EXAMPLES

@@ -12,11 +12,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from llm_arena import InputError, run_tournament, verify
-from llm_arena.match.tools import TOOLS
+from llm_arena.game.maps_and_rules import load_rules
+from llm_arena.game.turns.tools import TOOLS
 from llm_arena.players.spec import parse_player
 from llm_arena.providers.base import Settings
-from llm_arena.runs.maps_and_rules import load_rules
-from llm_arena.terminal.commands import SHORT_FORMS
+from llm_arena.ui.terminal.commands import SHORT_FORMS
 from tests.support.examples import EXAMPLES, damage
 from tests.support.hostile import HOSTILE, is_inert
 

@@ -155,5 +155,5 @@ def test_an_install_runs_every_command(route, tmp_path, server):
     assert not untried, "add a line above for each new command"
     zone = "import zoneinfo; zoneinfo.ZoneInfo('Asia/Shanghai')"  # as off-peak prices need
     subprocess.run([home / "bin/python", "-c", zone], env=slim, check=True)
-    assert (packages / "llm_arena/screens/style.tcss").exists()
+    assert (packages / "llm_arena/ui/screens/style.tcss").exists()
     assert any(packages.glob("llm_arena-*/licenses/LICENSE"))

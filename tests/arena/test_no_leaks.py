@@ -6,8 +6,8 @@ from random import Random
 
 import pytest
 
-from llm_arena.match import calls
-from llm_arena.match.tools import parse
+from llm_arena.game.turns import calls
+from llm_arena.game.turns.tools import parse
 from tactics_engine import Action, Game, SeededDice, fog, game, legal_actions, view
 from tactics_engine.actions import END_TURN
 from tactics_engine.dice import LoadedDice

@@ -5,11 +5,11 @@ from random import Random
 
 import pytest
 
-from llm_arena.conversation import Reply
-from llm_arena.game_env import GameEnv
-from llm_arena.match.calls import to_call
-from llm_arena.match.outcome import Adjudication
-from llm_arena.match.turn import Limits
+from llm_arena.game.messages import Reply
+from llm_arena.game.outcome import Adjudication
+from llm_arena.game.turns.calls import to_call
+from llm_arena.game.turns.turn import Limits
+from llm_arena.game_loop import GameLoop
 from tactics_engine import Action, Game, SeededDice
 from tactics_engine.events import Sighted
 from tests.support.positions import position
@@ -55,7 +55,7 @@ def check_details(reader, view):
 @pytest.mark.sample(1)
 def test_what_a_model_is_told_rebuilds_its_view(rules, seed):
     start, random = opening(seed, fog=seed != 3, rules=rules), Random(seed)
-    env = GameEnv(
+    env = GameLoop(
         start, SeededDice(seed), lambda entry: None, limits=Limits(), adjudication=Adjudication(),
         prompters=dict.fromkeys(start.seats, PROMPTER),
     )  # fmt: skip

@@ -4,8 +4,8 @@ import pytest
 
 from llm_arena import Env, InputError, MismatchError, OwnPlayer, play_match, verify
 from llm_arena.players.bots.greedy import Greedy
-from llm_arena.runs.config import set_up
-from llm_arena.runs.lineup import resolve
+from llm_arena.runs.match.lineup import resolve
+from llm_arena.runs.match.setup import set_up
 from tactics_engine import load_state, save_state
 from tests.support.runs import replay
 

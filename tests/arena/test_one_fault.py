@@ -5,8 +5,8 @@ from random import Random
 
 import pytest
 
-from llm_arena.conversation import Reply, ToolCall
-from llm_arena.match.calls import to_call
+from llm_arena.game.messages import Reply, ToolCall
+from llm_arena.game.turns.calls import to_call
 from tactics_engine import Game
 from tactics_engine.dice import MedianDice
 from tests.support.positions import Scene, position

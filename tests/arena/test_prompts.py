@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from llm_arena.match.turn import LIMIT_CODES
+from llm_arena.game.turns.turn import LIMIT_CODES
 from llm_arena.prompting.facts import GameFacts, rectangles
 from llm_arena.prompting.folders import load_pack
 from llm_arena.prompting.packs import Pack, PackError

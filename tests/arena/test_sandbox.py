@@ -16,9 +16,9 @@ from llm_arena.prompting import packs, sandbox
 from llm_arena.prompting.folders import load_pack, start_pack
 from llm_arena.prompting.packs import REQUIRED, Pack, PackError
 from llm_arena.records.summary import read_summary
-from llm_arena.runs.config import set_up
-from llm_arena.runs.lineup import resolve
-from llm_arena.runs.preflight import sample_texts
+from llm_arena.runs.match.lineup import resolve
+from llm_arena.runs.match.preflight import sample_texts
+from llm_arena.runs.match.setup import set_up
 
 ENDLESS = "{% for _ in range(99999) %}" * 2 + "{% endfor %}" * 2
 

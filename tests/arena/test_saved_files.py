@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from llm_arena.errors import InputError, InputWarning
-from llm_arena.files import read_text
-from llm_arena.handwritten import read_handwritten
+from llm_arena.game.maps_and_rules import load_map, load_rules
 from llm_arena.prompting.folders import load_pack
-from llm_arena.runs.config import set_up
-from llm_arena.runs.maps_and_rules import load_map, load_rules
-from llm_arena.tournament.prepare import prepare
+from llm_arena.runs.match.setup import set_up
+from llm_arena.runs.scheduling.prepare import prepare
+from llm_arena.support.errors import InputError, InputWarning
+from llm_arena.support.files import read_text
+from llm_arena.support.handwritten import read_handwritten
 from tactics_engine import EngineError, legal_actions, parse_map, save_state
 from tests.support.positions import position
 

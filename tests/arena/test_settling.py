@@ -3,10 +3,10 @@ import json
 import pytest
 
 from llm_arena import InputError, leaderboard, play_match, verify
-from llm_arena.match.outcome import Adjudication
-from llm_arena.match.settling import USUAL_RULE, Scorekeeper
+from llm_arena.game.outcome import Adjudication
+from llm_arena.game.settling import USUAL_RULE, Scorekeeper
 from llm_arena.records.summary import read_summary
-from llm_arena.tournament.prepare import prepare
+from llm_arena.runs.scheduling.prepare import prepare
 from tactics_engine import Action, new_state, parse_map
 from tactics_engine.actions import END_TURN
 from tests.support.runs import entries, replay

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from llm_arena.conversation import Reply, ToolCall
-from llm_arena.match.tools import parse, schema
+from llm_arena.game.messages import Reply, ToolCall
+from llm_arena.game.turns.tools import parse, schema
 from tactics_engine import Ruleset
 from tests.support.positions import position
 from tests.support.tables import Played

@@ -1,8 +1,8 @@
 import pytest
 
-from llm_arena.conversation import Reply, ToolCall
-from llm_arena.match.outcome import Adjudication
-from llm_arena.match.turn import Limits
+from llm_arena.game.messages import Reply, ToolCall
+from llm_arena.game.outcome import Adjudication
+from llm_arena.game.turns.turn import Limits
 from tactics_engine import Action
 from tactics_engine.dice import LoadedDice
 from tactics_engine.opening import TWO_V_TWO

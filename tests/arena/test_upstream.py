@@ -5,7 +5,7 @@ import pytest
 
 from llm_arena import InputError, MismatchError, verify
 from llm_arena.records.replay import parse_replay
-from llm_arena.records.upstream import count_legal
+from llm_arena.records.upstream.replays import count_legal
 
 
 @pytest.mark.sample(12)

@@ -5,8 +5,8 @@ import pytest
 
 from benchmarks.stopping import DESIGNS, share, verdicts
 from llm_arena import verify
-from llm_arena.schedule.roster import told_apart
-from llm_arena.stats.verdicts import ConfidenceSequence, decide
+from llm_arena.results.stats.verdicts import ConfidenceSequence, decide
+from llm_arena.runs.planning.roster import told_apart
 from tests.support.server import Say, error
 from tests.support.tournaments import PRICED
 

@@ -7,7 +7,7 @@ import pandas
 import pytest
 
 from llm_arena import leaderboard, play_match, run_tournament
-from llm_arena.export.columns import TABLES
+from llm_arena.results.export.columns import TABLES
 from tests.support import script
 from tests.support.hostile import HOSTILE
 from tests.support.runs import entries, replay

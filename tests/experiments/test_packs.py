@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from llm_arena import InputError, play_match, resume_match, verify
-from llm_arena.match.outcome import Adjudication
-from llm_arena.match.turn import Limits
+from llm_arena.game.outcome import Adjudication
+from llm_arena.game.turns.turn import Limits
 from llm_arena.prompting.checks import VARIABLES, blocks_of, check_pack
 from llm_arena.prompting.facts import GameFacts
 from llm_arena.prompting.folders import load_pack, pack_names
@@ -15,8 +15,8 @@ from llm_arena.prompting.packs import Pack
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.prompting.tokens import count_tokens
 from llm_arena.records.transcript import read_transcript
-from llm_arena.runs.config import set_up
-from llm_arena.runs.preflight import VERDICTS, sample_result, sample_texts
+from llm_arena.runs.match.preflight import VERDICTS, sample_result, sample_texts
+from llm_arena.runs.match.setup import set_up
 from tactics_engine import bundled_map, make_rules, new_state
 from tests.support.positions import position
 from tests.support.records import VERSION_1

@@ -5,8 +5,8 @@ from random import Random
 import pytest
 
 from llm_arena import InputError, MismatchError, leaderboard, verify
-from llm_arena.positions.sets import FROZEN, frozen_positions, refer, shipped_references
-from llm_arena.stats.verdicts import NormalisedSequence, decide
+from llm_arena.results.stats.verdicts import NormalisedSequence, decide
+from llm_arena.runs.positions.sets import FROZEN, frozen_positions, refer, shipped_references
 from tests.support.runs import entries
 from tests.support.server import Say, error
 

@@ -4,10 +4,10 @@ from collections import Counter
 import pytest
 
 from llm_arena import MismatchError, verify
-from llm_arena.match.tools import TOOLS
-from llm_arena.puzzles.making import GRADES, make_puzzle
-from llm_arena.puzzles.search import proves, solve, winning_line
-from llm_arena.puzzles.themes import THEMES
+from llm_arena.game.puzzles.making import GRADES, make_puzzle
+from llm_arena.game.puzzles.search import proves, solve, winning_line
+from llm_arena.game.puzzles.themes import THEMES
+from llm_arena.game.turns.tools import TOOLS
 from tactics_engine import Action, load_state
 from tests.support.hostile import HOSTILE
 from tests.support.positions import position
@@ -24,7 +24,7 @@ def puzzles():
 
 @pytest.fixture
 def run(cli, puzzles, monkeypatch):
-    monkeypatch.setattr("llm_arena.tournament.kinds.puzzles.make_puzzles", lambda _, n: puzzles[:n])
+    monkeypatch.setattr("llm_arena.runs.kinds.puzzles.make_puzzles", lambda _, n: puzzles[:n])
     return lambda *more: cli("puzzles", "--seed", SEED, "--workers", 1, "--out", "run", *more)
 
 

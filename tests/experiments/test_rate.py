@@ -9,7 +9,13 @@ import pytest
 from benchmarks.rating import LADDER, WORLDS, simulate
 from llm_arena import InputError, MismatchError, OwnPlayer, leaderboard, rate, verify
 from llm_arena.players.bots.greedy import Greedy
-from llm_arena.stats.placement import Pair, estimate, opponents_after, pairs_to_begin, round_of
+from llm_arena.results.stats.placement import (
+    Pair,
+    estimate,
+    opponents_after,
+    pairs_to_begin,
+    round_of,
+)
 from tests.support.runs import command
 from tests.support.server import Say, error
 from tests.support.tournaments import PRICED, replays

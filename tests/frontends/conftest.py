@@ -3,7 +3,7 @@ import json
 import pytest
 
 from llm_arena import analyse, play_match
-from llm_arena.screens import game
+from llm_arena.ui.screens import game
 from tactics_engine import save_state
 from tests.support.hostile import HOSTILE
 from tests.support.positions import position

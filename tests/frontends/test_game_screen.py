@@ -7,9 +7,9 @@ import pytest
 from textual.widgets import Button
 
 from llm_arena import verify
-from llm_arena.runs import session
-from llm_arena.runs.config import set_up
-from llm_arena.screens import game
+from llm_arena.runs.match import session
+from llm_arena.runs.match.setup import set_up
+from llm_arena.ui.screens import game
 from tests.support.hostile import HOSTILE, MARKUP, is_inert
 from tests.support.positions import position
 from tests.support.runs import entries, replay

@@ -6,14 +6,14 @@ import shutil
 import pytest
 from rich.console import Console
 
-from llm_arena.match.outcome import Adjudication
+from llm_arena.game.outcome import Adjudication
 from llm_arena.prompting import folders
 from llm_arena.prompting.prompter import Prompter
-from llm_arena.review.scene import Scene
-from llm_arena.runs import session
-from llm_arena.screens.cards import tile_card
-from llm_arena.screens.guide import help_pages, welcome
-from llm_arena.screens.rulebook import Rulebook
+from llm_arena.runs.match import session
+from llm_arena.ui.replay.scene import Scene
+from llm_arena.ui.screens.cards import tile_card
+from llm_arena.ui.screens.guide import help_pages, welcome
+from llm_arena.ui.screens.rulebook import Rulebook
 from tests.support.positions import position, under
 from tests.support.screens import header, in_a_loop, seated
 

@@ -67,7 +67,7 @@ def test_an_unfinished_game_keeps_its_secrets_and_resumes(typing, match, tmp_pat
 
 
 def test_a_spare_enter_does_not_pass_the_hand_over(typing, monkeypatch):
-    monkeypatch.setattr("llm_arena.terminal.lines.has_keyboard", lambda: True)
+    monkeypatch.setattr("llm_arena.ui.terminal.lines.has_keyboard", lambda: True)
     two = "match", "human", "human", "--map", "strip.csv"
     assert "Player 2, human." not in typing("1\nend\n\nend\n", *two)[1]
     assert "Player 2, human." in typing("1\nend\n\n2\n", *two)[1]

@@ -12,12 +12,12 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from llm_arena import verify
-from llm_arena.conversation import ToolCall
-from llm_arena.ratings.gather import gather
+from llm_arena.game.messages import ToolCall
 from llm_arena.records.private import records_of
 from llm_arena.records.recorder import Recorder
-from llm_arena.runs import mcp_seat, session
-from llm_arena.runs.config import set_up
+from llm_arena.results.ratings.gather import gather
+from llm_arena.runs.match import mcp_seat, session
+from llm_arena.runs.match.setup import set_up
 from tactics_engine.ruleset import CLASSIC
 from tests.support import script
 from tests.support.runs import command, entries, run

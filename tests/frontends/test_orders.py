@@ -6,9 +6,9 @@ import random
 import pytest
 
 from llm_arena import verify
-from llm_arena.runs import session
-from llm_arena.runs.config import set_up
-from llm_arena.screens.orders import Orders
+from llm_arena.runs.match import session
+from llm_arena.runs.match.setup import set_up
+from llm_arena.ui.screens.orders import Orders
 from tests.support.positions import position
 from tests.support.runs import replay
 from tests.support.screens import header

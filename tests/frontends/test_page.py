@@ -8,10 +8,10 @@ from playwright.sync_api import expect
 
 from devtools.browser import chromium, find_chromium
 from llm_arena import play_match
-from llm_arena.match.outcome import material
-from llm_arena.review.loading import load_review
-from llm_arena.review.scene import Scene
-from llm_arena.web.page import write_page
+from llm_arena.game.outcome import material
+from llm_arena.ui.replay.loading import load_review
+from llm_arena.ui.replay.scene import Scene
+from llm_arena.ui.web.page import write_page
 from tests.conftest import missing
 from tests.support.hostile import SPELT_OUT
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from llm_arena.review.loading import load_review
-from llm_arena.screens.replay import ReplayApp
+from llm_arena.ui.replay.loading import load_review
+from llm_arena.ui.screens.replay import ReplayApp
 from tests.support.hostile import MARKUP, SPELT_OUT, is_inert
 from tests.support.runs import replay
 from tests.support.screens import Terminal, in_a_loop

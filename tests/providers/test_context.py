@@ -7,7 +7,7 @@ import time
 import pytest
 
 from llm_arena import resume_match, verify
-from llm_arena.runs.throttle import Slots
+from llm_arena.runs.spending.throttle import Slots
 from tests.support.runs import entries
 from tests.support.server import ADAPTERS, Say, error
 

@@ -6,7 +6,7 @@ from email.utils import formatdate
 import pytest
 
 from llm_arena import play_match, resume_match
-from llm_arena.match.turn import Turn
+from llm_arena.game.turns.turn import Turn
 from llm_arena.providers import client
 from llm_arena.providers.failures import judge
 from tests.support.runs import entries, replay

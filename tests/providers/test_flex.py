@@ -2,7 +2,7 @@ import pytest
 
 from llm_arena import InputError, play_match, verify
 from llm_arena.providers import client
-from llm_arena.runs.lineup import resolve
+from llm_arena.runs.match.lineup import resolve
 from tests.support.runs import entries
 from tests.support.server import Say, error
 

@@ -75,7 +75,7 @@ def test_a_transcript_cannot_send_a_key_to_a_strange_host_unasked(cli, server, m
     path = Path("m/transcript.jsonl")
     path.write_text(path.read_text().replace(server.url, "https://elsewhere.invalid"))
     monkeypatch.setattr(
-        "llm_arena.runs.lineup.connect", lambda *arguments: pytest.fail("connected")
+        "llm_arena.runs.match.lineup.connect", lambda *arguments: pytest.fail("connected")
     )
     status, _, err = cli("resume", "m")
     assert status == 2

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 import pytest
 
 from llm_arena import InputError, play_match, resume_match, verify
-from llm_arena.conversation import Menu, Request, ToolCall, UserMessage
+from llm_arena.game.messages import Menu, Request, ToolCall, UserMessage
 from llm_arena.providers.base import Settings
 from llm_arena.providers.registry import LOCAL_MODEL, connect
 from tests.conftest import missing

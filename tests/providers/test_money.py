@@ -5,7 +5,7 @@ from datetime import datetime
 import pytest
 
 from llm_arena import InputError, MismatchError, play_match, resume_match, verify
-from llm_arena.conversation import Usage
+from llm_arena.game.messages import Usage
 from llm_arena.providers import client
 from llm_arena.providers.base import Settings
 from llm_arena.providers.prices import find_price

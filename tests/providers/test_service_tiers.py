@@ -5,7 +5,7 @@ from itertools import count
 import pytest
 
 from llm_arena import play_match, verify
-from llm_arena.conversation import Usage
+from llm_arena.game.messages import Usage
 from llm_arena.providers.base import Settings
 from llm_arena.providers.prices import Price, find_price
 from tests.support.runs import entries

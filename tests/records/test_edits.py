@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from llm_arena import play_match, run_tournament
-from llm_arena.runs.lineup import resolve
+from llm_arena.runs.match.lineup import resolve
 from tests.support import script
 from tests.support.examples import EXAMPLES
 from tests.support.records import VERSION_1, copy_for
@@ -26,10 +26,12 @@ PACKAGES = {
 # The file, a pattern, what replaces it, and whether models become new entrants.
 EDITS = {
     "descriptions of tool fields": (
-        "llm_arena/match/tools.py", r'\{"type": kind\}', '{"type": kind, "description": key}', True,
+        "llm_arena/game/turns/tools.py", r'\{"type": kind\}', '{"type": kind, "description": key}',
+        True,
     ),
     "a limit with a default": (
-        "llm_arena/match/turn.py", r"(    refusals: .*\n)", r"\1    questions: int = 50\n", True,
+        "llm_arena/game/turns/turn.py", r"(    refusals: .*\n)", r"\1    questions: int = 50\n",
+        True,
     ),
     "a field in an event": (
         "tactics_engine/events.py",
@@ -39,13 +41,13 @@ EDITS = {
         "llm_arena/records/tally.py", r"(    slips: .*\n)", r"\1    questions: int = 0\n", False,
     ),
     "the rating prior": (
-        "llm_arena/stats/bradley_terry.py", r"FIRTH = [\d.]+", "FIRTH = 2", False,
+        "llm_arena/results/stats/bradley_terry.py", r"FIRTH = [\d.]+", "FIRTH = 2", False,
     ),
     "the order of rectangles": (
         "llm_arena/prompting/facts.py", r"for area in joined\]", "for area in joined[::-1]]", True,
     ),
     "a tool that no classic game has": (
-        "llm_arena/match/tools.py", r'(    "resign": .*\n)', r'\1    "deploy": Site,\n', False,
+        "llm_arena/game/turns/tools.py", r'(    "resign": .*\n)', r'\1    "deploy": Site,\n', False,
     ),
     "a comment in a template": (
         "llm_arena_prompts/standard/turn.jinja", r"\A", "{# A comment. #}\n", False,
@@ -55,10 +57,10 @@ USE = """
 import json, sys
 from pathlib import Path
 import llm_arena
-from llm_arena.review.loading import load_review
-from llm_arena.runs.lineup import resolve
-from llm_arena.schedule.suites import load_suite
-from llm_arena.verification import find_records
+from llm_arena.ui.replay.loading import load_review
+from llm_arena.runs.match.lineup import resolve
+from llm_arena.runs.planning.suites import load_suite
+from llm_arena.runs.verification import find_records
 
 assert Path(llm_arena.__file__).is_relative_to(Path.cwd())
 load_suite("standard-v1")

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from llm_arena import verify
-from llm_arena.verification import find_records
+from llm_arena.runs.verification import find_records
 from tactics_engine import load_state, save_state
 from tests.support.examples import EXAMPLES
 from tests.support.runs import replay

@@ -10,22 +10,22 @@ from typing import ClassVar
 import pytest
 
 from llm_arena import InputError, leaderboard, resume_tournament, run_tournament, verify
-from llm_arena.match import calls, tools
-from llm_arena.match.outcome import Adjudication
-from llm_arena.match.turn import Limits
+from llm_arena.game.outcome import Adjudication
+from llm_arena.game.turns import calls, tools
+from llm_arena.game.turns.turn import Limits
 from llm_arena.prompting import conditions, shown
 from llm_arena.prompting.folders import find_pack, load_pack, pack_names
 from llm_arena.prompting.packs import REQUIRED, Pack
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.prompting.wording import whole_wording
 from llm_arena.providers.base import Settings
-from llm_arena.records import fingerprints
-from llm_arena.records.fingerprints import model_fingerprint, variant_fingerprint
+from llm_arena.records.identity import fingerprints
+from llm_arena.records.identity.fingerprints import model_fingerprint, variant_fingerprint
 from llm_arena.records.summary import read_summary, summarise_folder
 from llm_arena.records.transcript import read_transcript
-from llm_arena.runs import lineup
-from llm_arena.runs.config import set_up
-from llm_arena.runs.preflight import sample_result
+from llm_arena.runs.match import lineup
+from llm_arena.runs.match.preflight import sample_result
+from llm_arena.runs.match.setup import set_up
 from tactics_engine import Action, Ruleset, make_rules
 from tactics_engine.events import Event
 from tactics_engine.mechanic import Mechanic
@@ -290,7 +290,7 @@ def as_version_2(monkeypatch):
 
     def make(run, *args, **options):
         with monkeypatch.context() as patch:
-            patch.setattr("llm_arena.schedule.roster.resolve", resolve)
+            patch.setattr("llm_arena.runs.planning.roster.resolve", resolve)
             return run(*args, **options)
 
     return make

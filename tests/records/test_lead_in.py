@@ -9,12 +9,9 @@ from random import Random
 import pytest
 
 from llm_arena import Env, play_match, verify
-from llm_arena.analysis.games import GameFile, Record
-from llm_arena.analysis.stretches import played_turns
-from llm_arena.entries import ActionEntry, MessageEntry
-from llm_arena.errors import InputError, MismatchError
-from llm_arena.match.calls import to_call
-from llm_arena.match.game import news
+from llm_arena.game.entries import ActionEntry, MessageEntry
+from llm_arena.game.journal import news
+from llm_arena.game.turns.calls import to_call
 from llm_arena.players.bots.champion import Champion
 from llm_arena.players.scripts import Script
 from llm_arena.records.header import new_header
@@ -22,9 +19,12 @@ from llm_arena.records.recorder import Recorder
 from llm_arena.records.replay import read_replay
 from llm_arena.records.summary import Summariser, read_summary
 from llm_arena.records.transcript import read_transcript
-from llm_arena.review.loading import load_review
-from llm_arena.runs.config import set_up
-from llm_arena.runs.lineup import resolve
+from llm_arena.results.analysis.games import GameFile, Record
+from llm_arena.results.analysis.stretches import played_turns
+from llm_arena.runs.match.lineup import resolve
+from llm_arena.runs.match.setup import set_up
+from llm_arena.support.errors import InputError, MismatchError
+from llm_arena.ui.replay.loading import load_review
 from tactics_engine.actions import END_TURN, RESIGN
 from tests.support.examples import EXAMPLES
 from tests.support.runs import entries, replay
@@ -131,7 +131,7 @@ def test_odds_and_the_turn_limit_apply_from_the_game_itself(bots, tmp_path):
     assert (start.odds, start.max_turns, start.gold) == ({1: 300}, 7, before.gold)
     assert verify(second, bots=True).actions == len(entries(second, "action"))
     third = set_up(BOTS, start_from=second, at=turn_start(second, 6))
-    assert len(third.lead_in.games) == 2 and not third.new_env(print).game.state.odds
+    assert len(third.lead_in.games) == 2 and not third.new_loop(print).game.state.odds
     assert load_review(second).start == start
 
 
@@ -169,7 +169,7 @@ def test_a_searching_bot_has_the_history_that_the_seat_would_have(bots):
     champion = Champion(Random(0))
     champion.next_action = lambda view: END_TURN
     script = Script("", lambda random: champion, 0, whole.seat, slow=False, lead_in=header.lead_in)
-    script.choose(view := header.new_env(print).game.view(whole.seat))
+    script.choose(view := header.new_loop(print).game.view(whole.seat))
     champion.recall_view(view)
     assert champion._history == whole.stretches[0].history and champion._history.prices
 
@@ -183,7 +183,7 @@ def play_one_turn(source, first, out, last=None):
     )  # fmt: skip
     actions = iter([last] if last else (each.action for each in record.actions[first:]))
     with Recorder.create(out, header) as recorder:
-        env = header.new_env(recorder.write)
+        env = header.new_loop(recorder.write)
         while seat := env.advance():
             seat.act(next(actions))
         recorder.finish()
@@ -206,7 +206,7 @@ def test_a_game_of_one_turn_is_that_turn_of_the_whole_game(bots, tmp_path, seat)
         assert "stopped after one" in load_review(path).headline
     for record in (Record.of(transcript(tmp_path)), GameFile.of_replay(read_replay(lone)).read()):
         assert [*played_turns(record)] == [wanted]
-    original, begun = read_replay(bots), transcript(tmp_path).header.new_env(print).game
+    original, begun = read_replay(bots), transcript(tmp_path).header.new_loop(print).game
     had = news(original.game_before(first), seat, original.forced_by)
     assert news(begun, seat, begun.forced_by) == had and env.game.state.max_turns == 9
 
@@ -246,10 +246,10 @@ def test_each_of_upstreams_games_can_be_gone_on_from(shared):
     for path in sorted((shared / "upstream/replays").rglob("*.json"))[::12]:
         game = read_replay(path).game_before(40)
         header = set_up(["bot:greedy"] * len(game.state.seats), start_from=path, at=40)
-        assert len(header.new_env(print).game.earlier) == 40
+        assert len(header.new_loop(print).game.earlier) == 40
 
 
 def test_a_stored_game_of_version_3_keeps_its_lead_in():
     folder = Path(__file__).parent / "version-3/continued"
     assert entries(folder)[0]["version"] == 3 and verify(folder, bots=True).finished
-    assert len(transcript(folder).header.new_env(print).game.earlier) == 20
+    assert len(transcript(folder).header.new_loop(print).game.earlier) == 20

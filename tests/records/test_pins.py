@@ -1,16 +1,17 @@
 """What a protocol or a method does is pinned, so that it cannot change under the same name.
 
-If one of these fails and the change is meant, raise `PROTOCOL_VERSION` in `records/fingerprints.py`
-or the version in `ratings/method.py`, and pin both new digests.
+If one of these fails and the change is meant, raise `PROTOCOL_VERSION` in
+`records/identity/fingerprints.py` or the version in `results/ratings/method.py`, and pin both new
+digests.
 """
 
 from random import Random
 
-from llm_arena.ratings.method import method_digest
-from llm_arena.records.fingerprints import protocol
+from llm_arena.records.identity.fingerprints import protocol
 from llm_arena.records.transcript import read_transcript
-from llm_arena.runs.config import set_up
-from llm_arena.text import fingerprint
+from llm_arena.results.ratings.method import method_digest
+from llm_arena.runs.match.setup import set_up
+from llm_arena.support.text import fingerprint
 from tests.support import script
 from tests.support.records import VERSION_1
 from tests.support.results import rated, rotations
@@ -24,7 +25,7 @@ def test_the_protocol():
     stored = read_transcript(VERSION_1 / "paused-match/transcript.jsonl").header.players[0]
     written, random = [], Random(0)
     for rules in ("classic", "march"):
-        env = set_up([stored] * 2, map="small", seed=1, max_turns=7, rules=rules).new_env(
+        env = set_up([stored] * 2, map="small", seed=1, max_turns=7, rules=rules).new_loop(
             lambda entry: written.append(entry.to_dict())
         )
         while env.advance():

@@ -8,7 +8,7 @@ import pytest
 
 from llm_arena import MismatchError, leaderboard, play_match, resume_match, verify
 from llm_arena.prompting.folders import find_pack
-from llm_arena.runs.lineup import resolve
+from llm_arena.runs.match.lineup import resolve
 from tests.support import script
 from tests.support.records import copy_for, later_protocol
 from tests.support.runs import entries, replay

@@ -13,9 +13,9 @@ from numba.core import event
 from numba.core.caching import IndexDataCacheFile
 
 from llm_arena import search
-from llm_arena.errors import MachineError
 from llm_arena.search import cache, turns
 from llm_arena.search.kernel.jit import entry_point
+from llm_arena.support.errors import MachineError
 
 
 def double(number):

@@ -5,7 +5,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from llm_arena.match.outcome import Adjudication, decide
+from llm_arena.game.outcome import Adjudication, decide
 from llm_arena.search.kernel import layout
 from llm_arena.search.kernel.jit import entry_point
 from llm_arena.search.kernel.orders import NO_UNIT, order_of, parts_of

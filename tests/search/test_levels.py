@@ -10,8 +10,8 @@ from llm_arena import InputError, play_match, verify
 from llm_arena.players.bots import BOTS
 from llm_arena.players.bots.champion import Champion, Skill
 from llm_arena.players.bots.ladder import LEVELS, ratings
-from llm_arena.runs.lineup import resolve
-from llm_arena.schedule.settings import UNTUNED_SEED
+from llm_arena.runs.match.lineup import resolve
+from llm_arena.runs.planning.tournament_file import UNTUNED_SEED
 from llm_arena.search import Style, best_turn
 from tactics_engine.actions import END_TURN
 from tests.search.test_search import game_in_progress

@@ -1,8 +1,8 @@
 """Letting bots play on a bare position, or a whole game without records."""
 
 from llm_arena.players.bots import bot_stream
-from llm_arena.runs.config import set_up
-from llm_arena.runs.lineup import new_script
+from llm_arena.runs.match.lineup import new_script
+from llm_arena.runs.match.setup import set_up
 from tactics_engine import SeededDice, apply
 from tactics_engine.actions import END_TURN
 from tactics_engine.view import view_of
@@ -31,9 +31,9 @@ def one_turn(scene, strategy, seed=0):
 
 
 def played(bots, write=lambda entry: None, **conditions):
-    """The GameEnv of a finished match between the bots of those names."""
+    """The GameLoop of a finished match between the bots of those names."""
     header = set_up([f"bot:{name}" for name in bots], **conditions)
-    env = header.new_env(write)
+    env = header.new_loop(write)
     scripts = {seat: new_script(header, seat, {}) for seat in env.seats}
     while seat := env.advance():
         scripts[seat.number].take_turn(seat)

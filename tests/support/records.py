@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from llm_arena.records import fingerprints
+from llm_arena.records.identity import fingerprints
 
 VERSION_1 = Path(__file__).parents[1] / "records/version-1"
 

@@ -3,11 +3,11 @@
 from itertools import count
 from pathlib import Path
 
-from llm_arena.ratings.assemble import assemble
-from llm_arena.ratings.gather import PAUSED, Found, Source
 from llm_arena.records.header import Entrant
 from llm_arena.records.summary import Summary
 from llm_arena.records.tally import Tally
+from llm_arena.results.ratings.assemble import assemble
+from llm_arena.results.ratings.gather import PAUSED, Found, Source
 
 _numbers = count()
 

@@ -1,11 +1,11 @@
 """Reviewing what has been played on a small position."""
 
-from llm_arena.analysis.games import Record
-from llm_arena.analysis.habits import count_habits
-from llm_arena.analysis.judging import judge
-from llm_arena.analysis.stretches import played_turns
-from llm_arena.entries import ActionEntry
-from llm_arena.match.outcome import Adjudication
+from llm_arena.game.entries import ActionEntry
+from llm_arena.game.outcome import Adjudication
+from llm_arena.results.analysis.games import Record
+from llm_arena.results.analysis.habits import count_habits
+from llm_arena.results.analysis.judging import judge
+from llm_arena.results.analysis.stretches import played_turns
 from tests.support.positions import Scene
 
 

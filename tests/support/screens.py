@@ -6,10 +6,10 @@ from functools import wraps
 
 from llm_arena.players.spec import parse_player
 from llm_arena.records.header import new_header
-from llm_arena.runs import session
-from llm_arena.runs.lineup import resolve
-from llm_arena.screens.board import Board
-from llm_arena.screens.game import GameApp
+from llm_arena.runs.match import session
+from llm_arena.runs.match.lineup import resolve
+from llm_arena.ui.screens.board import Board
+from llm_arena.ui.screens.game import GameApp
 
 
 def header(scene, *players):

@@ -3,11 +3,11 @@
 import json
 from itertools import count
 
-from llm_arena.conversation import Reply, ToolCall
-from llm_arena.game_env import GameEnv
-from llm_arena.match.outcome import Adjudication
-from llm_arena.match.tools import TOOLS
-from llm_arena.match.turn import Limits
+from llm_arena.game.messages import Reply, ToolCall
+from llm_arena.game.outcome import Adjudication
+from llm_arena.game.turns.tools import TOOLS
+from llm_arena.game.turns.turn import Limits
+from llm_arena.game_loop import GameLoop
 from llm_arena.prompting.folders import load_pack
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.records.tally import Ledger
@@ -57,7 +57,7 @@ class Played:
             self.entries.append(json.loads(json.dumps(entry.to_dict())))
 
         prompters = {1: Prompter(load_pack("standard"), limits, Adjudication())}
-        env = GameEnv(
+        env = GameLoop(
             scene.state, MedianDice(), write, limits=limits, adjudication=Adjudication(),
             prompters=prompters,
         )  # fmt: skip

@@ -6,9 +6,9 @@ import pytest
 
 from llm_arena import InputError, PausedError, resume_tournament, run_tournament
 from llm_arena.providers.client import Claim
-from llm_arena.runs import throttle as throttling
-from llm_arena.runs.budget import Budget
-from llm_arena.tournament import batch_sizing
+from llm_arena.runs.spending import batch_sizing
+from llm_arena.runs.spending import throttle as throttling
+from llm_arena.runs.spending.budget import Budget
 from tests.support import script
 from tests.support.server import Http, Say, error
 from tests.support.tournaments import PRICED, ratings, replays

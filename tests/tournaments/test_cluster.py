@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from llm_arena import run_tournament, verify
-from llm_arena.tournament.cluster import quiet_ray
+from llm_arena.runs.scheduling.cluster import quiet_ray
 from tests.support.runs import command, entries
 from tests.support.tournaments import PRICED, ratings, replays, write_file
 

@@ -10,10 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from llm_arena import files, play_match, resume_match, resume_tournament, verify
-from llm_arena.errors import PausedError
+from llm_arena import play_match, resume_match, resume_tournament, verify
 from llm_arena.records import recorder, transcript
-from llm_arena.tournament import scheduler
+from llm_arena.runs.scheduling import scheduler
+from llm_arena.support import files
+from llm_arena.support.errors import PausedError
 from tests.support.runs import entries, run
 from tests.support.tournaments import write_file
 

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from llm_arena import leaderboard, play_match, resume_match, resume_tournament, verify
-from llm_arena.errors import InputError
 from llm_arena.providers.servers import server_at
+from llm_arena.support.errors import InputError
 from tests.support.server import Say, Server, error
 
 GREEDY = "bot:greedy"

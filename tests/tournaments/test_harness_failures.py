@@ -13,16 +13,16 @@ import cloudpickle
 import pytest
 
 from llm_arena import OwnPlayer, play_match
-from llm_arena.analysis import running
-from llm_arena.entries import PauseEntry
-from llm_arena.errors import MachineError
+from llm_arena.game.entries import PauseEntry
 from llm_arena.players.bots import champion
 from llm_arena.players.bots.greedy import Greedy
-from llm_arena.processes import map_in_workers
 from llm_arena.records.summary import Summariser, read_summary
-from llm_arena.runs.config import set_up
-from llm_arena.tournament.cluster import GameWorker
-from llm_arena.tournament.worker import ScriptCall, ScriptPool
+from llm_arena.results.analysis import running
+from llm_arena.runs.match.setup import set_up
+from llm_arena.runs.scheduling.cluster import GameWorker
+from llm_arena.runs.scheduling.worker import ScriptCall, ScriptPool
+from llm_arena.support.errors import MachineError
+from llm_arena.support.processes import map_in_workers
 
 
 def raising(error):

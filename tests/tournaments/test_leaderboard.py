@@ -8,12 +8,12 @@ from random import Random
 import pytest
 
 from llm_arena import leaderboard, play_match
-from llm_arena.entries import ActionEntry, EndEntry
-from llm_arena.ratings.rotations import REPEAT, SCOUTED
-from llm_arena.ratings.spreadsheet import to_csv
+from llm_arena.game.entries import ActionEntry, EndEntry
 from llm_arena.records.summary import Summariser
 from llm_arena.records.tally import Tally
-from llm_arena.runs.config import set_up
+from llm_arena.results.ratings.rotations import REPEAT, SCOUTED
+from llm_arena.results.ratings.spreadsheet import to_csv
+from llm_arena.runs.match.setup import set_up
 from tactics_engine.actions import END_TURN
 from tactics_engine.state import Result
 from tests.support.results import game, rated, rotations, warned

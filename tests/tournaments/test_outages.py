@@ -7,16 +7,16 @@ import time
 import pytest
 
 from llm_arena import play_match, resume_tournament
-from llm_arena.conversation import Reply, Usage
+from llm_arena.game.messages import Reply, Usage
 from llm_arena.providers import client
 from llm_arena.providers.client import Claim
 from llm_arena.providers.cost_bound import CostBound, OutputSpeed
 from llm_arena.providers.prices import Price, Rates
-from llm_arena.ratings.gather import gather
 from llm_arena.records.recorder import NoRecorder
-from llm_arena.runs.budget import Budget
-from llm_arena.runs.config import set_up
-from llm_arena.runs.limiter import RequestLimiter
+from llm_arena.results.ratings.gather import gather
+from llm_arena.runs.match.setup import set_up
+from llm_arena.runs.spending.budget import Budget
+from llm_arena.runs.spending.limiter import RequestLimiter
 from tests.support.runs import entries
 from tests.support.server import Http, error
 

@@ -5,10 +5,10 @@ from importlib.resources import files
 import pytest
 
 from llm_arena.players.bots.ladder import SCALE, ratings
-from llm_arena.ratings import wording
-from llm_arena.ratings.scale import default_fingerprint
-from llm_arena.runs.config import set_up
-from llm_arena.text import fingerprint
+from llm_arena.results.ratings import wording
+from llm_arena.results.ratings.scale import default_fingerprint
+from llm_arena.runs.match.setup import set_up
+from llm_arena.support.text import fingerprint
 from tests.support.results import game, rated, rotations, warned
 
 EVEN = "WW WL LW LL " * 3

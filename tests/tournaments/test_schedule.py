@@ -8,9 +8,9 @@ import pytest
 
 from llm_arena import InputError
 from llm_arena.players.bots import BOTS, Bot
-from llm_arena.schedule.plan import header_for, scheduled_games
-from llm_arena.tournament.dry_run import forecast
-from llm_arena.tournament.prepare import prepare
+from llm_arena.records.plans.plan import header_for, scheduled_games
+from llm_arena.runs.scheduling.dry_run import forecast
+from llm_arena.runs.scheduling.prepare import prepare
 from tests.support.tournaments import PRICED, write_file
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -65,7 +65,7 @@ def test_any_names_give_distinct_harmless_folders():
 
 
 def test_the_standard_suite_is_frozen(monkeypatch):
-    text = files("llm_arena.schedule.suites").joinpath("standard-v1.json").read_text()
+    text = files("llm_arena.runs.planning.suites").joinpath("standard-v1.json").read_text()
     assert sha256(text.encode()).hexdigest()[:16] == "8b4713936a9cf548"
     plan, schedule = planned(players=[A], suite="standard-v1", format="gauntlet")
     assert [each.name for each in plan.entrants] == [
@@ -136,7 +136,7 @@ def test_paths_are_read_from_the_files_own_folder(tmp_path):
 
 def test_a_file_cannot_send_a_key_to_a_strange_host_unasked(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("MY_KEY", "dummy-key")
-    monkeypatch.setattr("llm_arena.runs.lineup.connect", pytest.fail)
+    monkeypatch.setattr("llm_arena.runs.match.lineup.connect", pytest.fail)
     players = [A, "chat:m,base_url=https://example.invalid/v1,key_env=MY_KEY"]
     status, _, errors = cli("tournament", write_file(tmp_path / "t.toml", players=players, seeds=1))
     assert status == 2 and "asks to send the key in MY_KEY to https://example.invalid" in errors

@@ -6,8 +6,8 @@ import json
 import pytest
 
 from llm_arena import leaderboard, play_match, resume_match, resume_tournament, verify
-from llm_arena.match.game import STALLED
-from llm_arena.stats.intervals import wilson
+from llm_arena.game.journal import STALLED
+from llm_arena.results.stats.intervals import wilson
 from tests.support.results import game, rated, rotations, warned
 from tests.support.server import Say, error
 from tests.support.tournaments import PRICED

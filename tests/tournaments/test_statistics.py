@@ -6,11 +6,11 @@ import pytest
 from scipy.stats import binomtest
 
 from benchmarks.coverage import FEW_MAPS, WORLDS, World, measure, simulate
-from llm_arena.stats import intervals
-from llm_arena.stats.bradley_terry import ELO, FIRTH, Games, fit
-from llm_arena.stats.intervals import Clusters, mean_place, rate, seat_advantage
-from llm_arena.stats.power import detectable_gap
-from llm_arena.stats.unfinished import rate_with_unfinished
+from llm_arena.results.stats import intervals
+from llm_arena.results.stats.bradley_terry import ELO, FIRTH, Games, fit
+from llm_arena.results.stats.intervals import Clusters, mean_place, rate, seat_advantage
+from llm_arena.results.stats.power import detectable_gap
+from llm_arena.results.stats.unfinished import rate_with_unfinished
 
 
 def duel(*rotations):

@@ -7,17 +7,17 @@ import psutil
 import pytest
 
 from llm_arena import InputError, OwnPlayer, play_match, resume_match, verify
-from llm_arena.conversation import Reply
-from llm_arena.entries import FailureEntry, ReplyEntry
+from llm_arena.game.entries import FailureEntry, ReplyEntry
+from llm_arena.game.messages import Reply
 from llm_arena.players.bots.greedy import Greedy
 from llm_arena.providers.client import Claim
 from llm_arena.providers.cost_bound import CostBound
 from llm_arena.records.recorder import NoRecorder
 from llm_arena.records.transcript import Appender
-from llm_arena.runs.budget import Budget
-from llm_arena.runs.config import set_up
-from llm_arena.runs.limiter import RequestLimiter
-from llm_arena.tournament import pool
+from llm_arena.runs.match.setup import set_up
+from llm_arena.runs.scheduling import pool
+from llm_arena.runs.spending.budget import Budget
+from llm_arena.runs.spending.limiter import RequestLimiter
 from tests.support import script
 from tests.support.runs import entries, replay
 from tests.support.tournaments import PRICED, replays

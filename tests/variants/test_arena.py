@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from llm_arena.errors import InputWarning
 from llm_arena.prompting.folders import load_pack
-from llm_arena.runs.config import set_up
-from llm_arena.schedule.settings import UNTUNED_SEED
+from llm_arena.runs.match.setup import set_up
+from llm_arena.runs.planning.tournament_file import UNTUNED_SEED
+from llm_arena.support.errors import InputWarning
 from tactics_engine import make_rules
 from tactics_engine.mechanics.catalog import MECHANICS, VARIANTS
 from tactics_engine.overrides import RULE_SETS, rules_to_dict

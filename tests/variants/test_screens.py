@@ -2,8 +2,8 @@
 
 import pytest
 
-from llm_arena.review.scene import Scene
-from llm_arena.review.story import tell
+from llm_arena.ui.replay.scene import Scene
+from llm_arena.ui.replay.story import tell
 from tactics_engine import SeededDice
 from tests.support.positions import position, under
 from tests.support.random_games import random_game

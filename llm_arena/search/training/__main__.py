@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from llm_arena.files import replacing
-from llm_arena.processes import default_workers
 from llm_arena.search.kernel.selfplay import Array
 from llm_arena.search.training import fitting
 from llm_arena.search.training.games import Examples, Games, examples_of, joined, play_games
 from llm_arena.search.turns import WEIGHTS, shipped_weights
+from llm_arena.support.files import replacing
+from llm_arena.support.processes import default_workers
 
 SEEDS = 1_000_000  # benchmarks and tournaments use those from here up
 _SEEDS_A_GENERATION = 4000

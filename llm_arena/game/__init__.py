@@ -1,0 +1,1 @@
+"""One game as its players meet it: the Seat, the journal, and how it ends."""

@@ -1,0 +1,1 @@
+"""Ways in from other tools. Nothing else imports them, but for their commands."""

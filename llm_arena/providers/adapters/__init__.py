@@ -1,0 +1,1 @@
+"""One adapter for each API, and what they share. Only these import the providers' SDKs."""

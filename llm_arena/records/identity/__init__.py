@@ -1,0 +1,1 @@
+"""The digests that say which games share a board, and which players a row."""

@@ -1,0 +1,1 @@
+"""Reading the upstream game's replays and saves."""

@@ -1,0 +1,1 @@
+"""All that is worked out from records: ratings, statistics, analysis and exports."""

@@ -1,0 +1,298 @@
+"""Counting a player's habits in one game, under any rules. `docs/analysis.md` defines each."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import Literal, get_args
+
+from pydantic import BaseModel, NonNegativeInt, PositiveInt
+
+from llm_arena.game.entries import ActionEntry
+from llm_arena.results.analysis.games import Record, had_a_say
+from llm_arena.support.errors import MismatchError
+from llm_arena.support.text import listed, where
+from tactics_engine import Action, EngineError, IllegalActionError, State, View, apply
+from tactics_engine import events as ev
+from tactics_engine.board import BUILDING, HQ
+from tactics_engine.combat import forecast, in_range
+from tactics_engine.dice import LoadedDice
+from tactics_engine.grid import tiles_in
+from tactics_engine.legality import site_mask, unit_masks
+from tactics_engine.mechanics.dormancy import dormant
+from tactics_engine.state import ActionContext, known_units
+from tactics_engine.structures import structure_hp, structure_type
+from tactics_engine.units import BUILT, READY, Unit, UnitRef
+from tactics_engine.view import view_of
+
+Habit = Literal[
+    "idle_gold", "idle_units", "abandoned_seizures", "missed_kills", "missed_wins", "losing_trades"
+]
+HABITS: tuple[Habit, ...] = get_args(Habit)
+_NO_WORK = {"wait", "cancel", "face"}
+_NO_CHOICE = {*_NO_WORK, "explore", "defend"}
+
+
+class Finding(BaseModel):
+    """A habit as it showed in one turn."""
+
+    habit: Habit
+    turn: NonNegativeInt
+    count: PositiveInt = 1
+    size: NonNegativeInt  # the gold, worth of units or HP at stake, which ranks the examples
+    what: str
+
+
+class SeatHabits(BaseModel):
+    turns: NonNegativeInt = 0  # that it finished, and had a say in
+    seizures: NonNegativeInt = 0  # that it began
+    attacks: NonNegativeInt = 0
+    built: Counter[str] = Counter()  # by the name of the type
+    abilities: Counter[str] = Counter()  # uses
+    casters: Counter[str] = Counter()  # for each ability, the turns of the units that had it
+    findings: list[Finding] = []
+
+
+def count_habits(record: Record) -> list[SeatHabits]:
+    """For each seat. Raises MismatchError for an action that the engine refuses."""
+    state = record.start.copy()
+    watchers = [_Watcher(state, seat) for seat in state.seats]
+    for entries in record.turns():
+        if entries[0].seat != state.mover:
+            raise MismatchError(f"action {entries[0].index}: it is not that player's turn.")
+        watchers[state.mover - 1].play_turn(entries)
+    return [each.habits for each in watchers]
+
+
+class _Watcher:
+    """Plays one seat's turns on the true position, and notes what the seat left undone."""
+
+    def __init__(self, state: State, seat: int) -> None:
+        self.habits, self._state, self._seat = SeatHabits(), state, seat
+        # A game may start from a position in which seizures are under way.
+        left = state.vacated if state.mover == seat else ()
+        self._seizing = {
+            tile
+            for tile in (*tiles_in(state.armies[seat]), *left)
+            if tile in state.structure_hp and state.owner(tile) not in state.teams[seat]
+        }
+        self.habits.seizures = len(self._seizing)
+        self._saving: Finding | None = None
+
+    def play_turn(self, entries: Sequence[ActionEntry]) -> None:
+        state, turn = self._state, _Turn(self._state)
+        self._seizing &= state.structure_hp.keys()
+        for unit in turn.army:
+            self.habits.casters.update(state.rules.units[unit.kind].abilities)
+        found: list[Finding] = []
+        for entry in entries:
+            if entry.action.kind == "end_turn":
+                found = [*turn.findings(), *self._abandoned(), *self._idle_gold(turn)]
+            elif entry.action.source:
+                turn.before(entry.action)
+            try:
+                events = apply(state, entry.action, LoadedDice(entry.rolls))
+            except EngineError as error:
+                raise MismatchError(f"action {entry.index}: {error}.") from error
+            for event in events if entry.action.kind != "end_turn" else ():
+                self._note(event, turn)
+        if had_a_say(entries, state):
+            self.habits.turns += 1
+            self.habits.findings += found
+
+    def _note(self, event: ev.Event, turn: "_Turn") -> None:
+        state = self._state
+        match event:
+            case ev.Built():
+                stats = state.rules.units[event.unit.kind]
+                self.habits.built[stats.name] += 1
+                turn.sites |= 1 << state.board.grid.tiles[event.at]
+                saved = self._saving
+                if saved and stats.cost > saved.size and saved in self.habits.findings:
+                    self.habits.findings.remove(saved)
+            case ev.UsedAbility():
+                self.habits.abilities[event.ability] += 1
+            case ev.Seized():
+                tile = state.board.grid.tiles[event.at]
+                self.habits.seizures += tile not in self._seizing
+                (self._seizing.discard if event.captured else self._seizing.add)(tile)
+                turn.gainers.add(event.unit)
+            case ev.Attacked() if event.unit and event.unit.owner == self._seat:
+                self.habits.attacks += 1
+                turn.gainers |= set() if event.target_hp else {event.unit}
+
+    def _abandoned(self) -> Iterator[Finding]:
+        state = self._state
+        for tile in sorted(self._seizing.intersection(state.vacated) - state.units.keys()):
+            kind, hp = structure_type(state, tile), structure_hp(state, tile)
+            place = f"the {kind.name} at {where(state.board.grid.points[tile])}"
+            what = f"left {place} with {hp} of {kind.health} HP to go"
+            size = kind.health - hp
+            yield Finding(habit="abandoned_seizures", turn=state.turn, size=size, what=what)
+
+    def _idle_gold(self, turn: "_Turn") -> Iterator[Finding]:
+        state, rules, seat = self._state, self._state.rules, self._seat
+        gold, prices = state.gold[seat], [rules.units[kind].cost for kind in rules.enabled_units]
+        self._saving = None
+        if not prices or gold < min(prices) or len(state.army(seat)) >= rules.max_units_per_player:
+            return
+        unused = state.holdings[seat] & state.board.masks[BUILDING] & ~turn.sites
+        if site_mask(ActionContext(state)):
+            what = f"kept {gold:,} gold, with a Building free"
+        elif gold >= max(prices) and unused & state.armies[seat]:
+            what = f"kept {gold:,} gold, with its own unit in the way on a Building"
+        else:
+            return
+        self._saving = Finding(habit="idle_gold", turn=state.turn, size=gold, what=what)
+        yield self._saving
+
+
+class _Turn:
+    """What the mover's units could have done in one turn, and what they did."""
+
+    def __init__(self, state: State) -> None:
+        self._state, self.army = state, state.army(state.mover)
+        # A game may start in mid-turn too.
+        self.sites = sum(1 << unit.tile for unit in self.army if unit.phase is BUILT)  # built on
+        self.gainers: set[UnitRef] = set()  # that killed or seized
+        self._workers = {u.ref for u in self.army if u.phase is not READY or u.trip or u.hasted}
+        self._prey: dict[UnitRef, dict[UnitRef, str]] = {}  # each unit's sure kills, in words
+        self._win: str | None = None
+        self._trades: list[tuple[UnitRef, Finding]] = []  # with the target
+
+    def before(self, action: Action) -> None:
+        state = self._state
+        unit = state.units.get(state.board.grid.tiles.get(action.source or (-1, -1), -1))
+        if unit is None or unit.owner != state.mover:
+            return
+        self._look_for_chances(unit)
+        if action.kind not in _NO_WORK:
+            self._workers.add(unit.ref)
+        target = state.units.get(state.board.grid.tiles.get(action.target or (-1, -1), -1))
+        if action.kind == "attack" and target:
+            self._weigh(unit, target)
+
+    def findings(self) -> Iterator[Finding]:
+        """Just before the turn ends."""
+        state = self._state
+        for unit in state.army(state.mover):
+            self._look_for_chances(unit)
+        if self._win:
+            yield Finding(habit="missed_wins", turn=state.turn, size=0, what=self._win)
+        yield from self._missed_kills()
+        yield from (finding for target, finding in self._trades if state.find(target))
+        if idle := [unit for unit in self.army if self._is_idle(unit)]:
+            names = listed([f"{unit.kind}{unit.number}" for unit in idle])
+            size = round(sum(self._worth(unit, unit.hp) for unit in idle))
+            what = f"gave {names} nothing to do"
+            yield Finding(
+                habit="idle_units", turn=state.turn, count=len(idle), size=size, what=what
+            )
+
+    def _missed_kills(self) -> Iterator[Finding]:
+        """As many as could all have been made: a unit has one blow, and an enemy one life."""
+        state, killers = self._state, dict[UnitRef, UnitRef]()
+
+        def assign(unit: UnitRef, tried: set[UnitRef]) -> bool:
+            for enemy in self._prey[unit]:
+                if enemy not in tried and state.find(enemy):
+                    tried.add(enemy)
+                    if enemy not in killers or assign(killers[enemy], tried):
+                        killers[enemy] = unit
+                        return True
+            return False
+
+        for unit in self._prey:
+            if unit not in self.gainers:
+                assign(unit, set())
+        for enemy, unit in killers.items():
+            size, what = state.rules.units[enemy.kind].cost, self._prey[unit][enemy]
+            yield Finding(habit="missed_kills", turn=state.turn, size=size, what=what)
+
+    def _is_idle(self, began: Unit) -> bool:
+        state = self._state
+        unit = state.units.get(began.tile)
+        if unit is None or unit.ref != began.ref or unit.ref in self._workers or unit.tag("order"):
+            return False
+        context = ActionContext(state)
+        if context.held >> unit.tile & 1 or unit.at in dormant(state):
+            return False
+        return bool(unit_masks(context, unit.in_phase(READY)).keys() - _NO_CHOICE)
+
+    def _worth(self, unit: Unit, hp: Fraction | int) -> Fraction:
+        stats = self._state.rules.units[unit.kind]
+        return Fraction(stats.cost, stats.health) * hp
+
+    def _weigh(self, unit: Unit, target: Unit) -> None:
+        state = self._state
+        expected = forecast(state, unit, target)
+        if not any(outcome.counter for outcome in expected.outcomes):
+            return
+        gain = self._worth(target, target.hp - expected.mean("target_hp"))
+        cost = self._worth(unit, unit.hp - expected.mean("attacker_hp"))
+        if cost > gain or expected.dies > 0.5:
+            view = view_of(state, state.mover)
+            names = [view.name(view.position.units[each.tile]) for each in (unit, target)]
+            price = "its life" if expected.dies > 0.5 else f"{round(cost):,}"
+            trade = f"{round(gain):,} gold's worth of HP for {price}"
+            what = f"sent {names[0]} against {names[1]}, to take {trade}"
+            size = max(0, round(cost - gain))
+            finding = Finding(habit="losing_trades", turn=state.turn, size=size, what=what)
+            self._trades.append((target.ref, finding))
+
+    def _look_for_chances(self, unit: Unit) -> None:
+        """Note the sure kills and wins that it knows to be a move and an action away."""
+        state, rules, grid = self._state, self._state.rules, self._state.board.grid
+        if unit.phase is not READY or unit.paralysis:
+            return
+        steps = 0 if unit.trip else rules.most_steps[unit.kind]
+        enemies = known_units(state, unit.owner) & ~state.friends(unit.owner)
+        near = grid.ring(unit.tile, 0, steps + rules.longest_range[unit.kind])
+        weak = sum(1 << t for t in tiles_in(enemies & near) if self._may_kill(unit, state.units[t]))
+        hqs = state.board.masks[HQ] & near & ~state.holdings[unit.owner]
+        if not (weak or hqs):
+            return
+        view = view_of(state, unit.owner)
+        unit = view.position.units[unit.tile]
+        stands = 1 << unit.tile | view.masks(unit).get("move", 0)
+        for stand in tiles_in(stands):
+            for tile in tiles_in(in_range(view.position, unit.kind, stand, weak)):
+                self._try_to_kill(view, unit, stand, tile)
+        for stand in tiles_in(stands & hqs):
+            self._try_to_capture(view, unit, stand)
+
+    def _may_kill(self, unit: Unit, target: Unit) -> bool:
+        """A quick bound, which spares most forecasts."""
+        rules = self._state.rules
+        stats = rules.units[unit.kind]
+        trait = max(rules.charge_percent, rules.flank_percent) if stats.traits else 0
+        buff = rules.abilities["attack_buff"].amount if unit.attack_buff else 0
+        most = max(stats.attack, stats.ranged_attack or 0, 1) * (100 + trait) * (100 + buff)
+        return bool(rules.mechanics) or most >= 100 * 100 * target.hp
+
+    def _try_to_kill(self, view: View, unit: Unit, stand: int, tile: int) -> None:
+        state, prey = self._state, self._prey.setdefault(unit.ref, {})
+        enemy, at = view.position.units[tile], state.board.grid.points[stand]
+        try:
+            if state.units[tile].ref in prey or view.forecast(unit.at, at, enemy.at).kills < 1:
+                return
+        except IllegalActionError:
+            return
+        what = f"could have killed {view.name(enemy)} with {view.name(unit)} from {where(at)}"
+        prey[state.units[tile].ref] = what
+        foes = state.foes(unit.owner)
+        if not state.fog and len(foes) == 1 and state.armies[foes[0]] == 1 << tile:
+            self._win = f"{what}, and won"
+
+    def _try_to_capture(self, view: View, unit: Unit, stand: int) -> None:
+        known, at = view.position, view.position.board.grid.points[stand]
+        if not view.is_enemy(known.owner(stand)) or view.route_hazards(unit).get(at):
+            return
+        foes = known.foes(unit.owner)
+        is_last = len(foes) == 1 and known.holdings[foes[0]] & known.board.masks[HQ] == 1 << stand
+        if len(known.sides) > 2 and not is_last:
+            return
+        can_seize = not known.rules.mechanics or any(
+            (each.kind, each.stand) == ("seize", at) for each in view.options(unit)
+        )
+        if can_seize and view.seizure(unit, at)[0] >= structure_hp(known, stand):
+            self._win = f"could have won by seizing the HQ at {where(at)} with {view.name(unit)}"

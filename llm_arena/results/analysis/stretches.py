@@ -1,0 +1,70 @@
+"""Cutting turns into stretches in which the player learned nothing new, to judge each by itself."""
+
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from llm_arena.game.entries import ActionEntry
+from llm_arena.game.turns.prediction import Foresight
+from llm_arena.records.replay import play_recorded
+from llm_arena.results.analysis.games import Record, had_a_say
+from llm_arena.search import History
+from tactics_engine import Action, Game, State, View
+from tactics_engine.events import Event
+from tactics_engine.units import Unit, UnitRef
+
+
+@dataclass
+class Stretch:
+    """Actions that could all have been planned from one View."""
+
+    first: int  # the index of its first action
+    view: View
+    history: History
+    actions: list[Action] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)  # as the player was told them
+    spotted: int = 0  # the tiles that the player has seen in this turn, up to its last action
+    enemies: list[Unit] = field(default_factory=list)  # seen in this turn, and still alive
+
+
+class PlayedTurn(NamedTuple):
+    seat: int
+    turn: int
+    stretches: list[Stretch]
+    is_forced: bool  # whether the harness took its last action
+    after: State  # the true position, which is for the chart alone
+
+
+def played_turns(record: Record) -> Iterator[PlayedTurn]:
+    """The finished turns of a duel in which the player had a say. Raises MismatchError."""
+    game, histories = record.lead_in.game(record.start), {n: History() for n in record.start.seats}
+    for seat, history in histories.items():
+        for view in record.lead_in.views(seat, forced=True):
+            history.observe(view)
+    for entries in record.turns():
+        seat, turn = game.state.mover, game.state.turn
+        stretches = stretches_of(game, entries, histories[seat])
+        if had_a_say(entries, game.state):
+            yield PlayedTurn(seat, turn, stretches, bool(entries[-1].forced_by), game.state.copy())
+
+
+def stretches_of(game: Game, entries: Sequence[ActionEntry], history: History) -> list[Stretch]:
+    """Play one turn's actions on the game, and let the history see them."""
+    stretches: list[Stretch] = []
+    foresight, spotted, enemies = None, 0, dict[UnitRef, Unit]()
+    for entry in entries:
+        view = game.view(game.state.mover)
+        history.observe(view)
+        spotted |= view.position.knowledge[view.seat].spotted
+        enemies |= {unit.ref: unit for unit in view.enemy_units}
+        if not (foresight and foresight.bears_out(view) and foresight.play(entry.action)):
+            foresight = Foresight(view)
+            foresight.play(entry.action)
+            lost = [enemies[each.unit] for each in view.last_seen if each.unit in enemies]
+            stretches.append(Stretch(entry.index, view, deepcopy(history), enemies=lost))
+        stretches[-1].actions.append(entry.action)
+        stretches[-1].spotted = spotted
+        told = play_recorded(game, entry).told[view.seat]
+        stretches[-1].events += told if entry.action.kind != "end_turn" else ()
+    return stretches

@@ -1,0 +1,90 @@
+"""The course of one game, for the tables: what each turn left, its events and its review."""
+
+import json
+from collections import Counter, defaultdict
+from typing import Any
+
+from llm_arena.game.entries import ActionEntry
+from llm_arena.game.outcome import material
+from llm_arena.records.transcript import SeatTurn, Transcript
+from llm_arena.results.analysis.caches import Judgements, read_cache
+from llm_arena.results.analysis.games import GameFile, Record
+from llm_arena.results.analysis.habits import HABITS, count_habits
+from llm_arena.results.analysis.judgements import loss_sample
+from llm_arena.results.export.columns import JUDGED
+from llm_arena.results.stats.rates import pooled
+from tactics_engine import State, apply
+from tactics_engine import events as ev
+from tactics_engine.dice import LoadedDice
+from tactics_engine.structures import income
+
+Row = dict[str, Any]
+_AMOUNTS = ("damage", "healed", "gold", "hp")  # the first that an event has is its `amount`
+
+
+class Course:
+    """Plays a game once, and then gives the columns that follow from its positions."""
+
+    def __init__(self, transcript: Transcript, file: GameFile) -> None:
+        record, cached = Record.of(transcript), read_cache(file, Judgements)
+        self._judged = {(each.turn, each.seat): each for each in (cached.turns if cached else ())}
+        self._effort = cached.effort if cached else None
+        self._habits: defaultdict[tuple[int, int], Counter[str]] = defaultdict(Counter)
+        for seat, habits in enumerate(count_habits(record), 1):
+            for finding in habits.findings:
+                self._habits[finding.turn, seat][finding.habit] += finding.count
+        self._adjudication, self._state = record.adjudication, record.start.copy()
+        self._figures: dict[tuple[int, int], Row] = {}
+        self._events: defaultdict[tuple[int, int], list[Row]] = defaultdict(list)
+        self._count = 0
+        for entries in record.turns():
+            self._play(entries)
+
+    def _play(self, entries: list[ActionEntry]) -> None:
+        state, turn, seat = self._state, entries[0].turn, entries[0].seat
+        figures = self._figures[turn, seat] = {"kills": 0, "captures": 0}
+        for entry in entries:
+            is_ending = entry.action.kind in ("end_turn", "resign")
+            if is_ending:  # before the next turn's start changes anything
+                figures |= _standing(state, seat)
+            for event in apply(state, entry.action, LoadedDice(entry.rolls)):
+                if isinstance(event, ev.Died):
+                    figures["kills"] += event.unit.owner not in state.teams[seat]
+                elif isinstance(event, ev.Seized):
+                    figures["captures"] += event.captured and event.unit.owner == seat
+                row = {"event": self._count, "action": entry.index} | _event(event.to_dict())
+                self._events[turn, seat].append(row)
+                self._count += 1
+        if not is_ending:
+            figures |= _standing(state, seat)
+
+    def facts(self, turn: SeatTurn) -> Row:
+        key = turn.turn, turn.seat
+        judged, habits = self._judged.get(key), self._habits[key]
+        review = {name: getattr(judged, name, None) for name in JUDGED}
+        return self._figures[key] | {habit: habits[habit] for habit in HABITS} | review
+
+    def events(self, turn: SeatTurn) -> list[Row]:
+        return self._events[turn.turn, turn.seat]
+
+    def ending(self, seat: int) -> Row:
+        judged = [each for each in self._judged.values() if each.seat == seat]
+        return {
+            "score": round(float(self._adjudication.score(self._state, seat)), 2),
+            "loss": round(pooled(loss_sample([judged])), 2) if judged else None,
+            "effort": self._effort,
+        }
+
+
+def _standing(state: State, seat: int) -> Row:
+    worth = round(float(material(state, seat)), 2)
+    return {"gold": state.gold[seat], "income": income(state, seat), "material": worth}
+
+
+def _event(fields: dict[str, Any]) -> Row:
+    row = {"type": fields.pop("type"), "details": json.dumps(fields)}
+    for name, unit in (("unit", fields.get("unit")), ("target", fields.get("target"))):
+        row[name] = unit and f"{unit['kind']}{unit['number']}"
+        row[f"{name}_seat"] = unit and unit["owner"]
+    row["x"], row["y"] = fields.get("at") or fields.get("end") or (None, None)
+    return row | {"amount": next((fields[key] for key in _AMOUNTS if key in fields), None)}

@@ -1,0 +1,1 @@
+"""Setting up, playing and resuming one game."""

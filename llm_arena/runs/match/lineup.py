@@ -1,0 +1,207 @@
+"""From the players that a user names to entrants, and from entrants to what plays for them."""
+
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import asynccontextmanager
+from functools import partial
+from pathlib import Path
+
+from llm_arena.game.journal import Write
+from llm_arena.game.outcome import Goal
+from llm_arena.game.turns.turn import Limits
+from llm_arena.players.bots import BOTS, Bot
+from llm_arena.players.judge import JUDGE, Judge
+from llm_arena.players.scripts import OWN, Maker, OwnPlayer, Script
+from llm_arena.players.spec import PlayerSpec, check_settings, parse_player
+from llm_arena.prompting.folders import find_pack, load_pack, pack_names
+from llm_arena.providers.base import Provider, Settings
+from llm_arena.providers.client import Limiter, ModelClient
+from llm_arena.providers.context import ContextWindow
+from llm_arena.providers.cost_bound import OutputSpeed
+from llm_arena.providers.prices import Price, Rates, find_price
+from llm_arena.providers.registry import HOSTED, address_cure, connect, is_unlisted, with_defaults
+from llm_arena.providers.reply_checks import ReplyChecks, ToolSupport
+from llm_arena.providers.servers import server_of
+from llm_arena.records.header import Entrant, Header
+from llm_arena.records.identity.fingerprints import (
+    Lineage,
+    model_fingerprint,
+    protocol,
+    whole_fingerprint,
+)
+from llm_arena.support.errors import InputError
+from llm_arena.support.text import fingerprint
+
+SCRIPTS = ("bot", OWN, JUDGE)
+JUDGE_ENTRANT = Entrant(name=JUDGE, kind=JUDGE, model=JUDGE, fingerprint=fingerprint([JUDGE, 1]))
+
+_FREE = Price(tiers=(Rates(input=0, output=0, cached=0, cache_write=0),))
+_GAMES_A_CLIENT = 16  # with each request, a client looks through all its connections
+
+
+def resolve(player: str | PlayerSpec | OwnPlayer) -> Entrant:
+    """A player with its defaults, price, templates and fingerprint filled in.
+
+    The fingerprint is for the classic rules, until a header or a plan takes it `under` its own.
+    """
+    if isinstance(player, OwnPlayer):
+        return _resolve_own(player)
+    spec = parse_player(player) if isinstance(player, str) else player
+    entrant = partial(Entrant, name=spec.name, kind=spec.kind, model=spec.model)
+    if spec.kind == "bot":
+        bot = BOTS[spec.model]
+        odds = bot.odds_with(spec.odds)
+        identity = [spec.model, bot.version, *([] if odds == bot.odds else [odds])]
+        return entrant(bot_version=bot.version, odds=odds, fingerprint=fingerprint(identity))
+    if spec.kind == "human":
+        return entrant(fingerprint=fingerprint([spec.kind, spec.name]))
+    pack, local, limits = load_pack(spec.prompt), spec.kind == "local", Limits()
+    settings = with_defaults(spec.kind, spec.model, spec.settings)
+    model = spec.kind, spec.model, settings, pack.sources
+    classic = model_fingerprint(*model, limits)
+    whole = whole_fingerprint(*model, protocol(), limits.model_dump())
+    return entrant(
+        fingerprint=classic,
+        lineage=Lineage(classic=classic, whole=whole),
+        constrained=local,
+        settings=settings,
+        price=_FREE if local else find_price(spec.kind, spec.model, settings),
+        protocol=protocol(),
+        limits=limits,
+        pack=pack.name,
+        pack_folder=_from_working_folder(spec.prompt),
+        templates=pack.sources,
+        server=None if spec.named else server_of(spec.kind, settings),
+    )
+
+
+def _from_working_folder(pack: str) -> str | None:
+    """Records get published, so they hold no path from outside the working folder."""
+    folder, here = find_pack(pack), Path.cwd().resolve()
+    inside = pack not in pack_names() and folder.is_relative_to(here)
+    return folder.relative_to(here).as_posix() if inside else None
+
+
+def _resolve_own(player: OwnPlayer) -> Entrant:
+    if not isinstance(player.name, str) or not player.name or not callable(player.strategy):
+        raise InputError("OwnPlayer takes a name, and then a class: not an instance of it.")
+    return Entrant(
+        name=player.name,
+        kind=OWN,
+        model=player.label,
+        bot_version=player.version,
+        fingerprint=fingerprint([OWN, player.label, player.version, player.source]),
+    )
+
+
+def find_bot(entrant: Entrant) -> Bot:
+    bot = BOTS.get(entrant.model)
+    if bot is None or bot.version != entrant.bot_version:
+        raise InputError(
+            f"This release has no bot {entrant.model!r} of version {entrant.bot_version}. Use the "
+            "release that began the match."
+        )
+    return bot
+
+
+def find_own(entrant: Entrant, players: Iterable[object]) -> Maker:
+    """The code of an entrant that is written in Python, which no record holds."""
+    named = [each for each in players if isinstance(each, OwnPlayer) and each.name == entrant.name]
+    if not named:
+        raise InputError("it is written in Python, so it plays only when passed to the Python API.")
+    for player in named:
+        if resolve(player).fingerprint == entrant.fingerprint:
+            return player.strategy
+    raise InputError("its code or version has changed. Enter it again under another name.")
+
+
+def own_code(header: Header, players: Iterable[object]) -> dict[int, Maker]:
+    """The code for each seat whose entrant is written in Python."""
+    players, found = list(players), dict[int, Maker]()
+    for seat, entrant in enumerate(header.players, 1):
+        try:
+            found |= {seat: find_own(entrant, players)} if entrant.kind == OWN else {}
+        except InputError as error:
+            raise InputError(f"{entrant.name}: {error}") from error
+    return found
+
+
+def new_script(header: Header, seat: int, own: Mapping[int, Maker]) -> Script:
+    """The script that plays a seat whose kind is among SCRIPTS."""
+    entrant, goal = header.players[seat - 1], header.adjudication.goal
+    script = partial(
+        Script,
+        entrant.name,
+        seed=header.seed,
+        seat=seat,
+        slow=is_slow(entrant, goal),
+        lead_in=header.lead_in,
+    )
+    if entrant.kind == JUDGE:
+        return script(partial(Judge, goal))
+    return script(own[seat] if entrant.kind == OWN else find_bot(entrant).strategy)
+
+
+def is_slow(entrant: Entrant, goal: Goal | None) -> bool:
+    """Whether an entrant is a script that may think long enough to hold up other games."""
+    if entrant.kind == "bot":
+        return find_bot(entrant).slow
+    return entrant.kind == OWN or (entrant.kind == JUDGE and goal == "hold")
+
+
+def model_settings(entrant: Entrant) -> Settings:
+    """The checked settings of an entrant that is to be sent requests."""
+    if entrant.settings is None or not entrant.is_model:
+        raise InputError(f"This release cannot seat a player of kind {entrant.kind!r}.")
+    check_settings(entrant.settings)
+    return entrant.settings
+
+
+class Connections:
+    """Providers' clients, shared among games since making one costs more than a game's requests."""
+
+    def __init__(self) -> None:
+        self._made: list[Provider] = []
+        self._free: defaultdict[str, list[Provider]] = defaultdict(list)  # once for each place
+        self._speeds: defaultdict[str, OutputSpeed] = defaultdict(OutputSpeed)
+        self._tools: defaultdict[str, ToolSupport] = defaultdict(ToolSupport)
+
+    def prepare(self, entrant: Entrant, seed: int) -> list[Provider]:
+        """Check the key and load the SDK or the weights, if no client has room. Sends nothing."""
+        settings, hosted = model_settings(entrant), entrant.kind in HOSTED
+        # A local model keeps a cache and a seed for its game.
+        free = self._free[repr((entrant.kind, entrant.model, settings, hosted or seed))]
+        if not free:
+            self._made.append(connect(entrant.kind, entrant.model, settings, seed))
+            free += [self._made[-1]] * (_GAMES_A_CLIENT if hosted else 1)
+        return free
+
+    @asynccontextmanager
+    async def client(
+        self, entrant: Entrant, seat: int, seed: int, limiter: Limiter, write: Write
+    ) -> AsyncIterator[ModelClient]:
+        """A client for one seat of one game."""
+        free, hosted = self.prepare(entrant, seed), entrant.kind in HOSTED
+        kind, model, settings = entrant.kind, entrant.model, model_settings(entrant)
+        tools = self._tools[repr((kind, model, settings))]
+        unlisted = is_unlisted(kind, model)
+        checks = ReplyChecks(tools, may_truncate=unlisted)
+        context = ContextWindow(settings.max_tokens, may_be_shared=unlisted)
+        provider = free.pop()
+        try:
+            yield ModelClient(
+                name=entrant.name, seat=seat, provider=provider, settings=settings,
+                price=entrant.price, limiter=limiter, write=write, timed=hosted, checks=checks,
+                speed=self._speeds[entrant.name], address_cure=address_cure(kind, model, settings),
+                context=context,
+            )  # fmt: skip
+        finally:
+            if hosted:
+                free.append(provider)
+            else:
+                self._made.remove(provider)
+                await provider.close()
+
+    async def aclose(self) -> None:
+        for provider in self._made:
+            await provider.close()

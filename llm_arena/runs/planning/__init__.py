@@ -1,0 +1,1 @@
+"""From a tournament file or a suite to a plan."""

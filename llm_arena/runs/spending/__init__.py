@@ -1,0 +1,1 @@
+"""Money and rate limits: what a run may spend, and what it is likely to."""

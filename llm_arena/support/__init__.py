@@ -1,0 +1,1 @@
+"""Files, text, errors and processes: what any program needs."""

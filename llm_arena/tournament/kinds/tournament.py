@@ -1,8 +1,0 @@
-"""`tournament`: every meeting of a file plays every seed, and the leaderboard is the report."""
-
-from llm_arena.tournament.kinds.base import Run
-
-
-class Tournament(Run):
-    kind = "tournament"
-    finds_gaps = True

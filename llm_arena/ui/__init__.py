@@ -1,0 +1,1 @@
+"""What people see: terminal output, full screens and pages."""

@@ -1,0 +1,182 @@
+"""A recorded game as a list of moments: one for each action, and for each call that made none."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from llm_arena.game.journal import STALLED
+from llm_arena.game.messages import Reply, ToolCall
+from llm_arena.game.outcome import Adjudication, Outcome
+from llm_arena.game.turns.calls import to_call
+from llm_arena.game.turns.prediction import Foresight
+from llm_arena.results.analysis.games import GameFile
+from llm_arena.results.analysis.judgements import Judgement
+from llm_arena.support.text import count, dollars, plain, spaced
+from llm_arena.ui.replay.scene import SPECTATOR, Scene
+from llm_arena.ui.replay.story import headline, tell
+from tactics_engine import State
+from tactics_engine.events import Event
+from tactics_engine.game import Step
+from tactics_engine.view import view_of
+
+_CALL_CHARACTERS = 120
+
+
+class Said(NamedTuple):
+    role: str  # system, tools, user, assistant, tool or question
+    text: str
+
+
+@dataclass
+class Talk:
+    """A model's conversation in one turn."""
+
+    messages: list[Said]
+    notes: str = ""  # those that it left for its next turn
+
+
+@dataclass(frozen=True, eq=False)
+class Exchange:
+    """One request and its reply."""
+
+    talk: Talk
+    length: int  # how many of the talk's messages were sent
+    question: str | None  # put after them to a constrained model
+    reply: Reply
+
+    @property
+    def prompt(self) -> list[Said]:
+        asked = [Said("question", self.question)] if self.question else []
+        return self.talk.messages[: self.length] + asked
+
+    @property
+    def usage(self) -> str:
+        reply, usage = self.reply, self.reply.usage
+        if usage is None:
+            return f"{reply.seconds:.1f} s, tokens not reported"
+        return (
+            f"{usage.input_tokens:,} tokens in ({usage.cached_tokens:,} cached), "
+            f"{usage.output_tokens:,} out ({usage.reasoning_tokens:,} reasoning), "
+            f"{reply.seconds:.1f} s, cost {dollars(reply.cost)}"
+        )
+
+
+class Spent(NamedTuple):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0
+    requests: int = 0
+    usage_unknown: int = 0
+
+    def __str__(self) -> str:
+        if self.requests == self.usage_unknown:
+            return (
+                f"{count(self.requests, 'request')}, tokens not reported" if self.requests else ""
+            )
+        tokens = f"{self.input_tokens:,} tokens in, {self.output_tokens:,} out"
+        return f"{'over ' if self.usage_unknown else ''}{tokens}, cost {dollars(self.cost)}"
+
+
+@dataclass(kw_only=True)
+class Moment:
+    seat: int
+    turn: int
+    state: State  # afterwards
+    spent: tuple[Spent, ...]  # by each player so far
+    step: Step | None = None
+    index: int = 0  # of that step in the replay
+    call: ToolCall | None = None
+    status: str = "accepted"  # a call's; or start, forced, or fault for a faulty reply
+    code: str | None = None
+    result: str = ""  # as the model was told it
+    exchange: Exchange | None = None
+
+    @property
+    def is_fault(self) -> bool:
+        return self.status in ("refused", "fault")
+
+    @property
+    def verdict(self) -> str:
+        return f"{self.status}: {spaced(plain(self.code))}" if self.code else self.status
+
+    @property
+    def label(self) -> str:
+        """The call on one line, as `move W1 3 4`."""
+        if self.call is None:
+            forced = "resign" if self.code in ("forfeit", STALLED) else "end_turn"
+            return {"start": "start", "forced": forced}.get(self.status, "no usable call")
+        try:
+            fields = json.loads(self.call.arguments)
+            words = [str(value) for key, value in fields.items() if key != "notes"]
+        except (ValueError, RecursionError, AttributeError):
+            words = [self.call.arguments]
+        return plain(" ".join([self.call.name, *words])[:_CALL_CHARACTERS])
+
+    def events(self, viewer: int) -> tuple[Event, ...]:
+        if self.step is None:
+            return ()
+        return self.step.events if viewer == SPECTATOR else self.step.told[viewer]
+
+    def story(self, scene: Scene) -> list[str]:
+        return tell(self.events(scene.viewer), scene, scene.full_title)
+
+
+@dataclass(kw_only=True)
+class Review:
+    names: list[str]
+    details: list[str]  # for each player: the model served, or what else is known of it
+    map: str
+    seed: int | None
+    adjudication: Adjudication
+    outcome: Outcome | None = None
+    has_guests: bool = False
+    moments: list[Moment] = field(default_factory=list)
+    game: GameFile | None = None
+    judgements: list[Judgement] = field(default_factory=list)  # if it has been analysed
+
+    @property
+    def start(self) -> State:
+        return self.moments[0].state
+
+    @property
+    def headline(self) -> str:
+        if (outcome := self.outcome) is None:
+            return "This game is not finished."
+        return headline(self.names, outcome.winners, outcome.reason, outcome.turns)
+
+    @property
+    def setting(self) -> str:
+        start = self.start
+        seed = "" if self.seed is None else f", seed {self.seed}"
+        fog = "fog of war" if start.fog else "no fog"
+        return f"Map {self.map}{seed}, {plain(start.rules.name)} rules, {fog}."
+
+    def judged_steps(self) -> dict[int, Judgement]:
+        """Each judgement, by the step from which its better turn differs, or else its turn's first.
+
+        The position from which that turn would be played is the one of the step before.
+        """
+        firsts: dict[tuple[int, int], int] = {}
+        actions: list[int] = []  # the step of each action of the replay
+        for step, moment in enumerate(self.moments[1:], 1):
+            firsts.setdefault((moment.turn, moment.seat), step)
+            if moment.step:
+                actions[moment.index :] = [step]
+        return {
+            actions[each.better.at] if each.better else firsts[each.turn, each.seat]: each
+            for each in self.judgements
+        }
+
+    def better_turn(self, step: int, judged: Judgement) -> Iterator[tuple[Scene, list[Event]]]:
+        """After each call of a better turn, the position that its player could have expected."""
+        foresight = Foresight(view_of(self.moments[step - 1].state, judged.seat))
+        for action in judged.better.actions if judged.better else ():
+            foresight.play(action)
+            yield Scene(foresight.view.position.copy(), judged.seat), foresight.events
+
+    def name_calls(self) -> None:
+        """Give each action the call that would order it, where the record holds none."""
+        for before, moment in zip(self.moments, self.moments[1:], strict=False):
+            if moment.step and moment.call is None and moment.status == "accepted":
+                moment.call = to_call(view_of(before.state, moment.seat), moment.step.action)

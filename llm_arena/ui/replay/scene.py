@@ -1,0 +1,102 @@
+"""A position as one viewer sees it, and the words for what is in it."""
+
+from dataclasses import dataclass
+
+from llm_arena.support.text import count, spaced
+from tactics_engine import State, View
+from tactics_engine.board import HEIGHTS, UNEXPLORED
+from tactics_engine.grid import Point
+from tactics_engine.mechanics.comeback import comeback_bonus
+from tactics_engine.mechanics.dormancy import dormant
+from tactics_engine.mechanics.penalties import is_weakened
+from tactics_engine.state import NOBODY
+from tactics_engine.units import Phase, Unit, UnitRef
+from tactics_engine.view import view_of
+
+SPECTATOR = NOBODY  # sees the true board
+TERRAIN_NAMES = {
+    "p": "Plain", "r": "Road", "f": "Forest", "m": "Mountain", "w": "Water", "o": "Ocean",
+    "s": "Swamp", "v": "River", "d": "Dangerous ground", "?": "Unexplored",
+}  # fmt: skip
+_EFFECTS = {"paralysis": "paralyzed", "attack_buff": "attack buff", "defence_buff": "defence buff"}
+MARKS = {"paralysis": "z", "hasted": "»", "attack_buff": "↑", "defence_buff": "¤"}
+_ARROWS = {"up": "▲", "down": "▼", "left": "◄", "right": "►"}
+_TAG_WORDS = {"facing": "facing {}", "order": "under orders to {}", "routed": "routed: retreats {}"}
+
+
+@dataclass(frozen=True)
+class Scene:
+    state: State  # all that the viewer knows, and no more
+    viewer: int = SPECTATOR
+
+    @classmethod
+    def of(cls, view: View) -> "Scene":
+        return cls(view.position, view.seat)
+
+    @classmethod
+    def seen_by(cls, viewer: int, truth: State) -> "Scene":
+        return cls(truth) if viewer == SPECTATOR else cls.of(view_of(truth, viewer))
+
+    @property
+    def visible(self) -> int:
+        if self.viewer == SPECTATOR:
+            return self.state.board.grid.everywhere
+        return self.state.knowledge[self.viewer].visible
+
+    def gold(self, seat: int) -> int | None:
+        return self._view(seat).gold(seat)
+
+    def code(self, unit: Unit | UnitRef) -> str:
+        """The name in the viewer's calls. A spectator gets the name that the owner uses."""
+        return self._view(unit.owner).name(unit)
+
+    def whose(self, owner: int) -> str:
+        if owner == NOBODY:
+            return "neutral"
+        if owner == self.viewer:
+            return "your"
+        if self.viewer == SPECTATOR or len(self.state.seats) > 2:
+            allied = self.viewer in self.state.teams[owner]
+            return f"{'ally' if allied else 'player'} {owner}'s"
+        return "enemy"
+
+    def title(self, unit: Unit | UnitRef) -> str:
+        return f"{self.whose(unit.owner)} {self.state.rules.units[unit.kind].name}"
+
+    def full_title(self, unit: Unit | UnitRef) -> str:
+        return f"{self.title(unit)} {self.code(unit)}"
+
+    def conditions(self, unit: Unit) -> list[str]:
+        effects = unit.effects(self.state.mover)
+        words = [
+            f"{_EFFECTS[name]} {'for ' + count(turns, 'turn') if turns else 'until its turn'}"
+            for name, turns in effects.items()
+        ]
+        words += [f"{spaced(name)} ready in {count(n, 'turn')}" for name, n in unit.cooldowns]
+        words += ["hasted"] * unit.hasted + ["weakened"] * is_weakened(self.state.rules, unit)
+        words += [_TAG_WORDS[name].format(value) for name, value in unit.tags]
+        bonus = comeback_bonus(self.state, unit.owner)
+        return [*words, f"takes {bonus}% less (comeback)"] if bonus else words
+
+    def marks(self, unit: Unit) -> str:
+        effects = "".join(mark for effect, mark in MARKS.items() if getattr(unit, effect))
+        arrow, order = _ARROWS.get(unit.tag("facing") or "", ""), (unit.tag("order") or "")[:1]
+        return arrow + "«" * bool(unit.tag("routed")) + effects + order.upper()
+
+    def height(self, tile: int) -> int | None:
+        """None if it is unknown, or the rules take no notice of it."""
+        board = self.state.board
+        known = HEIGHTS in self.state.rules.features and board.terrain(tile) != UNEXPLORED
+        return board.height(tile) if known else None
+
+    def tile_notes(self, at: Point) -> list[str]:
+        """What a variant adds to the description of a tile."""
+        height, site = self.height(self.state.board.grid.tiles[at]), dormant(self.state).get(at)
+        notes = [] if height is None else [f"height {height}"]
+        return [*notes, f"dormant, at level {site.level}"] if site else notes
+
+    def is_spent(self, unit: Unit) -> bool:
+        return unit.phase is not Phase.READY
+
+    def _view(self, seat_for_spectator: int) -> View:
+        return View(self.viewer or seat_for_spectator, self.state)

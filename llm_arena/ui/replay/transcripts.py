@@ -1,0 +1,162 @@
+"""Reading a transcript into moments, each with the request and reply that led to it."""
+
+import json
+from collections import deque
+
+from llm_arena.game.ending import Referee
+from llm_arena.game.entries import (
+    ActionEntry,
+    CallEntry,
+    Entry,
+    FaultEntry,
+    MessageEntry,
+    ReplyEntry,
+    ResultEntry,
+    TurnEntry,
+)
+from llm_arena.game.messages import Reply, ToolCall
+from llm_arena.game.turns.tools import parse
+from llm_arena.players.judge import JUDGE
+from llm_arena.players.scripts import OWN
+from llm_arena.players.spec import EXTERNAL
+from llm_arena.records.header import Entrant, Header
+from llm_arena.records.replay import play_recorded
+from llm_arena.records.tally import Ledger, Tally
+from llm_arena.records.transcript import Transcript
+from llm_arena.support.text import plain
+from llm_arena.ui.replay.moments import Exchange, Moment, Review, Said, Spent, Talk
+from tactics_engine import Game
+
+
+def review_transcript(transcript: Transcript) -> Review:
+    header, builder = transcript.header, _MomentBuilder(transcript.header)
+    for entry in transcript.entries:
+        builder.add(entry)
+    forced_by = {e.index: e.forced_by for e in transcript.of(ActionEntry) if e.forced_by}
+    referee = Referee(
+        builder.game.start, header.adjudication, one_turn=header.one_turn, settle=header.settle
+    )
+    return Review(
+        names=header.shown_names,
+        details=[
+            plain(_details(player, builder.ledger.players[seat]))
+            for seat, player in enumerate(header.players, 1)
+        ],
+        map=plain(header.map),
+        seed=header.seed,
+        adjudication=header.adjudication,
+        outcome=referee.outcome(builder.game, forced_by),
+        has_guests=header.has_guests,
+        moments=builder.moments,
+    )
+
+
+def _details(player: Entrant, tally: Tally) -> str:
+    if player.kind == "bot":
+        odds = "" if player.odds == 100 else f", with {player.odds}% of its income"
+        return f"scripted bot, version {player.bot_version}{odds}"
+    if player.kind == OWN:
+        return f"Python script {player.model}, version {player.bot_version}"
+    if player.kind == JUDGE:
+        return "the puzzle's other side"
+    if player.kind == "human":
+        return "a person"
+    outside = {"mcp": "an agent over MCP", EXTERNAL: "played through an Env"}
+    source = outside.get(player.kind, f"{player.kind}:{player.model}")
+    served = [name for name in tally.served if name != player.model]
+    words = [source, f"served by {', '.join(served)}" if served else ""]
+    words += ["limited to legal calls" if player.constrained else "", f"{player.pack} prompts"]
+    return ", ".join(filter(None, words))
+
+
+class _MomentBuilder:
+    """Plays a transcript's actions, and sorts its entries into moments."""
+
+    def __init__(self, header: Header) -> None:
+        self.game, self.ledger = Game(header.opening()), Ledger()
+        start = self.game.start
+        self._notes_characters = header.limits.notes_characters
+        self._state, self._spent = start, (Spent(),) * len(start.seats)
+        self._preambles: dict[int, list[Said]] = {}
+        self._talk = Talk([])
+        self._question: str | None = None
+        self._exchange: Exchange | None = None
+        self._awaiting_text: deque[Moment] = deque()  # results are worded after the whole reply
+        self._open: Moment | None = None  # the call that is being run
+        self.moments: list[Moment] = []
+        self._moment("start")
+
+    def add(self, entry: Entry) -> None:
+        self.ledger.add(entry)
+        match entry:
+            case TurnEntry():
+                self._talk = Talk(list(self._preambles.get(self._state.mover, ())))
+                self._exchange = None
+                self._awaiting_text.clear()
+            case MessageEntry():
+                self._message(entry)
+            case ReplyEntry():
+                self._reply(entry.reply)
+            case FaultEntry():
+                fault = self._moment("fault", entry.kind)
+                if not (self._exchange and self._exchange.reply.calls):
+                    self._awaiting_text.append(fault)
+            case CallEntry():
+                self._open = self._moment("unfinished")
+                self._open.call = ToolCall(id=entry.id, name=entry.name, arguments=entry.arguments)
+                self._awaiting_text.append(self._open)
+            case ActionEntry():
+                self._action(entry)
+            case ResultEntry() if self._open:
+                self._settle(self._open, entry)
+
+    def _moment(self, status: str, code: str | None = None) -> Moment:
+        state = self._state
+        # Calls that follow end_turn in a reply belong to the turn that it ended.
+        late = self._exchange is not None and self.moments[-1].exchange is self._exchange
+        seat, turn = (
+            (self.moments[-1].seat, self.moments[-1].turn) if late else (state.mover, state.turn)
+        )
+        moment = Moment(
+            seat=seat, turn=turn, state=state, spent=self._spent, status=status, code=code,
+            exchange=self._exchange,
+        )  # fmt: skip
+        self.moments.append(moment)
+        return moment
+
+    def _message(self, entry: MessageEntry) -> None:
+        said = Said(entry.role, entry.text)
+        if said.role == "question":
+            self._question = said.text
+        elif said.role == "system":
+            tools = Said("tools", "\n".join(json.dumps(vars(each)) for each in entry.tools or ()))
+            self._preambles[self._state.mover] = [said, tools]
+            self._talk.messages += (said, tools)
+        else:
+            self._talk.messages.append(said)
+            if self._awaiting_text:
+                self._awaiting_text.popleft().result = said.text
+
+    def _reply(self, reply: Reply) -> None:
+        talk, seat = self._talk, self._state.mover
+        reply = reply.model_copy(update={"raw": None})
+        self._exchange = Exchange(talk, len(talk.messages), self._question, reply)
+        # A constrained model's history holds its words alone.
+        calls = [] if self._question else [call.written for call in reply.calls]
+        talk.messages.append(Said("assistant", "\n".join(filter(None, [reply.text, *calls]))))
+        self._question = None
+        tally = self.ledger.players[seat]
+        spent = Spent(*(getattr(tally, field) for field in Spent._fields))
+        self._spent = (*self._spent[: seat - 1], spent, *self._spent[seat:])
+
+    def _action(self, entry: ActionEntry) -> None:
+        moment = self._open or self._moment("forced", entry.forced_by)
+        moment.step, moment.index = play_recorded(self.game, entry), entry.index
+        moment.state = self._state = self.game.state.copy()
+
+    def _settle(self, moment: Moment, entry: ResultEntry) -> None:
+        self._open = None
+        moment.status, moment.code = entry.status, entry.code
+        if moment.call and moment.call.name == "end_turn" and moment.status in ("accepted", "held"):
+            notes = parse(moment.call, ["end_turn"], self._state.rules).values.get("notes", "")
+            self._talk.notes = notes[: self._notes_characters]

@@ -1,0 +1,71 @@
+"""The texts around the board in a game: the status line, a model's progress, menus and the log."""
+
+from collections.abc import Iterable, Sequence
+
+from rich.text import Text
+
+from llm_arena.game.outcome import Adjudication
+from llm_arena.game.seat import SeenStep
+from llm_arena.ui.replay.scene import Scene
+from llm_arena.ui.replay.story import tell
+from llm_arena.ui.screens.menus import Menu
+from llm_arena.ui.screens.tiles import seat_style
+from llm_arena.ui.terminal.progress import Meter
+from tactics_engine import State, View
+from tactics_engine.events import TurnStarted
+
+_SPINNER = "|/-\\"
+_NAME_CHARACTERS = 14
+
+
+def badge(seat: int, names: Sequence[str]) -> Text:
+    """A player's seat and name, in the seat's colour."""
+    name = Text(names[seat - 1])
+    name.truncate(_NAME_CHARACTERS, overflow="ellipsis")
+    return Text.assemble(f" P{seat} ", name, " ", style=seat_style(seat))
+
+
+def turn_of(state: State) -> str:
+    limit = state.max_turns
+    return f"Turn {min(state.turn + 1, limit)}/{limit}" if limit else f"Turn {state.turn + 1}"
+
+
+def standing(view: View, names: Sequence[str], adjudication: Adjudication) -> Text:
+    """The status line: the player, the turn, gold, income and score."""
+    score = adjudication.score(view.position, view.seat)
+    return Text.assemble(
+        badge(view.seat, names),
+        f" {turn_of(view.position)}  ",
+        (f"Gold {view.gold(view.seat)}", "bold"),
+        f" (+{view.income})  Score {float(score):.0f}",
+    )
+
+
+def thinking(meter: Meter) -> str:
+    """A spinner and a timer for the player who is thinking, or "" if nobody is."""
+    if not meter.thinker:
+        return ""
+    minutes, seconds = divmod(int(meter.seconds), 60)
+    spinner = _SPINNER[int(meter.seconds * 4) % len(_SPINNER)]
+    trouble = f" ({meter.trouble})" if meter.trouble else ""
+    return f"{spinner} {minutes}:{seconds:02} {meter.thinker} is thinking{trouble}"
+
+
+def menu_lines(menu: Menu) -> list[Text]:
+    return [
+        Text(f"{'>' if each is menu.choice else ' '} {each.label}", "" if each.available else "dim")
+        for each in menu.choices
+    ]
+
+
+def log(steps: Iterable[SeenStep], names: Sequence[str]) -> Text:
+    """The events that a player has seen, a line each, with those of its own units dimmed."""
+    lines = []
+    for events, view in steps:
+        scene = Scene.of(view)
+        for event in events:
+            if isinstance(event, TurnStarted):
+                lines.append(Text.assemble(f"Turn {event.turn + 1} ", badge(event.seat, names)))
+            own = getattr(getattr(event, "unit", None), "owner", None) == view.seat
+            lines += [Text(line, "dim" if own else "") for line in tell([event], scene)]
+    return Text("\n").join(lines)

@@ -1,0 +1,170 @@
+"""Drawing one tile as coloured text.
+
+Every fact has a character of its own, so the board can be read without colour. Colours are from the
+256 that terminals have in common.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from rich.segment import Segment
+from rich.style import Style
+
+from llm_arena.support.text import RAISED_DIGITS
+from llm_arena.ui.replay.scene import Scene
+from tactics_engine.grid import Point
+from tactics_engine.units import Unit
+
+
+class TileSize(NamedTuple):
+    width: int  # the first column holds the overlay's marks
+    height: int
+
+
+SMALL, LARGE = TileSize(5, 2), TileSize(8, 3)
+SEAT_COLOURS = (240, 26, 160, 91, 130)
+SEAT_COLOUR_NAMES = ("grey", "blue", "red", "purple", "brown")
+_SPENT_COLOURS = (240, 60, 95, 96, 101)
+_WHITE, _BLACK = 231, 16
+
+
+class _TerrainStyle(NamedTuple):
+    pattern: tuple[str, str, str]
+    fg: int  # foreground and background colours
+    bgs: tuple[int, int]  # alternating, so that tiles can be counted
+
+
+_WATER = _TerrainStyle(("~ ~~ ~ ", " ~~ ~ ~", "~ ~ ~~ "), 153, (32, 32))
+_TERRAIN_STYLES = {
+    "p": _TerrainStyle(("       ", " .     ", "     . "), 64, (107, 113)),
+    "r": _TerrainStyle(("       ", "=== ===", "       "), 94, (180, 186)),
+    "f": _TerrainStyle(("♣ ♣  ♣ ", " ♣ ♣  ♣", "♣ ♣ ♣  "), 150, (28, 28)),
+    "m": _TerrainStyle((" /\\    ", "/  \\/\\ ", "   /  \\"), 230, (101, 101)),
+    "s": _TerrainStyle((", ,,  ,", " ,, , ,", ",  ,, ,"), 187, (58, 58)),
+    "v": _TerrainStyle(("≈≈  ≈≈ ", "  ≈≈  ≈", "≈≈  ≈≈ "), 25, (116, 116)),
+    "d": _TerrainStyle(("% %  % ", " % %  %", "% % %  "), 52, (173, 173)),
+    "w": _WATER,
+    "o": _WATER,
+    "?": _TerrainStyle(("       ", " ?     ", "       "), 239, (233, 232)),
+}
+_STRUCTURE_BGS, _FOG_BGS = (253, 253), (238, 237)
+_REACH_BGS, _RISKY_REACH_BGS, _DANGER_BGS = (117, 153), (147, 183), (174, 181)
+_CURSOR_BG, _CHOSEN_BG, _TARGET_BG, _HELP_BG = 226, 230, 214, 121
+_SEAT_COLOURS_IN_FOG = (250, 75, 210, 177, 179)
+_ROOFS = {"h": "/HQ\\", "b": "/Bl\\", "t": "/Tw\\"}
+_SIGNS = {"h": "  HQ", "b": " Bldg", "t": " Tower"}
+_TERRAIN_MARKS = {"h": "h", "b": "b", "t": "t", "f": "♣", "m": "^", "s": ",", "v": "≈", "d": "%"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overlay:
+    """The tiles to highlight on the board, by the reason for it."""
+
+    cursor: Point | None = None
+    chosen: Collection[Point] = ()  # the selected unit, or both ends of the latest action
+    reach: Collection[Point] = ()
+    hazardous: Collection[Point] = ()  # of those, the ones with no safe route
+    targets: Collection[Point] = ()
+    helped: Collection[Point] = ()
+    danger: Collection[Point] = ()
+    spent: Collection[Point] = ()  # units with nothing left to do
+
+
+def draw_tile(
+    scene: Scene, at: Point, overlay: Overlay, size: TileSize, *, colour: bool
+) -> list[list[Segment]]:
+    """Draw a tile's terrain, structure, unit and marks, as a list of segments for each line."""
+    state = scene.state
+    tile = state.board.grid.tiles[at]
+    code, unit = state.board.terrain(tile), state.units.get(tile)
+    fogged = code != "?" and not scene.visible >> tile & 1
+    if terrain := _TERRAIN_STYLES.get(code):
+        lines, fg, bgs = list(terrain.pattern), terrain.fg, terrain.bgs
+        fg = terrain.bgs[0] if fogged else fg
+    else:
+        owner = state.owner(tile)
+        lines, bgs = _structure_lines(code, owner, size), _STRUCTURE_BGS
+        fg = (_SEAT_COLOURS_IN_FOG if fogged else SEAT_COLOURS)[owner]
+    bg = (_FOG_BGS if fogged else bgs)[sum(at) % 2]
+    # Danger must not make unexplored tiles look like ground that a unit could walk on.
+    if highlight := _highlight(at, overlay) if code != "?" or at == overlay.cursor else None:
+        fg, bg = 240 if terrain else SEAT_COLOURS[state.owner(tile)], highlight
+    body = _style(fg, bg, bold=not terrain)
+    edge = _style(_BLACK if highlight else _DANGER_BGS[0], bg, bold=True)
+    if unit:
+        spent = at in overlay.spent or scene.is_spent(unit)
+        lines = _unit_lines(scene, unit, code, size, spent)
+        side = (_SPENT_COLOURS if spent else SEAT_COLOURS)[unit.owner]
+        pair = (side, _CURSOR_BG) if at == overlay.cursor else (252 if spent else _WHITE, side)
+        body = _style(*pair, bold=not spent)
+    if not colour:
+        body = edge = Style(reverse=at == overlay.cursor, bold=unit is not None)
+    blank = "░" if fogged and not colour else " "
+    marks = [_mark(at, overlay), *" " * (size.height - 2), "!" if at in overlay.danger else " "]
+    edges = [edge] * size.height
+    if (height := scene.height(tile)) and marks[1] == " ":
+        marks[1] = RAISED_DIGITS[height]
+        digit_fg = _WHITE if fogged and not highlight else _BLACK
+        edges[1] = _style(digit_fg, bg, bold=True) if colour else edge
+    width = size.width - 1
+    return [
+        [
+            Segment(mark.replace(" ", blank), margin),
+            Segment(f"{line:<{width}.{width}}".replace(" ", " " if unit else blank), body),
+        ]
+        for mark, margin, line in zip(marks, edges, lines, strict=False)
+    ]
+
+
+def _highlight(at: Point, overlay: Overlay) -> int | None:
+    if at == overlay.cursor:
+        return _CURSOR_BG
+    if at in overlay.targets:
+        return _TARGET_BG
+    if at in overlay.helped:
+        return _HELP_BG
+    if at in overlay.chosen:
+        return _CHOSEN_BG
+    if at in overlay.danger:
+        return (_RISKY_REACH_BGS if at in overlay.reach else _DANGER_BGS)[sum(at) % 2]
+    return _REACH_BGS[sum(at) % 2] if at in overlay.reach else None
+
+
+def _mark(at: Point, overlay: Overlay) -> str:
+    marked = {
+        ">": [overlay.cursor],
+        "x": overlay.targets,
+        "-": overlay.hazardous,
+        "o": overlay.helped,
+        "*": overlay.chosen,
+        "+": overlay.reach,
+    }
+    return next((mark for mark, tiles in marked.items() if at in tiles), " ")
+
+
+def _structure_lines(code: str, owner: int, size: TileSize) -> list[str]:
+    wall = f"|P{owner}|" if owner else "|__|"
+    if size == SMALL:
+        return [_ROOFS[code], wall]
+    return [" /--\\", f" {wall}", _SIGNS[code]]
+
+
+def _unit_lines(scene: Scene, unit: Unit, code: str, size: TileSize, spent: bool) -> list[str]:
+    name = scene.state.rules.units[unit.kind].name
+    name = name.lower() if spent else name
+    under, marks = _TERRAIN_MARKS.get(code, ""), scene.marks(unit)
+    if size == SMALL:
+        return [f"{name[:3]}{unit.owner}", f"{unit.hp:<2}{(marks[:2] + under)[:2]:>2}"]
+    name = name if len(name) < size.width else f"{name[:4]}."
+    return [name, f"{unit.hp} HP", f"P{unit.owner}{marks + under:>5}"]
+
+
+@cache
+def _style(fg: int, bg: int, *, bold: bool) -> Style:
+    return Style(color=f"color({fg})", bgcolor=f"color({bg})", bold=bold)
+
+
+def seat_style(seat: int) -> Style:
+    return _style(_WHITE, SEAT_COLOURS[seat], bold=True)

@@ -1,0 +1,34 @@
+"""The replay page: one HTML file with a game, its viewer and its artwork, which works offline."""
+
+import json
+from pathlib import Path
+
+from llm_arena.records.replay import PAGE
+from llm_arena.support.errors import InputError
+from llm_arena.support.files import write_output
+from llm_arena.ui.replay.moments import Review
+from llm_arena.ui.web.data import page_data
+from llm_arena.ui.web.templates import asset, content_security_policy, template
+
+_SCRIPTS = ("dom.js", "frames.js", "board.js", "chart.js", "panels.js", "review.js", "viewer.js")
+
+
+def write_page(review: Review, path: Path) -> None:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file, such as {path / PAGE}.")
+    write_output(path, render_page(review))
+
+
+def render_page(review: Review) -> str:
+    style, script = asset("page.css"), "\n".join(map(asset, _SCRIPTS))
+    sides = (" and ".join(review.names[seat - 1] for seat in side) for side in review.start.sides)
+    return template("page.html").render(
+        title=" vs ".join(sides),
+        review=review,
+        art=asset("art.svg"),
+        style=style,
+        script=script,
+        policy=content_security_policy(style, script),
+        # Without a "<", nothing in the data can close its element.
+        data=json.dumps(page_data(review), separators=(",", ":")).replace("<", "\\u003c"),
+    )

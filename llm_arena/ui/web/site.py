@@ -1,0 +1,197 @@
+"""A leaderboard as a static site. It holds the records, so a reader can verify and extend it."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from llm_arena.records.folder import PLAN
+from llm_arena.records.replay import PAGE, REPLAY
+from llm_arena.records.transcript import TRANSCRIPT
+from llm_arena.results.analysis import commentary
+from llm_arena.results.analysis import wording as reviews
+from llm_arena.results.analysis.games import games_of
+from llm_arena.results.analysis.profiles import Profile, profiles_of
+from llm_arena.results.analysis.running import ReviewedGame, with_habits
+from llm_arena.results.ratings import wording
+from llm_arena.results.ratings.board import LEADERBOARD, Leaderboard
+from llm_arena.results.ratings.gather import Found, Source, copy_source, gather, record_folders
+from llm_arena.results.ratings.rotations import competitors
+from llm_arena.results.ratings.spreadsheet import to_csv
+from llm_arena.support import text
+from llm_arena.support.errors import InputError
+from llm_arena.support.files import read_record, refuse_links, write_output
+from llm_arena.support.processes import map_in_workers
+from llm_arena.ui.replay.loading import load_review
+from llm_arena.ui.replay.story import headline
+from llm_arena.ui.web import charts
+from llm_arena.ui.web.page import write_page
+from llm_arena.ui.web.templates import asset, content_security_policy, template
+
+INDEX = "index.html"
+_GAMES = "games.html"
+_TABLE = "leaderboard.csv"
+
+
+class _GameRow(NamedTuple):
+    """A game as the page of games lists it."""
+
+    game: Found
+    link: str | None  # to its folder
+    result: str
+
+
+def is_site(folder: Path) -> bool:
+    return (folder / INDEX).is_file() and (folder / _GAMES).is_file()
+
+
+def write_site(leaderboard: Leaderboard, sources: Sequence[Source], site: Path) -> None:
+    """Write the leaderboard's pages, copy the records in, and add a replay page for each game."""
+    for game in (game for source in sources for game in source.withheld if game.pending):
+        raise InputError(
+            f"The ratings allow for {game.folder}, which cannot be shown until it is over. Finish "
+            "it with `llm-arena resume`, or settle it with --forfeit."
+        )
+    destinations = _copy_destinations(sources, site)
+    game_folders = {
+        game.folder: destinations[source.folder] / game.folder.relative_to(source.folder)
+        for source in sources
+        for game in source.games
+    }
+    for destination in destinations.values():
+        refuse_links(site, destination)
+    _refuse_to_replace(site, destinations, game_folders)
+    write_output(site / LEADERBOARD, leaderboard.to_json())
+    for source in sources:
+        copy_source(source, destinations[source.folder])
+    watchable = [
+        place
+        for place in game_folders.values()
+        if place.resolve().is_relative_to(site.resolve())
+        and ((place / TRANSCRIPT).exists() or (place / REPLAY).exists())
+    ]
+    links = {
+        place: quote(os.fsencode(place.relative_to(site).as_posix()))
+        for place in map_in_workers(_write_replay_page, watchable)
+    }
+    meetings = defaultdict(list)
+    for game in (game for source in sources for game in source.games):
+        row = _GameRow(game, links.get(game_folders[game.folder]), _result(game))
+        meetings[tuple(sorted(competitors(game)))].append(row)
+    pages = _template_variables(leaderboard, dict(sorted(meetings.items())))
+    reviewed = with_habits(games_of(sources), keep=False, fresh=True)
+    replays = {folder: links[place] for folder, place in game_folders.items() if place in links}
+    pages |= _entrant_variables(profiles_of(reviewed), replays)
+    _write_entrant_pages(site, pages)
+    write_output(site / _TABLE, to_csv(leaderboard))
+    for name in (_GAMES, INDEX):
+        write_output(site / name, template(f"site-{name}").render(pages))
+
+
+def _entrant_variables(players: Sequence[Profile], replays: Mapping[Path, str]) -> dict[str, Any]:
+    def link(game: ReviewedGame, seat: int, turn: int, better: bool = False) -> str | None:
+        folder = replays.get(game.file.path.parent)
+        return folder and f"{folder}/{PAGE}{commentary.anchor(seat, turn, better=better)}"
+
+    # Not from its name, which may be anything. The digest keeps the address as the site grows.
+    pages = {each.name: f"entrant-{text.fingerprint(each.name)}.html" for each in players}
+    return {
+        "profiles": players,
+        "entrant_pages": pages,
+        "link": link,
+        "reviews": reviews,
+        "commentary": commentary,
+    }
+
+
+def _write_entrant_pages(site: Path, variables: dict[str, Any]) -> None:
+    for page in site.glob(f"entrant-{'[0-9a-f]' * 16}.html"):  # an entrant may have a new label
+        page.unlink()
+    for player in variables["profiles"]:
+        page = site / variables["entrant_pages"][player.name]
+        write_output(page, template("site-entrant.html").render(variables, player=player))
+
+
+def _copy_destinations(sources: Sequence[Source], site: Path) -> dict[Path, Path]:
+    """Map each source's folder to its copy in the site. A lone tournament goes in the root."""
+    destinations: dict[Path, Path] = {}
+    for source in sources:
+        folder = source.folder.resolve()
+        if folder.is_relative_to(site.resolve()):
+            destination = site / folder.relative_to(site.resolve())
+        elif len(sources) == 1 and source.plan:
+            destination = site
+        else:
+            name = re.sub(r"[^a-z0-9.]+", "-", folder.name.lower())[:100].strip("-.") or "run"
+            destination = site / "records" / name
+            if destination in destinations.values():
+                destination = destination.with_name(f"{name}_{len(destinations) + 1}")
+        destinations[source.folder] = destination
+    return destinations
+
+
+def _refuse_to_replace(
+    site: Path, destinations: Mapping[Path, Path], game_folders: Mapping[Path, Path]
+) -> None:
+    """Raise InputError if writing would replace anything but an earlier site of the same games."""
+    if site.exists() and not site.is_dir():
+        raise InputError(f"{site} is a file. Name a folder for the site.")
+    if (site / INDEX).exists() and not (site / LEADERBOARD).exists() and not (site / PLAN).exists():
+        raise InputError(f"{site} holds another site. Choose a new folder.")
+    if not site.exists() or not any(record_folders(site)):
+        return
+    origins = {place: folder for folder, place in game_folders.items()}
+    for source in gather([site]):
+        ours = source.folder in destinations.values() and all(
+            _is_earlier_copy(game.folder, origins.get(game.folder)) for game in source.games
+        )
+        if not ours:
+            raise InputError(
+                f"{source.folder} holds other games than these. Choose a new folder for the site."
+            )
+
+
+def _is_earlier_copy(copy: Path, origin: Path | None) -> bool:
+    """Whether a game in the site is `origin`, as it is or as it was, and so safe to update."""
+    if origin is None:
+        return False
+    if not (copy / TRANSCRIPT).exists() or copy.resolve() == origin.resolve():
+        return True
+    lines = read_record(copy / TRANSCRIPT).rpartition(b"\n")[0]
+    return (origin / TRANSCRIPT).exists() and read_record(origin / TRANSCRIPT).startswith(lines)
+
+
+def _write_replay_page(folder: Path) -> Path:
+    write_page(load_review(folder), folder / PAGE)
+    return folder
+
+
+def _result(game: Found) -> str:
+    summary = game.summary
+    if game.pending and summary.stalled_by:
+        staller = game.labels[summary.stalled_by - 1]
+        return f"Stalled in turn {summary.turns}, and a loss for {staller} until it is settled."
+    if not summary.finished:
+        return f"Paused in turn {summary.turns}."
+    return headline(game.labels, summary.winners, summary.reason, summary.turns)
+
+
+def _template_variables(
+    leaderboard: Leaderboard, meetings: dict[tuple[str, ...], list[_GameRow]]
+) -> dict[str, Any]:
+    style = asset("site.css")
+    return {
+        "title": ", ".join(dict.fromkeys(leaderboard.methods["tournaments"])) or "Leaderboard",
+        "leaderboard": leaderboard,
+        "methods": leaderboard.methods,
+        "meetings": meetings,
+        "anchors": {sides: f"meeting-{number}" for number, sides in enumerate(meetings, 1)},
+        "wording": wording,
+        "charts": charts,
+        "text": text,
+        "style": style,
+        "policy": content_security_policy(style),
+    }

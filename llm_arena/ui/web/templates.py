@@ -1,0 +1,40 @@
+"""Loading the templates and assets that pages are made from."""
+
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+
+from jinja2 import Environment, FunctionLoader, StrictUndefined, Template
+
+from llm_arena.support.text import plain
+
+
+def asset(name: str) -> str:
+    return files("llm_arena.ui.web").joinpath("assets", name).read_text(encoding="utf-8")
+
+
+def template(name: str) -> Template:
+    return _environment().get_template(name)
+
+
+def content_security_policy(style: str, script: str | None = None) -> str:
+    """A page's Content-Security-Policy, which allows only this inline style and script."""
+    scripts = f"script-src {_digest(script)}; " if script else ""
+    return (
+        f"default-src 'none'; style-src {_digest(style)}; {scripts}img-src data:; "
+        "base-uri 'none'; form-action 'none'"
+    )
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FunctionLoader(asset), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    environment.filters["plain"] = plain
+    return environment
+
+
+def _digest(text: str) -> str:
+    return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"
