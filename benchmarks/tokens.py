@@ -43,12 +43,13 @@ def prompter_for(replay: Replay) -> Prompter:
     return Prompter(load_pack(DEFAULT_PACK), Limits(), replay.adjudication)
 
 
-def turn_tokens(replay: Replay) -> list[tuple[int, int]]:
-    """Our tokens and upstream's, for each turn of a game."""
-    prompter, counts = prompter_for(replay), []
+def turn_tokens(replay: Replay) -> list[tuple[int, int | None]]:
+    """Our tokens for each turn of a game, and upstream's if the replay has been given them."""
+    prompter, counts, latest = prompter_for(replay), [], None
     for action, game in zip(replay.data["actions"], replay.positions(), strict=False):
-        if theirs := action["before"].get("upstream_prompt_tokens"):
-            seat = game.state.mover
+        seat, turn = game.state.mover, game.state.turn
+        if (seat, turn) != latest:
+            latest, theirs = (seat, turn), action.get("before", {}).get("upstream_prompt_tokens")
             message = prompter.turn(game.view(seat), news(game, seat, forced_by={}))
             counts.append((count_tokens(message), theirs))
     return counts
@@ -108,9 +109,11 @@ def main(folder: Path) -> None:
     if not replays:
         sys.exit(f"No replays are in {folder}.")
     turns = [pair for replay in replays for pair in turn_tokens(replay)]
-    ours, theirs = (mean(column) for column in zip(*turns, strict=True))
+    ours, recorded = mean(each for each, _ in turns), [each for _, each in turns if each]
     print(f"Turn message, mean of {len(turns):,} turns: {ours:,.0f} tokens")
-    print(f"Upstream's on the same positions: {theirs:,.0f} ({theirs / ours:.2f} x ours)")
+    if len(recorded) == len(turns):
+        theirs = mean(recorded)
+        print(f"Upstream's on the same positions: {theirs:,.0f} ({theirs / ours:.2f} x ours)")
     prefix = max(prefix_tokens(prompter_for(r), r.game_before(0).view(1)) for r in replays)
     print(f"System prompt and tools: {prefix:,} tokens")
     print(f"\nOne player's whole game, mean of {len(replays)} games and both seats")
