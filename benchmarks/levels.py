@@ -6,7 +6,6 @@ The games take hours, so their results are kept in `levels.csv`, and only missin
 import csv
 from argparse import ArgumentParser
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
 from pathlib import Path
 
 import choix
@@ -104,15 +103,14 @@ def _play_missing(counts: Mapping[Meeting, int], path: Path) -> dict[Meeting, li
     return scores
 
 
-def table(ratings: Mapping[str, Rating], scores: Mapping[Meeting, Sequence[float]]) -> str:
+def table(ratings: Mapping[str, Rating]) -> str:
     """The manual's table."""
-    below = {upper: scores[upper, lower] for lower, upper in pairwise(LEVELS)}
-    rows = [("Bot", "Rating", "95% interval", "Against the level below"), ("---",) * 4]
+    rows = [("Bot", "Rating", "95% interval"), ("---",) * 3]
     for name, (rating, low, high) in ratings.items():
         span = "the anchor" if name == ANCHOR_BOT else f"{low} to {high}"
         title = f"`{name}`, `champion`" if name == CHAMPION else f"`{name}`"
         if name != "champion":
-            rows.append((title, str(rating), span, percent(below[name]) if name in below else ""))
+            rows.append((title, str(rating), span))
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
@@ -126,7 +124,7 @@ def main() -> None:
     scores = _play_missing(schedule(given.games, given.linking), given.results)
     ratings = rate(scores)
     ratings["champion"] = ratings[CHAMPION]
-    print(table(ratings, scores))
+    print(table(ratings))
     if given.csv:
         _write(given.csv, [("bot", *Rating._fields), *((n, *r) for n, r in ratings.items())])
 

@@ -33,9 +33,9 @@ def test_every_bot_has_a_rating_within_its_interval():
 
 
 def test_the_shipped_ratings_and_the_manual_follow_from_the_games():
-    for name, rating in fit(results := read_results()).items():
+    for name, rating in fit(read_results()).items():
         assert ratings()[name].rating == pytest.approx(rating, abs=1)
-    assert table(ratings(), results) in (Path(__file__).parents[2] / "docs/bots.md").read_text()
+    assert table(ratings()) in (Path(__file__).parents[2] / "docs/bots.md").read_text()
 
 
 def test_the_ladder_has_no_gaps_and_ends_far_above_master():

@@ -77,6 +77,7 @@ class Weights:
     aggression: int = 28  # how far a lead in material makes even trades welcome
 
 
+# A narrower army would be stronger, but would leave too wide a gap to `greedy` to rate players in.
 TACTICIAN = Weights()
 MASTER = Weights(
     warrior=382,
