@@ -77,21 +77,21 @@ class Played:
 
 def play_for_review(pairing: Pairing) -> tuple[Record, tuple[int, ...]]:
     """A game's record, and its winners."""
-    env, outcome = _play_out(*_set_up(pairing))
-    actions = [ActionEntry.of(index, step, None) for index, step in enumerate(env.game.steps)]
-    return Record(env.game.start, actions, Adjudication()), outcome.winners
+    loop, outcome = _play_out(*_set_up(pairing))
+    actions = [ActionEntry.of(index, step, None) for index, step in enumerate(loop.game.steps)]
+    return Record(loop.game.start, actions, Adjudication()), outcome.winners
 
 
 def play(pairing: Pairing) -> Played:
     start, dice, bots = _set_up(pairing)
-    env, outcome = _play_out(start, dice, bots)
+    loop, outcome = _play_out(start, dice, bots)
     at_limit = outcome.engine == ((), "turn_limit")
     seconds = [sum(bot.seconds.values()) for bot in bots]
     longest = [max(bot.seconds.values(), default=0) for bot in bots]
     orders = [dict(bot.orders) for bot in bots]
     later: Sequence[int] = ()
     if at_limit and pairing.play_on_to:
-        state = replace(env.game.state.copy(), result=None, max_turns=pairing.play_on_to)
+        state = replace(loop.game.state.copy(), result=None, max_turns=pairing.play_on_to)
         start_turn(state)
         later = (_play_out(state, dice, bots)[1].engine or outcome).winners
     return Played(outcome.winners, at_limit, outcome.turns, seconds, orders, later, longest)
@@ -109,13 +109,13 @@ def _set_up(pairing: Pairing) -> tuple[State, SeededDice, list["_Timed"]]:
 
 
 def _play_out(start: State, dice: SeededDice, bots: Sequence["_Timed"]) -> tuple[GameLoop, Outcome]:
-    env = GameLoop(
+    loop = GameLoop(
         start, dice, lambda entry: None, limits=Limits(), adjudication=Adjudication(), prompters={}
     )
-    while seat := env.advance():
-        env.game.act(bots[seat.number - 1].next_action(seat.view))  # `seat.act` checks it twice
-    assert env.outcome
-    return env, env.outcome
+    while seat := loop.advance():
+        loop.game.act(bots[seat.number - 1].next_action(seat.view))  # `seat.act` checks it twice
+    assert loop.outcome
+    return loop, loop.outcome
 
 
 def _player(text: str) -> tuple[Callable[[Random], Strategy], int]:

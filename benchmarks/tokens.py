@@ -90,7 +90,7 @@ def meter_game(replay: Replay, batching: bool) -> list[Meter]:
         waiting = meters[step.seat - 1].turns.setdefault(step.turn, deque())
         waiting.append(call.model_copy(update={"id": f"call{index:05}"}))
         again.play(step.action, LoadedDice(step.rolls))
-    env = GameLoop(
+    loop = GameLoop(
         played.start,
         LoadedDice(roll for step in played.steps for roll in step.rolls),
         lambda entry: None,
@@ -98,9 +98,9 @@ def meter_game(replay: Replay, batching: bool) -> list[Meter]:
         adjudication=Adjudication(),
         prompters=dict.fromkeys(played.state.seats, prompter_for(replay)),
     )
-    while seat := env.advance():
-        env.step(meters[seat.number - 1].answer(env.request, env.game.state.turn))
-    assert env.game.state == played.state, f"{replay.path} did not play out as recorded"
+    while seat := loop.advance():
+        loop.step(meters[seat.number - 1].answer(loop.request, loop.game.state.turn))
+    assert loop.game.state == played.state, f"{replay.path} did not play out as recorded"
     return meters
 
 

@@ -275,7 +275,7 @@ class _Game:
         self._pause = PausedError(ErrorCode.INTERRUPTED, "The Env left the game.")
         self._rewards: dict[int, int] | None = None
         self._header, self._entries = header, list[Entry]()
-        self._env = header.new_loop(lambda entry: self._limiter.write(entry))
+        self._loop = header.new_loop(lambda entry: self._limiter.write(entry))
         self._resources, self.needs_opening = ExitStack(), True
 
     def open(self, owner: Env) -> None:
@@ -309,18 +309,18 @@ class _Game:
         self.needs_opening = self._rewards is None
 
     def step(self, message: Mapping[str, Any] | BaseModel) -> Observation:
-        env = self._env
-        if env.outcome:
+        loop = self._loop
+        if loop.outcome:
             raise InputError("The game is over. Call reset() for another.")
-        if not (env.seat and env.seat.number in self._yours):
+        if not (loop.seat and loop.seat.number in self._yours):
             raise InputError("Another player's turn is paused. Call observe() to go on with it.")
-        self._results[self._asked] = env.step(_read_message(env.request, message))
+        self._results[self._asked] = loop.step(_read_message(loop.request, message))
         return self.observe()
 
     def observe(self) -> Observation:
-        env = self._env
+        loop = self._loop
         with self._noting_pauses():
-            while (seat := env.advance()) and seat.number not in self._yours:
+            while (seat := loop.advance()) and seat.number not in self._yours:
                 if script := self._scripts.get(seat.number):
                     script.take_turn(seat)
                 else:
@@ -329,7 +329,7 @@ class _Game:
                 self._asked = seat.number
             elif self._rewards is None:
                 self._finish()
-        request, view = env.conversations[self._asked].request, env.game.view(self._asked)
+        request, view = loop.conversations[self._asked].request, loop.game.view(self._asked)
         return Observation(
             seat=self._asked,
             turn=view.position.turn,
@@ -343,8 +343,8 @@ class _Game:
             ],
             view=view.copy(),
             done=seat is None,
-            rewards=dict(self._rewards or dict.fromkeys(env.seats, 0)),
-            reason=env.outcome.reason if env.outcome else None,
+            rewards=dict(self._rewards or dict.fromkeys(loop.seats, 0)),
+            reason=loop.outcome.reason if loop.outcome else None,
         )
 
     def close(self) -> None:
@@ -355,7 +355,7 @@ class _Game:
     def _ask(self, client: ModelClient) -> None:
         async def ask() -> None:
             try:
-                await ask_and_step(self._env, client)
+                await ask_and_step(self._loop, client)
             finally:
                 self._limiter.close()
 

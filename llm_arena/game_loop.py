@@ -1,7 +1,7 @@
 """One game, stepped from outside. It is synchronous, and needs neither disk nor event loop.
 
-    while seat := env.advance():
-        env.step(ask(env.request))      # for a seat that is prompted
+    while seat := loop.advance():
+        loop.step(ask(loop.request))      # for a seat that is prompted
         seat.act(choose(seat.view))     # for any other
 
 The runner, `verify` and the public `Env` are each such a loop. The MCP seat steps it for an agent
@@ -20,7 +20,7 @@ from llm_arena.game.outcome import Adjudication, Outcome
 from llm_arena.game.seat import Seat
 from llm_arena.game.settling import SettleRule
 from llm_arena.game.turns.calls import can_act
-from llm_arena.game.turns.turn import LIMIT_CODES, Limits, Turn
+from llm_arena.game.turns.turn import LIMIT_CODES, Limits, TurnRunner
 from llm_arena.prompting.prompter import RECENT_TURNS, Prompter
 from tactics_engine import State
 from tactics_engine.actions import END_TURN, RESIGN
@@ -134,7 +134,7 @@ class Conversation:
         self.tools: tuple[ToolSpec, ...] = ()
         self.request = Request(system="", tools=(), messages=())
         self._limits, self._constrained = limits, constrained
-        self._turn: Turn | None = None
+        self._turn: TurnRunner | None = None
 
     @property
     def is_open(self) -> bool:
@@ -147,7 +147,7 @@ class Conversation:
             self.tools = prompter.tools(seat.view)
             self.system = self._say("system", prompter.system(seat.view), tools=self.tools)
         text = turn_message(seat, prompter)
-        self._turn = Turn(seat, self._limits)
+        self._turn = TurnRunner(seat, self._limits)
         self._set_request([UserMessage(self._say("user", text))])
 
     def step(self, reply: Reply) -> list[ToolResult]:

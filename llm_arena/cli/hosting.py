@@ -25,7 +25,7 @@ from llm_arena.support.text import plain
 from llm_arena.ui.replay.loading import load_review
 from llm_arena.ui.terminal.console import console, has_keyboard, is_interactive
 from llm_arena.ui.terminal.lines import play_by_lines
-from llm_arena.ui.terminal.progress import Progress
+from llm_arena.ui.terminal.progress import Narrator
 from llm_arena.ui.terminal.summary import show_result
 from llm_arena.ui.web.page import write_page
 
@@ -62,7 +62,7 @@ def host(
 async def _play(session: MatchSession, as_json: bool) -> MatchResult:
     _pause_on_signals()
     if session.over or not session.people:
-        with closing(Progress(console(), console(stderr=True), quiet=as_json)) as progress:
+        with closing(Narrator(console(), console(stderr=True), quiet=as_json)) as progress:
             return await session.play(progress)
     if session.header.full_screen:
         if is_interactive():

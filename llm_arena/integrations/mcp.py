@@ -25,7 +25,7 @@ async def serve(
     Clients start their servers long before they use them, so the game begins with the first call.
     They also kill them, so `on_result` is given the result at once.
     """
-    session.guests[seat] = agent = McpSeat(session.env.conversations[seat])
+    session.guests[seat] = agent = McpSeat(session.loop.conversations[seat])
     game: asyncio.Task[MatchResult] | None = None
 
     async def play() -> MatchResult:

@@ -78,7 +78,7 @@ def digest_of(sources: Mapping[str, str], digest: Callable[[Sources], str]) -> s
     if sources in _bundled_sources():
         return work()
     try:
-        return str(sandbox.run([sandbox.Job(work, SECONDS_TO_COMPILE)])[0])
+        return str(sandbox.run([sandbox.RenderJob(work, SECONDS_TO_COMPILE)])[0])
     except TemplateError as error:
         raise PackError(f"A prompt pack cannot be read: {error.problem}") from error
 

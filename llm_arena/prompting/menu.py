@@ -11,7 +11,7 @@ from tactics_engine.view import Structure
 
 
 @dataclass(frozen=True)
-class Choice:
+class WordedCall:
     call: ToolCall
     tool: str
     unit: UnitFacts | None
@@ -24,7 +24,7 @@ class Choice:
     nearer: int  # steps by which this move nears the closest enemy HQ, as the crow flies
 
 
-def choices(view: View, game: GameFacts) -> list[Choice]:
+def choices(view: View, game: GameFacts) -> list[WordedCall]:
     units = {unit.at: unit for unit in (*game.units, *game.allies, *game.enemies)}
     side = view.position.teams[view.seat]
     seizable = {each.at: each for each in game.structures if each.owner not in side}
@@ -33,14 +33,14 @@ def choices(view: View, game: GameFacts) -> list[Choice]:
     def from_hq(point: Point) -> int:
         return min((distance(point, hq) for hq in hqs), default=0)
 
-    def choice(action: Action) -> Choice:
+    def choice(action: Action) -> WordedCall:
         kind, source, target, chosen = action
         unit = units[source] if source else None
         to = target if kind in ("move", "create_unit") else None
         stand = to or source
         attacks = [each for each in unit.options if "attack" in each.tools] if unit else []
         names = {each.target for each in attacks if stand in each.stands}
-        return Choice(
+        return WordedCall(
             call=to_call(view, action),
             tool=kind,
             unit=unit,

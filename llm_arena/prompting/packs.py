@@ -6,7 +6,7 @@ from typing import Any
 
 from llm_arena.prompting import sandbox
 from llm_arena.prompting.environment import TemplateError, compile_all, find_template, render
-from llm_arena.prompting.sandbox import Job
+from llm_arena.prompting.sandbox import RenderJob
 from llm_arena.support.errors import ErrorCode, InputError
 
 DEFAULT_PACK = "standard"
@@ -65,20 +65,24 @@ class Pack:
         path = file if "/" in file else f"{self.name}/{file}"
         return PackError(f"{path}, line {line}: {problem}" if line else f"{path}: {problem}")
 
-    def _rendering(self, file: str, variables: dict[str, Any], block: str | None = None) -> Job:
+    def _rendering(
+        self, file: str, variables: dict[str, Any], block: str | None = None
+    ) -> RenderJob:
         seconds = SECONDS_A_MESSAGE
         if game := variables.get("game"):
             units = len(game.units) + len(game.allies) + len(game.enemies)
             seconds += SECONDS_A_TILE * game.width * game.height + SECONDS_A_UNIT * units
-        return Job(partial(render, self._files, self._trusted, file, variables, block), seconds)
+        return RenderJob(
+            partial(render, self._files, self._trusted, file, variables, block), seconds
+        )
 
-    def _run(self, jobs: Sequence[Job], file: str) -> Sequence[str]:
+    def _run(self, jobs: Sequence[RenderJob], file: str) -> Sequence[str]:
         """The jobs' texts. An error whose place is not known is put down to `file`."""
         try:
             if self._trusted:
                 return [job.work() for job in jobs]
             # The child may be a new one, and compiling must not use up a message's time.
-            compiling = Job(partial(compile_all, self._files), SECONDS_TO_COMPILE)
+            compiling = RenderJob(partial(compile_all, self._files), SECONDS_TO_COMPILE)
             return sandbox.run([compiling, *jobs])[1:]
         except TemplateError as error:
             raise self.error(error.file or file, error.line, error.problem) from error

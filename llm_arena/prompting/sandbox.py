@@ -26,7 +26,7 @@ _OUT_OF_MEMORY = 86  # the child's exit status when it has too little left to an
 _TOO_MUCH_MEMORY = f"it takes more than {MOST_MEGABYTES} MB of memory."
 
 
-class Job(NamedTuple):
+class RenderJob(NamedTuple):
     work: Callable[[], Any]  # it gives JSON data, or raises TemplateError
     seconds: float  # of CPU time
 
@@ -37,7 +37,7 @@ class _Answer(NamedTuple):
     limit: str | None = None  # the one that was hit, after which the child is not used again
 
 
-def run(jobs: Sequence[Job]) -> Sequence[Any]:
+def run(jobs: Sequence[RenderJob]) -> Sequence[Any]:
     """The jobs' results. Raises TemplateError, or PausedError if the child is lost twice."""
     request = pickle.dumps(jobs)
     with _lock:
@@ -152,7 +152,7 @@ def serve(descriptor: int) -> None:
         os._exit(_OUT_OF_MEMORY)
 
 
-def _answer(jobs: Sequence[Job]) -> _Answer:
+def _answer(jobs: Sequence[RenderJob]) -> _Answer:
     results, late = [], list[str]()
 
     def interrupt(*_: object) -> None:

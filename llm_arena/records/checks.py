@@ -69,14 +69,14 @@ def check_transcript(path: Path, transcript: Transcript) -> tuple[GameLoop, Veri
             raise MismatchError("line 1: the fingerprint is not that of the recorded game.")
         if header.opening().odds != odds_of(header.players):
             raise MismatchError("line 1: the game's odds are not those of its players.")
-        env, replayed = check_game(transcript)
+        loop, replayed = check_game(transcript)
         _check_requests(transcript)
     except MismatchError as error:
         raise MismatchError(f"{path}: {error}") from error
     unchecked = not replayed and any(each.settings for each in header.players)
     actions = len(ReplayBuilder(header, transcript.entries).actions)
     verified = Verified(actions, transcript.finished, prompts_unchecked=int(unchecked))
-    return env, _without_secrets(
+    return loop, _without_secrets(
         verified, transcript.of(ActionEntry), [p.kind for p in header.players]
     )
 

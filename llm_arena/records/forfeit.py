@@ -17,26 +17,26 @@ def forfeit_game(folder: Path, *, in_run: bool = False) -> bool:
     """
     with Recorder.reopen(folder, in_run=in_run) as (recorder, transcript):
         seat = recorder.summariser.stalled_by
-        env = transcript.header.new_loop(recorder.write)
-        restore_game(env, transcript)
-        if not (env.seat and env.seat.number == seat and env.seat.to_move):
+        loop = transcript.header.new_loop(recorder.write)
+        restore_game(loop, transcript)
+        if not (loop.seat and loop.seat.number == seat and loop.seat.to_move):
             return False
         recorder.resume(transcript, budget=None)
-        _resign_side(env)
-        if env.decide():
-            env.advance()
+        _resign_side(loop)
+        if loop.decide():
+            loop.advance()
             recorder.finish()
         return True
 
 
-def _resign_side(env: GameLoop) -> None:
+def _resign_side(loop: GameLoop) -> None:
     """Resign for the mover. A seat resigns only in its turn, so turns pass until its partners'."""
-    game, state = env.game, env.game.state
+    game, state = loop.game, loop.game.state
     side = state.teams[state.mover]
     game.act(RESIGN, forced_by=STALLED)
-    while not env.decide() and set(side) - set(state.eliminated):
+    while not loop.decide() and set(side) - set(state.eliminated):
         game.act(END_TURN, forced_by=STALLED)
-        if not env.decide():
-            env.journal.record(TurnEntry(state.mover, state.turn))
+        if not loop.decide():
+            loop.journal.record(TurnEntry(state.mover, state.turn))
             if state.mover in side:
                 game.act(RESIGN, forced_by=STALLED)

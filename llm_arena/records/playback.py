@@ -50,18 +50,18 @@ def check_game(transcript: Transcript) -> tuple[GameLoop, bool]:
     forfeits = [index for index in _forfeits(lines) if index >= split]
     starts = [split, *(index + 1 for index in forfeits)]
     for start, end in zip(starts, [*forfeits, len(lines)], strict=True):
-        env = header.new_loop(lambda entry: None)
-        _restore(env, header.protocol, lines[:start])
+        loop = header.new_loop(lambda entry: None)
+        _restore(loop, header.protocol, lines[:start])
         try:
-            _replay(env, lines[start:end], keep_wording=False)
+            _replay(loop, lines[start:end], keep_wording=False)
         except PackError:
-            if env.journal.peek():  # or else the game is paused on that very error
+            if loop.journal.peek():  # or else the game is paused on that very error
                 raise
-    return env, split == 0 and header.protocol == protocol()
+    return loop, split == 0 and header.protocol == protocol()
 
 
-def resume_game(env: GameLoop, transcript: Transcript) -> None:
-    """Take a new `env` to where the transcript stops. Raises MismatchError.
+def resume_game(loop: GameLoop, transcript: Transcript) -> None:
+    """Take a new `loop` to where the transcript stops. Raises MismatchError.
 
     Only the last turn is replayed, which rebuilds its conversation and runs any calls that were
     cut off. If that turn began under another protocol, it goes on in a new conversation.
@@ -70,13 +70,13 @@ def resume_game(env: GameLoop, transcript: Transcript) -> None:
     turns = [index for index, (_, entry) in enumerate(lines) if isinstance(entry, TurnEntry)]
     after_forfeits = [index + 1 for index in _forfeits(lines)]
     split = max([_start_of_todays_protocol(transcript), *turns, *after_forfeits])
-    _restore(env, transcript.header.protocol, lines[:split])
-    _replay(env, lines[split:], keep_wording=True)
+    _restore(loop, transcript.header.protocol, lines[:split])
+    _replay(loop, lines[split:], keep_wording=True)
 
 
-def restore_game(env: GameLoop, transcript: Transcript) -> None:
-    """Take a new `env` to the last recorded position, rendering nothing. Raises MismatchError."""
-    _restore(env, transcript.header.protocol, list(transcript.lines()))
+def restore_game(loop: GameLoop, transcript: Transcript) -> None:
+    """Take a new `loop` to the last recorded position, rendering nothing. Raises MismatchError."""
+    _restore(loop, transcript.header.protocol, list(transcript.lines()))
 
 
 def _forfeits(lines: Lines) -> list[int]:
@@ -96,14 +96,14 @@ def _start_of_todays_protocol(transcript: Transcript) -> int:
     return start if in_use == protocol() else len(transcript.entries)
 
 
-def _replay(env: GameLoop, lines: Lines, *, keep_wording: bool) -> None:
-    journal = env.journal
+def _replay(loop: GameLoop, lines: Lines, *, keep_wording: bool) -> None:
+    journal = loop.journal
     journal.expect(lines, keep_wording=keep_wording)
-    while journal.peek() and (seat := env.advance()):
-        prompted = seat.number in env.conversations
+    while journal.peek() and (seat := loop.advance()):
+        prompted = seat.number in loop.conversations
         match journal.peek():
             case ReplyEntry(reply=reply) if prompted:
-                env.step(reply)
+                loop.step(reply)
             case CallEntry() as call if not prompted:
                 seat.call(_tool_call(call), offered=TOOLS)
             case Entry(type=kind):
@@ -113,8 +113,8 @@ def _replay(env: GameLoop, lines: Lines, *, keep_wording: bool) -> None:
         raise journal.mismatch("the record goes on after the game has ended")
 
 
-def _restore(env: GameLoop, first_protocol: str, lines: Lines) -> None:
-    restorer = _Restorer(env, first_protocol)
+def _restore(loop: GameLoop, first_protocol: str, lines: Lines) -> None:
+    restorer = _Restorer(loop, first_protocol)
     for number, entry in lines:
         try:
             restorer.restore(entry)
@@ -125,50 +125,50 @@ def _restore(env: GameLoop, first_protocol: str, lines: Lines) -> None:
 class _Restorer:
     """Sets a game's state from recorded facts, without running the turn protocol."""
 
-    def __init__(self, env: GameLoop, first_protocol: str) -> None:
-        self._env, self._protocol = env, first_protocol
+    def __init__(self, loop: GameLoop, first_protocol: str) -> None:
+        self._loop, self._protocol = loop, first_protocol
         self._unrun: deque[ToolCall] = deque()  # of the latest reply
         self._call: ParsedCall | None = None  # the one whose result is still to come
         self._acted = False  # whether that call has had its action
 
     def restore(self, entry: Entry) -> None:
-        env = self._env
+        loop = self._loop
         if isinstance(entry, RunEntry):
             if isinstance(entry, ResumeEntry) and entry.protocol != self._protocol:
                 self._change_protocol(entry.protocol)
             return
-        _require(not env.outcome, "the record goes on after the game has ended")
+        _require(not loop.outcome, "the record goes on after the game has ended")
         match entry:
             case TurnEntry():
                 self._begin_turn(entry)
             case EndEntry():
-                env.outcome = env.decide()
-                if not env.outcome:
+                loop.outcome = loop.decide()
+                if not loop.outcome:
                     raise MismatchError("the game has not ended here")
-                _require_same(entry, env.outcome.to_entry())
+                _require_same(entry, loop.outcome.to_entry())
             case _:
-                seat = env.seat
+                seat = loop.seat
                 if seat is None or getattr(entry, "seat", None) != seat.number:
                     raise MismatchError(f"this {entry.type} is not in its seat's turn")
                 self._within_turn(seat, entry)
 
     def _change_protocol(self, new: str) -> None:
         self._protocol, self._call = new, None
-        for conversation in self._env.conversations.values():
+        for conversation in self._loop.conversations.values():
             conversation.system = ""
 
     def _begin_turn(self, entry: TurnEntry) -> None:
-        env, state = self._env, self._env.game.state
-        _require(not env.decide() and not self._call, "no turn begins here")
-        _require(not env.seat or env.seat.number != state.mover, "the last turn has not ended")
+        loop, state = self._loop, self._loop.game.state
+        _require(not loop.decide() and not self._call, "no turn begins here")
+        _require(not loop.seat or loop.seat.number != state.mover, "the last turn has not ended")
         _require_same(entry, TurnEntry(state.mover, state.turn))
-        if env.seat:
-            env.seat.finish_turn()
-        env.seat = env.seats[entry.seat]
+        if loop.seat:
+            loop.seat.finish_turn()
+        loop.seat = loop.seats[entry.seat]
         self._unrun.clear()
 
     def _within_turn(self, seat: Seat, entry: Entry) -> None:
-        conversation = self._env.conversations.get(seat.number)
+        conversation = self._loop.conversations.get(seat.number)
         match entry:
             case CallEntry():
                 _require(not self._call, "the call before this one has no result")
@@ -176,7 +176,7 @@ class _Restorer:
                     written = self._unrun.popleft() if self._unrun else None
                     same = written and written.model_copy(update={"slips": ()}) == _tool_call(entry)
                     _require(same, "this call is not the next in the reply")
-                offered = self._env.game.state.rules.tools if conversation else TOOLS
+                offered = self._loop.game.state.rules.tools if conversation else TOOLS
                 self._call, self._acted = seat.parse(_tool_call(entry), offered), False
             case ActionEntry():
                 self._play(seat, entry)
@@ -197,7 +197,7 @@ class _Restorer:
                 conversation.system, conversation.tools = entry.text, entry.tools or ()
 
     def _play(self, seat: Seat, entry: ActionEntry) -> None:
-        env, call = self._env, self._call
+        loop, call = self._loop, self._call
         if entry.forced_by:
             passes = not call and entry.action in (END_TURN, RESIGN)
             _require(passes, "the harness takes no such action")
@@ -207,9 +207,9 @@ class _Restorer:
             assert call is not None
             seat.mark_active(call)
             self._acted = True
-        _require_same(entry, env.game.apply(entry.action, entry.forced_by)[1])
+        _require_same(entry, loop.game.apply(entry.action, entry.forced_by)[1])
         if entry.forced_by == NOTHING_TO_DO:
-            env.seat = None
+            loop.seat = None
 
 
 def _tool_call(entry: CallEntry) -> ToolCall:

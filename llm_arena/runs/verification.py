@@ -113,9 +113,9 @@ def _check_game(path: Path, planned: Header | None, *, bots: bool) -> Verified:
     if file != path and not file.exists():
         return check_json(path / REPLAY if path.is_dir() else path)
     transcript = read_transcript(file)
-    env, verified = check_transcript(file, transcript)
+    loop, verified = check_transcript(file, transcript)
     if bots:
-        _check_bots(file, transcript.header, env)
+        _check_bots(file, transcript.header, loop)
     if planned and not planned.is_same_game(transcript.header):
         raise MismatchError(f"{path} is not the game that the tournament has in that place.")
     if file != path:
@@ -128,11 +128,11 @@ def _refuse_bare_result(folder: Path) -> None:
         raise MismatchError(f"{folder} has a result, but no transcript to bear it out.")
 
 
-def _check_bots(path: Path, header: Header, env: GameLoop) -> None:
+def _check_bots(path: Path, header: Header, loop: GameLoop) -> None:
     for seat, entrant in enumerate(header.players, 1):
         try:
             if entrant.kind == "bot":
-                new_script(header, seat, {}).catch_up(env.game.rewound(), past_actions(env.game))
+                new_script(header, seat, {}).catch_up(loop.game.rewound(), past_actions(loop.game))
         except (MismatchError, PausedError) as error:
             if error.code == ErrorCode.MACHINE:  # which says nothing about the record
                 raise MachineError(str(error)) from error

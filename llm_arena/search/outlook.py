@@ -14,7 +14,7 @@ from llm_arena.search.history import History
 from llm_arena.search.kernel.layout import LOGIT
 from llm_arena.search.kernel.minimax import think
 from llm_arena.search.turns import actions_of, workspace
-from llm_arena.search.worlds import World, sample_worlds
+from llm_arena.search.worlds import GuessedWorld, sample_worlds
 from tactics_engine import Action, State, View, apply
 from tactics_engine.actions import END_TURN
 from tactics_engine.dice import MedianDice, stream
@@ -103,7 +103,7 @@ def _search_reply(state: State, effort: int) -> tuple[list[float], list[Action]]
     return log_odds[-1:] if log_odds[-1] < -PROVEN else log_odds, reply
 
 
-def _after(world: World, turn: Sequence[Action]) -> tuple[State, list[Event]]:
+def _after(world: GuessedWorld, turn: Sequence[Action]) -> tuple[State, list[Event]]:
     """A world at the end of a turn. Its guessed units give way to the player's moves."""
     state, hidden, events = world.state.copy(), world.hidden, []
     for action in (*(each for each in turn if each != END_TURN), END_TURN):

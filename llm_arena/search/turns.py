@@ -16,7 +16,7 @@ from llm_arena.search.kernel.orders import NO_UNIT, order_of, parts_of
 from llm_arena.search.limits import MAX_UNITS
 from llm_arena.search.packing import KIND_CODES, VERBS, Weights, Workspace
 from llm_arena.search.results import Style, Turn
-from llm_arena.search.worlds import World, sample_worlds
+from llm_arena.search.worlds import GuessedWorld, sample_worlds
 from tactics_engine import Action, View
 from tactics_engine.actions import END_TURN
 from tactics_engine.dice import stream
@@ -58,7 +58,7 @@ def search_turn(
     return Turn((*actions, *ending), 1 / (1 + exp(-value / layout.LOGIT)), int(k["positions"]))
 
 
-def _set_up(space: Workspace, view: View, worlds: Sequence[World]) -> list[Point | None]:
+def _set_up(space: Workspace, view: View, worlds: Sequence[GuessedWorld]) -> list[Point | None]:
     """Pack the worlds, and return where each of the first one's units stands, by its index."""
     k, known = space.k, view.position.knowledge[view.seat]
     space.set_game(worlds[0].state)

@@ -33,20 +33,20 @@ _USUAL_RECRUITS = "WWWWWWSSSSBCMAK"
 _SCATTER = 7  # steps by which a hidden unit may be from its likeliest tile
 
 
-class World(NamedTuple):
+class GuessedWorld(NamedTuple):
     state: State  # without fog
     hidden: int  # the tiles of the units that were guessed
 
 
 def sample_worlds(
     view: View, history: History, random: Random, count: int, *, guesses: bool = True
-) -> list[World]:
+) -> list[GuessedWorld]:
     """Some worlds, or just one if nothing is hidden or nothing is to be guessed."""
     state = view.hypothetical()
     for unit in view.enemy_units:
         state.place(_with_cooldowns(view, unit))
     if not (view.position.fog and guesses):
-        return [World(state, 0)]
+        return [GuessedWorld(state, 0)]
     guesser = _Guesser(view, history, state)
     # Each has its own stream, so that its unexplored structures stay put from turn to turn.
     return [guesser.world(Random(int(random.random() * 2**53))) for _ in range(count)]
@@ -82,14 +82,14 @@ class _Guesser:
         self._cover = board.walkable & ~spotted & ~sum(state.armies)
         self._turns = turns_played(view)
 
-    def world(self, random: Random) -> World:
+    def world(self, random: Random) -> GuessedWorld:
         state = self._state.copy()
         self._add_structures(state, random)
         self._take_structures(state, random)
         for sighting in self._view.last_seen[: MAX_UNITS - len(state.units)]:
             self._place_again(state, sighting, random)
         self._recruit(state, random)
-        return World(state, sum(state.armies) & ~sum(self._state.armies))
+        return GuessedWorld(state, sum(state.armies) & ~sum(self._state.armies))
 
     def _add_structures(self, state: State, random: Random) -> None:
         """Where nothing is known of the map there may be some, which is the reason to explore."""

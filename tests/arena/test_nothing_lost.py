@@ -55,24 +55,24 @@ def check_details(reader, view):
 @pytest.mark.sample(1)
 def test_what_a_model_is_told_rebuilds_its_view(rules, seed):
     start, random = opening(seed, fog=seed != 3, rules=rules), Random(seed)
-    env = GameLoop(
+    loop = GameLoop(
         start, SeededDice(seed), lambda entry: None, limits=Limits(), adjudication=Adjudication(),
         prompters=dict.fromkeys(start.seats, PROMPTER),
     )  # fmt: skip
     checked = dict.fromkeys(start.seats, 0)  # the steps whose sightings have been looked for
-    while (seat := env.advance()) and len(env.game.steps) < 250:
-        request, view = env.request, seat.view
+    while (seat := loop.advance()) and len(loop.game.steps) < 250:
+        request, view = loop.request, seat.view
         reader = Reader(request)
         assert reader.picture == picture_of(view)
         if len(request.messages) == 1:
             check_details(reader, view)
         sent = "\n".join(getattr(each, "text", "") or "" for each in request.messages)
-        for event in env.game.told(seat.number, since=checked[seat.number]):
+        for event in loop.game.told(seat.number, since=checked[seat.number]):
             if isinstance(event, Sighted):
                 assert "{} at ({},{})".format(view.name(event.unit), *event.at) in sent
-        checked[seat.number] = len(env.game.steps)
-        env.step(random_reply(env.game.state, random))
-    assert len(env.game.steps) > 20
+        checked[seat.number] = len(loop.game.steps)
+        loop.step(random_reply(loop.game.state, random))
+    assert len(loop.game.steps) > 20
 
 
 def test_a_sighting_in_the_last_reply_is_told_next_turn():

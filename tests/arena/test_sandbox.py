@@ -29,7 +29,7 @@ def pack(turn="{{ n }}"):
 
 
 def child():
-    return sandbox.run([sandbox.Job(os.getpid, 1)])[0]
+    return sandbox.run([sandbox.RenderJob(os.getpid, 1)])[0]
 
 
 def count_to(last):
@@ -86,7 +86,7 @@ def test_a_runaway_harms_no_other_render(monkeypatch):
 @pytest.mark.slow
 def test_memory_that_others_left_in_use_is_not_held_against_a_pack():
     hoard = partial(exec, "import sys; sys.hoard = bytes(180 * 2**20)")
-    sandbox.run([sandbox.Job(hoard, 5)])
+    sandbox.run([sandbox.RenderJob(hoard, 5)])
     assert pack("{{ ('x' * 10**8) | length }}").render("turn") == "100000000"
 
 
@@ -119,9 +119,9 @@ def test_a_child_that_is_killed_again_pauses_the_game_and_nobody_is_blamed(serve
 
 @pytest.mark.slow
 def test_after_an_interruption_the_next_answer_is_the_right_one():
-    interrupt = sandbox.Job(partial(os.kill, os.getpid(), signal.SIGINT), 1)
+    interrupt = sandbox.RenderJob(partial(os.kill, os.getpid(), signal.SIGINT), 1)
     with pytest.raises(KeyboardInterrupt):
-        sandbox.run([interrupt, sandbox.Job(partial(sum, range(10**12)), 20)])
+        sandbox.run([interrupt, sandbox.RenderJob(partial(sum, range(10**12)), 20)])
     assert pack().render("turn", n=7) == "7"
 
 

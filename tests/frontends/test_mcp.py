@@ -84,7 +84,7 @@ async def test_a_client_that_leaves_can_resume_in_mid_turn(tmp_path):
 async def agent_against(folder, *opponents):
     """The server's own side, in this process. Gives a function that makes a call."""
     async with session.begin(set_up(["mcp", *opponents], map="small", seed=1), folder) as match:
-        match.guests[1] = agent = mcp_seat.McpSeat(match.env.conversations[1])
+        match.guests[1] = agent = mcp_seat.McpSeat(match.loop.conversations[1])
         game = asyncio.create_task(match.play())
         game.add_done_callback(lambda _: agent.close(finished=True, winners=(), reason="over"))
 

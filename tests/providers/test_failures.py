@@ -6,7 +6,7 @@ from email.utils import formatdate
 import pytest
 
 from llm_arena import play_match, resume_match
-from llm_arena.game.turns.turn import Turn
+from llm_arena.game.turns.turn import TurnRunner
 from llm_arena.providers import client
 from llm_arena.providers.failures import judge
 from tests.support.runs import entries, replay
@@ -173,7 +173,7 @@ def test_an_outage_shows_its_waits_then_pauses_with_the_command_that_resumes(cli
 
 def test_a_bug_of_ours_pauses_the_game_and_loses_no_reply(play, server, monkeypatch):
     with monkeypatch.context() as broken:
-        broken.setattr(Turn, "run_reply", lambda self, reply: 1 / 0)
+        broken.setattr(TurnRunner, "run_reply", lambda self, reply: 1 / 0)
         result = play("chat")
     assert (result.status, "ZeroDivisionError" in result.reason) == ("paused", True)
     assert (resume_match(result.dir).status, len(server.requests)) == ("finished", 1)

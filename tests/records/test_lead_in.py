@@ -183,11 +183,11 @@ def play_one_turn(source, first, out, last=None):
     )  # fmt: skip
     actions = iter([last] if last else (each.action for each in record.actions[first:]))
     with Recorder.create(out, header) as recorder:
-        env = header.new_loop(recorder.write)
-        while seat := env.advance():
+        loop = header.new_loop(recorder.write)
+        while seat := loop.advance():
             seat.act(next(actions))
         recorder.finish()
-    return env
+    return loop
 
 
 @pytest.mark.parametrize("seat", [1, 2])
@@ -197,7 +197,7 @@ def test_a_game_of_one_turn_is_that_turn_of_the_whole_game(bots, tmp_path, seat)
     wanted = wanted._replace(
         stretches=[replace(s, first=s.first - first) for s in wanted.stretches]
     )
-    env = play_one_turn(bots, first, tmp_path)
+    loop = play_one_turn(bots, first, tmp_path)
     summary = read_summary(tmp_path)
     assert (summary.winners, summary.reason, summary.one_turn) == ([], "one_turn", True)
     assert summary.fingerprint != read_summary(bots).fingerprint and verify(tmp_path).finished
@@ -208,7 +208,7 @@ def test_a_game_of_one_turn_is_that_turn_of_the_whole_game(bots, tmp_path, seat)
         assert [*played_turns(record)] == [wanted]
     original, begun = read_replay(bots), transcript(tmp_path).header.new_loop(print).game
     had = news(original.game_before(first), seat, original.forced_by)
-    assert news(begun, seat, begun.forced_by) == had and env.game.state.max_turns == 9
+    assert news(begun, seat, begun.forced_by) == had and loop.game.state.max_turns == 9
 
 
 def test_the_rules_may_end_it_within_the_turn(bots, tmp_path):

@@ -25,17 +25,17 @@ def test_the_protocol():
     stored = read_transcript(VERSION_1 / "paused-match/transcript.jsonl").header.players[0]
     written, random = [], Random(0)
     for rules in ("classic", "march"):
-        env = set_up([stored] * 2, map="small", seed=1, max_turns=7, rules=rules).new_loop(
+        loop = set_up([stored] * 2, map="small", seed=1, max_turns=7, rules=rules).new_loop(
             lambda entry: written.append(entry.to_dict())
         )
-        while env.advance():
-            messages = env.request.messages
+        while loop.advance():
+            messages = loop.request.messages
             calls = [
                 " ".join(map(str, [name, *values.values()][: 1 if name == "end_turn" else None]))
                 for name, values in script.batching(messages[0].text, len(messages) - 1)
             ]
             calls.insert(random.randrange(len(calls)), random.choice(MISTAKES))
-            env.step(reply("; ".join(calls)))
+            loop.step(reply("; ".join(calls)))
     told = [
         [entry.get(key) for key in ("text", "tools", "status", "code", "forced_by")]
         for entry in written

@@ -33,11 +33,11 @@ def one_turn(scene, strategy, seed=0):
 def played(bots, write=lambda entry: None, **conditions):
     """The GameLoop of a finished match between the bots of those names."""
     header = set_up([f"bot:{name}" for name in bots], **conditions)
-    env = header.new_loop(write)
-    scripts = {seat: new_script(header, seat, {}) for seat in env.seats}
-    while seat := env.advance():
+    loop = header.new_loop(write)
+    scripts = {seat: new_script(header, seat, {}) for seat in loop.seats}
+    while seat := loop.advance():
         scripts[seat.number].take_turn(seat)
-    return env
+    return loop
 
 
 def wins_from_both_seats(upper, lower, **conditions):

@@ -8,7 +8,7 @@ from llm_arena.players.spec import parse_player
 from llm_arena.records.header import new_header
 from llm_arena.runs.match import session
 from llm_arena.runs.match.lineup import resolve
-from llm_arena.ui.screens.board import Board
+from llm_arena.ui.screens.board import BoardWidget
 from llm_arena.ui.screens.game import GameApp
 
 
@@ -34,7 +34,7 @@ class Terminal:
     def words(self):
         """Everything beside and below the board, with wrapped lines joined."""
         lines = self.text.splitlines()
-        if boards := self.app.screen.query(Board):
+        if boards := self.app.screen.query(BoardWidget):
             area = boards.first().region
             lines = [
                 line[area.right :] if area.y <= y < area.bottom else line
@@ -72,7 +72,7 @@ class Terminal:
         raise AssertionError(f"{words!r} never appeared on:\n{self.text}")
 
     def _corner(self, x, y):
-        board = self.app.screen.query_one(Board)
+        board = self.app.screen.query_one(BoardWidget)
         return board.region.offset + board.offset_of((x, y))
 
 

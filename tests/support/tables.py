@@ -57,19 +57,19 @@ class Played:
             self.entries.append(json.loads(json.dumps(entry.to_dict())))
 
         prompters = {1: Prompter(load_pack("standard"), limits, Adjudication())}
-        env = GameLoop(
+        loop = GameLoop(
             scene.state, MedianDice(), write, limits=limits, adjudication=Adjudication(),
             prompters=prompters,
         )  # fmt: skip
-        while seat := env.advance():
+        while seat := loop.advance():
             if seat.number > 1:
                 others[seat.number - 2].take_turn(seat)
                 continue
-            self.requests.append(env.request)
+            self.requests.append(loop.request)
             if not replies:
                 break
-            env.step(replies.pop(0))
-        self.game, self.state, self.outcome = env.game, env.game.state, env.outcome
+            loop.step(replies.pop(0))
+        self.game, self.state, self.outcome = loop.game, loop.game.state, loop.outcome
         self.tally = ledger.players[1]
 
     def of(self, kind):

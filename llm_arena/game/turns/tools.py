@@ -23,7 +23,7 @@ class Arguments(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", frozen=True)
 
 
-class Site(Arguments):
+class Purchase(Arguments):
     unit_type: str
     x: int
     y: int
@@ -42,7 +42,7 @@ class Target(OneUnit):
     target: str
 
 
-class Trial(Destination):
+class MoveAndTarget(Destination):
     target: str
 
 
@@ -55,7 +55,7 @@ class Notes(Arguments):
 
 
 TOOLS: dict[str, type[Arguments]] = {
-    "create_unit": Site,
+    "create_unit": Purchase,
     "move": Destination,
     "seize": OneUnit,
     "wait": OneUnit,
@@ -72,7 +72,7 @@ TOOLS: dict[str, type[Arguments]] = {
     "defend": OneUnit,
     "end_turn": Notes,
     "resign": Arguments,
-    "forecast": Trial,
+    "forecast": MoveAndTarget,
     "threats": Arguments,
 }
 

@@ -46,7 +46,7 @@ class ReplyResult:
     surprised: bool  # whether the options that the model was given are out of date
 
 
-class Turn:
+class TurnRunner:
     """Runs the replies of one turn, and counts them against the limits."""
 
     def __init__(self, seat: Seat, limits: Limits) -> None:

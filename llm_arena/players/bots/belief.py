@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from llm_arena.players.bots.weights import Weights
+from llm_arena.players.bots.weights import BotWeights
 from llm_arena.search.symmetry import mirrored
 from tactics_engine import View
 from tactics_engine.board import BUILDING, HQ, Board
@@ -50,7 +50,7 @@ class BeliefTracker:
             self._seen[ref] = unit, state.turn
             self._costs[ref] = state.rules.units[unit.kind].cost
 
-    def belief(self, view: View, weights: Weights) -> Belief:
+    def belief(self, view: View, weights: BotWeights) -> Belief:
         """Guess the unexplored map, and place enemies that left sight or were never seen."""
         state = view.position
         if not state.fog:
@@ -73,7 +73,7 @@ class BeliefTracker:
         return Belief(board, holdings, hidden_enemies)
 
     def _never_seen(
-        self, view: View, board: Board, seat: int, hidden: int, weights: Weights
+        self, view: View, board: Board, seat: int, hidden: int, weights: BotWeights
     ) -> list[Unit]:
         """Units that an enemy could have bought unseen, placed between its HQ and the bot."""
         state, rules, grid = view.position, view.rules, board.grid

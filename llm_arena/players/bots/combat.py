@@ -12,7 +12,7 @@ from functools import lru_cache
 from math import isqrt
 from typing import NamedTuple
 
-from llm_arena.players.bots.weights import Weights
+from llm_arena.players.bots.weights import BotWeights
 from tactics_engine import Ruleset, State
 from tactics_engine.board import MOUNTAIN, PLAIN, Board
 from tactics_engine.combat import counterattacks, damage_odds, in_range, multipliers, unblocked
@@ -55,7 +55,7 @@ class CombatProfile:
 class CombatTables:
     """Lazy lookup tables of combat profiles and unit values, for one rule set and board size."""
 
-    def __init__(self, rules: Ruleset, grid: Grid, weights: Weights) -> None:
+    def __init__(self, rules: Ruleset, grid: Grid, weights: BotWeights) -> None:
         self._rules, self._grid = rules, grid
         self.profiles = Lazy(self._build_profile)
         self.worth = {kind: _worth(rules, kind, weights) for kind in rules.units}
@@ -104,7 +104,7 @@ class CombatTables:
 combat_tables = lru_cache(maxsize=16)(CombatTables)  # shared between turns and games
 
 
-def _worth(rules: Ruleset, kind: str, weights: Weights) -> int:
+def _worth(rules: Ruleset, kind: str, weights: BotWeights) -> int:
     """A type's value at full HP: its tuned weight, scaled by how the rules change the unit."""
     stats, classic = rules.units[kind], CLASSIC.units[kind]
     scale = 50 * stats.health // classic.health + 50 * (stats.attack + 5) // (classic.attack + 5)

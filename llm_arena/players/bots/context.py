@@ -12,7 +12,7 @@ from llm_arena.players.bots.combat import (
     combat_tables,
 )
 from llm_arena.players.bots.movement import move_costs_to
-from llm_arena.players.bots.weights import Weights
+from llm_arena.players.bots.weights import BotWeights
 from tactics_engine import State, View
 from tactics_engine.board import BUILDING, HQ, MOUNTAIN
 from tactics_engine.grid import Lazy, steps_to, tiles_in
@@ -36,7 +36,7 @@ class Fighter:
 class TurnContext:
     """One View and Belief, preprocessed for planning. All values are in gold."""
 
-    def __init__(self, view: View, belief: Belief, weights: Weights) -> None:
+    def __init__(self, view: View, belief: Belief, weights: BotWeights) -> None:
         self.seat, self.rules, self.weights = view.seat, view.rules, weights
         self.fog = view.position.fog
         self.board, self.grid = belief.board, belief.board.grid

@@ -5,7 +5,7 @@ and the bot's follow-up.
 """
 
 from llm_arena.players.bots.context import Fighter, TurnContext
-from llm_arena.players.bots.plan import Plan
+from llm_arena.players.bots.plan import TurnPlan
 from llm_arena.players.bots.planner import TurnPlanner
 from tactics_engine import State
 from tactics_engine.grid import tiles_in
@@ -42,7 +42,7 @@ class Evaluator:
         self._enemy_weight = 100 + lead * context.weights.aggression // 100
         self._enemy_weight -= _THIRD_PARTY_DISCOUNT * max(0, len(sides) - 2)
 
-    def score(self, plan: Plan) -> int:
+    def score(self, plan: TurnPlan) -> int:
         """The plan's value to the bot, in gold. Higher is better."""
         context, state, weights = self._context, plan.state, self._context.weights
         if state.result or context.seat in state.eliminated:
@@ -82,7 +82,7 @@ class Evaluator:
     def _balance(self, us: "_Army", them: "_Army") -> int:
         return us.won - us.lost - them.won + them.lost * self._enemy_weight // 100
 
-    def _unit_score(self, plan: Plan, unit: Unit) -> tuple[Fighter, int]:
+    def _unit_score(self, plan: TurnPlan, unit: Unit) -> tuple[Fighter, int]:
         """The unit as a fighter, and what it adds to the score where it stands."""
         context, weights = self._context, self._context.weights
         fighter = context.fighter(plan.state, unit)
@@ -100,7 +100,7 @@ class Evaluator:
             value -= _COOLDOWN_PENALTY * len(unit.cooldowns)
         return fighter, value
 
-    def _builds(self, plan: Plan) -> tuple[dict[int, Fighter], int]:
+    def _builds(self, plan: TurnPlan) -> tuple[dict[int, Fighter], int]:
         """The units that would be bought after this plan, by tile, and what buying them gains."""
         context, state = self._context, plan.state
         seat = context.seat

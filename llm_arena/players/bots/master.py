@@ -8,7 +8,7 @@ also keeps a slightly worse one, to escape local optima.
 from random import Random
 
 from llm_arena.players.bots.evaluation import Evaluator
-from llm_arena.players.bots.plan import Order, Plan
+from llm_arena.players.bots.plan import Order, TurnPlan
 from llm_arena.players.bots.planner import TurnPlanner
 from llm_arena.players.bots.tactician import Tactician
 from llm_arena.players.bots.weights import MASTER
@@ -38,7 +38,7 @@ class Master(Tactician):
         self._turn, self._effort_left = -1, 0
         self._orders: list[Order] = []
 
-    def _choose(self, planner: TurnPlanner) -> Plan:
+    def _choose(self, planner: TurnPlanner) -> TurnPlan:
         state = planner.context.start
         if state.turn != self._turn:
             self._turn, self._effort_left, self._orders = state.turn, self.effort, []
@@ -77,7 +77,7 @@ class _Search:
     def positions(self) -> int:
         return self._planner.positions + self._evaluator.rollout.positions
 
-    def run(self, effort: int, earlier: list[Order]) -> Plan:
+    def run(self, effort: int, earlier: list[Order]) -> TurnPlan:
         """The best plan found in about `effort` positions. `earlier` is one more starting point."""
         planner = self._planner
         if not planner.start.waiting:
@@ -98,14 +98,14 @@ class _Search:
                     best, top, stale = plan, value, 0
         return best
 
-    def _score(self, plan: Plan) -> int:
+    def _score(self, plan: TurnPlan) -> int:
         state = plan.state
         key = frozenset([*state.units.values(), *state.structure_hp.items(), *state.holdings])
         if key not in self._scores:
             self._scores[key] = self._evaluator.score(plan)
         return self._scores[key]
 
-    def _mutate(self, plan: Plan) -> Plan:
+    def _mutate(self, plan: TurnPlan) -> TurnPlan:
         """A neighbour of the plan, in which a few units near each other have new orders."""
         random, planner = self._random, self._planner
         near, size = self._near[pick(random, self._picks)], pick(random, _GROUP_SIZES)
@@ -131,7 +131,7 @@ class _Search:
                 plan = planner.order_unit(plan, number, noise, caution)
         return self._finish(plan, kept[cut:])
 
-    def _finish(self, plan: Plan, orders: list[Order]) -> Plan:
+    def _finish(self, plan: TurnPlan, orders: list[Order]) -> TurnPlan:
         """Follow the orders, and find new ones for the units that are left over."""
         plan = self._planner.follow(plan, orders)
         while plan.waiting:

@@ -24,7 +24,7 @@ class Order(NamedTuple):
 
 
 @dataclass(slots=True)
-class Plan:
+class TurnPlan:
     """The orders given so far in a turn, and the position that they lead to.
 
     A plan is never changed: `then` makes a new one that links back to it. So a search can return to
@@ -36,10 +36,10 @@ class Plan:
     waiting: dict[int, int]  # the tile of each unit that has yet to get its order, by number
     order: Order | None = None
     actions: tuple[Action, ...] = ()  # of that order
-    previous: "Plan | None" = None
+    previous: "TurnPlan | None" = None
 
     @classmethod
-    def begin(cls, state: State) -> "Plan":
+    def begin(cls, state: State) -> "TurnPlan":
         """The empty plan, in which every unit that can act is waiting for an order."""
         waiting = {
             unit.number: unit.tile for unit in state.army(state.mover) if not cannot_act(unit)
@@ -53,14 +53,14 @@ class Plan:
         """A mask of the tiles on which the unit can end its move, including its own."""
         return move_mask(self.action_context, unit) | 1 << unit.tile
 
-    def history(self) -> list["Plan"]:
+    def history(self) -> list["TurnPlan"]:
         """The plans that led here, from the empty one to this."""
         plans = [self]
         while plans[-1].previous:
             plans.append(plans[-1].previous)
         return plans[::-1]
 
-    def then(self, order: Order) -> "Plan | None":
+    def then(self, order: Order) -> "TurnPlan | None":
         """The plan after one more order, or None if the order is illegal or fatal."""
         number, stand, kind, target = order
         unit = self.unit(number)
@@ -97,4 +97,4 @@ class Plan:
                     waiting[woken.number] = tile
             if state.result or state.mover in state.eliminated:
                 waiting = {}
-        return Plan(state, action_context, waiting, order, actions, self)
+        return TurnPlan(state, action_context, waiting, order, actions, self)

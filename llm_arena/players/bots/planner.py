@@ -6,7 +6,7 @@ from random import Random
 from llm_arena.players.bots.combat import AttackPattern
 from llm_arena.players.bots.context import Fighter, TurnContext
 from llm_arena.players.bots.influence import InfluenceMap
-from llm_arena.players.bots.plan import Order, Plan
+from llm_arena.players.bots.plan import Order, TurnPlan
 from llm_arena.players.bots.recruiting import Recruiter
 from tactics_engine.action_filters import restricted
 from tactics_engine.grid import tiles_in
@@ -30,12 +30,12 @@ class TurnPlanner:
     def __init__(self, context: TurnContext, random: Random) -> None:
         self.context = context
         self.influence = InfluenceMap(context)
-        self.start = Plan.begin(context.start)
+        self.start = TurnPlan.begin(context.start)
         self.chooser = _OrderChooser(context, self.influence, self.start, random)
         self.recruiter = Recruiter(context, self.influence.unclaimed, random)
         self.positions = 0  # stepped so far
 
-    def order_unit(self, plan: Plan, number: int, noise: int, caution: int) -> Plan:
+    def order_unit(self, plan: TurnPlan, number: int, noise: int, caution: int) -> TurnPlan:
         """Extend the plan by one unit's best order. See `_OrderChooser.best` for the rest."""
         _, order = self.chooser.best(plan, number, noise, caution)
         # A unit can always stay, should the rules in play refuse what the chooser expects.
@@ -44,7 +44,7 @@ class TurnPlanner:
         self.positions += 1
         return after
 
-    def follow(self, plan: Plan, orders: list[Order]) -> Plan:
+    def follow(self, plan: TurnPlan, orders: list[Order]) -> TurnPlan:
         """Extend the plan by these orders, leaving out those that are no longer legal."""
         for order in orders:
             if order.number in plan.waiting:
@@ -52,7 +52,7 @@ class TurnPlanner:
                 self.positions += 1
         return plan
 
-    def complete(self, plan: Plan, caution: int = 100) -> Plan:
+    def complete(self, plan: TurnPlan, caution: int = 100) -> TurnPlan:
         """Give every waiting unit its order: first those with the most to gain."""
         while plan.waiting:
             ranks = {}
@@ -69,7 +69,7 @@ class _OrderChooser:
     """Scores a unit's candidate orders by heuristics: the gain, the tile reached and the risk."""
 
     def __init__(
-        self, context: TurnContext, influence: InfluenceMap, start: Plan, random: Random
+        self, context: TurnContext, influence: InfluenceMap, start: TurnPlan, random: Random
     ) -> None:
         self._context, self._influence, self._random = context, influence, random
         self._weights = context.weights
@@ -82,7 +82,7 @@ class _OrderChooser:
                 damages[number] = max(damages.get(number, 0), strike.damage)
         self._engaged = {number for damages in self._pressure.values() for number in damages}
 
-    def best(self, plan: Plan, number: int, noise: int, caution: int) -> tuple[int, Order]:
+    def best(self, plan: TurnPlan, number: int, noise: int, caution: int) -> tuple[int, Order]:
         """A unit's best order, preceded by how much it gains over the best move with no action.
 
         Up to `noise` gold is added at random to each candidate. `caution` scales the risk of the
@@ -117,7 +117,7 @@ class _OrderChooser:
                 best, order = score, Order(number, stand, kind, aim)
         return best - move_only, order
 
-    def _seize_gain(self, plan: Plan, unit: Unit, tile: int) -> int:
+    def _seize_gain(self, plan: TurnPlan, unit: Unit, tile: int) -> int:
         context = self._context
         worth, left = context.capture_gains[tile], context.hp_left(plan.state, tile)
         hp = self._influence.hp_after_reply(unit, tile)
@@ -129,7 +129,7 @@ class _OrderChooser:
             gain += values[guard.hp] - values[guard.hp - damage]
         return max(gain, worth // 50)
 
-    def _candidates(self, plan: Plan, unit: Unit, stands: int) -> Iterator[_Candidate]:
+    def _candidates(self, plan: TurnPlan, unit: Unit, stands: int) -> Iterator[_Candidate]:
         """The attacks and abilities that a unit can use from any of `stands`."""
         context, weights = self._context, self._weights
         own = context.values(unit.kind)
@@ -150,19 +150,19 @@ class _OrderChooser:
             if not unit.cooldown(kind):
                 yield from self._ability_candidates(plan, unit, kind, stands)
 
-    def _follow_up_damage(self, plan: Plan, unit: Unit, tile: int) -> int:
+    def _follow_up_damage(self, plan: TurnPlan, unit: Unit, tile: int) -> int:
         """The damage that the other waiting units could add to the enemy on this tile."""
         damages = self._pressure[tile].items()
         return sum(
             [hit for other, hit in damages if other != unit.number and other in plan.waiting]
         )
 
-    def _targets(self, plan: Plan, unit: Unit) -> int:
+    def _targets(self, plan: TurnPlan, unit: Unit) -> int:
         enemies = plan.action_context.enemies
         return enemies & unit.trip.enemies_in_view if unit.trip else enemies
 
     def _strikes(
-        self, plan: Plan, unit: Unit, stands: int
+        self, plan: TurnPlan, unit: Unit, stands: int
     ) -> Iterator[tuple[Fighter, AttackPattern, int]]:
         """Each enemy that the unit can attack, how, and from which tiles."""
         context, state = self._context, plan.state
@@ -186,7 +186,7 @@ class _OrderChooser:
                     yield target, strike, spots
 
     def _ability_candidates(
-        self, plan: Plan, unit: Unit, kind: str, stands: int
+        self, plan: TurnPlan, unit: Unit, kind: str, stands: int
     ) -> Iterator[_Candidate]:
         context = self._context
         ability, grid = context.rules.abilities[kind], context.grid
@@ -202,7 +202,7 @@ class _OrderChooser:
             if spots and (gain := self._ability_gain(plan, unit, kind, plan.state.units[tile])):
                 yield gain, kind, tile, spots
 
-    def _ability_gain(self, plan: Plan, caster: Unit, kind: str, target: Unit) -> int:
+    def _ability_gain(self, plan: TurnPlan, caster: Unit, kind: str, target: Unit) -> int:
         """What an ability gains, or 0 where it cannot be used."""
         context, weights = self._context, self._weights
         ability, fighter = context.rules.abilities[kind], context.fighter(plan.state, target)
@@ -228,7 +228,7 @@ class _OrderChooser:
                 return 1 + full * rate * self._combat_chance(plan, target) // 10_000
         return 0
 
-    def _combat_chance(self, plan: Plan, unit: Unit) -> int:
+    def _combat_chance(self, plan: TurnPlan, unit: Unit) -> int:
         """How likely a unit is to fight soon, in percent."""
         if unit.paralysis:
             return 0

@@ -6,7 +6,7 @@ from random import Random
 from llm_arena.players.bots.belief import BeliefTracker
 from llm_arena.players.bots.context import TurnContext
 from llm_arena.players.bots.movement import next_facing
-from llm_arena.players.bots.plan import Plan
+from llm_arena.players.bots.plan import TurnPlan
 from llm_arena.players.bots.planner import TurnPlanner
 from llm_arena.players.bots.weights import TACTICIAN
 from tactics_engine import Action, State, View
@@ -46,7 +46,7 @@ class Tactician:
         perform(self._predicted, action, MedianDice())
         return action
 
-    def _choose(self, planner: TurnPlanner) -> Plan:
+    def _choose(self, planner: TurnPlanner) -> TurnPlan:
         """The plan to play. The master overrides this with a search."""
         return planner.complete(planner.start)
 

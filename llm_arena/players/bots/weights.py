@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, kw_only=True)
-class Weights:
+class BotWeights:
     """One bot's parameters. The defaults are the tactician's."""
 
     # What a whole unit is worth under the classic rules.
@@ -78,8 +78,8 @@ class Weights:
 
 
 # A narrower army would be stronger, but would leave too wide a gap to `greedy` to rate players in.
-TACTICIAN = Weights()
-MASTER = Weights(
+TACTICIAN = BotWeights()
+MASTER = BotWeights(
     warrior=382,
     mage=347,
     cleric=248,

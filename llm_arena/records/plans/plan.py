@@ -23,7 +23,7 @@ from llm_arena.records.header import Entrant, Header, new_header
 from llm_arena.records.identity.fingerprints import game_fingerprint
 from llm_arena.records.migrations import PLAN_FORMAT, current_version, migrate
 from llm_arena.records.plans.pace import Pace
-from llm_arena.records.plans.positions import Position
+from llm_arena.records.plans.positions import StoredPosition
 from llm_arena.support.errors import InputError
 from llm_arena.support.files import errors_with_path, read_json, write_whole
 from tactics_engine import (
@@ -73,11 +73,13 @@ class GameConfig(BaseModel):
     maps: tuple[PlannedMap, ...] = Field(min_length=1)
     first_seed: int
     puzzles: tuple[Puzzle, ...] = Field(default=(), exclude_if=lambda puzzles: not puzzles)
-    positions: tuple[Position, ...] = Field(default=(), exclude_if=lambda positions: not positions)
+    positions: tuple[StoredPosition, ...] = Field(
+        default=(), exclude_if=lambda positions: not positions
+    )
     settle: SettleRule | None = Field(default=None, exclude_if=lambda settle: not settle)
 
     @property
-    def single_turns(self) -> Sequence[Puzzle | Position]:
+    def single_turns(self) -> Sequence[Puzzle | StoredPosition]:
         return self.puzzles or self.positions
 
     @cached_property

@@ -12,7 +12,7 @@ Theme = Literal["combination", "defence", "restraint", "purchase", "manoeuvre"]
 Grade = Literal["easy", "medium", "hard"]
 
 
-class Position(BaseModel):
+class StoredPosition(BaseModel):
     """A game under the classic rules and fog, up to the start of one of its turns."""
 
     model_config = ConfigDict(frozen=True)

@@ -10,7 +10,7 @@ from llm_arena.records.header import Entrant
 from llm_arena.records.summary import Summary
 from llm_arena.records.tally import Tally
 from llm_arena.results.ratings import cautions
-from llm_arena.results.ratings.board import Board, Leaderboard
+from llm_arena.results.ratings.board import Leaderboard, RatingBoard
 from llm_arena.results.ratings.gather import Source, games_digest
 from llm_arena.results.ratings.method import DESCRIPTION, method_digest
 from llm_arena.results.ratings.rotations import (
@@ -61,7 +61,7 @@ def assemble(sources: Sequence[Source], *, pool: bool = False) -> Leaderboard:
     )
 
 
-def _order(board: Board) -> tuple[int, bool, bool, int]:
+def _order(board: RatingBoard) -> tuple[int, bool, bool, int]:
     return board.sides, not board.scale, not (board.scale or board.anchor), -board.games
 
 

@@ -118,7 +118,7 @@ class Seats:
 
 
 @dataclass(kw_only=True)
-class Board:
+class RatingBoard:
     """Entrants that can be compared: linked by games under the same conditions."""
 
     title: str
@@ -144,7 +144,7 @@ class Leaderboard:
 
     method: str
     inputs: str
-    boards: list[Board]  # rated before placed, on the scale or anchored first, and then by size
+    boards: list[RatingBoard]  # rated before placed, on the scale or anchored first, then by size
     warnings: list[str]
     methods: dict[str, Any]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
 from llm_arena.records.header import Entrant
-from llm_arena.results.ratings.board import Board
+from llm_arena.results.ratings.board import RatingBoard
 from llm_arena.results.ratings.gather import Found
 from llm_arena.results.ratings.rotations import competitors
 from llm_arena.results.ratings.scale import ANCHOR_RATING
@@ -16,7 +16,7 @@ _FEW_MAPS = 5
 _TIE = 0.5  # in merit, which is finer than the boards show
 
 
-def about_board(board: Board, rated: Sequence[Found]) -> Iterator[str]:
+def about_board(board: RatingBoard, rated: Sequence[Found]) -> Iterator[str]:
     yield from _unfinished(board)
     if board.maps < min(_FEW_MAPS, board.seeds):
         yield (
@@ -30,7 +30,7 @@ def about_board(board: Board, rated: Sequence[Found]) -> Iterator[str]:
     yield from _without_adjudication(board, rated)
 
 
-def _unfinished(board: Board) -> Iterator[str]:
+def _unfinished(board: RatingBoard) -> Iterator[str]:
     stallers = [f"{row.name} stalled {row.stalled:,}" for row in board.players if row.stalled]
     if board.unfinished:
         covered = (
@@ -44,7 +44,7 @@ def _unfinished(board: Board) -> Iterator[str]:
         )
 
 
-def _anchoring(board: Board) -> Iterator[str]:
+def _anchoring(board: RatingBoard) -> Iterator[str]:
     if not (board.scale or board.anchor):
         yield (
             f"No game links these entrants to a bot of known rating. So {board.relative_to} is set "
@@ -64,7 +64,7 @@ def _anchoring(board: Board) -> Iterator[str]:
             )
 
 
-def _without_adjudication(board: Board, rated: Sequence[Found]) -> Iterator[str]:
+def _without_adjudication(board: RatingBoard, rated: Sequence[Found]) -> Iterator[str]:
     fixed = {row.name: row.rating or 0 for row in board.players if row.fixed}
     standing = merits([(competitors(game), game.summary.places) for game in rated], fixed)
     raw = merits([(competitors(game), game.summary.unadjudicated_places) for game in rated], fixed)
@@ -83,7 +83,7 @@ def _change(names: Sequence[str], before: Mapping[str, float], after: Mapping[st
 
 
 def about_whole(
-    boards: Sequence[Board],
+    boards: Sequence[RatingBoard],
     games: Sequence[Found],
     entrants: Mapping[str, Entrant],
     exclusions: Mapping[str, int],

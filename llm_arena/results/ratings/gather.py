@@ -9,7 +9,7 @@ from llm_arena.game.puzzles.making import Puzzle
 from llm_arena.players.spec import GUESTS
 from llm_arena.records.folder import ANALYSIS, GAMES, PLAN
 from llm_arena.records.plans.plan import Plan, games_to_begin, read_plan, scheduled_games
-from llm_arena.records.plans.positions import Position
+from llm_arena.records.plans.positions import StoredPosition
 from llm_arena.records.private import records_of
 from llm_arena.records.replay import REPLAY
 from llm_arena.records.summary import (
@@ -40,7 +40,7 @@ class Found:
     summary: Summary
     excluded: str | None = None  # why it is not rated
     labels: tuple[str, ...] = ()  # each seat's entrant, by a name that no other has
-    puzzle: Puzzle | Position | None = None
+    puzzle: Puzzle | StoredPosition | None = None
     cached: bool = True  # whether its result file is up to date
     planned: bool = False  # whether it lies in its run, which will play the rest of its rotation
     pending: bool = False  # whether it is unfinished, and a board's intervals allow for it
@@ -161,7 +161,7 @@ def _read(folder: Path, caches: bool) -> Source:
 
 def _places(
     folder: Path, plan: Plan | None
-) -> Iterator[tuple[Path, bool, Puzzle | Position | None]]:
+) -> Iterator[tuple[Path, bool, Puzzle | StoredPosition | None]]:
     """Each game's folder, whether the budget cut its block short, and its puzzle or position."""
     if plan is None:
         yield records_of(folder), False, None

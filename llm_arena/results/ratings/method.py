@@ -4,7 +4,7 @@ from dataclasses import fields
 
 from llm_arena.players.bots.ladder import SCALE
 from llm_arena.records import summary
-from llm_arena.results.ratings.board import Board, Difference, Seats, Standing
+from llm_arena.results.ratings.board import Difference, RatingBoard, Seats, Standing
 from llm_arena.results.ratings.comparison import Comparison
 from llm_arena.results.ratings.puzzle_scores import Score, Solver
 from llm_arena.results.ratings.scale import ANCHOR_BOT, ANCHOR_RATING
@@ -26,6 +26,6 @@ DESCRIPTION = (
 
 def method_digest() -> str:
     """What a stored leaderboard or report names, so that `verify` knows whether it must match."""
-    tables = (Board, Difference, Seats, Standing, Comparison, Solver, Score)
+    tables = (RatingBoard, Difference, Seats, Standing, Comparison, Solver, Score)
     columns = [[each.name for each in fields(table)] for table in tables]
     return fingerprint([_VERSION, summary.METHOD, DESCRIPTION, SLIGHT, FIRTH, SEAT_PRIOR, columns])

@@ -25,7 +25,7 @@ class Score:
 
 
 @dataclass(kw_only=True)
-class Failure:
+class FailedPuzzle:
     number: int  # from 1
     theme: str
     length: str
@@ -40,7 +40,7 @@ class Solver:
     overall: Score
     by_theme: dict[str, Score]
     by_length: dict[str, Score]
-    failures: list[Failure]
+    failures: list[FailedPuzzle]
 
     def to_dict(self) -> dict[str, Any]:
         fields = asdict(self)
@@ -86,7 +86,7 @@ def _solver(
         by_theme=by("theme", THEMES),
         by_length=by("grade", GRADES),
         failures=[
-            Failure(
+            FailedPuzzle(
                 number=game.block + 1,
                 theme=puzzle.theme,
                 length=puzzle.grade,

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 REPORT = "report.json"
 
 
-class Table(NamedTuple):
+class ReportTable(NamedTuple):
     headings: list[str]
     rows: list[list[str]]
     words: Collection[int] = (0,)  # the columns that hold words, and not figures
@@ -29,7 +29,7 @@ class Report:
     figures: dict[str, Any]  # the JSON
     title: str
     about: str = ""
-    tables: list[Table] = field(default_factory=list)
+    tables: list[ReportTable] = field(default_factory=list)
     note: str = ""  # on how to read the tables
     conclusion: list[str] = field(default_factory=list)  # the answer, and then what it rests on
     misses: dict[str, list[Miss]] = field(default_factory=dict)  # by player, the worst first

@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from llm_arena.records.tally import Tally
-from llm_arena.results.ratings.board import Board, Difference, Seats, Standing
+from llm_arena.results.ratings.board import Difference, RatingBoard, Seats, Standing
 from llm_arena.results.ratings.gather import Found
 from llm_arena.results.ratings.margins import Margins
 from llm_arena.results.ratings.rotations import (
@@ -28,7 +28,7 @@ from llm_arena.support.text import listed
 Placed = tuple[Sequence[str], Sequence[float]]  # one game's competitors, and their places
 
 
-def make_board(rotations: Sequence[Rotation], anchors: Anchors) -> Board:
+def make_board(rotations: Sequence[Rotation], anchors: Anchors) -> RatingBoard:
     rated = [game for rotation in rotations for game in counted(rotation)]
     games = [game for game in rated if game.summary.finished]
     unfinished = [game for rotation in rotations for game in rotation if game.pending]
@@ -37,7 +37,7 @@ def make_board(rotations: Sequence[Rotation], anchors: Anchors) -> Board:
     names = sorted(worth, key=lambda name: (-round(worth[name], 6), name))
     conditions = "; ".join(sorted({game.summary.conditions for game in games}))
     mode = " and ".join(sorted({mode_of(rotation[0]) for rotation in rotations}))
-    board = Board(
+    board = RatingBoard(
         title=conditions if mode == "1v1" else f"{mode}, {conditions}",
         mode=mode,
         fingerprints=sorted({game.summary.fingerprint for game in games}),
@@ -127,7 +127,9 @@ def _head_to_head(names: Sequence[str], placed: Iterable[Placed]) -> list[Differ
     ]
 
 
-def _add_ratings(board: Board, rotations: Sequence[Rotation], fixed: Mapping[str, float]) -> None:
+def _add_ratings(
+    board: RatingBoard, rotations: Sequence[Rotation], fixed: Mapping[str, float]
+) -> None:
     """All the games of one meeting on one map are one unit, however many seeds they had."""
     names = [row.name for row in board.players]
     games = [game for rotation in rotations for game in rotation]
@@ -167,7 +169,7 @@ def _add_ratings(board: Board, rotations: Sequence[Rotation], fixed: Mapping[str
     )
 
 
-def _add_margins(board: Board, margins: Margins) -> None:
+def _add_margins(board: RatingBoard, margins: Margins) -> None:
     neighbours = set(pairwise(row.name for row in board.players))
     for row in board.players:
         row.margin = margins.of(row.name)
@@ -192,7 +194,7 @@ def _points(interval: Interval, offset: float = 0) -> list[float]:
     return [round(offset + value, 1) + 0.0 for value in interval[:3]]  # adding 0 turns -0 into 0
 
 
-def _add_places(board: Board, rotations: Sequence[Rotation]) -> None:
+def _add_places(board: RatingBoard, rotations: Sequence[Rotation]) -> None:
     rated = [game for rotation in rotations for game in counted(rotation)]
     games = [game for rotation in rotations for game in rotation]
     outcomes = [_places_by_map(rated), *(_places_by_map(games, p) for p in (1, board.sides))]

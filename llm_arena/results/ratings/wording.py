@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from llm_arena.results.ratings.board import Board, Difference, Leaderboard, Margin, Standing
-from llm_arena.results.ratings.report import Table
+from llm_arena.results.ratings.board import Difference, Leaderboard, Margin, RatingBoard, Standing
+from llm_arena.results.ratings.report import ReportTable
 from llm_arena.support.text import count, dollars, plain, spaced
 
 ACROSS_NOTE = (
@@ -54,7 +54,7 @@ def margin(lead: Margin | None) -> str:
     return f"{mean} ({low} to {high})"
 
 
-def has_margins(board: Board) -> bool:
+def has_margins(board: RatingBoard) -> bool:
     return any(row.margin for row in board.players)
 
 
@@ -66,14 +66,14 @@ def record(row: Standing | Difference) -> str:
     return f"{row.wins}-{row.draws}-{row.losses}"
 
 
-def scope(board: Board) -> str:
+def scope(board: RatingBoard) -> str:
     return (
         f"{count(board.games, 'game')} in {count(board.rotations, 'rotation')} on "
         f"{count(board.seeds, 'seed')}"
     ) + f" and {count(board.maps, 'map')}" * (board.maps < board.seeds)
 
 
-def seat_effect(board: Board) -> str:
+def seat_effect(board: RatingBoard) -> str:
     seats = board.seats
     if seats.first_seat_score is None:
         return f"Mean place by seat: {', '.join(f'{each:.2f}' for each in seats.mean_places)}."
@@ -84,7 +84,7 @@ def seat_effect(board: Board) -> str:
     )
 
 
-def standing_table(board: Board) -> tuple[list[str], list[list[str]]]:
+def standing_table(board: RatingBoard) -> tuple[list[str], list[list[str]]]:
     """Headings and rows. The entrant is the second column."""
     rows = []
     for number, row in enumerate(board.players, 1):
@@ -126,7 +126,7 @@ def across_table(leaderboard: Leaderboard) -> tuple[list[str], list[list[str]]]:
     return ["Entrant", *headings], rows
 
 
-def usage_table(players: Iterable[Standing], each: str = "A game") -> Table:
+def usage_table(players: Iterable[Standing], each: str = "A game") -> ReportTable:
     """For the entrants that made requests or faults. The entrant is the first column."""
     rows = []
     for row in players:
@@ -138,10 +138,12 @@ def usage_table(players: Iterable[Standing], each: str = "A game") -> Table:
                 f"{row.output_tokens_a_game:,.0f}{more}", dollars(row.cost_a_game),
                 f"{row.seconds_a_game:,.1f} s", faults or "none",
             ])  # fmt: skip
-    return Table([each, "Tokens in", "Tokens out", "Cost", "Time", "Faults in all"], rows, (0, 5))
+    return ReportTable(
+        [each, "Tokens in", "Tokens out", "Cost", "Time", "Faults in all"], rows, (0, 5)
+    )
 
 
-def matrix(board: Board) -> list[list[Difference | None]]:
+def matrix(board: RatingBoard) -> list[list[Difference | None]]:
     """Each row's entrant against each column's. None on the diagonal."""
     pairs = {(pair.name, pair.other): pair for pair in board.differences}
     pairs |= {(pair.other, pair.name): pair.reversed() for pair in board.differences}

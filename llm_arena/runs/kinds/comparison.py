@@ -8,7 +8,7 @@ from llm_arena.game.puzzles.making import DEFAULT_PUZZLES, MOST_PUZZLES
 from llm_arena.records.plans.plan import Plan, Stage
 from llm_arena.results.ratings import wording
 from llm_arena.results.ratings.gather import Source
-from llm_arena.results.ratings.report import Report, Table
+from llm_arena.results.ratings.report import Report, ReportTable
 from llm_arena.runs.kinds.base import Progress, Run, plan_against_last, summaries_of
 from llm_arena.runs.kinds.positions import PositionRun, losses_in, position_plan
 from llm_arena.runs.kinds.puzzles import PuzzleRun, puzzle_plan
@@ -152,7 +152,7 @@ def _report_of_games(comparison: "Comparison") -> Report:
     return Report(
         figures={},
         title="Comparison",
-        tables=[Table(["", "Score", "W-D-L"], rows), wording.usage_table(players)],
+        tables=[ReportTable(["", "Score", "W-D-L"], rows), wording.usage_table(players)],
         habits_of=[row.name for row in players],
     )
 

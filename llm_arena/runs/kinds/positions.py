@@ -16,7 +16,7 @@ from llm_arena.results.analysis.caches import FILES, Judgements
 from llm_arena.results.analysis.running import EFFORT
 from llm_arena.results.ratings.board import Standing
 from llm_arena.results.ratings.gather import Source
-from llm_arena.results.ratings.report import Miss, Report, Table
+from llm_arena.results.ratings.report import Miss, Report, ReportTable
 from llm_arena.results.ratings.wording import usage_table
 from llm_arena.runs.kinds.base import Progress, Run, plan_against_last, summaries_of
 from llm_arena.runs.match.lineup import JUDGE_ENTRANT
@@ -146,7 +146,7 @@ def _figures(usage: Standing, attempts: Sequence[Attempt]) -> dict[str, Any]:
     }
 
 
-def _table(attempts: Mapping[str, Sequence[Attempt]], tried: Sequence[Attempt]) -> Table:
+def _table(attempts: Mapping[str, Sequence[Attempt]], tried: Sequence[Attempt]) -> ReportTable:
     def groups(some: Sequence[Attempt]) -> dict[str, Sequence[Attempt]]:
         return {"all": some, **_groups(some, "grade"), **_groups(some, "theme")} if some else {}
 
@@ -159,7 +159,7 @@ def _table(attempts: Mapping[str, Sequence[Attempt]], tried: Sequence[Attempt]) 
         ]
         for name, group in groups(tried).items()
     ]
-    return Table(["Loss (95% interval)", *map(plain, attempts), *REFERENCE_BOTS], rows)
+    return ReportTable(["Loss (95% interval)", *map(plain, attempts), *REFERENCE_BOTS], rows)
 
 
 def _in_words(mean: Loss) -> str:

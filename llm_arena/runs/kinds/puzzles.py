@@ -9,7 +9,7 @@ from llm_arena.game.turns.turn import Limits
 from llm_arena.records.header import Entrant
 from llm_arena.records.plans.plan import GameConfig, Plan, PlannedMap
 from llm_arena.results.ratings.gather import Source
-from llm_arena.results.ratings.report import Miss, Report, Table
+from llm_arena.results.ratings.report import Miss, Report, ReportTable
 from llm_arena.results.ratings.wording import usage_table
 from llm_arena.runs.kinds.base import Run, plan_against_last, summaries_of
 from llm_arena.runs.match.lineup import JUDGE_ENTRANT
@@ -19,7 +19,7 @@ from tactics_engine.overrides import rules_to_dict
 from tactics_engine.ruleset import CLASSIC
 
 if TYPE_CHECKING:
-    from llm_arena.results.ratings.puzzle_scores import Failure, Score, Solver
+    from llm_arena.results.ratings.puzzle_scores import FailedPuzzle, Score, Solver
 
 _GOALS = {"win": "win in this turn", "hold": "survive the next turn"}
 
@@ -70,11 +70,13 @@ class PuzzleRun(Run):
         )
 
 
-def _table(players: Sequence["Solver"]) -> Table:
+def _table(players: Sequence["Solver"]) -> ReportTable:
     groups = [{"all": each.overall, **each.by_length, **each.by_theme} for each in players]
     names = dict.fromkeys(name for group in groups for name in group)
     rows = [[capital(plain(name)), *(_share(each.get(name)) for each in groups)] for name in names]
-    return Table(["Solved (95% interval)", *(plain(each.usage.name) for each in players)], rows)
+    return ReportTable(
+        ["Solved (95% interval)", *(plain(each.usage.name) for each in players)], rows
+    )
 
 
 def _share(score: "Score | None") -> str:
@@ -85,7 +87,7 @@ def _share(score: "Score | None") -> str:
     return f"{score.solved}/{score.puzzles}, {score.score:.0%} ({span}){unfinished}"
 
 
-def _miss(failure: "Failure") -> Miss:
+def _miss(failure: "FailedPuzzle") -> Miss:
     return Miss(
         title=f"Puzzle {failure.number}",
         about=f"{failure.theme}, {failure.length}; {_GOALS[failure.goal]}",

@@ -15,7 +15,7 @@ from llm_arena.records.summary import Summary
 from llm_arena.results.ratings import wording
 from llm_arena.results.ratings.board import Standing
 from llm_arena.results.ratings.gather import Source
-from llm_arena.results.ratings.report import Report, Table
+from llm_arena.results.ratings.report import Report, ReportTable
 from llm_arena.results.ratings.scale import is_default_game, is_rated_bot
 from llm_arena.runs.kinds.base import Progress, Run, summaries_of
 from llm_arena.runs.planning.build_plan import game_config
@@ -183,7 +183,10 @@ class RatingRun(Run):
         return Report(
             figures=figures | {"warnings": warnings},
             title="Rating",
-            tables=[Table(["Against", "Rated", "W-D-L"], rows), wording.usage_table([player])],
+            tables=[
+                ReportTable(["Against", "Rated", "W-D-L"], rows),
+                wording.usage_table([player]),
+            ],
             conclusion=_conclusion(player, stopped_by),
             warnings=warnings,
             habits_of=[player.name],

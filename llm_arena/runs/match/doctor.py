@@ -55,12 +55,12 @@ async def examine(player: str) -> Checkup:
         return await _round_trips(entrant, client, header.new_loop(limiter.write))
 
 
-async def _round_trips(entrant: Entrant, client: ModelClient, env: GameLoop) -> Checkup:
+async def _round_trips(entrant: Entrant, client: ModelClient, loop: GameLoop) -> Checkup:
     """Ask for one call with every tool on offer, and then send the call back with its result."""
-    env.advance()
-    view = env.game.view(1)
-    system, order = env.conversation.prompter.checkup(view)
-    request = replace(env.request, system=system, messages=(UserMessage(order),))
+    loop.advance()
+    view = loop.game.view(1)
+    system, order = loop.conversation.prompter.checkup(view)
+    request = replace(loop.request, system=system, messages=(UserMessage(order),))
     try:
         reply = await client.ask(request)
     except PausedError as error:
@@ -70,7 +70,7 @@ async def _round_trips(entrant: Entrant, client: ModelClient, env: GameLoop) -> 
         return Checkup(entrant, _KEY_WORKS.get(error.code), model, None, str(error))
     problem = _problem(reply, view.rules)
     if not problem:
-        request = replace(request, messages=(*request.messages, reply, *env.step(reply)))
+        request = replace(request, messages=(*request.messages, reply, *loop.step(reply)))
         problem = None if entrant.constrained else await _problem_going_on(client, request)
     return Checkup(entrant, True, True, not problem, problem and f"Tool calling: {problem}", reply)
 

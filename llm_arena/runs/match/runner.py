@@ -79,7 +79,7 @@ async def record_outcome(
 
 
 async def play_game(
-    env: GameLoop,
+    loop: GameLoop,
     job: Job,
     limiter: Limiter,
     connections: Connections,
@@ -87,10 +87,10 @@ async def play_game(
     guests: Mapping[int, Player] = {},
     script_runner: Callable[[Script], ScriptRunner] = ScriptPlayer,
 ) -> None:
-    """Take a new `env` to where the transcript stops, seat the players, and play to the end."""
+    """Take a new `loop` to where the transcript stops, seat the players, and play to the end."""
     header = job.transcript.header
-    resume_game(env, job.transcript)
-    if env.outcome:
+    resume_game(loop, job.transcript)
+    if loop.outcome:
         return
     replies = list(job.transcript.of(ReplyEntry))
     job.transcript.entries.clear()  # they are not needed again, and many games may be held
@@ -99,32 +99,32 @@ async def play_game(
         for seat, entrant in enumerate(header.players, 1):
             if entrant.kind in SCRIPTS:
                 players[seat] = script = script_runner(new_script(header, seat, job.own))
-                if env.game.steps:
-                    await script.catch_up(env.game.rewound(), past_actions(env.game))
+                if loop.game.steps:
+                    await script.catch_up(loop.game.rewound(), past_actions(loop.game))
             elif seat not in guests:
-                opened = connections.client(entrant, seat, header.seed, limiter, env.journal.write)
+                opened = connections.client(entrant, seat, header.seed, limiter, loop.journal.write)
                 players[seat] = client = await clients.enter_async_context(opened)
                 for reply in [each.reply for each in replies if each.seat == seat]:
                     client.note(reply)
         replies.clear()
-        await play(env, players)
+        await play(loop, players)
 
 
-async def play(env: GameLoop, players: Mapping[int, Player | ModelClient]) -> None:
+async def play(loop: GameLoop, players: Mapping[int, Player | ModelClient]) -> None:
     """The loop that runs a game: ask whoever is to move, and step."""
-    while seat := env.advance():
+    while seat := loop.advance():
         player = players[seat.number]
         if isinstance(player, ModelClient):
-            await ask_and_step(env, player)
+            await ask_and_step(loop, player)
             await _stagger()
         else:
             await player.play_turn(seat)
 
 
-async def ask_and_step(env: GameLoop, client: ModelClient) -> None:
-    request = env.request
+async def ask_and_step(loop: GameLoop, client: ModelClient) -> None:
+    request = loop.request
     reply = await client.ask(request)
-    env.step(reply)
+    loop.step(reply)
     client.warn_of(request, reply)
     client.note(reply)
 

@@ -123,15 +123,15 @@ class MatchSession:
     ) -> None:
         self.header = header = job.transcript.header
         self.resumed, self.over = bool(job.transcript.entries), job.transcript.finished
-        self.env = header.new_loop(lambda entry: self._limiter.write(entry))
-        symmetry = self.env.game.start.board.symmetry()
+        self.loop = header.new_loop(lambda entry: self._limiter.write(entry))
+        symmetry = self.loop.game.start.board.symmetry()
         self.people = [
             Person(
                 each.name,
                 Prompter(load_pack(DEFAULT_PACK), None, header.adjudication, symmetry=symmetry),
                 seat,
             )
-            for each, seat in zip(header.players, self.env.seats.values(), strict=True)
+            for each, seat in zip(header.players, self.loop.seats.values(), strict=True)
             if each.kind == "human"
         ]
         # Those that play from outside, by seat. The MCP server adds itself.
@@ -148,7 +148,7 @@ class MatchSession:
             if watch:
                 recorder.listeners.append(partial(watch, self))
             playing = play_game(
-                self.env, self._job, self._limiter, self._connections, guests=self.guests
+                self.loop, self._job, self._limiter, self._connections, guests=self.guests
             )
             return MatchResult.of(recorder, await record_outcome(recorder, self._limiter, playing))
 

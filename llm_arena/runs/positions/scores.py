@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from llm_arena.records.folder import GAMES
 from llm_arena.records.plans.plan import Plan, ScheduledGame, scheduled_games
-from llm_arena.records.plans.positions import Position
+from llm_arena.records.plans.positions import StoredPosition
 from llm_arena.records.summary import Summary
 from llm_arena.records.transcript import TRANSCRIPT
 from llm_arena.results.analysis.games import GameFile
@@ -21,7 +21,7 @@ class Attempt(NamedTuple):
     """One player's turn on one position."""
 
     game: ScheduledGame
-    position: Position
+    position: StoredPosition
     reference: Reference
     summary: Summary
     turn: Judgement | None  # None if it was stalled

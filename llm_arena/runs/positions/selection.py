@@ -14,7 +14,7 @@ from llm_arena.game.maps_and_rules import DEFAULT_MAX_TURNS, GENERATED, seeded_m
 from llm_arena.game.outcome import Adjudication
 from llm_arena.players.bots import Strategy
 from llm_arena.players.bots.champion import Champion, Skill
-from llm_arena.records.plans.positions import Grade, Position, Theme
+from llm_arena.records.plans.positions import Grade, StoredPosition, Theme
 from llm_arena.results.analysis.judgements import LABELS, Better
 from llm_arena.results.analysis.judging import judge, with_all_it_saw
 from llm_arena.results.analysis.running import EFFORT
@@ -87,7 +87,7 @@ class _Candidate:
         return (fmean(chances[-1]) - fmean(chances[0])) / sqrt(noise)
 
 
-def find_position(seed: int, number: int) -> Position:
+def find_position(seed: int, number: int) -> StoredPosition:
     """One of a seed's positions, by successive halving among the turns of some new games."""
     random, panel = stream(seed, f"position:{number}"), _PANELS[number % len(_PANELS)]
     candidates, games = list[_Candidate](), 0
@@ -120,13 +120,13 @@ def _chance_after(turn: PlayedTurn) -> float:
     return 100 * outlooks(view, [last.actions], _QUICK, last.history, Adjudication())[0].chance
 
 
-def _describe(found: _Candidate, panel: Sequence[Player]) -> Position:
+def _describe(found: _Candidate, panel: Sequence[Player]) -> StoredPosition:
     state, failures = found.trial.game.state, found.chances[panel[0]]
     typical = sorted(range(len(failures)), key=failures.__getitem__)[len(failures) // 3]
     judged = judge(found.attempt(panel[0], typical), EFFORT, Adjudication())
     enough = median(found.play(_DEEP, 3)) - min(LABELS.values())
     grades = (grade for grade, bot in _GRADES.items() if median(found.play(bot, 3)) > enough)
-    return Position(
+    return StoredPosition(
         theme="purchase" if panel is _BUYERS else _theme(judged.better),
         grade=next(grades, "hard"),
         seat=state.mover,

@@ -6,7 +6,7 @@ from functools import cache, partial
 from importlib.resources import files
 from typing import NamedTuple
 
-from llm_arena.records.plans.positions import Position
+from llm_arena.records.plans.positions import StoredPosition
 from llm_arena.runs.planning.tournament_file import UNTUNED_SEED
 from llm_arena.search import prepare_kernel
 from llm_arena.support.processes import map_in_workers
@@ -24,25 +24,25 @@ class Reference(NamedTuple):
     losses: dict[str, float]  # of the reference bots
 
 
-def choose_positions(seed: int, how_many: int, first: int = 0) -> list[Position]:
+def choose_positions(seed: int, how_many: int, first: int = 0) -> list[StoredPosition]:
     """A seed's positions from number `first` on. The usual seed begins with the frozen ones."""
     frozen = frozen_positions(first, how_many) if seed == UNTUNED_SEED else []
     return [*frozen, *make_positions(seed, range(first + len(frozen), how_many))]
 
 
-def frozen_positions(first: int = 0, end: int = FROZEN) -> list[Position]:
+def frozen_positions(first: int = 0, end: int = FROZEN) -> list[StoredPosition]:
     """`python -m benchmarks.positions make` wrote them."""
     lines = files(__package__).joinpath("positions.jsonl").read_bytes().splitlines()
-    return [*map(Position.model_validate_json, lines[first:end])]
+    return [*map(StoredPosition.model_validate_json, lines[first:end])]
 
 
-def make_positions(seed: int, numbers: range) -> Iterator[Position]:
+def make_positions(seed: int, numbers: range) -> Iterator[StoredPosition]:
     if numbers:
         prepare_kernel()
     return map_in_workers(partial(_make, seed), numbers, least=2)
 
 
-def _make(seed: int, number: int) -> Position:
+def _make(seed: int, number: int) -> StoredPosition:
     from llm_arena.runs.positions.selection import find_position  # only the workers load Numba
 
     return find_position(seed, number)
@@ -61,7 +61,7 @@ def shipped_references() -> dict[str, Reference]:
 _worked_out: dict[str, Reference] = {}
 
 
-def references(positions: Sequence[Position]) -> list[Reference]:
+def references(positions: Sequence[StoredPosition]) -> list[Reference]:
     """Each position's figures: from the shipped table, or else by playing the bots on it."""
     known = shipped_references() | _worked_out
     if fresh := [each for each in positions if each.digest not in known]:
@@ -71,7 +71,7 @@ def references(positions: Sequence[Position]) -> list[Reference]:
     return [known[each.digest] for each in positions]
 
 
-def refer(position: Position) -> Reference:
+def refer(position: StoredPosition) -> Reference:
     from llm_arena.runs.positions.trials import judge_bot  # only the workers load Numba
 
     judged = {name: judge_bot(position, name) for name in REFERENCE_BOTS}

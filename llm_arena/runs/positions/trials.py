@@ -8,7 +8,7 @@ from llm_arena.game.entries import ActionEntry, Entry
 from llm_arena.game.turns.calls import can_act
 from llm_arena.players.bots import Strategy
 from llm_arena.records.header import new_header
-from llm_arena.records.plans.positions import Position
+from llm_arena.records.plans.positions import StoredPosition
 from llm_arena.results.analysis.games import Record
 from llm_arena.results.analysis.judgements import Judgement
 from llm_arena.results.analysis.judging import judge
@@ -52,7 +52,7 @@ def trials(start: State, seed: int, players: Sequence[Strategy]) -> Iterator[Tri
             game.play(players[seat - 1].next_action(view), dice)
 
 
-def judge_bot(position: Position, bot: str, luck: int = 0) -> Judgement:
+def judge_bot(position: StoredPosition, bot: str, luck: int = 0) -> Judgement:
     """A bot's turn on a position, just as a run plays and judges it unless `luck` is given."""
     entries: list[Entry] = []
     header = new_header(
@@ -60,8 +60,8 @@ def judge_bot(position: Position, bot: str, luck: int = 0) -> Judgement:
         budget=None, lead_in=position.actions, one_turn=True,
     )  # fmt: skip
     header = header.model_copy(update={"seed": position.seed + luck})
-    env, script = header.new_loop(entries.append), new_script(header, position.seat, {})
-    while seat := env.advance():
+    loop, script = header.new_loop(entries.append), new_script(header, position.seat, {})
+    while seat := loop.advance():
         script.take_turn(seat)
     actions = [entry for entry in entries if isinstance(entry, ActionEntry)]
     (turn,) = played_turns(Record(header.opening(), actions, header.adjudication, header.lead_in))

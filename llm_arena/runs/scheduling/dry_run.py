@@ -45,7 +45,7 @@ class Share:
 
 
 @dataclass(kw_only=True)
-class Forecast:
+class DryRun:
     """What `--dry-run` reports."""
 
     games: int
@@ -66,7 +66,7 @@ class Forecast:
         return asdict(self)
 
 
-def forecast(setup: TournamentSetup) -> Forecast:
+def forecast(setup: TournamentSetup) -> DryRun:
     check_prices(setup)
     plan, ranges = setup.plan, estimate(setup.plan)
     budget = plan.budget and round(plan.budget - setup.charged, 6)
@@ -123,7 +123,7 @@ def forecast(setup: TournamentSetup) -> Forecast:
         warnings.append(
             f"Without {bot} at even odds, the ratings will compare with no other board's."
         )
-    return Forecast(
+    return DryRun(
         games=games,
         seeds=seeds,
         budget=budget,

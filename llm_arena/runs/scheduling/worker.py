@@ -148,12 +148,12 @@ async def play_job(
     job: Job, write: Write, limiter: Limiter, connections: Connections, call: CallScript
 ) -> None:
     """Play a tournament's game in this process, but for the thinking of its slow scripts."""
-    env = job.transcript.header.new_loop(write)
+    loop = job.transcript.header.new_loop(write)
 
     def script_runner(script: Script) -> ScriptRunner:
-        return _RemoteScript(script, env.game, call) if script.slow else ScriptPlayer(script)
+        return _RemoteScript(script, loop.game, call) if script.slow else ScriptPlayer(script)
 
-    await play_game(env, job, limiter, connections, script_runner=script_runner)
+    await play_game(loop, job, limiter, connections, script_runner=script_runner)
 
 
 class Worker:

@@ -27,7 +27,7 @@ _SAMPLE_GAMES = 4
 _SAMPLE_TURNS = 40  # a longer game is taken to go on as it was
 
 
-class _Turn(NamedTuple):
+class _SampleTurn(NamedTuple):
     view: View
     news: list[Event]
     calls: int
@@ -81,7 +81,7 @@ def paid_games(plan: Plan, seatings: Iterable[Seating]) -> int:
     return sum(not all(plan.entrants[each].is_free for each in seating) for seating in seatings)
 
 
-def _sample(config: GameConfig, block: int) -> list[_Turn]:
+def _sample(config: GameConfig, block: int) -> list[_SampleTurn]:
     game = config.positions[block].game() if config.positions else Game(config.opening(block))
     dice, referee = (
         SeededDice(block),
@@ -96,14 +96,14 @@ def _sample(config: GameConfig, block: int) -> list[_Turn]:
         while not game.state.result and game.state.mover == seat:
             game.play(bots[seat].next_action(game.view(seat)), dice)
         repeats = config.max_turns - _SAMPLE_TURNS + 1 if last else 1
-        turns.append(_Turn(view, seen, len(game.steps) - began, share * repeats))
+        turns.append(_SampleTurn(view, seen, len(game.steps) - began, share * repeats))
         if config.single_turns:
             break
     return turns
 
 
 def _prompt_tokens(
-    entrant: Entrant, config: GameConfig, turns: Sequence[_Turn]
+    entrant: Entrant, config: GameConfig, turns: Sequence[_SampleTurn]
 ) -> tuple[float, list[float]]:
     """The tokens of the system prompt with the tools, and of each turn's message."""
     prompter = entrant.prompter(config.limits, config.adjudication)
@@ -114,7 +114,7 @@ def _prompt_tokens(
 
 
 def _range(
-    entrant: Entrant, turns: Sequence[_Turn], preamble: float, messages: Sequence[float]
+    entrant: Entrant, turns: Sequence[_SampleTurn], preamble: float, messages: Sequence[float]
 ) -> Range:
     settings, price = entrant.settings, entrant.price
     assert settings is not None

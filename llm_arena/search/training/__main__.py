@@ -10,7 +10,7 @@ import numpy as np
 
 from llm_arena.search.kernel.selfplay import Array
 from llm_arena.search.training import fitting
-from llm_arena.search.training.games import Examples, Games, examples_of, joined, play_games
+from llm_arena.search.training.games import Examples, StoredGames, examples_of, joined, play_games
 from llm_arena.search.turns import WEIGHTS, shipped_weights
 from llm_arena.support.files import replacing
 from llm_arena.support.processes import default_workers
@@ -47,7 +47,7 @@ def train(folder: Path, generations: int, games: int, effort: int, *, from_shipp
                 played = pool.map(
                     partial(play_games, fitting.rounded(parameters), effort=effort), tasks
                 )
-                parts = zip(Games._fields, zip(*played, strict=True), strict=True)
+                parts = zip(StoredGames._fields, zip(*played, strict=True), strict=True)
                 _save(
                     _games_file(folder, number),
                     {name: np.concatenate(each) for name, each in parts},
@@ -79,7 +79,7 @@ def _games_file(folder: Path, number: int) -> Path:
 
 
 def _read(folder: Path, number: int) -> Examples:
-    return examples_of(Games(**np.load(_games_file(folder, number))))
+    return examples_of(StoredGames(**np.load(_games_file(folder, number))))
 
 
 def _save(path: Path, arrays: Mapping[str, Array]) -> None:

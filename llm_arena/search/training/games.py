@@ -29,7 +29,7 @@ _MOST_OPTIONS = 100_000  # of one game
 TURN = np.dtype([("seed", "i4"), ("length", "i2"), ("slipped", "?"), ("target", "f4")])
 
 
-class Games(NamedTuple):
+class StoredGames(NamedTuple):
     """Games as they are stored: every turn, and all their orders end to end."""
 
     turns: Array
@@ -112,7 +112,7 @@ def search_turn(k: Any, game: Any, effort: int, slips: int) -> int:
     return value
 
 
-def play_games(weights: Weights, seeds: Sequence[int], effort: int) -> Games:
+def play_games(weights: Weights, seeds: Sequence[int], effort: int) -> StoredGames:
     """Play a game on each seed, without fog or dice."""
     space = Workspace(weights)
     k, turns, orders = space.k, [], []
@@ -130,7 +130,7 @@ def play_games(weights: Weights, seeds: Sequence[int], effort: int) -> Games:
         turns.append(np.array(rows, TURN))
         results = {NONE: chance, DRAW: 0.5, (len(rows) - 1) % 2: 1}
         _look_ahead(turns[-1], results.get(int(game["winner"]), 0))
-    return Games(np.concatenate(turns), np.concatenate(orders))
+    return StoredGames(np.concatenate(turns), np.concatenate(orders))
 
 
 def _look_ahead(turns: Array, result: float) -> None:
@@ -142,7 +142,7 @@ def _look_ahead(turns: Array, result: float) -> None:
         result = 0.5 - _DISCOUNT * (targets[index] - 0.5)
 
 
-def examples_of(games: Games) -> Examples:
+def examples_of(games: StoredGames) -> Examples:
     """The features of every position, and of some turns' orders."""
     space, parts, played = Workspace({}), [], 0
     options = np.empty((_MOST_OPTIONS, STAND_FEATURES + ACT_FEATURES), np.int16)

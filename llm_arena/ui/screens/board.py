@@ -18,7 +18,7 @@ _GUTTER = 3  # for the row numbers, which stay in view like the column numbers
 _MARGIN = 2  # tiles kept in view around the one that is followed
 
 
-class Board(ScrollView, can_focus=False):
+class BoardWidget(ScrollView, can_focus=False):
     """Shows a Scene with an Overlay, in large tiles if they fit, and reports the mouse."""
 
     @dataclass

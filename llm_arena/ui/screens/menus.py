@@ -25,7 +25,7 @@ from tactics_engine.units import Unit, UnitType
 _STANDING_ORDERS = ("explore", "defend")
 
 
-class Choice(NamedTuple):
+class MenuItem(NamedTuple):
     """One item of a menu, and the actions that choosing it plays."""
 
     label: str  # further lines say what it would do
@@ -36,19 +36,19 @@ class Choice(NamedTuple):
 
 
 @dataclass
-class Menu:
+class OrderMenu:
     """A list of choices, of which the one at `index` is highlighted."""
 
     title: str
-    choices: list[Choice]
+    choices: list[MenuItem]
     index: int = 0
 
     @property
-    def choice(self) -> Choice:
+    def choice(self) -> MenuItem:
         return self.choices[self.index]
 
 
-def build_menu(view: View, site: Point, rulebook: Rulebook) -> Menu:
+def build_menu(view: View, site: Point, rulebook: Rulebook) -> OrderMenu:
     """The units to buy at a Building. Those out of reach are listed too, to save up for."""
     choices = []
     for kind in sorted(map(view.rules.units.__getitem__, view.rules.enabled_units), key=_price):
@@ -59,52 +59,52 @@ def build_menu(view: View, site: Point, rulebook: Rulebook) -> Menu:
         if len(names := kind.abilities + kind.traits) > 2:  # a small screen cuts their texts off
             about.append(f"{capital(', '.join(map(spaced, names)))}.")
         about += unit_specials(kind, rulebook)
-        choices.append(Choice(label, (action,), "\n".join(about), available))
-    return Menu(f"Build: you have {view.gold(view.seat)} gold", choices)
+        choices.append(MenuItem(label, (action,), "\n".join(about), available))
+    return OrderMenu(f"Build: you have {view.gold(view.seat)} gold", choices)
 
 
 def _price(kind: UnitType) -> int:
     return kind.cost
 
 
-def action_menu(view: View, unit: Unit, options: Iterable[Option], rulebook: Rulebook) -> Menu:
+def action_menu(view: View, unit: Unit, options: Iterable[Option], rulebook: Rulebook) -> OrderMenu:
     """The menu of what a unit can do where it stands."""
     here = [option for option in options if option.stand == unit.at]
     choices = [_choice(view, unit, option, rulebook) for option in best_first(unit, here)]
     again = "It still has its extra move and action." if unit.hasted else ""
     masks = view.masks(unit)
     if "wait" in masks:
-        choices.append(Choice("Wait", (Action("wait", unit.at),), again))
+        choices.append(MenuItem("Wait", (Action("wait", unit.at),), again))
     choices += _facings(unit, rulebook) if "face" in masks else []
     choices += [
-        Choice(capital(tool), (Action(tool, unit.at),), rulebook.tool(tool))
+        MenuItem(capital(tool), (Action(tool, unit.at),), rulebook.tool(tool))
         for tool in _STANDING_ORDERS
         if tool in masks
     ]
     if not choices:
         about = rulebook.excerpt("discipline", "routed")
-        choices.append(Choice("Retreat", about=about, picks=unit.at))
+        choices.append(MenuItem("Retreat", about=about, picks=unit.at))
     if view.check(cancel := Action("cancel", unit.at)) is None:
-        choices.append(Choice("Take the move back", (cancel,)))
-    return Menu(capital(Scene.of(view).title(unit)), choices)
+        choices.append(MenuItem("Take the move back", (cancel,)))
+    return OrderMenu(capital(Scene.of(view).title(unit)), choices)
 
 
-def facing_menu(unit: Unit, rulebook: Rulebook) -> Menu:
+def facing_menu(unit: Unit, rulebook: Rulebook) -> OrderMenu:
     """The directions that a unit can face after acting, with its current one highlighted."""
     index = list(DIRECTIONS).index(unit.tag(FACING) or "up")
-    return Menu("Which way does it face?", _facings(unit, rulebook), index)
+    return OrderMenu("Which way does it face?", _facings(unit, rulebook), index)
 
 
-def _facings(unit: Unit, rulebook: Rulebook) -> list[Choice]:
+def _facings(unit: Unit, rulebook: Rulebook) -> list[MenuItem]:
     about = f"{rulebook.excerpt('facing', 'attack')} {rulebook.tool('face')}"
     return [
-        Choice(f"Face {way}", (Action("face", unit.at, None, way),), about) for way in DIRECTIONS
+        MenuItem(f"Face {way}", (Action("face", unit.at, None, way),), about) for way in DIRECTIONS
     ]
 
 
 def target_menu(
     view: View, unit: Unit, target: Unit, options: Iterable[Option], rulebook: Rulebook
-) -> Menu:
+) -> OrderMenu:
     """The menu of what a unit can do to one target, moving first if need be.
 
     An attack is listed from each tile, as the results differ, and an ability from the nearest
@@ -117,8 +117,8 @@ def target_menu(
         _choice(view, unit, option, rulebook, name_target=False) for option in aimed.values()
     ]
     if view.masks(target):
-        choices.insert(0, Choice("Give it orders instead", picks=target.at))
-    return Menu(f"Target: {Scene.of(view).title(target)}", choices)
+        choices.insert(0, MenuItem("Give it orders instead", picks=target.at))
+    return OrderMenu(f"Target: {Scene.of(view).title(target)}", choices)
 
 
 def best_first(unit: Unit, options: Iterable[Option]) -> list[Option]:
@@ -134,7 +134,7 @@ def best_first(unit: Unit, options: Iterable[Option]) -> list[Option]:
 
 def _choice(
     view: View, unit: Unit, option: Option, rulebook: Rulebook, *, name_target: bool = True
-) -> Choice:
+) -> MenuItem:
     rules, stays = view.rules, option.stand == unit.at
     actions = (option.action,) if stays else (Action("move", unit.at, option.stand), option.action)
     if option.target is None:
@@ -144,15 +144,15 @@ def _choice(
         result = f"{left} HP left to take" if left > 0 else "Captures it"
         for guard, damage in shields:
             result += f"\n  {rules.units[guard.kind].name} takes {damage}"
-        return Choice(f"Seize the {name}\n  {result}", actions, rulebook.tool("seize"))
+        return MenuItem(f"Seize the {name}\n  {result}", actions, rulebook.tool("seize"))
     verb = capital(spaced(option.kind))
     whom = f"{rules.units[option.target.kind].name} {where(option.target.at)}"
     origin = f"from {'here' if stays else where(option.stand)}"
     if option.forecast:
         lines = [f"{verb} {whom if name_target else origin}", *forecast_lines(option.forecast)]
-        return Choice("\n  ".join(lines), actions, odds_table(option.forecast))
+        return MenuItem("\n  ".join(lines), actions, odds_table(option.forecast))
     on = " on itself" if option.target.ref == unit.ref else f"\n  on {whom}"
     label = f"{verb}{on}" if name_target else f"{verb} {origin}"
     about = rulebook.tool(option.kind)
     hazards = view.route_hazards(unit).get(option.stand)
-    return Choice(label, actions, f"{hazard_line(unit, hazards)}\n{about}" if hazards else about)
+    return MenuItem(label, actions, f"{hazard_line(unit, hazards)}\n{about}" if hazards else about)

@@ -6,7 +6,7 @@ from llm_arena.support.text import capital, count
 from llm_arena.ui.replay.scene import Scene
 from llm_arena.ui.screens.cards import forecast_lines, hazard_line
 from llm_arena.ui.screens.menus import (
-    Menu,
+    OrderMenu,
     action_menu,
     best_first,
     build_menu,
@@ -51,7 +51,7 @@ class Orders:
         home = (each.at for each in seat.view.structures if each.owner == seat.number)
         self.cursor = next(home, (0, 0))
         self.unit: Unit | None = None  # the selected unit
-        self.menu: Menu | None = None
+        self.menu: OrderMenu | None = None
         self.notice = ""  # the answer to the latest key
         self.shows_danger = False
         self._options: list[Option] = []
@@ -262,7 +262,7 @@ class Orders:
             if not view.destinations(unit):
                 self.menu = action_menu(view, unit, self._options, self._rulebook)
 
-    def _choose(self, menu: Menu) -> None:
+    def _choose(self, menu: OrderMenu) -> None:
         if menu.choice.picks and (unit := self.view.unit_at(menu.choice.picks)):
             self._pick(unit)
         else:

@@ -8,7 +8,7 @@ from llm_arena.game.outcome import Adjudication
 from llm_arena.game.seat import SeenStep
 from llm_arena.ui.replay.scene import Scene
 from llm_arena.ui.replay.story import tell
-from llm_arena.ui.screens.menus import Menu
+from llm_arena.ui.screens.menus import OrderMenu
 from llm_arena.ui.screens.tiles import seat_style
 from llm_arena.ui.terminal.progress import Meter
 from tactics_engine import State, View
@@ -51,7 +51,7 @@ def thinking(meter: Meter) -> str:
     return f"{spinner} {minutes}:{seconds:02} {meter.thinker} is thinking{trouble}"
 
 
-def menu_lines(menu: Menu) -> list[Text]:
+def menu_lines(menu: OrderMenu) -> list[Text]:
     return [
         Text(f"{'>' if each is menu.choice else ' '} {each.label}", "" if each.available else "dim")
         for each in menu.choices

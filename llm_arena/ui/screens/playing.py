@@ -16,11 +16,11 @@ from llm_arena.records.header import Header
 from llm_arena.ui.replay.scene import Scene
 from llm_arena.ui.replay.story import focus, tell
 from llm_arena.ui.screens import panels
-from llm_arena.ui.screens.board import Board
+from llm_arena.ui.screens.board import BoardWidget
 from llm_arena.ui.screens.cards import tile_card
 from llm_arena.ui.screens.dialogs import Question, Reader
 from llm_arena.ui.screens.guide import GAME_KEYS, help_pages
-from llm_arena.ui.screens.menus import Menu
+from llm_arena.ui.screens.menus import OrderMenu
 from llm_arena.ui.screens.orders import Orders
 from llm_arena.ui.screens.rulebook import Rulebook
 from llm_arena.ui.screens.session import Session, Viewer
@@ -59,7 +59,7 @@ class GameScreen(Screen[None]):
         }
         self._names = header.shown_names
         self.ending: Callable[[], None] | None = None  # shows the result, once there is one
-        self._listed: Menu | None = None
+        self._listed: OrderMenu | None = None
         self._logged: list[SeenStep] = []
         self._followed: Point | None = None  # not the mouse, or the board would run from it
 
@@ -68,7 +68,7 @@ class GameScreen(Screen[None]):
             yield Static(id="standing")
             yield Static(id="cost")
         with Horizontal(id="middle"):
-            yield Board()
+            yield BoardWidget()
             with Vertical(id="side"):
                 menu = OptionList(id="menu", markup=False)
                 menu.can_focus = False
@@ -90,7 +90,7 @@ class GameScreen(Screen[None]):
         self._draw_log(viewer)
         self.draw_clock()
         if viewer is None:
-            self.query_one(Board).show(None, Overlay())
+            self.query_one(BoardWidget).show(None, Overlay())
             self._write(standing="", card="")
             return
         scene = Scene.of(viewer.view)
@@ -104,7 +104,7 @@ class GameScreen(Screen[None]):
             overlay, looked_at = Overlay(cursor=viewer.orders.cursor), viewer.orders.cursor
         if follow:
             self._followed = looked_at
-        self.query_one(Board).show(scene, overlay, self._followed)
+        self.query_one(BoardWidget).show(scene, overlay, self._followed)
         about = orders.menu.choice.about if orders and orders.menu else ""
         self._write(
             standing=panels.standing(viewer.view, self._names, self._adjudication),
@@ -140,7 +140,7 @@ class GameScreen(Screen[None]):
             if widget.content != shown:
                 widget.update(shown)
 
-    def _draw_menu(self, menu: Menu | None) -> None:
+    def _draw_menu(self, menu: OrderMenu | None) -> None:
         listing = self.query_one(OptionList)
         listing.display = menu is not None
         self.set_class(menu is not None, "choosing")
@@ -214,7 +214,7 @@ class GameScreen(Screen[None]):
             pages = {"Log": panels.log(viewer.seen, self._names)}
             self.app.push_screen(Reader(pages, from_end=True))
 
-    def on_board_pointed(self, event: Board.Pointed) -> None:
+    def on_board_widget_pointed(self, event: BoardWidget.Pointed) -> None:
         viewer = self._session.viewer
         if event.clicked:
             self._give(lambda orders: orders.click(event.at), follow=False)

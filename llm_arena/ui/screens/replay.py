@@ -19,7 +19,7 @@ from llm_arena.ui.replay.story import focus, tell
 from llm_arena.ui.screens import analysis, guide, panels
 from llm_arena.ui.screens.analysis import ChanceChart
 from llm_arena.ui.screens.base import ArenaApp
-from llm_arena.ui.screens.board import Board
+from llm_arena.ui.screens.board import BoardWidget
 from llm_arena.ui.screens.cards import tile_card
 from llm_arena.ui.screens.dialogs import Reader, prose
 from llm_arena.ui.screens.rulebook import Rulebook
@@ -115,7 +115,7 @@ class ReplayScreen(Screen[None]):
         with Horizontal(id="status"):
             yield Static(id="standing")
         with Horizontal(id="middle"):
-            yield Board()
+            yield BoardWidget()
             with VerticalScroll(id="side", can_focus=False):
                 yield Static(id="details")
         if self._judged:
@@ -209,7 +209,7 @@ class ReplayScreen(Screen[None]):
             self._cursor = self._followed = at
             self._draw()
 
-    def on_board_pointed(self, event: Board.Pointed) -> None:
+    def on_board_widget_pointed(self, event: BoardWidget.Pointed) -> None:
         self._cursor = event.at
         self._draw()
 
@@ -250,7 +250,7 @@ class ReplayScreen(Screen[None]):
         if (notable := ends or [*overlay.reach, *overlay.targets]) and not self._cursor:
             self._followed = notable[-1]
         overlay = replace(overlay, cursor=self._cursor, chosen=ends)
-        self.query_one(Board).show(scene, overlay, self._followed)
+        self.query_one(BoardWidget).show(scene, overlay, self._followed)
         for chart in self.query(ChanceChart):
             chart.show(self._viewer, review.names, moment.turn, moment.seat)
         viewpoint = f"player {self._viewer}'s view" if self._viewer else "the true board"

@@ -60,7 +60,7 @@ class Session:
     """Takes the people's orders for a match, and says whose view is on the screen."""
 
     def __init__(self, match: MatchSession) -> None:
-        self._match, people, fog = match, match.people, match.env.game.state.fog
+        self._match, people, fog = match, match.people, match.loop.game.state.fog
         self.meter = Meter()
         self.viewer: Viewer | None = None  # nobody, while the keyboard changes hands
         self.started = False  # the seats are taken, and any record has been played again

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from rich.console import Console
 
 from llm_arena.results.ratings import wording
-from llm_arena.results.ratings.board import Board, Difference, Leaderboard
+from llm_arena.results.ratings.board import Difference, Leaderboard, RatingBoard
 from llm_arena.support.text import capital, plain
 from llm_arena.ui.terminal.console import show_table
 
@@ -40,7 +40,7 @@ def show_warnings(alerts: Console, warnings: Iterable[str]) -> None:
         alerts.print(f"Warning: {plain(warning)}", style="yellow")
 
 
-def _show_leads(out: Console, board: Board, matrix: list[list[Difference | None]]) -> None:
+def _show_leads(out: Console, board: RatingBoard, matrix: list[list[Difference | None]]) -> None:
     """With two entrants, the standings say as much."""
     if board.sides == 2 and len(board.players) > 2:
         pairs = (row[place] for place, row in enumerate(matrix[:-1], 1))
@@ -60,7 +60,7 @@ def _show_leads(out: Console, board: Board, matrix: list[list[Difference | None]
         )
 
 
-def _show_matrix(out: Console, board: Board, matrix: list[list[Difference | None]]) -> None:
+def _show_matrix(out: Console, board: RatingBoard, matrix: list[list[Difference | None]]) -> None:
     cells = [[wording.record(p) if p and p.games else "" for p in row] for row in matrix]
     room = sum(max(map(len, column)) + 2 for column in zip(*cells, strict=True)) + 20
     if len(cells) > _WIDEST_MATRIX or (out.is_terminal and room > out.width):

@@ -37,7 +37,7 @@ class _Waiting:
         return Text(f"{self._text} ({time.monotonic() - self._since:.0f} s)")
 
 
-class Progress:
+class Narrator:
     """Narrates a match. A game among bots is over at once, so only its last board is shown."""
 
     def __init__(self, out: Console, alerts: Console, *, quiet: bool) -> None:
@@ -73,7 +73,7 @@ class Progress:
                 self._narrate(match, entry)
 
     def _narrate(self, match: MatchSession, entry: Entry) -> None:
-        game, players = match.env.game, match.header.players
+        game, players = match.loop.game, match.header.players
         if not self._introduced:
             self._introduce(match)
         if isinstance(entry, EndEntry):
@@ -97,7 +97,7 @@ class Progress:
 
     def _introduce(self, match: MatchSession) -> None:
         self._introduced = True
-        header, state = match.header, match.env.game.state
+        header, state = match.header, match.loop.game.state
         for seat, player in enumerate(header.players, 1):
             note = f" ({plain(player.model)}, limited to legal calls)" if player.constrained else ""
             self._out.print(
@@ -118,7 +118,7 @@ class Progress:
             self._out.print(f"  {' '.join(told)}")
 
     def _close_turn(self, match: MatchSession, seat: int, turn: int) -> None:
-        game, spent = match.env.game, match.ledger.turns[seat][turn]
+        game, spent = match.loop.game, match.ledger.turns[seat][turn]
         if not game.state.result:
             self._out.print(board.draw(game.state, game.view(seat).visible))
         if spent.requests:

@@ -15,7 +15,7 @@ from llm_arena.support.text import count, dollars, plain
 from llm_arena.ui.terminal.console import make_table, show_table
 
 if TYPE_CHECKING:
-    from llm_arena.runs.scheduling.dry_run import Forecast, Share
+    from llm_arena.runs.scheduling.dry_run import DryRun, Share
 
 _REFRESH = 0.25  # seconds
 _LOG_EVERY = 15  # seconds, where there is no screen to redraw
@@ -76,8 +76,8 @@ def _screen(tracker: Tracker, line: str) -> RenderableType:
     return Group(*table, Text(line), bar)
 
 
-def show_forecast(out: Console, forecast: "Forecast") -> None:
-    def row(name: str, part: "Share | Forecast") -> list[str]:
+def show_forecast(out: Console, forecast: "DryRun") -> None:
+    def row(name: str, part: "Share | DryRun") -> list[str]:
         span = f"{dollars(part.low_cost)} to {dollars(part.high_cost)}" if part.cost else ""
         tokens = (f"{int(float(f'{n:.2g}')):,}" for n in (part.input_tokens, part.output_tokens))
         return [plain(name), f"{part.games:,}", *tokens, dollars(part.cost), span]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from llm_arena.results.ratings.board import Board, Difference, Standing
+from llm_arena.results.ratings.board import Difference, RatingBoard, Standing
 from llm_arena.results.ratings.scale import ANCHOR_RATING
 
 _LABEL_HEIGHT = 16
@@ -56,7 +56,7 @@ class CostChart(NamedTuple):
     dots: list[Dot]
 
 
-def rating_scale(board: Board, start: float, end: float) -> Scale:
+def rating_scale(board: RatingBoard, start: float, end: float) -> Scale:
     """The axis for a board's ratings, or for its mean places in a free-for-all."""
     if board.sides > 2:
         return Scale(1, board.sides, start, end)
@@ -81,7 +81,7 @@ def whisker(row: Standing, scale: Scale) -> Whisker:
     )
 
 
-def cost_chart(board: Board, width: int, height: int) -> CostChart | None:
+def cost_chart(board: RatingBoard, width: int, height: int) -> CostChart | None:
     """Lay out rating against cost. None for a free-for-all, or if no known cost is above 0."""
     priced = [row for row in board.players if row.cost_a_game is not None]
     powers = [math.log10(row.cost_a_game) for row in priced if row.cost_a_game]
