@@ -24,7 +24,7 @@ from llm_arena.results.analysis.judgements import Judgement
 from llm_arena.results.analysis.judging import judge
 from llm_arena.results.analysis.profiles import LOSS, Profile, profiles_of, weaknesses
 from llm_arena.results.analysis.running import EFFORT, ReviewedGame
-from llm_arena.results.analysis.stretches import played_turns
+from llm_arena.results.analysis.segments import played_turns
 from llm_arena.results.stats.rates import pooled, standard_error
 from llm_arena.runs.planning.tournament_file import UNTUNED_SEED
 from llm_arena.search import prepare_kernel

@@ -9,12 +9,12 @@ from scipy.optimize import minimize
 
 from benchmarks.games import Pairing, arguments, play_for_review, run_all
 from llm_arena.players.bots.ladder import ratings
-from llm_arena.results.analysis.judging import FOR_A_REPLY, with_all_it_saw
+from llm_arena.results.analysis.judging import FOR_A_REPLY, known_view
 from llm_arena.results.analysis.running import EFFORT
-from llm_arena.results.analysis.stretches import played_turns
+from llm_arena.results.analysis.segments import played_turns
 from llm_arena.search import prepare_kernel
 from llm_arena.search.calibration import Calibration
-from llm_arena.search.outlook import outlooks, position_outlook
+from llm_arena.search.evaluating import evaluate_position, evaluate_turns
 
 OTHER_STYLES = ("random", "greedy", "tactician", "master")
 _FIRST_SEED = 700_000
@@ -37,15 +37,15 @@ def mixed_pairings(first_seed: int, games: int) -> list[Pairing]:
 def _observe(pairing: Pairing) -> list[dict[str, Any]]:
     record, winners = play_for_review(pairing)
     random, effort, rows = Random(pairing.seed), EFFORT // FOR_A_REPLY, []
-    for seat, _, stretches, _, after in played_turns(record):
+    for seat, _, segments, _, after in played_turns(record):
         if after.result or random.random() > _SHARE:
             continue
-        last, score = stretches[-1], float(seat in winners) if winners else 0.5
+        last, score = segments[-1], float(seat in winners) if winners else 0.5
         row = {"seat": seat, "turn": after.turn, "score": score}
-        found = {"SEEN": position_outlook(after, seat, effort, record.adjudication)}
+        found = {"SEEN": evaluate_position(after, seat, effort, record.adjudication)}
         if pairing.fog:
-            (found["GUESSED"],) = outlooks(
-                with_all_it_saw(last), [last.actions], effort, last.history, record.adjudication
+            (found["GUESSED"],) = evaluate_turns(
+                known_view(last), [last.actions], effort, last.history, record.adjudication
             )
         rows.append(row | {name: each.log_odds for name, each in found.items()})
     return rows

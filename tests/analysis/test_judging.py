@@ -15,7 +15,7 @@ from llm_arena.results.analysis.games import Record
 from llm_arena.results.analysis.habits import count_habits
 from llm_arena.results.analysis.judgements import Better, Consequences, Judgement, loss_sample
 from llm_arena.results.analysis.judging import judge
-from llm_arena.results.analysis.stretches import played_turns
+from llm_arena.results.analysis.segments import played_turns
 from llm_arena.results.stats.rates import pooled
 from llm_arena.support.text import fingerprint
 from tactics_engine import Game
@@ -148,26 +148,26 @@ def test_a_better_turn_can_be_replayed_from_its_calls(seed):
 @pytest.mark.parametrize(
     ("chances", "figures"),
     [
-        # The best and the played chance in each stretch; before, loss, luck and after.
+        # The best and the played chance in each segment; before, loss, luck and after.
         ([(0.6, 0.5), (0.7, 0.66)], (60, 14, 20, 66)),
         ([(0.6, 0.6), (0.3, 0.28)], (60, 2, -30, 28)),
         ([(0.5, 0.56), (0.4, 0.4)], (56, 0, -16, 40)),  # it found more than the search
     ],
 )
 def test_the_figures_of_a_turn_add_up(chances, figures, monkeypatch):
-    """Loss is what falls within the stretches, and luck what changes between them."""
+    """Loss is what falls within the segments, and luck what changes between them."""
     game = position("h1 b1 B1 . . . K2 K2 K2 . . . . . b2 h2", fog=True, explored=True, gold=0)
-    game.do("move", (2, 0), (7, 0))  # into an ambush, which begins a second stretch
+    game.do("move", (2, 0), (7, 0))  # into an ambush, which begins a second segment
     game.end()
     compare = judging._compare
 
-    def with_chances(stretches, *others):
-        found, (best, played) = compare(stretches, *others), chances[-len(stretches)]
-        outlooks = {
+    def with_chances(segments, *others):
+        found, (best, played) = compare(segments, *others), chances[-len(segments)]
+        evaluations = {
             "best": found.best._replace(chance=best),
             "played": found.played._replace(chance=played),
         }
-        return found._replace(**outlooks)
+        return found._replace(**evaluations)
 
     monkeypatch.setattr(judging, "_compare", with_chances)
     turn = judged(game)[0]

@@ -20,7 +20,7 @@ from llm_arena.records.replay import read_replay
 from llm_arena.records.summary import Summariser, read_summary
 from llm_arena.records.transcript import read_transcript
 from llm_arena.results.analysis.games import GameFile, Record
-from llm_arena.results.analysis.stretches import played_turns
+from llm_arena.results.analysis.segments import played_turns
 from llm_arena.runs.match.lineup import resolve
 from llm_arena.runs.match.setup import set_up
 from llm_arena.support.errors import InputError, MismatchError
@@ -165,13 +165,13 @@ def test_verify_checks_it(bots, tmp_path, file, damage):
 
 def test_a_searching_bot_has_the_history_that_the_seat_would_have(bots):
     whole = [*played_turns(Record.of(transcript(bots)))][-2]
-    header = set_up(BOTS, start_from=bots, at=whole.stretches[0].first)
+    header = set_up(BOTS, start_from=bots, at=whole.segments[0].first)
     champion = Champion(Random(0))
     champion.next_action = lambda view: END_TURN
     script = Script("", lambda random: champion, 0, whole.seat, slow=False, lead_in=header.lead_in)
     script.choose(view := header.new_loop(print).game.view(whole.seat))
     champion.recall_view(view)
-    assert champion._history == whole.stretches[0].history and champion._history.prices
+    assert champion._history == whole.segments[0].history and champion._history.prices
 
 
 def play_one_turn(source, first, out, last=None):
@@ -195,7 +195,7 @@ def test_a_game_of_one_turn_is_that_turn_of_the_whole_game(bots, tmp_path, seat)
     first, whole = turn_start(bots, 6, seat), played_turns(Record.of(transcript(bots)))
     wanted = next(each for each in whole if (each.turn, each.seat) == (6, seat))
     wanted = wanted._replace(
-        stretches=[replace(s, first=s.first - first) for s in wanted.stretches]
+        segments=[replace(s, first=s.first - first) for s in wanted.segments]
     )
     loop = play_one_turn(bots, first, tmp_path)
     summary = read_summary(tmp_path)

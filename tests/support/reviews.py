@@ -5,7 +5,7 @@ from llm_arena.game.outcome import Adjudication
 from llm_arena.results.analysis.games import Record
 from llm_arena.results.analysis.habits import count_habits
 from llm_arena.results.analysis.judging import judge
-from llm_arena.results.analysis.stretches import played_turns
+from llm_arena.results.analysis.segments import played_turns
 from tests.support.positions import Scene
 
 

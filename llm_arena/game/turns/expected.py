@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from llm_arena.game.turns.calls import answer, field_values, named, to_action
-from llm_arena.game.turns.prediction import Foresight
+from llm_arena.game.turns.prediction import Prediction
 from llm_arena.game.turns.tools import TOOLS, ParsedCall, field_types
 from tactics_engine import Action, Ruleset, State, View
 from tactics_engine.fog import update_knowledge
@@ -32,7 +32,7 @@ class Expected:
     """
 
     def __init__(self, view: View) -> None:
-        self._start, self._now = view, Foresight(view, endless=True)
+        self._start, self._now = view, Prediction(view, endless=True)
         self._orders: list[_Order] = []
         self._trials_left = _MOST_TRIALS
 
@@ -49,19 +49,19 @@ class Expected:
         """Find a reading of an unclear order after which `call` is legal, as are those before."""
         if not any(order.is_unclear for order in self._orders):
             return False
-        before = Foresight(self._start, endless=True)
+        before = Prediction(self._start, endless=True)
         for index, order in enumerate(self._orders):
             for reading in _readings(before.view, order.call) if order.is_unclear else ():
                 if self._trials_left <= 0:
                     return False
-                trial, later = Foresight(before.view, endless=True), self._orders[index + 1 :]
+                trial, later = Prediction(before.view, endless=True), self._orders[index + 1 :]
                 if _force(trial, reading) and self._replay(trial, later, call):
                     self._now, self._orders[index] = trial, order._replace(played=reading)
                     return True
             _force(before, order.played)
         return False
 
-    def _replay(self, trial: Foresight, orders: Sequence[_Order], last: ParsedCall) -> bool:
+    def _replay(self, trial: Prediction, orders: Sequence[_Order], last: ParsedCall) -> bool:
         """Play the orders. Gives whether the legal ones still are, and then `last` is too."""
         self._trials_left -= 1
         for order in orders:
@@ -72,14 +72,14 @@ class Expected:
         return _is_legal(trial.view, last)
 
 
-def _force(foresight: Foresight, call: ParsedCall) -> bool:
+def _force(prediction: Prediction, call: ParsedCall) -> bool:
     """Give an order its effect, whatever the rules say. Gives whether it names one."""
     if call.problem:
         return False
-    view = foresight.view
+    view = prediction.view
     state, tool, values = view.position, call.tool, call.values
     if isinstance(action := to_action(view, call), Action):
-        foresight.perform(action, _BestCaseDice(state.rules, action))
+        prediction.perform(action, _BestCaseDice(state.rules, action))
         return True
     unit, target = (named(view, values.get(key, "")) for key in ("unit", "target"))
     tile = state.board.grid.tiles.get((values.get("x", -1), values.get("y", -1)))
@@ -96,7 +96,7 @@ def _force(foresight: Foresight, call: ParsedCall) -> bool:
         _put(state, unit, tile)
     elif target and view.is_enemy(target.owner) == (tool in _HOSTILE):
         action = Action(tool, unit.at, target.at)
-        foresight.perform(action, _BestCaseDice(state.rules, action))
+        prediction.perform(action, _BestCaseDice(state.rules, action))
     elif "target" in values:
         return False
     return True

@@ -7,7 +7,7 @@ from tactics_engine.legality import check
 from tactics_engine.step import perform
 
 
-class Foresight:
+class Prediction:
     """A player's position as it expects it to be. Nothing that is played here reaches the game."""
 
     def __init__(self, view: View, *, endless: bool = False) -> None:
@@ -35,7 +35,7 @@ class Foresight:
             state.result, state.eliminated = None, eliminated
             self.events = [e for e in self.events if not isinstance(e, Eliminated | GameEnded)]
 
-    def bears_out(self, view: View) -> bool:
+    def matches(self, view: View) -> bool:
         """Whether the real View holds nothing that this one does not."""
         return _facts(view) <= _facts(self.view)
 

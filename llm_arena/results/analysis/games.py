@@ -52,7 +52,7 @@ class Record:
         return "a puzzle's goal" if self.adjudication.goal else unmodelled(self.start)
 
 
-def had_a_say(turn: Sequence[ActionEntry], after: State) -> bool:
+def is_played_turn(turn: Sequence[ActionEntry], after: State) -> bool:
     """Whether a turn is over and was the player's to play. `after` is the position that it left."""
     causes = [entry.forced_by for entry in turn]
     is_over = bool(after.result) or (after.turn, after.mover) != (turn[0].turn, turn[0].seat)

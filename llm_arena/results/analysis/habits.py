@@ -8,7 +8,7 @@ from typing import Literal, get_args
 from pydantic import BaseModel, NonNegativeInt, PositiveInt
 
 from llm_arena.game.entries import ActionEntry
-from llm_arena.results.analysis.games import Record, had_a_say
+from llm_arena.results.analysis.games import Record, is_played_turn
 from llm_arena.support.errors import MismatchError
 from llm_arena.support.text import listed, where
 from tactics_engine import Action, EngineError, IllegalActionError, State, View, apply
@@ -55,15 +55,15 @@ class SeatHabits(BaseModel):
 def count_habits(record: Record) -> list[SeatHabits]:
     """For each seat. Raises MismatchError for an action that the engine refuses."""
     state = record.start.copy()
-    watchers = [_Watcher(state, seat) for seat in state.seats]
+    counters = [_HabitCounter(state, seat) for seat in state.seats]
     for entries in record.turns():
         if entries[0].seat != state.mover:
             raise MismatchError(f"action {entries[0].index}: it is not that player's turn.")
-        watchers[state.mover - 1].play_turn(entries)
-    return [each.habits for each in watchers]
+        counters[state.mover - 1].play_turn(entries)
+    return [each.habits for each in counters]
 
 
-class _Watcher:
+class _HabitCounter:
     """Plays one seat's turns on the true position, and notes what the seat left undone."""
 
     def __init__(self, state: State, seat: int) -> None:
@@ -79,7 +79,7 @@ class _Watcher:
         self._saving: Finding | None = None
 
     def play_turn(self, entries: Sequence[ActionEntry]) -> None:
-        state, turn = self._state, _Turn(self._state)
+        state, turn = self._state, _TurnTracker(self._state)
         self._seizing &= state.structure_hp.keys()
         for unit in turn.army:
             self.habits.casters.update(state.rules.units[unit.kind].abilities)
@@ -95,11 +95,11 @@ class _Watcher:
                 raise MismatchError(f"action {entry.index}: {error}.") from error
             for event in events if entry.action.kind != "end_turn" else ():
                 self._note(event, turn)
-        if had_a_say(entries, state):
+        if is_played_turn(entries, state):
             self.habits.turns += 1
             self.habits.findings += found
 
-    def _note(self, event: ev.Event, turn: "_Turn") -> None:
+    def _note(self, event: ev.Event, turn: "_TurnTracker") -> None:
         state = self._state
         match event:
             case ev.Built():
@@ -115,10 +115,10 @@ class _Watcher:
                 tile = state.board.grid.tiles[event.at]
                 self.habits.seizures += tile not in self._seizing
                 (self._seizing.discard if event.captured else self._seizing.add)(tile)
-                turn.gainers.add(event.unit)
+                turn.scorers.add(event.unit)
             case ev.Attacked() if event.unit and event.unit.owner == self._seat:
                 self.habits.attacks += 1
-                turn.gainers |= set() if event.target_hp else {event.unit}
+                turn.scorers |= set() if event.target_hp else {event.unit}
 
     def _abandoned(self) -> Iterator[Finding]:
         state = self._state
@@ -129,7 +129,7 @@ class _Watcher:
             size = kind.health - hp
             yield Finding(habit="abandoned_seizures", turn=state.turn, size=size, what=what)
 
-    def _idle_gold(self, turn: "_Turn") -> Iterator[Finding]:
+    def _idle_gold(self, turn: "_TurnTracker") -> Iterator[Finding]:
         state, rules, seat = self._state, self._state.rules, self._seat
         gold, prices = state.gold[seat], [rules.units[kind].cost for kind in rules.enabled_units]
         self._saving = None
@@ -146,16 +146,16 @@ class _Watcher:
         yield self._saving
 
 
-class _Turn:
+class _TurnTracker:
     """What the mover's units could have done in one turn, and what they did."""
 
     def __init__(self, state: State) -> None:
         self._state, self.army = state, state.army(state.mover)
         # A game may start in mid-turn too.
         self.sites = sum(1 << unit.tile for unit in self.army if unit.phase is BUILT)  # built on
-        self.gainers: set[UnitRef] = set()  # that killed or seized
+        self.scorers: set[UnitRef] = set()  # that killed or seized
         self._workers = {u.ref for u in self.army if u.phase is not READY or u.trip or u.hasted}
-        self._prey: dict[UnitRef, dict[UnitRef, str]] = {}  # each unit's sure kills, in words
+        self._sure_kills: dict[UnitRef, dict[UnitRef, str]] = {}  # each unit's sure kills, in words
         self._win: str | None = None
         self._trades: list[tuple[UnitRef, Finding]] = []  # with the target
 
@@ -193,7 +193,7 @@ class _Turn:
         state, killers = self._state, dict[UnitRef, UnitRef]()
 
         def assign(unit: UnitRef, tried: set[UnitRef]) -> bool:
-            for enemy in self._prey[unit]:
+            for enemy in self._sure_kills[unit]:
                 if enemy not in tried and state.find(enemy):
                     tried.add(enemy)
                     if enemy not in killers or assign(killers[enemy], tried):
@@ -201,11 +201,11 @@ class _Turn:
                         return True
             return False
 
-        for unit in self._prey:
-            if unit not in self.gainers:
+        for unit in self._sure_kills:
+            if unit not in self.scorers:
                 assign(unit, set())
         for enemy, unit in killers.items():
-            size, what = state.rules.units[enemy.kind].cost, self._prey[unit][enemy]
+            size, what = state.rules.units[enemy.kind].cost, self._sure_kills[unit][enemy]
             yield Finding(habit="missed_kills", turn=state.turn, size=size, what=what)
 
     def _is_idle(self, began: Unit) -> bool:
@@ -270,15 +270,15 @@ class _Turn:
         return bool(rules.mechanics) or most >= 100 * 100 * target.hp
 
     def _try_to_kill(self, view: View, unit: Unit, stand: int, tile: int) -> None:
-        state, prey = self._state, self._prey.setdefault(unit.ref, {})
+        state, kills = self._state, self._sure_kills.setdefault(unit.ref, {})
         enemy, at = view.position.units[tile], state.board.grid.points[stand]
         try:
-            if state.units[tile].ref in prey or view.forecast(unit.at, at, enemy.at).kills < 1:
+            if state.units[tile].ref in kills or view.forecast(unit.at, at, enemy.at).kills < 1:
                 return
         except IllegalActionError:
             return
         what = f"could have killed {view.name(enemy)} with {view.name(unit)} from {where(at)}"
-        prey[state.units[tile].ref] = what
+        kills[state.units[tile].ref] = what
         foes = state.foes(unit.owner)
         if not state.fog and len(foes) == 1 and state.armies[foes[0]] == 1 << tile:
             self._win = f"{what}, and won"

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from llm_arena.game.outcome import Adjudication
 from llm_arena.game.turns.calls import field_values
-from llm_arena.game.turns.prediction import Foresight
+from llm_arena.game.turns.prediction import Prediction
 from llm_arena.results.analysis.judgements import LABELS, Better, Call, Consequences, Judgement
-from llm_arena.results.analysis.stretches import PlayedTurn, Stretch
+from llm_arena.results.analysis.segments import PlayedTurn, Segment
 from llm_arena.search import best_turn
-from llm_arena.search.outlook import Outlook, outlooks, position_outlook
+from llm_arena.search.evaluating import Evaluation, evaluate_position, evaluate_turns
 from llm_arena.support.text import where
 from tactics_engine import Action, View
 from tactics_engine import events as ev
@@ -21,12 +21,12 @@ _FULL_TURN = 8  # orders: one for each unit, and a purchase
 
 
 class _Comparison(NamedTuple):
-    """A stretch as it was played and best continued, beside the best from its start."""
+    """A segment as it was played and best continued, beside the best from its start."""
 
-    stretch: Stretch
+    segment: Segment
     best_actions: list[Action]
-    best: Outlook
-    played: Outlook
+    best: Evaluation
+    played: Evaluation
 
     @property
     def loss(self) -> float:
@@ -34,16 +34,16 @@ class _Comparison(NamedTuple):
 
 
 def judge(turn: PlayedTurn, effort: int, adjudication: Adjudication) -> Judgement:
-    """A turn's loss is the sum of its stretches'. What changes between them is luck."""
-    stretches = turn.stretches
-    share = max(FOR_A_REPLY, effort * 2 // (1 + len(stretches)))
-    compared = [_compare(stretches[n:], share, adjudication) for n in range(len(stretches))]
+    """A turn's loss is the sum of its segments'. What changes between them is luck."""
+    segments = turn.segments
+    share = max(FOR_A_REPLY, effort * 2 // (1 + len(segments)))
+    compared = [_compare(segments[n:], share, adjudication) for n in range(len(segments))]
     truth = compared[-1].played
     if turn.after.fog or turn.after.result:
-        truth = position_outlook(turn.after, turn.seat, effort // FOR_A_REPLY, adjudication)
+        truth = evaluate_position(turn.after, turn.seat, effort // FOR_A_REPLY, adjudication)
     before, after = compared[0].best.chance, compared[-1].played.chance
     loss = sum(each.loss for each in compared)
-    if turn.stretches[-1].actions[-1] != END_TURN:  # the game ended before the player's eyes
+    if turn.segments[-1].actions[-1] != END_TURN:  # the game ended before the player's eyes
         loss, after = 0 if truth.chance else loss, truth.chance
     elif loss < 0:  # the player found more than the search
         before, loss = min(1, before - loss), 0
@@ -57,7 +57,7 @@ def judge(turn: PlayedTurn, effort: int, adjudication: Adjudication) -> Judgemen
         after=after,
         loss=loss,
         luck=round(after - before + loss, 1) + 0.0,
-        weight=_weight(before, after, loss, len(stretches[0].view.own_units)),
+        weight=_weight(before, after, loss, len(segments[0].view.own_units)),
         true_chance=round(100 * truth.chance, 1),
         better=_better(compared, turn.is_forced) if loss >= min(LABELS.values()) else None,
     )
@@ -74,54 +74,56 @@ def _weight(before: float, after: float, loss: float, units: int) -> float:
     return round(max(4 * most_open * (1 - most_open) * size, loss / 100), 4)
 
 
-def _compare(stretches: Sequence[Stretch], effort: int, adjudication: Adjudication) -> _Comparison:
-    """Judge the first of a turn's remaining stretches."""
-    stretch, later = stretches[0], [action for each in stretches[1:] for action in each.actions]
-    played, foresight = stretch.actions, Foresight(stretch.view)
-    best = _search(Foresight(stretch.view), stretch, effort, hint=played)
-    if later and all(map(foresight.play, played)) and foresight.view.to_move:
-        played = played + _search(foresight, stretch, effort // 2, hint=[])
-    view = with_all_it_saw(stretch)
-    judged = outlooks(view, [best, played], effort // FOR_A_REPLY, stretch.history, adjudication)
-    return _Comparison(stretch, best, *judged)
+def _compare(segments: Sequence[Segment], effort: int, adjudication: Adjudication) -> _Comparison:
+    """Judge the first of a turn's remaining segments."""
+    segment, later = segments[0], [action for each in segments[1:] for action in each.actions]
+    played, prediction = segment.actions, Prediction(segment.view)
+    best = _search(Prediction(segment.view), segment, effort, hint=played)
+    if later and all(map(prediction.play, played)) and prediction.view.to_move:
+        played = played + _search(prediction, segment, effort // 2, hint=[])
+    view = known_view(segment)
+    judged = evaluate_turns(
+        view, [best, played], effort // FOR_A_REPLY, segment.history, adjudication
+    )
+    return _Comparison(segment, best, *judged)
 
 
 def _search(
-    foresight: Foresight, stretch: Stretch, effort: int, hint: Sequence[Action]
+    prediction: Prediction, segment: Segment, effort: int, hint: Sequence[Action]
 ) -> list[Action]:
     """The best turn, less any attack on an enemy that its own moves would put out of sight."""
-    found = best_turn(foresight.view, effort, history=stretch.history, hint=hint)
-    return [action for action in found.actions if foresight.play(action)]
+    found = best_turn(prediction.view, effort, history=segment.history, hint=hint)
+    return [action for action in found.actions if prediction.play(action)]
 
 
-def with_all_it_saw(stretch: Stretch) -> View:
+def known_view(segment: Segment) -> View:
     """Enemies stand still during a turn, so none is guessed to be where the player has looked."""
-    view, state = stretch.view, stretch.view.position.copy()
+    view, state = segment.view, segment.view.position.copy()
     known = state.knowledge[view.seat]
-    state.knowledge[view.seat] = known._replace(spotted=known.spotted | stretch.spotted)
-    for unit in stretch.enemies:
+    state.knowledge[view.seat] = known._replace(spotted=known.spotted | segment.spotted)
+    for unit in segment.enemies:
         state.place(unit)
-    placed = {unit.ref for unit in stretch.enemies}
+    placed = {unit.ref for unit in segment.enemies}
     lost = tuple(each for each in view.memory.last_seen if each.unit not in placed)
     return replace(view, position=state, memory=view.memory._replace(last_seen=lost))
 
 
 def _better(compared: Sequence[_Comparison], is_forced: bool) -> Better:
-    """The best turn from the start of the stretch that lost most."""
+    """The best turn from the start of the segment that lost most."""
     worst = max(range(len(compared)), key=lambda number: compared[number].loss)
-    stretch, actions, best, _ = compared[worst]
-    foresight, calls = Foresight(stretch.view), []
+    segment, actions, best, _ = compared[worst]
+    prediction, calls = Prediction(segment.view), []
     for action in actions:
-        calls.append(Call(name=action.kind, arguments=field_values(foresight.view, action)))
-        foresight.play(action)
-    played = [event for each in compared[worst:] for event in each.stretch.events]
-    instead_of = _consequences(stretch.view, played, compared[-1].played.reply)
+        calls.append(Call(name=action.kind, arguments=field_values(prediction.view, action)))
+        prediction.play(action)
+    played = [event for each in compared[worst:] for event in each.segment.events]
+    instead_of = _consequences(segment.view, played, compared[-1].played.reply)
     instead_of.forfeits = instead_of.resigns and is_forced
     return Better(
-        at=stretch.first,
+        at=segment.first,
         actions=actions,
         calls=calls,
-        consequences=_consequences(stretch.view, best.events, best.reply),
+        consequences=_consequences(segment.view, best.events, best.reply),
         instead_of=instead_of,
     )
 

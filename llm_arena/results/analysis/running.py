@@ -14,7 +14,7 @@ from llm_arena.results.analysis.caches import Habits, Judgements, read_cache, wr
 from llm_arena.results.analysis.games import GameFile, find_games
 from llm_arena.results.analysis.habits import SeatHabits, count_habits
 from llm_arena.results.analysis.judgements import Judgement
-from llm_arena.results.analysis.stretches import PlayedTurn, played_turns
+from llm_arena.results.analysis.segments import PlayedTurn, played_turns
 from llm_arena.search import prepare_kernel
 from llm_arena.search.cache import loading_the_kernel
 from llm_arena.support.errors import InputError, InputWarning, MismatchError

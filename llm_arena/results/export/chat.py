@@ -7,7 +7,7 @@ from llm_arena.game.entries import ActionEntry, MessageEntry, ReplyEntry
 from llm_arena.game.journal import news
 from llm_arena.game.messages import ToolCall
 from llm_arena.game.turns.calls import accepted, to_call
-from llm_arena.game.turns.prediction import Foresight
+from llm_arena.game.turns.prediction import Prediction
 from llm_arena.game.turns.surprises import is_surprise, is_unforeseen
 from llm_arena.game.turns.tools import parse
 from llm_arena.prompting.prompter import Prompter
@@ -79,12 +79,12 @@ def _as_if_asked(
     seat, done = game.state.mover, 0
     while done < len(actions):
         before = game.view(seat)
-        foreseen = Foresight(before)
+        prediction = Prediction(before)
         calls: list[ToolCall] = []
         results, upset = [], False
         while done < len(actions) and not upset:
             action, view = actions[done].action, game.view(seat)
-            if not foreseen.play(action) and calls:
+            if not prediction.play(action) and calls:
                 break
             call = to_call(view, action).model_copy(update={"id": f"call{done + 1:05}"})
             told = play_recorded(game, actions[done]).told[seat]

@@ -16,13 +16,13 @@ from llm_arena.players.bots import Strategy
 from llm_arena.players.bots.champion import Champion, Skill
 from llm_arena.records.plans.positions import Grade, StoredPosition, Theme
 from llm_arena.results.analysis.judgements import LABELS, Better
-from llm_arena.results.analysis.judging import judge, with_all_it_saw
+from llm_arena.results.analysis.judging import judge, known_view
 from llm_arena.results.analysis.running import EFFORT
-from llm_arena.results.analysis.stretches import PlayedTurn
+from llm_arena.results.analysis.segments import PlayedTurn
 from llm_arena.runs.planning.tournament_file import UNTUNED_SEED
 from llm_arena.runs.positions.trials import Trial, trials
 from llm_arena.search import Style
-from llm_arena.search.outlook import outlooks
+from llm_arena.search.evaluating import evaluate_turns
 from tactics_engine import Action, View, new_state
 from tactics_engine.dice import pick, stream
 
@@ -109,15 +109,17 @@ def _candidates(seed: int, player: Player) -> Iterator[_Candidate]:
         view = trial.game.view(trial.game.state.mover)
         if len(view.own_units) >= 5 and len(view.enemy_units) >= 2:
             turn = (candidate := _Candidate(seed, trial)).attempt(_FAIR, -1)
-            if len(turn.stretches) <= 2 and _CHANCES[0] < _chance_after(turn) < _CHANCES[1]:
+            if len(turn.segments) <= 2 and _CHANCES[0] < _chance_after(turn) < _CHANCES[1]:
                 yield candidate
 
 
 def _chance_after(turn: PlayedTurn) -> float:
     """A quick look, by what the player knew."""
-    last = turn.stretches[-1]
-    view = with_all_it_saw(last)
-    return 100 * outlooks(view, [last.actions], _QUICK, last.history, Adjudication())[0].chance
+    last = turn.segments[-1]
+    view = known_view(last)
+    return (
+        100 * evaluate_turns(view, [last.actions], _QUICK, last.history, Adjudication())[0].chance
+    )
 
 
 def _describe(found: _Candidate, panel: Sequence[Player]) -> StoredPosition:

@@ -13,7 +13,7 @@ from llm_arena.results.analysis.games import Record
 from llm_arena.results.analysis.judgements import Judgement
 from llm_arena.results.analysis.judging import judge
 from llm_arena.results.analysis.running import EFFORT
-from llm_arena.results.analysis.stretches import PlayedTurn, played_turns, stretches_of
+from llm_arena.results.analysis.segments import PlayedTurn, played_turns, split_turn
 from llm_arena.runs.match.lineup import new_script, resolve
 from llm_arena.search import History
 from tactics_engine import Action, Game, SeededDice, State
@@ -33,8 +33,8 @@ class Trial(NamedTuple):
         while game.state.mover == state.mover and not game.state.result:
             game.play(player.next_action(game.view(state.mover)), dice)
         entries = [ActionEntry.of(index, step, None) for index, step in enumerate(game.steps)]
-        stretches = stretches_of(self.game.fork(), entries, deepcopy(self.history))
-        return PlayedTurn(state.mover, state.turn, stretches, False, game.state)
+        segments = split_turn(self.game.fork(), entries, deepcopy(self.history))
+        return PlayedTurn(state.mover, state.turn, segments, False, game.state)
 
 
 def trials(start: State, seed: int, players: Sequence[Strategy]) -> Iterator[Trial]:

@@ -9,7 +9,7 @@ from llm_arena.game.journal import STALLED
 from llm_arena.game.messages import Reply, ToolCall
 from llm_arena.game.outcome import Adjudication, Outcome
 from llm_arena.game.turns.calls import to_call
-from llm_arena.game.turns.prediction import Foresight
+from llm_arena.game.turns.prediction import Prediction
 from llm_arena.results.analysis.games import GameFile
 from llm_arena.results.analysis.judgements import Judgement
 from llm_arena.support.text import count, dollars, plain, spaced
@@ -170,10 +170,10 @@ class Review:
 
     def better_turn(self, step: int, judged: Judgement) -> Iterator[tuple[Scene, list[Event]]]:
         """After each call of a better turn, the position that its player could have expected."""
-        foresight = Foresight(view_of(self.moments[step - 1].state, judged.seat))
+        prediction = Prediction(view_of(self.moments[step - 1].state, judged.seat))
         for action in judged.better.actions if judged.better else ():
-            foresight.play(action)
-            yield Scene(foresight.view.position.copy(), judged.seat), foresight.events
+            prediction.play(action)
+            yield Scene(prediction.view.position.copy(), judged.seat), prediction.events
 
     def name_calls(self) -> None:
         """Give each action the call that would order it, where the record holds none."""

@@ -26,7 +26,7 @@ _SEARCHES = 4  # for a reply: one in each world, or all in the same if nothing i
 _EFFORT_A_SEARCH = 6000  # at least, if there are several in one world
 
 
-class Outlook(NamedTuple):
+class Evaluation(NamedTuple):
     """The events are those that come about in most of the worlds."""
 
     chance: float
@@ -35,23 +35,25 @@ class Outlook(NamedTuple):
     events: Sequence[Event] = ()  # of the turn itself
 
 
-def outlooks(
+def evaluate_turns(
     view: View,
     turns: Sequence[Sequence[Action]],
     effort: int,
     history: History,
     adjudication: Adjudication,
-) -> list[Outlook]:
+) -> list[Evaluation]:
     """Judge some ways to finish the turn, all against the same guesses at what fog hides."""
     worlds, found = sample_worlds(view, history, stream(0, "outlook"), _SEARCHES), {}
     calibration, share = GUESSED if view.position.fog else SEEN, effort // len(worlds)
     for turn in dict.fromkeys(map(tuple, turns)):
         afters = [_after(world, turn) for world in worlds]
-        each = [position_outlook(s, view.seat, share, adjudication, calibration) for s, _ in afters]
-        found[turn] = Outlook(
-            chance=fmean(outlook.chance for outlook in each),
-            log_odds=[value for outlook in each for value in outlook.log_odds],
-            reply=_in_most([outlook.reply for outlook in each]),
+        each = [
+            evaluate_position(s, view.seat, share, adjudication, calibration) for s, _ in afters
+        ]
+        found[turn] = Evaluation(
+            chance=fmean(one.chance for one in each),
+            log_odds=[value for one in each for value in one.log_odds],
+            reply=_in_most([one.reply for one in each]),
             events=_in_most([events for _, events in afters]),
         )
     return [found[tuple(turn)] for turn in turns]
@@ -71,22 +73,22 @@ def _in_most(worlds: Sequence[Sequence[Event]]) -> list[Event]:
     return [event for each, event in merged.items() if 2 * counts[each] > len(worlds)]
 
 
-def position_outlook(
+def evaluate_position(
     state: State,
     seat: int,
     effort: int,
     adjudication: Adjudication,
     calibration: Calibration = SEEN,
-) -> Outlook:
+) -> Evaluation:
     """For the seat that has just ended its turn, with nothing hidden from either side."""
     if state.result:
         winners = decide(state, adjudication, None).winners
-        return Outlook(float(seat in winners) if winners else 0.5)
+        return Evaluation(float(seat in winners) if winners else 0.5)
     state = state.copy()
     state.fog, state.knowledge, state.undo = False, {}, None
     log_odds, reply = _search_reply(state, effort)
     chance = fmean(calibration.chance(each, seat, state.turn) for each in log_odds)
-    return Outlook(chance, log_odds, _play(state, reply))
+    return Evaluation(chance, log_odds, _play(state, reply))
 
 
 def _search_reply(state: State, effort: int) -> tuple[list[float], list[Action]]:

@@ -1,4 +1,4 @@
-"""Cutting turns into stretches in which the player learned nothing new, to judge each by itself."""
+"""Cutting turns into segments in which the player learned nothing new, to judge each by itself."""
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from llm_arena.game.entries import ActionEntry
-from llm_arena.game.turns.prediction import Foresight
+from llm_arena.game.turns.prediction import Prediction
 from llm_arena.records.replay import play_recorded
-from llm_arena.results.analysis.games import Record, had_a_say
+from llm_arena.results.analysis.games import Record, is_played_turn
 from llm_arena.search import History
 from tactics_engine import Action, Game, State, View
 from tactics_engine.events import Event
@@ -16,7 +16,7 @@ from tactics_engine.units import Unit, UnitRef
 
 
 @dataclass
-class Stretch:
+class Segment:
     """Actions that could all have been planned from one View."""
 
     first: int  # the index of its first action
@@ -31,7 +31,7 @@ class Stretch:
 class PlayedTurn(NamedTuple):
     seat: int
     turn: int
-    stretches: list[Stretch]
+    segments: list[Segment]
     is_forced: bool  # whether the harness took its last action
     after: State  # the true position, which is for the chart alone
 
@@ -44,27 +44,27 @@ def played_turns(record: Record) -> Iterator[PlayedTurn]:
             history.observe(view)
     for entries in record.turns():
         seat, turn = game.state.mover, game.state.turn
-        stretches = stretches_of(game, entries, histories[seat])
-        if had_a_say(entries, game.state):
-            yield PlayedTurn(seat, turn, stretches, bool(entries[-1].forced_by), game.state.copy())
+        segments = split_turn(game, entries, histories[seat])
+        if is_played_turn(entries, game.state):
+            yield PlayedTurn(seat, turn, segments, bool(entries[-1].forced_by), game.state.copy())
 
 
-def stretches_of(game: Game, entries: Sequence[ActionEntry], history: History) -> list[Stretch]:
+def split_turn(game: Game, entries: Sequence[ActionEntry], history: History) -> list[Segment]:
     """Play one turn's actions on the game, and let the history see them."""
-    stretches: list[Stretch] = []
-    foresight, spotted, enemies = None, 0, dict[UnitRef, Unit]()
+    segments: list[Segment] = []
+    prediction, spotted, enemies = None, 0, dict[UnitRef, Unit]()
     for entry in entries:
         view = game.view(game.state.mover)
         history.observe(view)
         spotted |= view.position.knowledge[view.seat].spotted
         enemies |= {unit.ref: unit for unit in view.enemy_units}
-        if not (foresight and foresight.bears_out(view) and foresight.play(entry.action)):
-            foresight = Foresight(view)
-            foresight.play(entry.action)
+        if not (prediction and prediction.matches(view) and prediction.play(entry.action)):
+            prediction = Prediction(view)
+            prediction.play(entry.action)
             lost = [enemies[each.unit] for each in view.last_seen if each.unit in enemies]
-            stretches.append(Stretch(entry.index, view, deepcopy(history), enemies=lost))
-        stretches[-1].actions.append(entry.action)
-        stretches[-1].spotted = spotted
+            segments.append(Segment(entry.index, view, deepcopy(history), enemies=lost))
+        segments[-1].actions.append(entry.action)
+        segments[-1].spotted = spotted
         told = play_recorded(game, entry).told[view.seat]
-        stretches[-1].events += told if entry.action.kind != "end_turn" else ()
-    return stretches
+        segments[-1].events += told if entry.action.kind != "end_turn" else ()
+    return segments
