@@ -28,6 +28,7 @@ from llm_arena.support.arguments import (
     Flag,
     NameOrFile,
     Number,
+    Start,
     Teams,
     Text,
     WholeNumber,
@@ -53,7 +54,7 @@ def play_match(
     rules: NameOrFile | None = None,
     teams: Teams | None = None,
     budget: Number | None = None,
-    start_from: FilePath | None = None,
+    start_from: Start | None = None,
     at: WholeNumber | None = None,
     out: FilePath | None = None,
 ) -> MatchResult:

@@ -1,10 +1,11 @@
-"""`Env`: games and puzzles that the caller steps, with messages in the Chat Completions format."""
+"""`Env`: a game that the caller steps, with messages in the Chat Completions format."""
 
 import json
 import secrets
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, aclosing, contextmanager
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,10 +14,10 @@ from typing import Annotated, Any, Self
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from pydantic import BaseModel, InstanceOf
 
-from llm_arena.game.entries import Entry, ReplyEntry, RequestEntry
+from llm_arena.game.entries import ActionEntry, Entry, ReplyEntry, RequestEntry, ResultEntry
 from llm_arena.game.messages import Reply, Request, ToolResult
 from llm_arena.game.outcome import Adjudication
-from llm_arena.game.puzzles.making import DEFAULT_PUZZLES, MOST_PUZZLES, make_puzzle
+from llm_arena.game_loop import GameLoop
 from llm_arena.players.scripts import OwnPlayer
 from llm_arena.players.spec import EXTERNAL, PlayerSpec
 from llm_arena.prompting.packs import DEFAULT_PACK
@@ -25,11 +26,12 @@ from llm_arena.providers.adapters.wire import parse_reply
 from llm_arena.providers.base import Memory, Settings
 from llm_arena.providers.client import ModelClient
 from llm_arena.records.folder import claim_fresh, is_used
-from llm_arena.records.header import Header, new_header
+from llm_arena.records.header import Header
 from llm_arena.records.recorder import NoRecorder, Recorder
+from llm_arena.records.summary import Summariser
+from llm_arena.runs.episodes import position_header, positions_in, puzzle_header
 from llm_arena.runs.match.forks import SharedBudget, abandon, after_fork
 from llm_arena.runs.match.lineup import (
-    JUDGE_ENTRANT,
     SCRIPTS,
     Connections,
     new_script,
@@ -41,18 +43,20 @@ from llm_arena.runs.match.runner import ask_and_step
 from llm_arena.runs.match.setup import set_up
 from llm_arena.runs.spending.budget import Budget
 from llm_arena.runs.spending.limiter import RequestLimiter
+from llm_arena.search import prepare_kernel
 from llm_arena.support.arguments import (
     FilePath,
     Flag,
     NameOrFile,
     Number,
+    Start,
     Teams,
     Text,
     WholeNumber,
     validated,
 )
 from llm_arena.support.errors import ErrorCode, InputError, PausedError, UnwritableError
-from tactics_engine import View, load_state
+from tactics_engine import View
 from tactics_engine.errors import quote
 
 Message = dict[str, Any]
@@ -70,12 +74,15 @@ class Observation:
 
     seat: int
     turn: int  # from 0
+    action: int  # the number of the game's next action, as `at` takes it
     messages: list[Message]  # the system prompt, and this turn so far
     tools: list[Message]
     results: list[Message]  # of this seat's latest calls; `messages` lacks those that ended a turn
+    refusals: dict[str, str]  # the codes of those that were refused, by their `tool_call_id`
     view: View  # what the seat knows, as data
     done: bool
-    rewards: dict[int, int]  # for every seat: 1, 0 or -1, and 0 until done
+    # For every seat: 1, 0 or -1, and 0 until done. In a position, the mover's is minus its loss.
+    rewards: dict[int, float]
     reason: str | None  # how the game ended
 
 
@@ -84,6 +91,8 @@ class Env:
 
     Those seats get a model's prompts, tools, refusals and limits. The keywords are those of
     `play_match`, and a model's options `prompt`, `memory` and `name`. `budget` is for all games.
+
+    A copy, by `copy` or `pickle`, is an independent game that writes no records.
     """
 
     @validated
@@ -92,6 +101,7 @@ class Env:
         players: Seats = (None,),
         *,
         puzzles: Flag = False,
+        positions: Annotated[Flag | FilePath, "True, or the folder of a run of positions"] = False,
         prompt: NameOrFile = DEFAULT_PACK,
         memory: Annotated[Memory, "none, notes or recent"] = "notes",
         name: Text = EXTERNAL,
@@ -102,16 +112,20 @@ class Env:
         rules: NameOrFile | None = None,
         teams: Teams | None = None,
         budget: Number | None = None,
-        start_from: FilePath | None = None,
+        start_from: Start | None = None,
         at: WholeNumber | None = None,
         out: FilePath | None = None,
     ) -> None:
         if None not in players:
             raise InputError('An Env needs a seat for you to play, as in [None, "bot:greedy"].')
         conditions = (map, fog, max_turns, rules, teams, budget, start_from, at)
-        if puzzles and (len(players) > 1 or any(each is not None for each in conditions)):
-            raise InputError("Puzzles have their own positions and opponent. Drop those arguments.")
-        if len(players) < 2 and not puzzles:
+        if puzzles and positions:
+            raise InputError("Give either puzzles or positions.")
+        is_game = not puzzles and not positions
+        if not is_game and (len(players) > 1 or any(each is not None for each in conditions)):
+            mode = "puzzles" if puzzles else "positions"
+            raise InputError(f"Env({mode}=...) has its own positions and opponent. Drop the rest.")
+        if len(players) < 2 and is_game:
             raise InputError('An Env needs 2 to 4 players, as in [None, "bot:greedy"].')
         if not name.strip():
             raise InputError("name is empty. Leave it out, or give your seats a name.")
@@ -126,29 +140,44 @@ class Env:
             teams=teams, budget=budget, start_from=start_from, at=at,
         )  # fmt: skip
         self._puzzles, self._seed, self._out = puzzles, seed, None if out is None else Path(out)
+        run = None if isinstance(positions, bool) else Path(positions)
+        self._positions = positions_in(run) if positions else ()
         is_paid = not all(each.is_free for each in self._entrants if each.is_model)
         self._budget = SharedBudget(budget) if budget and is_paid else Budget(budget)
-        self._connections = Connections()
         self._checked: set[Adjudication] = set()
         self._game: _Game | None = None
+        self.dir: Path | None = None  # of the latest game's records
+        self._own_resources()
+        if is_game:  # so that bad input shows now
+            self._check(self._set_up(seed=seed))
+
+    def _own_resources(self) -> None:
+        self._connections = Connections()
         self._open_game, self._resources = ExitStack(), ExitStack()
         # Python would wait for ever at its exit for the loop of an Env that was never closed.
         weakref.finalize(self, _close, self._open_game, self._resources)
         after_fork(self, Env._leave_to_parent)
-        self.dir: Path | None = None  # of the latest game's records
-        if not puzzles:  # so that bad input shows now
-            self._check(self._set_up(seed=seed))
+
+    @property
+    def positions(self) -> int:
+        """How many positions `reset` can choose from."""
+        return len(self._positions)
 
     @validated
     def reset(
-        self, seed: WholeNumber | None = None, *, puzzle: WholeNumber | None = None
+        self,
+        seed: WholeNumber | None = None,
+        *,
+        puzzle: WholeNumber | None = None,
+        position: WholeNumber | None = None,
     ) -> Observation:
         """Begin a game. Without a seed it takes the one after the last given, or else a random one.
 
-        `puzzle` is a number from 1, as `llm-arena puzzles --seed` counts them.
+        `puzzle` and `position` are numbers from 1, as the commands of those names count them.
         """
         given = self._seed if seed is None else seed
-        header = self._header(secrets.randbelow(10**9) if given is None else given, puzzle)
+        chosen = secrets.randbelow(10**9) if given is None else given
+        header = self._header(chosen, puzzle, position)
         self._seed = None if given is None else given + 1
         self._leave_game()
         (game := _Game(self, header)).open(self)
@@ -180,6 +209,27 @@ class Env:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def __getstate__(self) -> dict[str, Any]:
+        """All but the files and connections, of which a copy gets its own."""
+        local = ("_connections", "_open_game", "_resources", "_portal")
+        state = {name: value for name, value in vars(self).items() if name not in local}
+        return state | {"_out": None, "dir": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._own_resources()
+
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
+        unchanging = [self._players, self._entrants, self._set_up, self._positions]
+        unchanging += self._game.unchanging() if self._game else []
+        memo |= {id(each): each for each in unchanging}
+        branch = memo[id(self)] = object.__new__(type(self))
+        branch.__setstate__(deepcopy(self.__getstate__(), memo))
+        return branch
+
+    def __copy__(self) -> Self:
+        return deepcopy(self)
+
     @property
     def _playing(self) -> "_Game":
         if self._game is None:
@@ -197,25 +247,16 @@ class Env:
         )
         return portal
 
-    def _header(self, seed: int, puzzle: int | None) -> Header:
-        if not self._puzzles:
-            if puzzle is not None:
-                raise InputError("puzzle goes with Env(puzzles=True).")
-            return self._set_up(seed=seed)
-        number = seed % DEFAULT_PUZZLES + 1 if puzzle is None else puzzle
-        if not 1 <= number <= MOST_PUZZLES:
-            raise InputError(f"puzzle takes 1 to {MOST_PUZZLES:,}, not {number}.")
-        made = make_puzzle(seed, number - 1)
-        return self._check(
-            new_header(
-                [*self._entrants, JUDGE_ENTRANT],
-                load_state(made.start),
-                map_name=f"puzzle {number}, {made.theme}",
-                seed=seed + number - 1,
-                budget=None,
-                adjudication=Adjudication(goal=made.goal),
-            )
-        )
+    def _header(self, seed: int, puzzle: int | None, position: int | None) -> Header:
+        if puzzle is not None and not self._puzzles:
+            raise InputError("puzzle goes with Env(puzzles=True).")
+        if position is not None and not self._positions:
+            raise InputError("position goes with Env(positions=True).")
+        if self._puzzles:
+            return self._check(puzzle_header(self._entrants[0], seed, puzzle))
+        if self._positions:
+            return self._check(position_header(self._entrants[0], self._positions, seed, position))
+        return self._set_up(seed=seed)
 
     def _check(self, header: Header) -> Header:
         if header.has_guests:
@@ -273,10 +314,34 @@ class _Game:
         self._asked = self._yours[0]
         self._results: dict[int, list[ToolResult]] = {seat: [] for seat in self._yours}
         self._pause = PausedError(ErrorCode.INTERRUPTED, "The Env left the game.")
-        self._rewards: dict[int, int] | None = None
+        self._refusals: dict[int, dict[str, str]] = {seat: {} for seat in self._yours}
+        self._rewards: dict[int, float] | None = None
         self._header, self._entries = header, list[Entry]()
-        self._loop = header.new_loop(lambda entry: self._limiter.write(entry))
+        self._loop = header.new_loop(self._write)
         self._resources, self.needs_opening = ExitStack(), True
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy has no records, so it keeps only the replies that its clients must know of."""
+        local = ("_recorder", "_limiter", "_clients", "_portal")
+        state = {name: value for name, value in vars(self).items() if name not in local}
+        replies = [
+            e for e in self._entries if isinstance(e, ReplyEntry) and e.seat not in self._yours
+        ]
+        return state | {
+            "_entries": replies,
+            "_resources": ExitStack(),
+            "needs_opening": self._rewards is None,
+        }
+
+    def unchanging(self) -> list[Any]:
+        """What a copy can share."""
+        game, talks = self._loop.game, self._loop.conversations.values()
+        prompts = [part for each in talks for part in (each.prompter, each.tools, each.request)]
+        constants = [self._header, game.lead_in, game.state.rules, game.state.board]
+        return [*constants, *prompts, *self._entries]
+
+    def _write(self, entry: Entry) -> None:
+        self._limiter.write(entry)
 
     def open(self, owner: Env) -> None:
         """Take this process's own records and clients, and bring them up to the game so far."""
@@ -314,7 +379,14 @@ class _Game:
             raise InputError("The game is over. Call reset() for another.")
         if not (loop.seat and loop.seat.number in self._yours):
             raise InputError("Another player's turn is paused. Call observe() to go on with it.")
-        self._results[self._asked] = loop.step(_read_message(loop.request, message))
+        written = len(self._entries)
+        results = self._results[self._asked] = loop.step(_read_message(loop.request, message))
+        codes = [each.code for each in self._entries[written:] if isinstance(each, ResultEntry)]
+        self._refusals[self._asked] = {
+            result.call_id: code
+            for result, code in zip(results, codes, strict=True)
+            if result.is_error and code
+        }
         return self.observe()
 
     def observe(self) -> Observation:
@@ -333,6 +405,7 @@ class _Game:
         return Observation(
             seat=self._asked,
             turn=view.position.turn,
+            action=len(loop.game.steps),
             # Copies, since callers append to them and chat templates rewrite them.
             messages=json.loads(json.dumps(chat_format.messages(request)))
             if request.system
@@ -341,6 +414,7 @@ class _Game:
             results=[
                 chat_format.tool_result(r.call_id, r.text) for r in self._results[self._asked]
             ],
+            refusals=dict(self._refusals[self._asked]),
             view=view.copy(),
             done=seat is None,
             rewards=dict(self._rewards or dict.fromkeys(loop.seats, 0)),
@@ -367,9 +441,7 @@ class _Game:
 
     def _finish(self) -> None:
         self._recorder.finish()
-        summary = self._recorder.summariser.summary()
-        results = {s: summary.result(n) for n, side in enumerate(summary.sides) for s in side}
-        self._rewards = {seat: _REWARDS[results[seat]] for seat in sorted(results)}
+        self._rewards = _rewards(self._header, self._loop)
         self._resources.close()
 
     @contextmanager
@@ -379,6 +451,22 @@ class _Game:
         except PausedError as pause:
             self._pause = pause
             raise
+
+
+def _rewards(header: Header, loop: GameLoop) -> dict[int, float]:
+    """Of a game that is over. They come from the game itself, since a copy has no records."""
+    assert loop.outcome is not None
+    game = loop.game
+    actions = [ActionEntry.of(n, step, game.forced_by.get(n)) for n, step in enumerate(game.steps)]
+    if header.one_turn:
+        prepare_kernel()
+        from llm_arena.runs.positions.trials import judge_attempt  # Numba is needed only now
+
+        turn = judge_attempt(header, actions)
+        return {seat: 0 - turn.loss if seat == turn.seat else 0 for seat in loop.seats}
+    summary = Summariser(header, [*actions, loop.outcome.to_entry()]).summary()
+    results = {seat: summary.result(n) for n, side in enumerate(summary.sides) for seat in side}
+    return {seat: _REWARDS[results[seat]] for seat in sorted(results)}
 
 
 def _read_message(request: Request, message: Mapping[str, Any] | BaseModel) -> Reply:

@@ -1,8 +1,10 @@
 """A game in progress: the true position, and the history of how it came about."""
 
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Self
 
 from tactics_engine.actions import Action
 from tactics_engine.dice import Dice
@@ -42,6 +44,14 @@ class Game:
         self.earlier: list[Step] = [*after.earlier, *after.steps] if after else []  # to the start
         first = after._memories[-1] if after else dict.fromkeys(start.seats, Memory())
         self._memories: list[dict[int, Memory]] = [first]  # at first, and after each step
+
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
+        """Share what never changes, so that a copy costs about the same however long the game."""
+        past = (*self.earlier, *self.steps, *self._memories)
+        memo |= {id(each): each for each in (self.state.rules, self.state.board, self.start, *past)}
+        copy = memo[id(self)] = object.__new__(type(self))
+        vars(copy).update(deepcopy(self.__getstate__(), memo))
+        return copy
 
     def fork(self) -> "Game":
         """A game that starts from this position, with the players' memories and no history."""

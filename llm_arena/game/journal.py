@@ -75,6 +75,9 @@ class RecordedGame(Game):
         self.observers: list[Callable[[int, Step], None]] = []  # of each step and its index
         self._views: dict[int, View] = {}
 
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_views": {}}
+
     def view(self, seat: int) -> View:
         if seat not in self._views:
             self._views[seat] = super().view(seat)

@@ -5,7 +5,7 @@ from functools import wraps
 from inspect import signature
 from numbers import Integral
 from os import PathLike
-from typing import Annotated, ParamSpec, TypeVar, get_args
+from typing import Annotated, Any, ParamSpec, TypeVar, get_args
 
 from pydantic import BeforeValidator, ConfigDict, InstanceOf, ValidationError, validate_call
 
@@ -18,6 +18,9 @@ R = TypeVar("R")
 # The text in each is for the error message.
 FilePath = Annotated[str | InstanceOf[PathLike[str]], "a path"]
 NameOrFile = Annotated[str | InstanceOf[PathLike[str]], "a name or a file's path"]
+Start = Annotated[
+    str | InstanceOf[PathLike[str]] | Mapping[str, Any], "a path, or what save_state gives"
+]
 WholeNumber = Annotated[
     int,
     "a whole number",

@@ -194,9 +194,7 @@ def play_one_turn(source, first, out, last=None):
 def test_a_game_of_one_turn_is_that_turn_of_the_whole_game(bots, tmp_path, seat):
     first, whole = turn_start(bots, 6, seat), played_turns(Record.of(transcript(bots)))
     wanted = next(each for each in whole if (each.turn, each.seat) == (6, seat))
-    wanted = wanted._replace(
-        segments=[replace(s, first=s.first - first) for s in wanted.segments]
-    )
+    wanted = wanted._replace(segments=[replace(s, first=s.first - first) for s in wanted.segments])
     loop = play_one_turn(bots, first, tmp_path)
     summary = read_summary(tmp_path)
     assert (summary.winners, summary.reason, summary.one_turn) == ([], "one_turn", True)

@@ -4,11 +4,11 @@ import ctypes
 import multiprocessing
 import os
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, NoReturn, Self, TypeVar
 from weakref import WeakKeyDictionary
 
 from llm_arena.runs.spending.budget import Budget, Reservation
-from llm_arena.support.errors import ErrorCode, PausedError
+from llm_arena.support.errors import ErrorCode, InputError, PausedError
 
 T = TypeVar("T")
 
@@ -38,12 +38,24 @@ def abandon(*inherited: object) -> None:
 
 
 class SharedBudget(Budget):
-    """A cap that also holds over all the processes that are forked from this one."""
+    """A cap that also holds over its copies, and the processes that are forked from this one."""
 
     def __init__(self, dollars: float) -> None:
         super().__init__(dollars)
         self._cap = dollars
         self._claimed = multiprocessing.Value("d", 0.0)  # charged or reserved, by any of them
+
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
+        shared = object.__new__(type(self))
+        Budget.__init__(shared, self._cap)
+        shared._cap, shared._claimed = self._cap, self._claimed
+        return shared
+
+    def __reduce__(self) -> NoReturn:
+        raise InputError(
+            "An Env with a budget cannot be pickled, since each copy could spend it all. Use "
+            "copy.deepcopy or a forked process, which share the budget."
+        )
 
     async def reserve(self, block: int, worst_case: float) -> Reservation:
         with self._claimed.get_lock():
@@ -52,7 +64,7 @@ class SharedBudget(Budget):
                 raise PausedError(
                     ErrorCode.BUDGET,
                     f"The budget of ${self._cap:g} is reached: ${claimed:.4f} is spent or held by "
-                    f"all the processes that share it, and the next request could cost "
+                    f"all the processes and copies that share it, and the next request could cost "
                     f"${worst_case:.4f}.",
                 )
             self._claimed.value += worst_case

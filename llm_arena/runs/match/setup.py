@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
+from typing import Any
 
 from llm_arena.game.maps_and_rules import (
     DEFAULT_MAX_TURNS,
@@ -56,7 +57,7 @@ def set_up(
     rules: Named | None = None,
     teams: str | Mapping[int, int] | None = None,
     budget: float | None = None,
-    start_from: Named | None = None,
+    start_from: Named | Mapping[str, Any] | None = None,
     at: int | None = None,
     reveal: bool = False,
     settle: bool = False,
@@ -83,7 +84,7 @@ def set_up(
         name = GENERATED if map is None else map_choice(map)
         start = _opening(name, seed, len(players), fog is not False, max_turns, rules, teams)
         return new(entrants, start, map_name=Path(name).name)
-    origin = _read_origin(Path(start_from), at, map, reveal)
+    origin = _read_origin(start_from, at, map, reveal)
     if (fog, rules, teams) != (None,) * 3:
         raise InputError(_BRINGS_ITS_OWN)
     return _continuation(origin, entrants, max_turns, new)
@@ -143,9 +144,17 @@ def _continuation(
     )
 
 
-def _read_origin(path: Path, at: int | None, map: str | None, reveal: bool) -> Origin:
+def _read_origin(
+    source: Named | Mapping[str, Any], at: int | None, map: str | None, reveal: bool
+) -> Origin:
     """A position in a replay or a save. Upstream's saves hold no terrain, so they take a `map`."""
-    data = read_handwritten(path, Save.model_fields) if _may_be_a_save(path) else {}
+    if isinstance(source, Mapping):
+        path, data = Path("start_from"), dict(source)
+        if not is_save(data):
+            raise InputError("start_from is not a save. Give a path, or what save_state gives.")
+    else:
+        path = Path(source)
+        data = read_handwritten(path, Save.model_fields) if _may_be_a_save(path) else {}
     if is_save(data) and at is not None:
         raise InputError(f"{path} is a save, which holds one position. Drop --at.")
     if is_upstream_save(data):
@@ -159,7 +168,7 @@ def _read_origin(path: Path, at: int | None, map: str | None, reveal: bool) -> O
             start = load_state(data)
         if start.result:
             raise InputError(f"{path} is of a game that is over, so nothing is left to play.")
-        return Origin(start, path.stem)
+        return Origin(start, "a save" if isinstance(source, Mapping) else path.stem)
     return recorded_origin(path, at, reveal=reveal)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from llm_arena.game.entries import ActionEntry, Entry
 from llm_arena.game.turns.calls import can_act
 from llm_arena.players.bots import Strategy
-from llm_arena.records.header import new_header
+from llm_arena.records.header import Header, new_header
 from llm_arena.records.plans.positions import StoredPosition
 from llm_arena.results.analysis.games import Record
 from llm_arena.results.analysis.judgements import Judgement
@@ -63,6 +63,10 @@ def judge_bot(position: StoredPosition, bot: str, luck: int = 0) -> Judgement:
     loop, script = header.new_loop(entries.append), new_script(header, position.seat, {})
     while seat := loop.advance():
         script.take_turn(seat)
-    actions = [entry for entry in entries if isinstance(entry, ActionEntry)]
+    return judge_attempt(header, [entry for entry in entries if isinstance(entry, ActionEntry)])
+
+
+def judge_attempt(header: Header, actions: Sequence[ActionEntry]) -> Judgement:
+    """The one turn that was played on a position."""
     (turn,) = played_turns(Record(header.opening(), actions, header.adjudication, header.lead_in))
     return judge(turn, EFFORT, header.adjudication)
