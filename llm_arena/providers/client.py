@@ -90,8 +90,8 @@ _CAUSES = {
     ),
     Failure.NO_TOOLS: ("the server is not set up for tool calls", TOOLS_CURE),
     Failure.CONTEXT_FULL: (
-        "its context is too small for this turn's prompt and a reply",
-        "Give it a larger context.",
+        "the server leaves too little room for this turn's prompt and a reply",
+        "Give it a larger context, or raise the server's own limit on output.",
     ),
     Failure.CACHE_FULL: (
         "the context that the server shares between requests stays full",
@@ -146,7 +146,7 @@ class ModelClient:
         """Learn from one of the seat's replies: a new one, or one from before a resume."""
         self._served = reply.model or self._served
         self.checks.note(reply)
-        self.speed.note(reply, self.price)
+        self.speed.note(reply, self.price, self.settings)
 
     async def ask(self, request: Request) -> Reply:
         """A reply, faulty or not. Raises PausedError for a fault that is not the model's.
@@ -155,8 +155,10 @@ class ModelClient:
         """
         fitting, settings = Fitting(self.context, request), self.settings
         overflow: ProviderError | None = None
+        refusal: ProviderError | None = None  # for which the history's reasoning is left out
         while True:
-            sent = reasoning.without_reasoning(request, self._reasoning_refused)
+            refused = refusal.request if refusal else self._reasoning_refused
+            sent = reasoning.without_reasoning(request, refused)
             try:
                 reply = await self._ask_with_retries(sent, settings, fitting)
             except OptionRefusedError as error:
@@ -167,39 +169,32 @@ class ModelClient:
                 if overflow and error.kind is Failure.REJECTED and "budget_tokens" in error.body:
                     overflow.request = error.request  # less room is left than Claude thinks in
                     return self._as_fault(overflow, fitting)
-                if not (lighter := self._drop_reasoning(error, sent, settings)):
+                if not (self.may_drop_reasoning and reasoning.is_refusal(error)):
                     return self._as_fault(error, fitting)
-                settings = lighter
+                if reasoning.without_reasoning(sent, error.request) != sent:
+                    refusal = error
+                elif "thinking block" in error.body and settings.without_thinking() != settings:
+                    # Older Claude models think only in a turn whose thinking is all there.
+                    settings = settings.without_thinking()
+                else:
+                    return self._as_fault(refusal or error, fitting)
             else:
+                self._reasoning_refused = refused
+                if refusal or settings != self.settings:
+                    text = "the turn goes on without its earlier reasoning, which is refused"
+                    text += ", and without thinking" if settings != self.settings else ""
+                    self.write(WarningEntry(self.seat, "reasoning_dropped", text))
                 if fitting.is_lowered:
                     text = f"max_tokens is lowered to fit the context, first to {fitting.limit}"
                     self._warn_once("max_tokens_lowered", text)
                 return reply
-
-    def _drop_reasoning(
-        self, error: ProviderError, sent: Request, settings: Settings
-    ) -> Settings | None:
-        """If the error is for the history's reasoning, the settings with which to ask again."""
-        if not (self.may_drop_reasoning and reasoning.is_refusal(error)):
-            return None
-        if reasoning.without_reasoning(sent, error.request) != sent:
-            self._reasoning_refused = error.request
-            text = "the turn goes on without its earlier reasoning, which the provider refuses"
-        elif "thinking block" in error.body and settings.without_thinking() != settings:
-            # Older Claude models think only in a turn whose thinking is all there.
-            settings = settings.without_thinking()
-            text = "a reply is asked for without thinking, since the earlier thinking is gone"
-        else:
-            return None
-        self.write(WarningEntry(self.seat, "reasoning_dropped", text))
-        return settings
 
     async def _ask_with_retries(
         self, request: Request, settings: Settings, fitting: Fitting
     ) -> Reply:
         bound, size, most = None, most_input_tokens(request), fitting.limit
         if self.price and most:
-            bound = self.speed.bound(self.price, size, most)
+            bound = self.speed.bound(self.price, size, most, self.settings)
         if fitting.is_lowered:
             settings = settings.model_copy(update={"max_tokens": most})
 

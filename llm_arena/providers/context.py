@@ -7,14 +7,15 @@ requests, so a refused request is sent again with a lower limit, or with no othe
 
 import re
 
-from llm_arena.game.messages import Reply, Request, Usage
+from llm_arena.game.messages import Reply, Request
 from llm_arena.providers.failures import Failure, ProviderError
-from llm_arena.providers.truncation import characters, is_context_size
+from llm_arena.providers.truncation import characters, length
 
 _LEAST_LIMIT = 64  # tokens, which are enough for one call
-_ROOM_FOR_A_TURN = 2048  # tokens; a context that leaves fewer after a turn's prompt is too small
+ROOM_FOR_A_TURN = 2048  # tokens; a server that allows fewer after a turn's prompt is at fault
 _MARGIN = 8  # tokens, since servers differ on whether a request may fill the context exactly
 _FEWEST_CHARACTERS_A_TOKEN = 2
+_NEARLY = 0.9  # of a limit, since some servers round the count of a reply that reached it
 _WORTH_ASKING_AGAIN = 1.1  # times the limit at which a reply was cut off, if it is a guess
 
 # Where errors name the two sizes. `wordings.csv` has an example of each.
@@ -24,12 +25,15 @@ _CONTEXT_SIZE = (
     r"(?:must be <=|limit is|token limit:|tokens allowed) \(?#",
     r"context limit: \d+ \+ \d+ > #",
     r"# maximum",
+    r"\bn_ctx\W{1,4}#",
+    r"input length should be \[1, ?#",
 )
 _PROMPT_SIZE = (
     r"# (?:in (?:the messages|your prompt)|tokens from the input|of text input|`inputs`)",
     r"# input tokens",
     r"(?:too long:|context limit:|resulted in|current length is) #",
     r"(?:request|input|input token count) \(#",
+    r"\bn_prompt_tokens\W{1,4}#",
 )
 
 
@@ -50,7 +54,7 @@ class Fitting:
         self._refused: int | None = None  # the lowest limit that did not fit
         self._cut_off = 0  # the highest limit that fitted, but was too low for the reply
         self.limit, self.alone = window.max_tokens, False
-        if self.limit and (room := self._likely_room()) >= _ROOM_FOR_A_TURN:
+        if self.limit and (room := self._likely_room()) >= ROOM_FOR_A_TURN:
             self.limit = min(self.limit, room)
 
     @property
@@ -59,23 +63,18 @@ class Fitting:
 
     def check(self, reply: Reply) -> None:
         """Raise ProviderError for a reply that was cut off through no fault of the model's."""
-        if reply.stop != "cut_off":
+        if reply.stop not in ("cut_off", "context_full"):
             return
-        usage = reply.usage
-        total = usage.input_tokens + usage.output_tokens if usage else 0
-        at_limit = usage and usage.output_tokens == self.limit
-        filled = total and is_context_size(total) and not at_limit
-        if not (self.is_lowered or filled):
+        if self._reached_limit(reply) and not self.is_lowered:
             return
-        room = self._room_for_turn(total, usage) if total else self.limit or 0
-        if self._higher_limit(usage) or room < _ROOM_FOR_A_TURN:
-            detail = "the reply was cut off for want of room"
-            raise ProviderError(Failure.CONTEXT_FULL, detail, reply=reply)
+        if self._higher_limit(reply) or self._turn_size(reply) < ROOM_FOR_A_TURN:
+            after = f" after {reply.usage.output_tokens} tokens" if reply.usage else ""
+            raise ProviderError(Failure.CONTEXT_FULL, f"a reply was cut off{after}", reply=reply)
 
     def adjust(self, error: ProviderError) -> bool:
         """Change how the request is sent after an overflow. Gives False if nothing is left."""
         if error.reply:
-            higher = self._higher_limit(error.reply.usage)
+            higher = self._higher_limit(error.reply)
             self._cut_off, self.limit = self.limit or 0, higher or self.limit
             return bool(higher)
         self._size = _named(_CONTEXT_SIZE, error.body) or self._size
@@ -92,23 +91,29 @@ class Fitting:
 
     def is_models_fault(self, error: ProviderError) -> bool:
         """Whether the turn's own output is why a request cannot be made to fit."""
-        replies = [each for each in self._request.messages if isinstance(each, Reply)]
-        if error.reply or not replies:
-            return False
         prompt = _named(_PROMPT_SIZE, error.body)
-        if self._size and prompt and self._size - prompt >= _ROOM_FOR_A_TURN:
+        if self._size and prompt and self._size - prompt >= ROOM_FOR_A_TURN:
             return False  # by the server's own count it fits
-        written = sum(each.usage.output_tokens for each in replies if each.usage)
-        room = self._room_for_turn(self._size, None) if self._size else _ROOM_FOR_A_TURN
-        added = self._room_for_turn(prompt or 0, None)
-        # A small context is to blame, unless the turn would have filled an adequate one too.
-        return not (written < room < _ROOM_FOR_A_TURN and added < _ROOM_FOR_A_TURN)
+        # The server is to blame, unless the turn would have filled an adequate context too.
+        return not error.reply and self._turn_size(prompt=prompt or 0) >= ROOM_FOR_A_TURN
 
-    def _room_for_turn(self, size: int, usage: Usage | None) -> int:
-        """What a context leaves after the turn's first prompt. `usage` is the newest reply's."""
-        earlier = (each.usage for each in self._request.messages if isinstance(each, Reply))
-        first = next(earlier, usage)
-        return size - (first.input_tokens if first else 0)
+    def _turn_size(self, *newest: Reply, prompt: int = 0) -> int:
+        """The tokens of the turn's replies and their results. `prompt` is a server's count."""
+        first, size, written = 0, 0, 0
+        for message in (*self._request.messages[1:], *newest):
+            if isinstance(message, Reply) and (usage := message.usage):
+                first, written = first or usage.input_tokens, written + usage.output_tokens
+                size = usage.input_tokens + usage.output_tokens - first
+            else:
+                size += length(message) // _FEWEST_CHARACTERS_A_TOKEN
+        return max(size, written, prompt - first if first else 0)
+
+    def _reached_limit(self, reply: Reply) -> bool:
+        """Whether a reply stopped at the limit that was sent, and not at one of the server's."""
+        if reply.stop != "cut_off" or not self.limit:
+            return False
+        # With no count, unseen reasoning may have used the limit up.
+        return not reply.usage or reply.usage.output_tokens >= _NEARLY * self.limit
 
     def _likely_room(self) -> int:
         """The room for a reply, with the prompt's size guessed on the high side."""
@@ -130,16 +135,16 @@ class Fitting:
         if limit is None:
             return None
         room = self._likely_room()
-        lower = room if _ROOM_FOR_A_TURN <= room < limit else min(limit, size or limit) // 2
+        lower = room if ROOM_FOR_A_TURN <= room < limit else min(limit, size or limit) // 2
         return lower if lower >= _LEAST_LIMIT else None
 
-    def _higher_limit(self, usage: Usage | None) -> int | None:
+    def _higher_limit(self, reply: Reply) -> int | None:
         """A limit that may fit and would give a cut-off reply more room, if any."""
-        if not (self.is_lowered and self.limit):
+        if not (self.is_lowered and self.limit and self._reached_limit(reply)):
             return None
         most = self._refused - 1 if self._refused else self._window.max_tokens or self.limit
-        if self._size and usage:
-            room = self._size - usage.input_tokens - _MARGIN
+        if self._size and reply.usage:
+            room = self._size - reply.usage.input_tokens - _MARGIN
             if room <= most or not self._refused:
                 return min(room, most) if room > self.limit else None
         higher = (self.limit + most) // 2 if self._refused else most

@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 from llm_arena.game.messages import Reply
+from llm_arena.providers.base import Settings
 from llm_arena.providers.prices import Price
+from llm_arena.providers.service_tiers import served_tier
 
 _UNMEASURED_SPEED = 1000  # tokens a second
 _SPEED_MARGIN = 1.5
@@ -18,6 +20,7 @@ class CostBound(NamedTuple):
     worst: float
     input: float
     a_second: float
+    tier: str = ""  # that of the worst case, if it is not the one asked for
 
     def after(self, seconds: float) -> float:
         read = self.input * min(1, seconds / _SECONDS_TO_READ)
@@ -31,24 +34,28 @@ class OutputSpeed:
         self._fastest = 0.0
         # A reported cost or an unlisted tier may be above the price, which is then no bound.
         self._markup, self._least_rate = 1.0, 0.0
+        self._has_tiers: bool | None = None  # whether a reply has named one, once there is a reply
 
-    def note(self, reply: Reply, price: Price | None = None) -> None:
+    def note(self, reply: Reply, price: Price | None, settings: Settings) -> None:
+        if reply.raw:
+            self._has_tiers = self._has_tiers or served_tier(reply.raw) is not None
         if not (usage := reply.usage):
             return
         if usage.output_tokens >= _TOKENS_TO_MEASURE and reply.seconds >= _SECONDS_TO_MEASURE:
             self._fastest = max(self._fastest, usage.output_tokens / reply.seconds)
         if price and reply.cost:
-            if most := price.most(usage.input_tokens, usage.output_tokens):
+            sizes, has_tiers = (usage.input_tokens, usage.output_tokens), bool(self._has_tiers)
+            if most := price.most(*sizes, settings, has_tiers=has_tiers)[0]:
                 self._markup = max(self._markup, reply.cost / most)
             else:
                 tokens = max(1, usage.input_tokens + usage.output_tokens)
                 self._least_rate = max(self._least_rate, reply.cost / tokens)
 
-    def bound(self, price: Price, input_tokens: int, max_tokens: int) -> CostBound:
-        def most(output_tokens: int) -> float:
-            priced = self._markup * price.most(input_tokens, output_tokens)
-            return max(priced, self._least_rate * (input_tokens + output_tokens))
+    def bound(self, price: Price, size: int, max_tokens: int, settings: Settings) -> CostBound:
+        def most(output: int) -> tuple[float, str]:
+            cost, tier = price.most(size, output, settings, has_tiers=self._has_tiers is not False)
+            return max(self._markup * cost, self._least_rate * (size + output)), tier
 
-        worst, read = most(max_tokens), most(0)
+        (worst, tier), (read, _) = most(max_tokens), most(0)
         speed = _SPEED_MARGIN * self._fastest or _UNMEASURED_SPEED
-        return CostBound(worst, read, (worst - read) / max_tokens * speed)
+        return CostBound(worst, read, (worst - read) / max_tokens * speed, tier)

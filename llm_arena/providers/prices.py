@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from importlib.util import find_spec
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -55,7 +56,7 @@ class TierPrice(BaseModel):
 
     name: str
     rates: tuple[Rates, ...]
-    reserved: bool = True  # if not, a budget allows for it only once it has served
+    reserved: bool = True  # whether a budget allows for it, if the provider chooses the tier
 
 
 class OffPeak(BaseModel):
@@ -112,15 +113,38 @@ class Price(BaseModel):
             dollars += usage.reasoning_tokens * (rates.reasoning - rates.output)
         return max(0, dollars) / _MILLION
 
-    def most(self, input_tokens: int, output_tokens: int) -> float:
-        """The most that a request of at most that size can cost, whichever tier serves it."""
-        others = (each.rates for each in self.service_tiers if each.reserved)
-        return max(
-            input_tokens * max(rates.input, rates.cached, rates.cache_write)
-            + output_tokens * max(rates.output, rates.reasoning or 0)
-            for tiers in filter(None, (self.tiers, self.standard, *others))
+    def most(
+        self, input_tokens: int, output_tokens: int, asked: Settings, *, has_tiers: bool = True
+    ) -> tuple[float, str]:
+        """The most that a request of at most that size can cost, and in which tier not asked for.
+
+        A server that may have tiers is taken to have a `priority` one, listed or not.
+        """
+        possible = [("", self.tiers), ("", self.standard)]
+        for each in self.service_tiers if asked.tier in (None, "auto") else ():
+            if each.reserved or (each.name == _ANY_OTHER and has_tiers):
+                possible.append((each.name.replace(_ANY_OTHER, "priority"), each.rates))
+        # A workspace can set the region, but only a request can ask for speed.
+        is_fast = asked.extra.get("speed") == "fast"
+        factor = math.prod(max(1, by) for name, by in self.surcharges if is_fast or name != "fast")
+
+        def most(rates: Rates) -> float:
+            read = input_tokens * max(rates.input, rates.cached, rates.cache_write)
+            written = output_tokens * max(rates.output, rates.reasoning or 0)
+            return (read + written) * factor / _MILLION
+
+        costs = (
+            (most(rates), name)
+            for name, tiers in possible
+            if tiers
             for rates in _reached(tiers, input_tokens)
-        ) * math.prod(max(1, factor) for _, factor in self.surcharges) / _MILLION  # fmt: skip
+        )
+        return max(costs, key=itemgetter(0))
+
+    def with_service_tiers(self, today: "Price | None") -> "Price":
+        """The same, with the other tiers of today's price, or else the usual ones."""
+        usual = Price(tiers=self.tiers, service_tiers=_other_tiers(self.standard or self.tiers, {}))
+        return (today or usual).model_copy(update={k: v for k, v in self if v or k == "off_peak"})
 
 
 def _reached(tiers: Sequence[Rates], input_tokens: int) -> list[Rates]:
@@ -192,8 +216,6 @@ def find_price(kind: str, model: str, settings: Settings) -> Price | None:
         factors = {name: r[0].output / listed[STANDARD][0].output for name, r in listed.items()}
         if not listed and kind == "anthropic":
             factors, extras = {"priority": 1}, _USUAL_CLAUDE_SURCHARGES
-        elif not listed and (kind == "openai" or settings.tier or not settings.base_url):
-            factors = {"priority": _USUAL_FACTORS["priority"]}  # a model too new for the table
         standard = _times(given, 1 / (_USUAL_FACTORS | factors).get(asked, 1))
         listed = {name: _times(standard, factor) for name, factor in factors.items()}
         listed |= {STANDARD: standard, asked: given}

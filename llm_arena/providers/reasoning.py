@@ -13,10 +13,10 @@ from llm_arena.providers.failures import Failure, ProviderError
 
 _MENTION = re.compile(r"signature|(en|de)crypt|thinking|thought|reasoning|\brs_", re.IGNORECASE)
 _BLOCKS = ("reasoning", "thinking", "redacted_thinking")
-_FIELDS = (
-    "reasoning_details", "reasoning_items", "reasoning_opaque", "thinking_blocks",
-    "provider_specific_fields", "encrypted_content",
-)  # fmt: skip
+_SIGNED_FIELD = re.compile(
+    r"signature|encrypt|opaque|reasoning_(details|items)|thinking_blocks|provider_specific_fields",
+    re.IGNORECASE,
+)
 # Gemini demands a signature on each call, and takes this in place of a real one.
 _PLACEHOLDER = "skip_thought_signature_validator"
 _SIGNATURE_IN_ID = "__thought__"  # LiteLLM appends Gemini's to the id of a call
@@ -24,7 +24,10 @@ _SIGNATURE_IN_ID = "__thought__"  # LiteLLM appends Gemini's to the id of a call
 
 def is_refusal(error: ProviderError) -> bool:
     """Whether a request may have been rejected for the reasoning in its history."""
-    return error.kind is Failure.REJECTED and bool(_MENTION.search(error.body))
+    if error.kind is Failure.REJECTED:
+        return error.status != 413  # a limit on size is for the user to raise
+    may_pass_for = error.kind in (Failure.BAD_KEY, Failure.OUTAGE) and error.status != 200
+    return may_pass_for and bool(_MENTION.search(error.body))
 
 
 def without_reasoning(request: Request, last_request: int) -> Request:
@@ -66,12 +69,12 @@ def _stripped(value: Any) -> Any:
     if isinstance(value, list):
         kept = (e for e in value if not (isinstance(e, dict) and e.get("type") in _BLOCKS))
         return [_stripped(each) for each in kept]
-    if not isinstance(value, dict):
+    if not isinstance(value, dict) or value.get("type") == "tool_use":  # the model's own keys
         return value
     return {
         key: _PLACEHOLDER if key == "thought_signature" else _stripped(each)
         for key, each in value.items()
-        if key not in _FIELDS or not each
+        if not (each and _SIGNED_FIELD.search(key)) or key == "thought_signature"
     }
 
 

@@ -4,12 +4,14 @@ Ollama drops the oldest messages until the rest fit, so the board goes first. If
 and the last message are still too long, it cuts them to the size of the context, or to half of it.
 """
 
+import json
 import math
 import re
 
 from pydantic_core import to_json
 
 from llm_arena.game.messages import Message, Reply, Request, ToolResult, Usage, UserMessage
+from llm_arena.providers.adapters.wire import safe_arguments
 from llm_arena.providers.reasoning import unsigned
 
 # Our prompts run to about three characters a token. These leave room for any tokenizer.
@@ -20,7 +22,7 @@ _NEAR = 8  # tokens
 _MORE_TEXT = 100  # characters, which cannot leave a count as it was
 _MARKS_A_MESSAGE = 40  # the most tokens that a chat template puts round one
 _LONG_THINKING = 1000  # characters
-_LONG_TEXT = 400  # characters
+_LONG_TEXT, _LONG_CALLS = 400, 1000  # characters
 _END_OF_THINKING = re.compile(r"</think(?:ing)?>|\[/THINK\]|<channel\|>")  # within the text
 
 
@@ -31,6 +33,8 @@ class TruncationDetector:
         self._latest = (0, 0)  # the characters and tokens of the last whole prompt
         self._counts_thinking = False  # whether thinking that is sent back has been seen to count
         self._counts_text: bool | None = None  # the same for text beside calls, once it is known
+        self._hides_output = False  # whether a reply has counted more tokens than it shows
+        self._largest = 0  # count, which the context is known to hold
 
     def evidence(self, request: Request, reply: Reply) -> str | None:
         """Why the reply must have been written without the whole prompt, if it must."""
@@ -41,12 +45,14 @@ class TruncationDetector:
         sent, step = characters(request), _last_step(request, reply)
         too_few = count * _MOST_CHARACTERS_A_TOKEN < sent
         is_other_prompt = step or abs(sent - self._latest[0]) >= _MORE_TEXT
-        if is_context_size(count) and (too_few or (is_other_prompt and count == self._latest[1])):
+        if _is_context_size(count) and (too_few or (is_other_prompt and count == self._latest[1])):
             return f"its count of input tokens stops at {count}"
         least = self._least_count(request, count, *step) if step else 0
         if count < (least := max(least, self._least_with_text(request, reply, count))):
             return f"it counted {count} input tokens where at least {least} were sent"
-        self._latest = sent, count
+        self._latest, self._largest = (sent, count), max(self._largest, count)
+        shown = length(reply) + len(reply.thinking) + _MARKS_A_MESSAGE * (1 + len(reply.calls))
+        self._hides_output |= bool(reply.usage and reply.usage.output_tokens > shown)
         return None
 
     def _least_count(
@@ -57,36 +63,59 @@ class TruncationDetector:
         if len(last.thinking) < max(_LONG_THINKING, 2 * usage.output_tokens):  # or only a summary
             return usage.input_tokens
         # Long thinking can add more than the board took away. Templates count all of it or none.
-        without_thinking = sum(_length(each) // 2 + _MARKS_A_MESSAGE for each in (last, *results))
+        without_thinking = sum(length(each) // 2 + _MARKS_A_MESSAGE for each in (last, *results))
         self._counts_thinking |= grown >= usage.output_tokens > without_thinking
         if not self._counts_thinking and grown <= without_thinking:
             return usage.input_tokens
         return usage.input_tokens + max(0, usage.output_tokens - _half_the_board(request))
 
     def _least_with_text(self, request: Request, reply: Reply, count: int) -> int:
-        """The same, given the replies' text and the results, which can outweigh the board."""
+        """The same, given the replies and their results, which can outweigh the board."""
         added = _since_comparable(request, reply)
         if not (added and isinstance(first := added[0], Reply) and first.usage):
             return 0
         before, replies = first.usage.input_tokens, [m for m in added if isinstance(m, Reply)]
-        prose = sum(_text_tokens(each) for each in replies if not each.calls)
-        beside = sum(_text_tokens(each) for each in replies if each.calls)
+        sizes = [(each, *self._tokens(each)) for each in replies]
+        kept = sum(calls + (0 if each.calls else text) for each, text, calls, _ in sizes)
+        beside = sum(text for each, text, _, _ in sizes if each.calls)
         told = sum(len(each.text) for each in added if not isinstance(each, Reply))
-        expected = before + prose + beside + told // _MOST_CHARACTERS_A_TOKEN
+        expected = before + sum(likely for *_, likely in sizes) + told // _MOST_CHARACTERS_A_TOKEN
         # A count that stays under a context's size, which the whole prompt must have passed.
-        size = max(_SMALLEST_CONTEXT, 1 << (count - 1).bit_length())
-        stays_under = count > before and size < expected >= count + _half_the_board(request)
+        size = max(_SMALLEST_CONTEXT, 1 << (max(count, self._largest) - 1).bit_length())
+        passed = size < expected + _MARKS_A_MESSAGE * len(added)
+        stays_under = passed and before < count <= expected - _half_the_board(request)
         if stays_under and not (beside and self._counts_text is False):
             return expected
         if beside:
             # Some templates leave out the text beside calls, and the count then grows by the rest.
             unshown = sum(len(each.text) for each in replies if each.calls)
-            rest = (sum(map(_length, added)) - unshown) // 2 + _MARKS_A_MESSAGE * len(added)
+            rest = (sum(map(length, added)) - unshown) // 2 + _MARKS_A_MESSAGE * len(added)
             if count - before > rest and not any(each.thinking for each in replies):
                 self._counts_text = True
             elif self._counts_text is None and count - before < beside:
                 self._counts_text = False
-        return before + prose + (beside if self._counts_text else 0)
+        return before + kept + (beside if self._counts_text else 0)
+
+    def _tokens(self, reply: Reply) -> tuple[int, int, int]:
+        """What a reply takes when sent back: the least for its text and calls, and likely in all.
+
+        Short text and short calls count as 0.
+        """
+        text = len(_END_OF_THINKING.split(reply.text)[-1].strip())
+        calls = sum(len(call.name) + len(_compact(safe_arguments(call))) for call in reply.calls)
+        text, calls = text * (text >= _LONG_TEXT), calls * (calls >= _LONG_CALLS)
+        if not ((usage := reply.usage) and text + calls):
+            return 0, 0, 0
+        shown, visible = length(reply) + len(reply.thinking), usage.output_tokens
+        may_hide = self._hides_output or usage.reasoning_tokens or unsigned(reply) != reply
+        if may_hide or shown < 2 * visible:  # the count of its output is then no guide
+            visible = max(0, visible - usage.reasoning_tokens)
+            least = likely = min(visible / (text + calls), 1 / _IMPLAUSIBLE_CHARACTERS_A_TOKEN)
+        elif text + calls > 0.9 * shown:  # text may be split differently when it is read
+            least, likely = 0.95 * visible / shown, visible / shown
+        else:  # and differently from thinking
+            least = likely = 0.7 * visible / shown
+        return int(text * least), int(calls * least), int((text + calls) * likely)
 
 
 def characters(request: Request) -> int:
@@ -101,7 +130,7 @@ def is_undercounted(request: Request, reply: Reply) -> bool:
     return counted * _IMPLAUSIBLE_CHARACTERS_A_TOKEN < characters(request)
 
 
-def is_context_size(count: int) -> bool:
+def _is_context_size(count: int) -> bool:
     size = 1 << round(math.log2(count))
     return size >= _SMALLEST_CONTEXT and abs(count - size) <= _NEAR
 
@@ -141,19 +170,9 @@ def _since_comparable(request: Request, reply: Reply) -> tuple[Message, ...]:
     return ()
 
 
-def _text_tokens(reply: Reply) -> int:
-    """The fewest tokens that a reply's text takes when it is sent back. Short text counts as 0."""
-    usage, text = reply.usage, _END_OF_THINKING.split(reply.text)[-1]
-    if not usage or len(text) < _LONG_TEXT:
-        return 0
-    shown = _length(reply) + len(reply.thinking)
-    if usage.reasoning_tokens or shown < 2 * usage.output_tokens or unsigned(reply) != reply:
-        # Some of the output may be hidden, so its count is no guide.
-        visible = usage.output_tokens - usage.reasoning_tokens
-        return min(visible, len(text) // _IMPLAUSIBLE_CHARACTERS_A_TOKEN)
-    # Text may be split into tokens differently when it is read, and differently from thinking.
-    share = len(text) / shown
-    return int(usage.output_tokens * share * (0.95 if share > 0.9 else 0.7))
+def _compact(arguments: str) -> str:
+    """The shortest form in which a template may write a call's arguments."""
+    return json.dumps(json.loads(arguments), ensure_ascii=False, separators=(",", ":"))
 
 
 def _half_the_board(request: Request) -> int:
@@ -164,6 +183,7 @@ def _origin(reply: Reply) -> tuple[object, object]:
     return reply.model, (reply.raw or {}).get("provider")
 
 
-def _length(message: Message) -> int:
+def length(message: Message) -> int:
+    """The characters of a message's text and calls."""
     calls = message.calls if isinstance(message, Reply) else ()
     return len(message.text) + sum(len(call.written) for call in calls)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from llm_arena.game.difference import first_difference
-from llm_arena.game.entries import ActionEntry, FailureEntry, ReplyEntry, RequestEntry
+from llm_arena.game.entries import ActionEntry, FailureEntry, ReplyEntry, RequestEntry, ResumeEntry
 from llm_arena.game_loop import GameLoop
 from llm_arena.players.spec import GUESTS
 from llm_arena.providers.prices import reported_cost
@@ -116,14 +116,16 @@ def check_derived_files(path: Path, transcript: Transcript) -> None:
 def _check_requests(transcript: Transcript) -> None:
     """Each reply or failure answers an open request of its seat, and its cost is right."""
     unanswered: dict[tuple[int, int | None], str] = {}  # when each was sent
-    latest = 0
+    latest, header = 0, transcript.header
     for number, entry in transcript.lines():
-        if isinstance(entry, RequestEntry):
+        if isinstance(entry, ResumeEntry):
+            header = header.resumed(entry)
+        elif isinstance(entry, RequestEntry):
             if entry.id != (latest := latest + 1):
                 raise MismatchError(f"line {number}: this is request {latest}, not {entry.id}.")
             unanswered[entry.seat, entry.id] = entry.time
         elif isinstance(entry, ReplyEntry | FailureEntry):
-            entrant, request = transcript.header.players[entry.seat - 1], request_of(entry)
+            entrant, request = header.players[entry.seat - 1], request_of(entry)
             if (entrant.is_model or request is not None) and (
                 entry.seat,
                 request,

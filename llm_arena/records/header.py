@@ -19,7 +19,7 @@ from llm_arena.prompting.folders import make_pack
 from llm_arena.prompting.packs import Pack
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.providers.base import Settings
-from llm_arena.providers.prices import Price
+from llm_arena.providers.prices import Price, find_price
 from llm_arena.providers.registry import HOSTED
 from llm_arena.records.identity.fingerprints import (
     Lineage,
@@ -79,7 +79,15 @@ class Entrant(BaseModel):
 
     @property
     def is_free(self) -> bool:
-        return self.settings is None or (self.price is not None and not self.price.most(1, 1))
+        settings, price = self.settings, self.price
+        return settings is None or (price is not None and not price.most(1, 1, settings)[0])
+
+    def with_service_tiers(self) -> "Entrant":
+        """The same, with the tiers that a price recorded in format 1 or 2 lacks."""
+        if not (self.price and self.settings) or self.price.service_tiers or self.is_free:
+            return self
+        today = find_price(self.kind, self.model, self.settings)
+        return self.model_copy(update={"price": self.price.with_service_tiers(today)})
 
     def under(self, rules: Ruleset) -> "Entrant":
         """The same with its fingerprint for those rules, unless it was entered with another."""
@@ -184,13 +192,21 @@ class Header(BaseModel):
         return self.model_copy(update={"players": players})
 
     def resumed(self, entry: ResumeEntry) -> "Header":
-        """The same, with the addresses and corrected packs under which the game went on."""
+        """The same, with the addresses, prices and corrected packs under which the game went on."""
         players = []
         for seat, each in enumerate(self.players, 1):
             if url := entry.base_urls.get(seat):
                 each = each.with_settings(base_url=url)
             corrections = entry.corrections.get(seat, each.corrections)
-            players.append(each.model_copy(update={"corrections": corrections}))
+            try:
+                price = (
+                    Price.model_validate(entry.prices[seat]) if seat in entry.prices else each.price
+                )
+            except ValueError as error:
+                raise InputError(
+                    f"The price of {each.name} in a resume line is damaged."
+                ) from error
+            players.append(each.model_copy(update={"corrections": corrections, "price": price}))
         return self.model_copy(update={"players": tuple(players)})
 
     def is_same_game(self, other: "Header") -> bool:

@@ -27,6 +27,7 @@ from llm_arena.game.turns.turn import Limits
 from llm_arena.players.scripts import OWN
 from llm_arena.players.spec import EXTERNAL, GUESTS
 from llm_arena.providers.base import Settings
+from llm_arena.providers.context import ROOM_FOR_A_TURN
 from llm_arena.providers.failures import Failure
 from llm_arena.providers.prices import Price, Rates
 from llm_arena.records.header import Entrant, Header, odds_of
@@ -44,6 +45,8 @@ RESULT = "result.json"
 _METHOD_VERSION = 2  # raise it when a field of a Summary comes to be worked out otherwise
 # The pauses that a player's own code, pack or server can bring about.
 _STALLS = (*Failure, ErrorCode.PLAYER_ERROR, ErrorCode.BAD_PACK)
+# Those of them that a server's settings cause, unless the model has written much in the turn.
+_SETTINGS = (Failure.CACHE_FULL, Failure.CONTEXT_FULL, Failure.PROMPT_CUT)
 _HARNESS_FAILURES = (ErrorCode.MACHINE, ErrorCode.WORKER_LOST, ErrorCode.DISK, ErrorCode.BUG)
 
 
@@ -134,7 +137,8 @@ class Summariser:
         self._latest, self._cause = header.time, "Stopped without a word."
         self._stalled_by: int | None = None
         self._pause_code: str | None = None
-        self._harness_failed = False  # whether that is why the game is paused
+        self._nobodys_fault = False  # whether the harness or a server's settings paused the game
+        self._written = 0  # the output tokens of this turn
         self._in_play = False  # whether a turn has begun since the game was last opened
         self._corrected = {n for n, each in enumerate(header.players, 1) if each.corrections}
         self._actions: list[ActionEntry] = []
@@ -150,10 +154,12 @@ class Summariser:
                 self._eliminated += [event.get("seat") for event in out]
                 self._stalled_by = None
                 self._actions.append(entry)
-            case ReplyEntry():
+            case ReplyEntry(reply=reply):
                 self._stalled_by = None
+                self._written += reply.usage.output_tokens if reply.usage else 0
             case TurnEntry():
                 self.mover, self.turn, self._in_play = entry.seat, entry.turn, True
+                self._written = 0
             case EndEntry():
                 self.end = entry
             case RunEntry():
@@ -171,13 +177,15 @@ class Summariser:
                 is_users = self._header.players[self.mover - 1].kind == OWN
                 # The bots and the puzzles' judge are part of the harness.
                 in_a_bot = entry.code == ErrorCode.PLAYER_ERROR and not (is_users or setting_up)
-                self._harness_failed = in_a_bot or entry.code in _HARNESS_FAILURES
-                if entry.code in _STALLS and not (setting_up or in_a_bot):
+                self._nobodys_fault = in_a_bot or entry.code in _HARNESS_FAILURES
+                if entry.code in _SETTINGS and self._written < ROOM_FOR_A_TURN:
+                    self._stalled_by, self._nobodys_fault = None, True
+                elif entry.code in _STALLS and not (setting_up or in_a_bot):
                     self._stalled_by = self.mover
                 if entry.code in _STALLS or self._pause_code not in _STALLS:
                     self._pause_code = entry.code
             case ResumeEntry():
-                self._in_play = self._harness_failed = False
+                self._in_play = self._nobodys_fault = False
                 self._corrected |= entry.corrections.keys()
                 if entry.protocol != self._protocols[-1]:
                     self._protocols.append(entry.protocol)
@@ -190,7 +198,7 @@ class Summariser:
         left_by = self.mover if self.mover in outside else next(iter(outside), None)
         if self.end:
             return None
-        return self._stalled_by or (None if self._harness_failed else left_by)
+        return self._stalled_by or (None if self._nobodys_fault else left_by)
 
     def _scouters(self) -> list[int]:
         actions, header = [entry.action for entry in self._actions], self._header

@@ -96,6 +96,8 @@ def compile_cached(folder: Path, load: Callable[[Path | None], bool]) -> None:
         if load(copy) and copy:
             with suppress(OSError):
                 (copy / _CHECKSUM).write_bytes(_checksum(copy))
+                if not folder.is_dir():
+                    folder.unlink(missing_ok=True)
                 shutil.rmtree(folder, ignore_errors=True)
                 shutil.copytree(copy, folder, dirs_exist_ok=True)
 

@@ -109,7 +109,8 @@ def test_a_run_is_resumed_verified_and_reported_but_not_rated(run, cli, server, 
 
 def test_a_budget_gives_every_player_the_same_puzzles(run, server, model):
     server.hook = lambda body: Say(as_calls([]))
-    players = [model(name, "price_in=100", "price_out=100", "max_tokens=200") for name in "ab"]
+    options = ("price_in=100", "price_out=100", "max_tokens=200", "service_tier=default")
+    players = [model(name, *options) for name in "ab"]
     status, out, _ = run(*players, "--count", COUNT, "--budget", 8, "--json")
     result = json.loads(out)
     a, b = (player["puzzles"] for player in result["players"])

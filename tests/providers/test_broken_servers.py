@@ -105,6 +105,33 @@ def test_a_count_must_rise_by_a_long_reply(calls, text, first, second, code, pla
     assert play("chat").code == code
 
 
+@pytest.mark.parametrize("context", [4096, 8192, 16_384, 32_768])
+@pytest.mark.parametrize("in_call", [False, True])
+@pytest.mark.parametrize(("lost", "code"), [(300, "prompt_cut"), (0, None)])
+def test_a_board_is_missed_after_a_reply_of_any_length(context, in_call, lost, code, play, server):
+    server.demands_reasoning = False
+    written = context - 2700
+    words = "I weigh. " * (written // 3)
+    said = wrote(2700, written, ("threats", {"why": words})) if in_call else None
+    server.queue.append(said or wrote(2700, written, text=words))
+    server.queue.append(wrote(context + 30 - lost, 20, END))
+    assert play("chat").code == code
+
+
+@pytest.mark.parametrize("sign", ["reasoning_tokens", "total_tokens", "an earlier reply"])
+def test_hidden_reasoning_is_not_taken_for_a_lost_board(sign, play, server):
+    server.demands_reasoning = False
+    long = wrote(2800, 1500, ("threats", {"why": "I weigh. " * 400}))
+    usage = {
+        "reasoning_tokens": {"completion_tokens_details": {"reasoning_tokens": 600}},
+        "total_tokens": {"completion_tokens": 900, "total_tokens": 4300},
+    }
+    hiding = Say(long.calls, edit=lambda b: (long.edit(b), b["usage"].update(usage.get(sign, {}))))
+    first = wrote(2700, 20 if sign in usage else 600, THREATS)
+    server.queue.extend([first, hiding, wrote(3750, 20, END)])
+    assert play("chat").status == "finished"
+
+
 def test_a_first_prompt_cut_to_a_context_size_is_not_played(play, server):
     server.queue.append(counted(2051, END))
     paused = play("chat", "prompt=coached", map="long-march", rules="march")

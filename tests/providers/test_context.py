@@ -7,6 +7,7 @@ import time
 import pytest
 
 from llm_arena import resume_match, verify
+from llm_arena.records.summary import read_summary
 from llm_arena.runs.spending.throttle import Slots
 from tests.support.runs import entries
 from tests.support.server import ADAPTERS, Say, error
@@ -177,3 +178,80 @@ def test_slots_shrink_when_crowded_and_grow_back():
         return counts
 
     assert asyncio.run(run()) == [8, 4, 8]
+
+
+def wrote(prompt, output, *calls, stop=None):
+    def edit(body):
+        body["usage"] = {"prompt_tokens": prompt, "completion_tokens": output}
+        body["choices"][0]["finish_reason"] = stop or "tool_calls"
+
+    return Say(list(calls), "So", edit=edit)
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        error(400, "the request exceeds the available context size", n_ctx=3020),
+        error(400, "Range of input length should be [1, 3020]"),
+        error(400, "Prompt exceeds max length"),
+        error(400, "Your input exceeds the context window of this model"),
+        error(400, WORDINGS["Groq"]),
+    ],
+)
+@pytest.mark.parametrize(("output", "faults"), [(20, {}), (3000, {"context_full": 1})])
+def test_an_overflow_is_a_fault_only_after_much_output(refusal, output, faults, play, server):
+    server.queue.append(wrote(3000, output, THREATS))
+    server.hook = lambda body: None if server.queue else refusal
+    result = play("chat")
+    assert (result.status, result.players[0].faults) == ("finished" if faults else "paused", faults)
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        error(400, "exceed_context_size_error", n_ctx=9000, n_prompt_tokens=6000),
+        error(400, "Range of input length should be [1, 9000]", n_prompt_tokens=6000),
+    ],
+)
+def test_sizes_are_read_from_fields_and_ranges(refusal, play, server):
+    server.queue.append(wrote(3000, 2900, THREATS))
+    server.hook = lambda body: None if server.queue else refusal
+    assert play("chat").code == "context_full"  # by those counts it fits
+
+
+@pytest.mark.parametrize(
+    ("options", "output", "stop", "faults"),
+    [
+        ((), 6, "model_length", {}),
+        ((), 6, "model_context_window_exceeded", {}),
+        ((), 90, "length", {}),
+        (("max_tokens=8000",), 128, "length", {}),
+        (("max_tokens=130",), 128, "length", {"cut_off": 1}),
+        ((), 5000, "length", {"cut_off": 1}),
+        ((), 5000, "model_length", {"context_full": 1}),
+    ],
+)
+def test_a_reply_that_the_server_stops_early_pauses(options, output, stop, faults, play, server):
+    server.queue.append(wrote(2900, output, stop=stop))
+    result = play("chat", *options)
+    assert (result.code, result.players[0].faults) == (None if faults else "context_full", faults)
+
+
+@pytest.mark.parametrize(
+    ("output", "answer", "code", "staller"),
+    [
+        (20, error(500, "Context size has been exceeded."), "cache_full", None),
+        (20, error(400, "prompt is too long"), "context_full", None),
+        (20, wrote(2500, 20, END), "prompt_cut", None),
+        (3000, error(500, "Context size has been exceeded."), "cache_full", 1),
+        (3000, wrote(2500, 20, END), "prompt_cut", 1),
+        (20, error(500), "outage", 1),
+    ],
+)
+def test_a_servers_settings_stall_only_a_model_that_wrote_much(
+    output, answer, code, staller, play, server
+):
+    server.queue.append(wrote(3000, output, THREATS))
+    server.hook = lambda body: None if server.queue else answer
+    paused = play("chat", "retries=0")
+    assert (paused.code, read_summary(paused.dir).stalled_by) == (code, staller)

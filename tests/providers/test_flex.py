@@ -52,9 +52,9 @@ def test_a_reply_from_the_standard_tier_costs_the_standard_price(kind, resign):
     assert verify(served.dir).finished
 
 
-def test_a_budget_reserves_as_much_for_flex_as_for_any_tier():
-    usual, flex = (resolve(f"openai:gpt-5{more}").price for more in ("", ",service_tier=flex"))
-    assert flex.most(1000, 1000) == usual.most(1000, 1000)
+def test_a_budget_reserves_the_standard_price_for_flex():
+    usual, flex = (resolve(f"openai:gpt-5,service_tier={tier}") for tier in ("default", "flex"))
+    assert flex.price.most(9, 9, flex.settings) == usual.price.most(9, 9, usual.settings)
 
 
 def test_flex_is_the_same_entrant_with_time_to_queue():

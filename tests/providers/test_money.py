@@ -56,7 +56,8 @@ def test_the_tables_reasoning_rates_count_and_its_zeros_are_unknown(monkeypatch)
     assert (
         price.cost(Usage(input_tokens=10**6, output_tokens=2 * 10**6, reasoning_tokens=10**6)) == 8
     )
-    assert (price.most(0, 10**6), find_price("litellm", "x/new", Settings())) == (5, None)
+    assert price.most(0, 10**6, Settings(), has_tiers=False) == (5, "")
+    assert find_price("litellm", "x/new", Settings()) is None
 
 
 def test_the_known_part_of_a_cost_is_kept(play, server):

@@ -36,6 +36,9 @@ def holds(body, number):
         ("anthropic", SIGNATURE),
         ("anthropic", error(400, "`thinking` blocks in the latest message cannot be modified.")),
         ("chat", THOUGHT),
+        ("chat", error(400, "Provider returned error")),
+        ("chat", error(403, "Encrypted content is of another organization.")),
+        ("chat", error(502, "Failed to decrypt reasoning")),
         ("litellm", SIGNATURE),
         ("litellm-claude", SIGNATURE),
         ("litellm-gemini", error(400, "Unable to decrypt the signature.")),
@@ -88,3 +91,18 @@ def test_a_claude_that_cannot_think_without_its_earlier_thinking_stops_thinking(
 def test_a_refusal_that_outlasts_the_reasoning_pauses(play, server):
     server.queue.extend([Say([THREATS]), ENCRYPTED, ENCRYPTED])
     assert (play("openai").code, len(server.requests)) == ("rejected", 3)
+
+
+def test_a_signature_is_found_in_any_field(play, server):
+    def sign(body):
+        body["choices"][0]["message"]["reasoning_signature"] = "signed1"
+
+    server.queue.extend([Say([THREATS], edit=sign), Say([END])])
+    server.hook = lambda body: THOUGHT if holds(body, 1) else None
+    assert play("chat").status == "finished"
+
+
+def test_a_rejection_for_another_cause_is_reported_as_it_came(play, server):
+    server.queue.extend([Say([THREATS]), error(400, "First."), error(400, "Second.")])
+    paused = play("openai")
+    assert ("First" in paused.reason, entries(paused.dir, "warning")) == (True, [])

@@ -16,9 +16,9 @@ TEXT_ARGUMENTS = ["openai", "chat", "litellm"]
 def outcome(play, server):
     """The tally and the result codes of a turn with these replies and then end_turn."""
 
-    def run(kind, *replies):
+    def run(kind, *replies, options=()):
         server.queue.extend([*replies, Say([END])])
-        result = play(kind)
+        result = play(kind, *options)
         assert result.status == "finished", result.reason
         results = [
             e["code"] or e["status"] for e in entries(result.dir, "result") if e["seat"] == 1
@@ -92,14 +92,16 @@ def test_no_call_gets_a_nudge(kind, text, outcome, server):
 
 @pytest.mark.parametrize("kind", PLAYERS)
 def test_reasoning_that_fills_the_output_is_counted_apart(kind, outcome, server):
-    assert outcome(kind, Say(stop="cut_off"))[0].faults == {"cut_off": 1}
+    assert outcome(kind, Say(stop="cut_off"), options=["max_tokens=200"])[0].faults == {
+        "cut_off": 1
+    }
     assert "output limit" in json.dumps(server.requests[-1])
 
 
 @pytest.mark.parametrize("kind", PLAYERS)
 @pytest.mark.parametrize("stop", ["cut_off", "declined"])
 def test_a_reply_cut_off_or_declined_runs_no_calls(kind, stop, outcome):
-    tally, results = outcome(kind, Say([BUILD], stop=stop))
+    tally, results = outcome(kind, Say([BUILD], stop=stop), options=["max_tokens=200"])
     assert tally.faults == {stop: 1}
     assert set(results) <= {"unfinished_reply"}
 
@@ -199,7 +201,8 @@ def test_without_usage_details_the_totals_still_count(kind, play, server):
      ("model_context_window_exceeded", "context_full")],
 )  # fmt: skip
 def test_anthropic_calls_run_only_on_tool_use(stop, fault, outcome):
-    tally, results = outcome("anthropic", Say([BUILD], stop=stop))
+    long = Say([BUILD], stop=stop, edit=lambda body: body["usage"].update(output_tokens=3000))
+    tally, results = outcome("anthropic", long)
     assert tally.faults == {fault: 1}
     assert "accepted" not in results
 
@@ -262,7 +265,7 @@ def test_a_change_of_model_and_a_cut_prompt_are_warned_of(cli, server):
 def test_real_replies_from_llama_server(number, kind, faults, shared, outcome, server):
     (path,) = (shared / "wire").glob(f"{number:02}-*.json")
     server.demands_reasoning = False
-    assert outcome(kind, Http(200, path.read_text()))[0].faults == faults
+    assert outcome(kind, Http(200, path.read_text()), options=["max_tokens=12"])[0].faults == faults
 
 
 def test_llama_servers_real_overflow(shared, outcome):

@@ -80,7 +80,7 @@ def test_a_tier_that_is_named_only_in_a_header(play_as, server, monkeypatch):
 
 
 @pytest.mark.parametrize("budget", [0.6, 1.1, 2.5])
-@pytest.mark.parametrize("player", ["openai:gpt-5.4", "openai:gpt-5.4,service_tier=flex"])
+@pytest.mark.parametrize("player", ["openai:gpt-5.4", "openai:gpt-5.4,service_tier=auto"])
 def test_a_budget_holds_at_the_dearest_tier(player, budget, play_as, server):
     said = {"service_tier": "priority", "usage": {"output_tokens": 32_000}}
     paused = play_as(player, said, budget=budget, max_turns=10)
@@ -91,6 +91,35 @@ def test_a_budget_allows_for_an_unlisted_tier_once_it_has_served(play_as):
     said = {"service_tier": "ultrafast", "usage": {"completion_tokens": 1000}}
     result = play_as(f"chat:m,{GIVEN}", said, budget=0.35, max_turns=10)
     assert (result.code, 0 < result.cost <= 0.35) == ("budget", True)
+
+
+@pytest.mark.parametrize("budget", [1, 3])
+def test_a_budget_holds_at_a_tier_with_no_listed_price(budget, play_as):
+    said = {"service_tier": "priority", "usage": {"completion_tokens": 60_000}}
+    player = "chat:m,price_in=2.5,price_out=15,max_tokens=60000"
+    result = play_as(player, said, budget=budget, max_turns=10)
+    assert (result.code, (result.cost or 0) // 1.8) == ("budget", budget // 2)
+
+
+@pytest.mark.parametrize(("tier", "share"), [(None, 0.5), ("default", 1)])
+def test_a_server_that_names_no_tier_is_then_held_to_its_price(tier, share, play_as):
+    result = play_as(f"chat:m,{GIVEN}", {"service_tier": tier}, max_turns=2)
+    first, second = (each["reserved"] for each in entries(result.dir, "request"))
+    assert second == pytest.approx(share * first, rel=0.1)
+
+
+def test_a_budget_too_small_for_a_tier_says_how_to_rule_it_out(play_as):
+    reason = play_as("openai:gpt-5.4", budget=1).reason
+    assert all(
+        words in reason for words in ("priority tier", "service_tier=default", "max_tokens=")
+    )
+    assert play_as("openai:gpt-5.4,service_tier=default", budget=1).status == "finished"
+
+
+def test_fast_mode_is_reserved_only_if_it_is_asked_for():
+    opus = find_price("anthropic", OPUS, Settings())
+    usual, fast = (opus.most(9, 9, Settings(extra=each))[0] for each in ({}, {"speed": "fast"}))
+    assert fast == pytest.approx(2 * usual)
 
 
 def price(model, **settings):

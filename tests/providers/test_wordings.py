@@ -30,7 +30,7 @@ def test_an_error_has_its_verdict_in_any_envelope(row):
 @pytest.mark.parametrize("kind", PLAYERS)
 def test_every_error_has_its_verdict_through_every_adapter(kind, play, server):
     for row in ERRORS:
-        if row.verdict == "rejected" and reasoning.is_refusal(judge(400, row.example)):
+        if reasoning.is_refusal(judge(int(row.status), json.dumps(response(row).body))):
             continue  # play goes on, as test_refused_reasoning shows
         server.queue.append(BUILD)
         if row.verdict == "context_full":  # which is sent again in other ways
@@ -52,6 +52,7 @@ def test_every_error_has_its_verdict_through_every_adapter(kind, play, server):
 @pytest.mark.parametrize("kind", ["chat", "anthropic", "litellm"])
 def test_every_stop_reason_has_its_verdict(kind, row, play, server):
     def edit(body):
+        body["usage"].update(output_tokens=3000, completion_tokens=3000)
         if kind == "anthropic":
             body["stop_reason"] = row.example
         else:

@@ -6,11 +6,13 @@ import json
 import pytest
 
 from llm_arena import leaderboard, resume_match, resume_tournament, run_tournament, verify
+from llm_arena.game.entries import ReplyEntry
 from llm_arena.records.transcript import read_transcript
 from tests.support import script
 from tests.support.examples import EXAMPLES
 from tests.support.records import VERSION_1, copy_for
 from tests.support.runs import entries, replay
+from tests.support.server import Say
 
 
 @pytest.fixture
@@ -48,6 +50,25 @@ def test_its_budget_still_counts_what_was_spent(stored, server):
     spent = sum(each["cost"] for each in entries(folder, "reply"))
     result = resume_match(folder, budget=spent)
     assert (result.code, server.requests) == ("budget", [])
+
+
+@pytest.mark.parametrize(
+    ("name", "resume"), [("paused-match", resume_match), ("paused-run", resume_tournament)]
+)
+def test_a_price_recorded_without_tiers_gains_them(name, resume, stored, server):
+    folder = stored(name)
+    server.hook = lambda body: Say(
+        [("resign", {})], edit=lambda reply: reply.update(service_tier="priority")
+    )
+    resume(folder)
+    shares = [
+        each.reply.cost / transcript.header.players[each.seat - 1].price.cost(each.reply.usage)
+        for transcript in map(read_transcript, folder.rglob("transcript.jsonl"))
+        for each in transcript.of(ReplyEntry)
+        if each.reply.raw.get("service_tier") == "priority"
+    ]
+    assert shares and shares == pytest.approx([2] * len(server.requests))
+    assert verify(folder).finished
 
 
 def test_a_persons_game_goes_on(stored, cli, monkeypatch):

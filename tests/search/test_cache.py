@@ -49,6 +49,13 @@ def test_a_damaged_cache_heals(name, damage, home):
     assert [compiles(), compiles()] == [True, False]
 
 
+@pytest.mark.parametrize("replace", [Path.touch, lambda path: path.symlink_to("gone")])
+def test_a_cache_that_is_no_folder_heals(replace, home):
+    (folder := cache.cache_folder("double")).parent.mkdir(parents=True)
+    replace(folder)
+    assert [compiles(), compiles()] == [True, False]
+
+
 @pytest.mark.parametrize("change", ["processor", "NUMBA_CPU_NAME", "NUMBA_BOUNDSCHECK"])
 def test_each_processor_and_setting_has_its_own_cache(change, home, monkeypatch):
     compiles()

@@ -9,6 +9,7 @@ import pytest
 from llm_arena import play_match, resume_tournament
 from llm_arena.game.messages import Reply, Usage
 from llm_arena.providers import client
+from llm_arena.providers.base import Settings
 from llm_arena.providers.client import Claim
 from llm_arena.providers.cost_bound import CostBound, OutputSpeed
 from llm_arena.providers.prices import Price, Rates
@@ -78,18 +79,22 @@ def test_long_requests_that_are_cut_off_are_tried_three_times(
 def test_a_gateway_that_gave_up_on_a_model_is_charged_in_full(model, server, monkeypatch, tmp_path):
     monkeypatch.setattr(client, "LONG_REQUEST", 0)
     server.hook = lambda body: error(524)
-    result = play_match([model("m", *HOSTED), "bot:greedy"], budget=0.9, out=tmp_path)
+    result = play_match([model("m", *HOSTED), "bot:greedy"], budget=1.8, out=tmp_path)
     assert (result.code, len(entries(tmp_path, "request"))) == ("budget", 1)
 
 
 def test_the_bound_follows_the_fastest_long_reply():
     price = Price(tiers=(Rates(input=1, output=10, cached=1, cache_write=1),))
     speed = OutputSpeed()
-    speed.note(Reply(usage=Usage(input_tokens=1, output_tokens=20), seconds=10))
-    assert speed.bound(price, 1000, 32_000).after(2) == pytest.approx(0.001 + 0.02)
+    speed.note(Reply(usage=Usage(input_tokens=1, output_tokens=20), seconds=10), None, Settings())
+    assert speed.bound(price, 1000, 32_000, Settings()).after(2) == pytest.approx(0.001 + 0.02)
     for tokens, seconds in ((1000, 10), (1000, 20)):
-        speed.note(Reply(usage=Usage(input_tokens=1, output_tokens=tokens), seconds=seconds))
-    bound = speed.bound(price, 1000, 32_000)
+        speed.note(
+            Reply(usage=Usage(input_tokens=1, output_tokens=tokens), seconds=seconds),
+            None,
+            Settings(),
+        )
+    bound = speed.bound(price, 1000, 32_000, Settings())
     assert bound.after(2) == pytest.approx(0.001 + 0.003)
     assert bound.after(600) == bound.worst == pytest.approx(0.321)
 

@@ -132,5 +132,7 @@ def _usage(usage: Any) -> Usage | None:
     total = dig(usage, "total_tokens")
     if read and isinstance(total, int) and total > read.input_tokens + read.output_tokens:
         # Some servers bill reasoning but leave it out of completion_tokens.
-        return read.model_copy(update={"output_tokens": total - read.input_tokens})
+        output = total - read.input_tokens
+        hidden = max(read.reasoning_tokens, output - read.output_tokens)
+        return read.model_copy(update={"output_tokens": output, "reasoning_tokens": hidden})
     return read

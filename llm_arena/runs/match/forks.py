@@ -57,7 +57,7 @@ class SharedBudget(Budget):
             "copy.deepcopy or a forked process, which share the budget."
         )
 
-    async def reserve(self, block: int, worst_case: float) -> Reservation:
+    async def reserve(self, block: int, worst_case: float, tier: str = "") -> Reservation:
         with self._claimed.get_lock():
             claimed = self._claimed.value
             if self.charged + worst_case <= self._cap < claimed + worst_case:
@@ -69,7 +69,7 @@ class SharedBudget(Budget):
                 )
             self._claimed.value += worst_case
         try:
-            return await super().reserve(block, worst_case)
+            return await super().reserve(block, worst_case, tier)
         except PausedError:
             self._claim(-worst_case)
             raise

@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from llm_arena.game.entries import Entry
+from llm_arena.game.entries import Entry, ResumeEntry
 from llm_arena.players.person import Person
 from llm_arena.players.spec import EXTERNAL
 from llm_arena.prompting.folders import load_pack
@@ -208,6 +208,7 @@ async def reopen(
                 check_players(header, connections)
                 own = own_code(header, players)
                 recorder.resume(transcript, budget, header.players)
+                header = header.resumed(transcript.of(ResumeEntry)[-1])
             transcript.header = header
             yield MatchSession(
                 Job(transcript, own), budget, connections, lambda: nullcontext(recorder)

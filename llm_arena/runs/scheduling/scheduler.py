@@ -257,6 +257,8 @@ class Scheduler:
             (folder / TRANSCRIPT).unlink(missing_ok=True)
             for each in (folder.parent, folder):  # never the run's own, which may have moved
                 each.mkdir(exist_ok=True)
+            players = tuple(each.with_service_tiers() for each in header.players)
+            header = header.model_copy(update={"players": players})
             with Recorder.create(folder, header, in_run=True) as recorder:
                 yield recorder, Transcript(header, [])
             return
@@ -268,7 +270,7 @@ class Scheduler:
                 )
             if not transcript.finished:
                 recorder.resume(transcript, None, header.players)
-            transcript.header = _seated_as_planned(transcript.header, header)
+            transcript.header = _seated_as_planned(transcript.latest_header, header)
             yield recorder, transcript
 
     async def _run(
@@ -321,7 +323,7 @@ class Scheduler:
 def _seated_as_planned(recorded: Header, planned: Header) -> Header:
     """The header to resume with: the plan's addresses and keys, which were checked.
 
-    A game keeps the prices that it began with, so that its header bears out its costs.
+    A game keeps the prices on its own record, so that they bear out its costs.
     """
     players = tuple(
         entrant.model_copy(update={"price": was.price or entrant.price})

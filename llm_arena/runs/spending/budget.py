@@ -23,6 +23,7 @@ class Reservation:
     block: int
     number: int
     worst_case: float = field(compare=False)
+    tier: str = field(compare=False)  # that of the worst case, if it is not the one asked for
 
 
 class Budget:
@@ -46,12 +47,12 @@ class Budget:
         self.paid += paid
         self._by_block[block] += charged
 
-    async def reserve(self, block: int, worst_case: float) -> Reservation:
+    async def reserve(self, block: int, worst_case: float, tier: str = "") -> Reservation:
         """Wait until a request fits, as it may once others have cost less than their worst.
 
         Raises PausedError if it cannot fit.
         """
-        reservation = Reservation(block, next(self._numbers), worst_case)
+        reservation = Reservation(block, next(self._numbers), worst_case, tier)
         if self.dollars is not None and worst_case:
             granted = asyncio.get_running_loop().create_future()
             heapq.heappush(self._waiting, (reservation, granted))
@@ -96,7 +97,7 @@ class Budget:
             elif not self.refusal and (self._granted or earlier):
                 return
             else:
-                self.refusal = self.refusal or self._out_of_money(reservation.worst_case)
+                self.refusal = self.refusal or self._out_of_money(reservation)
                 granted.set_exception(PausedError(*self.refusal.args))
             heapq.heappop(self._waiting)
 
@@ -105,13 +106,19 @@ class Budget:
         spent = self._by_block[block]
         return self._allowance - spent if spent < self._allowance else spent
 
-    def _out_of_money(self, worst_case: float) -> PausedError:
+    def _out_of_money(self, refused: Reservation) -> PausedError:
         unsure = self.charged - self.paid
         held = f", ${unsure:.4f} is held for requests of unknown cost" if unsure > 1e-9 else ""
+        state = (
+            f"is reached: ${self.paid:.4f} is spent{held}, and" if self.charged else "is too small:"
+        )
+        tier = f" and the {refused.tier} tier serves it" if refused.tier else ""
+        cure = "service_tier=default or " if refused.tier else ""
         return PausedError(
             ErrorCode.BUDGET,
-            f"The budget of ${self.dollars:g} is reached: ${self.paid:.4f} is spent{held}, and the "
-            f"next request could cost ${worst_case:.4f}. Raise it with --budget.",
+            f"The budget of ${self.dollars:g} {state} the next request could cost "
+            f"${refused.worst_case:.4f}, if its reply is as long as max_tokens allows{tier}. "
+            f"Raise it with --budget, or start again with {cure}a lower max_tokens=.",
         )
 
 

@@ -144,6 +144,7 @@ def _range(
 
     likely = math.inf if entrant.constrained else REPLIES_A_TURN
     largest = round((preamble + max(messages)) * CHARACTERS_A_TOKEN)
-    reserve = price.most(largest, settings.max_tokens) if price and settings.max_tokens else 0
+    most = settings.max_tokens
+    reserve = price.most(largest, most, settings)[0] if price and most else 0
     spends = spend(1, thinking / 4), spend(likely, thinking), spend(math.inf, thinking)
     return Range(*spends, reserve)

@@ -98,8 +98,8 @@ class RequestLimiter:
             if throttle:
                 await self._outlast_outage(seat, throttle, claim.retries)
             # Money first: games that wait for an earlier block must not hold the provider's slots.
-            worst_case = claim.cost.worst if claim.cost else 0
-            request = _OpenRequest(await self._budget.reserve(self._block, worst_case), None)
+            worst, tier = (claim.cost.worst, claim.cost.tier) if claim.cost else (0, "")
+            request = _OpenRequest(await self._budget.reserve(self._block, worst, tier), None)
             if throttle is None:
                 return request
             try:
