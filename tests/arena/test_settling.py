@@ -95,11 +95,12 @@ def test_the_second_suite_plays_no_bot_against_a_bot(cli, model, tmp_path, forma
     assert json.loads(cli("tournament", file, "--dry-run", "--json")[1])["games"] == 140
 
 
-def test_a_dry_run_takes_a_bot_with_odds_to_be_of_unknown_strength(cli, model, tmp_path):
+def test_a_dry_run_allows_for_odds(cli, model, tmp_path):
     def foreseen(bot):
         file = write_file(tmp_path / "t.toml", players=[model("m"), bot], seeds=20)
         return json.loads(cli("tournament", file, "--dry-run", "--json")[1])
 
-    even, odds = foreseen("bot:master"), foreseen("bot:master,odds=150")
+    even, odds = foreseen("bot:master"), foreseen("bot:master,odds=400")
     assert not any("no other board" in each for each in even["warnings"])
     assert any("no other board" in each for each in odds["warnings"])
+    assert odds["input_tokens"] != even["input_tokens"]

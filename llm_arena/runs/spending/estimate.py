@@ -17,6 +17,7 @@ from llm_arena.records.header import Entrant
 from llm_arena.records.plans.plan import GameConfig, Plan, Seating
 from tactics_engine import Game, SeededDice, View
 from tactics_engine.events import Event
+from tactics_engine.opening import with_odds
 
 # Assumptions, since no model is asked. `docs/tournaments.md` states them.
 REPLIES_A_TURN = 3
@@ -62,7 +63,14 @@ def estimate(plan: Plan) -> list[Range]:
         return [_NOTHING] * len(plan.entrants)
     config = plan.config
     blocks = len(config.single_turns) or plan.blocks
-    turns = [turn for block in range(_SAMPLE_GAMES) for turn in _sample(config, block % blocks)]
+    odds = sorted(each.odds for each in plan.entrants if not each.settings) or [100]
+    turns = [
+        turn
+        for n in range(_SAMPLE_GAMES)
+        for turn in _sample(
+            config, n % blocks, odds[(2 * n + 1) * len(odds) // (2 * _SAMPLE_GAMES)]
+        )
+    ]
     sizes: dict[str, tuple[float, list[float]]] = {}
 
     def spend(entrant: Entrant) -> Range:
@@ -81,14 +89,15 @@ def paid_games(plan: Plan, seatings: Iterable[Seating]) -> int:
     return sum(not all(plan.entrants[each].is_free for each in seating) for seating in seatings)
 
 
-def _sample(config: GameConfig, block: int) -> list[_SampleTurn]:
-    game = config.positions[block].game() if config.positions else Game(config.opening(block))
-    dice, referee = (
-        SeededDice(block),
-        Referee(game.start, config.adjudication, settle=config.settle),
-    )
+def _sample(config: GameConfig, block: int, odds: int) -> list[_SampleTurn]:
+    """The turns of one game. If one seat has odds, it is a bot's, and its turns are left out."""
+    favoured = {} if odds == 100 or config.single_turns else {1 + block % 2: odds}
+    start = with_odds(config.opening(block), favoured)
+    game = config.positions[block].game() if config.positions else Game(start)
+    dice = SeededDice(block)
+    referee = Referee(game.start, config.adjudication, settle=config.settle)
     bots = {seat: Greedy(bot_stream(block, seat)) for seat in game.state.seats}
-    turns, share = [], 1 / (_SAMPLE_GAMES * config.games_a_meeting)
+    turns, share = [], 1 / (_SAMPLE_GAMES * (config.games_a_meeting - len(favoured)))
     while not referee.outcome(game, {}) and game.state.turn < _SAMPLE_TURNS:
         seat, began = game.state.mover, len(game.steps)
         last = game.state.turn == _SAMPLE_TURNS - 1
@@ -99,7 +108,7 @@ def _sample(config: GameConfig, block: int) -> list[_SampleTurn]:
         turns.append(_SampleTurn(view, seen, len(game.steps) - began, share * repeats))
         if config.single_turns:
             break
-    return turns
+    return [turn for turn in turns if turn.view.seat not in favoured]
 
 
 def _prompt_tokens(
