@@ -18,8 +18,9 @@ from llm_arena.game.entries import ActionEntry, Entry, ReplyEntry, RequestEntry,
 from llm_arena.game.messages import Reply, Request, ToolResult
 from llm_arena.game.outcome import Adjudication
 from llm_arena.game_loop import GameLoop
+from llm_arena.players.kinds.outside import ExternalKind
 from llm_arena.players.scripts import OwnPlayer
-from llm_arena.players.spec import EXTERNAL, PlayerSpec
+from llm_arena.players.spec import PlayerSpec
 from llm_arena.prompting.packs import DEFAULT_PACK
 from llm_arena.providers.adapters import chat_format
 from llm_arena.providers.adapters.wire import parse_reply
@@ -32,7 +33,6 @@ from llm_arena.records.summary import Summariser
 from llm_arena.runs.episodes import position_header, positions_in, puzzle_header
 from llm_arena.runs.match.forks import SharedBudget, abandon, after_fork
 from llm_arena.runs.match.lineup import (
-    SCRIPTS,
     Connections,
     new_script,
     own_code,
@@ -104,7 +104,7 @@ class Env:
         positions: Annotated[Flag | FilePath, "True, or the folder of a run of positions"] = False,
         prompt: NameOrFile = DEFAULT_PACK,
         memory: Annotated[Memory, "none, notes or recent"] = "notes",
-        name: Text = EXTERNAL,
+        name: Text = ExternalKind.name,
         map: NameOrFile | None = None,
         seed: WholeNumber | None = None,
         fog: Flag | None = None,
@@ -131,7 +131,9 @@ class Env:
             raise InputError("name is empty. Leave it out, or give your seats a name.")
         settings = Settings(memory=memory)
         yours = resolve(
-            PlayerSpec(kind=EXTERNAL, model="", name=name, prompt=str(prompt), settings=settings)
+            PlayerSpec(
+                kind=ExternalKind.name, model="", name=name, prompt=str(prompt), settings=settings
+            )
         )
         self._players = players
         self._entrants = [yours if each is None else resolve(each) for each in players]
@@ -308,9 +310,9 @@ class _Game:
         players = dict(enumerate(header.players, 1))
         own = own_code(header, owner._players)
         self._scripts = {
-            n: new_script(header, n, own) for n in players if players[n].kind in SCRIPTS
+            n: new_script(header, n, own) for n in players if players[n].traits.is_script
         }
-        self._yours = [n for n, each in players.items() if each.kind == EXTERNAL]
+        self._yours = [n for n, each in players.items() if each.traits.is_outside]
         self._asked = self._yours[0]
         self._results: dict[int, list[ToolResult]] = {seat: [] for seat in self._yours}
         self._pause = PausedError(ErrorCode.INTERRUPTED, "The Env left the game.")

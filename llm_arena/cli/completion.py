@@ -4,8 +4,8 @@ import os
 
 from llm_arena.game.maps_and_rules import GENERATED, SMALL
 from llm_arena.players.bots import BOTS
+from llm_arena.players.kinds import KINDS
 from llm_arena.prompting.folders import pack_names
-from llm_arena.providers.registry import HOSTED
 from tactics_engine.maps.catalog import map_names
 from tactics_engine.overrides import RULE_SETS
 
@@ -14,7 +14,7 @@ def players() -> list[str]:
     # Bash ends a word at a colon.
     if os.environ.get("COMP_WORDS", "").split()[-3:-1] == ["bot", ":"]:
         return list(BOTS)
-    return [*(f"bot:{bot}" for bot in BOTS), "human", "local", *(f"{kind}:" for kind in HOSTED)]
+    return [text for kind in KINDS.values() for text in kind.completions()]
 
 
 def maps() -> list[str]:

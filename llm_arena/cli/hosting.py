@@ -13,7 +13,6 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
-from llm_arena.players.spec import GUESTS
 from llm_arena.records.header import Header
 from llm_arena.records.replay import PAGE
 from llm_arena.results.analysis.games import find_games
@@ -46,10 +45,10 @@ def host(
         async with AsyncExitStack() as stack:
             with alerts.status(Text(f"Loading {loading}")) if loading else nullcontext():
                 session = await stack.enter_async_context(opened)
-            kinds = [each.kind for each in session.header.players]
+            served = [each.traits.uses_stdio for each in session.header.players]
             # A finished game is served too, since `resume` may still be in a client's settings.
-            if "mcp" in kinds and not (session.over and (as_json or has_keyboard())):
-                return await _serve(session, kinds.index("mcp") + 1)
+            if any(served) and not (session.over and (as_json or has_keyboard())):
+                return await _serve(session, served.index(True) + 1)
             result = await _play(session, as_json)
         _report(result, session.header, None if as_json else console())
         return result
@@ -114,7 +113,7 @@ def _report(result: MatchResult, header: Header, out: Console | None) -> None:
 
 def _without_secrets(facts: dict[str, Any], header: Header) -> dict[str, Any]:
     """A paused game's JSON without the seed, or any counts but those of its only guest."""
-    guests = [seat for seat, each in enumerate(header.players) if each.kind in GUESTS]
+    guests = [seat for seat, each in enumerate(header.players) if each.traits.is_guest]
     players = [
         player if guests == [seat] else dict.fromkeys(player) | {"name": player["name"]}
         for seat, player in enumerate(facts["players"])

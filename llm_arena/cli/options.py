@@ -6,16 +6,13 @@ from typing import Annotated
 import typer
 
 from llm_arena.cli import completion
+from llm_arena.players import spec
 from llm_arena.runs.match.preflight import Confirm
 from llm_arena.support.text import plain
 from llm_arena.ui.terminal.console import has_keyboard
 from tactics_engine.overrides import RULE_SETS
 
-PLAYER_FORMS = (
-    "bot:NAME, human, local[:REPO_OR_FOLDER], openai:MODEL, anthropic:MODEL, chat:MODEL or "
-    "litellm:PROVIDER/MODEL. Options follow commas, as in "
-    "chat:qwen3:8b,base_url=http://127.0.0.1:11434/v1,name=qwen."
-)
+PLAYER_FORMS = f"{spec.PLAYER_FORMS}. Options follow commas, as in ollama:qwen3:8b,name=qwen."
 
 Map = Annotated[
     str | None,

@@ -7,8 +7,6 @@ from llm_arena.game.puzzles.search import winning_line
 from tactics_engine import Action, View
 from tactics_engine.actions import END_TURN
 
-JUDGE = "judge"  # its kind and name in the records
-
 
 class Judge:
     """Plays seat 2: a winning line if the goal was "hold" and one exists, or else it passes.

@@ -17,8 +17,6 @@ from tactics_engine import Action, IllegalActionError, State, View
 from tactics_engine.dice import Dice, LoadedDice
 from tactics_engine.errors import quote
 
-OWN = "python"  # the kind of an OwnPlayer in the records
-
 Maker = Callable[[Random], Strategy]
 
 

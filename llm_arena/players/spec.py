@@ -8,29 +8,16 @@ from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
-from llm_arena.players.bots import BOTS
-from llm_arena.players.bots.ladder import LEVELS
+from llm_arena.players.kinds import KINDS
+from llm_arena.players.spelling import likely_player
 from llm_arena.prompting.packs import DEFAULT_PACK
 from llm_arena.providers.base import Settings
-from llm_arena.providers.registry import HOSTED, LOCAL_MODEL
 from llm_arena.support.errors import InputError
 from tactics_engine.errors import nearest, quote
 from tactics_engine.opening import MAX_ODDS
 
-_HOSTED_OPTIONS = ("name", "prompt", *Settings.model_fields)
-_OPTIONS = {
-    "bot": ("name", "odds"),
-    "human": ("name",),
-    "mcp": ("name", "prompt", "memory"),
-    "local": ("name", "prompt", "memory", "temperature"),
-    **dict.fromkeys(HOSTED, _HOSTED_OPTIONS),
-    "anthropic": tuple(each for each in _HOSTED_OPTIONS if each != "service_tier"),
-}
-EXTERNAL = "external"  # the kind of a seat that the caller of an Env plays
-GUESTS = ("human", "mcp")  # they play from outside the process
-_FORMS = (
-    "bot:NAME, human, local, openai:MODEL, anthropic:MODEL, chat:MODEL or litellm:PROVIDER/MODEL"
-)
+_WRITTEN = {name: kind for name, kind in KINDS.items() if kind.form}
+PLAYER_FORMS = ", ".join(kind.form for kind in KINDS.values() if kind.form)
 _KEY_CURE = "Put the key in an environment variable, and name that with key_env=."
 _SECRET_FIELD = re.compile(
     r"(^|_|-)(api_?key|key|key_id|token|secret|password|credentials|authorization|headers)$", re.I
@@ -56,30 +43,18 @@ class PlayerSpec:
 def parse_player(text: str) -> PlayerSpec:
     """Read a player as a user writes it. Raises InputError, which repeats no possible key."""
     head, _, rest = text.partition(",")
-    kind, _, model = (part.strip() for part in head.partition(":"))
-    kind = kind.lower()
-    model = model.lower() if kind == "bot" else model
-    if kind not in _OPTIONS:
-        hint = f" Did you mean bot:{kind}?" if kind in BOTS else ""
-        raise InputError(f"{quote(head)} is not a player.{hint} A player is {_FORMS}.")
-    if kind == "bot" and model not in BOTS:
-        bots = ", ".join(f"bot:{name}" for name in BOTS if name not in LEVELS)
-        raise InputError(
-            f"There is no bot {quote(model)}. The bots are {bots}, and bot:level-1 to "
-            f"bot:level-{len(LEVELS)}."
-        )
-    if kind in HOSTED and (not model or (kind == "litellm" and not re.fullmatch(".+/.+", model))):
-        form = "PROVIDER/MODEL" if kind == "litellm" else "MODEL"
-        raise InputError(f"{quote(head)} names no model. Write {kind}:{form}.")
-    if kind in GUESTS and model:
-        raise InputError(f"{quote(head)} is not a player. To give a name, write {kind},name=NAME.")
+    written, _, model = (part.strip() for part in head.partition(":"))
+    kind = written.lower()
+    if kind not in _WRITTEN:
+        hint = f" Did you mean {meant}?" if (meant := likely_player(head.strip())) else ""
+        raise InputError(f"{quote(head)} is not a player.{hint} A player is one of {PLAYER_FORMS}.")
+    given, model = model, _WRITTEN[kind].read_model(model)
     options = _options(kind, rest)
     named = "name" in options
     odds = _odds(options.pop("odds", "100"))
-    usual = (f"{kind}:{model}" if model else kind) + ("" if odds == 100 else f",odds={odds}")
+    usual = (f"{kind}:{model}" if given else kind) + ("" if odds == 100 else f",odds={odds}")
     name = options.pop("name", usual)
     prompt = options.pop("prompt", DEFAULT_PACK)
-    model = model or (LOCAL_MODEL if kind == "local" else "")
     return PlayerSpec(
         kind=kind,
         model=model,
@@ -103,6 +78,7 @@ def _odds(text: str) -> int:
 
 def _options(kind: str, text: str) -> dict[str, Any]:
     options: dict[str, Any] = {}
+    known = KINDS[kind].options
     while text := text.lstrip(", "):
         option = re.match(r"([\w-]+)\s*=\s*", text)
         if not option:
@@ -110,10 +86,10 @@ def _options(kind: str, text: str) -> dict[str, Any]:
         key, text = option[1].lower(), text[option.end() :]
         if _SECRET_FIELD.search(key):
             raise InputError(f"{key}= would put a key in the records. {_KEY_CURE}")
-        if key not in _OPTIONS[kind]:
+        if key not in known:
             raise InputError(
                 f"A {kind} player has no option {quote(key)}. Did you mean "
-                f"{nearest(key, _OPTIONS[kind])}? Its options are {', '.join(_OPTIONS[kind])}."
+                f"{nearest(key, known)}? Its options are {', '.join(known)}."
             )
         if key in options:
             raise InputError(f"The option {key} is given twice. Keep one.")

@@ -12,7 +12,7 @@ from llm_arena.providers.base import Settings
 from llm_arena.support.errors import InputError
 
 NO_KEY = "no-key"  # the SDKs insist on some key, and would otherwise take the real one
-_SECRET_NAME = re.compile(r"_(API_KEY|AUTH_TOKEN|SECRET_ACCESS_KEY|SESSION_TOKEN)$")
+_SECRET_NAME = re.compile(r"_(API_KEY|API_TOKEN|AUTH_TOKEN|SECRET_ACCESS_KEY|SESSION_TOKEN)$")
 _SHORTEST_SECRET = 8  # a shorter dummy, such as "x", would match ordinary words
 
 
@@ -57,6 +57,10 @@ def access(settings: Settings, home: Home) -> Access:
         "name another variable with key_env=" if settings.base_url else "give key_env= or base_url="
     )
     return Access(read_key(variable, cure) if variable else NO_KEY, is_official)
+
+
+def is_set(variable: str) -> bool:
+    return bool(os.environ.get(variable, "").strip())
 
 
 def read_key(variable: str, other_cure: str = "name another variable with key_env=") -> str:

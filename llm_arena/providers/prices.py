@@ -196,7 +196,13 @@ def catalog_entry(kind: str, model: str) -> dict[str, Any]:
             return dict(_catalog()[model])
         provider, _, model = model.partition("/")
     entry = _catalog().get(model, {})
+    if kind in ("gemini", "openrouter"):  # the table has their models under their names
+        entry = _catalog().get(f"{kind}/{model}", {})
     return dict(entry) if str(entry.get("litellm_provider")).startswith(provider) else {}
+
+
+def listed_providers() -> set[str]:
+    return {str(entry.get("litellm_provider")) for entry in _catalog().values()}
 
 
 def thinks_by_default(entry: dict[str, Any]) -> bool:

@@ -12,7 +12,7 @@ from typing import Any
 from llm_arena.game.difference import first_difference
 from llm_arena.game.entries import ActionEntry, FailureEntry, ReplyEntry, RequestEntry, ResumeEntry
 from llm_arena.game_loop import GameLoop
-from llm_arena.players.spec import GUESTS
+from llm_arena.players.kinds import kind_of
 from llm_arena.providers.prices import reported_cost
 from llm_arena.records.header import Entrant, Header, odds_of
 from llm_arena.records.identity.fingerprints import game_fingerprint
@@ -90,7 +90,7 @@ def _without_secrets(
     verified: Verified, actions: Sequence[ActionEntry], kinds: Sequence[str]
 ) -> Verified:
     """While guests play, count only what they all know: ends of turns, and a sole guest's own."""
-    guests = [seat for seat, kind in enumerate(kinds, 1) if kind in GUESTS]
+    guests = [seat for seat, kind in enumerate(kinds, 1) if kind_of(kind).is_guest]
     if verified.finished or not guests:
         return verified
     known = sum(each.action == END_TURN or guests == [each.seat] for each in actions)

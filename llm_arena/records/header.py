@@ -14,13 +14,13 @@ from llm_arena.game.outcome import Adjudication
 from llm_arena.game.settling import SettleRule
 from llm_arena.game.turns.turn import Limits
 from llm_arena.game_loop import GameLoop
-from llm_arena.players.spec import GUESTS
+from llm_arena.players.kinds import kind_of
+from llm_arena.players.kinds.base import Kind
 from llm_arena.prompting.folders import make_pack
 from llm_arena.prompting.packs import Pack
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.providers.base import Settings
 from llm_arena.providers.prices import Price, find_price
-from llm_arena.providers.registry import HOSTED
 from llm_arena.records.identity.fingerprints import (
     Lineage,
     game_fingerprint,
@@ -64,9 +64,14 @@ class Entrant(BaseModel):
     server: str | None = None  # at its entry, if it was given no name; part of its identity
 
     @property
+    def traits(self) -> Kind:
+        """What follows from its kind."""
+        return kind_of(self.kind)
+
+    @property
     def is_model(self) -> bool:
         """Whether the harness sends it requests."""
-        return self.kind in (*HOSTED, "local")
+        return self.traits.is_model
 
     @property
     def short_name(self) -> str:
@@ -157,7 +162,7 @@ class Header(BaseModel):
     @property
     def has_guests(self) -> bool:
         """Whether someone who could read the screen or the records is playing."""
-        return any(player.kind in GUESTS for player in self.players)
+        return any(player.traits.is_guest for player in self.players)
 
     @property
     def shown_names(self) -> list[str]:
@@ -253,7 +258,7 @@ def new_header(
         raise InputError("The lead-in ends the game, so nothing is left to play.")
     if settle and len(start.sides) != 2:
         raise InputError("Only a game of two sides can be stopped once it is settled.")
-    if settle and any(each.kind in GUESTS for each in players):
+    if settle and any(each.traits.is_guest for each in players):
         raise InputError("A game with a person or an agent is played to its end. Drop --settle.")
     start = with_odds(start, odds_of(players))
     save, adjudication = save_state(start), adjudication or Adjudication()

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from llm_arena.game.outcome import Adjudication
 from llm_arena.providers.base import Settings
-from llm_arena.providers.servers import named_server
+from llm_arena.providers.registry import named_server
 from llm_arena.records.identity.fingerprints import game_fingerprint, whole_fingerprint
 from llm_arena.support.errors import InputError
 from llm_arena.support.files import errors_with_path

@@ -202,7 +202,7 @@ def _entered(folder: Path, *, in_run: bool) -> AbstractContextManager[OpenFolder
 
 
 def _has_agent(header: Header) -> bool:
-    return any(player.kind == "mcp" for player in header.players)
+    return any(player.traits.uses_stdio for player in header.players)
 
 
 def _make_private(folder: Path, names: Sequence[str]) -> Path:

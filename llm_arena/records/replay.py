@@ -19,7 +19,7 @@ from llm_arena.game.lead_in import NO_LEAD_IN, LeadIn
 from llm_arena.game.outcome import Adjudication, Outcome
 from llm_arena.game.settling import SettleRule
 from llm_arena.game.turns.turn import Limits
-from llm_arena.players.spec import GUESTS
+from llm_arena.players.kinds import kind_of
 from llm_arena.records.header import Header
 from llm_arena.records.migrations import REPLAY_FORMAT, current_version, migrate
 from llm_arena.records.private import records_of, refuse_if_elsewhere
@@ -141,7 +141,7 @@ class Replay:
 
     @property
     def has_guests(self) -> bool:
-        return bool(self.head and any(each.kind in GUESTS for each in self.head.players))
+        return bool(self.head and any(kind_of(each.kind).is_guest for each in self.head.players))
 
     def names(self, seats: int) -> list[str]:
         listed = self.data["players"] if self.head else self._upstream_info.get("player_configs")

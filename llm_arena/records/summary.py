@@ -24,8 +24,6 @@ from llm_arena.game.entries import (
 from llm_arena.game.outcome import Goal
 from llm_arena.game.settling import USUAL_RULE, Scorekeeper
 from llm_arena.game.turns.turn import Limits
-from llm_arena.players.scripts import OWN
-from llm_arena.players.spec import EXTERNAL, GUESTS
 from llm_arena.providers.base import Settings
 from llm_arena.providers.context import ROOM_FOR_A_TURN
 from llm_arena.providers.failures import Failure
@@ -174,7 +172,7 @@ class Summariser:
                 self._cause = entry.cause
                 # Any seat's code may fail as the game is set up, whoever is to move.
                 setting_up = entry.code == ErrorCode.PLAYER_ERROR and not self._in_play
-                is_users = self._header.players[self.mover - 1].kind == OWN
+                is_users = self._header.players[self.mover - 1].traits.is_users_code
                 # The bots and the puzzles' judge are part of the harness.
                 in_a_bot = entry.code == ErrorCode.PLAYER_ERROR and not (is_users or setting_up)
                 self._nobodys_fault = in_a_bot or entry.code in _HARNESS_FAILURES
@@ -194,7 +192,7 @@ class Summariser:
     def stalled_by(self) -> int | None:
         """The seat whose requests, code or pack have failed, or else one played from outside."""
         seats = enumerate(self._header.players, 1)
-        outside = [seat for seat, each in seats if each.kind in (*GUESTS, EXTERNAL)]
+        outside = [seat for seat, each in seats if each.traits.is_outside]
         left_by = self.mover if self.mover in outside else next(iter(outside), None)
         if self.end:
             return None
@@ -202,7 +200,7 @@ class Summariser:
 
     def _scouters(self) -> list[int]:
         actions, header = [entry.action for entry in self._actions], self._header
-        may_scout = header.start["fog"] and any(each.kind == "human" for each in header.players)
+        may_scout = header.start["fog"] and any(each.traits.is_person for each in header.players)
         cancelled = may_scout and any(action.kind == "cancel" for action in actions)
         return scouters(header.opening(), header.seed, actions) if cancelled else []
 

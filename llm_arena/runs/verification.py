@@ -131,7 +131,7 @@ def _refuse_bare_result(folder: Path) -> None:
 def _check_bots(path: Path, header: Header, loop: GameLoop) -> None:
     for seat, entrant in enumerate(header.players, 1):
         try:
-            if entrant.kind == "bot":
+            if entrant.traits.is_bot:
                 new_script(header, seat, {}).catch_up(loop.game.rewound(), past_actions(loop.game))
         except (MismatchError, PausedError) as error:
             if error.code == ErrorCode.MACHINE:  # which says nothing about the record

@@ -1,5 +1,22 @@
 """The search behind `bot:champion` and the levels: the best turn in a View, and its chances.
 
+Under fog it samples whole positions that fit the View, four at the usual effort. It varies a turn
+by simulated annealing, in which a learned policy gives a few neighbouring units new orders. In each
+sampled world the enemy, who sees everything, searches in the same way for its best reply. The two
+searches alternate, and a turn's value is the mean of those before and after the reply. A small
+network gives each position's log-odds of winning. In play it leaves out odds until the last turns,
+since a side that seems lost plays wildly.
+
+    worlds, history, symmetry                       the guess at what fog hides
+    packing, turns                                  from a View to the kernel's records, and back
+    outlook, calibration                            what a given turn is worth, for the analysis
+    kernel: layout, orders, rules, routes           the game on flat arrays
+    kernel: features, policy, contacts, evaluation  the two learned models and their inputs
+    kernel: plans, annealing, minimax               the two searches
+    cache; kernel: jit, intrinsics, patches         compiling
+    training; kernel: selfplay                      learning `weights.npz`
+
+The kernel has its own copy of the rules, which a test compares with the engine's on random orders.
 Importing this package does not load Numba. The first search does.
 """
 

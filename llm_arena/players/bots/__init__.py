@@ -1,4 +1,26 @@
-"""The built-in opponents. Each one's play follows from its Views and its own random stream."""
+"""The built-in opponents. Each one's play follows from its Views and its own random stream.
+
+Each bot has a module of its own, and `ladder` defines the levels as versions of the champion.
+
+`tactician` and `master` value everything in gold. An order scores what it gains, plus the progress
+of the tile that it ends on, less what known enemies could do to the unit there. They follow a plan
+until an enemy appears, a roll goes the other way or an order becomes illegal. `tactician` plays its
+first plan. `master` keeps trying other orders for a few neighbouring units, and scores each whole
+turn after a quick simulation of the enemy's reply and its own answer, in about 50,000 positions a
+turn. That simulation has no healing, buffs, recruits, zones of control, facing or line of sight.
+
+The two share these modules:
+
+    belief          the guess at what fog hides
+    context         what stays fixed while a turn is planned
+    combat          damage tables, and forecasts under variants
+    movement        distance maps and facing
+    influence       each unit's goal, and the score of each tile for it
+    plan, planner   a partly planned turn, and the heuristics that extend it
+    recruiting      what to build
+    evaluation      the score of a whole turn, by which `master` searches
+    weights         the parameters, tuned by self-play on seeds below 1,000,000
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

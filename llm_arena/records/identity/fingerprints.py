@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict
 from llm_arena.game.outcome import Adjudication
 from llm_arena.game.turns.tools import schema
 from llm_arena.game.turns.turn import Limits
+from llm_arena.players.kinds import kind_of
 from llm_arena.prompting.conditions import scope_of
 from llm_arena.prompting.environment import Sources
 from llm_arena.prompting.facts import GameFacts, rectangles
@@ -29,8 +30,6 @@ from tactics_engine.ruleset import CLASSIC, GAME, Ruleset
 # Raise it with any change to how calls are run or what templates are given, if the digest in
 # `protocol` does not change by itself. `tests/records/test_pins.py` fails until then.
 PROTOCOL_VERSION = 2
-# What some kinds of player read besides the templates that every pack must have.
-_MORE_TEMPLATES = {"local": ("question", "choice"), "mcp": ("agent",)}
 
 
 def game_fingerprint(
@@ -112,7 +111,7 @@ def whole_fingerprint(
 
 @cache
 def _shown_digest(kind: str, templates: Sources, rules: Ruleset) -> str:
-    rendered = (*REQUIRED, *_MORE_TEMPLATES.get(kind, ()))
+    rendered = (*REQUIRED, *kind_of(kind).templates)
     scopes = {name: scope_of(rules, name) for name in rendered}
     return digest_of(dict(templates), partial(shown_wording, scopes))
 

@@ -8,7 +8,6 @@ from llm_arena.game.ending import ONE_TURN
 from llm_arena.game.entries import ActionEntry, CallEntry, ReplyEntry, ResultEntry
 from llm_arena.game.messages import ToolCall
 from llm_arena.game.turns.tools import parse
-from llm_arena.players.judge import JUDGE
 from llm_arena.prompting.folders import make_pack
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.prompting.variant_check import check_variant
@@ -44,7 +43,11 @@ class Selection:
     def _takes_seat(self, game: Found, seat: int) -> bool:
         player = game.summary.players[seat - 1]
         named = not self.players or bool(self.players & {player.name, game.labels[seat - 1]})
-        return named and player.kind != JUDGE and (not self.winners or seat in game.summary.winners)
+        return (
+            named
+            and player.traits.is_competitor
+            and (not self.winners or seat in game.summary.winners)
+        )
 
     def takes(self, tally: Tally) -> bool:
         return self.refusals == "any" or bool(tally.faults) == (self.refusals == "some")

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from llm_arena.game.puzzles.making import Puzzle
-from llm_arena.players.spec import GUESTS
 from llm_arena.records.folder import ANALYSIS, GAMES, PLAN
 from llm_arena.records.plans.plan import Plan, games_to_begin, read_plan, scheduled_games
 from llm_arena.records.plans.positions import StoredPosition
@@ -154,7 +153,7 @@ def _read(folder: Path, caches: bool) -> Source:
         found = Found(
             home, summary, excluded, puzzle=puzzle, cached=bool(cached[game]), planned=bool(plan)
         )
-        secret = not summary.finished and any(each.kind in GUESTS for each in summary.players)
+        secret = not summary.finished and any(each.traits.is_guest for each in summary.players)
         (source.withheld if secret or home != game else source.games).append(found)
     return source
 

@@ -42,7 +42,7 @@ def anchors_of(entrants: Mapping[str, Entrant], *, default_game: bool) -> Anchor
 def is_rated_bot(entrant: Entrant) -> bool:
     """Whether it plays just as one of the table's bots, and is not itself being rated."""
     return (
-        entrant.kind == "bot"
+        entrant.traits.is_bot
         and entrant.model in ratings()
         and (entrant.bot_version, entrant.odds) == (RATED_VERSION, BOTS[entrant.model].odds)
         and not entrant.unrated

@@ -55,7 +55,7 @@ def rating_plan(player: Player, *, margin: float, seed: int, budget: float | Non
         pace=Pace(),
         opponents=opponents,
         stages=[Stage(meetings=[((0,), level) for level in opponents], picks=[])],
-        entrants=[rated.model_copy(update={"unrated": rated.kind == "bot"}), *levels],
+        entrants=[rated.model_copy(update={"unrated": rated.traits.is_bot}), *levels],
     )
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from llm_arena.game.messages import Reply, Request, UserMessage
 from llm_arena.game.turns.tools import parse
 from llm_arena.game_loop import GameLoop
-from llm_arena.players.spec import GUESTS
 from llm_arena.providers.client import TOOLS_CURE, ModelClient
 from llm_arena.providers.failures import Failure, ProviderError
 from llm_arena.records.header import Entrant, new_header
@@ -40,7 +39,7 @@ class Checkup:
 
 async def examine(player: str) -> Checkup:
     entrant = resolve(player)
-    if entrant.settings is None or entrant.kind in GUESTS:
+    if entrant.settings is None or not entrant.is_model:
         raise InputError(f"{player} is not a model, so there is nothing to check.")
     once = entrant.settings.model_copy(update={"retries": 0})
     entrant = entrant.model_copy(update={"settings": once})

@@ -7,11 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from llm_arena.game.journal import Write
-from llm_arena.game.outcome import Goal
 from llm_arena.game.turns.turn import Limits
-from llm_arena.players.bots import BOTS, Bot
-from llm_arena.players.judge import JUDGE, Judge
-from llm_arena.players.scripts import OWN, Maker, OwnPlayer, Script
+from llm_arena.players.kinds import kind_of
+from llm_arena.players.kinds.scripted import JudgeKind, PythonKind
+from llm_arena.players.scripts import Maker, OwnPlayer, Script
 from llm_arena.players.spec import PlayerSpec, check_settings, parse_player
 from llm_arena.prompting.folders import find_pack, load_pack, pack_names
 from llm_arena.providers.base import Provider, Settings
@@ -19,9 +18,8 @@ from llm_arena.providers.client import Limiter, ModelClient
 from llm_arena.providers.context import ContextWindow
 from llm_arena.providers.cost_bound import OutputSpeed
 from llm_arena.providers.prices import Price, Rates, find_price
-from llm_arena.providers.registry import HOSTED, address_cure, connect, is_unlisted, with_defaults
+from llm_arena.providers.registry import address_cure, api_of, connect, is_unlisted, server_of
 from llm_arena.providers.reply_checks import ReplyChecks, ToolSupport
-from llm_arena.providers.servers import server_of
 from llm_arena.records.header import Entrant, Header
 from llm_arena.records.identity.fingerprints import (
     Lineage,
@@ -32,8 +30,10 @@ from llm_arena.records.identity.fingerprints import (
 from llm_arena.support.errors import InputError
 from llm_arena.support.text import fingerprint
 
-SCRIPTS = ("bot", OWN, JUDGE)
-JUDGE_ENTRANT = Entrant(name=JUDGE, kind=JUDGE, model=JUDGE, fingerprint=fingerprint([JUDGE, 1]))
+_JUDGE = JudgeKind.name
+JUDGE_ENTRANT = Entrant(
+    name=_JUDGE, kind=_JUDGE, model=_JUDGE, fingerprint=fingerprint([_JUDGE, 1])
+)
 
 _FREE = Price(tiers=(Rates(input=0, output=0, cached=0, cache_write=0),))
 _GAMES_A_CLIENT = 16  # with each request, a client looks through all its connections
@@ -48,15 +48,10 @@ def resolve(player: str | PlayerSpec | OwnPlayer) -> Entrant:
         return _resolve_own(player)
     spec = parse_player(player) if isinstance(player, str) else player
     entrant = partial(Entrant, name=spec.name, kind=spec.kind, model=spec.model)
-    if spec.kind == "bot":
-        bot = BOTS[spec.model]
-        odds = bot.odds_with(spec.odds)
-        identity = [spec.model, bot.version, *([] if odds == bot.odds else [odds])]
-        return entrant(bot_version=bot.version, odds=odds, fingerprint=fingerprint(identity))
-    if spec.kind == "human":
-        return entrant(fingerprint=fingerprint([spec.kind, spec.name]))
-    pack, local, limits = load_pack(spec.prompt), spec.kind == "local", Limits()
-    settings = with_defaults(spec.kind, spec.model, spec.settings)
+    if not (kind := kind_of(spec.kind)).is_prompted:
+        return entrant(**kind.identity(spec.name, spec.model, spec.odds))
+    pack, local, limits = load_pack(spec.prompt), kind.is_in_process, Limits()
+    settings = api_of(spec.kind).with_defaults(spec.kind, spec.model, spec.settings)
     model = spec.kind, spec.model, settings, pack.sources
     classic = model_fingerprint(*model, limits)
     whole = whole_fingerprint(*model, protocol(), limits.model_dump())
@@ -87,21 +82,11 @@ def _resolve_own(player: OwnPlayer) -> Entrant:
         raise InputError("OwnPlayer takes a name, and then a class: not an instance of it.")
     return Entrant(
         name=player.name,
-        kind=OWN,
+        kind=PythonKind.name,
         model=player.label,
         bot_version=player.version,
-        fingerprint=fingerprint([OWN, player.label, player.version, player.source]),
+        fingerprint=fingerprint([PythonKind.name, player.label, player.version, player.source]),
     )
-
-
-def find_bot(entrant: Entrant) -> Bot:
-    bot = BOTS.get(entrant.model)
-    if bot is None or bot.version != entrant.bot_version:
-        raise InputError(
-            f"This release has no bot {entrant.model!r} of version {entrant.bot_version}. Use the "
-            "release that began the match."
-        )
-    return bot
 
 
 def find_own(entrant: Entrant, players: Iterable[object]) -> Maker:
@@ -120,33 +105,23 @@ def own_code(header: Header, players: Iterable[object]) -> dict[int, Maker]:
     players, found = list(players), dict[int, Maker]()
     for seat, entrant in enumerate(header.players, 1):
         try:
-            found |= {seat: find_own(entrant, players)} if entrant.kind == OWN else {}
+            found |= {seat: find_own(entrant, players)} if entrant.traits.is_users_code else {}
         except InputError as error:
             raise InputError(f"{entrant.name}: {error}") from error
     return found
 
 
 def new_script(header: Header, seat: int, own: Mapping[int, Maker]) -> Script:
-    """The script that plays a seat whose kind is among SCRIPTS."""
+    """The script that plays a seat whose kind `is_script`."""
     entrant, goal = header.players[seat - 1], header.adjudication.goal
-    script = partial(
-        Script,
+    return Script(
         entrant.name,
-        seed=header.seed,
-        seat=seat,
-        slow=is_slow(entrant, goal),
+        entrant.traits.strategy(entrant, goal, own.get(seat)),
+        header.seed,
+        seat,
+        slow=entrant.traits.is_slow(entrant, goal),
         lead_in=header.lead_in,
     )
-    if entrant.kind == JUDGE:
-        return script(partial(Judge, goal))
-    return script(own[seat] if entrant.kind == OWN else find_bot(entrant).strategy)
-
-
-def is_slow(entrant: Entrant, goal: Goal | None) -> bool:
-    """Whether an entrant is a script that may think long enough to hold up other games."""
-    if entrant.kind == "bot":
-        return find_bot(entrant).slow
-    return entrant.kind == OWN or (entrant.kind == JUDGE and goal == "hold")
 
 
 def model_settings(entrant: Entrant) -> Settings:
@@ -168,7 +143,7 @@ class Connections:
 
     def prepare(self, entrant: Entrant, seed: int) -> list[Provider]:
         """Check the key and load the SDK or the weights, if no client has room. Sends nothing."""
-        settings, hosted = model_settings(entrant), entrant.kind in HOSTED
+        settings, hosted = model_settings(entrant), not entrant.traits.is_in_process
         # A local model keeps a cache and a seed for its game.
         free = self._free[repr((entrant.kind, entrant.model, settings, hosted or seed))]
         if not free:
@@ -181,7 +156,7 @@ class Connections:
         self, entrant: Entrant, seat: int, seed: int, limiter: Limiter, write: Write
     ) -> AsyncIterator[ModelClient]:
         """A client for one seat of one game."""
-        free, hosted = self.prepare(entrant, seed), entrant.kind in HOSTED
+        free, hosted = self.prepare(entrant, seed), not entrant.traits.is_in_process
         kind, model, settings = entrant.kind, entrant.model, model_settings(entrant)
         tools = self._tools[repr((kind, model, settings))]
         unlisted = is_unlisted(kind, model)

@@ -1,6 +1,6 @@
 """The checks made before anything is spent: of each player's key, host and prompt pack."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from llm_arena.game.entries import Status
 from llm_arena.game.outcome import Adjudication
@@ -10,16 +10,13 @@ from llm_arena.game.turns.tools import MALFORMED_CODES, TOOLS, ParsedCall, parse
 from llm_arena.game.turns.turn import LIMIT_CODES, SKIP_CODES, Limits
 from llm_arena.players.bots import bot_stream
 from llm_arena.players.bots.greedy import Greedy
-from llm_arena.players.spec import EXTERNAL, GUESTS
 from llm_arena.prompting.folders import load_pack, pack_names
 from llm_arena.prompting.packs import PackError
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.prompting.variant_check import check_odds, check_variant
-from llm_arena.providers import keys
-from llm_arena.providers.registry import HOMES
+from llm_arena.providers.registry import api_of
 from llm_arena.records.header import Entrant, Header
-from llm_arena.runs.match.lineup import SCRIPTS, Connections, find_bot
-from llm_arena.search import prepare_kernel, unmodelled
+from llm_arena.runs.match.lineup import Connections
 from llm_arena.support.errors import InputError
 from tactics_engine import Game, SeededDice, State, View
 from tactics_engine.refusals import Code
@@ -55,20 +52,7 @@ def check_destination(entrant: Entrant, source: str, confirm: Confirm) -> None:
     settings = entrant.settings
     if settings is None:
         return
-    url, variable = settings.base_url, settings.key_env
-    home = HOMES.get(entrant.kind)
-    provider = home.prefix if home else entrant.model.partition("/")[0].upper()
-    at_home = keys.is_home(settings, home) if home else url is None
-    question = None
-    if entrant.kind == "litellm" and settings.extra:
-        # LiteLLM takes these as its own arguments, some of which name hosts and callbacks.
-        question = f"pass {', '.join(settings.extra)} to LiteLLM"
-    elif url and keys.is_loopback(url):
-        return
-    elif variable and not (at_home and provider in variable.upper()):
-        question = f"send the key in {variable} to {url or provider.lower()}"
-    elif url and not home:  # for some providers LiteLLM signs with credentials that it finds
-        question = f"let LiteLLM call {url}"
+    question = api_of(entrant.kind).risk(entrant.model, settings)
     if question and not confirm(f"{source} asks to {question}. Allow that?"):
         raise InputError(f"{source} asks to {question}. To allow that, add --yes.")
 
@@ -81,25 +65,11 @@ def check_timeout(seconds: float | None) -> None:
 def check_players(header: Header, connections: Connections) -> None:
     """Find every fault in a match's players that can be found without a request."""
     for entrant in header.players:
-        if entrant.kind == "bot":
-            check_bot(entrant, [header.opening()])
+        entrant.traits.check(entrant, [header.opening()])
         if entrant.settings:
             validate_pack(entrant, header.opening(), header.limits, header.adjudication)
-        if entrant.kind not in (*SCRIPTS, *GUESTS, EXTERNAL):
+        if entrant.is_model:
             connections.prepare(entrant, header.seed)
-
-
-def check_bot(entrant: Entrant, starts: Iterable[State]) -> None:
-    """Refuse a bot that cannot play those games, and compile the search for one that needs it."""
-    if not find_bot(entrant).searches:
-        return
-    for start in starts:
-        if lacking := unmodelled(start):
-            raise InputError(
-                f"bot:{entrant.model} has no model of {lacking}. For a strong opponent there, give "
-                "bot:master odds, as in bot:master,odds=150."
-            )
-    prepare_kernel()
 
 
 def validate_pack(

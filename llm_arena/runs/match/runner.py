@@ -21,7 +21,7 @@ from llm_arena.providers.keys import scrub
 from llm_arena.records.playback import resume_game
 from llm_arena.records.recorder import Recorder
 from llm_arena.records.transcript import Transcript
-from llm_arena.runs.match.lineup import SCRIPTS, Connections, new_script
+from llm_arena.runs.match.lineup import Connections, new_script
 from llm_arena.runs.spending.limiter import RequestLimiter
 from llm_arena.support.errors import (
     ArenaError,
@@ -97,7 +97,7 @@ async def play_game(
     async with AsyncExitStack() as clients:
         players: dict[int, Player | ModelClient] = dict(guests)
         for seat, entrant in enumerate(header.players, 1):
-            if entrant.kind in SCRIPTS:
+            if entrant.traits.is_script:
                 players[seat] = script = script_runner(new_script(header, seat, job.own))
                 if loop.game.steps:
                     await script.catch_up(loop.game.rewound(), past_actions(loop.game))

@@ -17,7 +17,6 @@ from typing import Any
 
 from llm_arena.game.entries import Entry, ResumeEntry
 from llm_arena.players.person import Person
-from llm_arena.players.spec import EXTERNAL
 from llm_arena.prompting.folders import load_pack
 from llm_arena.prompting.packs import DEFAULT_PACK
 from llm_arena.prompting.prompter import Prompter
@@ -132,7 +131,7 @@ class MatchSession:
                 seat,
             )
             for each, seat in zip(header.players, self.loop.seats.values(), strict=True)
-            if each.kind == "human"
+            if each.traits.is_person
         ]
         # Those that play from outside, by seat. The MCP server adds itself.
         self.guests: dict[int, Player] = {each.seat.number: each for each in self.people}
@@ -197,7 +196,9 @@ async def reopen(
             header = header.model_copy(update={"players": tuple(entrants)})
             budget, own = transcript.budget if budget is None else budget, {}
             if not transcript.finished:
-                if any(entrant.kind == EXTERNAL for entrant in header.players):
+                if any(
+                    each.traits.is_outside and not each.traits.is_guest for each in header.players
+                ):
                     raise InputError(
                         f"{folder} was played through an Env. Play on from where it stops with "
                         "Env(start_from=...), or `llm-arena match --from`."

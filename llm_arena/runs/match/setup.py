@@ -20,7 +20,6 @@ from llm_arena.game.maps_and_rules import (
 )
 from llm_arena.game.settling import USUAL_RULE
 from llm_arena.players.scripts import OwnPlayer
-from llm_arena.players.spec import GUESTS
 from llm_arena.records.continuing import Origin, recorded_origin
 from llm_arena.records.header import Entrant, Header, new_header
 from llm_arena.records.replay import REPLAY, is_save
@@ -70,8 +69,8 @@ def set_up(
         )
     entrants = [each if isinstance(each, Entrant) else resolve(each) for each in players]
     check_budget(entrants, budget)
-    guests = [entrant.kind for entrant in entrants if entrant.kind in GUESTS]
-    if "mcp" in guests and len(guests) > 1:
+    guests = [entrant.traits for entrant in entrants if entrant.traits.is_guest]
+    if any(each.uses_stdio for each in guests) and len(guests) > 1:
         raise InputError("An MCP agent uses standard input, so its opponents are bots or models.")
     if max_turns is not None and not 1 <= max_turns <= MAX_TURNS:
         raise InputError(f"--max-turns takes 1 to {MAX_TURNS:,}, not {quote(max_turns)}.")

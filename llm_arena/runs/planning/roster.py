@@ -6,11 +6,11 @@ from itertools import combinations
 from math import comb
 from pathlib import Path
 
-from llm_arena.players.judge import JUDGE
+from llm_arena.players.kinds import kind_of
 from llm_arena.players.scripts import OwnPlayer
-from llm_arena.players.spec import GUESTS, parse_player
+from llm_arena.players.spec import parse_player
 from llm_arena.prompting.folders import pack_names
-from llm_arena.providers.servers import server_of
+from llm_arena.providers.registry import server_of
 from llm_arena.records.header import Entrant
 from llm_arena.records.plans.plan import (
     MOST_ENTRANTS,
@@ -22,7 +22,7 @@ from llm_arena.records.plans.plan import (
     Stage,
     check_size,
 )
-from llm_arena.runs.match.lineup import resolve
+from llm_arena.runs.match.lineup import JUDGE_ENTRANT, resolve
 from llm_arena.runs.planning.tournament_file import Competitor, Player
 from llm_arena.support.errors import InputError
 
@@ -32,7 +32,7 @@ def resolve_player(player: Player, beside: Path = Path()) -> Entrant:
     if isinstance(player, OwnPlayer):
         return resolve(player)
     spec = parse_player(player)
-    if spec.kind in GUESTS:
+    if kind_of(spec.kind).is_guest:
         raise InputError(f"A tournament runs unattended, so it cannot seat {spec.kind} players.")
     if spec.prompt not in pack_names():
         spec = replace(spec, prompt=locate(spec.prompt, beside))
@@ -59,7 +59,7 @@ def told_apart(players: Sequence[str]) -> list[Entrant]:
         named = entrant.name_and_server if len(servers) > 1 else entrant.name
         return " ".join([named, *apart])
 
-    names = [*map(name, entrants), JUDGE]
+    names = [*map(name, entrants), JUDGE_ENTRANT.name]
     return [
         each.model_copy(update={"name": text if names.count(text) == 1 else f"{text} {number}"})
         for number, (each, text) in enumerate(zip(entrants, names, strict=False), 1)
@@ -140,7 +140,7 @@ def add_players(plan: Plan, players: Sequence[Player], *, bots_only: bool) -> li
     had = [meeting for stage in plan.stages for meeting in stage.meetings]
     field = plan.opponents or sorted({*newcomers, *(side for meeting in had for side in meeting)})
     if bots_only:
-        field = [side for side in field if all(plan.entrants[n].kind == "bot" for n in side)]
+        field = [side for side in field if all(plan.entrants[n].traits.is_bot for n in side)]
     known = set(map(frozenset, had))
     fresh: dict[frozenset[Side], Meeting] = {}
     for newcomer in newcomers:

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from llm_arena.players.bots.ladder import ratings
-from llm_arena.players.judge import JUDGE
 from llm_arena.records.plans.plan import Plan, Side, Stage, rotation, scheduled_games
 from llm_arena.results.ratings.scale import (
     ANCHOR_BOT,
@@ -96,7 +95,7 @@ def forecast(setup: TournamentSetup) -> DryRun:
     shares = []
     for number, entrant in enumerate(plan.entrants):
         stands_in = plan.stages[0].picks is not None and number  # for opponents yet to be picked
-        if (times := seats[number]) and entrant.kind != JUDGE and not stands_in:
+        if (times := seats[number]) and entrant.traits.is_competitor and not stands_in:
             spend = ranges[number]
             low, likely, high = (
                 None if each.cost is None else round(each.cost * times, 4)

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 import cloudpickle
 
 from llm_arena.records.header import Header
-from llm_arena.runs.match.lineup import Connections, is_slow
+from llm_arena.runs.match.lineup import Connections
 from llm_arena.runs.match.runner import Job
 from llm_arena.runs.scheduling.worker import (
     Ask,
@@ -171,7 +171,7 @@ class RemotePool:
 def _load(header: Header) -> float:
     """How much of a core a game takes."""
     waits = any(each.is_model for each in header.players)
-    thinks = any(is_slow(each, header.adjudication.goal) for each in header.players)
+    thinks = any(each.traits.is_slow(each, header.adjudication.goal) for each in header.players)
     return 1 / _WAITING_GAMES_A_CORE if waits and not thinks else 1
 
 
@@ -190,9 +190,13 @@ class _LocalPool:
             self._processes.expect(waiting_games)
 
     async def play(self, job: Job, limiter: RequestLimiter) -> None:
-        models = {each.kind for each in job.transcript.header.players if each.is_model}
+        models = [each.traits for each in job.transcript.header.players if each.is_model]
         # A local model's weights are loaded once, and it uses all the cores by itself.
-        if self.count == 1 or "local" in models or (models and not self._is_busy):
+        if (
+            self.count == 1
+            or any(each.is_in_process for each in models)
+            or (models and not self._is_busy)
+        ):
             await play_job(job, limiter.write, limiter, self._connections, self._call)
         else:
             await self._processes.play(job, limiter)

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from llm_arena.game.maps_and_rules import is_rule_set
-from llm_arena.players.scripts import OWN, Maker
-from llm_arena.providers.registry import check_access
+from llm_arena.players.scripts import Maker
+from llm_arena.providers.registry import api_of
 from llm_arena.records.folder import GAMES, PLAN, dated
 from llm_arena.records.header import Entrant
 from llm_arena.records.plans.plan import Plan, Stage, read_plan, scheduled_games
@@ -22,10 +22,9 @@ from llm_arena.results.ratings.board import LEADERBOARD
 from llm_arena.results.ratings.gather import Found, gather, record_folders
 from llm_arena.runs.kinds import run_of
 from llm_arena.runs.match.amendments import NO_AMENDMENTS, Amendments
-from llm_arena.runs.match.lineup import SCRIPTS, find_own, model_settings
+from llm_arena.runs.match.lineup import find_own, model_settings
 from llm_arena.runs.match.preflight import (
     Confirm,
-    check_bot,
     check_destination,
     check_timeout,
     validate_pack,
@@ -258,11 +257,10 @@ def check_entrants(setup: TournamentSetup, confirm: Confirm, *, keys_here: bool)
         if entrant.name not in setup.vouched:
             check_destination(entrant, source, confirm)
         try:
-            if entrant.kind == OWN:
+            entrant.traits.check(entrant, map(config.opening, range(len(config.maps))))
+            if entrant.traits.is_users_code:
                 ready.own[number] = _picklable(find_own(entrant, setup.own))
-            elif entrant.kind == "bot":
-                check_bot(entrant, map(config.opening, range(len(config.maps))))
-            elif entrant.kind not in SCRIPTS:
+            if entrant.traits.is_prompted:
                 _check_model(setup.plan, entrant, keys_here=keys_here)
         except InputError as error:
             ready.unready[number] = PausedError(error.code, f"{entrant.name}: {error}")
@@ -310,4 +308,4 @@ def _check_model(plan: Plan, entrant: Entrant, *, keys_here: bool) -> None:
         start = with_odds(config.opening(block), {2: odds})
         validate_pack(entrant, start, config.limits, config.adjudication_for(block))
     if keys_here:
-        check_access(entrant.kind, entrant.model, settings)
+        api_of(entrant.kind).check_access(entrant.model, settings)

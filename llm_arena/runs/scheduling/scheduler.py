@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 
 from llm_arena.game.entries import Entry, FailureEntry, ReplyEntry, WarningEntry
-from llm_arena.players.judge import JUDGE
 from llm_arena.providers.failures import Failure
 from llm_arena.providers.registry import provider_of
 from llm_arena.records.folder import GAMES, OpenFolder, disk_pause
@@ -67,7 +66,9 @@ class Tracker:
         for number, side in enumerate(summary.sides):
             players = (summary.players[seat - 1] for seat in side)
             for name in {
-                player.name for player in players if player.kind != JUDGE and not summary.one_turn
+                player.name
+                for player in players
+                if player.traits.is_competitor and not summary.one_turn
             }:
                 self.records[name][summary.result(number)] += 1
 
@@ -186,7 +187,7 @@ class Scheduler:
 
     def _kind(self, game: ScheduledGame) -> str:
         entrants = [self.plan.entrants[each] for each in game.seating]
-        if any(entrant.kind == "local" for entrant in entrants):
+        if any(entrant.traits.is_in_process for entrant in entrants):
             return "local"
         return "models" if any(entrant.settings for entrant in entrants) else "scripts"
 

@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import count
 
-from llm_arena.providers.registry import HOSTED
 from llm_arena.records.header import Entrant
 from llm_arena.support.errors import ErrorCode, InputError, PausedError
 
@@ -129,7 +128,7 @@ def check_budget(entrants: Iterable[Entrant], dollars: float | None) -> None:
     if not math.isfinite(dollars) or dollars < 0:
         raise InputError(f"--budget takes an amount in dollars, such as 2.50, not {dollars}.")
     for entrant in entrants:
-        if entrant.kind not in HOSTED or entrant.settings is None:
+        if not entrant.is_model or entrant.is_free or entrant.settings is None:
             continue
         wanted = (
             [] if entrant.price else ["price_in= and price_out= (dollars for a million tokens)"]

@@ -16,9 +16,6 @@ from llm_arena.game.entries import (
 )
 from llm_arena.game.messages import Reply, ToolCall
 from llm_arena.game.turns.tools import parse
-from llm_arena.players.judge import JUDGE
-from llm_arena.players.scripts import OWN
-from llm_arena.players.spec import EXTERNAL
 from llm_arena.records.header import Entrant, Header
 from llm_arena.records.replay import play_recorded
 from llm_arena.records.tally import Ledger, Tally
@@ -52,17 +49,9 @@ def review_transcript(transcript: Transcript) -> Review:
 
 
 def _details(player: Entrant, tally: Tally) -> str:
-    if player.kind == "bot":
-        odds = "" if player.odds == 100 else f", with {player.odds}% of its income"
-        return f"scripted bot, version {player.bot_version}{odds}"
-    if player.kind == OWN:
-        return f"Python script {player.model}, version {player.bot_version}"
-    if player.kind == JUDGE:
-        return "the puzzle's other side"
-    if player.kind == "human":
-        return "a person"
-    outside = {"mcp": "an agent over MCP", EXTERNAL: "played through an Env"}
-    source = outside.get(player.kind, f"{player.kind}:{player.model}")
+    source = player.traits.describe(player)
+    if not player.settings:
+        return source
     served = [name for name in tally.served if name != player.model]
     words = [source, f"served by {', '.join(served)}" if served else ""]
     words += ["limited to legal calls" if player.constrained else "", f"{player.pack} prompts"]

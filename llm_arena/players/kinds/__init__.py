@@ -1,0 +1,25 @@
+"""The kinds of player. A new kind is a module here with a subclass of Kind, and a line in KINDS."""
+
+from llm_arena.players.kinds.base import Kind, UnknownKind
+from llm_arena.players.kinds.models import HostedKind, LocalKind
+from llm_arena.players.kinds.outside import ExternalKind, HumanKind, McpKind
+from llm_arena.players.kinds.scripted import BotKind, JudgeKind, PythonKind
+from llm_arena.providers.registry import HOSTED
+
+KINDS = {
+    each.name: each
+    for each in (
+        BotKind(),
+        *(HostedKind(name, api) for name, api in HOSTED.items()),
+        LocalKind(),
+        HumanKind(),
+        McpKind(),
+        ExternalKind(),
+        PythonKind(),
+        JudgeKind(),
+    )
+}
+
+
+def kind_of(name: str) -> Kind:
+    return KINDS.get(name) or UnknownKind(name)
