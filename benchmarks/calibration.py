@@ -1,5 +1,7 @@
 """Fit the constants that turn the search's log-odds into a chance of winning, on training seeds."""
 
+from collections.abc import Collection
+from dataclasses import replace
 from math import log
 from random import Random
 from statistics import fmean
@@ -17,20 +19,37 @@ from llm_arena.search.calibration import Calibration
 from llm_arena.search.evaluating import evaluate_position, evaluate_turns
 
 OTHER_STYLES = ("random", "greedy", "tactician", "master")
+SLOW = ("master", *(f"level-{number}" for number in range(22, 27)))
+_BUNDLED = ("greenwood", "isles", "long-march", "highlands", "twin-lakes", "ford", "courtyard")
+_OTHER_GAMES = (
+    *[("small", 12)] * 3, ("small", 8), ("small", 30), ("generated", 12), ("generated", 20),
+    (None, 12), (None, 30), (None, 30),
+)  # fmt: skip
 _FIRST_SEED = 700_000
 _NEAR = 500  # rating points
 _SHARE = 0.4  # of the turns, which say much the same within a game
 
 
-def mixed_pairings(first_seed: int, games: int) -> list[Pairing]:
+def mixed_pairings(first_seed: int, games: int, without: Collection[str] = ()) -> list[Pairing]:
     """Games between different players of about one strength, every other under fog."""
-    rated = {name: each.rating for name, each in ratings().items() if name != "champion"}
+    rated = {n: each.rating for n, each in ratings().items() if n not in ("champion", *without)}
     names, pairings = [*rated, *OTHER_STYLES[1:3]], []
     for number in range(games):
         random, first = Random(first_seed + number), names[number // 2 % len(names)]
         near = [each for each in names if each != first and abs(rated[each] - rated[first]) < _NEAR]
         players = random.sample([first, random.choice(near)], 2)
         pairings.append(Pairing(tuple(players), first_seed + number, fog=number % 2 == 0))
+    return pairings
+
+
+def other_games(first_seed: int, games: int) -> list[Pairing]:
+    """Short games, and small and bundled maps. Three in four are under fog."""
+    pairings = []
+    for pairing in mixed_pairings(first_seed, games, without=SLOW):
+        random = Random(f"game {pairing.seed}")
+        name, turns = random.choice(_OTHER_GAMES)
+        name = name or random.choice(_BUNDLED)
+        pairings.append(replace(pairing, map=name, max_turns=turns, fog=random.random() < 0.75))
     return pairings
 
 

@@ -59,6 +59,7 @@ class Pairing:
     teams: str | None = None
     rules: str | None = None
     play_on_to: int | None = None  # a later turn limit, for a game that reaches the default one
+    max_turns: int | None = None
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ def play(pairing: Pairing) -> Played:
 def _set_up(pairing: Pairing) -> tuple[State, SeededDice, list["_Timed"]]:
     state = set_up(
         ["bot:random"] * len(pairing.players), map=pairing.map, seed=pairing.seed, fog=pairing.fog,
-        teams=pairing.teams, rules=pairing.rules,
+        teams=pairing.teams, rules=pairing.rules, max_turns=pairing.max_turns,
     ).opening()  # fmt: skip
     players = dict(enumerate(map(_player, pairing.players), 1))
     bots = [_Timed(make(bot_stream(pairing.seed, seat))) for seat, (make, _) in players.items()]
