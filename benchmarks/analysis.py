@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from itertools import combinations
+from itertools import combinations, pairwise
 from pathlib import Path
 from statistics import fmean
 from time import process_time
@@ -13,14 +13,15 @@ import numpy as np
 from jinja2 import Template
 from scipy.stats import spearmanr
 
-from benchmarks.calibration import OTHER_STYLES, mixed_pairings
-from benchmarks.flaws import FLAWS
+from benchmarks.calibration import OTHER_STYLES, mixed_pairings, other_games
+from benchmarks.flaws import BY_CAUSE, FLAWS
 from benchmarks.games import Pairing, arguments, half_in_fog, play_for_review, run_all
 from llm_arena.players.bots.ladder import LEVELS, ratings
-from llm_arena.results.analysis import wording
+from llm_arena.results.analysis import baseline, wording
+from llm_arena.results.analysis.baseline import Totals
 from llm_arena.results.analysis.games import GameFile
 from llm_arena.results.analysis.habits import SeatHabits, count_habits
-from llm_arena.results.analysis.judgements import Judgement
+from llm_arena.results.analysis.judgements import Cause, Judgement
 from llm_arena.results.analysis.judging import judge
 from llm_arena.results.analysis.profiles import LOSS, Profile, profiles_of, weaknesses
 from llm_arena.results.analysis.running import EFFORT, ReviewedGame
@@ -29,13 +30,16 @@ from llm_arena.results.stats.rates import pooled, standard_error
 from llm_arena.runs.planning.tournament_file import UNTUNED_SEED
 from llm_arena.search import prepare_kernel
 
+_BASELINE_SEED = 750_000
+
 Forecasts = list[list[tuple[float, float]]]  # for each game: chances, each with what came of it
 
 
-def review(pairing: Pairing, effort: int) -> dict[str, Any]:
-    """With no effort, only its habits."""
+def review(pairing: Pairing, effort: int, but: str | None = None) -> dict[str, Any]:
+    """With no effort, only its habits. The turns of the player `but` are not judged."""
     record, winners = play_for_review(pairing)
     began, played = process_time(), played_turns(record) if effort else ()
+    played = [each for each in played if pairing.players[each.seat - 1] != but]
     turns = [judge(each, effort, record.adjudication).model_dump(mode="json") for each in played]
     habits = [each.model_dump() for each in count_habits(record)]
     return {"winners": winners, "turns": turns, "habits": habits, "seconds": process_time() - began}
@@ -127,15 +131,73 @@ def show_false_alarms(games: int) -> None:
         done = [*map(reviewed, pairings, run_all(partial(review, effort=0), pairings, None))]
         groups = [profiles_of(done[at : at + games]) for at in range(0, len(done), games)]
         for ours, theirs in zip(groups[::2], groups[1::2], strict=True):
-            alarms.update(bool(weaknesses(a, [b])) for a, b in zip(ours, theirs, strict=True))
+            alarms.update(bool(weaknesses(a, b.samples)) for a, b in zip(ours, theirs, strict=True))
     print(f"A habit is held against an equal in {alarms[True]} of {alarms.total()} trials.")
 
 
+def show_causes(games: int, journal: Path | None) -> None:
+    """What each planted flaw adds to each cause, beside the sound bot on the same seeds."""
+    sound: dict[Cause, float] = {}
+    for name in ("tactician", *BY_CAUSE):
+        pairings = half_in_fog(name, "greedy", games)
+        results = run_all(partial(review, effort=EFFORT, but="greedy"), pairings, journal)
+        players = {each.name: each for each in profiles_of([*map(reviewed, pairings, results)])}
+        causes = players[name].causes
+        added = {cause: points - sound.get(cause, 0) for cause, points in causes.items()}
+        verdict = ""
+        if sound:
+            verdict = "found" if max(added, key=added.get) == BY_CAUSE[name][1] else "NOT FOUND"
+        print(f"{name:<20}", *(f"{c} {n:+5.1f}" for c, n in added.items()), verdict, flush=True)
+        sound = sound or causes
+
+
+def show_agreement(games: int, journal: Path | None) -> None:
+    """Whether the chances that the players see agree, in short games and on other maps."""
+    pairings = [each for each in other_games(UNTUNED_SEED, games) if each.fog]
+    results = run_all(partial(review, effort=EFFORT), pairings, journal)
+    for title, is_short in (("Short games", True), ("Games of 30 turns", False)):
+        own = [
+            r["turns"]
+            for p, r in zip(pairings, results, strict=True)
+            if (p.max_turns < 30) == is_short
+        ]
+        sums = [a["after"] + b["before"] for turns in own for a, b in pairwise(turns)]
+        print(f"{title}, {len(own)}: both sides' chances add up to {fmean(sums):.0f},")
+        print(f"  and to over 140 in {fmean(each > 140 for each in sums):.1%} of positions.")
+        for seat in (1, 2):
+            early = [[t for t in turns if t["seat"] == seat and t["turn"] < 6] for turns in own]
+            gaps = [(sum(t["after"] - t["true_chance"] for t in each), len(each)) for each in early]
+            margin = 1.96 * (standard_error(gaps) or 0)
+            print(
+                f"  Seat {seat}'s early chance less the truth: {pooled(gaps):+.1f} ± {margin:.1f}"
+            )
+
+
+def write_baseline(games: int, journal: Path | None) -> None:
+    """The strong player's table, from the champion's games against itself."""
+    pairings = [Pairing(("champion",) * 2, _BASELINE_SEED + n, n % 4 > 0) for n in range(games)]
+    results = run_all(partial(review, effort=0), pairings, journal)
+    (player,) = profiles_of([*map(reviewed, pairings, results)])
+    table = Totals.of(player).model_dump_json(indent=2)
+    Path(baseline.__file__).with_name(baseline.STRONG_PLAYER).write_text(table + "\n")
+
+
 def main() -> None:
-    parser = arguments(__doc__, ["ladder", "styles", "flaws"], games=0)
+    parser = arguments(
+        __doc__, ["ladder", "styles", "flaws", "causes", "other", "baseline"], games=0
+    )
     parser.add_argument("--plot", type=Path, help="an SVG file for the calibration")
     given = parser.parse_args()
     prepare_kernel()
+    checks = {
+        "causes": (show_causes, 12),
+        "other": (show_agreement, 60),
+        "baseline": (write_baseline, 16),
+    }
+    if given.check in checks:
+        check, games = checks[given.check]
+        check(given.games or games, given.journal)
+        return
     if given.check == "flaws":
         for name, (_, word) in FLAWS.items():
             said = remarks(name, given.games or 12, EFFORT, given.journal)

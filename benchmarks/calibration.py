@@ -15,7 +15,7 @@ from llm_arena.results.analysis.judging import FOR_A_REPLY, known_view
 from llm_arena.results.analysis.running import EFFORT
 from llm_arena.results.analysis.segments import played_turns
 from llm_arena.search import prepare_kernel
-from llm_arena.search.calibration import Calibration
+from llm_arena.search.calibration import Calibration, game_type
 from llm_arena.search.evaluating import evaluate_position, evaluate_turns
 
 OTHER_STYLES = ("random", "greedy", "tactician", "master")
@@ -56,11 +56,11 @@ def other_games(first_seed: int, games: int) -> list[Pairing]:
 def _observe(pairing: Pairing) -> list[dict[str, Any]]:
     record, winners = play_for_review(pairing)
     random, effort, rows = Random(pairing.seed), EFFORT // FOR_A_REPLY, []
-    for seat, _, segments, _, after in played_turns(record):
+    for seat, _, segments, _, after, *_ in played_turns(record):
         if after.result or random.random() > _SHARE:
             continue
         last, score = segments[-1], float(seat in winners) if winners else 0.5
-        row = {"seat": seat, "turn": after.turn, "score": score}
+        row = {"seat": seat, "turn": after.turn, "score": score, "type": game_type(after)}
         found = {"SEEN": evaluate_position(after, seat, effort, record.adjudication)}
         if pairing.fog:
             (found["GUESSED"],) = evaluate_turns(
@@ -70,27 +70,41 @@ def _observe(pairing: Pairing) -> list[dict[str, Any]]:
     return rows
 
 
-def fit(rows: list[dict[str, Any]], name: str) -> Calibration:
+def fit(rows: list[dict[str, Any]], name: str, *, optimism: bool = False) -> Calibration:
     """By maximum likelihood."""
+    rows = [row for row in rows if row.get(name)]
 
     def surprise(constants: Any) -> float:
         calibration, total = Calibration(*constants), 0.0
         for row in rows:
-            chance = fmean(calibration.chance(n, row["seat"], row["turn"]) for n in row[name])
-            chance = 0.005 + 0.99 * chance  # a weak player can miss a forced win
+            chance = 0.005 + 0.99 * _chance(calibration, row, name)  # a forced win can be missed
             total -= row["score"] * log(chance) + (1 - row["score"]) * log(1 - chance)
         return total / len(rows)
 
-    bounds = [(0.01, 2), (0, 3), (-2, 2)]
-    return Calibration(*minimize(surprise, [0.5, 1, 0], bounds=bounds).x.round(2).tolist())
+    start, bounds = [0.5, 1, 0] + [0, 0] * optimism, [(0.01, 2), (0, 3), *[(-3, 3)] * 3]
+    return Calibration(*minimize(surprise, start, bounds=bounds[: len(start)]).x.round(2).tolist())
+
+
+def _chance(calibration: Calibration, row: dict[str, Any], name: str) -> float:
+    return fmean(calibration.chance(each, row["seat"], row["turn"]) for each in row[name])
+
+
+def fit_to_truth(rows: list[dict[str, Any]]) -> tuple[Calibration, Calibration]:
+    """SEEN from the results, and GUESSED from SEEN, so that the two agree on average."""
+    seen = fit(rows, "SEEN")
+    truths = [row | {"score": _chance(seen, row, "SEEN")} for row in rows]
+    return seen, fit(truths, "GUESSED", optimism=True)
 
 
 def main() -> None:
     given = arguments(__doc__, games=1000).parse_args()
     prepare_kernel()
     games = run_all(_observe, mixed_pairings(_FIRST_SEED, given.games), given.journal)
-    for name in ("SEEN", "GUESSED"):
-        print(name, "=", fit([row for rows in games for row in rows if row.get(name)], name))
+    rows = [row for each in games for row in each]
+    print("usual", fit(rows, "SEEN"), fit(rows, "GUESSED"))
+    games = run_all(_observe, other_games(_FIRST_SEED + 20_000, given.games), given.journal)
+    for name in ("short", "large"):
+        print(name, *fit_to_truth([row for each in games for row in each if row["type"] == name]))
 
 
 if __name__ == "__main__":

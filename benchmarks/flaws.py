@@ -9,6 +9,7 @@ from llm_arena.players.bots.tactician import Tactician
 from tactics_engine import Action, View
 from tactics_engine.actions import END_TURN
 from tactics_engine.board import HQ
+from tactics_engine.grid import distance
 from tactics_engine.units import Unit
 
 
@@ -115,6 +116,34 @@ class _BuysClerics(_Flawed):
         return super().next_action(replace(view, position=replace(view.position, rules=rules)))
 
 
+class _NeverAttacks(_Flawed):
+    def amend(self, view: View, action: Action) -> Action:
+        is_held = self.is_lapsing and action.kind == "attack"
+        return Action("wait", action.source) if is_held else action
+
+
+class _NeverSeizes(_Flawed):
+    def amend(self, view: View, action: Action) -> Action:
+        is_held = self.is_lapsing and action.kind == "seize"
+        return Action("wait", action.source) if is_held else action
+
+
+class _Exposes(_Flawed):
+    """Each unit that has nothing to attack or seize goes as near to the enemy as it can."""
+
+    def lapse(self, view: View) -> list[Action]:
+        actions = []
+        for unit in view.own_units if view.enemy_units else ():
+            is_busy = any(each.kind in ("attack", "seize") for each in view.options(unit))
+            gaps = {
+                at: min(distance(at, enemy.at) for enemy in view.enemy_units)
+                for at in view.destinations(unit)
+            }
+            if not is_busy and min(gaps.values(), default=9) <= 4:
+                actions += _after_moving(unit, Action("wait", min(gaps, key=gaps.__getitem__)))
+        return actions
+
+
 # With the word by which the review should name each flaw.
 FLAWS: dict[str, tuple[Callable[[Random], Strategy], str]] = {
     "hoards": (_Hoards, "gold unspent"),
@@ -128,3 +157,14 @@ FLAWS: dict[str, tuple[Callable[[Random], Strategy], str]] = {
     "buys only Clerics": (_BuysClerics, "Clerics are"),
 }
 FLAWED = {name: strategy for name, (strategy, _) in FLAWS.items()}
+# With the cause that each should raise most.
+BY_CAUSE: dict[str, tuple[Callable[[Random], Strategy], str]] = {
+    "hoards": (_Hoards, "purchases"),
+    "buys only Clerics": (_BuysClerics, "purchases"),
+    "holds its attacks": (_NeverAttacks, "attacks"),
+    "spares the wounded": (_Spares, "attacks"),
+    "attacks rashly": (_Charges, "attacks"),
+    "exposes a unit": (_Exposes, "exposure"),
+    "holds its seizures": (_NeverSeizes, "captures"),
+    "abandons seizures": (_Abandons, "captures"),
+}

@@ -19,7 +19,7 @@ from statistics import fmean, stdev
 from time import process_time
 from typing import Any
 
-from benchmarks.flaws import FLAWED
+from benchmarks.flaws import BY_CAUSE, FLAWED
 from benchmarks.shirkers import RUSHES, SHIRKERS
 from llm_arena.game.entries import ActionEntry
 from llm_arena.game.maps_and_rules import GENERATED
@@ -127,7 +127,8 @@ def _player(text: str) -> tuple[Callable[[Random], Strategy], int]:
     if name.startswith("champion*"):
         effort = int(EFFORT * float(name.partition("*")[2]))
         return partial(Champion, skill=Skill(effort)), percent
-    return (PLAYERS | SHIRKERS | RUSHES | FLAWED)[name], percent
+    planted = {flaw: strategy for flaw, (strategy, _) in BY_CAUSE.items()}
+    return (PLAYERS | SHIRKERS | RUSHES | FLAWED | planted)[name], percent
 
 
 @cache

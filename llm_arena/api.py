@@ -10,6 +10,7 @@ from pydantic import InstanceOf
 
 from llm_arena.players.scripts import OwnPlayer
 from llm_arena.records.checks import Verified
+from llm_arena.results.analysis.games import leaderboard_of
 from llm_arena.results.analysis.results import Analysis
 from llm_arena.results.analysis.running import EFFORT, review_paths
 from llm_arena.results.ratings.board import Leaderboard
@@ -187,7 +188,9 @@ def analyse(
     workers: WholeNumber | None = None,
 ) -> Analysis:
     """Review every turn of some games. The arguments are those of `llm-arena analyse`."""
-    return Analysis.of(*review_paths([Path(each) for each in paths], habits_only, effort, workers))
+    places = [Path(each) for each in paths]
+    games, notes = review_paths(places, habits_only, effort, workers)
+    return Analysis.of(games, notes, leaderboard_of(places))
 
 
 @validated

@@ -72,6 +72,12 @@ def short_waits(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
+def no_judging_unasked(monkeypatch):
+    """`rate` and `compare` would search for seconds as they end."""
+    monkeypatch.setattr("llm_arena.cli.analyse.JUDGED_SEEDS", 0)
+
+
+@pytest.fixture(autouse=True)
 def own_state_folder(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state"))
 

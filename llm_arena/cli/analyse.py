@@ -12,8 +12,9 @@ import typer
 from llm_arena.cli import options
 from llm_arena.records.replay import PAGE
 from llm_arena.results.analysis.caches import Judgements, cache_path
-from llm_arena.results.analysis.games import GameFile, games_of
-from llm_arena.results.analysis.profiles import profiles_of
+from llm_arena.results.analysis.games import GameFile, games_of, leaderboard_of
+from llm_arena.results.analysis.profiles import Profile, profiles_of
+from llm_arena.results.analysis.report import entrant_report
 from llm_arena.results.analysis.results import Analysis
 from llm_arena.results.analysis.running import (
     EFFORT,
@@ -21,22 +22,30 @@ from llm_arena.results.analysis.running import (
     review_paths,
     sample_of,
     with_habits,
+    with_judgements,
 )
+from llm_arena.results.ratings.board import Leaderboard
 from llm_arena.results.ratings.gather import Source
-from llm_arena.support.errors import InputError, MismatchError
+from llm_arena.support.errors import ArenaError, InputError, MismatchError
 from llm_arena.support.processes import map_in_workers
 from llm_arena.support.text import plain
 from llm_arena.ui.replay.loading import load_review
 from llm_arena.ui.terminal.analysis import (
     analysis_progress,
     linked_games,
-    show_analysis,
+    show_difference,
+    show_entrant,
+    show_game,
+    show_habits,
     show_sampled,
 )
 from llm_arena.ui.terminal.console import console
 from llm_arena.ui.terminal.leaderboard import show_warnings
 from llm_arena.ui.web.page import write_page
 from llm_arena.ui.web.site import is_site
+
+# How many of a run's seeds are judged unasked, as it ends. `analyse` does the rest.
+JUDGED_SEEDS = 4
 
 
 def analyse(
@@ -53,19 +62,31 @@ def analyse(
     workers: Annotated[
         int | None, typer.Option(metavar="N", help="Processes that search. One a core.")
     ] = None,
+    bots: Annotated[bool, typer.Option("--bots", help="Report on the fixed bots too.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Review every turn, and say what each player does worse than the others."""
+    """Review every turn, and report why each player loses."""
     alerts = console(stderr=True)
     with analysis_progress(alerts, "Reading the games") as progress:
         games, notes = review_paths(paths, habits_only, effort, workers, progress)
-    players = profiles_of(games)
+    players, leaderboard, out = profiles_of(games), leaderboard_of(paths), console()
+    shown = [each for each in players if not as_json and (bots or not each.is_fixed_bot)]
+    reports = {each.name: entrant_report(each, leaderboard) for each in shown}
+    lone = [game for game in games if len(games) == 1 and game.turns and not as_json]
     with alerts.status("Writing the games' pages"):
-        pages = _write_pages(games, [] if as_json else linked_games(players))
+        pages = _write_pages(games, [*linked_games(reports.values()), *(g.file for g in lone)])
     if as_json:
-        print(json.dumps(Analysis.of(games, notes).to_dict()))
+        print(json.dumps(Analysis.of(games, notes, leaderboard).to_dict()))
     else:
-        show_analysis(console(), games, players, pages)
+        for game in lone:
+            show_game(out, game, pages)
+        show_habits(out, players)
+        if len(players) == 2 and len(games) > 1 and all(each.judged for each in players):
+            show_difference(out, *players)
+        if len(shown) < len(players):
+            out.print("\nAdd --bots for a report on each fixed bot.", style="grey50")
+        for name, report in reports.items():
+            show_entrant(out, name, report, pages)
     if any(is_site(path) for path in paths):
         notes.append("The entrants' pages show this once `leaderboard --html` is run again.")
     show_warnings(alerts, notes)
@@ -84,6 +105,41 @@ def report_habits(
         return
     if players := [each for each in players if each.name in of or not of]:
         show_sampled(console(), players, len(games), plain(shlex.join(map(str, folders))))
+
+
+def judge_sample(
+    sources: Sequence[Source], names: Sequence[str], *, last: bool = False
+) -> list[Profile]:
+    """Judge some players' turns on a run's first or last few seeds, and give their profiles.
+
+    These cover all of the run's games, with any that were judged before. If the games cannot be
+    reviewed there are none.
+    """
+    games, alerts = sorted(games_of(sources), key=lambda game: game.path), console(stderr=True)
+    games = [game for game in games if game.summary and game.summary.finished]
+    seeds = [*dict.fromkeys(game.pair_id for game in games)][:: -1 if last else 1][:JUDGED_SEEDS]
+    sample = [game for game in games if game.pair_id in seeds]
+    try:
+        with analysis_progress(alerts, "Reading the games") as progress:
+            with_judgements(sample, progress=progress, players=names)
+            players = {each.name: each for each in profiles_of(with_habits(games, keep=True))}
+    except ArenaError as error:  # the results stand without them
+        show_warnings(alerts, [f"No turns were judged. {error}"])
+        return []
+    return [players[name] for name in names if name in players]
+
+
+def report_entrant(player: Profile, leaderboard: Leaderboard, folder: Path) -> None:
+    """Show the report on a rated player, whose games' pages have been written."""
+    out, games = console(), [game.file for game, _ in player.appearances]
+    pages = {game.id: game.beside(PAGE) for game in games if game.beside(PAGE).is_file()}
+    if player.judged_games < len(games):
+        out.print(
+            f"\nIts turns were judged in {player.judged_games:,} of its {len(games):,} games. For "
+            f"all of them: llm-arena analyse {plain(shlex.quote(str(folder)))}",
+            style="grey50",
+        )
+    show_entrant(out, player.name, entrant_report(player, leaderboard), pages)
 
 
 def _write_pages(games: Sequence[ReviewedGame], linked: Sequence[GameFile]) -> dict[str, Path]:

@@ -36,8 +36,8 @@ def export(
         float | None,
         typer.Option(
             metavar="POINTS",
-            help="Only the turns that gave away no more of the chance of winning. This analyses "
-            "the games.",
+            help="Only the turns that had a chance of winning and gave away no more of it. "
+            "Games that have no analysis get one.",
         ),
     ] = None,
     prompt: Annotated[

@@ -11,19 +11,21 @@ from typing import Annotated
 import typer
 
 from llm_arena.cli import completion, options
-from llm_arena.cli.analyse import report_habits
+from llm_arena.cli.analyse import judge_sample, report_entrant, report_habits
+from llm_arena.results.analysis.profiles import Profile, loss_difference
 from llm_arena.results.ratings.gather import gather
 from llm_arena.runs.scheduling.prepare import TournamentSetup, prepare
 from llm_arena.runs.scheduling.run import TournamentResult, run
 from llm_arena.runs.scheduling.scheduler import Scheduler
 from llm_arena.support.errors import ErrorCode, InputError, PausedError
 from llm_arena.support.text import count, dollars, plain
+from llm_arena.ui.terminal.analysis import show_difference
 from llm_arena.ui.terminal.console import console
 from llm_arena.ui.terminal.leaderboard import show_leaderboard, show_warnings
 from llm_arena.ui.terminal.report import show_report
 from llm_arena.ui.terminal.tournament import show_forecast, show_progress
 from llm_arena.ui.web.report import write_report
-from llm_arena.ui.web.site import is_site
+from llm_arena.ui.web.site import entrant_page, is_site
 
 _MOST_REASONS = 5
 
@@ -127,19 +129,29 @@ def _stop_on_signals(scheduler: Scheduler) -> None:
 
 def _report(result: TournamentResult, as_json: bool) -> None:
     out, alerts, report = console(), console(stderr=True), result.report
+    players, is_finished = _judged_players(result, as_json), result.status == "finished"
     try:
         with alerts.status("Writing the pages"):
             page = report and write_report(report, result.dir)
     except InputError as error:  # the result stands without it
         page = None
         show_warnings(alerts, [f"No page was written. {error}"])
+    is_rating = bool(report and report.review == "entrant" and players)
+    if page and is_rating:
+        page = result.dir / entrant_page(players[0].name)
     if as_json:
-        print(json.dumps(result.to_dict() | ({"page": str(page)} if page else {})))
+        figures = result.to_dict() | ({"page": str(page)} if page else {})
+        if report and report.review == "difference":
+            gap = loss_difference(*players) if len(players) == 2 else None
+            figures["loss_difference"] = gap and gap._asdict()
+        print(json.dumps(figures))
     elif report:
         show_report(out, report, result.dir)
     else:
         show_leaderboard(out, result.leaderboard)
-    if not as_json and result.status == "finished" and (not report or report.habits_of):
+    if not as_json and len(players) == 2 and all(each.judged for each in players):
+        show_difference(out, *players)
+    if not as_json and is_finished and not is_rating and (not report or report.habits_of):
         of = report.habits_of if report else ()
         report_habits(gather([result.dir]), [result.dir], keep=True, of=of)
     show_warnings(alerts, (report or result.leaderboard).warnings)
@@ -149,6 +161,19 @@ def _report(result: TournamentResult, as_json: bool) -> None:
         _say_how_to_resume(result)
     elif not as_json:
         _say_what_next(result)
+        if is_rating:
+            report_entrant(players[0], result.leaderboard, result.dir)
+
+
+def _judged_players(result: TournamentResult, as_json: bool) -> list[Profile]:
+    """The players whose review ends a finished run, once a sample of their turns is judged."""
+    report = result.report
+    if result.status != "finished" or not report or not report.review:
+        return []
+    if as_json and report.review == "entrant":  # nothing that is printed needs the search
+        return []
+    # A rating's last opponents are the nearest to the player, so those games are the most open.
+    return judge_sample(gather([result.dir]), report.habits_of, last=report.review == "entrant")
 
 
 def _say_how_to_resume(result: TournamentResult) -> None:

@@ -1,5 +1,6 @@
 """What passes between the harness and a model, in a form that belongs to no provider."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -22,6 +23,16 @@ class ToolCall(_Recorded):
     @property
     def written(self) -> str:
         return f"{self.name} {self.arguments}"
+
+
+def assistant_message(calls: Sequence[ToolCall]) -> dict[str, Any]:
+    """Calls as one message in the Chat Completions format, which `Env.step` takes."""
+    functions = ({"name": call.name, "arguments": call.arguments} for call in calls)
+    written = [
+        {"id": f"call{number:05}", "type": "function", "function": function}
+        for number, function in enumerate(functions, 1)
+    ]
+    return {"role": "assistant", "content": "", "tool_calls": written}
 
 
 class Usage(_Recorded):

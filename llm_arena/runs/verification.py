@@ -16,6 +16,8 @@ from llm_arena.records.private import STUB, records_of, refuse_if_elsewhere
 from llm_arena.records.replay import REPLAY
 from llm_arena.records.summary import RESULT
 from llm_arena.records.transcript import TRANSCRIPT, has_begun, read_transcript
+from llm_arena.results.analysis.checking import check_reviews
+from llm_arena.results.analysis.games import GameFile, find_games
 from llm_arena.results.ratings.board import LEADERBOARD, Leaderboard
 from llm_arena.results.ratings.gather import Source, gather
 from llm_arena.results.ratings.report import REPORT
@@ -42,7 +44,10 @@ def verify_record(path: Path, *, bots: bool) -> Verified:
     """Check a record. Raises MismatchError at the first difference, or InputError."""
     if not _is_rated(path):
         refuse_if_elsewhere(path)
-        return _check_game(records_of(path), None, bots=bots)
+        verified = _check_game(records_of(path), None, bots=bots)
+        if bots and not verified.secret:
+            check_reviews(_reviewable(path))
+        return verified
     sources = gather([path], single_turns=True)
     planned = [pair for source in sources for pair in _planned(source)]
     games = []
@@ -50,6 +55,8 @@ def verify_record(path: Path, *, bots: bool) -> Verified:
         if isinstance(game, ArenaError):
             raise game
         games.append(game)
+    if bots:
+        check_reviews([GameFile.of_found(game) for source in sources for game in source.games])
     rated = [source for source in sources if not source.is_single_turns]
     changes = [change for source in sources for change in _check_report(source)]
     leaderboard, moved = _check_ratings(path / LEADERBOARD, rated)
@@ -73,6 +80,14 @@ def find_records(path: Path) -> list[Path]:
     folders = [each for each in inside if each.is_dir() and not each.is_symlink()]
     files = [each for each in inside if each.is_file() and each.suffix in (".json", ".jsonl")]
     return files + [record for folder in folders for record in find_records(folder)]
+
+
+def _reviewable(path: Path) -> list[GameFile]:
+    """The game at the path. A save or a puzzle has no review."""
+    try:
+        return find_games([path])[0]
+    except InputError:
+        return []
 
 
 def _is_rated(path: Path) -> bool:

@@ -4,12 +4,12 @@ This is apart from the search that finds turns, so a turn that it found is judge
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
 from llm_arena.game.outcome import Adjudication, decide
-from llm_arena.search.calibration import GUESSED, PROVEN, SEEN, Calibration
+from llm_arena.search.calibration import GUESSED, PROVEN, SEEN, Calibration, game_type
 from llm_arena.search.history import History
 from llm_arena.search.kernel.layout import LOGIT
 from llm_arena.search.kernel.minimax import think
@@ -33,6 +33,8 @@ class Evaluation(NamedTuple):
     log_odds: Sequence[float] = ()  # as each search found them, before calibration
     reply: Sequence[Event] = ()
     events: Sequence[Event] = ()  # of the turn itself
+    replies: Sequence[Sequence[Event]] = ()  # all the reply's events, in each world
+    reply_actions: Sequence[Action] = ()  # in the first world
 
 
 def evaluate_turns(
@@ -55,6 +57,8 @@ def evaluate_turns(
             log_odds=[value for one in each for value in one.log_odds],
             reply=_in_most([one.reply for one in each]),
             events=_in_most([events for _, events in afters]),
+            replies=[one.reply for one in each],
+            reply_actions=each[0].reply_actions,
         )
     return [found[tuple(turn)] for turn in turns]
 
@@ -78,7 +82,7 @@ def evaluate_position(
     seat: int,
     effort: int,
     adjudication: Adjudication,
-    calibration: Calibration = SEEN,
+    calibration: Mapping[str, Calibration] = SEEN,
 ) -> Evaluation:
     """For the seat that has just ended its turn, with nothing hidden from either side."""
     if state.result:
@@ -87,8 +91,9 @@ def evaluate_position(
     state = state.copy()
     state.fog, state.knowledge, state.undo = False, {}, None
     log_odds, reply = _search_reply(state, effort)
-    chance = fmean(calibration.chance(each, seat, state.turn) for each in log_odds)
-    return Evaluation(chance, log_odds, _play(state, reply))
+    constants = calibration[game_type(state)]
+    chance = fmean(constants.chance(each, seat, state.turn) for each in log_odds)
+    return Evaluation(chance, log_odds, _play(state, reply), reply_actions=reply)
 
 
 def _search_reply(state: State, effort: int) -> tuple[list[float], list[Action]]:

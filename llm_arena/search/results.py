@@ -1,8 +1,10 @@
 """What a search is asked for, and what it gives. This module loads without Numba."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from tactics_engine import Action
+from llm_arena.game.messages import assistant_message
+from llm_arena.game.turns.prediction import planned_calls
+from tactics_engine import Action, View
 
 
 class Style(NamedTuple):
@@ -19,3 +21,7 @@ class Turn(NamedTuple):
     actions: tuple[Action, ...]  # ending in end_turn, unless the game should end before that
     chance: float  # of winning after it, with a draw as a half
     positions: int  # that were searched
+
+    def message(self, view: View) -> dict[str, Any]:
+        """The turn as an assistant message for `Env.step`. `view` is the one that was searched."""
+        return assistant_message(planned_calls(view, self.actions))

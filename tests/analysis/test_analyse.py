@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,8 @@ from llm_arena import Env, InputError, analyse, play_match, run_tournament, veri
 from llm_arena.results.analysis import running
 from llm_arena.results.analysis.habits import HABITS
 from llm_arena.runs.verification import find_records
+from llm_arena.support.errors import MismatchError
+from llm_arena.support.text import fingerprint
 from llm_arena.ui.replay.loading import load_review
 from tests.support.hostile import HOSTILE
 from tests.support.records import VERSION_1
@@ -59,13 +62,16 @@ def test_the_json_has_each_player_and_each_turn(cli, run, searched):
     assert worse["blunders"] == sum(each["loss"] >= 20 for each in turns)
     mean = sum(each["loss"] for each in turns) / sum(each["weight"] for each in turns)
     assert worse["loss"] == round(mean, 2)
+    assert [*worse["causes"]] == ["purchases", "attacks", "exposure", "captures", "other"]
+    assert sum(worse["causes"].values()) == pytest.approx(worse["loss"], abs=0.03)
 
 
 def test_the_terminal_links_to_pages_and_keeps_names_as_text(cli, run):
-    out = cli("analyse", run, "--effort", QUICK)[1]
+    assert "Costliest causes" not in cli("analyse", run, "--effort", QUICK)[1]
+    out = cli("analyse", run, "--effort", QUICK, "--bots")[1]
     links = [line.strip() for line in out.splitlines() if "file://" in line]
     assert links and all(Path(each[7:].partition("#")[0]).is_file() for each in links)
-    assert "\x1b" not in out and "It gives away" in out
+    assert "\x1b" not in out and "it gives away" in out
 
 
 @pytest.mark.parametrize("damage", ["delete", "edit", "tear", "swap"])
@@ -131,7 +137,7 @@ def test_a_folder_without_games_is_named(cli):
 
 def test_habits_are_shown_unasked(cli, run, searched):
     match = cli("match", "bot:random", "bot:greedy", "--seed", 1, "--max-turns", 6)[1]
-    assert "  habits: idle" in match and "Review it: llm-arena analyse" in match
+    assert re.search(r"idle gold in \d+ turns", match) and "Review it: llm-arena analyse" in match
     assert "Abandoned seizures" in cli("leaderboard", run)[1]
     options = "--max-pairs", 3, "--max-turns", 8, "--workers", 1
     compared = cli("compare", "bot:level-2", "bot:greedy", *options)[1]
@@ -165,7 +171,7 @@ def test_the_export_has_the_course_of_each_game(cli, run):
         own = [t for t in turns if (t["game_id"], t["seat"]) == (seat["game_id"], seat["seat"])]
         if result["scores"]:
             scores.append((seat["score"], result["scores"][seat["seat"] - 1]))
-        assert own[0]["gold"] + own[0]["material"] == 250 * seat["seat"] and seat["loss"] > 0
+        assert own[0]["gold"] + own[0]["material"] == 250 * seat["seat"]
     assert scores and all(exported == recorded for exported, recorded in scores)
     died = [e for e in events if e["type"] == "died" and e["unit_seat"] != e["seat"]]
     taken = [e for e in events if e["type"] == "seized" and json.loads(e["details"])["captured"]]
@@ -185,14 +191,89 @@ def test_max_loss_keeps_the_good_turns_and_analyses_what_it_must(cli, tmp_path):
     assert kept == [each for each in losses if each <= 3] != losses
 
 
+def test_max_loss_leaves_out_hopeless_turns_and_uses_the_analysis_that_there_is(cli, run, searched):
+    cli("export", run, "--max-loss", 2, "--format", "jsonl")
+    games, chat = (
+        [*map(json.loads, Path(f"export/{name}.jsonl").read_text().splitlines())]
+        for name in ("games", "chat")
+    )
+    turns = [turn for game in analyse(run, effort=QUICK).games for turn in game.turns]
+    assert not searched and any(turn.loss <= 2 and turn.before < 5 for turn in turns)
+    assert chat and all(each["before"] >= 10 and 0 <= each["weight"] <= 1 for each in chat)
+    assert sorted(Counter(each["pair_id"] for each in games).values()) == [4, 4]
+
+
 def test_max_loss_refuses_games_that_have_no_loss(cli):
     play_match(["bot:random", "bot:greedy"], rules="heights", max_turns=1, out="game")
     assert "the search has no model of" in cli("export", "game", "--max-loss", 3)[2]
 
 
-def test_analyses_of_different_efforts_are_not_pooled(cli, run):
-    analyse(next(run.glob("games/*")), effort=QUICK + 1, workers=1)
-    assert re.search(r"bot:greedy +1 +\d+ +[\d.]+ +one game", cli("leaderboard", run)[1])
+def test_another_effort_loses_no_analysis(cli, run, searched):
+    game, table = next(run.glob("games/*")), cli("leaderboard", run)[1]
+    analyse(game, effort=QUICK + 1, workers=1)
+    assert cli("leaderboard", run)[1] == table
+    analyse(game, effort=QUICK - 1, workers=1)
+    assert json.loads((game / "analysis.json").read_text())["effort"] == QUICK + 1
+    analyse(game, effort=QUICK + 1, workers=1)
+    assert len(searched) == 2
+
+
+def test_publishing_again_keeps_a_sites_deeper_analysis(cli, run):
+    cli("leaderboard", run, "--html", "site")
+    game = next(Path("site").glob("games/*"))
+    analyse(game, effort=QUICK + 1, workers=1)
+    cli("leaderboard", run, "--html", "site")
+    assert json.loads((game / "analysis.json").read_text())["effort"] == QUICK + 1
+
+
+@pytest.mark.parametrize("out", [(), ("--out", "more")])
+def test_adding_a_player_keeps_the_reviews(cli, run, out):
+    told = cli("tournament", run, "--add", "bot:level-1", "--workers", 1, *out)[1]
+    assert re.search(r"bot:greedy +4 +\d+ +[\d.]+ +[\d.]+ to", told)
+
+
+@pytest.mark.parametrize("sealed", [False, True])
+def test_verify_finds_an_edited_analysis(run, sealed):
+    path = next(run.glob("games/*/analysis.json"))
+    assert verify(path.parent, bots=True).finished
+    stored = json.loads(path.read_text())
+    checksum = stored.pop("checksum")
+    stored["turns"][2]["loss"] += 1
+    path.write_text(json.dumps(stored | {"checksum": fingerprint(stored) if sealed else checksum}))
+    with pytest.raises(MismatchError, match=r"analysis\.json"):
+        verify(run if sealed else path.parent, bots=True)
+
+
+def test_against_great_odds_there_is_too_little_to_judge(cli):
+    for seed in (1, 2):
+        play_match(["bot:random", "bot:greedy,odds=300"], seed=seed, out=f"games/{seed}")
+    players = analyse("games", effort=QUICK, workers=1).players
+    assert [(each.loss, each.causes) for each in players] == [(None, None)] * 2
+    assert "too little to judge" in cli("analyse", "games", "--effort", QUICK)[1]
+
+
+@pytest.fixture
+def judging_unasked(monkeypatch):
+    monkeypatch.setattr("llm_arena.cli.analyse.JUDGED_SEEDS", 2)
+
+
+@pytest.mark.slow
+def test_rate_ends_with_the_report_from_the_players_own_turns(cli, judging_unasked):
+    out = cli("rate", "bot:level-3", "--margin", 400, "--workers", 1, "--out", "rated")[1]
+    titles = "Rating", "Faults of protocol", "Costliest causes", "What it buys and uses", "Cost"
+    assert re.findall(r"^  ([A-Z][a-z ]+)$", out, re.MULTILINE) == [*titles]
+    page = Path(re.search(r"The page: (.*)", out)[1]).read_text()
+    assert all(f"<h3>{title}</h3>" in page for title in titles) and "it gives away" in page
+    caches = [json.loads(each.read_text()) for each in Path("rated").glob("games/*/analysis.json")]
+    assert sorted(each["seats"] for each in caches) == [[1], [1], [2], [2]]
+
+
+@pytest.mark.slow
+def test_compare_gives_the_paired_difference_in_loss(cli, judging_unasked):
+    options = "--max-pairs", 3, "--max-turns", 5, "--workers", 1, "--json"
+    gap = json.loads(cli("compare", "bot:random", "bot:level-19", *options)[1])["loss_difference"]
+    assert gap["pairs"] == 2 and gap["low"] < gap["difference"] < gap["high"]
+    assert gap["difference"] > 5
 
 
 def test_a_page_that_is_older_than_the_analysis_is_written_again(cli):
@@ -202,16 +283,17 @@ def test_a_page_that_is_older_than_the_analysis_is_written_again(cli):
     assert 'true_chance":' in Path("game/replay.html").read_text()
 
 
-def test_a_forfeit_is_named_and_the_mean_loss_is_no_more_than_was_lost(tmp_path):
+def test_a_forfeit_is_named_among_the_faults(tmp_path):
     with Env([None, "bot:greedy"], out=tmp_path / "game", fog=False) as env:
         observation = env.reset(seed=1)
         while not observation.done:
             observation = env.step({"role": "assistant", "content": "Hm."})
     analysis = analyse(tmp_path / "game", effort=QUICK, workers=1)
-    (game,), (_, idler) = analysis.games, analysis.players
+    (game,), (idler,) = analysis.games, [p for p in analysis.players if p.name != "bot:greedy"]
     assert game.turns[-1].better["why"].startswith("Its faults forfeited")
-    assert idler.loss == pytest.approx(sum(each.loss for each in game.turns if each.seat == 1))
-    assert "(player 1) stayed below 25%" in game.summary
+    assert "(player 1) went from" in game.summary
+    said = " ".join(idler.summary)
+    assert "It forfeited 1 of its 1 game." in said and "It never called a tool" in said
 
 
 def test_workers_start_while_a_screen_has_replaced_standard_error():

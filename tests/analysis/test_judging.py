@@ -3,6 +3,7 @@ from random import Random
 
 import pytest
 
+from llm_arena import Env
 from llm_arena.game.entries import ActionEntry
 from llm_arena.game.messages import ToolCall
 from llm_arena.game.outcome import Adjudication
@@ -13,12 +14,14 @@ from llm_arena.results.analysis import commentary, judging
 from llm_arena.results.analysis.caches import FILES
 from llm_arena.results.analysis.games import Record
 from llm_arena.results.analysis.habits import count_habits
-from llm_arena.results.analysis.judgements import Better, Consequences, Judgement, loss_sample
+from llm_arena.results.analysis.judgements import loss_sample
 from llm_arena.results.analysis.judging import judge
 from llm_arena.results.analysis.segments import played_turns
 from llm_arena.results.stats.rates import pooled
+from llm_arena.search import best_turn
+from llm_arena.search.calibration import game_type
 from llm_arena.support.text import fingerprint
-from tactics_engine import Game
+from tactics_engine import Game, generate_map, new_state
 from tactics_engine.dice import MedianDice, pick
 from tactics_engine.fog import update_knowledge
 from tactics_engine.grid import tiles_in
@@ -122,7 +125,8 @@ def test_what_a_player_could_not_see_does_not_change_its_judgement(seed):
                 each.play(entry.action, MedianDice())
         ours, theirs = (judged(each, 1500)[0] for each in (start, other))
         assert ours.true_chance != theirs.true_chance or ours.true_chance in (0, 100)
-        assert ours == theirs.model_copy(update={"true_chance": ours.true_chance})
+        of_the_truth = {"true_chance", "reply"}
+        assert ours.model_dump(exclude=of_the_truth) == theirs.model_dump(exclude=of_the_truth)
         compared += 1
     assert compared > 3
 
@@ -149,7 +153,9 @@ def test_a_better_turn_can_be_replayed_from_its_calls(seed):
     ("chances", "figures"),
     [
         # The best and the played chance in each segment; before, loss, luck and after.
-        ([(0.6, 0.5), (0.7, 0.66)], (60, 14, 20, 66)),
+        ([(0.6, 0.5), (0.4, 0.36)], (60, 14, -10, 36)),
+        ([(0.6, 0.5), (0.8, 0.64)], (60, 20, 24, 64)),  # a fifth of what it had without the luck
+        ([(0.04, 0.04), (0.6, 0.0)], (4, 4, 0, 0)),  # never more than it began with
         ([(0.6, 0.6), (0.3, 0.28)], (60, 2, -30, 28)),
         ([(0.5, 0.56), (0.4, 0.4)], (56, 0, -16, 40)),  # it found more than the search
     ],
@@ -163,11 +169,11 @@ def test_the_figures_of_a_turn_add_up(chances, figures, monkeypatch):
 
     def with_chances(segments, *others):
         found, (best, played) = compare(segments, *others), chances[-len(segments)]
-        evaluations = {
-            "best": found.best._replace(chance=best),
-            "played": found.played._replace(chance=played),
-        }
-        return found._replace(**evaluations)
+        lines = {"best": (found.best, best), "played": (found.played, played)}
+        return found._replace(**{
+            name: line._replace(value=line.value._replace(chance=chance))
+            for name, (line, chance) in lines.items()
+        })  # fmt: skip
 
     monkeypatch.setattr(judging, "_compare", with_chances)
     turn = judged(game)[0]
@@ -195,20 +201,55 @@ def test_a_change_to_the_figures_needs_new_versions_of_the_caches():
     ]
     versions = [version for _, version in FILES.values()]
     assert [*zip(versions, map(fingerprint, figures), strict=True)] == [
-        (1, "fbc2ff787fb3b1c4"),
-        (2, "1e8ae1b6e2f18e62"),
+        (2, "1d0d16a02c463e21"),
+        (3, "fd0848fd164b0737"),
     ]
 
 
-def test_an_explanation_tells_a_forgone_kill_from_a_unit_that_is_risked():
-    better = Better(
-        at=0, actions=[], calls=[],
-        consequences=Consequences(kills=["eM2"], loses=["W1"]),
-        instead_of=Consequences(kills=["eW4"]),
-    )  # fmt: skip
-    figures = {"before": 49, "after": 29.1, "loss": 19.9, "luck": 0, "true_chance": 30}
-    turn = Judgement(seat=1, turn=3, weight=1, better=better, **figures)
-    assert commentary.change(turn) == "49% to 29%, with 19.9 points given away"
-    assert commentary.explanation(turn) == (
-        "The better turn kills eM2. For that it gives up killing eW4, and stands to lose W1."
+def test_the_better_turns_moves_in_another_order_lose_nothing(monkeypatch):
+    game = position("h1 b1 W1 . . . . . W2 b2 h2\n. . W1 . . . . . W2 . .", gold=0)
+    game.do("move", (2, 0), (3, 0))
+    game.do("move", (2, 1), (3, 1))
+    game.end()
+    one, other, end = (step.action for step in game.steps)
+    monkeypatch.setattr(judging, "_search", lambda *_, **__: [other, one, end])
+    evaluate, seen = judging.evaluate_turns, []
+    monkeypatch.setattr(
+        judging, "evaluate_turns", lambda v, turns, *r: seen.append(turns) or evaluate(v, turns, *r)
     )
+    assert judged(game)[0].loss == 0 and seen[0][0] == seen[0][1]
+
+
+def test_causes_add_up_and_the_punishing_reply_can_be_played():
+    record, turns = reviewed(("greedy", "tactician"), 2, fog=True)
+    assert all(sum(each.causes.values()) == pytest.approx(each.loss) for each in turns)
+    assert all(each.loss <= each.before for each in turns)
+    replies = [each for each in turns if each.reply]
+    for turn in replies:
+        game = Game(record.start)
+        for entry in record.actions[: turn.reply.at]:
+            play_recorded(game, entry)
+        assert game.state.mover != turn.seat
+        for action in turn.reply.actions:
+            game.play(action, MedianDice())
+    assert len(replies) > 3
+
+
+@pytest.mark.sample(1)
+@pytest.mark.parametrize("seed", range(4))
+def test_env_refuses_no_call_of_the_best_turns_message(seed):
+    with Env([None, "bot:greedy"], max_turns=12) as env:
+        observation, steps = env.reset(seed=seed), 0
+        while not observation.done:
+            view = observation.view
+            observation = env.step(best_turn(view, 1500).message(view))
+            assert not observation.refusals
+            steps += 1
+    assert steps > 6
+
+
+@pytest.mark.parametrize(
+    ("turns", "size", "kind"), [(12, 9, "short"), (30, 13, "usual"), (30, 17, "large")]
+)
+def test_each_type_of_game_has_its_calibration(turns, size, kind):
+    assert game_type(new_state(generate_map(1, size=size), max_turns=turns)) == kind

@@ -1,5 +1,9 @@
 """Predicting one's own turn from a View: the position if fog and dice hold no surprise."""
 
+from collections.abc import Iterable
+
+from llm_arena.game.messages import ToolCall
+from llm_arena.game.turns.calls import to_call
 from tactics_engine import Action, View
 from tactics_engine.dice import Dice, MedianDice
 from tactics_engine.events import Eliminated, Event, GameEnded
@@ -38,6 +42,16 @@ class Prediction:
     def matches(self, view: View) -> bool:
         """Whether the real View holds nothing that this one does not."""
         return _facts(view) <= _facts(self.view)
+
+
+def planned_calls(view: View, actions: Iterable[Action]) -> list[ToolCall]:
+    """The calls that order a plan, less any that would be refused once the earlier ones had run."""
+    prediction, calls = Prediction(view), list[ToolCall]()
+    for action in actions:
+        if not prediction.view.check(action):
+            calls.append(to_call(prediction.view, action))
+            prediction.play(action)
+    return calls
 
 
 def _facts(view: View) -> set[object]:

@@ -1,14 +1,15 @@
-"""The review of one turn or one game, in words."""
+"""The review of one turn, in words."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable
 from heapq import nlargest
 
-from llm_arena.results.analysis.judgements import Consequences, Judgement
+from llm_arena.results.analysis.consequences import some
+from llm_arena.results.analysis.judgements import Better, Cause, Consequences, Judgement
 from llm_arena.support.text import count, listed, plain, where
 from tactics_engine.grid import distance
 
-_LOSING = 25  # percent
+_WORTH_A_SENTENCE = 0.25  # a cause's share of the loss
+_MOST_NAMED = 2  # units, each with its own killers
 
 
 def anchor(seat: int, turn: int, *, better: bool = False) -> str:
@@ -17,91 +18,165 @@ def anchor(seat: int, turn: int, *, better: bool = False) -> str:
 
 
 def change(turn: Judgement) -> str:
-    """As in `62% to 21%, with 38.2 points given away and 3 of bad luck`."""
-    luck = f" and {abs(turn.luck):.0f} of {'good' if turn.luck > 0 else 'bad'} luck"
-    return (
-        f"{turn.before:.0f}% to {turn.after:.0f}%, with {turn.loss:.1f} points given away"
-        f"{luck if abs(turn.luck) >= 1 else ''}"
-    )
+    """What the turn gave away, and what luck it had."""
+    lost = count(round(turn.loss), "point") if round(turn.loss) else "none"
+    words = f"by what it knew, it gave away {lost} of its chance of winning"
+    if abs(turn.luck) >= 5:
+        luck = "good luck" if turn.luck > 0 else "bad luck"
+        words += f". Fog or dice then brought {luck}, worth {abs(turn.luck):.0f} points"
+    return words
 
 
-def explanation(turn: Judgement) -> str:
-    """What the better turn would have changed, or "" if there is none."""
-    if turn.better is None:
+def explanation(turn: Judgement, cause: Cause | None = None) -> str:
+    """What a costly turn allowed or missed, with `cause` first. Empty without a better turn."""
+    if (better := turn.better) is None:
         return ""
-    played, better = turn.better.instead_of, turn.better.consequences
-    if better.wins:
-        return "The better turn wins the game."
+    played, best = better.instead_of, better.consequences
     if played.resigns:
         ending = "Its faults forfeited" if played.forfeits else "It resigned"
         return f"{ending} a game that was not yet lost."
-    if played.loses_game and not better.loses_game:
-        return "The turn played lets the enemy win at once, and the better turn does not."
-    exposed, deeds = (
-        _only("loses", played, better),
-        _gains(better, played, ("kills", "captures", "seizes")),
+    if best.wins:
+        return "The better turn wins the game."
+    if played.loses_game and not best.loses_game:
+        faults = ["The turn played lets the enemy win at once, and the better turn does not."]
+        return " ".join(faults + _real_reply(turn, better))
+    causes = sorted(turn.causes, key=lambda each: -turn.causes[each])
+    chief = [each for each in causes if turn.causes[each] >= _WORTH_A_SENTENCE * turn.loss]
+    chief = [cause, *chief] if cause else chief
+    if better.saves:
+        chief.append("exposure")
+    faults = [words for each in dict.fromkeys(chief) if (words := _FAULTS[each](better))]
+    others = (_FAULTS[each](better) for each in (*causes, *_FAULTS))
+    faults = faults or [next(filter(None, others), "The better turn gives its orders otherwise.")]
+    return plain(" ".join(faults + _price(better) + _real_reply(turn, better)))
+
+
+def _only(field: str, one: Consequences, other: Consequences) -> list[str]:
+    return [
+        each for each in dict.fromkeys(getattr(one, field)) if each not in getattr(other, field)
+    ]
+
+
+def _exposure(better: Better) -> str:
+    played, best = better.instead_of, better.consequences
+    if units := [each for each in better.saves if each in played.killers]:
+        fates = [
+            f"{name} where {played.killers[name]} {_kill(played.killers[name])} it"
+            for name in units[:_MOST_NAMED]
+        ]
+        more = f", and loses {listed(units[_MOST_NAMED:])} too" if units[_MOST_NAMED:] else ""
+        return f"Left {', and '.join(fates)}{more}; the better turn {_refuge(better, units[0])}."
+    if better.saves:
+        return f"Let the enemy take {listed(better.saves)}, which the better turn prevents."
+    spared = {name: hp - best.wounds.get(name, 0) for name, hp in played.wounds.items()}
+    name = max(spared, key=spared.__getitem__, default="")
+    if spared.get(name, 0) <= 0:
+        return ""
+    hurt = f"Left {name} where the reply takes {played.wounds[name]} HP from it"
+    return f"{hurt}; the better turn {_refuge(better, name)}."
+
+
+def _kill(killers: str) -> str:
+    return "kills" if killers.startswith("a") and " and " not in killers else "kill"
+
+
+def _refuge(better: Better, name: str) -> str:
+    best = better.consequences
+    if name not in best.places or best.places[name] == better.instead_of.places[name]:
+        return f"protects {name}"
+    place = (
+        f"behind {best.behind[name]}" if name in best.behind else f"on {where(best.places[name])}"
     )
-    is_plain = bool(exposed or deeds)
-    deeds = deeds if is_plain else _placing(played, better)
-    # Beside a kill or a loss, a mere change of recruit would be the search's taste.
-    if len(better.buys) > len(played.buys) or not (
-        is_plain or sorted(better.buys) == sorted(played.buys)
-    ):
-        deeds.append(f"buys {_purchases(better)} instead of {_purchases(played)}")
-    forgone = "; ".join(_gains(played, better, ("killing", "capturing", "seizing")))
-    prices = [f"gives up {forgone}"] if forgone else []
-    if risked := _only("loses", better, played):
-        prices.append(f"stands to lose {risked}")
-    deeds = deeds or ["avoids that" if exposed else "chooses other targets"]
-    sentences = [f"The turn played stands to lose {exposed}."] if exposed else []
-    sentences.append(f"The better turn {'; '.join(deeds)}.")
-    if prices:
-        sentences.append(f"For that it {', and '.join(prices)}.")
-    return " ".join(sentences)
+    return f"keeps {name} {place}"
 
 
-def _only(field: str, one: Consequences, other: Consequences) -> str:
-    return plain(
-        listed([each for each in getattr(one, field) if each not in getattr(other, field)])
-    )
+def _attacks(better: Better) -> str:
+    played, best = better.instead_of, better.consequences
+    if kills := _only("kills", best, played):
+        return f"Missed a kill: the better turn kills {listed(kills)}."
+    if fallen := [each for each in _only("loses", played, best) if each not in better.saves]:
+        return f"Lost {listed(fallen)} to a counterattack, which the better turn avoids."
+    own, others = _only("attacks", played, best), _only("attacks", best, played)
+    if own:
+        instead = f"attacks {listed(others)} instead" if others else "holds back from that"
+        return f"Attacked {listed(own)}; the better turn {instead}."
+    if others:
+        return f"Did not attack {listed(others)}, as the better turn does."
+    if len(played.attacks) != len(best.attacks):
+        made = count(len(played.attacks), "attack")
+        return f"Made {made}, where the better turn makes {len(best.attacks)}."
+    return ""
 
 
-def _gains(one: Consequences, other: Consequences, verbs: tuple[str, str, str]) -> list[str]:
-    other = other.model_copy(update={"seizes": other.seizes + other.captures})
-    gains = (_only(field, one, other) for field in ("kills", "captures", "seizes"))
-    return [f"{verb} {what}" for verb, what in zip(verbs, gains, strict=True) if what]
+def _captures(better: Better) -> str:
+    played, best = better.instead_of, better.consequences
+    if taken := _only("captures", best, played):
+        return f"Missed a capture: the better turn takes {listed(taken)}."
+    if begun := [each for each in _only("seizes", best, played) if each not in played.captures]:
+        return f"Did not seize {listed(begun)}, as the better turn does."
+    if needless := [each for each in _only("seizes", played, best) if each not in best.captures]:
+        return f"Spent an action on seizing {listed(needless)}, which the better turn leaves."
+    return ""
 
 
-def _placing(played: Consequences, better: Consequences) -> list[str]:
+def _purchases(better: Better) -> str:
+    played, best = (sorted(each.buys) for each in (better.instead_of, better.consequences))
+    if played == best:
+        return ""
+    return f"Bought {some(played) or 'nothing'}; the better turn buys {some(best) or 'nothing'}."
+
+
+def _placing(better: Better) -> str:
     """The two units that would have stood furthest from where they did."""
-    gaps = {name: distance(at, played.places[name]) for name, at in better.places.items()}
+    played, best = better.instead_of.places, better.consequences.places
+    gaps = {name: distance(at, played[name]) for name, at in best.items()}
     places = [
-        f"{plain(name)} on {where(better.places[name])} rather than {where(played.places[name])}"
+        f"{name} on {where(best[name])} rather than {where(played[name])}"
         for name in nlargest(2, gaps, gaps.__getitem__)
         if gaps[name]
     ]
-    return [f"has {', and '.join(places)}"] if places else []
+    return f"The better turn has {', and '.join(places)}." if places else ""
 
 
-def _purchases(turn: Consequences) -> str:
-    kinds = Counter(map(plain, turn.buys)).items()
-    one = {name: f"{'an' if name[0] in 'AEIOU' else 'a'} {name}" for name, _ in kinds}
-    return listed([one[name] if n == 1 else count(n, name) for name, n in kinds]) or "nothing"
+_FAULTS: dict[Cause, Callable[[Better], str]] = {
+    "exposure": _exposure,
+    "attacks": _attacks,
+    "captures": _captures,
+    "purchases": _purchases,
+    "other": _placing,
+}
 
 
-def turning_point(turns: Sequence[Judgement], names: Sequence[str]) -> str:
-    """When a game was lost on the true board, and what each side had given away by then."""
-    if not turns or turns[-1].true_chance not in (0, 100):
-        return ""
-    loser = turns[-1].seat if turns[-1].true_chance == 0 else 3 - turns[-1].seat
-    hopeful = [n for n, each in enumerate(turns) if each.true_chance_of(loser) >= _LOSING]
-    decisive = turns[: max(hopeful, default=-1) + 2]
-    own, others = ([t for t in decisive if (t.seat == loser) == is_own] for is_own in (True, False))
-    words = (
-        f"On the true board, {plain(names[loser - 1])} (player {loser}) stayed below {_LOSING}% "
-        f"from turn {decisive[-1].turn + 1} on. By then it had given away "
-        f"{count(round(sum(each.loss for each in own)), 'point')}"
-    )
-    if (worst := max(own, key=lambda each: each.loss, default=None)) and worst.label:
-        words += f", the most in turn {worst.turn + 1}"
-    return f"{words}, and its opponent {sum(each.loss for each in others):.0f}."
+def _price(better: Better) -> list[str]:
+    played, best = better.instead_of, better.consequences
+    forgone = [
+        f"{verb} {listed(what)}"
+        for field, verb in (("kills", "killing"), ("captures", "capturing"))
+        if (what := _only(field, played, best))
+    ]
+    prices = [f"gives up {' and '.join(forgone)}"] if forgone else []
+    if risked := _only("loses", best, played):
+        prices.append(f"stands to lose {listed(risked)}")
+    return [f"For that it {', and '.join(prices)}."] if prices else []
+
+
+def _real_reply(turn: Judgement, better: Better) -> list[str]:
+    found = turn.reply.found if turn.reply else None
+    sentences = [] if found is None else [f"The opponent {'found' if found else 'missed'} it."]
+    if set(turn.outcome.loses) - set(better.instead_of.loses) and (
+        took := reply_took(turn.outcome)
+    ):
+        sentences.append(f"In the game, the reply {took}.")
+    return sentences
+
+
+def reply_took(outcome: Consequences) -> str:
+    """As in `killed W1 with a hasted Warrior, and took the Tower at (1,2)`."""
+    victims: dict[str, list[str]] = {}
+    for name, killers in outcome.killers.items():
+        victims.setdefault(killers, []).append(name)
+    killed = [f"{listed(names)} with {killers}" for killers, names in victims.items()]
+    deeds = [f"killed {', and '.join(killed)}"] if killed else []
+    if outcome.structures_lost:
+        deeds.append(f"took {listed(outcome.structures_lost)}")
+    return ", and ".join(deeds)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from llm_arena.records.private import refuse_if_elsewhere
 from llm_arena.records.replay import REPLAY, Replay, read_replay
 from llm_arena.records.summary import RESULT, Summary, summarise
 from llm_arena.records.transcript import TRANSCRIPT, Transcript, has_begun, read_transcript
+from llm_arena.results.ratings.board import Leaderboard
 from llm_arena.results.ratings.gather import Found, Source, gather, record_folders
 from llm_arena.results.ratings.rotations import block_of, label_entrants
 from llm_arena.search import unmodelled
@@ -67,6 +68,7 @@ class GameFile:
     id: str  # changes with its moves
     players: tuple[str, ...]
     board: tuple[str, str]  # games with the same are compared: in words, and as a digest
+    summary: Summary | None = field(default=None, compare=False)  # a replay has none
 
     @classmethod
     def of_found(cls, found: Found) -> "GameFile":
@@ -76,7 +78,7 @@ class GameFile:
     def of_summary(cls, path: Path, summary: Summary, labels: Sequence[str] = ()) -> "GameFile":
         names = tuple(labels or (each.name for each in summary.players))
         board = summary.conditions, f"{summary.fingerprint} {summary.sides}"
-        return cls(path, summary.id, names, board)
+        return cls(path, summary.id, names, board, summary)
 
     @classmethod
     def of_replay(cls, replay: Replay) -> "GameFile":
@@ -84,6 +86,12 @@ class GameFile:
         digest = replay.head.fingerprint if replay.head else "upstream"
         board = f"{start.rules.name} rules", f"{digest} {[*map(list, start.sides)]}"
         return cls(replay.path, fingerprint(replay.data), (*replay.names(len(start.seats)),), board)
+
+    @property
+    def pair_id(self) -> str:
+        """The same for the games of one start and seed, whoever sat where."""
+        game = self.summary
+        return "p" + fingerprint([game.fingerprint, game.seed, game.start] if game else self.id)
 
     def beside(self, name: str, *, hidden: bool = False) -> Path:
         """The path of a file that belongs to this game, which may share its folder with others."""
@@ -152,6 +160,19 @@ def find_games(paths: Sequence[Path]) -> tuple[list[GameFile], list[str]]:
         )
     note = f"Left out: {count(secret, 'game')} that a person or agent has yet to finish."
     return [*games.values()], [note] if secret else []
+
+
+def leaderboard_of(paths: Sequence[Path]) -> Leaderboard | None:
+    """The ratings of the matches and runs under the paths, if there are any."""
+    from llm_arena.results.ratings.assemble import assemble  # NumPy and SciPy are needed only now
+
+    folders = [path for path in paths if path.is_dir() and any(record_folders(path))]
+    sources = (
+        [each for each in gather(folders, single_turns=True) if not each.is_single_turns]
+        if folders
+        else []
+    )
+    return assemble(sources) if sources else None
 
 
 def _loose_game(path: Path) -> GameFile | None:

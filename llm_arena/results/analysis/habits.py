@@ -46,6 +46,8 @@ class SeatHabits(BaseModel):
     turns: NonNegativeInt = 0  # that it finished, and had a say in
     seizures: NonNegativeInt = 0  # that it began
     attacks: NonNegativeInt = 0
+    gold_kept: NonNegativeInt = 0  # at the ends of its turns, added up
+    most_gold: NonNegativeInt = 0  # at the end of one
     built: Counter[str] = Counter()  # by the name of the type
     abilities: Counter[str] = Counter()  # uses
     casters: Counter[str] = Counter()  # for each ability, the turns of the units that had it
@@ -85,6 +87,7 @@ class _HabitCounter:
             self.habits.casters.update(state.rules.units[unit.kind].abilities)
         found: list[Finding] = []
         for entry in entries:
+            gold = state.gold[self._seat]
             if entry.action.kind == "end_turn":
                 found = [*turn.findings(), *self._abandoned(), *self._idle_gold(turn)]
             elif entry.action.source:
@@ -98,6 +101,8 @@ class _HabitCounter:
         if is_played_turn(entries, state):
             self.habits.turns += 1
             self.habits.findings += found
+            self.habits.gold_kept += gold
+            self.habits.most_gold = max(self.habits.most_gold, gold)
 
     def _note(self, event: ev.Event, turn: "_TurnTracker") -> None:
         state = self._state

@@ -1,5 +1,6 @@
 """Judging a turn against the best that the search finds, by what the player knew."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,30 +8,38 @@ from typing import NamedTuple
 from llm_arena.game.outcome import Adjudication
 from llm_arena.game.turns.calls import field_values
 from llm_arena.game.turns.prediction import Prediction
-from llm_arena.results.analysis.judgements import LABELS, Better, Call, Consequences, Judgement
+from llm_arena.results.analysis.causes import Line, shares
+from llm_arena.results.analysis.consequences import consequences, sheltered
+from llm_arena.results.analysis.judgements import (
+    CAUSES,
+    LABELS,
+    Better,
+    Call,
+    Cause,
+    Consequences,
+    Judgement,
+    Punishment,
+)
 from llm_arena.results.analysis.segments import PlayedTurn, Segment
 from llm_arena.search import best_turn
 from llm_arena.search.evaluating import Evaluation, evaluate_position, evaluate_turns
-from llm_arena.support.text import where
-from tactics_engine import Action, View
-from tactics_engine import events as ev
+from tactics_engine import Action, View, apply
 from tactics_engine.actions import END_TURN
+from tactics_engine.dice import MedianDice
+from tactics_engine.view import view_of
 
 FOR_A_REPLY = 5  # finding a turn gets that many times the effort of finding the reply to one
+_FOR_A_REPAIR = 20  # and that many times the effort of the reply to a repaired turn
 _FULL_TURN = 8  # orders: one for each unit, and a purchase
+_WORTH_SPLITTING = 0.01  # a smaller loss is within the search's noise, and its cause is "other"
 
 
 class _Comparison(NamedTuple):
     """A segment as it was played and best continued, beside the best from its start."""
 
     segment: Segment
-    best_actions: list[Action]
-    best: Evaluation
-    played: Evaluation
-
-    @property
-    def loss(self) -> float:
-        return self.best.chance - self.played.chance
+    best: Line
+    played: Line
 
 
 def judge(turn: PlayedTurn, effort: int, adjudication: Adjudication) -> Judgement:
@@ -38,18 +47,27 @@ def judge(turn: PlayedTurn, effort: int, adjudication: Adjudication) -> Judgemen
     segments = turn.segments
     share = max(FOR_A_REPLY, effort * 2 // (1 + len(segments)))
     compared = [_compare(segments[n:], share, adjudication) for n in range(len(segments))]
-    truth = compared[-1].played
-    if turn.after.fog or turn.after.result:
-        truth = evaluate_position(turn.after, turn.seat, effort // FOR_A_REPLY, adjudication)
-    before, after = compared[0].best.chance, compared[-1].played.chance
-    loss = sum(each.loss for each in compared)
-    if turn.segments[-1].actions[-1] != END_TURN:  # the game ended before the player's eyes
+    truth = (
+        evaluate_position(turn.after, turn.seat, effort // FOR_A_REPLY, adjudication)
+        if (turn.after.fog or turn.after.result)
+        else compared[-1].played.value
+    )
+    before, after = compared[0].best.value.chance, compared[-1].played.value.chance
+    losses = _losses([(each.best.value.chance, each.played.value.chance) for each in compared])
+    loss = sum(losses)
+    if segments[-1].actions[-1] != END_TURN:  # the game ended before the player's eyes
         loss, after = 0 if truth.chance else loss, truth.chance
     elif loss < 0:  # the player found more than the search
-        before, loss = min(1, before - loss), 0
-    luck = round(100 * (after - before + loss), 1)
+        before = min(1, before - loss)
     before, after = round(100 * before, 1), round(100 * after, 1)
-    loss = round(min(100, max(0, before + luck - after)), 1) if loss > 0 else 0
+    is_unsurprised = len(segments) == 1 and loss > 0
+    loss = round(before - after if is_unsurprised else min(before, max(0, 100 * loss)), 1)
+    events = [event for each in segments for event in each.events]
+    outcome = consequences(segments[0].view, events, turn.reply or ())
+    outcome.places, outcome.forfeits = {}, outcome.resigns and turn.is_forced
+    better = None
+    if loss >= min(LABELS.values()):
+        better = _better(compared[losses.index(max(losses)) :], turn.is_forced)
     return Judgement(
         seat=turn.seat,
         turn=turn.turn,
@@ -59,8 +77,25 @@ def judge(turn: PlayedTurn, effort: int, adjudication: Adjudication) -> Judgemen
         luck=round(after - before + loss, 1) + 0.0,
         weight=_weight(before, after, loss, len(segments[0].view.own_units)),
         true_chance=round(100 * truth.chance, 1),
-        better=_better(compared, turn.is_forced) if loss >= min(LABELS.values()) else None,
+        causes=_causes(compared, losses, loss, effort, adjudication) if loss else {},
+        better=better,
+        reply=_punishment(turn, truth, better, outcome) if better else None,
+        outcome=outcome,
+        incomes=turn.incomes,
     )
+
+
+def _losses(chances: Sequence[tuple[float, float]]) -> list[float]:
+    """What each segment gave away, from the chance after its best and after its played turn.
+
+    Where luck has raised the chance, a segment loses the same share of the chance that the player
+    would have had without it. So a turn never gives away more than it began with.
+    """
+    left, losses = chances[0][0], []
+    for best, played in chances:
+        losses.append((best - played) * (left / best if best > left else 1))
+        left -= losses[-1]
+    return losses
 
 
 def _weight(before: float, after: float, loss: float, units: int) -> float:
@@ -77,15 +112,42 @@ def _weight(before: float, after: float, loss: float, units: int) -> float:
 def _compare(segments: Sequence[Segment], effort: int, adjudication: Adjudication) -> _Comparison:
     """Judge the first of a turn's remaining segments."""
     segment, later = segments[0], [action for each in segments[1:] for action in each.actions]
-    played, prediction = segment.actions, Prediction(segment.view)
-    best = _search(Prediction(segment.view), segment, effort, hint=played)
-    if later and all(map(prediction.play, played)) and prediction.view.to_move:
-        played = played + _search(prediction, segment, effort // 2, hint=[])
-    view = known_view(segment)
-    judged = evaluate_turns(
-        view, [best, played], effort // FOR_A_REPLY, segment.history, adjudication
+    view, played = segment.view, segment.actions
+    best, prediction = _search(Prediction(view), segment, effort, hint=played), Prediction(view)
+    rest = list((Counter(best) - Counter(played)).elements())
+    if _come_to_the_same(view, best, played + later) or (
+        later and _come_to_the_same(view, best, played + rest)
+    ):
+        best = played = best if later else played
+    elif later and all(map(prediction.play, played)) and prediction.view.to_move:
+        played = played + _search(prediction, segment, effort // 2, hint=rest)
+    values = evaluate_turns(
+        known_view(segment), [best, played], effort // FOR_A_REPLY, segment.history, adjudication
     )
-    return _Comparison(segment, best, *judged)
+    return _Comparison(segment, Line(best, values[0]), Line(played, values[1]))
+
+
+def _come_to_the_same(view: View, one: Sequence[Action], other: Sequence[Action]) -> bool:
+    """Whether two turns reach one position, or are the same orders and leave the same units alive.
+
+    The search for a reply is not exact, so it could find a difference where there is none.
+    """
+    ends, orders, survivors = [], [], []
+    for actions in (one, other):
+        prediction = Prediction(view)
+        if not all(prediction.play(each) for each in actions if each != END_TURN):
+            return False
+        state, units = prediction.view.position, prediction.view.position.units.values()
+        army = {
+            (u.owner, u.kind, u.tile, u.hp, u.paralysis, u.attack_buff, u.defence_buff, u.cooldowns)
+            for u in units
+        }
+        ends.append((army, state.gold, state.holdings, state.structure_hp))
+        orders.append(Counter(each for each in actions if each.kind not in ("wait", "end_turn")))
+        survivors.append(({unit.tile for unit in units}, state.holdings))
+    if any(each.kind == "resign" for each in other):
+        return False
+    return ends[0] == ends[1] or (orders[0] == orders[1] and survivors[0] == survivors[1])
 
 
 def _search(
@@ -108,52 +170,71 @@ def known_view(segment: Segment) -> View:
     return replace(view, position=state, memory=view.memory._replace(last_seen=lost))
 
 
+def _causes(
+    compared: Sequence[_Comparison],
+    losses: Sequence[float],
+    loss: float,
+    effort: int,
+    adjudication: Adjudication,
+) -> dict[Cause, float]:
+    """The points of a turn's loss that went on each cause."""
+    points: dict[Cause, float] = dict.fromkeys(CAUSES, 0.0)
+    for (segment, best, played), lost in zip(compared, losses, strict=True):
+
+        def chances(turns: list[list[Action]], segment: Segment = segment) -> list[float]:
+            view, share = known_view(segment), effort // _FOR_A_REPAIR
+            values = evaluate_turns(view, turns, share, segment.history, adjudication)
+            return [each.chance for each in values]
+
+        if lost < _WORTH_SPLITTING or played.actions[-1].kind == "resign":
+            points["other"] += max(0, lost)
+            continue
+        for cause, part in shares(segment.view, played, best, chances).items():
+            points[cause] += lost * part
+    whole = sum(points.values())
+    rounded = {cause: round(loss * each / whole, 1) for cause, each in points.items()}
+    most = max(points, key=points.__getitem__)
+    rounded[most] = round(rounded[most] + loss - sum(rounded.values()), 1)
+    return {cause: each for cause, each in rounded.items() if each}
+
+
 def _better(compared: Sequence[_Comparison], is_forced: bool) -> Better:
-    """The best turn from the start of the segment that lost most."""
-    worst = max(range(len(compared)), key=lambda number: compared[number].loss)
-    segment, actions, best, _ = compared[worst]
+    """The best turn from the start of the first of a turn's remaining segments."""
+    (segment, (actions, best), _), last = compared[0], compared[-1].played.value
     prediction, calls = Prediction(segment.view), []
     for action in actions:
-        calls.append(Call(name=action.kind, arguments=field_values(prediction.view, action)))
+        calls.append(_call(prediction.view, action))
         prediction.play(action)
-    played = [event for each in compared[worst:] for event in each.segment.events]
-    instead_of = _consequences(segment.view, played, compared[-1].played.reply)
+    played = [event for each in compared for event in each.segment.events]
+    instead_of = consequences(segment.view, played, last.reply, last.replies)
     instead_of.forfeits = instead_of.resigns and is_forced
+    gains = consequences(segment.view, best.events, best.reply, best.replies)
+    gains.behind = sheltered(prediction.view, gains.places)
     return Better(
-        at=segment.first,
-        actions=actions,
-        calls=calls,
-        consequences=_consequences(segment.view, best.events, best.reply),
-        instead_of=instead_of,
+        at=segment.first, actions=actions, calls=calls, consequences=gains, instead_of=instead_of
     )
 
 
-def _consequences(view: View, turn: Sequence[ev.Event], reply: Sequence[ev.Event]) -> Consequences:
-    found = Consequences(places={view.name(unit): unit.at for unit in view.own_units})
+def _punishment(
+    turn: PlayedTurn, truth: Evaluation, better: Better, outcome: Consequences
+) -> Punishment | None:
+    """The search's reply, as far as the fog lets the opponent play it."""
+    state, actions, calls = turn.after.copy(), [], []
+    if state.result:
+        return None
+    for action in (*truth.reply_actions, END_TURN):
+        if not (view := view_of(state, 3 - turn.seat)).check(action):
+            actions.append(action)
+            calls.append(_call(view, action))
+            apply(state, action, MedianDice())
+    found, risked = None, better.saves
+    if turn.reply is not None and better.instead_of.loses_game:
+        found = outcome.loses_game
+    elif turn.reply is not None and risked:
+        found = 2 * sum(each in outcome.loses for each in risked) >= len(risked)
+    last = turn.segments[-1]
+    return Punishment(at=last.first + len(last.actions), actions=actions, calls=calls, found=found)
 
-    def structure(event: ev.Seized) -> str:
-        return f"the {view.rules.structures[event.structure].name} at {where(event.at)}"
 
-    for event in turn:
-        match event:
-            case ev.Built():
-                found.buys.append(view.rules.units[event.unit.kind].name)
-            case ev.Moved(end=(_, _) as end) if view.name(event.unit) in found.places:
-                found.places[view.name(event.unit)] = end
-            case ev.Died() if event.unit.owner != view.seat:
-                found.kills.append(view.name(event.unit))
-            case ev.Seized():
-                (found.captures if event.captured else found.seizes).append(structure(event))
-            case ev.GameEnded():
-                found.wins = view.seat in event.winners
-                found.resigns = event.reason == "resignation"
-    found.seizes = [each for each in dict.fromkeys(found.seizes) if each not in found.captures]
-    for event in (*turn, *reply):
-        match event:
-            case ev.Died() if event.unit.owner == view.seat:
-                found.loses.append(view.name(event.unit))
-            case ev.Seized(captured=True) if event.unit.owner != view.seat:
-                found.loses.append(structure(event))
-            case ev.GameEnded(winners=(winner,)) if winner != view.seat:
-                found.loses_game = True
-    return found
+def _call(view: View, action: Action) -> Call:
+    return Call(name=action.kind, arguments=field_values(view, action))

@@ -1,13 +1,21 @@
 """What the reviews of its games say of each player. `docs/analysis.md` describes the fields."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
 from typing import NamedTuple
 
+from llm_arena.records.tally import Tally
 from llm_arena.results.analysis.habits import HABITS, SeatHabits
-from llm_arena.results.analysis.judgements import Judgement, loss_sample
+from llm_arena.results.analysis.judgements import (
+    CAUSES,
+    Cause,
+    Judgement,
+    game_loss,
+    loss_sample,
+    open_turns,
+)
 from llm_arena.results.analysis.running import ReviewedGame
 from llm_arena.results.stats import rates
 
@@ -61,6 +69,10 @@ class Profile:
             for each in self.appearances
         ]
 
+    @property
+    def samples(self) -> dict[str, rates.Sample]:
+        return {measure: self.sample(measure) for measure in (LOSS, *HABITS)}
+
     def rate(self, measure: str) -> float:
         return rates.pooled(self.sample(measure))
 
@@ -80,6 +92,33 @@ class Profile:
         return [turn for each in self.appearances for turn in each.judged]
 
     @property
+    def loss(self) -> float | None:
+        """None if there is too little to judge."""
+        return self.rate(LOSS) if self.sample(LOSS) else None
+
+    @property
+    def causes(self) -> dict[Cause, float]:
+        """The points of its loss that went on each."""
+        games = [each.judged for each in self.appearances]
+        return {cause: rates.pooled(loss_sample(games, cause)) for cause in CAUSES}
+
+    @property
+    def judged_games(self) -> int:
+        return sum(bool(each.judged) for each in self.appearances)
+
+    @property
+    def tallies(self) -> list[Tally]:
+        """Of its seats. A replay has none."""
+        games = ((game.file.summary, seats) for game, seats in self.appearances)
+        return [game.tallies[seat - 1] for game, seats in games if game for seat in seats]
+
+    @property
+    def is_fixed_bot(self) -> bool:
+        game, seats = self.appearances[0]
+        player = game.file.summary and game.file.summary.players[seats[0] - 1]
+        return bool(player and player.kind == "bot" and not player.unrated)
+
+    @property
     def loss_interval(self) -> tuple[float, float]:
         return rates.interval(self.sample(LOSS), most=100)
 
@@ -90,7 +129,7 @@ class Profile:
     @property
     def luck(self) -> float:
         """In a game, on average."""
-        return sum(turn.luck for turn in self.judged) / max(1, len(self.sample(LOSS)))
+        return sum(turn.luck for turn in self.judged) / max(1, self.judged_games)
 
     @property
     def built(self) -> dict[str, int]:
@@ -121,16 +160,17 @@ class Profile:
                 found.append(((-place, each.size), Example(game, seat, each.turn, each.what)))
         return [example for _, example in nlargest(_EXAMPLES, found, lambda pair: pair[0])]
 
-    def worst_turns(self, most: int = _EXAMPLES) -> list[tuple[ReviewedGame, Judgement]]:
-        turns = [(each.game, turn) for each in self.appearances for turn in each.judged]
-        return nlargest(most, (pair for pair in turns if pair[1].label), lambda p: p[1].loss)
-
-    def on(self, board: tuple[str, str]) -> "Profile":
-        return Profile(self.name, [e for e in self.appearances if e.game.file.board == board])
-
-    @property
-    def boards(self) -> list[tuple[str, str]]:
-        return list(dict.fromkeys(each.game.file.board for each in self.appearances))
+    def worst_turns(
+        self, most: int = _EXAMPLES, cause: Cause | None = None
+    ) -> list[tuple[ReviewedGame, Judgement]]:
+        """The costliest, in all or for one cause, of those from games that were still open."""
+        turns = [
+            (game, turn)
+            for game, seats in self.appearances
+            for turn in open_turns(game.turns or ())
+            if turn.seat in seats and turn.label and (not cause or cause in turn.causes)
+        ]
+        return nlargest(most, turns, lambda pair: game_loss([pair[1]], cause)[0])
 
 
 def profiles_of(games: Sequence[ReviewedGame]) -> list[Profile]:
@@ -141,27 +181,22 @@ def profiles_of(games: Sequence[ReviewedGame]) -> list[Profile]:
             seats = tuple(n for n, each in enumerate(game.file.players, 1) if each == name)
             appearances[name].append(Appearance(game, seats))
     profiles = [Profile(name, each) for name, each in appearances.items()]
-    return sorted(profiles, key=lambda each: (not each.judged, each.rate(LOSS), each.name))
+    return sorted(profiles, key=lambda each: (each.loss is None, each.rate(LOSS), each.name))
 
 
 class Weakness(NamedTuple):
-    """A habit, or the loss, in which a player is clearly worse than a typical other."""
+    """A habit, or the loss, in which a player is clearly worse than another."""
 
     measure: str
-    typical: float  # the rate of the median other player
+    typical: float  # the other's rate
 
 
-def weaknesses(player: Profile, others: Sequence[Profile]) -> list[Weakness]:
-    """The clearest first. All must have played on one board."""
+def weaknesses(player: Profile, other: Mapping[str, rates.Sample]) -> list[Weakness]:
+    """The clearest first. `other` has the other player's sample of each measure."""
     found = []
-    for measure in (LOSS, *HABITS):
-        own = player.sample(measure)
-        samples = [each.sample(measure) for each in others]
-        samples = [sample for sample in samples if any(size for _, size in sample)]
-        if not (own and samples):
+    for measure, typical in other.items():
+        if not ((own := player.sample(measure)) and any(size for _, size in typical)):
             continue
-        # A mean would let one wild player hide the faults of the rest.
-        typical = sorted(samples, key=rates.pooled)[(len(samples) - 1) // 2]
         unit = _LOSS_UNIT if measure == LOSS else _UNITS.get(measure, 1)
         excess = rates.excess(own, typical, unit)
         times = 1 if measure == LOSS else _TIMES_AS_OFTEN
@@ -172,3 +207,27 @@ def weaknesses(player: Profile, others: Sequence[Profile]) -> list[Weakness]:
         if (excess > _CLEARLY or is_alone) and rates.pooled(own) > times * rates.pooled(typical):
             found.append((excess, Weakness(measure, rates.pooled(typical))))
     return [weakness for _, weakness in sorted(found, reverse=True)]
+
+
+class LossDifference(NamedTuple):
+    """One player's loss less another's, with its 95% interval, which one pair does not give."""
+
+    pairs: int
+    difference: float
+    low: float | None
+    high: float | None
+
+
+def loss_difference(a: Profile, b: Profile) -> LossDifference | None:
+    """Over the seeds on which both were judged. None if there is too little to judge."""
+    by_pair: list[defaultdict[str, list[Judgement]]] = [defaultdict(list), defaultdict(list)]
+    for pairs, player in zip(by_pair, (a, b), strict=True):
+        for each in (each for each in player.appearances if any(t.is_open for t in each.judged)):
+            pairs[each.game.file.pair_id] += each.judged
+    shared = sorted(by_pair[0].keys() & by_pair[1].keys())
+    first, second = (loss_sample(pairs[key] for key in shared) for pairs in by_pair)
+    if not (first and second):
+        return None
+    difference, margin = rates.paired_difference(first, second)
+    ends = (None, None) if margin is None else (round(difference + n, 2) for n in (-margin, margin))
+    return LossDifference(len(shared), round(difference, 2), *ends)

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from llm_arena.results.analysis import commentary, wording
+from llm_arena.results.analysis import commentary
 from llm_arena.results.analysis.habits import HABITS
-from llm_arena.results.analysis.judgements import Judgement
-from llm_arena.results.analysis.profiles import LOSS, Profile, profiles_of
+from llm_arena.results.analysis.judgements import Better, Judgement, Punishment, message_of
+from llm_arena.results.analysis.profiles import Profile, profiles_of
+from llm_arena.results.analysis.report import entrant_report, sentences
 from llm_arena.results.analysis.running import ReviewedGame
+from llm_arena.results.analysis.story import story
+from llm_arena.results.ratings.board import Leaderboard
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,8 +19,9 @@ class PlayerAnalysis:
     name: str
     games: int
     turns: int
-    judged: int  # turns. If there are none, the next seven are None.
-    loss: float | None = None
+    judged: int  # turns. If there are none, the next eight are None.
+    loss: float | None = None  # this and the next three are None too with too little to judge
+    causes: dict[str, float] | None = None
     low: float | None = None
     high: float | None = None
     inaccuracies: int | None = None
@@ -42,12 +46,16 @@ class TurnAnalysis:
     weight: float
     label: str | None
     true_chance: float
+    causes: dict[str, float]
     better: dict[str, Any] | None
+    reply: dict[str, Any] | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class GameAnalysis:
     id: str
+    pair_id: str
+    effort: int | None
     path: str
     players: list[str]
     summary: str
@@ -63,32 +71,38 @@ class Analysis:
     warnings: list[str]
 
     @classmethod
-    def of(cls, games: Sequence[ReviewedGame], warnings: Sequence[str]) -> "Analysis":
+    def of(
+        cls, games: Sequence[ReviewedGame], warnings: Sequence[str], leaderboard: Leaderboard | None
+    ) -> "Analysis":
         profiles = profiles_of(games)
         reviews = [
             GameAnalysis(
                 id=game.file.id,
+                pair_id=game.file.pair_id,
+                effort=game.effort,
                 path=str(game.file.path),
                 players=list(game.file.players),
-                summary=commentary.turning_point(game.turns or (), game.file.players),
+                summary=story(game.turns or (), game.file.players),
                 turns=[_turn(each) for each in game.turns or ()],
             )
             for game in games
         ]
-        return cls([_player(each, profiles) for each in profiles], reviews, list(warnings))
+        return cls([_player(each, leaderboard) for each in profiles], reviews, list(warnings))
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
 
-def _player(player: Profile, everyone: Sequence[Profile]) -> PlayerAnalysis:
+def _player(player: Profile, leaderboard: Leaderboard | None) -> PlayerAnalysis:
     figures: dict[str, Any] = {}
     if player.judged:
-        labels, (low, high) = player.labels, player.loss_interval
-        figures = {"loss": player.rate(LOSS), "low": low, "high": high, "luck": player.luck}
-        figures = {key: round(value, 2) for key, value in figures.items()}
+        labels, figures = player.labels, {"luck": round(player.luck, 2)}
         figures |= {"inaccuracies": labels["inaccuracy"], "mistakes": labels["mistake"]}
         figures["blunders"] = labels["blunder"]
+    if player.loss is not None:
+        low, high = player.loss_interval
+        figures |= {"loss": round(player.loss, 2), "low": round(low, 2), "high": round(high, 2)}
+        figures["causes"] = {cause: round(each, 2) for cause, each in player.causes.items()}
     examples = {
         str(habit): [
             {"path": str(game.file.path), "seat": seat, "turn": turn, "what": what}
@@ -106,18 +120,21 @@ def _player(player: Profile, everyone: Sequence[Profile]) -> PlayerAnalysis:
         examples=examples,
         built=player.built,
         abilities=player.abilities,
-        summary=wording.summary(player, everyone),
+        summary=sentences(entrant_report(player, leaderboard)),
     )
 
 
 def _turn(turn: Judgement) -> TurnAnalysis:
-    better = None
-    if turn.better:
-        better = {
-            "at": turn.better.at,
-            "calls": [call.model_dump() for call in turn.better.calls],
-            "actions": [action.to_dict() for action in turn.better.actions],
-            "why": commentary.explanation(turn),
-        }
-    figures = turn.model_dump(exclude={"better"})
-    return TurnAnalysis(**figures, label=turn.label, better=better)
+    better = turn.better and _line(turn.better) | {"why": commentary.explanation(turn)}
+    reply = turn.reply and _line(turn.reply) | {"found": turn.reply.found}
+    figures = turn.model_dump(exclude={"better", "reply", "outcome", "incomes"})
+    return TurnAnalysis(**figures, label=turn.label, better=better, reply=reply)
+
+
+def _line(line: Better | Punishment) -> dict[str, Any]:
+    return {
+        "at": line.at,
+        "calls": [call.model_dump() for call in line.calls],
+        "actions": [action.to_dict() for action in line.actions],
+        "message": message_of(line.calls),
+    }

@@ -2,15 +2,23 @@
 
 import warnings
 from collections import Counter, deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from llm_arena.game.outcome import Adjudication
-from llm_arena.results.analysis.caches import Habits, Judgements, read_cache, write_cache
+from llm_arena.results.analysis.caches import (
+    Habits,
+    Judged,
+    add_analyses,
+    read_analyses,
+    read_cache,
+    write_cache,
+)
 from llm_arena.results.analysis.games import GameFile, find_games
 from llm_arena.results.analysis.habits import SeatHabits, count_habits
 from llm_arena.results.analysis.judgements import Judgement
@@ -27,7 +35,7 @@ from llm_arena.support.processes import (
 from llm_arena.support.text import count
 
 EFFORT = 120_000  # positions in the search for a turn
-_LEAST_EFFORT, _MOST_EFFORT = 100, 10**9
+_LEAST_EFFORT, MOST_EFFORT = 100, 10**9
 SAMPLE = 50  # games of each player's on a board
 _WORTH_WORKERS = 40  # games whose habits are to be counted
 _TURNS_AHEAD = 50  # for each worker
@@ -41,6 +49,13 @@ class ReviewedGame:
     habits: list[SeatHabits]
     turns: list[Judgement] | None  # None unless the search has judged them
     unjudgeable: str | None  # why it cannot
+    effort: int | None = None  # with which its turns were judged
+
+
+class _Job(NamedTuple):
+    game: ReviewedGame
+    seats: list[int]  # that are to be judged
+    done: list[int]  # and those that have been
 
 
 def silently(done: float, games: int) -> None:
@@ -57,8 +72,8 @@ def review_paths(
     """What `analyse` does. It gives the games, and notes on what it left out."""
     if not paths:
         raise InputError("Name a match, a run or a replay to analyse.")
-    if not _LEAST_EFFORT <= effort <= _MOST_EFFORT:
-        raise InputError(f"effort takes {_LEAST_EFFORT:,} to {_MOST_EFFORT:,}, not {effort}.")
+    if not _LEAST_EFFORT <= effort <= MOST_EFFORT:
+        raise InputError(f"effort takes {_LEAST_EFFORT:,} to {MOST_EFFORT:,}, not {effort}.")
     if workers is not None and workers < 1:
         raise InputError(f"workers takes a number from 1, not {workers}.")
     games, notes = find_games(paths)
@@ -97,15 +112,22 @@ def with_habits(
         if isinstance(habits, InputError | MismatchError):
             raise habits
         counts[game] = habits
-    # A greater effort finds greater losses, so only the analyses of one are set side by side.
-    judged = [read_cache(game, Judgements) for game in games]
-    effort = max((each.effort for each in judged if each), default=0)
-    judged = [each if each and each.effort == effort else None for each in judged]
-    return [
-        ReviewedGame(game, habits.seats, cache.turns if cache else None, habits.unjudgeable)
-        for (game, habits), cache in zip(counts.items(), judged, strict=True)
-        if habits
+    # A greater effort finds greater losses, so the games show the one that most of them have.
+    analyses = [read_analyses(game) for game in counts]
+    seats = Counter(each.effort for own in analyses for each in own for _ in each.seats)
+    usual = max(seats, key=lambda effort: (seats[effort], effort), default=0)
+    shown = [
+        max(own, key=lambda each: (len(each.seats), each.effort == usual), default=None)
+        for own in analyses
     ]
+    return [
+        ReviewedGame(
+            game, habits.seats, judged.turns if judged else None, habits.unjudgeable,
+            judged.effort if judged else None,
+        )
+        for (game, habits), judged in zip(counts.items(), shown, strict=True)
+        if habits
+    ]  # fmt: skip
 
 
 def _count(keep: bool, game: GameFile) -> Habits | InputError | MismatchError:
@@ -127,27 +149,36 @@ def with_judgements(
     progress: Progress = silently,
     *,
     caches: bool = True,
+    players: Collection[str] = (),
+    seats: Collection[int] = (1, 2),
 ) -> list[ReviewedGame]:
     """Review the games in full. Each is cached as it is done, so a run that is stopped resumes.
 
-    Without `caches`, none is trusted and none is written.
+    Without `caches`, none is trusted and none is written. Only the turns of `seats` need be judged,
+    and if `players` are named, only theirs.
     """
-    reviewed, waiting = with_habits(games, keep=caches, fresh=not caches), []
+    reviewed, waiting = with_habits(games, keep=caches, fresh=not caches), list[_Job]()
     for game in reviewed:
-        cached = read_cache(game.file, Judgements) if caches else None
-        game.turns = cached.turns if cached and cached.effort == effort else None
-        if game.turns is None and not game.unjudgeable:
-            waiting.append(game)
+        analyses = read_analyses(game.file) if caches else []
+        cached = next((each for each in analyses if each.effort == effort), None)
+        game.turns, game.effort = (cached.turns, effort) if cached else (None, None)
+        done = cached.seats if cached else []
+        wanted = [
+            n for n, name in enumerate(game.file.players, 1) if name in players or not players
+        ]
+        if (due := [n for n in wanted if n in seats and n not in done]) and not game.unjudgeable:
+            waiting.append(_Job(game, due, done))
     unkept = 0
     searches = _searches(waiting, effort, workers or default_workers())
     with reporting_lost_workers(), closing(searches):
-        for done, (game, futures) in enumerate(searches):
-            game.turns = []
-            for future in futures:
-                game.turns.append(future.result())
-                progress(done + len(game.turns) / len(futures), len(waiting))
-            judged = Judgements(effort=effort, turns=game.turns)
-            unkept += caches and not write_cache(game.file, judged)
+        for number, ((game, due, done), futures) in enumerate(searches):
+            turns = list(game.turns or ())
+            for finished, future in enumerate(futures, 1):
+                turns.append(future.result())
+                progress(number + finished / len(futures), len(waiting))
+            game.turns, game.effort = sorted(turns, key=lambda t: (t.turn, t.seat)), effort
+            judged = Judged(effort=effort, seats=sorted(due + done), turns=game.turns)
+            unkept += caches and not add_analyses(game.file, [judged])
     if unkept:
         warning = f"The analysis of {count(unkept, 'game')} could not be saved beside the records."
         warnings.warn(warning, InputWarning, stacklevel=2)
@@ -155,20 +186,20 @@ def with_judgements(
 
 
 def _searches(
-    games: Sequence[ReviewedGame], effort: int, workers: int
-) -> Generator[tuple[ReviewedGame, list[Future[Judgement]]]]:
+    jobs: Sequence[_Job], effort: int, workers: int
+) -> Generator[tuple[_Job, list[Future[Judgement]]]]:
     """Each game with its turns, while enough of the next are queued to keep the workers busy."""
-    if not games:
+    if not jobs:
         return
     prepare_kernel()
-    queued: deque[tuple[ReviewedGame, list[Future[Judgement]]]] = deque()
+    queued: deque[tuple[_Job, list[Future[Judgement]]]] = deque()
     with process_pool(workers) as pool:
-        for game in games:
-            with _naming(game.file):
-                record = game.file.read()
-                turns = list(played_turns(record))
+        for job in jobs:
+            with _naming(job.game.file):
+                record = job.game.file.read()
+                turns = [each for each in played_turns(record) if each.seat in job.seats]
             queued.append(
-                (game, [pool.submit(_judge, t, effort, record.adjudication) for t in turns])
+                (job, [pool.submit(_judge, t, effort, record.adjudication) for t in turns])
             )
             while (
                 sum(len(futures) for _, futures in queued)

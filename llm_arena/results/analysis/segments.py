@@ -12,6 +12,7 @@ from llm_arena.results.analysis.games import Record, is_played_turn
 from llm_arena.search import History
 from tactics_engine import Action, Game, State, View
 from tactics_engine.events import Event
+from tactics_engine.structures import income
 from tactics_engine.units import Unit, UnitRef
 
 
@@ -33,7 +34,10 @@ class PlayedTurn(NamedTuple):
     turn: int
     segments: list[Segment]
     is_forced: bool  # whether the harness took its last action
-    after: State  # the true position, which is for the chart alone
+    # The rest is from the true board. It tells what happened, and has no part in the loss.
+    after: State
+    reply: Sequence[Event] | None = None  # the opponent's next turn, if it was played
+    incomes: tuple[int, int] = (0, 0)  # the player's and the opponent's after that
 
 
 def played_turns(record: Record) -> Iterator[PlayedTurn]:
@@ -42,11 +46,21 @@ def played_turns(record: Record) -> Iterator[PlayedTurn]:
     for seat, history in histories.items():
         for view in record.lead_in.views(seat, forced=True):
             history.observe(view)
+    waiting: PlayedTurn | None = None  # for its reply
     for entries in record.turns():
-        seat, turn = game.state.mover, game.state.turn
+        seat, turn, first = game.state.mover, game.state.turn, len(game.steps)
         segments = split_turn(game, entries, histories[seat])
-        if is_played_turn(entries, game.state):
-            yield PlayedTurn(seat, turn, segments, bool(entries[-1].forced_by), game.state.copy())
+        state, is_played = game.state, is_played_turn(entries, game.state)
+        incomes = income(state, seat), income(state, 3 - seat)
+        if waiting:
+            events = [event for step in game.steps[first:] for event in step.events]
+            is_over = state.result or state.mover != seat
+            yield waiting._replace(reply=events if is_over else None, incomes=incomes[::-1])
+        is_forced = bool(entries[-1].forced_by)
+        played = PlayedTurn(seat, turn, segments, is_forced, state.copy(), incomes=incomes)
+        waiting = played if is_played else None
+    if waiting:
+        yield waiting
 
 
 def split_turn(game: Game, entries: Sequence[ActionEntry], history: History) -> list[Segment]:

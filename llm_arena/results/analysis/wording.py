@@ -1,28 +1,45 @@
 """Reviews as people read them, in the terminal and on pages."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+from llm_arena.results.analysis.baseline import Totals, strong_player
 from llm_arena.results.analysis.habits import HABITS
-from llm_arena.results.analysis.profiles import LOSS, Profile, Weakness, weaknesses
-from llm_arena.results.stats.rates import pooled
+from llm_arena.results.analysis.profiles import (
+    LOSS,
+    LossDifference,
+    Profile,
+    Weakness,
+    weaknesses,
+)
 from llm_arena.support.text import capital, count, listed, plain, spaced
 
 Table = tuple[list[str], list[list[str]]]
 
 MEANINGS = {
-    "idle_gold": "It could have bought a unit and did not, nor saved for a dearer one.",
-    "idle_units": "A unit neither moved nor acted, and guarded no structure.",
-    "abandoned_seizures": "It stepped off a structure that it was seizing, which then recovered.",
-    "missed_kills": "An enemy lived that a unit could have killed for sure, and that unit neither "
-    "killed nor seized.",
-    "missed_wins": "One unit could have ended the game, and did not.",
-    "losing_trades": "An attack cost more gold's worth than it took, or the attacker's life, and "
-    "the target outlived the turn.",
+    "idle_gold": "Turns in which it could have bought a unit and did not, nor saved for a dearer "
+    "one.",
+    "idle_units": "Units that neither moved nor acted in a turn, and guarded no structure.",
+    "abandoned_seizures": "Structures that it stepped off while seizing, so that they recovered.",
+    "missed_kills": "Enemies that a unit could have killed for sure, when it neither killed nor "
+    "seized.",
+    "missed_wins": "Turns in which one unit could have ended the game, and did not.",
+    "losing_trades": "Attacks that cost more gold's worth than they took, or the attacker's life, "
+    "on a target that outlived the turn.",
 }
+_COUNTED = {
+    "idle_gold": ("idle gold in {}", "turn"),
+    "idle_units": ("a unit left idle {}", "time"),
+    "abandoned_seizures": ("{}", "abandoned seizure"),
+    "missed_kills": ("{}", "missed kill"),
+    "missed_wins": ("a win missed in {}", "turn"),
+    "losing_trades": ("{}", "losing attack"),
+}
+TOO_LITTLE = "too little to judge"
 LOSS_NOTE = (
     "Loss is the chance of winning given away in a full turn of an open game, in percentage "
-    "points. A turn in a decided game, or with few units, counts as part of one."
+    "points. A turn in a decided game, or with few units, counts as part of one, so the loss "
+    "can be more than any one turn gave away. Luck is the points that fog and dice "
+    "brought in a game."
 )
 _WEAKNESSES = {
     LOSS: "gives away {rate:.1f} points of winning chance in an open turn, against {typical:.1f}",
@@ -38,20 +55,28 @@ _EXPECTED_USES = 5
 _SELDOM = 0.2  # of the others' rate
 _NARROW = 0.3  # by which a type's share of two armies differs, to be worth a remark
 _ENOUGH_BUILT = 10
+_A_HOARD = 300  # gold
 
 
 def title(habit: str) -> str:
     return capital(spaced(habit))
 
 
+def counted(habit: str, total: int) -> str:
+    """As in `idle gold in 48 turns`."""
+    words, noun = _COUNTED[habit]
+    return words.format(count(total, noun))
+
+
 def loss_table(players: Sequence[Profile]) -> Table:
     """For the players whose turns were judged. The player is the first column."""
     rows = []
     for each in (each for each in players if each.judged):
-        games, (low, high), labels = len(each.sample(LOSS)), each.loss_interval, each.labels
+        (low, high), labels = each.loss_interval, each.labels
+        interval = f"{low:.1f} to {high:.1f}" if len(each.sample(LOSS)) > 1 else "one game"
         rows.append([
-            plain(each.name), f"{games:,}", f"{len(each.judged):,}", f"{each.rate(LOSS):.1f}",
-            f"{low:.1f} to {high:.1f}" if games > 1 else "one game",
+            plain(each.name), f"{each.judged_games:,}", f"{len(each.judged):,}",
+            *(["-", TOO_LITTLE] if each.loss is None else [f"{each.loss:.1f}", interval]),
             *(f"{labels[label]:,}" for label in ("inaccuracy", "mistake", "blunder")),
             f"{round(each.luck):+}",
         ])  # fmt: skip
@@ -59,17 +84,34 @@ def loss_table(players: Sequence[Profile]) -> Table:
     return ["", "Games", "Turns", "Loss", "95% interval", *labelled, "Luck"], rows
 
 
+def loss_note(players: Sequence[Profile]) -> str:
+    """What the table's figures are, and whether they come from searches of different efforts."""
+    efforts = sorted({e.game.effort or 0 for each in players for e in each.appearances if e.judged})
+    if len(efforts) < 2:
+        return LOSS_NOTE
+    return (
+        f"{LOSS_NOTE} The games were judged with efforts from {efforts[0]:,} to {efforts[-1]:,}, "
+        "and a greater effort finds greater losses."
+    )
+
+
 def habit_table(players: Sequence[Profile]) -> Table:
-    """The player is the first column."""
+    """The player is the first column, and the last row is the fixed strong player's."""
     rows = [
         [plain(each.name), f"{each.turns:,}", *(rate(each, habit) for habit in HABITS)]
         for each in players
     ]
+    strong = strong_player()
+    rates = (_rate(strong.a_turn(strong.habits[habit])) for habit in HABITS)
+    rows.append(["A strong player", f"{strong.turns:,}", *rates])
     return ["Habits, a turn", "Turns", *map(title, HABITS)], rows
 
 
 def rate(player: Profile, habit: str) -> str:
-    value = player.rate(habit)
+    return _rate(player.rate(habit))
+
+
+def _rate(value: float) -> str:
     return "0" if not value else "<0.01" if value < 0.005 else f"{value:.2f}"
 
 
@@ -77,25 +119,15 @@ def counts(by_name: Mapping[str, int]) -> str:
     return ", ".join(f"{plain(spaced(name))} {n:,}" for name, n in by_name.items()) or "none"
 
 
-def summary(player: Profile, everyone: Sequence[Profile]) -> list[str]:
-    """What a player does worse than the others on each of its boards."""
-    sentences, boards = [], player.boards
-    for board in boards:
-        own = player.on(board)
-        others = [each.on(board) for each in everyone if each is not player]
-        others = [each for each in others if each.turns]
-        under = f"under {plain(board[0])}, " if len(boards) > 1 else ""
-        whom = plain(others[0].name) if len(others) == 1 else "the median other player"
-        faults = [f"{_weakness(own, each)} for {whom}" for each in weaknesses(own, others)]
-        faults += _omissions(own, others)
-        sentences += [capital(f"{under}it {fault}.") for fault in faults]
-        if others and not faults:
-            whom = whom if len(others) == 1 else "the others"
-            games = count(len(own.appearances), "game")
-            sentences.append(
-                capital(f"{under}in {games} it does nothing clearly worse than {whom}.")
-            )
-    return sentences
+def shortcomings(player: Profile) -> list[str]:
+    """The habits in which a player is clearly worse than the strong player, and what it omits."""
+    strong = strong_player()
+    samples = {habit: [(total, strong.turns)] for habit, total in strong.habits.items()}
+    faults = [
+        f"{_weakness(player, each)} for a strong player" for each in weaknesses(player, samples)
+    ]
+    faults += _omissions(Totals.of(player), strong, "a strong player")
+    return [f"It {fault}." for fault in faults]
 
 
 def _weakness(player: Profile, weakness: Weakness) -> str:
@@ -109,50 +141,54 @@ def _weakness(player: Profile, weakness: Weakness) -> str:
     )
 
 
-def _omissions(player: Profile, others: Sequence[Profile]) -> Iterator[str]:
-    """What no habit covers: games given up, and kinds of order that it all but never gives."""
-    ends = [
-        each.better.instead_of for each in player.judged if each.better and each.label == "blunder"
-    ]
-    if given_up := sum(each.resigns for each in ends):
-        yield f"resigned or forfeited {count(given_up, 'game')} in which it still had a fair chance"
-    theirs = [seat for each in others for seat in each.seats]
+def _omissions(player: Totals, other: Totals, whom: str) -> Iterator[str]:
+    """What no habit covers: gold that piles up, and orders that it all but never gives."""
+    kept, usual = player.a_turn(player.gold_kept), other.a_turn(other.gold_kept)
+    if kept > 2 * usual + _A_HOARD:
+        hoard = f"hoards gold: it ends a turn with {kept:,.0f} on average"
+        yield f"{hoard}, against {usual:,.0f} for {whom}"
     for field, noun in (("attacks", "attack"), ("seizures", "seizure")):
-        made = sum(getattr(seat, field) for seat in player.seats)
-        usual = player.turns * pooled([(getattr(seat, field), seat.turns) for seat in theirs])
+        made, usual = getattr(player, field), player.turns * other.a_turn(getattr(other, field))
         if made < _SELDOM * (usual - _EXPECTED_USES):
-            yield f"made {count(made, noun)}, where others would have made {usual:,.0f}"
-    yield from _unused(player, others)
-
-
-def _unused(player: Profile, others: Sequence[Profile]) -> Iterator[str]:
-    """The abilities that the others would have used several times in its place."""
-    uses, casters = Counter[str](), Counter[str]()
-    for each in others:
-        uses.update(each.abilities)
-        casters.update(each.casters)
+            done = f"only {count(made, noun)}" if made else f"no {noun}s"
+            yield f"made {done}, where {whom} would have made {usual:,.0f}"
     never = [
         plain(spaced(name))
         for name, turns in player.casters.items()
         if name != "cure"  # whether it has a use is up to the enemy
         and not player.abilities[name]
-        and turns * uses[name] > _EXPECTED_USES * casters[name]
+        and turns * other.abilities.get(name, 0) > _EXPECTED_USES * other.casters.get(name, 0)
     ]
     if never:
         yield f"had units with {listed(never)}, and never used {'them' if never[1:] else 'it'}"
 
 
+def difference(a: Profile, b: Profile, gap: LossDifference | None) -> str:
+    """The paired difference in loss."""
+    if gap is None:
+        return f"There is {TOO_LITTLE} which gives away more."
+    words = (
+        f"On the same {count(gap.pairs, 'seed')}, {plain(a.name)} gives away "
+        f"{abs(gap.difference):.1f} points {'more' if gap.difference > 0 else 'less'} than "
+        f"{plain(b.name)} in a full, open turn"
+    )
+    if gap.low is None or gap.high is None:
+        return f"{words}. One seed gives no interval."
+    low, high = (gap.low, gap.high) if gap.difference > 0 else (-gap.high, -gap.low)
+    return f"{words} (95%: {low:.1f} to {high:.1f})."
+
+
 def contrast(a: Profile, b: Profile) -> list[str]:
-    """How two players differ, in what they do badly and in what they build."""
+    """How two players clearly differ, in what they do badly and in what they build."""
     sentences = [
         f"{plain(one.name)} {fault}."
         for one, other in ((a, b), (b, a))
         for fault in (
             *(
                 f"{_weakness(one, each)} for {plain(other.name)}"
-                for each in weaknesses(one, [other])
+                for each in weaknesses(one, other.samples)
             ),
-            *_omissions(one, [other]),
+            *_omissions(Totals.of(one), Totals.of(other), plain(other.name)),
         )
     ]
     first, second = a.built, b.built
@@ -164,5 +200,4 @@ def contrast(a: Profile, b: Profile) -> list[str]:
                 f"{plain(kind)}s are {shares[0]:.0%} of what {plain(a.name)} builds, and "
                 f"{shares[1]:.0%} for {plain(b.name)}."
             )
-    games = count(min(len(a.appearances), len(b.appearances)), "game")
-    return sentences or [f"In {games} their habits do not clearly differ."]
+    return sentences

@@ -1,6 +1,7 @@
 """The tables' columns, with their types in pandas. `docs/export.md` says what they hold."""
 
 from llm_arena.results.analysis.habits import HABITS
+from llm_arena.results.analysis.judgements import CAUSES
 
 TEXT, WHOLE, NUMBER, FLAG = "string", "Int64", "Float64", "boolean"
 
@@ -18,6 +19,7 @@ JUDGED = {
 TABLES = {
     "games": {
         "game_id": TEXT,
+        "pair_id": TEXT,
         **_WHO,
         **dict.fromkeys(("player_fingerprint", "kind", "model", "pack", "opponents"), TEXT),
         "result": TEXT,
@@ -46,6 +48,7 @@ TABLES = {
         "material": NUMBER,
         **dict.fromkeys(("kills", "captures", *HABITS), WHOLE),
         **JUDGED,
+        **{f"loss_{cause}": NUMBER for cause in CAUSES},
     },
     "calls": {
         "game_id": TEXT,

@@ -7,10 +7,10 @@ from typing import Any
 from llm_arena.game.entries import ActionEntry
 from llm_arena.game.outcome import material
 from llm_arena.records.transcript import SeatTurn, Transcript
-from llm_arena.results.analysis.caches import Judgements, read_cache
+from llm_arena.results.analysis.caches import fullest, read_analyses
 from llm_arena.results.analysis.games import GameFile, Record
 from llm_arena.results.analysis.habits import HABITS, count_habits
-from llm_arena.results.analysis.judgements import loss_sample
+from llm_arena.results.analysis.judgements import CAUSES, loss_sample
 from llm_arena.results.export.columns import JUDGED
 from llm_arena.results.stats.rates import pooled
 from tactics_engine import State, apply
@@ -26,7 +26,7 @@ class Course:
     """Plays a game once, and then gives the columns that follow from its positions."""
 
     def __init__(self, transcript: Transcript, file: GameFile) -> None:
-        record, cached = Record.of(transcript), read_cache(file, Judgements)
+        record, cached = Record.of(transcript), fullest(read_analyses(file))
         self._judged = {(each.turn, each.seat): each for each in (cached.turns if cached else ())}
         self._effort = cached.effort if cached else None
         self._habits: defaultdict[tuple[int, int], Counter[str]] = defaultdict(Counter)
@@ -62,16 +62,17 @@ class Course:
         key = turn.turn, turn.seat
         judged, habits = self._judged.get(key), self._habits[key]
         review = {name: getattr(judged, name, None) for name in JUDGED}
+        review |= {f"loss_{cause}": judged and judged.causes.get(cause, 0.0) for cause in CAUSES}
         return self._figures[key] | {habit: habits[habit] for habit in HABITS} | review
 
     def events(self, turn: SeatTurn) -> list[Row]:
         return self._events[turn.turn, turn.seat]
 
     def ending(self, seat: int) -> Row:
-        judged = [each for each in self._judged.values() if each.seat == seat]
+        sample = loss_sample([[each for each in self._judged.values() if each.seat == seat]])
         return {
             "score": round(float(self._adjudication.score(self._state, seat)), 2),
-            "loss": round(pooled(loss_sample([judged])), 2) if judged else None,
+            "loss": round(pooled(sample), 2) if sample else None,
             "effort": self._effort,
         }
 

@@ -8,10 +8,9 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
-from llm_arena.results.analysis.caches import Judgements, read_cache
+from llm_arena.results.analysis.caches import fullest, read_analyses
 from llm_arena.results.analysis.games import GameFile
 from llm_arena.results.analysis.running import (
-    EFFORT,
     Progress,
     silently,
     with_habits,
@@ -87,9 +86,9 @@ def _analyse(games: Sequence[Found], progress: Progress) -> None:
 
 
 def _is_analysed(file: GameFile) -> bool:
-    """A hurried analysis would pass bad turns as good."""
-    cached = read_cache(file, Judgements)
-    return bool(cached and cached.effort >= EFFORT)
+    """With whatever effort. The table of games says which."""
+    cached = fullest(read_analyses(file))
+    return bool(cached and len(cached.seats) == len(file.players))
 
 
 def _is_an_export(folder: Path) -> bool:

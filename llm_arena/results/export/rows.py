@@ -14,6 +14,7 @@ from llm_arena.prompting.variant_check import check_variant
 from llm_arena.records.tally import Tally
 from llm_arena.records.transcript import TRANSCRIPT, SeatTurn, read_transcript
 from llm_arena.results.analysis.games import GameFile
+from llm_arena.results.analysis.judgements import DECIDED
 from llm_arena.results.export.chat import examples
 from llm_arena.results.export.columns import COUNTS, TABLES
 from llm_arena.results.export.course import Course
@@ -52,8 +53,14 @@ class Selection:
     def takes(self, tally: Tally) -> bool:
         return self.refusals == "any" or bool(tally.faults) == (self.refusals == "some")
 
-    def takes_loss(self, loss: float | None) -> bool:
-        return self.max_loss is None or (loss is not None and loss <= self.max_loss)
+    def takes_loss(self, turn: Row) -> bool:
+        """A turn in a lost game gives little away however badly it is played."""
+        if self.max_loss is None:
+            return True
+        if turn["loss"] is None or turn["loss"] > self.max_loss:
+            return False
+        # Nor is a turn good that kept within the limit only by having so little to lose.
+        return bool(turn["before"] >= max(DECIDED, 2 * turn["loss"]))
 
 
 def game_rows(selection: Selection, game: Found) -> dict[str, list[Row]]:
@@ -68,11 +75,12 @@ def _rows(selection: Selection, game: Found) -> dict[str, list[Row]]:
     transcript = read_transcript(game.folder / TRANSCRIPT)
     header, turns, key = transcript.header, transcript.turns(), game.summary.id
     seats = selection.seats(game)
-    course = Course(transcript, GameFile.of_found(game))
+    file = GameFile.of_found(game)
+    course = Course(transcript, file)
     wanted = [
         turn.seat in seats
         and selection.takes(Tally.of(turn.entries))
-        and selection.takes_loss(course.facts(turn)["loss"])
+        and selection.takes_loss(course.facts(turn))
         for turn in turns
     ]
     rows: dict[str, list[Row]] = {name: [] for name in (*TABLES, CHAT)}
@@ -81,7 +89,7 @@ def _rows(selection: Selection, game: Found) -> dict[str, list[Row]]:
         return {"game_id": key, "seat": seat, "player": game.labels[seat - 1]}
 
     rows["games"] = [
-        who(seat) | _seat_facts(game, seat) | course.ending(seat)
+        who(seat) | {"pair_id": file.pair_id} | _seat_facts(game, seat) | course.ending(seat)
         for seat in seats
         if selection.takes(game.summary.tallies[seat - 1])
     ]
@@ -106,7 +114,8 @@ def _rows(selection: Selection, game: Found) -> dict[str, list[Row]]:
     results = {seat: _seat_facts(game, seat)["result"] for seat in seats}
     rows[CHAT] = [
         who(turn.seat)
-        | {"turn": turn.turn, "result": results[turn.seat], "loss": course.facts(turn)["loss"]}
+        | {"turn": turn.turn, "pair_id": file.pair_id, "result": results[turn.seat]}
+        | {name: course.facts(turn)[name] for name in ("loss", "before", "weight")}
         | example
         for turn, example in examples(header, turns, prompter, wanted)
     ]

@@ -35,5 +35,7 @@ class Report:
     misses: dict[str, list[Miss]] = field(default_factory=dict)  # by player, the worst first
     warnings: list[str] = field(default_factory=list)
     habits_of: Sequence[str] = ()  # the players whose habits follow it
+    # What follows from judging their turns: one entrant's report, or two players' difference.
+    review: Literal["entrant", "difference"] | None = None
     page: Literal["report", "site"] | None = None
     limit: str | None = None  # the option of `resume` that lifts the limit at which it stopped

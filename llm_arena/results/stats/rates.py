@@ -31,6 +31,21 @@ def interval(games: Sample, most: float) -> tuple[float, float]:
     return max(0, pooled(games) - margin), min(most, pooled(games) + margin)
 
 
+def paired_difference(games: Sample, others: Sample) -> tuple[float, float | None]:
+    """One pooled rate less another from the same units, and its 95% margin if there are several."""
+    from scipy.special import stdtrit
+
+    def residuals(sample: Sample) -> list[float]:
+        rate, exposure = pooled(sample), fsum(size for _, size in sample)
+        return [(total - rate * size) / exposure for total, size in sample]
+
+    difference, units = pooled(games) - pooled(others), len(games)
+    if units < 2:
+        return difference, None
+    squares = fsum((a - b) ** 2 for a, b in zip(residuals(games), residuals(others), strict=True))
+    return difference, float(stdtrit(units - 1, 0.975)) * sqrt(squares * units / (units - 1))
+
+
 def excess(games: Sample, others: Sample, unit: float = 1) -> float:
     """By how many standard errors one rate exceeds another.
 

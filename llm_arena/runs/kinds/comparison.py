@@ -154,6 +154,7 @@ def _report_of_games(comparison: "Comparison") -> Report:
         title="Comparison",
         tables=[ReportTable(["", "Score", "W-D-L"], rows), wording.usage_table(players)],
         habits_of=[row.name for row in players],
+        review="difference",
     )
 
 

@@ -190,6 +190,7 @@ class RatingRun(Run):
             conclusion=_conclusion(player, stopped_by),
             warnings=warnings,
             habits_of=[player.name],
+            review="entrant",
             page="site",
             limit="--budget DOLLARS" if stopped_by == "budget" else None,
         )

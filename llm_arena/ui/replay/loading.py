@@ -7,7 +7,7 @@ from llm_arena.records.private import records_of, refuse_if_elsewhere
 from llm_arena.records.replay import REPLAY, Replay, read_replay, still_being_played
 from llm_arena.records.summary import summarise
 from llm_arena.records.transcript import TRANSCRIPT, read_transcript
-from llm_arena.results.analysis.caches import Judgements, read_cache
+from llm_arena.results.analysis.caches import fullest, read_analyses
 from llm_arena.results.analysis.games import GameFile
 from llm_arena.support.errors import MismatchError
 from llm_arena.support.text import plain
@@ -39,7 +39,7 @@ def load_review(path: Path) -> Review:
         review.game = GameFile.of_replay(record)
     else:
         review.game = GameFile.of_summary(path, summarise(path, record.header, record.entries))
-    cached = read_cache(review.game, Judgements)
+    cached = fullest(read_analyses(review.game))
     review.judgements = cached.turns if cached else []
     return review
 

@@ -12,6 +12,7 @@ from textual.screen import Screen
 from textual.widgets import Footer, Static
 
 from llm_arena.results.analysis.judgements import Judgement
+from llm_arena.results.analysis.story import story as game_story
 from llm_arena.support.text import capital, plain
 from llm_arena.ui.replay.moments import Moment, Review
 from llm_arena.ui.replay.scene import SPECTATOR, Scene
@@ -293,6 +294,8 @@ class ReplayScreen(Screen[None]):
         parts = [Text(moment.label, "bold")]
         if judgement := self._judgement:
             parts.insert(0, analysis.verdict(judgement[1], self._better))
+        if moment is review.moments[-1] and review.judgements and self._viewer == SPECTATOR:
+            parts.insert(0, Text(f"{game_story(review.judgements, review.names)}\n"))
         if moment.status not in ("accepted", "start"):
             verdict = capital(moment.verdict)
             parts.append(Text(verdict, "bold reverse red" if moment.is_fault else "italic"))

@@ -1,22 +1,27 @@
 """Reviews and habits in the terminal."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from heapq import nlargest
 from pathlib import Path
 
 from rich.console import Console
+from rich.padding import Padding
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
+from rich.text import Text
 
 from llm_arena.results.analysis import commentary, running, wording
 from llm_arena.results.analysis.games import GameFile
-from llm_arena.results.analysis.habits import HABITS
-from llm_arena.results.analysis.judgements import LABELS
-from llm_arena.results.analysis.profiles import Example, Profile
+from llm_arena.results.analysis.judgements import open_turns
+from llm_arena.results.analysis.profiles import Example, Profile, loss_difference
+from llm_arena.results.analysis.report import Section, protocol_faults
 from llm_arena.results.analysis.running import ReviewedGame
+from llm_arena.results.analysis.story import story
 from llm_arena.support.text import count, plain
 from llm_arena.ui.terminal.console import show_table
 
+_TURNS_EXPLAINED = 3
 _LOG_EVERY = 15  # seconds, where there is no screen to redraw
 
 
@@ -42,6 +47,7 @@ def show_habits(out: Console, players: Sequence[Profile]) -> None:
     headings, rows = wording.loss_table(players)
     if rows:
         show_table(out, headings, rows, words={0})
+        out.print(f"\n{wording.loss_note(players)}", style="grey50")
     show_table(out, *wording.habit_table(players), words={0})
 
 
@@ -51,67 +57,67 @@ def show_sampled(out: Console, players: Sequence[Profile], games: int, folders: 
     show_habits(out, players)
     if counted < games:
         out.print(f"\nThese are from {counted:,} of the {games:,} games.", style="grey50")
-    if len(players) == 2:
-        out.print(f"\n{' '.join(wording.contrast(*players))}")
-    else:
-        show_weaknesses(out, players)
+    for player in (each for each in players if not each.is_fixed_bot):
+        if sentences := protocol_faults(player) + wording.shortcomings(player):
+            out.print(f"\n{plain(player.name)}: ", style="bold", end="")
+            out.print(" ".join(sentences))
+    if len(players) == 2 and (sentences := wording.contrast(*players)):
+        out.print(f"\n{' '.join(sentences)}")
     out.print(f"\nReview every turn with: llm-arena analyse {folders}")
 
 
-def show_weaknesses(out: Console, players: Sequence[Profile]) -> None:
-    for player in players:
-        if sentences := wording.summary(player, players):
-            out.print(f"\n{plain(player.name)}: ", style="bold", end="")
-            out.print(" ".join(sentences))
+def show_difference(out: Console, a: Profile, b: Profile) -> None:
+    out.print(f"\n{wording.difference(a, b, loss_difference(a, b))}")
 
 
-def show_analysis(
-    out: Console,
-    games: Sequence[ReviewedGame],
-    players: Sequence[Profile],
-    pages: Mapping[str, Path],
+def show_entrant(
+    out: Console, name: str, report: Sequence[Section], pages: Mapping[str, Path]
 ) -> None:
     """`pages` has the replay pages that examples can link to, by game id."""
-    if len(games) == 1 and games[0].turns:
-        _show_turns(out, games[0])
-    show_habits(out, players)
-    if any(player.judged for player in players):
-        out.print(f"\n{wording.LOSS_NOTE}", style="grey50")
-    for player in players:
-        out.print(f"\n{plain(player.name)}", style="bold")
-        out.print(f"  Built: {wording.counts(player.built)}.")
-        out.print(f"  Abilities: {wording.counts(player.abilities)}.")
-        for title, (game, seat, turn, what) in _examples(player):
-            out.print(f"  {title}, turn {turn + 1}: {plain(what)}")
-            page = pages.get(game.file.id)
-            anchor = commentary.anchor(seat, turn, better=title.lower() in LABELS)
-            link = page and page.absolute().as_uri() + anchor
-            out.print(f"    {plain(link or game.file.path)}", style="grey50")
-    show_weaknesses(out, players)
+    out.print(f"\n{plain(name)}", style="bold")
+    for title, points in report:
+        out.print(f"  {title}", style="bold")
+        for text, example in points:
+            out.print(Padding.indent(Text(text), 4))
+            if example:
+                _show_example(out, example, pages, 6)
 
 
-def linked_games(players: Sequence[Profile]) -> list[GameFile]:
-    return [example.game.file for player in players for _, example in _examples(player)]
+def linked_games(reports: Iterable[Sequence[Section]]) -> list[GameFile]:
+    points = (point for report in reports for section in report for point in section.points)
+    return [point.example.game.file for point in points if point.example]
 
 
-def _examples(player: Profile) -> Iterator[tuple[str, Example]]:
-    for game, turn in player.worst_turns():
-        what = f"{commentary.change(turn)}. {commentary.explanation(turn)}"
-        yield wording.title(turn.label or ""), Example(game, turn.seat, turn.turn, what)
-    for habit in HABITS:
-        for example in player.examples(habit)[:1]:
-            yield wording.title(habit), example._replace(what=f"it {example.what}.")
+def _show_example(out: Console, example: Example, pages: Mapping[str, Path], indent: int) -> None:
+    game, seat, turn, what = example
+    out.print(Padding.indent(Text(f"Turn {turn + 1}: {plain(what)}"), indent))
+    page = pages.get(game.file.id)
+    link = page and page.absolute().as_uri() + commentary.anchor(seat, turn, better=True)
+    out.print(f"{' ' * indent}{plain(link or game.file.path)}", style="grey50")
 
 
-def _show_turns(out: Console, game: ReviewedGame) -> None:
+def show_game(out: Console, game: ReviewedGame, pages: Mapping[str, Path]) -> None:
+    """One game's turns, its story, and its costliest turns."""
+    turns, names = game.turns or [], [plain(name) for name in game.file.players]
     rows = [
         [
-            str(each.turn + 1), plain(game.file.players[each.seat - 1]), f"{each.before:.0f}%",
-            f"{each.after:.0f}%", f"{each.loss:.1f}",
-            f"{each.luck:+.0f}" if abs(each.luck) >= 1 else "", each.label or "",
+            str(each.turn + 1), names[each.seat - 1], f"{each.true_chance_of(1):.0f}%",
+            f"{each.loss:.0f}" if round(each.loss) else "", each.label or "",
+            max(each.causes, key=each.causes.__getitem__) if each.label else "",
         ]
-        for each in game.turns or ()
+        for each in turns
     ]  # fmt: skip
-    show_table(out, ["Turn", "Player", "Before", "After", "Loss", "Luck", ""], rows, words={1, 6})
-    if words := commentary.turning_point(game.turns or (), game.file.players):
-        out.print(f"\n{words}")
+    headings = ["Turn", "Played by", "Player 1's chance", "Points given away", "", "Mostly on"]
+    show_table(out, headings, rows, words={1, 4, 5})
+    out.print(
+        f"\nThe chance is that of {names[0]} after the turn, on the true board. The points are "
+        "judged by what the mover knew, so under fog they need not match the change in it.",
+        style="grey50",
+    )
+    out.print(f"\n{story(turns, game.file.players)}")
+    costly = (each for each in open_turns(turns) if each.better)
+    for turn in nlargest(_TURNS_EXPLAINED, costly, lambda each: each.loss):
+        lost = f"{names[turn.seat - 1]} gave away {count(round(turn.loss), 'point')}."
+        out.print()
+        what = f"{lost} {commentary.explanation(turn)}"
+        _show_example(out, Example(game, turn.seat, turn.turn, what), pages, 0)

@@ -10,8 +10,9 @@ from llm_arena.records.replay import REPLAY
 from llm_arena.records.tally import Tally
 from llm_arena.records.transcript import TRANSCRIPT
 from llm_arena.results.analysis.running import ReviewedGame
+from llm_arena.results.analysis.wording import counted
 from llm_arena.runs.match.session import MatchResult
-from llm_arena.support.text import count, dollars, plain, spaced
+from llm_arena.support.text import count, dollars, plain
 from llm_arena.ui.replay.story import headline
 from llm_arena.ui.terminal.board import SEAT_COLOURS
 
@@ -30,8 +31,8 @@ def show_result(
         for line in _details(tally):
             out.print(f"  {line}")
         if reviewed and (findings := reviewed.habits[seat - 1].findings):
-            habits = Counter(spaced(each.habit) for each in findings for _ in range(each.count))
-            out.print(f"  habits: {', '.join(f'{name} {n}' for name, n in habits.most_common())}")
+            habits = Counter(each.habit for each in findings for _ in range(each.count))
+            out.print(f"  habits: {', '.join(counted(*each) for each in habits.most_common())}")
     if result.cost and sum(bool(tally.cost) for tally in result.players) > 1:
         out.print(f"The match cost {dollars(result.cost)}.")
     out.print(f"Records: {plain(result.dir / TRANSCRIPT)} and {REPLAY}")

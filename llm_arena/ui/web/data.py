@@ -11,6 +11,7 @@ from typing import Any
 from llm_arena.game.outcome import material
 from llm_arena.results.analysis import commentary
 from llm_arena.results.analysis.judgements import Judgement
+from llm_arena.results.analysis.story import story as story_of
 from llm_arena.support.text import capital, plain
 from llm_arena.ui.replay.moments import Exchange, Moment, Review, Talk
 from llm_arena.ui.replay.scene import SPECTATOR, TERRAIN_NAMES, Scene
@@ -45,6 +46,7 @@ def page_data(review: Review) -> dict[str, Any]:
         "views": [_frames(review, viewer, tables.text) for viewer in viewers],
         "material": _material(review),
         "reviews": [_review(review, *judged, tables) for judged in review.judged_steps().items()],
+        "story": tables.text(story_of(review.judgements, review.names)),
         "exchanges": tables.exchanges,
         "talks": tables.talks,
         "texts": [plain(text, keep="\n\t") for text in tables.texts],

@@ -13,8 +13,10 @@ from llm_arena.records.replay import PAGE, REPLAY
 from llm_arena.records.transcript import TRANSCRIPT
 from llm_arena.results.analysis import commentary
 from llm_arena.results.analysis import wording as reviews
-from llm_arena.results.analysis.games import games_of
+from llm_arena.results.analysis.caches import add_analyses, read_analyses
+from llm_arena.results.analysis.games import GameFile, games_of
 from llm_arena.results.analysis.profiles import Profile, profiles_of
+from llm_arena.results.analysis.report import entrant_report
 from llm_arena.results.analysis.running import ReviewedGame, with_habits
 from llm_arena.results.ratings import wording
 from llm_arena.results.ratings.board import LEADERBOARD, Leaderboard
@@ -48,6 +50,11 @@ def is_site(folder: Path) -> bool:
     return (folder / INDEX).is_file() and (folder / _GAMES).is_file()
 
 
+def entrant_page(name: str) -> str:
+    """A name may be anything, so the file has its digest, which stays as the site grows."""
+    return f"entrant-{text.fingerprint(name)}.html"
+
+
 def write_site(leaderboard: Leaderboard, sources: Sequence[Source], site: Path) -> None:
     """Write the leaderboard's pages, copy the records in, and add a replay page for each game."""
     for game in (game for source in sources for game in source.withheld if game.pending):
@@ -65,8 +72,17 @@ def write_site(leaderboard: Leaderboard, sources: Sequence[Source], site: Path) 
         refuse_links(site, destination)
     _refuse_to_replace(site, destinations, game_folders)
     write_output(site / LEADERBOARD, leaderboard.to_json())
+    copies = [
+        GameFile.of_summary(game_folders[game.folder] / TRANSCRIPT, game.summary)
+        for source in sources
+        for game in source.games
+    ]
+    earlier = {copy: read_analyses(copy) for copy in copies}
     for source in sources:
         copy_source(source, destinations[source.folder])
+    for copy, analyses in earlier.items():  # the site's copy may have been analysed more deeply
+        if analyses and analyses != read_analyses(copy):
+            add_analyses(copy, analyses)
     watchable = [
         place
         for place in game_folders.values()
@@ -96,8 +112,7 @@ def _entrant_variables(players: Sequence[Profile], replays: Mapping[Path, str]) 
         folder = replays.get(game.file.path.parent)
         return folder and f"{folder}/{PAGE}{commentary.anchor(seat, turn, better=better)}"
 
-    # Not from its name, which may be anything. The digest keeps the address as the site grows.
-    pages = {each.name: f"entrant-{text.fingerprint(each.name)}.html" for each in players}
+    pages = {each.name: entrant_page(each.name) for each in players}
     return {
         "profiles": players,
         "entrant_pages": pages,
@@ -112,7 +127,10 @@ def _write_entrant_pages(site: Path, variables: dict[str, Any]) -> None:
         page.unlink()
     for player in variables["profiles"]:
         page = site / variables["entrant_pages"][player.name]
-        write_output(page, template("site-entrant.html").render(variables, player=player))
+        report = entrant_report(player, variables["leaderboard"])
+        write_output(
+            page, template("site-entrant.html").render(variables, player=player, report=report)
+        )
 
 
 def _copy_destinations(sources: Sequence[Source], site: Path) -> dict[Path, Path]:

@@ -11,10 +11,12 @@ function drawReview(review, played) {
   byId("review").hidden = !review;
   byId("better").hidden = played === null;
   layers.better.replaceChildren(...(played === 0 ? betterParts(review.better) : []));
+  byId("story-of-game").hidden = !game.story || now.view > 0 || now.step < last;
+  byId("story-of-game").textContent = text(game.story);
   if (!review) return;
   byId("review").className = review.label ?? "";
   byId("label").textContent = review.label ?? "sound";
-  byId("change").textContent = `${text(review.change)}.`;
+  byId("change").textContent = `${text(review.change)}. ${chanceAfter(review)}`;
   byId("why").textContent = text(review.why);
   byId("show-better").hidden = !review.better.length;
   byId("show-better").ariaPressed = String(played !== null);
@@ -22,6 +24,12 @@ function drawReview(review, played) {
     html("li", { "aria-current": index + 1 === played },
       html("button", { "data-played": index + 1 }, html("code", {}, text(row[4]))))));
   centre(byId("better"), played - 1);
+}
+
+// The chance that the chart shows: player 1's on the true board, or a player's own in its view.
+function chanceAfter({ seat, after, true_chance: truth }) {
+  if (now.view) return now.view === seat ? `As far as it knew, that left it ${Math.round(after)}%.` : "";
+  return `On the true board, player 1's chance after it is ${Math.round(seat === 1 ? truth : 100 - truth)}%.`;
 }
 
 // Each call is an arrow if it goes from one tile to another, else a ring. A tile has its first number.

@@ -1,0 +1,177 @@
+"""An entrant's report: its rating, faults, costliest causes, purchases and cost, in that order."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from llm_arena.results.analysis import commentary, wording
+from llm_arena.results.analysis.baseline import strong_player
+from llm_arena.results.analysis.judgements import Cause, game_loss
+from llm_arena.results.analysis.profiles import LOSS, Example, Profile
+from llm_arena.results.ratings import wording as boards
+from llm_arena.results.ratings.board import Leaderboard, Standing
+from llm_arena.support.text import capital, count, dollars, listed, plain, spaced
+
+_CAUSES_SHOWN = 3
+_NOTABLE = 0.1  # a type's share of the strong player's purchases
+_CAUSES: dict[Cause, str] = {
+    "purchases": "Purchases (what it bought, or did not)",
+    "attacks": "Attacks (made or missed)",
+    "exposure": "Exposure (units left where the reply hurts them)",
+    "captures": "Captures (seizures made or missed)",
+    "other": "Other (mostly where its units stand)",
+}
+
+
+class Point(NamedTuple):
+    """A sentence or two, and perhaps a turn that shows it."""
+
+    text: str
+    example: Example | None = None
+
+
+class Section(NamedTuple):
+    title: str
+    points: list[Point]
+
+
+def entrant_report(player: Profile, leaderboard: Leaderboard | None) -> list[Section]:
+    return [
+        Section("Rating", [*map(Point, _rating(player, leaderboard))]),
+        Section(
+            "Faults of protocol", [*map(Point, protocol_faults(player) or ["None on record."])]
+        ),
+        Section("Costliest causes", [*_causes(player)]),
+        Section("What it buys and uses", [*map(Point, _style(player))]),
+        Section("Cost", [Point(_cost(player))]),
+    ]
+
+
+def _rating(player: Profile, leaderboard: Leaderboard | None) -> list[str]:
+    lines = [
+        (
+            f"Rated {boards.with_interval(row)}"
+            if board.sides == 2
+            else f"Its mean place is {row.place:.2f}"
+        )
+        + f", with wins, draws and losses of {boards.record(row)} ({plain(board.title)})."
+        for board in (leaderboard.boards if leaderboard else ())
+        for row in board.players
+        if row.name == player.name
+    ]
+    return lines or ["It has none here, since a rating needs a seed played from every seat."]
+
+
+def protocol_faults(player: Profile) -> list[str]:
+    """Games that it gave up, and replies or calls that were at fault."""
+    games, tallies = count(len(player.appearances), "game"), player.tallies
+    endings = Counter(
+        summary.reason
+        for game, seats in player.appearances
+        if (summary := game.file.summary) and summary.winners and set(seats) - set(summary.winners)
+    )
+    lines = [
+        f"It {verb} {endings[reason]:,} of its {games}."
+        for reason, verb in (("resignation", "resigned"), ("forfeit", "forfeited"))
+        if endings[reason]
+    ]
+    calls, requests = sum(each.calls for each in tallies), sum(each.requests for each in tallies)
+    faults = sum((each.faults for each in tallies), Counter[str]())
+    if requests and not calls:
+        lines.append(f"It never called a tool, in {count(requests, 'request')}.")
+    if refused := [
+        f"{n:,} {kind}" for kind in ("illegal", "malformed") if (n := faults.pop(kind, 0))
+    ]:
+        lines.append(f"Of its {count(calls, 'call')}, these were refused: {listed(refused)}.")
+    if faults:
+        lines.append(f"Replies at fault, by kind: {wording.counts(dict(faults.most_common()))}.")
+    return lines
+
+
+def _causes(player: Profile) -> Iterator[Point]:
+    if not player.judged:
+        reason = next(
+            (game.unjudgeable for game, _ in player.appearances if game.unjudgeable), None
+        )
+        why = f"the search has no model of {reason}" if reason else "`llm-arena analyse` does that"
+        yield Point(f"Its turns have not been judged: {why}.")
+        return
+    turns, games = count(len(player.judged), "turn"), count(player.judged_games, "game")
+    if player.loss is None:
+        yield Point(
+            f"There is {wording.TOO_LITTLE}: its {turns} in {games} had less at stake than one "
+            "full turn of an open game."
+        )
+        return
+    (low, high), sample = player.loss_interval, player.sample(LOSS)
+    interval = f" (95%: {low:.1f} to {high:.1f})" if len(sample) > 1 else ""
+    lost, weight = (sum(each) for each in zip(*sample, strict=True))
+    yield Point(
+        f"In a full turn of an open game it gives away {player.loss:.1f} points of its chance of "
+        f"winning{interval}. That is {lost:,.0f} points from {turns} in {games}, which had as "
+        f"much at stake as {weight:,.1f} such turns."
+    )
+    causes, shown = player.causes, list[object]()
+    for cause in sorted(causes, key=lambda each: -causes[each])[:_CAUSES_SHOWN]:
+        if causes[cause] < 0.05:
+            break
+        worst = player.worst_turns(_CAUSES_SHOWN, cause)
+        example = None
+        for game, turn in ([pair for pair in worst if pair[1] not in shown] or worst)[:1]:
+            shown.append(turn)
+            points = count(round(game_loss([turn], cause)[0]), "point")
+            what = f"It gave away {points} this way. {commentary.explanation(turn, cause)}"
+            example = Example(game, turn.seat, turn.turn, what)
+        yield Point(f"{_CAUSES[cause]}: {causes[cause]:.1f} of those points a turn.", example)
+
+
+def _style(player: Profile) -> list[str]:
+    strong, built, uses = strong_player(), player.built, player.abilities
+    # Under other rules, units have other prices and strengths.
+    is_classic = all(game.file.board[0].startswith("classic ") for game, _ in player.appearances)
+    lines = [f"It bought {_shares(built)}." if built else "It bought nothing."]
+    if is_classic:
+        lines.append(f"A strong player buys {_shares(strong.built, _NOTABLE)}.")
+    used = [f"{plain(spaced(name))} {count(n, 'time')}" for name, n in uses.items() if n]
+    lines.append(f"It used {listed(used)}." if used else "It used no ability.")
+    if is_classic:
+        usual = [
+            f"{spaced(name)} {count(times, 'time')}"
+            for name, total in strong.abilities.items()
+            if (times := round(strong.a_turn(total) * player.turns))
+        ]
+        if usual:
+            lines[-1] += f" In as many turns a strong player uses {listed(usual[:3])}."
+    return lines + wording.shortcomings(player)
+
+
+def _shares(built: Mapping[str, int], least: float = 0) -> str:
+    total = sum(built.values())
+    shares = [f"{plain(name)}s {n / total:.0%}" for name, n in built.items() if n >= least * total]
+    whole = "mostly" if least else f"{count(total, 'unit')}:"
+    return f"{whole} {listed(shares, most=8)}"
+
+
+def _cost(player: Profile) -> str:
+    usage = Standing(name=player.name, games=len(player.appearances))
+    usage.add_usage(player.tallies)
+    if not usage.requests:
+        return "No requests are on record."
+    price = "its price is unknown"
+    if usage.cost is not None:
+        price = f"{dollars(usage.cost)}, or {dollars(usage.cost_a_game)} a game"
+    tokens = f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
+    if usage.usage_unknown == usage.requests:
+        tokens = "no count of tokens"
+    return capital(f"{price}. It made {count(usage.requests, 'request')}, with {tokens}.")
+
+
+def sentences(report: Sequence[Section]) -> list[str]:
+    """The report as plain text, a point at a time."""
+    return [
+        f"{title}: " * (not number)
+        + text
+        + (f" Turn {example.turn + 1} of {example.game.file.id}: {example.what}" if example else "")
+        for title, points in report
+        for number, (text, example) in enumerate(points)
+    ]

@@ -1,0 +1,77 @@
+"""The review's sentences, from facts that are given."""
+
+from pathlib import Path
+
+import pytest
+
+from llm_arena.results.analysis import commentary, wording
+from llm_arena.results.analysis.games import GameFile
+from llm_arena.results.analysis.habits import SeatHabits
+from llm_arena.results.analysis.judgements import Better, Consequences, Judgement, Punishment
+from llm_arena.results.analysis.profiles import profiles_of
+from llm_arena.results.analysis.running import ReviewedGame
+from llm_arena.results.analysis.story import story
+from llm_arena.results.stats.rates import paired_difference
+
+
+def turn(number=0, seat=1, truth=50, before=50, loss=0, played=None, best=None, **more):
+    better = best and Better(at=0, actions=[], calls=[], consequences=best, instead_of=played)
+    figures = {"before": before, "after": before - loss, "loss": loss, "luck": 0, "weight": 1}
+    return Judgement(seat=seat, turn=number, true_chance=truth, better=better, **figures | more)
+
+
+def player(judged=(), **habits):
+    file = GameFile(Path(), "g", ("a", "b"), ("classic rules", ""))
+    game = ReviewedGame(file, [SeatHabits(**habits), SeatHabits()], list(judged), None)
+    return next(each for each in profiles_of([game]) if each.name == "a")
+
+
+@pytest.mark.parametrize(("found", "word"), [(True, "found"), (False, "missed")])
+def test_an_exposed_unit_is_named_with_its_killer_and_its_refuge(found, word):
+    played = Consequences(loses=["S2"], killers={"S2": "a hasted Warrior"}, places={"S2": (4, 4)})
+    best = Consequences(places={"S2": (3, 4)}, behind={"S2": "W3"})
+    reply = Punishment(at=0, actions=[], calls=[], found=found)
+    judged = turn(loss=20, played=played, best=best, causes={"exposure": 20}, reply=reply)
+    assert commentary.explanation(judged) == (
+        "Left S2 where a hasted Warrior kills it; the better turn keeps S2 behind W3. "
+        f"The opponent {word} it."
+    )
+
+
+def test_an_explanation_tells_a_forgone_kill_from_a_unit_that_is_risked():
+    played, best = Consequences(kills=["eW4"]), Consequences(kills=["eM2"], loses=["W1"])
+    judged = turn(loss=19.9, played=played, best=best, causes={"attacks": 19.9})
+    assert "gave away 20 points" in commentary.change(judged)
+    assert commentary.explanation(judged) == (
+        "Missed a kill: the better turn kills eM2. For that it gives up killing eW4, and stands "
+        "to lose W1."
+    )
+
+
+def test_a_game_without_a_blunder_is_told_by_what_changed_hands():
+    conceded = Consequences(loses=["the Building at (6,6)"])
+    turns = [turn(0, truth=45, before=45, loss=3, causes={"captures": 3}, incomes=(250, 250))]
+    turns.append(turn(1, truth=25, outcome=conceded, incomes=(250, 350)))
+    turns += [turn(n, truth=35 - 7 * n, incomes=(250, 350)) for n in range(2, 6)]
+    told = story(turns, ["a", "b"])
+    assert "a (player 1) went from 45% to 0%" in told and "with no one blunder" in told
+    assert "On turn 2 the opponent took the Building at (6,6), and from then on earned more" in told
+
+
+def test_a_turn_of_a_lost_game_is_never_among_the_worst():
+    facts = {"played": Consequences(), "best": Consequences()}
+    turns = [turn(0, truth=4, loss=6, **facts), turn(1, truth=2, loss=15, **facts)]
+    assert [each.turn for _, each in player(turns).worst_turns()] == [0]
+
+
+def test_a_hoard_is_named_though_every_building_was_used():
+    hoarder = player(turns=30, gold_kept=30 * 4000, attacks=90, seizures=9)
+    (said,) = wording.shortcomings(hoarder)
+    assert said.startswith("It hoards gold: it ends a turn with 4,000 on average")
+
+
+def test_pairing_removes_what_two_samples_share():
+    first, second = [(12, 1), (32, 1), (52, 1)], [(10, 1), (30, 1), (50, 1)]
+    assert paired_difference(first, second) == pytest.approx((2, 0))
+    # The differences are -38, 2 and 42, and Student's t is 4.303.
+    assert paired_difference(first, second[::-1])[1] == pytest.approx(4.303 * 40 / 3**0.5, 0.001)
