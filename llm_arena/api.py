@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import InstanceOf
 
-from llm_arena.players.scripts import OwnPlayer
+from llm_arena.players.own import OwnPlayer
 from llm_arena.records.checks import Verified
 from llm_arena.results.analysis.games import leaderboard_of
 from llm_arena.results.analysis.results import Analysis
@@ -122,7 +122,15 @@ def run_tournament(
     """
     folder = None if out is None else Path(out)
     chosen = None if rules is None else fspath(rules)
-    setup = prepare(source, out=folder, add=add, bots_only=bots_only, budget=budget, rules=chosen)
+    setup = prepare(
+        source,
+        out=folder,
+        add=add,
+        bots_only=bots_only,
+        budget=budget,
+        rules=chosen,
+        confirm=lambda question: yes,
+    )
     setup.set_pace(concurrency, workers)
     return run_blocking(run(setup, confirm=lambda question: yes, cluster=cluster))
 

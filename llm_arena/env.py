@@ -19,7 +19,7 @@ from llm_arena.game.messages import Reply, Request, ToolResult
 from llm_arena.game.outcome import Adjudication
 from llm_arena.game_loop import GameLoop
 from llm_arena.players.kinds.outside import ExternalKind
-from llm_arena.players.scripts import OwnPlayer
+from llm_arena.players.own import OwnPlayer
 from llm_arena.players.spec import PlayerSpec
 from llm_arena.prompting.packs import DEFAULT_PACK
 from llm_arena.providers.adapters import chat_format
@@ -31,6 +31,7 @@ from llm_arena.records.header import Header
 from llm_arena.records.recorder import NoRecorder, Recorder
 from llm_arena.records.summary import Summariser
 from llm_arena.runs.episodes import position_header, positions_in, puzzle_header
+from llm_arena.runs.match.agents import AgentPlayer
 from llm_arena.runs.match.forks import SharedBudget, abandon, after_fork
 from llm_arena.runs.match.lineup import (
     Connections,
@@ -320,6 +321,9 @@ class _Game:
         self._rewards: dict[int, float] | None = None
         self._header, self._entries = header, list[Entry]()
         self._loop = header.new_loop(self._write)
+        self._agents = {
+            n: AgentPlayer(header, n, own[n], self._loop) for n in own if players[n].agent
+        }
         self._resources, self.needs_opening = ExitStack(), True
 
     def __getstate__(self) -> dict[str, Any]:
@@ -431,7 +435,11 @@ class _Game:
     def _ask(self, client: ModelClient) -> None:
         async def ask() -> None:
             try:
-                await ask_and_step(self._loop, client)
+                if agent := self._agents.get(client.seat):
+                    agent.connect(client)
+                    await agent.play_turn(self._loop.seats[client.seat])
+                else:
+                    await ask_and_step(self._loop, client)
             finally:
                 self._limiter.close()
 

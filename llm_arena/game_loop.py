@@ -1,7 +1,7 @@
 """One game, stepped from outside. It is synchronous, and needs neither disk nor event loop.
 
     while seat := loop.advance():
-        loop.step(ask(loop.request))      # for a seat that is prompted
+        loop.step(ask(loop.request))    # for a seat that is prompted
         seat.act(choose(seat.view))     # for any other
 
 The runner, `verify` and the public `Env` are each such a loop. The MCP seat steps it for an agent
@@ -12,7 +12,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from llm_arena.game.ending import Referee
-from llm_arena.game.entries import MessageEntry, ReplyEntry, Role, TurnEntry
+from llm_arena.game.entries import MessageEntry, PlayEntry, ReplyEntry, Role, TurnEntry
 from llm_arena.game.journal import Journal, RecordedGame, Write
 from llm_arena.game.lead_in import NO_LEAD_IN, NOTHING_TO_DO, LeadIn
 from llm_arena.game.messages import Message, Reply, Request, ToolResult, ToolSpec, UserMessage
@@ -145,16 +145,25 @@ class Conversation:
         seat, prompter = self.seat, self.prompter
         if not self.system:
             self.tools = prompter.tools(seat.view)
-            self.system = self._say("system", prompter.system(seat.view), tools=self.tools)
+            system = prompter.with_tools(seat.view, prompter.system(seat.view), self.tools)
+            self.system = self._say("system", system, tools=self.tools)
         text = turn_message(seat, prompter)
         self._turn = TurnRunner(seat, self._limits)
         self._set_request([UserMessage(self._say("user", text))])
 
     def step(self, reply: Reply) -> list[ToolResult]:
         """Record a reply, run its calls, and put their results into the next request."""
+        self.seat.record(ReplyEntry(self.seat.number, reply))
+        return self._run(reply)
+
+    def play(self, reply: Reply) -> list[ToolResult]:
+        """The same for a message that an Agent has chosen, which is no bill."""
+        self.seat.record(PlayEntry(self.seat.number, reply))
+        return self._run(reply)
+
+    def _run(self, reply: Reply) -> list[ToolResult]:
         seat, turn = self.seat, self._turn
         assert turn is not None
-        seat.record(ReplyEntry(seat.number, reply))
         before = seat.view
         ran = turn.run_reply(reply)
         texts = self.prompter.results(

@@ -46,9 +46,9 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def shared():
-    folder = Path(__file__).parents[2] / "shared"
+    folder = Path(os.environ.get("LLM_ARENA_DATA") or Path(__file__).parents[2] / "shared")
     if not (folder / "upstream").is_dir():
-        missing("upstream's data is not in ../shared")
+        missing("upstream's data is not in LLM_ARENA_DATA or ../shared")
     return folder
 
 

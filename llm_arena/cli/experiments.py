@@ -41,7 +41,9 @@ def rate(
 ) -> None:
     """Find one player's rating, by games against the levels."""
     check_new_run(out, budget)
-    setup = prepare_plan(rating_plan(player, margin=margin, seed=seed, budget=budget), out)
+    setup = prepare_plan(
+        rating_plan(player, margin=margin, seed=seed, budget=budget), out, [player]
+    )
     setup.set_pace(concurrency, workers)
     start_run(setup, dry_run=dry_run, as_json=as_json)
 
@@ -61,7 +63,9 @@ def positions(
     check_new_run(out, budget)
     entrants = told_apart(players)
     with console(stderr=True).status("Getting the positions ready"):
-        setup = prepare_plan(position_plan(entrants, how_many=count, seed=seed, budget=budget), out)
+        setup = prepare_plan(
+            position_plan(entrants, how_many=count, seed=seed, budget=budget), out, players
+        )
     setup.set_pace(concurrency, workers)
     start_run(setup, dry_run=dry_run, as_json=as_json)
 
@@ -81,7 +85,9 @@ def puzzles(
     check_new_run(out, budget)
     entrants = told_apart(players)
     with console(stderr=True).status("Making the puzzles"):
-        setup = prepare_plan(puzzle_plan(entrants, how_many=count, seed=seed, budget=budget), out)
+        setup = prepare_plan(
+            puzzle_plan(entrants, how_many=count, seed=seed, budget=budget), out, players
+        )
     setup.set_pace(concurrency, workers)
     start_run(setup, dry_run=dry_run, as_json=as_json)
 
@@ -140,7 +146,7 @@ def compare(
             conditions={key: value for key, value in given.items() if value is not None},
             min_effect=min_effect, positions=on_positions,
         )  # fmt: skip
-    setup = prepare_plan(plan, out)
+    setup = prepare_plan(plan, out, [a, b, *filter(None, [against])])
     if are_alike(plan):
         doubt = "The two packs gave the same prompts in every situation tried. Is the edit saved?"
         show_warnings(console(stderr=True), [doubt])

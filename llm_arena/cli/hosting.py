@@ -2,9 +2,9 @@
 
 import asyncio
 import json
-import shlex
 import signal
 import sys
+from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, closing, nullcontext, suppress
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
+from llm_arena.cli.options import resume_command
 from llm_arena.records.header import Header
 from llm_arena.records.replay import PAGE
 from llm_arena.results.analysis.games import find_games
@@ -29,14 +30,18 @@ from llm_arena.ui.terminal.summary import show_result
 from llm_arena.ui.web.page import write_page
 
 
-def host_new(header: Header, out: Path | None, *, as_json: bool) -> None:
+def host_new(header: Header, out: Path | None, players: Sequence[str], *, as_json: bool) -> None:
     """Begin a match, and see it through."""
     models = [plain(each.model) for each in header.players if each.settings and each.model]
-    host(begin(header, out), as_json=as_json, loading=" and ".join(models))
+    host(begin(header, out, players), players, as_json=as_json, loading=" and ".join(models))
 
 
 def host(
-    opened: AbstractAsyncContextManager[MatchSession], *, as_json: bool, loading: str = ""
+    opened: AbstractAsyncContextManager[MatchSession],
+    players: Sequence[str],
+    *,
+    as_json: bool,
+    loading: str = "",
 ) -> None:
     """Play a match behind its front end, and report it. A pause exits with its own status."""
 
@@ -48,9 +53,9 @@ def host(
             served = [each.traits.uses_stdio for each in session.header.players]
             # A finished game is served too, since `resume` may still be in a client's settings.
             if any(served) and not (session.over and (as_json or has_keyboard())):
-                return await _serve(session, served.index(True) + 1)
+                return await _serve(session, served.index(True) + 1, players)
             result = await _play(session, as_json)
-        _report(result, session.header, None if as_json else console())
+        _report(result, session.header, players, None if as_json else console())
         return result
 
     result = asyncio.run(play_and_report())
@@ -72,7 +77,7 @@ async def _play(session: MatchSession, as_json: bool) -> MatchResult:
     return await play_by_lines(session, sys.stderr if as_json else sys.stdout)
 
 
-async def _serve(session: MatchSession, seat: int) -> MatchResult | None:
+async def _serve(session: MatchSession, seat: int, players: Sequence[str]) -> MatchResult | None:
     require_extra("mcp", "The MCP server")
     if has_keyboard():
         raise InputError(
@@ -83,7 +88,7 @@ async def _serve(session: MatchSession, seat: int) -> MatchResult | None:
 
     # Standard output belongs to the protocol.
     return await serve(
-        session, seat, lambda result: _report(result, session.header, console(stderr=True))
+        session, seat, lambda result: _report(result, session.header, players, console(stderr=True))
     )
 
 
@@ -94,7 +99,9 @@ def _pause_on_signals() -> None:
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
 
 
-def _report(result: MatchResult, header: Header, out: Console | None) -> None:
+def _report(
+    result: MatchResult, header: Header, players: Sequence[str], out: Console | None
+) -> None:
     """Show how a match came out. Without a console, print it as JSON."""
     alerts, paused = console(stderr=True), result.status == "paused"
     # The page, the seed and the counts would tell a player what fog hides.
@@ -107,8 +114,8 @@ def _report(result: MatchResult, header: Header, out: Console | None) -> None:
         show_result(out, result, page, _habits(result.dir))
     if paused:
         alerts.print(f"Paused. {plain(result.reason)}", style="yellow")
-        more = " --budget DOLLARS" if result.code == ErrorCode.BUDGET else ""
-        alerts.print(f"Continue with: llm-arena resume {plain(shlex.quote(str(result.dir)))}{more}")
+        command = resume_command(result.dir, players, needs_money=result.code == ErrorCode.BUDGET)
+        alerts.print(f"Continue with: {command}")
 
 
 def _without_secrets(facts: dict[str, Any], header: Header) -> dict[str, Any]:

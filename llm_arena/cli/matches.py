@@ -9,6 +9,7 @@ from llm_arena.cli import completion, options
 from llm_arena.cli.hosting import host, host_new
 from llm_arena.cli.tournaments import host_tournament
 from llm_arena.game.maps_and_rules import SMALL
+from llm_arena.players.own import reference
 from llm_arena.runs.kinds import run_of
 from llm_arena.runs.match.amendments import Amendments, parse_moves
 from llm_arena.runs.match.session import reopen
@@ -50,7 +51,7 @@ def match(
         players, map=map, seed=seed, fog=fog, max_turns=max_turns, rules=rules, teams=teams,
         budget=budget, start_from=start_from, at=at, reveal=reveal, settle=settle,
     )  # fmt: skip
-    host_new(header, out, as_json=as_json)
+    host_new(header, out, players, as_json=as_json)
 
 
 def play(
@@ -85,7 +86,7 @@ def play(
         max_turns=max_turns, rules=rules, teams=teams, budget=budget, start_from=start_from, at=at,
         reveal=reveal,
     )  # fmt: skip
-    host_new(header.model_copy(update={"full_screen": True}), out, as_json=as_json)
+    host_new(header.model_copy(update={"full_screen": True}), out, opponents or (), as_json=as_json)
 
 
 def mcp(
@@ -113,7 +114,7 @@ def mcp(
         _seated("mcp", name, seat, opponents), map=map, seed=seed, fog=fog, max_turns=max_turns,
         rules=rules, teams=teams, budget=budget,
     )  # fmt: skip
-    host_new(header, out, as_json=False)
+    host_new(header, out, opponents, as_json=False)
 
 
 def resume(
@@ -139,6 +140,10 @@ def resume(
         Path | None,
         typer.Option(metavar="DIR", help="A corrected pack, for games stuck on a template."),
     ] = None,
+    player: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE.py:NAME", help="The code of one of its players. Repeatable."),
+    ] = None,
     concurrency: options.Concurrency = None,
     workers: options.Workers = None,
     cluster: options.Cluster = None,
@@ -147,9 +152,17 @@ def resume(
 ) -> None:
     """Continue a match or a run, with the rules and prompts it had."""
     amendments = Amendments(parse_moves(base_url or ()), pack)
+    players = player or []
+    if not all(map(reference, players)):
+        raise InputError("--player takes FILE.py:NAME. The record holds the other players.")
     if is_run(folder):
         setup = prepare_resume(
-            folder, budget=budget, timeout=timeout, amendments=amendments, forfeit=forfeit
+            folder,
+            budget=budget,
+            timeout=timeout,
+            own=players,
+            amendments=amendments,
+            forfeit=forfeit,
         )
         if max_pairs is not None:
             run_of(setup.plan).set_max_pairs(max_pairs)
@@ -165,13 +178,14 @@ def resume(
         )
     opened = reopen(
         folder,
+        players=players,
         budget=budget,
         timeout=timeout,
         amendments=amendments,
         forfeit=forfeit,
         confirm=options.asking(yes),
     )
-    host(opened, as_json=as_json)
+    host(opened, players, as_json=as_json)
 
 
 def _seated(kind: str, name: str | None, seat: int, others: list[str]) -> list[str]:

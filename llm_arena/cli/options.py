@@ -1,5 +1,7 @@
 """The options that several commands have in common."""
 
+import shlex
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +9,7 @@ import typer
 
 from llm_arena.cli import completion
 from llm_arena.players import spec
+from llm_arena.players.own import reference
 from llm_arena.runs.match.preflight import Confirm
 from llm_arena.support.text import plain
 from llm_arena.ui.terminal.console import has_keyboard
@@ -68,7 +71,16 @@ Cluster = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Play a tournament on Ray: HOST:PORT or local."),
 ]
-Yes = Annotated[bool, typer.Option("--yes", help="Send keys to the hosts that a file names.")]
+Yes = Annotated[
+    bool, typer.Option("--yes", help="Send keys to the hosts that a file names, and run its code.")
+]
+
+
+def resume_command(folder: Path, players: Iterable[object], *, needs_money: bool) -> str:
+    """How to go on with a paused game or run. Any code among `players` must be named again."""
+    files = dict.fromkeys(str(named) for named in map(reference, players) if named)
+    words = ["llm-arena", "resume", str(folder), *(w for file in files for w in ("--player", file))]
+    return plain(shlex.join(words)) + (" --budget DOLLARS" if needs_money else "")
 
 
 def asking(yes: bool) -> Confirm:

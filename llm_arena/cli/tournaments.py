@@ -4,6 +4,7 @@ import asyncio
 import json
 import shlex
 import signal
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -65,7 +66,15 @@ def tournament(
     as_json: options.Json = False,
 ) -> None:
     """Play each seed from every seat, and rate the players."""
-    setup = prepare(source, out=out, add=add or (), bots_only=bots_only, budget=budget, rules=rules)
+    setup = prepare(
+        source,
+        out=out,
+        add=add or (),
+        bots_only=bots_only,
+        budget=budget,
+        rules=rules,
+        confirm=options.asking(yes),
+    )
     setup.set_pace(concurrency, workers)
     start_run(setup, dry_run=dry_run, cluster=cluster, yes=yes, as_json=as_json)
 
@@ -113,7 +122,7 @@ def host_tournament(
                 await asyncio.wait([display])
 
     result = asyncio.run(play_with_progress())
-    _report(result, as_json)
+    _report(result, setup.own, as_json)
     if is_site(result.dir) and not (result.report and result.report.page == "site"):
         show_warnings(alerts, ["The pages and the CSV in that folder are now out of date."])
     if result.status == "paused":
@@ -127,7 +136,7 @@ def _stop_on_signals(scheduler: Scheduler) -> None:
         loop.add_signal_handler(signal.SIGTERM, lambda: scheduler.stop(at_once=True))
 
 
-def _report(result: TournamentResult, as_json: bool) -> None:
+def _report(result: TournamentResult, own: Sequence[object], as_json: bool) -> None:
     out, alerts, report = console(), console(stderr=True), result.report
     players, is_finished = _judged_players(result, as_json), result.status == "finished"
     try:
@@ -158,9 +167,9 @@ def _report(result: TournamentResult, as_json: bool) -> None:
     if page and not as_json:
         out.print(f"\nThe page: {plain(page)}")
     if result.status == "paused":
-        _say_how_to_resume(result)
+        _say_how_to_resume(result, own)
     elif not as_json:
-        _say_what_next(result)
+        _say_what_next(result, own)
         if is_rating:
             report_entrant(players[0], result.leaderboard, result.dir)
 
@@ -176,26 +185,27 @@ def _judged_players(result: TournamentResult, as_json: bool) -> list[Profile]:
     return judge_sample(gather([result.dir]), report.habits_of, last=report.review == "entrant")
 
 
-def _say_how_to_resume(result: TournamentResult) -> None:
+def _say_how_to_resume(result: TournamentResult, own: Sequence[object]) -> None:
     alerts = console(stderr=True)
     alerts.print(f"Paused, with {count(result.unfinished, 'game')} to go.", style="yellow")
     for reason in result.reasons[:_MOST_REASONS]:
         alerts.print(f"  {plain(reason)}", style="yellow")
-    more = " --budget DOLLARS" if ErrorCode.BUDGET in result.codes else ""
-    alerts.print(f"Continue with: llm-arena resume {plain(shlex.quote(str(result.dir)))}{more}")
+    command = options.resume_command(result.dir, own, needs_money=ErrorCode.BUDGET in result.codes)
+    alerts.print(f"Continue with: {command}")
 
 
-def _say_what_next(result: TournamentResult) -> None:
+def _say_what_next(result: TournamentResult, own: Sequence[object]) -> None:
     out, folder, report = console(), plain(shlex.quote(str(result.dir))), result.report
+    resume = options.resume_command(result.dir, own, needs_money=False)
     cost = f", which cost {dollars(result.cost)}" if result.cost else ""
     noun = "attempt" if report and report.page == "report" else "game"
     out.print(f"Finished: {count(result.games, noun)}{cost}.")
     if report and report.limit:
-        out.print(f"It stopped at its limit. Go on with: llm-arena resume {folder} {report.limit}")
+        out.print(f"It stopped at its limit. Go on with: {resume} {report.limit}")
     if report:
         return
     if result.unfinished:
         older = count(result.unfinished, "game")
-        out.print(f"The run has {older} still to play: llm-arena resume {folder}")
+        out.print(f"The run has {older} still to play: {resume}")
     site = folder if is_site(result.dir) else "site"
     out.print(f"Publish with: llm-arena leaderboard {folder} --html {site}")

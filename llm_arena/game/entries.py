@@ -31,6 +31,16 @@ class Entry:
 
     type: ClassVar[str]
 
+    @property
+    def is_replayed(self) -> bool:
+        """Whether playing the game again produces it."""
+        return True
+
+    @property
+    def move(self) -> Reply | None:
+        """The message whose calls are played, if it holds one."""
+        return None
+
     def to_dict(self) -> dict[str, Any]:
         return {"type": self.type, **vars(self)}
 
@@ -63,15 +73,45 @@ class MessageEntry(Entry):
 
 @dataclass
 class ReplyEntry(Entry):
-    """A model's answer. On its line, the reply's fields stand beside the seat."""
+    """A model's answer, and its bill. On its line, the reply's fields stand beside the seat.
+
+    A plain model's is played as it is. An Agent's is no move: its code chooses what is played.
+    """
 
     type = "reply"
     seat: SeatNumber
     reply: Reply
+    digest: str | None = None  # of the Agent's prompt that it answers
+
+    @property
+    def is_replayed(self) -> bool:
+        return self.digest is None
+
+    @property
+    def move(self) -> Reply | None:
+        return self.reply if self.digest is None else None
 
     def to_dict(self) -> dict[str, Any]:
         fields = self.reply.model_dump(exclude={"raw"})
+        fields |= {} if self.digest is None else {"digest": self.digest}
         return {"type": self.type, "seat": self.seat, **fields, "raw": self.reply.raw}
+
+
+@dataclass
+class PlayEntry(Entry):
+    """A message that an Agent plays. It names a `request` only if it is that one's reply."""
+
+    type = "play"
+    seat: SeatNumber
+    reply: Reply
+
+    @property
+    def move(self) -> Reply | None:
+        return self.reply
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = self.reply.model_dump(include={"request", "stop", "text", "calls"})
+        return {"type": self.type, "seat": self.seat, **fields}
 
 
 @dataclass
@@ -149,6 +189,22 @@ class RunEntry(Entry):
     """An entry about the run and not the game, which playing the game again does not produce."""
 
     time: str = field(default_factory=now, kw_only=True)
+
+    @property
+    def is_replayed(self) -> bool:
+        return False
+
+
+@dataclass
+class PromptEntry(RunEntry):
+    """What an Agent asks its model. Each message and tool is written out once in a game."""
+
+    type = "prompt"
+    seat: SeatNumber
+    digest: str  # which its reply names
+    messages: list[str]  # by their digests, as are the tools
+    tools: list[str]
+    parts: dict[str, dict[str, Any]]  # those that are new, by digest
 
 
 @dataclass
@@ -231,6 +287,7 @@ class ResumeEntry(RunEntry):
 
 
 ENTRY_TYPES: tuple[type[Entry], ...] = (
-    TurnEntry, MessageEntry, ReplyEntry, CallEntry, ActionEntry, ResultEntry, FaultEntry, EndEntry,
-    RequestEntry, HoldEntry, FailureEntry, WarningEntry, LookEntry, PauseEntry, ResumeEntry,
+    TurnEntry, MessageEntry, ReplyEntry, PlayEntry, CallEntry, ActionEntry, ResultEntry, FaultEntry,
+    EndEntry, PromptEntry, RequestEntry, HoldEntry, FailureEntry, WarningEntry, LookEntry,
+    PauseEntry, ResumeEntry,
 )  # fmt: skip

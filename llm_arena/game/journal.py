@@ -11,7 +11,7 @@ from itertools import islice, pairwise
 from typing import TypeVar
 
 from llm_arena.game.difference import entry_difference
-from llm_arena.game.entries import ActionEntry, Entry, MessageEntry, RunEntry
+from llm_arena.game.entries import ActionEntry, Entry, MessageEntry
 from llm_arena.game.lead_in import NO_LEAD_IN, NOTHING_TO_DO, LeadIn
 from llm_arena.support.errors import MismatchError
 from tactics_engine import Action, Game, State, View
@@ -37,12 +37,17 @@ class Journal:
 
         With `keep_wording`, a message stands as it was sent even if it would be worded otherwise.
         """
-        self._expected = deque(line for line in lines if not isinstance(line[1], RunEntry))
+        self._expected = deque(line for line in lines if line[1].is_replayed)
         self._keeps_wording = keep_wording
 
     def peek(self) -> Entry | None:
         """The next expected entry, or None once the game is live."""
         return self._expected[0][1] if self._expected else None
+
+    def stop_expecting(self) -> int | None:
+        """Forget the expected entries. Gives the number of the first one's line, if any."""
+        expected, self._expected = self._expected, deque()
+        return expected[0][0] if expected else None
 
     def record(self, entry: E) -> E:
         """Write an entry, or check it against the expected one. Gives the entry that stands."""

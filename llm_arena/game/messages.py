@@ -60,6 +60,11 @@ class Reply(_Recorded):
     seconds: NonNegativeFloat = 0
     raw: dict[str, Any] | None = None  # the provider's own body, from which history is sent back
 
+    @property
+    def is_from_code(self) -> bool:
+        """Whether an agent's code wrote it, so that no provider's body holds it."""
+        return self.raw is None and self.stop == "complete"
+
 
 @dataclass(frozen=True)
 class UserMessage:

@@ -1,50 +1,27 @@
 """Players that are code: the bots, a puzzle's judge, and a user's own."""
 
 import asyncio
-import inspect
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import contextmanager
 from random import Random
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from llm_arena.game.lead_in import NO_LEAD_IN, LeadIn
 from llm_arena.game.seat import Seat
 from llm_arena.players.bots import Strategy, bot_stream
-from llm_arena.support.errors import ErrorCode, MismatchError, PausedError, machine_error
+from llm_arena.support.errors import (
+    ErrorCode,
+    InputError,
+    MismatchError,
+    PausedError,
+    machine_error,
+)
 from tactics_engine import Action, IllegalActionError, State, View
 from tactics_engine.dice import Dice, LoadedDice
 from tactics_engine.errors import quote
 
 Maker = Callable[[Random], Strategy]
-
-
-@dataclass(frozen=True)
-class OwnPlayer:
-    """A player of your own, written in Python.
-
-    `strategy(random)` is called once a game, with a generator seeded for that game and seat. What
-    it returns is asked for `next_action(view)` until the action ends the turn. In a tournament it
-    thinks in another process, so it must survive pickling.
-
-    The entrant's fingerprint covers the source of `strategy` and `version`. Raise the version when
-    anything else that it depends on changes.
-    """
-
-    name: str
-    strategy: Maker
-    version: int = 1
-
-    @property
-    def label(self) -> str:
-        return str(getattr(self.strategy, "__name__", type(self.strategy).__name__))
-
-    @property
-    def source(self) -> str | None:
-        with suppress(OSError, TypeError):  # a notebook or a prompt may not keep it
-            return inspect.getsource(self.strategy)
-        return None
 
 
 @runtime_checkable
@@ -148,6 +125,8 @@ class Script:
                 raise PausedError(failure.code, str(failure)) from error
             frame = traceback.extract_tb(error.__traceback__)[-1]
             problem = f"its code raised {error!r} in {frame.name}, line {frame.lineno}"
+            if isinstance(error, InputError):  # it misused the harness, which says how
+                problem = str(error).rstrip(".")
             raise PausedError(ErrorCode.PLAYER_ERROR, f"{name}: {problem}.") from error
 
 

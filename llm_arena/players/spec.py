@@ -17,7 +17,7 @@ from tactics_engine.errors import nearest, quote
 from tactics_engine.opening import MAX_ODDS
 
 _WRITTEN = {name: kind for name, kind in KINDS.items() if kind.form}
-PLAYER_FORMS = ", ".join(kind.form for kind in KINDS.values() if kind.form)
+PLAYER_FORMS = ", ".join(kind.form for kind in KINDS.values() if kind.form) + " or FILE.py:NAME"
 _KEY_CURE = "Put the key in an environment variable, and name that with key_env=."
 _SECRET_FIELD = re.compile(
     r"(^|_|-)(api_?key|key|key_id|token|secret|password|credentials|authorization|headers)$", re.I

@@ -17,12 +17,12 @@ from tactics_engine.errors import nearest
 from tactics_engine.ruleset import CLASSIC
 from tactics_engine.view import view_of
 
-RENDERED = (*REQUIRED, "question", "choice", "agent", "checkup")
+RENDERED = (*REQUIRED, "question", "choice", "agent", "checkup", "text_calls")
 VARIABLES = (
     "rules", "limits", "adjudication", "memory", "game", "tool", "events", "recent", "notes",
     "stopped_by", "calls_left", "arguments", "status", "code", "facts", "forecast", "threats",
     "fault", "last", "surprised", "choices", "choice", "part", "winners", "reason", "role",
-    "unread", "uncovered", "dangers", "new_unit_danger", "symmetry",
+    "unread", "uncovered", "dangers", "new_unit_danger", "symmetry", "tools",
 )  # fmt: skip
 _JINJA = environment((), True)
 _JINJAS_OWN = ("loop", "super", "self", "caller", "varargs", "kwargs", *_JINJA.globals)

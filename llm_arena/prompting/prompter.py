@@ -1,5 +1,6 @@
 """Everything that a model is told, rendered by one pack from one player's View."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from types import SimpleNamespace
@@ -32,6 +33,8 @@ class Prompter:
         memory: str = "notes",
         corrections: Sequence[Pack] = (),
         symmetry: str | None = None,
+        *,
+        text_calls: bool = False,
     ) -> None:
         """`limits` is None for a person, who is then told nothing of replies and their limits.
 
@@ -43,6 +46,7 @@ class Prompter:
         self._memory = memory
         self._adjudication = adjudication
         self._symmetry = symmetry
+        self._text_calls = text_calls
 
     def system(self, view: View) -> str:
         return self._render("system", view, GameFacts(view))
@@ -54,6 +58,14 @@ class Prompter:
             ToolSpec(name, text, schema(name, view.rules))
             for name, text in zip(names, texts, strict=True)
         )
+
+    def with_tools(self, view: View, system: str, tools: Sequence[ToolSpec]) -> str:
+        """A system prompt that lists the tools, for a model that writes its calls as text."""
+        if not (self._text_calls and tools):
+            return system
+        listed = [SimpleNamespace(**vars(t), arguments=json.dumps(t.parameters)) for t in tools]
+        text = self._render("text_calls", view, GameFacts(view), tools=listed)
+        return system if text in system else f"{system}\n\n{text}".lstrip()
 
     def tool(self, view: View, name: str) -> str:
         return self._render("tool", view, GameFacts(view), tool=name)
@@ -141,7 +153,7 @@ class Prompter:
         """A short system prompt, and a message that asks for one call."""
         game = GameFacts(view)
         system, user = (self._render("checkup", view, game, role=r) for r in ("system", "user"))
-        return system, user
+        return self.with_tools(view, system, self.tools(view)), user
 
     def _render(self, template: str, view: View, game: GameFacts, **variables: object) -> str:
         return self._render_each(template, view, game, [variables])[0]

@@ -33,6 +33,7 @@ class Settings(BaseModel):
     service_tier: ServiceTier | None = Field(default=None, exclude_if=lambda tier: tier is None)
     extra: dict[str, Any] = {}
     memory: Memory = "notes"  # of earlier turns; it shapes the prompt, and is not sent
+    tools: Literal["native", "text"] = Field(default="native", exclude_if=lambda t: t == "native")
     timeout: float = Field(default=900, gt=0)
     retries: int = Field(default=10, ge=0)
     # Dollars for a million tokens.
@@ -48,7 +49,7 @@ class Settings(BaseModel):
 
     def affecting_play(self) -> dict[str, Any]:
         """The options that were set and that make it another entrant."""
-        shaping = {"effort", "max_tokens", "temperature", "extra", "memory"}
+        shaping = {"effort", "max_tokens", "temperature", "extra", "memory", "tools"}
         return self.model_dump(include=shaping, exclude_defaults=True)
 
     def without_thinking(self) -> "Settings":

@@ -17,7 +17,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
 from llm_arena.game.entries import Entry, FailureEntry, WarningEntry
 from llm_arena.game.messages import Reply, Request
-from llm_arena.providers import reasoning
+from llm_arena.providers import reasoning, text_calls
 from llm_arena.providers.base import Provider, Settings
 from llm_arena.providers.context import ContextWindow, Fitting
 from llm_arena.providers.cost_bound import CostBound, OutputSpeed
@@ -59,7 +59,7 @@ _ADDED_TO_MESSAGE = 20
 TOOLS_CURE = (
     "Start vLLM with --enable-auto-tool-choice --tool-call-parser, SGLang with --tool-call-parser, "
     "or llama-server with --jinja and a chat template that has tools. On Ollama or LM Studio, "
-    "choose a model that supports tools."
+    "choose a model that supports tools. Or start again with the option tools=text."
 )
 _CAUSES = {
     Failure.OUTAGE: ("the provider is failing", "Try again later."),
@@ -149,10 +149,15 @@ class ModelClient:
         self.speed.note(reply, self.price, self.settings)
 
     async def ask(self, request: Request) -> Reply:
-        """A reply, faulty or not. Raises PausedError for a fault that is not the model's.
+        """A reply, faulty or not. Raises PausedError for a fault that is not the model's."""
+        reply = await self._ask(self._as_sent(request))
+        return text_calls.with_calls(request, reply) if self.settings.tools == "text" else reply
 
-        A request that is refused for something that can be changed is sent again with that change.
-        """
+    def _as_sent(self, request: Request) -> Request:
+        return text_calls.without_tools(request) if self.settings.tools == "text" else request
+
+    async def _ask(self, request: Request) -> Reply:
+        """A request that is refused for something that can be changed is sent again, changed."""
         fitting, settings = Fitting(self.context, request), self.settings
         overflow: ProviderError | None = None
         refusal: ProviderError | None = None  # for which the history's reasoning is left out
@@ -227,6 +232,7 @@ class ModelClient:
 
     def warn_of(self, request: Request, reply: Reply) -> None:
         """Record any sign that the server changed the model or tier, or miscounts the prompt."""
+        request = self._as_sent(request)
         if self._served and reply.model and reply.model != self._served:
             change = f"the model served changed from {self._served} to {reply.model}"
             self.write(WarningEntry(self.seat, "model_changed", change))
@@ -278,6 +284,8 @@ class ModelClient:
         cost = reported = reported_cost(reply.raw)
         if reported is None and self.price and reply.usage:
             cost = self.price.as_served(reply.raw).cost(reply.usage, sent_at)
+        elif reported is None and self.price and not self.price.most(1, 1, settings)[0]:
+            cost = 0.0
         return reply.model_copy(
             update={
                 "request": request_id,
@@ -301,7 +309,7 @@ def most_input_tokens(request: Request) -> int:
         tokens += _ADDED_TO_MESSAGE
         if isinstance(message, Reply):
             # Hidden reasoning is billed as input when it is sent back.
-            tokens += len(json.dumps(message.raw))
+            tokens += len(json.dumps(message.raw or message.model_dump(include={"text", "calls"})))
             tokens += message.usage.output_tokens if message.usage else 0
         else:
             tokens += len(message.text.encode())

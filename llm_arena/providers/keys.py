@@ -2,17 +2,20 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from ipaddress import ip_address
 from urllib.parse import urlsplit
+
+from dotenv import dotenv_values, find_dotenv
 
 from llm_arena.providers.base import Settings
 from llm_arena.support.errors import InputError
 
 NO_KEY = "no-key"  # the SDKs insist on some key, and would otherwise take the real one
 _SECRET_NAME = re.compile(r"_(API_KEY|API_TOKEN|AUTH_TOKEN|SECRET_ACCESS_KEY|SESSION_TOKEN)$")
+_keys_from_files: set[str] = set()  # that have been read, to be scrubbed
 _SHORTEST_SECRET = 8  # a shorter dummy, such as "x", would match ordinary words
 
 
@@ -60,15 +63,43 @@ def access(settings: Settings, home: Home) -> Access:
 
 
 def is_set(variable: str) -> bool:
-    return bool(os.environ.get(variable, "").strip())
+    return bool(_value(variable))
+
+
+def _value(variable: str) -> str:
+    """A key from the environment, or else from the nearest `.env` file.
+
+    The file is asked for one name at a time and never loaded, so it cannot set an address or a
+    proxy. Nor is `${NAME}` expanded, by which it could pass off another secret as the key.
+    """
+    if key := os.environ.get(variable, "").strip():
+        return key
+    try:
+        path = find_dotenv(usecwd=True)
+        values = dotenv_values(path, interpolate=False, encoding="utf-8-sig") if path else {}
+    except (OSError, UnicodeError) as error:
+        problem = error.strerror if isinstance(error, OSError) else "it is not UTF-8 text"
+        raise InputError(f"Cannot look for a key in .env: {problem}.") from None
+    if key := (values.get(variable) or "").strip():
+        _keys_from_files.add(key)
+    return key
+
+
+def export_from_file(variables: Iterable[str]) -> None:
+    """Put those that are keys in the environment, for a library that looks only there."""
+    for name in variables:
+        if name.endswith(("_KEY", "_KEY_ID")) and (key := _value(name)):
+            os.environ[name] = key
 
 
 def read_key(variable: str, other_cure: str = "name another variable with key_env=") -> str:
-    key = os.environ.get(variable, "").strip()
+    key = _value(variable)
     if not key and not variable.isupper():  # it may be the key itself, so it is not repeated
         raise InputError("key_env= takes the name of an environment variable that is set.")
     if not key:
-        raise InputError(f"{variable} is not set. Export your key in it, or {other_cure}.")
+        raise InputError(
+            f"{variable} is not set. Export your key in it, put it in .env, or {other_cure}."
+        )
     if not re.fullmatch(r"[!-~]+", key):
         raise InputError(f"{variable} holds a space or a character that no key has. Set it again.")
     return key
@@ -87,8 +118,8 @@ def sdk_variables(home: Home, *, shown: bool) -> Iterator[None]:
 
 def scrub(text: str, key_env: str | None = None) -> str:
     """The text without any key from the environment. Servers quote keys in their errors."""
-    for name, value in os.environ.items():
-        secret = value.strip()
-        if (name == key_env or _SECRET_NAME.search(name)) and len(secret) >= _SHORTEST_SECRET:
+    named = (v for name, v in os.environ.items() if name == key_env or _SECRET_NAME.search(name))
+    for secret in (*map(str.strip, named), *_keys_from_files):
+        if len(secret) >= _SHORTEST_SECRET:
             text = text.replace(secret, "[key]")
     return text

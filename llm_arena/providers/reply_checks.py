@@ -54,7 +54,7 @@ def _nothing_generated(reply: Reply) -> bool:
 
 def _sign_of_no_tools(request: Request, reply: Reply) -> str | None:
     replies = [*(each for each in request.messages if isinstance(each, Reply)), reply]
-    if len(replies) <= _NUDGES or reply.stop == "malformed":
+    if not request.tools or len(replies) <= _NUDGES or reply.stop == "malformed":
         return None
     if any(_holds_a_call(request, each) for each in replies):
         return "it has only written its calls as text"

@@ -10,7 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from llm_arena.game.difference import first_difference
-from llm_arena.game.entries import ActionEntry, FailureEntry, ReplyEntry, RequestEntry, ResumeEntry
+from llm_arena.game.entries import (
+    ActionEntry,
+    FailureEntry,
+    PlayEntry,
+    PromptEntry,
+    ReplyEntry,
+    RequestEntry,
+    ResumeEntry,
+)
+from llm_arena.game.messages import Reply
 from llm_arena.game_loop import GameLoop
 from llm_arena.players.kinds import kind_of
 from llm_arena.providers.prices import reported_cost
@@ -30,6 +39,7 @@ from llm_arena.records.tally import request_of
 from llm_arena.records.transcript import Transcript
 from llm_arena.support.errors import MismatchError
 from llm_arena.support.files import errors_with_path, read_json
+from llm_arena.support.text import fingerprint
 from tactics_engine import load_state
 from tactics_engine.actions import END_TURN
 from tactics_engine.saves import SAVE_FORMAT
@@ -71,6 +81,7 @@ def check_transcript(path: Path, transcript: Transcript) -> tuple[GameLoop, Veri
             raise MismatchError("line 1: the game's odds are not those of its players.")
         loop, replayed = check_game(transcript)
         _check_requests(transcript)
+        _check_agents(transcript)
     except MismatchError as error:
         raise MismatchError(f"{path}: {error}") from error
     unchecked = not replayed and any(each.settings for each in header.players)
@@ -135,12 +146,39 @@ def _check_requests(transcript: Transcript) -> None:
                 _check_cost(number, entrant, entry, unanswered.pop((entry.seat, request), ""))
 
 
+def _check_agents(transcript: Transcript) -> None:
+    """Each of an Agent's replies answers a prompt on record, and is played as it was given."""
+    known: set[str] = set()
+    given: dict[int | None, object] = {}
+
+    def essence(seat: int, reply: Reply) -> object:
+        text = reply.text if reply.stop == "complete" else ""
+        return seat, reply.stop, text, [call.written for call in reply.calls]
+
+    for number, entry in transcript.lines():
+        if not isinstance(entry, PromptEntry | ReplyEntry | PlayEntry):
+            continue
+        fits = is_agent = bool(transcript.header.players[entry.seat - 1].agent)
+        if isinstance(entry, PromptEntry):
+            known |= {key for key, part in entry.parts.items() if key == fingerprint(part)}
+            fits &= known >= {*entry.messages, *entry.tools}
+            known.add(entry.digest)
+        elif isinstance(entry, ReplyEntry):
+            fits = entry.digest in known if is_agent else entry.digest is None
+            given[entry.reply.request] = essence(entry.seat, entry.reply)
+        elif entry.reply.request is not None:
+            fits &= given.get(entry.reply.request) == essence(entry.seat, entry.reply)
+        if not fits:
+            raise MismatchError(f"line {number}: this {entry.type} does not follow from the rest.")
+
+
 def _check_cost(number: int, entrant: Entrant, entry: ReplyEntry, sent: str) -> None:
     usage, recorded = entry.reply.usage, entry.reply.cost
     if entry.reply.cost_reported:
         due = reported_cost(entry.reply.raw)
     elif usage is None:
-        due = 0.0 if entry.reply.stop == "context_full" and recorded is not None else None
+        is_free = entry.reply.stop == "context_full" or entrant.is_free
+        due = 0.0 if is_free and recorded is not None else None
     elif entrant.price:
         price = entrant.price.as_served(entry.reply.raw)
         costs = [price.cost(usage, at) for at in _times_of_sending(sent)]

@@ -36,6 +36,16 @@ from tactics_engine.opening import MAX_ODDS, with_odds
 from tactics_engine.ruleset import GAME, Ruleset
 
 
+class AgentCode(BaseModel):
+    """Which code an Agent is. A record never holds the code, nor says where to load it from."""
+
+    model_config = ConfigDict(frozen=True)
+
+    label: str
+    version: int
+    digest: str
+
+
 class Entrant(BaseModel):
     """A player as the records hold it, with its defaults, price and prompts filled in."""
 
@@ -51,6 +61,7 @@ class Entrant(BaseModel):
     unrated: bool = Field(default=False, exclude_if=lambda unrated: not unrated)
     # The rest are for a player that is prompted.
     lineage: Lineage | None = Field(default=None, exclude_if=lambda lineage: not lineage)
+    agent: AgentCode | None = Field(default=None, exclude_if=lambda agent: not agent)
     constrained: bool = False  # whether decoding was limited to the legal calls
     settings: Settings | None = None
     price: Price | None = None
@@ -72,6 +83,11 @@ class Entrant(BaseModel):
     def is_model(self) -> bool:
         """Whether the harness sends it requests."""
         return self.traits.is_model
+
+    @property
+    def needs_code(self) -> bool:
+        """Whether it plays only when the user hands over its code."""
+        return self.traits.is_users_code or bool(self.agent)
 
     @property
     def short_name(self) -> str:
@@ -113,9 +129,17 @@ class Entrant(BaseModel):
     def prompter(
         self, limits: Limits, adjudication: Adjudication, symmetry: str | None = None
     ) -> Prompter:
-        memory = (self.settings or Settings()).memory
+        settings = self.settings or Settings()
         corrections = [Pack(self.pack or "", templates) for templates in self.corrections]
-        return Prompter(self.recorded_pack(), limits, adjudication, memory, corrections, symmetry)
+        return Prompter(
+            self.recorded_pack(),
+            limits,
+            adjudication,
+            settings.memory,
+            corrections,
+            symmetry,
+            text_calls=settings.tools == "text",
+        )
 
     def with_settings(self, **changes: object) -> "Entrant":
         """The same with other options, if it has any."""

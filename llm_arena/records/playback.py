@@ -7,7 +7,8 @@ calls, and must write every line again, prompts and refusals included.
 """
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 
 from llm_arena.game.difference import entry_difference
 from llm_arena.game.entries import (
@@ -16,10 +17,10 @@ from llm_arena.game.entries import (
     EndEntry,
     Entry,
     MessageEntry,
+    PlayEntry,
     ReplyEntry,
     ResultEntry,
     ResumeEntry,
-    RunEntry,
     TurnEntry,
 )
 from llm_arena.game.journal import STALLED
@@ -60,18 +61,46 @@ def check_game(transcript: Transcript) -> tuple[GameLoop, bool]:
     return loop, split == 0 and header.protocol == protocol()
 
 
-def resume_game(loop: GameLoop, transcript: Transcript) -> None:
+def resume_game(
+    loop: GameLoop, transcript: Transcript, agents: Collection[int] = ()
+) -> Iterator[Seat]:
     """Take a new `loop` to where the transcript stops. Raises MismatchError.
 
-    Only the last turn is replayed, which rebuilds its conversation and runs any calls that were
-    cut off. If that turn began under another protocol, it goes on in a new conversation.
+    The last turn is replayed, which rebuilds its conversation and runs any calls that were cut
+    off. If that turn began under another protocol, it goes on in a new conversation.
+
+    So is each turn of the `agents`, whose memory no record holds. This stops at its start, and
+    gives the Seat for the caller to play the whole turn again.
     """
-    lines = list(transcript.lines())
+    lines, first = list(transcript.lines()), transcript.header.protocol
+    todays = _start_of_todays_protocol(transcript)
+    if starts := _prompted_turns(lines, agents):
+        _require(first == protocol(), "line 1: an agent goes on only in the release that began it.")
+    for start in starts:
+        index = start - lines[0][0]
+        _restore(loop, first, lines[:index])
+        loop.journal.expect(lines[index:], keep_wording=True)
+        seat = loop.advance()
+        assert seat is not None
+        yield seat
+        rest = loop.journal.stop_expecting()
+        lines, todays = lines[rest - lines[0][0] :] if rest else [], 0
     turns = [index for index, (_, entry) in enumerate(lines) if isinstance(entry, TurnEntry)]
-    after_forfeits = [index + 1 for index in _forfeits(lines)]
-    split = max([_start_of_todays_protocol(transcript), *turns, *after_forfeits])
-    _restore(loop, transcript.header.protocol, lines[:split])
+    split = max([todays, *turns, *(index + 1 for index in _forfeits(lines))])
+    _restore(loop, first, lines[:split])
     _replay(loop, lines[split:], keep_wording=True)
+
+
+def _prompted_turns(lines: Lines, seats: Collection[int]) -> list[int]:
+    """The lines at which those seats begin a turn that they are asked to play, if they play on."""
+    playing = set(seats) - {getattr(lines[index][1], "seat", 0) for index in _forfeits(lines)}
+    return [
+        number
+        for (number, entry), (_, after) in pairwise(each for each in lines if each[1].is_replayed)
+        if isinstance(entry, TurnEntry)
+        and entry.seat in playing
+        and isinstance(after, MessageEntry)
+    ]
 
 
 def restore_game(loop: GameLoop, transcript: Transcript) -> None:
@@ -104,6 +133,8 @@ def _replay(loop: GameLoop, lines: Lines, *, keep_wording: bool) -> None:
         match journal.peek():
             case ReplyEntry(reply=reply) if prompted:
                 loop.step(reply)
+            case PlayEntry(reply=reply) if prompted:
+                loop.conversation.play(reply)
             case CallEntry() as call if not prompted:
                 seat.call(_tool_call(call), offered=TOOLS)
             case Entry(type=kind):
@@ -133,7 +164,7 @@ class _Restorer:
 
     def restore(self, entry: Entry) -> None:
         loop = self._loop
-        if isinstance(entry, RunEntry):
+        if not entry.is_replayed:
             if isinstance(entry, ResumeEntry) and entry.protocol != self._protocol:
                 self._change_protocol(entry.protocol)
             return
@@ -190,7 +221,7 @@ class _Restorer:
                     seat.mark_active(call)
             case _ if conversation is None:
                 raise MismatchError(f"this seat has no {entry.type} entries")
-            case ReplyEntry():
+            case ReplyEntry() | PlayEntry():
                 self._unrun = deque(entry.reply.calls)
                 seat.begin_reply(entry.reply)
             case MessageEntry(role="system") if conversation:

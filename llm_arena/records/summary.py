@@ -126,6 +126,9 @@ class Summariser:
 
     def __init__(self, header: Header, entries: Iterable[Entry] = ()) -> None:
         self.ledger = Ledger()
+        for seat, player in enumerate(header.players, 1):
+            if player.traits.is_users_code:  # which may call models where the harness cannot see
+                self.ledger.players[seat].cost = None
         self.mover, self.turn = 1, 0
         self.end: EndEntry | None = None
         self._header = header
@@ -172,7 +175,7 @@ class Summariser:
                 self._cause = entry.cause
                 # Any seat's code may fail as the game is set up, whoever is to move.
                 setting_up = entry.code == ErrorCode.PLAYER_ERROR and not self._in_play
-                is_users = self._header.players[self.mover - 1].traits.is_users_code
+                is_users = self._header.players[self.mover - 1].needs_code
                 # The bots and the puzzles' judge are part of the harness.
                 in_a_bot = entry.code == ErrorCode.PLAYER_ERROR and not (is_users or setting_up)
                 self._nobodys_fault = in_a_bot or entry.code in _HARNESS_FAILURES

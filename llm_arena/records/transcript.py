@@ -21,6 +21,7 @@ from llm_arena.game.entries import (
     ActionEntry,
     EndEntry,
     Entry,
+    PlayEntry,
     ReplyEntry,
     ResumeEntry,
     RunEntry,
@@ -153,7 +154,7 @@ def parse_entry(line: dict[str, Any], seats: int) -> Entry:
         raise ValueError("it has no time")
     try:
         entry = _adapter(kind.type).validate_python(
-            line | {"reply": line} if kind is ReplyEntry else line
+            line | {"reply": line} if kind in (ReplyEntry, PlayEntry) else line
         )
     except ValidationError as invalid:
         error = invalid.errors()[0]

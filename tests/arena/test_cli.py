@@ -31,7 +31,7 @@ def test_json_is_one_object_with_the_promised_fields(cli, server):
     assert {"winners", "reason"} <= set(result)
     model, bot = result["players"]
     assert (model["requests"], model["input_tokens"], model["output_tokens"]) == (2, 6000, 400)
-    assert (model["cost"], bot["cost"], bot["name"], bot["refused"]) == (None, 0, "bot:random", 0)
+    assert (model["cost"], bot["cost"], bot["name"], bot["refused"]) == (0, 0, "bot:random", 0)
     assert model["calls"] == len([e for e in entries(Path("m"), "call") if e["seat"] == 1])
     assert [turn["input_tokens"] for turn in model["by_turn"]] == [3000, 3000]
 

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import tomllib
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import pytest
 
 import llm_arena
 import tactics_engine
+from llm_arena.providers.registry import HOSTED, ChatServer
 from llm_arena.runs.scheduling.prepare import prepare
 from tests.conftest import missing
 
@@ -45,6 +47,9 @@ def shell(cli, server, monkeypatch):
     for provider, path in (("OPENAI", "/v1"), ("ANTHROPIC", "")):
         monkeypatch.setenv(f"{provider}_API_KEY", "dummy")
         monkeypatch.setenv(f"{provider}_BASE_URL", server.url + path)
+    for name, api in HOSTED.items():
+        if isinstance(api, ChatServer):
+            monkeypatch.setitem(HOSTED, name, replace(api, url=f"{server.url}/v1"))
 
     def run(line):
         line = line.replace("$MODEL", server.player("chat")).replace(OWN_SERVER, server.url)

@@ -66,10 +66,10 @@ def test_the_known_part_of_a_cost_is_kept(play, server):
     assert (tally.cost, tally.known_cost) == (None, pytest.approx(EACH))
 
 
-def test_a_budget_asks_for_an_unknown_price(play, server):
+def test_a_budget_asks_for_an_unknown_price(tmp_path):
+    players = ["chat:m,base_url=https://example.invalid/v1", "bot:random"]
     with pytest.raises(InputError, match=r"price_in= and price_out=.*max_tokens="):
-        play("chat", budget=1)
-    assert server.requests == []
+        play_match(players, budget=1, out=tmp_path)
 
 
 def test_a_known_model_needs_no_options_for_a_budget(server, tmp_path):

@@ -14,6 +14,11 @@ def require(valid, problem):
         raise RejectedError(problem)
 
 
+def tools_of(body):
+    require(body.get("tools") != [], "an empty list of tools")
+    return body.get("tools", [])
+
+
 def check_tool(name, schema, *, is_chat=False):
     require(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name), "bad tool name")
     require(schema["type"] == "object" and schema["additionalProperties"] is False, "open schema")
@@ -76,7 +81,7 @@ class Chat(Protocol):
         require(
             messages[0]["role"] == "system" and messages[-1]["role"] != "assistant", "bad roles"
         )
-        for tool in body["tools"]:
+        for tool in tools_of(body):
             check_tool(tool["function"]["name"], tool["function"]["parameters"], is_chat=True)
         for index, message in enumerate(messages):
             calls = message.get("tool_calls", [])
@@ -97,7 +102,7 @@ class Chat(Protocol):
 
     def prefix(self, body, messages):
         """A schema means the same with an empty `required` as without one."""
-        tools = deepcopy(body["tools"])
+        tools = deepcopy(tools_of(body))
         for tool in tools:
             tool["function"]["parameters"].setdefault("required", [])
         return [tools, messages]
@@ -138,7 +143,7 @@ class Responses(Protocol):
     def check(self, body):
         items, flow = body["input"], []
         require(body["store"] is False and body["prompt_cache_key"], "stored, or not cached")
-        for tool in body["tools"]:
+        for tool in tools_of(body):
             require(tool["strict"], "not strict")
             check_tool(tool["name"], tool["parameters"])
         for index, item in enumerate(items):
@@ -171,7 +176,7 @@ class Responses(Protocol):
         check_answers(flow)
 
     def prefix(self, body, items):
-        return [body["instructions"], body["tools"], items]
+        return [body["instructions"], tools_of(body), items]
 
     def read(self, body):
         items = body["input"]
@@ -221,7 +226,7 @@ class Messages(Protocol):
         messages, flow = body["messages"], []
         require(body["max_tokens"] and messages[0]["role"] == "user", "bad request")
         require(1 <= json.dumps(body).count('"cache_control"') <= 4, "not cached")
-        for tool in body["tools"]:
+        for tool in tools_of(body):
             check_tool(tool["name"], tool["input_schema"])
         for index, message in enumerate(messages):
             blocks = message["content"]
@@ -244,7 +249,7 @@ class Messages(Protocol):
         check_answers(flow)
 
     def prefix(self, body, messages):
-        return without_cache_marks([body["system"], body["tools"], messages])
+        return without_cache_marks([body["system"], tools_of(body), messages])
 
     def read(self, body):
         messages = body["messages"]

@@ -97,7 +97,7 @@ def test_the_standard_suite_is_frozen(monkeypatch):
         ({"players": [A, "bot:random,name=a"]}, "Two different players are called a"),
         ({"players": [A, "human"]}, "unattended"),
         ({"players": [A, [B, C]]}, "pair of teammates"),
-        ({"players": [A, "chat:m,base_url=http://127.0.0.1:1"], "budget": 5}, "price_in="),
+        ({"players": [A, "chat:m,base_url=https://example.invalid"], "budget": 5}, "price_in="),
         ({"players": [A, "openai:gpt-6-luna"]}, "OPENAI_API_KEY is not set"),
         ({"opponents": [B]}, "both players and opponents"),
         ({"format": "gauntlet"}, "in opponents"),

@@ -56,13 +56,15 @@ class AnthropicAdapter:
             model=self._model,
             max_tokens=settings.max_tokens,
             # Two cache points: tools and system for the game, and the newest message for the turn.
-            system=[{"type": "text", "text": request.system, **_CACHED}],
+            system=[{"type": "text", "text": request.system, **_CACHED}]
+            if request.system
+            else None,
             **_CACHED,
             messages=[],
             extra_body=extra_body(
                 settings,
                 messages=_messages(request),
-                tools=tools,
+                tools=tools or None,
                 temperature=settings.temperature,
                 **_thinking(catalog_entry("anthropic", self._model), settings.effort),
             ),
@@ -103,11 +105,14 @@ def _messages(request: Request) -> list[Body]:
 
 
 def _echo(reply: Reply) -> list[Body]:
-    if not reply.raw or not (reply.calls or reply.text.strip() or reply.stop == "continuing"):
+    content = reply.raw["content"] if reply.raw else []
+    if reply.is_from_code:
+        content = [{"type": "text", "text": reply.text}, *[{"type": "tool_use"}] * len(reply.calls)]
+    if not (reply.calls or reply.text.strip() or reply.stop == "continuing"):
         return []  # a message that is empty, or that ends in thinking, is rejected
     calls = iter(reply.calls)
     blocks = []
-    for block in reply.raw["content"]:
+    for block in content:
         if block["type"] == "tool_use":
             call = next(calls)
             fixed = {

@@ -43,7 +43,7 @@ def tool_result(call_id: str, text: str) -> Body:
 
 def messages(request: Request, echoes: Callable[[Reply], list[Body]] | None = None) -> list[Body]:
     """The request's history. `echoes` gives the messages for a reply, in place of `echo`."""
-    history: list[Body] = [{"role": "system", "content": request.system}]
+    history: list[Body] = [{"role": "system", "content": request.system}] if request.system else []
     for message in request.messages:
         if isinstance(message, UserMessage):
             history.append({"role": "user", "content": message.text})
@@ -61,6 +61,8 @@ def echo(reply: Reply) -> Body:
     Mistral and many chat templates demand. So an empty reply goes back as an ellipsis.
     """
     sent = (reply.raw and reply.raw["choices"][0].get("message")) or {}
+    if reply.is_from_code:
+        sent = {"content": reply.text or None, "tool_calls": [{} for _ in reply.calls]}
     message = {key: value for key, value in sent.items() if value is not None or key == "content"}
     message["role"] = "assistant"
     if details := dig(message, "provider_specific_fields", "reasoning_details"):

@@ -61,6 +61,8 @@ class LiteLLMAdapter:
             return keys.read_key(self._settings.key_env)
         if self._settings.base_url:
             return keys.NO_KEY
+        wanted = self._litellm.validate_environment(self._model)["missing_keys"]
+        keys.export_from_file([*wanted, f"{provider.upper()}_API_KEY"])
         found = self._litellm.validate_environment(self._model)
         missing = [name for name in found["missing_keys"] if name.endswith("_KEY")]
         if missing and not found["keys_in_environment"]:
@@ -85,7 +87,7 @@ class LiteLLMAdapter:
         fields = without_none(
             model=self._model,
             messages=deepcopy(chat_format.messages(request, echoes)),
-            tools=deepcopy(tools),
+            tools=deepcopy(tools) or None,
             logger_fn=lambda call: bodies.append(call.get("original_response")),
             api_key=self._key,
             api_base=settings.base_url,
@@ -152,9 +154,11 @@ def _signed_echoes(reply: Reply) -> list[Body]:
 
     Within one message it would put all the thinking first, which Anthropic refuses.
     """
-    if not (reply.raw and (reply.calls or reply.text.strip())):
+    if not ((reply.raw or reply.is_from_code) and (reply.calls or reply.text.strip())):
         return []
     whole = chat_format.echo(reply)
+    if not reply.raw:
+        return [whole]
     calls, blocks = list(whole.get("tool_calls", ())), reply.raw["choices"][0].get("blocks")
     if not blocks or sum(block["type"] == "tool_use" for block in blocks) != len(calls):
         return [whole]

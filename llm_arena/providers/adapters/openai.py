@@ -7,7 +7,7 @@ from typing import Any
 
 import openai
 
-from llm_arena.game.messages import Reply, Request, Stop, ToolResult, UserMessage
+from llm_arena.game.messages import Reply, Request, Stop, ToolResult, ToolSpec, UserMessage
 from llm_arena.providers import keys
 from llm_arena.providers.adapters import chat_format
 from llm_arena.providers.adapters.keepalive import keep_alive
@@ -73,7 +73,7 @@ class ChatAdapter(_Adapter):
             reasoning_effort=settings.effort,
             temperature=settings.temperature,
             service_tier=settings.service_tier,
-            extra_body=extra_body(settings, messages=messages, tools=tools),
+            extra_body=extra_body(settings, messages=messages, tools=tools or None),
             **{limit: settings.max_tokens},
         )
         text = await fetch(self._client.chat.completions.with_raw_response.create(**fields), openai)
@@ -94,10 +94,10 @@ class ResponsesAdapter(_Adapter):
         reasons = settings.effort or catalog_entry("openai", self._model).get("supports_reasoning")
         summary = self._summary if reasons else None
         reasoning = without_none(effort=settings.effort, summary=summary) or None
-        tools = [{"type": "function", **vars(spec), "strict": True} for spec in request.tools]
+        tools = [{"type": "function", **vars(t), "strict": _is_closed(t)} for t in request.tools]
         fields = without_none(
             model=self._model,
-            instructions=request.system,
+            instructions=request.system or None,
             store=False,
             prompt_cache_key=_cache_key(request),
             include=["reasoning.encrypted_content"] if reasons else None,
@@ -105,7 +105,7 @@ class ResponsesAdapter(_Adapter):
             temperature=settings.temperature,
             service_tier=settings.service_tier,
             extra_body=extra_body(
-                settings, input=_items(request), tools=tools, reasoning=reasoning
+                settings, input=_items(request), tools=tools or None, reasoning=reasoning
             ),
         )
         try:
@@ -121,6 +121,13 @@ class ResponsesAdapter(_Adapter):
         return read_reply(text, settings.key_env, partial(_read, request))
 
 
+def _is_closed(tool: ToolSpec) -> bool:
+    """Whether strict mode takes a tool's schema, as it does the game's but not every agent's."""
+    schema = tool.parameters
+    all_required = set(schema.get("required", ())) == set(schema.get("properties", ()))
+    return all_required and schema.get("additionalProperties") is False
+
+
 def _items(request: Request) -> list[Body]:
     items: list[Body] = []
     for message in request.messages:
@@ -131,6 +138,9 @@ def _items(request: Request) -> list[Body]:
             items.append({"type": "function_call_output", **result})
         elif message.raw:
             items += _echo(message.raw["output"], message)
+        elif message.is_from_code:
+            items += [{"role": "assistant", "content": message.text}] if message.text else []
+            items += _echo([{"type": "function_call"}] * len(message.calls), message)
     return items
 
 

@@ -77,7 +77,14 @@ def model_fingerprint(
     """
     words = _shown_digest(kind, tuple(sorted(templates.items())), CLASSIC)
     harness = [protocol("classic"), limits.model_dump()]
+    if settings.tools == "text":
+        harness.append(_whole_digest(tuple(sorted(_text_calls(templates).items()))))
     return fingerprint([kind, model, settings.affecting_play(), words, harness])
+
+
+def _text_calls(templates: Mapping[str, str]) -> dict[str, str]:
+    """The templates that only a model with `tools=text` reads, and that format 2 had none of."""
+    return {name: text for name, text in templates.items() if name.endswith("text_calls.jinja")}
 
 
 def variant_of(rules: Ruleset) -> str:
@@ -105,7 +112,7 @@ def whole_fingerprint(
     limits: Mapping[str, Any],
 ) -> str:
     """A prompted player's digest as format version 2 has it: with all its wording, used or not."""
-    words = _whole_digest(tuple(sorted(templates.items())))
+    words = _whole_digest(tuple(sorted(templates.items() - _text_calls(templates).items())))
     return fingerprint([kind, model, settings.affecting_play(), words, protocol, limits])
 
 

@@ -144,6 +144,7 @@ def _entrant(label: str, entrant: Entrant, seats: Sequence[tuple[Summary, int]])
     prices = dict.fromkeys(summary.players[seat].price for summary, seat in seats)
     settings = entrant.settings.affecting_play() if entrant.settings else {}
     settings |= {} if entrant.odds == 100 else {"odds": entrant.odds}
+    settings |= {"agent": entrant.agent.label} if entrant.agent else {}
     return {
         "name": label,
         "player": f"{entrant.kind}:{entrant.model}",

@@ -4,23 +4,33 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 from functools import partial
+from inspect import iscoroutinefunction
 from pathlib import Path
 
 from llm_arena.game.journal import Write
 from llm_arena.game.turns.turn import Limits
 from llm_arena.players.kinds import kind_of
 from llm_arena.players.kinds.scripted import JudgeKind, PythonKind
-from llm_arena.players.scripts import Maker, OwnPlayer, Script
+from llm_arena.players.own import Agent, OwnPlayer, own_player
+from llm_arena.players.scripts import Maker, Script
 from llm_arena.players.spec import PlayerSpec, check_settings, parse_player
 from llm_arena.prompting.folders import find_pack, load_pack, pack_names
 from llm_arena.providers.base import Provider, Settings
 from llm_arena.providers.client import Limiter, ModelClient
 from llm_arena.providers.context import ContextWindow
 from llm_arena.providers.cost_bound import OutputSpeed
+from llm_arena.providers.keys import is_loopback
 from llm_arena.providers.prices import Price, Rates, find_price
-from llm_arena.providers.registry import address_cure, api_of, connect, is_unlisted, server_of
+from llm_arena.providers.registry import (
+    HOSTED,
+    address_cure,
+    api_of,
+    connect,
+    is_unlisted,
+    server_of,
+)
 from llm_arena.providers.reply_checks import ReplyChecks, ToolSupport
-from llm_arena.records.header import Entrant, Header
+from llm_arena.records.header import AgentCode, Entrant, Header
 from llm_arena.records.identity.fingerprints import (
     Lineage,
     model_fingerprint,
@@ -44,8 +54,9 @@ def resolve(player: str | PlayerSpec | OwnPlayer) -> Entrant:
 
     The fingerprint is for the classic rules, until a header or a plan takes it `under` its own.
     """
-    if isinstance(player, OwnPlayer):
-        return _resolve_own(player)
+    if own := own_player(player):
+        return _resolve_own(own)
+    assert not isinstance(player, OwnPlayer)
     spec = parse_player(player) if isinstance(player, str) else player
     entrant = partial(Entrant, name=spec.name, kind=spec.kind, model=spec.model)
     if not (kind := kind_of(spec.kind)).is_prompted:
@@ -60,7 +71,7 @@ def resolve(player: str | PlayerSpec | OwnPlayer) -> Entrant:
         lineage=Lineage(classic=classic, whole=whole),
         constrained=local,
         settings=settings,
-        price=_FREE if local else find_price(spec.kind, spec.model, settings),
+        price=_FREE if local else _price(spec.kind, spec.model, settings),
         protocol=protocol(),
         limits=limits,
         pack=pack.name,
@@ -68,6 +79,14 @@ def resolve(player: str | PlayerSpec | OwnPlayer) -> Entrant:
         templates=pack.sources,
         server=None if spec.named else server_of(spec.kind, settings),
     )
+
+
+def _price(kind: str, model: str, settings: Settings) -> Price | None:
+    """A server on this machine is free, unless it has a listed model's name, as a proxy would."""
+    is_here = settings.base_url and is_loopback(settings.base_url)
+    if is_here and settings.price_in is None and is_unlisted(kind, model):
+        return _FREE
+    return find_price(kind, model, settings)
 
 
 def _from_working_folder(pack: str) -> str | None:
@@ -79,25 +98,61 @@ def _from_working_folder(pack: str) -> str | None:
 
 def _resolve_own(player: OwnPlayer) -> Entrant:
     if not isinstance(player.name, str) or not player.name or not callable(player.strategy):
-        raise InputError("OwnPlayer takes a name, and then a class: not an instance of it.")
+        which = type(player).__name__
+        raise InputError(f"{which} takes a name, and then a class: not an instance of it.")
+    if isinstance(player, Agent):
+        return _resolve_agent(player)
     return Entrant(
         name=player.name,
         kind=PythonKind.name,
         model=player.label,
         bot_version=player.version,
-        fingerprint=fingerprint([PythonKind.name, player.label, player.version, player.source]),
+        fingerprint=player.digest,
     )
 
 
+def _resolve_agent(agent: Agent) -> Entrant:
+    """Its model's entrant, so that it is priced, limited and scheduled as that is."""
+    spec = parse_player(agent.model) if isinstance(agent.model, str) and agent.model else None
+    if not spec or spec.kind not in HOSTED:
+        raise InputError(f"{agent.name} needs a model on a server, as in model=ollama:qwen3:8b.")
+    if isinstance(agent.strategy, type) and not iscoroutinefunction(
+        getattr(agent.strategy, "play_turn", None)
+    ):
+        raise InputError(f"{agent.label} needs a method `async def play_turn(self, turn)`.")
+    plain, digest = resolve(spec), agent.digest
+    classic = fingerprint([plain.fingerprint, digest])
+    return plain.model_copy(update={
+        "name": spec.name if spec.named else agent.name,
+        "agent": AgentCode(label=agent.label, version=agent.version, digest=digest),
+        "fingerprint": classic,
+        "lineage": Lineage(classic=classic, whole=classic),
+        "server": None,
+    })  # fmt: skip
+
+
 def find_own(entrant: Entrant, players: Iterable[object]) -> Maker:
-    """The code of an entrant that is written in Python, which no record holds."""
-    named = [each for each in players if isinstance(each, OwnPlayer) and each.name == entrant.name]
+    """The code of an entrant that is written in Python, from the players that the user gave."""
+    given = list(filter(None, map(own_player, players)))
+    # A run may have added to the name, to tell it from a namesake.
+    named = [each for each in given if entrant.name in _names(each)] or [
+        each for each in given if any(entrant.name.startswith(f"{n} ") for n in _names(each))
+    ]
     if not named:
-        raise InputError("it is written in Python, so it plays only when passed to the Python API.")
+        raise InputError(
+            "it is written in Python, which no record holds. Give it again, with "
+            "`resume --player FILE.py:NAME` or as `players` in the Python API."
+        )
     for player in named:
-        if resolve(player).fingerprint == entrant.fingerprint:
+        if player.digest == (entrant.agent.digest if entrant.agent else entrant.fingerprint):
             return player.strategy
     raise InputError("its code or version has changed. Enter it again under another name.")
+
+
+def _names(player: OwnPlayer) -> list[str]:
+    """Its own, and any that an agent has from `name=` among its model's options."""
+    spec = parse_player(player.model) if isinstance(player, Agent) and player.model else None
+    return [player.name, *([spec.name] if spec and spec.named else [])]
 
 
 def own_code(header: Header, players: Iterable[object]) -> dict[int, Maker]:
@@ -105,7 +160,7 @@ def own_code(header: Header, players: Iterable[object]) -> dict[int, Maker]:
     players, found = list(players), dict[int, Maker]()
     for seat, entrant in enumerate(header.players, 1):
         try:
-            found |= {seat: find_own(entrant, players)} if entrant.traits.is_users_code else {}
+            found |= {seat: find_own(entrant, players)} if entrant.needs_code else {}
         except InputError as error:
             raise InputError(f"{entrant.name}: {error}") from error
     return found

@@ -93,7 +93,10 @@ def sample_texts(prompter: Prompter, start: State, *, constrained: bool = False)
     """What the pack says at the start, in some play, in the last turn, and to every mistake."""
     game, texts = Game(start), list[object]()
     for view in map(game.view, start.seats):
-        texts += prompter.system(view), prompter.tools(view)
+        texts += (
+            prompter.with_tools(view, prompter.system(view), tools := prompter.tools(view)),
+            tools,
+        )
     view = _play_on(prompter, game, texts)
     last = view.copy()
     last.position.turn = (start.max_turns or 1) - 1

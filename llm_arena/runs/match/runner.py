@@ -21,6 +21,7 @@ from llm_arena.providers.keys import scrub
 from llm_arena.records.playback import resume_game
 from llm_arena.records.recorder import Recorder
 from llm_arena.records.transcript import Transcript
+from llm_arena.runs.match.agents import AgentPlayer
 from llm_arena.runs.match.lineup import Connections, new_script
 from llm_arena.runs.spending.limiter import RequestLimiter
 from llm_arena.support.errors import (
@@ -88,25 +89,30 @@ async def play_game(
     script_runner: Callable[[Script], ScriptRunner] = ScriptPlayer,
 ) -> None:
     """Take a new `loop` to where the transcript stops, seat the players, and play to the end."""
-    header = job.transcript.header
-    resume_game(loop, job.transcript)
-    if loop.outcome:
-        return
-    replies = list(job.transcript.of(ReplyEntry))
-    job.transcript.entries.clear()  # they are not needed again, and many games may be held
+    transcript, header = job.transcript, job.transcript.header
+    seats = {} if transcript.finished else dict(enumerate(header.players, 1))
     async with AsyncExitStack() as clients:
         players: dict[int, Player | ModelClient] = dict(guests)
-        for seat, entrant in enumerate(header.players, 1):
-            if entrant.traits.is_script:
+        agents: dict[int, AgentPlayer] = {}
+        for seat, entrant in seats.items():
+            if entrant.traits.is_script or seat in guests:
+                continue
+            opened = connections.client(entrant, seat, header.seed, limiter, loop.journal.write)
+            players[seat] = client = await clients.enter_async_context(opened)
+            for reply in [each.reply for each in transcript.of(ReplyEntry) if each.seat == seat]:
+                client.note(reply)
+            if entrant.agent:
+                agents[seat] = AgentPlayer(header, seat, job.own[seat], loop, transcript.entries)
+                agents[seat].connect(client)
+                players[seat] = agents[seat]
+        for mover in resume_game(loop, transcript, agents):
+            await agents[mover.number].play_turn(mover)
+        transcript.entries.clear()  # they are not needed again, and many games may be held
+        for seat, entrant in seats.items():
+            if entrant.traits.is_script and not loop.outcome:
                 players[seat] = script = script_runner(new_script(header, seat, job.own))
                 if loop.game.steps:
                     await script.catch_up(loop.game.rewound(), past_actions(loop.game))
-            elif seat not in guests:
-                opened = connections.client(entrant, seat, header.seed, limiter, loop.journal.write)
-                players[seat] = client = await clients.enter_async_context(opened)
-                for reply in [each.reply for each in replies if each.seat == seat]:
-                    client.note(reply)
-        replies.clear()
         await play(loop, players)
 
 

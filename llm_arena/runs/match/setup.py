@@ -19,7 +19,7 @@ from llm_arena.game.maps_and_rules import (
     warn_of_start,
 )
 from llm_arena.game.settling import USUAL_RULE
-from llm_arena.players.scripts import OwnPlayer
+from llm_arena.players.own import OwnPlayer
 from llm_arena.records.continuing import Origin, recorded_origin
 from llm_arena.records.header import Entrant, Header, new_header
 from llm_arena.records.replay import REPLAY, is_save

@@ -7,7 +7,7 @@ from math import comb
 from pathlib import Path
 
 from llm_arena.players.kinds import kind_of
-from llm_arena.players.scripts import OwnPlayer
+from llm_arena.players.own import OwnPlayer, reference
 from llm_arena.players.spec import parse_player
 from llm_arena.prompting.folders import pack_names
 from llm_arena.providers.registry import server_of
@@ -29,7 +29,7 @@ from llm_arena.support.errors import InputError
 
 def resolve_player(player: Player, beside: Path = Path()) -> Entrant:
     """A tournament's entrant. A pack's path is read from the folder `beside`."""
-    if isinstance(player, OwnPlayer):
+    if isinstance(player, OwnPlayer) or reference(player):
         return resolve(player)
     spec = parse_player(player)
     if kind_of(spec.kind).is_guest:
@@ -71,9 +71,10 @@ def locate(name: str, beside: Path) -> str:
     return str(beside / name) if (beside / name).exists() else name
 
 
-def own_players(competitors: Iterable[Competitor]) -> list[OwnPlayer]:
+def own_players(competitors: Iterable[Competitor]) -> list[Player]:
+    """The players among which any code of the user's is to be found."""
     members = (each if isinstance(each, list) else [each] for each in competitors)
-    return [player for side in members for player in side if isinstance(player, OwnPlayer)]
+    return [player for side in members for player in side]
 
 
 def enter(entrants: list[Entrant], entrant: Entrant) -> int:

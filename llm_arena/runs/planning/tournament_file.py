@@ -7,10 +7,12 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, InstanceOf, ValidationError
 
 from llm_arena.game.maps_and_rules import DEFAULT_MAX_TURNS, GENERATED
-from llm_arena.players.scripts import OwnPlayer
+from llm_arena.players.own import OwnPlayer, reference
 from llm_arena.records.plans.pace import Pace, ProviderLimits, Rate
 from llm_arena.records.plans.plan import MOST_SEEDS, Mode
+from llm_arena.runs.match.preflight import Confirm, refuse
 from llm_arena.support.errors import InputError
+from llm_arena.support.files import user_path
 from llm_arena.support.handwritten import read_handwritten, with_plain_keys
 from tactics_engine.errors import nearest, quote
 from tactics_engine.opening import MAX_TURNS
@@ -55,7 +57,8 @@ _ELSEWHERE = {
 }
 
 
-def read_file(path: Path) -> TournamentFile:
+def read_file(path: Path, confirm: Confirm = refuse) -> TournamentFile:
+    """`confirm` is asked about any code that the file names, which will then be run."""
     written = read_handwritten(path, TournamentFile.model_fields)
     written |= {key: fold(written[key]) for key in ("format", "mode", "suite") if key in written}
     if isinstance(providers := written.get("providers"), dict):
@@ -63,7 +66,21 @@ def read_file(path: Path) -> TournamentFile:
             fold(name): with_plain_keys(limits, str(path)) if isinstance(limits, dict) else limits
             for name, limits in providers.items()
         }
+    for key in written.keys() & {"players", "opponents"}:
+        written[key] = _with_code_allowed(written[key], path, confirm)
     return read_settings(written, str(path))
+
+
+def _with_code_allowed(players: object, path: Path, confirm: Confirm) -> object:
+    """The same, with each FILE.py read from the tournament file's own folder."""
+    if isinstance(players, list):
+        return [_with_code_allowed(each, path, confirm) for each in players]
+    if not (named := reference(players)):
+        return players
+    file = str(path.parent / user_path(named.file))
+    if not confirm(f"{path} asks to run the code in {file}. Allow that?"):
+        raise InputError(f"{path} asks to run the code in {file}. To allow that, add --yes.")
+    return str(named._replace(file=file))
 
 
 def read_settings(written: Mapping[str, Any], source: str) -> TournamentFile:

@@ -113,6 +113,11 @@ def forecast(setup: TournamentSetup) -> DryRun:
                 )
             )
     warnings += [
+        f"{each.name} is an agent. It is estimated as its plain model, so expect it to cost more."
+        for each in plan.entrants
+        if each.agent
+    ]
+    warnings += [
         f"The price of {share.name} is unknown. Give it price_in= and price_out=."
         for share in shares
         if share.cost is None

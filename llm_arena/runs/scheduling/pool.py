@@ -13,13 +13,14 @@ import cloudpickle
 
 from llm_arena.records.header import Header
 from llm_arena.runs.match.lineup import Connections
-from llm_arena.runs.match.runner import Job
+from llm_arena.runs.match.runner import Job, as_pause
 from llm_arena.runs.scheduling.worker import (
     Ask,
     Done,
     Drop,
     FromWorker,
     Grant,
+    Refuse,
     ScriptPool,
     Start,
     ToWorker,
@@ -130,7 +131,7 @@ class RemoteWorker:
         try:
             request = await limiter.acquire(ask.seat, ask.claim)
         except Exception as error:
-            self._end(game, error)
+            self._outbox.put_nowait((game, Refuse(ask.number, as_pause(error))))
         else:
             self._outbox.put_nowait((game, Grant(ask.number, request)))
 

@@ -27,6 +27,7 @@ from llm_arena.runs.match.preflight import (
     Confirm,
     check_destination,
     check_timeout,
+    refuse,
     validate_pack,
 )
 from llm_arena.runs.planning.build_plan import build_plan
@@ -83,6 +84,7 @@ def prepare(
     bots_only: bool = False,
     budget: float | None = None,
     rules: str | None = None,
+    confirm: Confirm = refuse,
 ) -> TournamentSetup:
     """Set up what `llm-arena tournament` is asked for: a new run, or more players in one."""
     if rules is not None and add:
@@ -97,12 +99,15 @@ def prepare(
                 f"{source} is a folder. Continue its tournament with `llm-arena resume`, or enter "
                 "a new player in it with --add."
             )
-        return _new(source, out, budget, rules)
+        return _new(source, out, budget, rules, confirm)
     if is_folder and not isinstance(source, Mapping):
         origin = find_run(Path(source))
     elif out and is_run(out):
         origin = out
-        if _planned(source, None)[1].config.fingerprint != read_plan(out).config.fingerprint:
+        if (
+            _planned(source, None, None, confirm)[1].config.fingerprint
+            != read_plan(out).config.fingerprint
+        ):
             raise InputError(f"{out} was played under other conditions than those given.")
     else:
         raise InputError(
@@ -133,7 +138,7 @@ def check_new_run(out: Path | None, budget: float | None) -> None:
         _refuse_if_used(out)
 
 
-def prepare_plan(plan: Plan, out: Path | None) -> TournamentSetup:
+def prepare_plan(plan: Plan, out: Path | None, players: Sequence[Player] = ()) -> TournamentSetup:
     """Set up a new run whose players the user named directly."""
     slug = re.sub(r"[^A-Za-z0-9]+", "-", plan.name)[:48].strip("-")
     return TournamentSetup(
@@ -141,6 +146,7 @@ def prepare_plan(plan: Plan, out: Path | None) -> TournamentSetup:
         stages=plan.stages,
         folder=out or dated(slug or "tournament"),
         numbered=out is None,
+        own=players,
         vouched={entrant.name for entrant in plan.entrants},
     )
 
@@ -198,12 +204,12 @@ def _continuing(origin: Path, folder: Path) -> TournamentSetup:
 
 
 def _planned(
-    source: Source, budget: float | None, rules: str | None = None
+    source: Source, budget: float | None, rules: str | None, confirm: Confirm
 ) -> tuple[TournamentFile, Plan]:
     if isinstance(source, Mapping):
         file, path = read_settings(source, "The tournament"), Path("tournament")
     else:
-        file, path = read_file(Path(source)), Path(source)
+        file, path = read_file(Path(source), confirm), Path(source)
     if budget is not None:
         file = file.model_copy(update={"budget": budget})
     if rules is not None:  # a file that is named here is not beside the tournament's
@@ -218,9 +224,9 @@ def _planned(
 
 
 def _new(
-    source: Source, out: Path | None, budget: float | None, rules: str | None
+    source: Source, out: Path | None, budget: float | None, rules: str | None, confirm: Confirm
 ) -> TournamentSetup:
-    file, plan = _planned(source, budget, rules)
+    file, plan = _planned(source, budget, rules, confirm)
     check_new_run(out, budget)
     setup = prepare_plan(plan, out)
     setup.own = own_players([*file.players, *file.opponents])
@@ -258,7 +264,7 @@ def check_entrants(setup: TournamentSetup, confirm: Confirm, *, keys_here: bool)
             check_destination(entrant, source, confirm)
         try:
             entrant.traits.check(entrant, map(config.opening, range(len(config.maps))))
-            if entrant.traits.is_users_code:
+            if entrant.needs_code:
                 ready.own[number] = _picklable(find_own(entrant, setup.own))
             if entrant.traits.is_prompted:
                 _check_model(setup.plan, entrant, keys_here=keys_here)

@@ -45,6 +45,13 @@ class Grant(NamedTuple):
     request: int
 
 
+class Refuse(NamedTuple):
+    """A request may not be sent. The game stops once its others have been answered."""
+
+    number: int  # of the Ask
+    error: PausedError
+
+
 class Drop(NamedTuple):
     """The game is to stop, if it has not."""
 
@@ -54,7 +61,7 @@ class Done(NamedTuple):
 
 
 # Each message goes with the number of its game.
-ToWorker = tuple[int, Start | Grant | Drop]
+ToWorker = tuple[int, Start | Grant | Refuse | Drop]
 FromWorker = tuple[int, Entry | Ask | Done]
 
 
@@ -174,6 +181,8 @@ class Worker:
                     self._games[game] = asyncio.create_task(self._play(game, message.job))
                 case Grant() if (asked := self._asks.get(message.number)) and not asked.done():
                     asked.set_result(message.request)
+                case Refuse() if (asked := self._asks.get(message.number)) and not asked.done():
+                    asked.set_exception(message.error)
                 case Drop() if game in self._games:
                     self._games.pop(game).cancel()
 
@@ -189,7 +198,7 @@ class Worker:
         self._has_mail.set()
 
     async def ask(self, game: int, seat: int, claim: Claim) -> int:
-        """Wait for the scheduler to grant a request. If it refuses, it drops the game."""
+        """Wait for the scheduler to grant a request. Raises PausedError if it refuses."""
         number = next(self._numbers)
         self._asks[number] = asyncio.get_running_loop().create_future()
         self.send(game, Ask(number, seat, claim))

@@ -52,7 +52,8 @@ class Budget:
         Raises PausedError if it cannot fit.
         """
         reservation = Reservation(block, next(self._numbers), worst_case, tier)
-        if self.dollars is not None and worst_case:
+        # A server that is taken to be free may report costs all the same.
+        if self.dollars is not None and (worst_case or self.charged > self.dollars):
             granted = asyncio.get_running_loop().create_future()
             heapq.heappush(self._waiting, (reservation, granted))
             self._serve()

@@ -87,7 +87,7 @@ class Moment:
     step: Step | None = None
     index: int = 0  # of that step in the replay
     call: ToolCall | None = None
-    status: str = "accepted"  # a call's; or start, forced, or fault for a faulty reply
+    status: str = "accepted"  # a call's; or start, forced, fault, or asked for an agent's request
     code: str | None = None
     result: str = ""  # as the model was told it
     exchange: Exchange | None = None
@@ -105,7 +105,9 @@ class Moment:
         """The call on one line, as `move W1 3 4`."""
         if self.call is None:
             forced = "resign" if self.code in ("forfeit", STALLED) else "end_turn"
-            return {"start": "start", "forced": forced}.get(self.status, "no usable call")
+            return {"start": "start", "forced": forced, "asked": "ask the model"}.get(
+                self.status, "no usable call"
+            )
         try:
             fields = json.loads(self.call.arguments)
             words = [str(value) for key, value in fields.items() if key != "notes"]

@@ -2,6 +2,7 @@
 
 import json
 from collections import deque
+from typing import Any
 
 from llm_arena.game.ending import Referee
 from llm_arena.game.entries import (
@@ -10,12 +11,15 @@ from llm_arena.game.entries import (
     Entry,
     FaultEntry,
     MessageEntry,
+    PlayEntry,
+    PromptEntry,
     ReplyEntry,
     ResultEntry,
     TurnEntry,
 )
 from llm_arena.game.messages import Reply, ToolCall
 from llm_arena.game.turns.tools import parse
+from llm_arena.providers.base import dig
 from llm_arena.records.header import Entrant, Header
 from llm_arena.records.replay import play_recorded
 from llm_arena.records.tally import Ledger, Tally
@@ -52,10 +56,20 @@ def _details(player: Entrant, tally: Tally) -> str:
     source = player.traits.describe(player)
     if not player.settings:
         return source
+    if agent := player.agent:
+        source = f"Python agent {agent.label}, version {agent.version}, on {source}"
     served = [name for name in tally.served if name != player.model]
     words = [source, f"served by {', '.join(served)}" if served else ""]
     words += ["limited to legal calls" if player.constrained else "", f"{player.pack} prompts"]
     return ", ".join(filter(None, words))
+
+
+def _said(message: dict[str, Any]) -> Said:
+    calls = message.get("tool_calls")
+    functions = [dig(call, "function") for call in calls] if isinstance(calls, list) else []
+    written = [f"{dig(each, 'name')} {dig(each, 'arguments')}" for each in functions]
+    text = "\n".join(filter(None, [str(message.get("content") or ""), *written]))
+    return Said(plain(str(message.get("role"))), text)
 
 
 class _MomentBuilder:
@@ -72,6 +86,11 @@ class _MomentBuilder:
         self._exchange: Exchange | None = None
         self._awaiting_text: deque[Moment] = deque()  # results are worded after the whole reply
         self._open: Moment | None = None  # the call that is being run
+        self._turn = start.turn
+        # An agent's prompts and their parts by digest, and its exchanges by request.
+        self._prompts: dict[str, PromptEntry] = {}
+        self._parts: dict[str, dict[str, Any]] = {}
+        self._asked: dict[int | None, Exchange] = {}
         self.moments: list[Moment] = []
         self._moment("start")
 
@@ -80,12 +99,21 @@ class _MomentBuilder:
         match entry:
             case TurnEntry():
                 self._talk = Talk(list(self._preambles.get(self._state.mover, ())))
-                self._exchange = None
+                self._exchange, self._turn = None, entry.turn
                 self._awaiting_text.clear()
             case MessageEntry():
                 self._message(entry)
+            case PromptEntry():
+                self._parts |= entry.parts
+                self._prompts[entry.digest] = entry
+            case ReplyEntry(digest=str(digest)):
+                self._agents_reply(entry.seat, entry.reply, self._prompts.get(digest))
             case ReplyEntry():
                 self._reply(entry.reply)
+            case PlayEntry():
+                self._reply(entry.reply)
+                # What was sent for it, if it is the model's, is not the game's conversation.
+                self._exchange = self._asked.get(entry.reply.request, self._exchange)
             case FaultEntry():
                 fault = self._moment("fault", entry.kind)
                 if not (self._exchange and self._exchange.reply.calls):
@@ -134,6 +162,26 @@ class _MomentBuilder:
         calls = [] if self._question else [call.written for call in reply.calls]
         talk.messages.append(Said("assistant", "\n".join(filter(None, [reply.text, *calls]))))
         self._question = None
+        self._count(seat)
+
+    def _agents_reply(self, seat: int, reply: Reply, prompt: PromptEntry | None) -> None:
+        """Give a request a moment of its own, since it may never be played."""
+        messages, tools = (
+            [self._parts.get(key, {}) for key in keys]
+            for keys in ((prompt.messages, prompt.tools) if prompt else ((), ()))
+        )
+        said = [_said(message) for message in messages]
+        said[:0] = [Said("tools", "\n".join(map(json.dumps, tools)))] if tools else []
+        reply = reply.model_copy(update={"raw": None})
+        self._asked[reply.request] = exchange = Exchange(Talk(said), len(said), None, reply)
+        self._count(seat)
+        calls = "\n".join(call.written for call in reply.calls)
+        self.moments.append(Moment(
+            seat=seat, turn=self._turn, state=self._state, spent=self._spent, status="asked",
+            result=calls, exchange=exchange,
+        ))  # fmt: skip
+
+    def _count(self, seat: int) -> None:
         tally = self.ledger.players[seat]
         spent = Spent(*(getattr(tally, field) for field in Spent._fields))
         self._spent = (*self._spent[: seat - 1], spent, *self._spent[seat:])
@@ -148,4 +196,5 @@ class _MomentBuilder:
         moment.status, moment.code = entry.status, entry.code
         if moment.call and moment.call.name == "end_turn" and moment.status in ("accepted", "held"):
             notes = parse(moment.call, ["end_turn"], self._state.rules).values.get("notes", "")
-            self._talk.notes = notes[: self._notes_characters]
+            talk = self._exchange.talk if self._exchange else self._talk
+            talk.notes = notes[: self._notes_characters]
