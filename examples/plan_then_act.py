@@ -16,8 +16,8 @@ class Planner:
     async def play_turn(self, turn: AgentTurn) -> None:
         system, board = turn.messages[:2]
         board["content"] += f"\n\nYour last plan was: {self.last_plan}\n{PLAN}"
-        plan = await turn.generate([system, board])
-        self.last_plan = plan["content"]
+        self.last_plan = (await turn.generate([system, board]))["content"]
+        plan = {"role": "assistant", "content": self.last_plan}
         opening = [system, board, plan, {"role": "user", "content": ACT}]
         while not turn.done:
             turn.step(await turn.generate([*opening, *turn.messages[2:]], tools=turn.tools))

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import time
 from collections import Counter
 from copy import deepcopy
 from functools import partial
@@ -28,6 +29,8 @@ from llm_arena.players.own import own_player
 from llm_arena.records.transcript import read_transcript
 from llm_arena.runs.match import agents
 from llm_arena.runs.match.lineup import resolve
+from llm_arena.runs.scheduling import pool
+from llm_arena.runs.spending.limiter import RequestLimiter
 from llm_arena.ui.replay.loading import load_review
 from tactics_engine import Game
 from tests.support import script
@@ -306,6 +309,31 @@ def test_a_run_plays_agents_at_once_and_resumes(server, tourney, model):
     result = resume_tournament(paused.dir, players=[player], budget=5, workers=1)
     assert result.status == "finished" and len(server.requests) == 4 * 2 * 4
     assert "best" in [row.name for row in result.leaderboard.players] and verify(result.dir)
+
+
+@pytest.mark.slow
+def test_a_worker_keeps_the_replies_on_their_way_when_a_run_is_stopped(
+    server, tourney, monkeypatch
+):
+    async def three_then_none(limiter, seat, claim, acquire=RequestLimiter.acquire):
+        limiter.stopping = next(numbers) >= 3
+        return await acquire(limiter, seat, claim)
+
+    numbers = count()
+    monkeypatch.setattr(RequestLimiter, "acquire", three_then_none)
+    monkeypatch.setattr(pool, "_WAITING_GAMES_A_CORE", 0.9)
+    server.hook = lambda body: time.sleep(0.2)
+    player = f"{BEST},model={server.player('chat')}"
+    result = tourney([player, "bot:greedy"], {"workers": 2, "concurrency": 1})
+    replies = [each for game in result.dir.glob("games/*") for each in entries(game, ReplyEntry)]
+    assert result.status == "paused" and len(replies) == len(server.requests) == 3
+
+
+def test_an_agent_takes_puzzles_and_is_exported(cli, server):
+    player = f"{BEST},model={server.player('chat')}"
+    status, out, _ = cli("puzzles", player, "--count", 1, "--workers", 1, "--out", "p")
+    assert status == 0 and "BestOfN" in out and len(server.requests) >= 4
+    assert cli("export", "p", "--out", "tables")[0] == 0
 
 
 def test_no_file_has_code_run_unasked(cli, server):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -14,6 +15,7 @@ from llm_arena.ui.replay.scene import Scene
 from llm_arena.ui.web.page import write_page
 from tests.conftest import missing
 from tests.support.hostile import SPELT_OUT
+from tests.support.server import Say
 
 pytestmark = pytest.mark.xdist_group("chromium")
 
@@ -148,3 +150,15 @@ def test_a_blunder_opens_its_better_turn_which_can_be_played(visit, blundered):
     assert "Material" in page.inner_text("#chart-title")
     visit(blundered, "#turn=1&view=1&better=2")
     expect(page.locator("#story")).to_contain_text("captures the HQ")
+
+
+@pytest.mark.slow
+def test_an_agents_request_is_shown_with_what_was_sent(visit, server, tmp_path):
+    server.queue.append(Say(text="Hold the bridge."))
+    code = Path(__file__).parents[2] / "examples/plan_then_act.py"
+    players = [f"{code}:Planner,model={server.player('chat')}", "bot:random"]
+    page, _ = visit(play_match(players, max_turns=1, out=tmp_path / "game").dir)
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#said")).to_have_text("Hold the bridge.")
+    page.locator("#prompt > summary").click()
+    expect(page.locator("#messages")).to_contain_text("write a plan for this turn")

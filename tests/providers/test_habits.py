@@ -11,6 +11,8 @@ from llm_arena import InputError, verify
 from llm_arena.game.messages import Reply, Request, ToolSpec
 from llm_arena.providers.registry import HOSTED
 from llm_arena.providers.text_calls import with_calls
+from llm_arena.records.transcript import read_transcript
+from llm_arena.results.export.chat import examples
 from llm_arena.runs.match.lineup import resolve
 from tests.support.server import ADAPTERS, Say, error
 
@@ -110,6 +112,16 @@ def test_calls_can_be_written_as_text(kind, play, server):
         resolve(server.player(kind, "tools=text")).fingerprint
         != resolve(server.player(kind)).fingerprint
     )
+
+
+def test_calls_as_text_are_exported_as_they_were_sent(play, server):
+    calls = ['{"name": "threats"}', '{"name": "end_turn", "arguments": {"notes": ""}}']
+    server.queue += [Say(text=f"<tool_call>{each}</tool_call>") for each in calls]
+    transcript = read_transcript(play("chat", "tools=text").dir / "transcript.jsonl")
+    ((_, example),) = examples(transcript.header, transcript.turns(), None, [True, False])
+    sent = [(each["role"], each["content"]) for each in server.requests[1]["messages"]]
+    assert [(each["role"], each["content"]) for each in example["messages"][:-1]] == sent
+    assert not example["tools"] and "tool_calls" not in str(example)
 
 
 @pytest.mark.parametrize(

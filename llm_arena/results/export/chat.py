@@ -1,6 +1,7 @@
 """Turns as `messages` and `tools`. Each holds what its seat was told, or would have been."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 from llm_arena.game.entries import ActionEntry, MessageEntry, PlayEntry, ReplyEntry
@@ -34,7 +35,7 @@ def examples(
             preambles[seat] = said.text, chat_format.tools(said.tools or ())
         chosen = [entry for entry in actions if not entry.forced_by]
         messages: list[Message] = []
-        if header.players[seat - 1].settings:
+        if settings := header.players[seat - 1].settings:
             messages = _as_recorded(turn)
         # A model has no way to cancel a move, so a person's turn with one teaches it nothing.
         elif is_wanted and chosen and all(e.action.kind != "cancel" for e in chosen):
@@ -52,6 +53,8 @@ def examples(
             messages.pop()
         if is_wanted and messages:
             system, offered = preambles[seat]
+            if settings and settings.tools == "text":
+                messages, offered = _as_text(messages), []
             messages.insert(0, {"role": "system", "content": system})
             yield turn, {"messages": messages, "tools": offered}
 
@@ -70,6 +73,17 @@ def _as_recorded(turn: SeatTurn) -> list[Message]:
             case MessageEntry(role="tool"):
                 messages.append(chat_format.tool_result(entry.id or "", entry.text))
     return messages
+
+
+def _as_text(messages: list[Message]) -> list[Message]:
+    """As a model with `tools=text` had them: its calls are in its text, and results the user's."""
+    sent: list[Message] = []
+    for is_reply, group in groupby(messages, lambda each: each["role"] == "assistant"):
+        if is_reply:
+            sent += ({k: v for k, v in each.items() if k != "tool_calls"} for each in group)
+        else:
+            sent.append(_user("\n\n".join(each["content"] for each in group)))
+    return sent
 
 
 def _as_if_asked(

@@ -66,17 +66,18 @@ def read_file(path: Path, confirm: Confirm = refuse) -> TournamentFile:
             fold(name): with_plain_keys(limits, str(path)) if isinstance(limits, dict) else limits
             for name, limits in providers.items()
         }
-    for key in written.keys() & {"players", "opponents"}:
-        written[key] = _with_code_allowed(written[key], path, confirm)
+    written |= {k: _with_code_allowed(v, path, confirm) for k, v in written.items() if k != "name"}
     return read_settings(written, str(path))
 
 
-def _with_code_allowed(players: object, path: Path, confirm: Confirm) -> object:
+def _with_code_allowed(value: object, path: Path, confirm: Confirm) -> object:
     """The same, with each FILE.py read from the tournament file's own folder."""
-    if isinstance(players, list):
-        return [_with_code_allowed(each, path, confirm) for each in players]
-    if not (named := reference(players)):
-        return players
+    if isinstance(value, list):
+        return [_with_code_allowed(each, path, confirm) for each in value]
+    if isinstance(value, dict):
+        return {key: _with_code_allowed(each, path, confirm) for key, each in value.items()}
+    if not (named := reference(value)):
+        return value
     file = str(path.parent / user_path(named.file))
     if not confirm(f"{path} asks to run the code in {file}. Allow that?"):
         raise InputError(f"{path} asks to run the code in {file}. To allow that, add --yes.")

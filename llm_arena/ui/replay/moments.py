@@ -98,6 +98,9 @@ class Moment:
 
     @property
     def verdict(self) -> str:
+        """What came of it, unless it went as usual."""
+        if self.status in ("accepted", "start", "asked"):
+            return ""
         return f"{self.status}: {spaced(plain(self.code))}" if self.code else self.status
 
     @property

@@ -296,7 +296,7 @@ class ReplayScreen(Screen[None]):
             parts.insert(0, analysis.verdict(judgement[1], self._better))
         if moment is review.moments[-1] and review.judgements and self._viewer == SPECTATOR:
             parts.insert(0, Text(f"{game_story(review.judgements, review.names)}\n"))
-        if moment.status not in ("accepted", "start"):
+        if moment.verdict:
             verdict = capital(moment.verdict)
             parts.append(Text(verdict, "bold reverse red" if moment.is_fault else "italic"))
         parts.append(Text(_excerpt(moment.result)))

@@ -11,6 +11,6 @@ def list_moments(review: Review) -> Iterator[str]:
     for step, moment in enumerate(review.moments[1:], 1):
         if heading != (heading := (moment.turn, moment.seat)):
             yield f"Turn {moment.turn + 1}, player {moment.seat}, {review.names[moment.seat - 1]}"
-        verdict = "" if moment.status == "accepted" else f" ({moment.verdict})"
+        verdict = f" ({moment.verdict})" if moment.verdict else ""
         yield " ".join([f"{step:>6} {moment.label}{verdict}.", *moment.story(Scene(moment.state))])
     yield review.headline

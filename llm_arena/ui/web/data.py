@@ -109,7 +109,7 @@ class _Tables:
             moment.seat,
             moment.turn + 1,
             self.text(moment.label),
-            self.text("" if moment.status in ("accepted", "start") else moment.verdict),
+            self.text(moment.verdict),
             int(moment.is_fault),
             self.text(call.written if call else ""),
             self.text(moment.result),
