@@ -1,9 +1,14 @@
 """Language models play Reinforce Tactics through tool calls."""
 
+from llm_arena.api import Export as Export
 from llm_arena.api import (
     analyse,
+    compare,
+    export,
     leaderboard,
     play_match,
+    positions,
+    puzzles,
     rate,
     resume_match,
     resume_tournament,
@@ -30,8 +35,12 @@ __all__ = [
     "OwnPlayer",
     "PausedError",
     "analyse",
+    "compare",
+    "export",
     "leaderboard",
     "play_match",
+    "positions",
+    "puzzles",
     "rate",
     "resume_match",
     "resume_tournament",

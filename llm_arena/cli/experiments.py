@@ -7,7 +7,7 @@ import typer
 from llm_arena.cli import completion, options
 from llm_arena.cli.tournaments import start_run
 from llm_arena.game.puzzles.making import DEFAULT_PUZZLES
-from llm_arena.runs.kinds.comparison import are_alike, comparison_plan
+from llm_arena.runs.kinds.comparison import SAME_PROMPTS, are_alike, comparison_plan
 from llm_arena.runs.kinds.positions import position_plan
 from llm_arena.runs.kinds.puzzles import puzzle_plan
 from llm_arena.runs.kinds.rating import DEFAULT_MARGIN, rating_plan
@@ -143,12 +143,10 @@ def compare(
     with console(stderr=True).status("Getting ready"):
         plan = comparison_plan(
             a, b, against=against, puzzles=on_puzzles, seed=seed, pairs=max_pairs, budget=budget,
-            conditions={key: value for key, value in given.items() if value is not None},
-            min_effect=min_effect, positions=on_positions,
+            conditions=given, min_effect=min_effect, positions=on_positions,
         )  # fmt: skip
     setup = prepare_plan(plan, out, [a, b, *filter(None, [against])])
     if are_alike(plan):
-        doubt = "The two packs gave the same prompts in every situation tried. Is the edit saved?"
-        show_warnings(console(stderr=True), [doubt])
+        show_warnings(console(stderr=True), [SAME_PROMPTS])
     setup.set_pace(concurrency, workers)
     start_run(setup, dry_run=dry_run, as_json=as_json)

@@ -6,11 +6,9 @@ from typing import Annotated, Literal
 import typer
 
 from llm_arena.cli import completion
-from llm_arena.prompting.folders import load_pack
 from llm_arena.prompting.packs import DEFAULT_PACK
 from llm_arena.results.export import exporting
-from llm_arena.results.export.rows import Refusals, Selection
-from llm_arena.support.errors import InputError
+from llm_arena.results.export.rows import Refusals
 from llm_arena.support.text import count, plain
 from llm_arena.ui.terminal.analysis import analysis_progress
 from llm_arena.ui.terminal.console import console
@@ -50,17 +48,7 @@ def export(
     ] = DEFAULT_PACK,
 ) -> None:
     """Write tables of games, turns, calls and events, and training chats."""
-    if max_loss is not None and not 0 <= max_loss <= 100:
-        raise InputError(f"--max-loss takes percentage points, from 0 to 100, not {max_loss:g}.")
-    pack = load_pack(prompt)
-    selection = Selection(
-        players=frozenset(player or ()),
-        winners=winners,
-        refusals=refusals,
-        max_loss=max_loss,
-        pack=pack.name,
-        templates=pack.sources,
-    )
+    selection = exporting.select(player or (), winners, refusals, max_loss, prompt)
     with analysis_progress(console(stderr=True), "Exporting") as progress:
         written = exporting.export(folders, out, form, selection, progress)
     for path, rows in written.items():

@@ -30,11 +30,12 @@ def test_an_argument_of_the_wrong_type_is_named(call, message):
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_every_argument_is_checked(function):
     first, *keywords = signature(function).parameters
+    required = {"b": "bot:random"} if "b" in keywords else {}
     with pytest.raises(InputError, match=f"^{first} takes"):
-        function(object())
+        function(object(), **required)
     for name in keywords:
         with pytest.raises(InputError, match=f"^{name} takes"):
-            function(BOTS if function is play_match else "run", **{name: object()})
+            function(BOTS if first == "players" else "run", **required | {name: object()})
 
 
 def test_maps_and_rules_may_be_paths(tmp_path, tourney):

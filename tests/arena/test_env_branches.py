@@ -6,12 +6,7 @@ import pickle
 import pytest
 
 from devtools import script
-from llm_arena import Env, InputError, PausedError, play_match, verify
-from llm_arena.runs.kinds.positions import position_plan
-from llm_arena.runs.match.blocking import run_blocking
-from llm_arena.runs.planning.roster import told_apart
-from llm_arena.runs.scheduling.prepare import prepare_plan
-from llm_arena.runs.scheduling.run import run
+from llm_arena import Env, InputError, PausedError, play_match, positions, verify
 from tactics_engine import bundled_map, new_state, save_state
 from tests.arena.test_env import GAME, play_out, says
 from tests.support.runs import entries
@@ -106,9 +101,8 @@ def test_an_observation_has_the_refusals_and_the_number_that_at_takes(tmp_path):
 
 @pytest.mark.slow
 def test_a_positions_reward_is_minus_the_loss_that_the_command_finds(server, model, tmp_path):
-    plan = position_plan(told_apart([model("m")]), how_many=3, seed=1_000_000, budget=None)
-    result = run_blocking(run(prepare_plan(plan, tmp_path / "run"), confirm=lambda _: False))
-    losses = [each["loss"] for each in result.to_dict()["players"][0]["losses"]]
+    result = positions([model("m")], count=3, out=tmp_path / "run", workers=1)
+    losses = [row["loss"] for row in result.tables["losses"]]
     assert any(losses)
     shipped, own = Env(positions=True, out=tmp_path / "turn"), Env(positions=result.dir)
     assert own.positions == 3 < shipped.positions

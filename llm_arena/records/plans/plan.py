@@ -41,6 +41,7 @@ from tactics_engine.opening import TWO_V_TWO
 MOST_SEEDS = 100_000
 MOST_ENTRANTS = 500
 MOST_GAMES = 1_000_000
+MODEL = "model"  # the first factor of a crossed tournament
 
 Mode = Literal["1v1", "2v2", "free-for-all"]
 Side = tuple[NonNegativeInt, ...]  # the entrant, by its place in the plan, or a pair of teammates
@@ -153,6 +154,13 @@ class Stage(BaseModel):
         return self.cut_at is not None and block >= self.cut_at
 
 
+class Cell(BaseModel):
+    """An entrant of a crossed tournament, with its model and its value of each crossed option."""
+
+    entrant: NonNegativeInt
+    levels: dict[str, str]
+
+
 class Plan(BaseModel):
     """Who plays whom under what conditions, and how many blocks have been begun."""
 
@@ -169,6 +177,7 @@ class Plan(BaseModel):
     # Of a rating: the points either way at which it stops, and the name of the bots' table.
     margin: float | None = Field(default=None, gt=0, exclude_if=lambda margin: not margin)
     scale: str | None = Field(default=None, exclude_if=lambda scale: not scale)
+    cells: list[Cell] = Field(default=[], exclude_if=lambda cells: not cells)
     pace: Pace
     opponents: list[Side]  # in a gauntlet
     stages: list[Stage] = Field(min_length=1)

@@ -8,6 +8,7 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
+from llm_arena.prompting.folders import load_pack
 from llm_arena.results.analysis.caches import fullest, read_analyses
 from llm_arena.results.analysis.games import GameFile
 from llm_arena.results.analysis.running import (
@@ -17,7 +18,7 @@ from llm_arena.results.analysis.running import (
     with_judgements,
 )
 from llm_arena.results.export.columns import TABLES
-from llm_arena.results.export.rows import CHAT, Selection, game_rows
+from llm_arena.results.export.rows import CHAT, Refusals, Row, Selection, game_rows
 from llm_arena.results.export.writers import WRITERS, json_lines
 from llm_arena.results.ratings.gather import Found, gather
 from llm_arena.results.ratings.rotations import (
@@ -33,6 +34,35 @@ from llm_arena.support.processes import map_in_workers
 from tactics_engine.errors import nearest, quote
 
 SCHEMA = "schema.json"
+
+
+def select(
+    players: Sequence[str], winners: bool, refusals: Refusals, max_loss: float | None, prompt: str
+) -> Selection:
+    """The selection that the options of `export` make."""
+    if max_loss is not None and not 0 <= max_loss <= 100:
+        raise InputError(f"--max-loss takes percentage points, from 0 to 100, not {max_loss:g}.")
+    pack = load_pack(prompt)
+    return Selection(
+        players=frozenset(players),
+        winners=winners,
+        refusals=refusals,
+        max_loss=max_loss,
+        pack=pack.name,
+        templates=pack.sources,
+    )
+
+
+def read_tables(folders: Sequence[Path], selection: Selection) -> dict[str, list[Row]]:
+    """The rows that `export` writes, by table."""
+    games = _games(folders, selection)
+    if selection.max_loss is not None:
+        _analyse(games, silently)
+    tables: dict[str, list[Row]] = {table: [] for table in (*TABLES, CHAT)}
+    for rows in map_in_workers(partial(game_rows, selection), games):
+        for table, kept in tables.items():
+            kept += ({name: row[name] for name in TABLES.get(table, row)} for row in rows[table])
+    return tables
 
 
 def export(

@@ -46,6 +46,21 @@ def paired_difference(games: Sample, others: Sample) -> tuple[float, float | Non
     return difference, float(stdtrit(units - 1, 0.975)) * sqrt(squares * units / (units - 1))
 
 
+def paired_interval(differences: Sequence[float], games: int) -> tuple[float, float]:
+    """The 95% interval for a mean difference in percentage points, from one for each map.
+
+    The error allows for two more of the `games` to have differed wholly, so that maps which all
+    happen to agree do not make the interval a point.
+    """
+    from scipy.special import stdtrit
+
+    sample = [(each, 1.0) for each in differences]
+    if (error := standard_error(sample)) is None:
+        return -100, 100
+    margin = float(stdtrit(len(sample) - 1, 0.975)) * sqrt(error**2 + 2 * (100 / games) ** 2)
+    return max(-100, pooled(sample) - margin), min(100, pooled(sample) + margin)
+
+
 def excess(games: Sample, others: Sample, unit: float = 1) -> float:
     """By how many standard errors one rate exceeds another.
 

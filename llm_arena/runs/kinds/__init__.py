@@ -3,6 +3,7 @@
 from llm_arena.records.plans.plan import Plan
 from llm_arena.runs.kinds.base import Run
 from llm_arena.runs.kinds.comparison import Comparing
+from llm_arena.runs.kinds.crossed import CrossedRun
 from llm_arena.runs.kinds.positions import PositionRun
 from llm_arena.runs.kinds.puzzles import PuzzleRun
 from llm_arena.runs.kinds.rating import RatingRun
@@ -10,7 +11,10 @@ from llm_arena.runs.kinds.tournament import Tournament
 from llm_arena.support.errors import InputError
 from tactics_engine.errors import quote
 
-KINDS = {each.kind: each for each in (Tournament, RatingRun, Comparing, PositionRun, PuzzleRun)}
+KINDS = {
+    each.kind: each
+    for each in (Tournament, CrossedRun, RatingRun, Comparing, PositionRun, PuzzleRun)
+}
 
 
 def run_of(plan: Plan) -> Run:

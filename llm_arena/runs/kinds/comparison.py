@@ -1,6 +1,7 @@
 """`compare`: two players play pairs of games or single turns, until it is clear which is better."""
 
 import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,7 @@ from llm_arena.runs.kinds.puzzles import PuzzleRun, puzzle_plan
 from llm_arena.runs.match.preflight import sample_texts
 from llm_arena.runs.planning.build_plan import game_config
 from llm_arena.runs.planning.roster import told_apart
-from llm_arena.runs.planning.tournament_file import TournamentFile
+from llm_arena.runs.planning.tournament_file import Player, read_settings
 from llm_arena.runs.positions.sets import FROZEN
 from llm_arena.support.errors import InputError
 from llm_arena.support.text import count, plain
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from llm_arena.results.ratings.comparison import Comparison
 
 DEFAULT_PAIRS = 200
+SAME_PROMPTS = "The two packs gave the same prompts in every situation tried. Is the edit saved?"
 # The least effects that matter, unless given.
 _RATING_POINTS, _PERCENTAGE_POINTS, _POINTS_OF_LOSS = 100, 10, 2
 _PAIRS_AT_ONCE = 8
@@ -32,19 +34,20 @@ _LIMITS = {"budget": "--budget DOLLARS", "max_pairs": "--max-pairs N"}
 
 
 def comparison_plan(
-    a: str,
-    b: str,
+    a: Player,
+    b: Player,
     *,
-    against: str | None,
+    against: Player | None,
     puzzles: bool,
     positions: bool,
-    conditions: dict[str, object],
+    conditions: Mapping[str, object],
     seed: int,
     pairs: int | None,
     min_effect: float | None,
     budget: float | None,
 ) -> Plan:
     """The plan of `compare`. `conditions` are keys of a tournament file: maps, fog, and so on."""
+    conditions = {key: value for key, value in conditions.items() if value is not None}
     if puzzles and positions:
         raise InputError("Give either --puzzles or --positions.")
     if (puzzles or positions) and (against is not None or conditions):
@@ -62,7 +65,7 @@ def comparison_plan(
         plan = puzzle_plan(entrants, how_many=pairs or DEFAULT_PUZZLES, seed=seed, budget=budget)
         usual = _PERCENTAGE_POINTS
     else:
-        file = TournamentFile(players=[], first_seed=seed).model_copy(update=conditions)
+        file = read_settings({"players": [], "first_seed": seed, **conditions}, "The comparison")
         config, blocks = game_config(file, 2, Path()), pairs or DEFAULT_PAIRS
         plan = plan_against_last("", config, entrants, blocks, budget, has_opponent=bool(against))
         usual = _PERCENTAGE_POINTS if against else _RATING_POINTS

@@ -29,6 +29,7 @@ from llm_arena.records.plans.plan import (
     Stage,
     check_size,
 )
+from llm_arena.runs.planning.crossing import enter_cells, is_model
 from llm_arena.runs.planning.roster import enter_sides, gauntlet, locate, round_robin
 from llm_arena.runs.planning.suites import Suite, load_suite
 from llm_arena.runs.planning.tournament_file import TournamentFile
@@ -44,7 +45,11 @@ _PINNED = ("mode", "seats", "maps", "first_seed", "max_turns", "fog", "settle", 
 def build_plan(file: TournamentFile, name: str, beside: Path) -> Plan:
     suite = load_suite(file.suite) if file.suite is not None else None
     entrants: list[Entrant] = []
-    players = enter_sides(entrants, file.players, file.mode, beside)
+    models = [str(each) for each in file.players if file.cross and is_model(each, beside)]
+    cells = enter_cells(entrants, models, file.cross, beside) if file.cross else []
+    others = [each for each in file.players if each not in models]
+    players: list[Side] = [(cell.entrant,) for cell in cells]
+    players += enter_sides(entrants, others, file.mode, beside)
     opponents = enter_sides(entrants, file.opponents, file.mode, beside)
     is_gauntlet = file.format == "gauntlet" or (file.format is None and bool(opponents))
     if opponents and not is_gauntlet:
@@ -67,12 +72,14 @@ def build_plan(file: TournamentFile, name: str, beside: Path) -> Plan:
         blocks = min(blocks, MOST_GAMES // (len(meetings) * config.games_a_meeting))
     check_size(config, len(meetings), max(1, blocks))
     return Plan(
+        kind="crossed" if cells else "tournament",
         name=file.name or name,
         suite=file.suite,
         config=config,
         blocks=blocks,
         budget=file.budget,
         until_spent=until_spent,
+        cells=cells,
         pace=Pace(concurrency=file.concurrency, workers=file.workers, providers=file.providers),
         opponents=opponents,
         stages=[Stage(meetings=meetings)],

@@ -39,9 +39,9 @@ def resolve_player(player: Player, beside: Path = Path()) -> Entrant:
     return resolve(spec)
 
 
-def told_apart(players: Sequence[str]) -> list[Entrant]:
+def told_apart(players: Sequence[Player], beside: Path = Path()) -> list[Entrant]:
     """The players as entrants. A shared name gets what differs added to it, or else a number."""
-    entrants = [resolve_player(player) for player in players]
+    entrants = [resolve_player(player, beside) for player in players]
 
     def traits(entrant: Entrant) -> dict[str, object]:
         settings = entrant.settings.affecting_play() if entrant.settings else {}
@@ -170,12 +170,17 @@ def add_players(plan: Plan, players: Sequence[Player], *, bots_only: bool) -> li
 def _enter_late(plan: Plan, entrant: Entrant) -> int:
     entrant = entrant.under(plan.config.ruleset)
     for number, known in enumerate(plan.entrants):
-        now_at = known.server and known.settings and server_of(known.kind, known.settings)
-        same = known.short_name == entrant.name and entrant.plays_as(known)
-        if same and entrant.server in (known.server, now_at):
-            # Its address, key or price may be another by now.
-            identity = ("name", "server", "corrections", "fingerprint", "lineage")
-            kept = {key: getattr(known, key) for key in identity}
-            plan.entrants[number] = entrant.model_copy(update=kept)
+        if again := reentered(known, entrant):
+            plan.entrants[number] = again
             return number
     return enter(plan.entrants, entrant)
+
+
+def reentered(known: Entrant, entrant: Entrant) -> Entrant | None:
+    """A run's entrant with another's address, key and price, or None if they are not the same."""
+    now_at = known.server and known.settings and server_of(known.kind, known.settings)
+    same = known.short_name == entrant.short_name and entrant.plays_as(known)
+    if not same or entrant.server not in (known.server, now_at):
+        return None
+    identity = ("name", "server", "corrections", "fingerprint", "lineage")
+    return entrant.model_copy(update={key: getattr(known, key) for key in identity})

@@ -28,6 +28,7 @@ class TournamentFile(Pace):
     name: str | None = None
     players: list[Competitor]
     opponents: list[Competitor] = Field(default=[])
+    cross: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default={})
     format: Literal["round-robin", "gauntlet"] | None = None
     mode: Mode = "1v1"
     seats: Literal[3, 4] | None = None
@@ -45,6 +46,7 @@ class TournamentFile(Pace):
 _CURES = {
     "players": 'Give a list of players in quotes, such as ["bot:greedy", "bot:random"].',
     "opponents": 'Give a list of players in quotes, such as ["bot:greedy"].',
+    "cross": 'Give a list of values for each option, as in prompt = ["standard", "mine"].',
     "maps": 'Give a list of names or files in quotes, such as ["ford", "mine.csv"].',
     "seeds": f"Give how many seeds each map gets, 1 to {MOST_SEEDS:,}; first_seed is the first.",
 }

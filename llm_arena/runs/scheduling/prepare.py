@@ -31,6 +31,7 @@ from llm_arena.runs.match.preflight import (
     validate_pack,
 )
 from llm_arena.runs.planning.build_plan import build_plan
+from llm_arena.runs.planning.rerun import continue_as
 from llm_arena.runs.planning.roster import add_players, own_players, resolve_player
 from llm_arena.runs.planning.tournament_file import Player, TournamentFile, read_file, read_settings
 from llm_arena.runs.spending.budget import check_budget
@@ -133,13 +134,20 @@ def prepare(
 
 
 def check_new_run(out: Path | None, budget: float | None) -> None:
+    """Refuse what can be refused before a plan is made, which may take a while."""
     _check_amount(budget)
-    if out:
+    if out and not is_run(out):
         _refuse_if_used(out)
 
 
 def prepare_plan(plan: Plan, out: Path | None, players: Sequence[Player] = ()) -> TournamentSetup:
-    """Set up a new run whose players the user named directly."""
+    """Set up a run whose players the user named directly. If `out` holds it, it is continued."""
+    if out and is_run(out):
+        setup = _continuing(out, out)
+        continue_as(setup.plan, plan, out)
+        setup.stages, setup.resuming, setup.own = setup.plan.stages[:1], True, players
+        setup.vouched = {each.name for each in setup.plan.entrants[: len(plan.entrants)]}
+        return setup
     slug = re.sub(r"[^A-Za-z0-9]+", "-", plan.name)[:48].strip("-")
     return TournamentSetup(
         plan=plan,
@@ -228,8 +236,7 @@ def _new(
 ) -> TournamentSetup:
     file, plan = _planned(source, budget, rules, confirm)
     check_new_run(out, budget)
-    setup = prepare_plan(plan, out)
-    setup.own = own_players([*file.players, *file.opponents])
+    setup = prepare_plan(plan, out, own_players([*file.players, *file.opponents]))
     if not isinstance(source, Mapping):
         setup.vouched.clear()
     return setup

@@ -6,12 +6,13 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from llm_arena.records.folder import PLAN, OpenFolder, claim_fresh, locked, unwritable
 from llm_arena.records.plans.plan import write_plan
+from llm_arena.results.export.figures import Tables, tables_of
 from llm_arena.results.ratings.board import LEADERBOARD, Leaderboard
 from llm_arena.results.ratings.gather import copy_source, gather
 from llm_arena.results.ratings.report import REPORT, Report
@@ -43,8 +44,13 @@ class TournamentResult:
     games: int  # finished, in the whole tournament
     unfinished: int  # after `add`, those from before are counted too
     cost: float | None  # of the whole tournament; None if any part is unknown
-    leaderboard: Leaderboard
-    report: Report | None = None  # of any run but a tournament
+    leaderboard: Leaderboard = field(repr=False)
+    report: Report | None = field(default=None, repr=False)  # of any run but a plain tournament
+
+    @property
+    def tables(self) -> Tables:
+        """The figures of `to_dict`, as lists of flat rows for `pandas.DataFrame`."""
+        return tables_of(self.to_dict())
 
     def to_dict(self) -> dict[str, Any]:
         board = self.leaderboard.to_dict()

@@ -1,0 +1,60 @@
+"""Entering each model of a tournament once for every combination of some options."""
+
+import json
+from collections.abc import Mapping, Sequence
+from itertools import product
+from math import prod
+from pathlib import Path
+
+from llm_arena.records.header import Entrant
+from llm_arena.records.plans.plan import MODEL, MOST_ENTRANTS, Cell
+from llm_arena.runs.planning.roster import enter, resolve_player, told_apart
+from llm_arena.runs.planning.tournament_file import Competitor
+from llm_arena.support.errors import InputError
+from tactics_engine.errors import quote
+
+
+def is_model(competitor: Competitor, beside: Path) -> bool:
+    return isinstance(competitor, str) and resolve_player(competitor, beside).is_model
+
+
+def enter_cells(
+    entrants: list[Entrant],
+    models: Sequence[str],
+    options: Mapping[str, Sequence[object]],
+    beside: Path,
+) -> list[Cell]:
+    """Add an entrant for each model with each combination, named for what sets it apart."""
+    if not models:
+        raise InputError("cross varies the options of models, and players has none.")
+    if "name" in options:
+        raise InputError("cross names its players itself. Remove name.")
+    if len(models) * prod(map(len, options.values())) > MOST_ENTRANTS:
+        raise InputError(f"cross makes more than {MOST_ENTRANTS} players. Give fewer values.")
+    written = [[_as_text(key, value) for value in values] for key, values in options.items()]
+    cells: list[Cell] = []
+    for model, base in zip(models, told_apart(models, beside), strict=True):
+        for values in product(*written):
+            levels = dict(zip(options, values, strict=True))
+            entrant = resolve_player(",".join([model, *_as_options(levels)]), beside)
+            if "prompt" in levels:  # records hold no paths
+                levels["prompt"] = str(entrant.pack)
+            name = " ".join([base.name, *_as_options(levels)])
+            if any(each.name == name for each in entrants):
+                raise InputError(f"cross gives {name} twice. Make its values differ.")
+            number = enter(entrants, entrant.model_copy(update={"name": name}))
+            cells.append(Cell(entrant=number, levels={MODEL: base.name, **levels}))
+    return cells
+
+
+def _as_options(levels: Mapping[str, str]) -> list[str]:
+    return [f"{key}={value}" for key, value in levels.items()]
+
+
+def _as_text(key: str, value: object) -> str:
+    """A value as a player's option takes it."""
+    if isinstance(value, dict | bool):
+        return json.dumps(value, default=str)
+    if key != "extra" and "," in str(value):
+        raise InputError(f"cross cannot give {key} the value {quote(value)}: it holds a comma.")
+    return str(value)
