@@ -28,6 +28,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 PROVIDER_VARIABLE = re.compile(r"^(OPENAI|ANTHROPIC|GEMINI|GOOGLE|AZURE|LITELLM)_|_API_KEY$")
 for name in list(filter(PROVIDER_VARIABLE.search, os.environ)):
     del os.environ[name]
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # or TRL reports each trainer that is made
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Self
+from typing import Any, Self
 
 from tactics_engine.actions import Action
 from tactics_engine.dice import Dice
@@ -50,7 +50,8 @@ class Game:
         past = (*self.earlier, *self.steps, *self._memories)
         memo |= {id(each): each for each in (self.state.rules, self.state.board, self.start, *past)}
         copy = memo[id(self)] = object.__new__(type(self))
-        vars(copy).update(deepcopy(self.__getstate__(), memo))
+        fields: Any = self.__getstate__()
+        vars(copy).update(deepcopy(fields, memo))
         return copy
 
     def fork(self) -> "Game":

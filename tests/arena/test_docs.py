@@ -76,7 +76,11 @@ def shell(cli, server, monkeypatch):
 @each_page
 def test_examples_run(page, shell):
     for language, code in re.findall(r"```(\w+)\n(.*?)```", page.read_text(), re.DOTALL):
-        if language == "python":
+        if language == "python" and page.name == "integrations.md":
+            compile(
+                code, page.name, "exec"
+            )  # they need a model or a server: see tests/integrations
+        elif language == "python":
             exec(code, {})
         elif language == "toml":
             read_toml(code)
