@@ -134,6 +134,20 @@ temperature = [0, 1]
     assert llm_arena.verify("run").finished
 
 
+class Passing:
+    async def play_turn(self, turn):
+        turn.step({"tool_calls": [{"function": {"name": "end_turn", "arguments": "{}"}}]})
+
+
+def test_an_agent_is_crossed_as_its_model_is(tourney, server):
+    agent = llm_arena.Agent("mine", Passing, model=server.player("chat"))
+    result = tourney([agent], cross={"prompt": ["standard", "terse"]}, max_turns=1)
+    assert [(row["name"], row["games"]) for row in result.tables["cells"]] == [
+        ("mine prompt=standard", 2),
+        ("mine prompt=terse", 2),
+    ]
+
+
 @pytest.mark.parametrize(
     ("players", "cross", "cause"),
     [

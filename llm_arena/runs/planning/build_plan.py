@@ -29,7 +29,7 @@ from llm_arena.records.plans.plan import (
     Stage,
     check_size,
 )
-from llm_arena.runs.planning.crossing import enter_cells, is_model
+from llm_arena.runs.planning.crossing import enter_cells, models_among
 from llm_arena.runs.planning.roster import enter_sides, gauntlet, locate, round_robin
 from llm_arena.runs.planning.suites import Suite, load_suite
 from llm_arena.runs.planning.tournament_file import TournamentFile
@@ -45,7 +45,7 @@ _PINNED = ("mode", "seats", "maps", "first_seed", "max_turns", "fog", "settle", 
 def build_plan(file: TournamentFile, name: str, beside: Path) -> Plan:
     suite = load_suite(file.suite) if file.suite is not None else None
     entrants: list[Entrant] = []
-    models = [str(each) for each in file.players if file.cross and is_model(each, beside)]
+    models = models_among(file.players, beside) if file.cross else []
     cells = enter_cells(entrants, models, file.cross, beside) if file.cross else []
     others = [each for each in file.players if each not in models]
     players: list[Side] = [(cell.entrant,) for cell in cells]

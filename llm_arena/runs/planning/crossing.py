@@ -2,25 +2,32 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import product
 from math import prod
 from pathlib import Path
 
+from llm_arena.players.own import Agent, own_player
 from llm_arena.records.header import Entrant
 from llm_arena.records.plans.plan import MODEL, MOST_ENTRANTS, Cell
 from llm_arena.runs.planning.roster import enter, resolve_player, told_apart
-from llm_arena.runs.planning.tournament_file import Competitor
+from llm_arena.runs.planning.tournament_file import Competitor, Player
 from llm_arena.support.errors import InputError
 from tactics_engine.errors import quote
 
 
-def is_model(competitor: Competitor, beside: Path) -> bool:
-    return isinstance(competitor, str) and resolve_player(competitor, beside).is_model
+def models_among(competitors: Sequence[Competitor], beside: Path) -> list[Player]:
+    """Those that are models or agents, and not in a team."""
+    return [
+        each
+        for each in competitors
+        if not isinstance(each, list) and resolve_player(each, beside).is_model
+    ]
 
 
 def enter_cells(
     entrants: list[Entrant],
-    models: Sequence[str],
+    models: Sequence[Player],
     options: Mapping[str, Sequence[object]],
     beside: Path,
 ) -> list[Cell]:
@@ -36,7 +43,7 @@ def enter_cells(
     for model, base in zip(models, told_apart(models, beside), strict=True):
         for values in product(*written):
             levels = dict(zip(options, values, strict=True))
-            entrant = resolve_player(",".join([model, *_as_options(levels)]), beside)
+            entrant = resolve_player(_with_options(model, levels), beside)
             if "prompt" in levels:  # records hold no paths
                 levels["prompt"] = str(entrant.pack)
             name = " ".join([base.name, *_as_options(levels)])
@@ -45,6 +52,13 @@ def enter_cells(
             number = enter(entrants, entrant.model_copy(update={"name": name}))
             cells.append(Cell(entrant=number, levels={MODEL: base.name, **levels}))
     return cells
+
+
+def _with_options(model: Player, levels: Mapping[str, str]) -> Player:
+    options = ",".join(_as_options(levels))
+    if isinstance(agent := own_player(model), Agent):
+        return replace(agent, model=f"{agent.model},{options}")
+    return f"{model},{options}"
 
 
 def _as_options(levels: Mapping[str, str]) -> list[str]:
