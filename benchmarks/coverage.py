@@ -28,6 +28,7 @@ class World:
     suits_seat: float = 0.2
     opponents: int = 0  # in a gauntlet, the first entrants; the count of games is the others'
     maps: int = 0  # fixed maps that the seeds take in turn; with none, each seed has its own
+    bots: tuple[int, ...] = ()  # fixed ratings of the opponents; the others lie anywhere between
     chain: bool = False  # whether the entrants are evenly spaced, and meet only their neighbours
 
     def pairs(self) -> list[tuple[int, int]]:
@@ -50,6 +51,7 @@ WORLDS = [
     World("Six, the map suits some", 6, suits_entrant=0.5),
     World("Six, 1,200 points apart", 6, span=1200),
     World("Six, 2,400 points apart", 6, span=2400),
+    World("Two against four far-apart bots", 6, opponents=4, bots=(-957, 1000, 1220, 1820)),
     World("Fifteen in a chain", 15, span=2672, chain=True),
 ]
 FEW_MAPS = [
@@ -93,8 +95,12 @@ def measure(world: World, games: int, runs: int, seed: int) -> tuple[float, floa
     for _ in range(runs):
         truth = random.uniform(0, world.span, world.entrants)
         truth = np.linspace(0, world.span, world.entrants) if world.chain else truth
-        rated = rate(*simulate(world, truth, blocks, random), {0: 0})
+        if bots := world.bots:
+            truth = np.append(bots, random.uniform(bots[0], bots[-1], world.entrants - len(bots)))
+        rated = rate(*simulate(world, truth, blocks, random), dict(enumerate(bots or [0])))
         for i, j in combinations(range(world.entrants), 2):
+            if j < len(bots):
+                continue
             # An open end is scored at its finite value, which is the harder test.
             interval = rated.differences[j][i]
             differences.append(interval.low <= truth[j] - truth[i] <= interval.high)

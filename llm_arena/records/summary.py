@@ -63,6 +63,7 @@ class Summary(BaseModel):
     conditions: str  # the fingerprint's main parts, in words
     goal: Goal | None = None  # if it is a puzzle
     one_turn: bool = False  # whether it was to stop after one seat's turn, with no winner
+    set_position: bool = False  # whether it began anywhere but at a map's opening
     run: str | None = None  # the tournament that it is a game of
     map: str
     terrain: str  # a digest of the map
@@ -102,6 +103,11 @@ class Summary(BaseModel):
         ):
             raise ValueError("its sides, places and players do not match")
         return self
+
+    @property
+    def board(self) -> str:
+        """Games with the same share a board. A set position may be won before it begins."""
+        return fingerprint([self.fingerprint, "set"]) if self.set_position else self.fingerprint
 
     @property
     def is_single_turn(self) -> bool:
@@ -229,7 +235,8 @@ class Summariser:
         turns = count(start["max_turns"], "turn") if start["max_turns"] else "no turn limit"
         sides = sorted(map(list, {tuple(player["side"]) for player in start["players"]}))
         fog = "fog" if start["fog"] else "no fog"
-        length = ", one turn played" if header.one_turn else ""
+        set_position = not (header.adjudication.goal or _is_opening(start))
+        length = ", one turn played" if header.one_turn else ", from set positions" * set_position
         # Odds change seats with their entrant, within one rotation.
         level = save_state(with_odds(header.opening(), {})) if odds_of(header.players) else start
         position = fingerprint({**level, "rules": None})
@@ -252,6 +259,7 @@ class Summariser:
             conditions=f"{start['rules']['name']} rules, {fog}, {turns}{length}",
             goal=header.adjudication.goal,
             one_turn=header.one_turn,
+            set_position=set_position,
             run=header.run,
             map=header.map,
             terrain=fingerprint(start["terrain"]),
@@ -299,6 +307,13 @@ class Summariser:
             sum(other > own for other in standings) + (standings.count(own) + 1) / 2
             for own in standings
         ]
+
+
+def _is_opening(start: dict[str, Any]) -> bool:
+    players, gold = start["players"], start["rules"]["starting_gold"]
+    paid = start["rules"]["begin_first_turn"]  # the first seat has had its income
+    untouched = all(not each["units"] and (paid or each["gold"] == gold) for each in players)
+    return (start["turn"], start["mover"]) == (0, 1) and untouched and not start["structure_hp"]
 
 
 def _tiers(scores: Sequence[float], lead_percent: int) -> list[float]:

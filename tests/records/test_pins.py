@@ -48,4 +48,4 @@ def test_the_method():
     games = rotations("a", "bot:greedy", "WW WL DL WW") + rotations("b", "a", "WL LL DW")
     (board,) = rated(games).boards
     figures = [[round(n) for n in (row.rating, row.low, row.high)] for row in board.players]
-    assert (method_digest(), fingerprint(figures)) == ("3489b401d2c09833", "e05809ee454054d7")
+    assert (method_digest(), fingerprint(figures)) == ("7ce49a0d283ea5c7", "e05809ee454054d7")

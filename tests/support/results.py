@@ -27,7 +27,7 @@ def game(names, places, seed, **facts):
     summary = Summary(**{
         "id": f"g{next(_numbers)}", "protocols": ["p"], "changed_protocol": [],
         "release": "0", "began": "2026-01-01", "ended": "2026-01-02", "fingerprint": "f",
-        "conditions": "classic", "map": "m", "seed": seed, "start": str(seed),
+        "conditions": "classic", "map": "generated", "seed": seed, "start": str(seed),
         "terrain": str(seed),
         "play": str(next(_numbers)), "sides": [[n + 1] for n in range(len(names))],
         "finished": True, "winners": winners, "reason": "elimination", "turns": 9,

@@ -4,7 +4,9 @@ from importlib.resources import files
 
 import pytest
 
+from llm_arena import leaderboard, play_match
 from llm_arena.players.bots.ladder import SCALE, ratings
+from llm_arena.records.summary import read_summary
 from llm_arena.results.ratings import wording
 from llm_arena.results.ratings.scale import default_fingerprint
 from llm_arena.runs.match.setup import set_up
@@ -19,8 +21,8 @@ def default(a, b, results):
     return rotations(a, b, results, **DEFAULT)
 
 
-def rows(leaderboard):
-    (board,) = leaderboard.boards
+def rows(boards):
+    (board,) = boards.boards
     return {row.name: row for row in board.players}
 
 
@@ -94,3 +96,50 @@ def test_a_game_stalled_against_a_new_level_counts_as_a_loss():
     stalled.planned = True
     row = rows(rated([*default("a", "bot:level-7", EVEN), stalled]))["a"]
     assert row.stalled == 1 and row.rating < 103
+
+
+@pytest.mark.parametrize(("won", "lost"), [(10, 9), (9, 10), (10, 10)])
+def test_a_player_in_a_gap_between_bots_may_be_anywhere_in_it(won, lost):
+    games = default("a", "bot:random", "WW " * won) + default("a", "bot:master", "LL " * lost)
+    for player in (games, games + default("a", "b", EVEN)):
+        row = rows(rated(player))["a"]
+        assert -957 < row.low < -600 and 1460 < row.high < 1820
+
+
+def test_every_copy_of_a_rated_bot_is_fixed():
+    games = default("a", "bot:greedy", EVEN)
+    for each in games:
+        players = [
+            p.model_copy(update={"name": p.name.replace("bot:", "my ")})
+            for p in each.summary.players
+        ]
+        each.summary = each.summary.model_copy(update={"players": players})
+    board = rated(games + default("b", "bot:greedy", EVEN))
+    assert [rows(board)[name].rating for name in ("a", "b", "my greedy")] == [1000] * 3
+
+
+def test_games_from_a_set_position_are_not_on_the_scale(tmp_path):
+    players = ["bot:greedy", "bot:random"]
+    first = play_match(players, seed=1, settle=True, out=tmp_path / "first")
+    assert not read_summary(first.dir).set_position
+    for seating in (players, players[::-1]):
+        out = tmp_path / "later" / seating[0][4:]
+        play_match(seating, start_from=first.dir, at=20, seed=1, settle=True, out=out)
+    (board,) = leaderboard(tmp_path / "later").boards
+    assert board.scale is None and board.title.endswith("set positions, relative to bot:greedy")
+
+
+def test_other_maps_than_the_tables_are_warned_of():
+    assert warned(
+        rated(rotations("a", "bot:greedy", EVEN, map="mine", **DEFAULT)), "generated maps"
+    )
+
+
+def test_equal_margins_claim_no_certainty():
+    margin = rows(rated(rotations("a", "b", "WL WL", margin=100)))["a"].margin
+    assert margin.low < -20 and margin.mean == 0 and margin.high > 20
+
+
+def test_the_order_of_the_folders_changes_nothing(tourney):
+    runs = [tourney(["bot:greedy", "bot:random"], name=n, first_seed=ord(n)).dir for n in "ab"]
+    assert leaderboard(*runs).to_dict() == leaderboard(*runs[::-1]).to_dict()

@@ -37,7 +37,7 @@ def assemble(sources: Sequence[Source], *, pool: bool = False) -> Leaderboard:
     entrants = label_entrants(games + withheld)
     alike = defaultdict(list)
     for rotation in find_rotations(games + withheld):
-        conditions = None if pool else (mode_of(rotation[0]), rotation[0].summary.fingerprint)
+        conditions = None if pool else (mode_of(rotation[0]), rotation[0].summary.board)
         alike[len(rotation[0].summary.sides), conditions].append(rotation)
     groups = [group for rotations in alike.values() for group in _connected(rotations, entrants)]
     made = sorted(
@@ -68,7 +68,7 @@ def _order(board: RatingBoard) -> tuple[int, bool, bool, int]:
 def _anchors(rotations: Sequence[Rotation], entrants: Mapping[str, Entrant]) -> Anchors:
     games = [rotation[0] for rotation in rotations]
     names = {name for game in games if len(game.summary.sides) == 2 for name in competitors(game)}
-    default = is_default_game(map(mode_of, games), (game.summary.fingerprint for game in games))
+    default = is_default_game(map(mode_of, games), (game.summary.board for game in games))
     return anchors_of({n: entrants[n] for n in names & entrants.keys()}, default_game=default)
 
 
@@ -116,11 +116,11 @@ def _describe_methods(
     return {
         "method": DESCRIPTION,
         "pooled": pooled,
-        "tournaments": [plan.name for plan in plans],
+        "tournaments": sorted(plan.name for plan in plans),
         "suites": sorted({plan.suite for plan in plans if plan.suite}),
         "releases": sorted({summary.release for summary in summaries}),
         **_dates(summaries),
-        "conditions": dict(sorted({(each.fingerprint, each.conditions) for each in summaries})),
+        "conditions": dict(sorted({(each.board, each.conditions) for each in summaries})),
         "maps": dict(sorted(maps.items())),
         "games": len(games),
         "endings": dict(sorted(Counter(g.summary.reason for g in games if not g.excluded).items())),
@@ -141,7 +141,7 @@ def _entrant(label: str, entrant: Entrant, seats: Sequence[tuple[Summary, int]])
     failures: Counter[str] = Counter()
     for tally in tallies:
         failures.update(tally.failures)
-    prices = dict.fromkeys(summary.players[seat].price for summary, seat in seats)
+    prices = dict.fromkeys(sorted((s.players[seat].price for s, seat in seats), key=repr))
     settings = entrant.settings.affecting_play() if entrant.settings else {}
     settings |= {} if entrant.odds == 100 else {"odds": entrant.odds}
     settings |= {"agent": entrant.agent.label} if entrant.agent else {}

@@ -4,11 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
+from llm_arena.game.maps_and_rules import GENERATED
 from llm_arena.records.header import Entrant
 from llm_arena.results.ratings.board import RatingBoard
 from llm_arena.results.ratings.gather import Found
 from llm_arena.results.ratings.rotations import competitors
-from llm_arena.results.ratings.scale import ANCHOR_RATING
+from llm_arena.results.ratings.scale import ANCHOR_RATING, is_rated_bot
 from llm_arena.results.ratings.standings import merits
 from llm_arena.support.text import count, listed
 
@@ -22,6 +23,12 @@ def about_board(board: RatingBoard, rated: Sequence[Found]) -> Iterator[str]:
         yield (
             f"The {board.seeds} seeds are on {count(board.maps, 'map')}. A map may suit an "
             "entrant, so only more maps will narrow the intervals."
+        )
+    other_maps = sum(game.summary.map != GENERATED and not game.in_suite for game in rated)
+    if board.scale and other_maps:
+        yield (
+            f"The scale was measured on generated maps, and {other_maps:,} of these games are on "
+            "others. The bots may play those better or worse."
         )
     if len({len(game.labels) for game in rated}) > 1:
         yield "Games of two players and games of teams are pooled, as asked."
@@ -109,7 +116,7 @@ def about_whole(
             "the run's own folder."
         )
     seen = {label for game in games if not game.excluded for label in game.labels}
-    if absent := sorted(entrants.keys() - seen):
+    if absent := sorted(n for n in entrants.keys() - seen if not is_rated_bot(entrants[n])):
         yield f"No complete rotation has {listed(absent)}, so there is no rating to give."
     names = Counter(entrant.short_name for entrant in entrants.values())
     for name in sorted(name for name, number in names.items() if number > 1):

@@ -42,6 +42,7 @@ class Found:
     puzzle: Puzzle | StoredPosition | None = None
     cached: bool = True  # whether its result file is up to date
     planned: bool = False  # whether it lies in its run, which will play the rest of its rotation
+    in_suite: bool = False
     pending: bool = False  # whether it is unfinished, and a board's intervals allow for it
 
     @property
@@ -153,6 +154,7 @@ def _read(folder: Path, caches: bool) -> Source:
         found = Found(
             home, summary, excluded, puzzle=puzzle, cached=bool(cached[game]), planned=bool(plan)
         )
+        found.in_suite = bool(plan and plan.suite)
         secret = not summary.finished and any(each.traits.is_guest for each in summary.players)
         (source.withheld if secret or home != game else source.games).append(found)
     return source

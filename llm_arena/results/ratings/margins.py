@@ -9,6 +9,8 @@ from llm_arena.results.ratings.gather import Found
 from llm_arena.results.ratings.rotations import competitors
 from llm_arena.results.stats import rates
 
+_USUAL_SPREAD = 25  # of the margins on different maps
+
 
 def mean_margin(margins: Iterable[tuple[str, float]], most: float = 100) -> Margin | None:
     """The mean of margins that are each given with their map. In its interval a map is one unit."""
@@ -17,9 +19,9 @@ def mean_margin(margins: Iterable[tuple[str, float]], most: float = 100) -> Marg
         by_map[terrain].append(margin)
     if not by_map:
         return None
-    sample = [(fmean(each) + most, 1.0) for each in by_map.values()]
-    figures = rates.pooled(sample), *rates.interval(sample, 2 * most)
-    mean, low, high = (round(each - most, 1) + 0.0 for each in figures)
+    means = [fmean(each) for each in by_map.values()]
+    low, high = rates.mean_interval(means, _USUAL_SPREAD)
+    mean, low, high = (round(n, 1) + 0.0 for n in (fmean(means), max(-most, low), min(most, high)))
     return Margin(mean=mean, low=low, high=high)
 
 

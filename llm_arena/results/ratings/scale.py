@@ -26,17 +26,14 @@ class Anchors(NamedTuple):
 
 
 def anchors_of(entrants: Mapping[str, Entrant], *, default_game: bool) -> Anchors:
-    """In the default game every rated bot is fixed, and in any other only `greedy`.
-
-    Of several entrants that are one bot, the one under the bot's own name is.
-    """
-    labels: dict[str, str] = {}
-    for label in sorted(entrants, key=lambda name: (name != f"bot:{entrants[name].model}", name)):
-        entrant = entrants[label]
-        if is_rated_bot(entrant) and (default_game or entrant.model == ANCHOR_BOT):
-            labels.setdefault(entrant.model, label)
-    fixed = {label: ratings()[bot].rating for bot, label in labels.items()}
-    return Anchors(fixed, SCALE if default_game and fixed else None, labels.get(ANCHOR_BOT))
+    """In the default game every rated bot is fixed, and in any other just one `greedy`."""
+    bots = {label: each.model for label, each in entrants.items() if is_rated_bot(each)}
+    copies = (label for label, bot in bots.items() if bot == ANCHOR_BOT)
+    greedy = min(copies, key=lambda label: (label != f"bot:{ANCHOR_BOT}", label), default=None)
+    fixed = {
+        n: ratings()[bot].rating for n, bot in sorted(bots.items()) if default_game or n == greedy
+    }
+    return Anchors(fixed, SCALE if default_game and fixed else None, greedy)
 
 
 def is_rated_bot(entrant: Entrant) -> bool:

@@ -40,7 +40,7 @@ def make_board(rotations: Sequence[Rotation], anchors: Anchors) -> RatingBoard:
     board = RatingBoard(
         title=conditions if mode == "1v1" else f"{mode}, {conditions}",
         mode=mode,
-        fingerprints=sorted({game.summary.fingerprint for game in games}),
+        fingerprints=sorted({game.summary.board for game in games}),
         sides=sides,
         scale=anchors.scale,
         relative_to=None,

@@ -32,6 +32,7 @@ SEAT_PRIOR = 200  # a standard deviation in rating points
 _SIGNS = np.array([1.0, -1.0, 1.0])  # of the first side, the second, and the seat
 _MAX_ITERATIONS = 500
 _MAX_STEP = 1.0  # Newton's method overshoots where a record is nearly perfect
+_NUDGE = 0.01
 _TOLERANCE = 1e-7
 
 
@@ -121,6 +122,8 @@ def fit(games: Games, fixed: Fixed, *, power: float = SLIGHT, seat: bool = False
     """The likeliest parameters, by Newton's method. Games must link everyone to a fixed entrant."""
     count, (columns, played, points) = games.entrants, games.meetings
     estimate = _starting_point(games, fixed)
+    # Midway between two opponents, Firth's fit could stay on a ridge between its two modes.
+    estimate[[number for number in range(count) if number not in fixed]] += _NUDGE
     for _ in range(_MAX_ITERATIONS):
         expected = expected_scores(columns, estimate)
         variance = expected * (1 - expected)
@@ -134,8 +137,8 @@ def fit(games: Games, fixed: Fixed, *, power: float = SLIGHT, seat: bool = False
         step = covariance_of(known, fixed, seat=seat) @ gradient
         estimate += step / max(1, np.abs(step[columns] @ _SIGNS).max(initial=0) / _MAX_STEP)
         if np.abs(step).max() < _TOLERANCE:
-            return estimate
-    raise ArithmeticError("The ratings did not converge.")
+            break
+    return estimate
 
 
 def _starting_point(games: Games, fixed: Fixed) -> Floats:

@@ -3,15 +3,13 @@
 `docs/ratings.md` gives the methods and their coverage.
 """
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist, fmean
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import stdtrit
 
 from llm_arena.results.stats.bradley_terry import (
     ELO,
@@ -28,6 +26,7 @@ from llm_arena.results.stats.bradley_terry import (
     gap_variances,
     information,
 )
+from llm_arena.results.stats.rates import mean_interval
 
 Z = NormalDist().inv_cdf(0.975)
 # A few games cannot show how strongly they are correlated, so each estimate of that is shrunk
@@ -37,6 +36,8 @@ _PRIOR_CLUSTERS = 10  # a cluster is one entrant's games on one map
 _PRIOR_CORRELATION = 0.2  # within such a cluster, between its results against different opponents
 _BLOCKS_TO_TRUST = 20  # with this many, the variance by block weighs about as much as the pooled
 _FEW_MAPS_POWER = 1.5  # how fast more maps lift the doubt that one map decides all its games
+_LOOSE = 0.5  # a variance in log-odds: the games hold less information than eight even ones
+_FAR = 30  # log-odds, which is more than the ladder spans
 _MAX_LEVERAGE = 0.9
 _MEETINGS_AT_ONCE = 4096  # bounds the memory that a large board takes
 
@@ -123,22 +124,57 @@ def _differences(
     def gaps(parameters: Floats) -> Floats:
         return np.subtract.outer(parameters @ figures, parameters @ figures)
 
-    low = high = estimate = gaps(fit(games, fixed, seat=seat))
+    likeliest = fit(games, fixed, seat=seat)
+    low = high = estimate = gaps(likeliest)
     if len(games.score):
         errors = _Errors(games, clusters, fixed, seat=seat)
         centre, skew = gaps(errors.centre), errors.skew(figures)
-        half_width = Z * np.sqrt(errors.variance(figures))
+        half_width = Z * np.sqrt(variance := errors.variance(figures))
         # Towards an even score, a lopsided record says more than its standard error does. This is
         # the width of a score interval on that side, as Wilson's is.
         scale = np.maximum(np.abs(skew), 1e-6)
         inward = 2 * np.arcsinh(scale * half_width / 2) / scale
         low = np.minimum(estimate, centre - np.where(skew > 0, inward, half_width))
         high = np.maximum(estimate, centre + np.where(skew < 0, inward, half_width))
+        if not seat:
+            inflation = variance[:, -1] / np.maximum(errors.model_variance(figures)[:, -1], 1e-12)
+            ratings = (figures - figures[:, -1:]).T
+            for bound in _score_bounds(games, fixed, likeliest, ratings, inflation):
+                low, high = np.minimum(low, gaps(bound)), np.maximum(high, gaps(bound))
     tables = (estimate * ELO, low * ELO, high * ELO, ~limited, ~limited.T)
     return [
         [Interval(*cell) for cell in zip(*row, strict=True)]
         for row in zip(*(each.tolist() for each in tables), strict=True)
     ]
+
+
+def _score_bounds(
+    games: Games, fixed: Fixed, likeliest: Floats, contrasts: Floats, inflation: Floats
+) -> Iterator[Floats]:
+    """The parameters at each end of a score interval, for each contrast that the games leave loose.
+
+    A player that sweeps a weak opponent and is swept by a strong one may be anywhere between them.
+    The likelihood is flat there, which no standard error describes.
+    """
+    columns, played, points = games.meetings
+    expected = expected_scores(columns, likeliest)
+    known = information(games.entrants, columns, played * expected * (1 - expected))
+    directions = contrasts @ covariance_of(known, fixed)
+    variances = (directions * contrasts).sum(1)
+
+    def excess(distance: float, direction: Floats, allowed: float) -> float:
+        first, second, _ = direction[columns].T
+        there = expected_scores(columns, likeliest + distance * direction)
+        score = (points - played * there) @ (first - second)
+        return float(score**2 - allowed * (played * there * (1 - there)) @ (first - second) ** 2)
+
+    for number in np.flatnonzero(variances > _LOOSE):
+        from scipy.optimize import brentq  # slow to import, and large boards seldom need it
+
+        line = directions[number] / variances[number], Z**2 * inflation[number]
+        for far in (-_FAR, _FAR):
+            if excess(0, *line) < 0 < excess(far, *line):  # or else that end is open
+                yield likeliest + line[0] * brentq(excess, 0, far, args=line)
 
 
 class _Errors:
@@ -173,6 +209,9 @@ class _Errors:
         effect = _design_effect(games, clusters, residual, adjusted, count - len(fixed) + 1)
         self._by_block = block_weight * by_block + (1 - block_weight) * effect * self._by_rotation
 
+    def model_variance(self, figures: Floats) -> Floats:
+        return _spread(figures, self._model)
+
     def variance(self, figures: Floats) -> Floats:
         """Of each column minus each other one."""
         parts = self._model, self._from_games, self._worst, self._by_rotation, self._by_block
@@ -200,7 +239,7 @@ class _Errors:
             leads = moves[first] - moves[second] + moves[seat]
             mixed += (cumulants[part, None] * leads**2).T @ leads
         third = np.subtract.outer(mixed.diagonal(), mixed.diagonal()) - 3 * (mixed - mixed.T)
-        model = _spread(figures, self._model)
+        model = self.model_variance(figures)
         return np.divide(third, model**2, out=np.zeros_like(third), where=model > 1e-12).clip(-1, 1)
 
 
@@ -260,11 +299,9 @@ def mean_place(by_map: Sequence[float], seats: int) -> Interval:
     One pseudo-observation is added, as far from the mean as a place can be, so that a few equal
     results claim no certainty.
     """
-    count, mean = len(by_map), fmean(by_map)
-    furthest = max(mean - 1, seats - mean)
-    squares = math.fsum((place - mean) ** 2 for place in by_map) + furthest**2
-    half_width = float(stdtrit(count, 0.975)) * math.sqrt(squares) / count
-    return Interval(mean, max(1, mean - half_width), min(seats, mean + half_width))
+    mean = fmean(by_map)
+    low, high = mean_interval(by_map, spread=max(mean - 1, seats - mean))
+    return Interval(mean, max(1, low), min(seats, high))
 
 
 def wilson(successes: int, trials: int) -> tuple[float, float]:

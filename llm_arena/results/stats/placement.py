@@ -88,6 +88,6 @@ def likely_pairs(margin: float) -> int:
     return _SEARCH_PAIRS + math.ceil(2 * (Z * ELO / margin) ** 2)
 
 
-def likely_margin(pairs: int) -> float:
-    """The other way round."""
-    return Z * ELO * math.sqrt(2 / max(1, pairs - _SEARCH_PAIRS))
+def likely_margin(pairs: int) -> float | None:
+    """The margin that so many pairs should reach. None if they are likely to give only a bound."""
+    return Z * ELO * math.sqrt(2 / (pairs - _SEARCH_PAIRS)) if pairs > _SEARCH_PAIRS + 1 else None

@@ -76,3 +76,16 @@ def excess(games: Sample, others: Sample, unit: float = 1) -> float:
         for each, size in zip((games, others), sizes, strict=True)
     )
     return (pooled(games) - pooled(others)) / sqrt(variance)
+
+
+def mean_interval(values: Sequence[float], spread: float) -> tuple[float, float]:
+    """A mean's 95% t interval, which a few equal values cannot narrow to nothing.
+
+    It takes one further value to lie `spread` from the mean.
+    """
+    from scipy.special import stdtrit
+
+    mean = fsum(values) / len(values)
+    squares = fsum((value - mean) ** 2 for value in values) + spread**2
+    half_width = float(stdtrit(len(values), 0.975)) * sqrt(squares) / len(values)
+    return mean - half_width, mean + half_width

@@ -113,6 +113,8 @@ class RatingRun(Run):
     def outlook(self, blocks: int) -> str:
         from llm_arena.results.stats.placement import likely_margin
 
+        if likely_margin(blocks) is None:
+            return "The budget covers too few games for a rating, and may give only a bound."
         if blocks < self.likely_blocks(self._stage):
             return (
                 f"The budget should rate it to about {likely_margin(blocks):.0f} points either way."
@@ -159,6 +161,8 @@ class RatingRun(Run):
     def _stopped_by(self, pairs: list["Pair"]) -> str:
         from llm_arena.results.stats.placement import estimate, reason_to_stop
 
+        if self._stage.cut_at is not None:
+            return "budget"
         if not pairs or len(pairs) < self._stage.blocks:
             return "pause"
         reason = reason_to_stop(self._ladder, estimate(self._ladder, pairs), self._margin)

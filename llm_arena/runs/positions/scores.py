@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 from llm_arena.records.folder import GAMES
@@ -15,6 +16,8 @@ from llm_arena.results.analysis.judgements import Judgement
 from llm_arena.results.analysis.running import with_judgements
 from llm_arena.results.stats import rates
 from llm_arena.runs.positions.sets import Reference, references
+
+_USUAL_SPREAD = 15  # of one player's losses
 
 
 class Attempt(NamedTuple):
@@ -78,11 +81,12 @@ def mean_loss(attempts: Sequence[Attempt]) -> Loss:
 
 
 def loss_of(losses: Sequence[float], at_best: Sequence[float] = (), unfinished: int = 0) -> Loss:
-    worst, best = ([(loss, 1.0) for loss in each] for each in (losses, at_best or losses))
+    low, _ = rates.mean_interval(at_best or losses, _USUAL_SPREAD)
+    _, high = rates.mean_interval(losses, _USUAL_SPREAD)
     return Loss(
         positions=len(losses),
         unfinished=unfinished,
-        loss=round(rates.pooled(worst), 2),
-        low=round(rates.interval(best, 100)[0], 2),
-        high=round(rates.interval(worst, 100)[1], 2),
+        loss=round(fmean(losses), 2),
+        low=round(max(0, low), 2),
+        high=round(min(100, high), 2),
     )
