@@ -9,6 +9,7 @@ import pytest
 
 from llm_arena import InputError, verify
 from llm_arena.game.messages import Reply, Request, ToolSpec
+from llm_arena.providers.base import Settings
 from llm_arena.providers.registry import HOSTED
 from llm_arena.providers.text_calls import with_calls
 from llm_arena.records.transcript import read_transcript
@@ -137,3 +138,12 @@ def test_reading_calls_from_text(text, calls):
     request = Request(system="", tools=(ToolSpec("a", "", {}),), messages=())
     reply = with_calls(request, Reply(text=text, raw={"id": 1}))
     assert [call.written for call in reply.calls] == calls
+
+
+@pytest.mark.slow
+def test_litellm_is_given_its_key_from_the_file_and_nothing_else(tmp_path, monkeypatch, server):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    Path(".env").write_text(f"GROQ_API_KEY={KEY}\nGROQ_API_BASE={server.url}\n")
+    HOSTED["litellm"].check_access("groq/m", Settings())
+    assert os.environ["GROQ_API_KEY"] == KEY and "GROQ_API_BASE" not in os.environ
