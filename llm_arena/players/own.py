@@ -88,7 +88,7 @@ def _source(code: Callable[..., Any]) -> str | None:
     return None
 
 
-class Reference(NamedTuple):
+class CodeReference(NamedTuple):
     """The parts of `FILE.py:NAME,OPTIONS`."""
 
     file: str
@@ -99,12 +99,14 @@ class Reference(NamedTuple):
         return f"{self.file}:{self.name}{self.options}"
 
 
-def reference(player: object) -> Reference | None:
+def reference(player: object) -> CodeReference | None:
     """The code that a player's text names, if it names any. Nothing is loaded."""
     if not isinstance(player, str) or player.partition(":")[0].strip().lower() in KINDS:
         return None
     found = _REFERENCE.fullmatch(player)
-    return found and Reference(found["file"], (found["name"] or "").strip(), found["options"] or "")
+    return found and CodeReference(
+        found["file"], (found["name"] or "").strip(), found["options"] or ""
+    )
 
 
 def own_player(player: object) -> OwnPlayer | None:
@@ -124,7 +126,7 @@ def own_player(player: object) -> OwnPlayer | None:
     return replace(own, name=options["name"].strip()) if options["name"] else own
 
 
-def _find(named: Reference) -> OwnPlayer:
+def _find(named: CodeReference) -> OwnPlayer:
     path = user_path(named.file).resolve()
     try:
         module = _load(path, path.read_bytes())

@@ -15,7 +15,7 @@ from llm_arena.game.settling import SettleRule
 from llm_arena.game.turns.turn import Limits
 from llm_arena.game_loop import GameLoop
 from llm_arena.players.kinds import kind_of
-from llm_arena.players.kinds.base import Kind
+from llm_arena.players.kinds.base import PlayerKind
 from llm_arena.prompting.folders import make_pack
 from llm_arena.prompting.packs import Pack
 from llm_arena.prompting.prompter import Prompter
@@ -75,7 +75,7 @@ class Entrant(BaseModel):
     server: str | None = None  # at its entry, if it was given no name; part of its identity
 
     @property
-    def traits(self) -> Kind:
+    def traits(self) -> PlayerKind:
         """What follows from its kind."""
         return kind_of(self.kind)
 

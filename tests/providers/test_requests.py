@@ -103,7 +103,7 @@ def test_a_template_that_needs_an_empty_required_list_gets_one(kind, play, serve
         if not all("required" in tool["function"]["parameters"] for tool in body["tools"]):
             refused.append(body)
             return error(400, "In the template: {{ tool.function.parameters.required | tojson }}")
-        return answer(path, body | {"tools": []})
+        return answer(path, {key: body[key] for key in body if key != "tools"})
 
     monkeypatch.setattr(server, "answer", render)
     result = play(kind, max_turns=3)

@@ -1,6 +1,6 @@
-"""The kinds of player. A new kind is a module here with a subclass of Kind, and a line in KINDS."""
+"""The kinds of player. A new one is a module with a subclass of PlayerKind, and a line in KINDS."""
 
-from llm_arena.players.kinds.base import Kind, UnknownKind
+from llm_arena.players.kinds.base import PlayerKind, UnknownKind
 from llm_arena.players.kinds.models import HostedKind, LocalKind
 from llm_arena.players.kinds.outside import ExternalKind, HumanKind, McpKind
 from llm_arena.players.kinds.scripted import BotKind, JudgeKind, PythonKind
@@ -21,5 +21,5 @@ KINDS = {
 }
 
 
-def kind_of(name: str) -> Kind:
+def kind_of(name: str) -> PlayerKind:
     return KINDS.get(name) or UnknownKind(name)

@@ -22,7 +22,7 @@ class Recorded(Protocol):
     odds: int
 
 
-class Kind:
+class PlayerKind:
     """A kind of player. The rest of the code asks it, and never tests its name."""
 
     name: str  # as users write it and records store it
@@ -74,7 +74,7 @@ class Kind:
         return f"{self.name}:{entrant.model}"
 
 
-class UnknownKind(Kind):
+class UnknownKind(PlayerKind):
     """A kind that only another release knows. Its records open, but it cannot play."""
 
     def __init__(self, name: str) -> None:

@@ -1,13 +1,13 @@
 """The kinds of player that are sent requests."""
 
-from llm_arena.players.kinds.base import Kind
+from llm_arena.players.kinds.base import PlayerKind
 from llm_arena.providers.base import Settings
 from llm_arena.providers.registry import LOCAL_MODEL, Api
 from llm_arena.support.errors import InputError
 from tactics_engine.errors import quote
 
 
-class HostedKind(Kind):
+class HostedKind(PlayerKind):
     """The models of one provider."""
 
     is_prompted = is_model = True
@@ -27,7 +27,7 @@ class HostedKind(Kind):
         return [f"{self.name}:"]
 
 
-class LocalKind(Kind):
+class LocalKind(PlayerKind):
     name, form = "local", "local[:REPO_OR_FOLDER]"
     options, templates = ("name", "prompt", "memory", "temperature"), ("question", "choice")
     is_prompted = is_model = is_in_process = True

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from llm_arena.players.kinds.base import Kind, Recorded
+from llm_arena.players.kinds.base import PlayerKind, Recorded
 from llm_arena.support.text import fingerprint
 
 
-class HumanKind(Kind):
+class HumanKind(PlayerKind):
     name = form = "human"
     options = ("name",)
     is_outside = is_guest = is_person = True
@@ -18,7 +18,7 @@ class HumanKind(Kind):
         return "a person"
 
 
-class McpKind(Kind):
+class McpKind(PlayerKind):
     name = form = "mcp"
     options, templates = ("name", "prompt", "memory"), ("agent",)
     is_prompted = is_outside = is_guest = uses_stdio = True
@@ -27,7 +27,7 @@ class McpKind(Kind):
         return "an agent over MCP"
 
 
-class ExternalKind(Kind):
+class ExternalKind(PlayerKind):
     """A seat that the caller of an Env plays."""
 
     name = "external"

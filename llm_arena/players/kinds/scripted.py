@@ -8,7 +8,7 @@ from llm_arena.game.outcome import Goal
 from llm_arena.players.bots import BOTS, Bot
 from llm_arena.players.bots.ladder import LEVELS
 from llm_arena.players.judge import Judge
-from llm_arena.players.kinds.base import Code, Kind, Recorded
+from llm_arena.players.kinds.base import Code, PlayerKind, Recorded
 from llm_arena.players.scripts import Maker
 from llm_arena.search import prepare_kernel, unmodelled
 from llm_arena.support.errors import InputError
@@ -17,7 +17,7 @@ from tactics_engine import State
 from tactics_engine.errors import nearest, quote
 
 
-class BotKind(Kind):
+class BotKind(PlayerKind):
     name, form, options = "bot", "bot:NAME", ("name", "odds")
     is_script = is_bot = True
 
@@ -73,7 +73,7 @@ def _find_bot(entrant: Recorded) -> Bot:
     return bot
 
 
-class JudgeKind(Kind):
+class JudgeKind(PlayerKind):
     name = "judge"
     is_script, is_competitor = True, False
 
@@ -87,7 +87,7 @@ class JudgeKind(Kind):
         return "the puzzle's other side"
 
 
-class PythonKind(Kind):
+class PythonKind(PlayerKind):
     """An OwnPlayer."""
 
     name = "python"

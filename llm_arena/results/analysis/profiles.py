@@ -116,7 +116,7 @@ class Profile:
     def is_fixed_bot(self) -> bool:
         game, seats = self.appearances[0]
         player = game.file.summary and game.file.summary.players[seats[0] - 1]
-        return bool(player and player.kind == "bot" and not player.unrated)
+        return bool(player and player.traits.is_bot and not player.unrated)
 
     @property
     def loss_interval(self) -> tuple[float, float]:

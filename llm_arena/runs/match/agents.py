@@ -107,7 +107,7 @@ class Requests:
             heapq.heappop(self._due)[1].set()
 
 
-class _Answer(NamedTuple):
+class _Generated(NamedTuple):
     message: Body  # as the agent's code was given it
     reply: Reply
     prompt: PromptEntry
@@ -120,7 +120,7 @@ class AgentTurn:
         self.random = random  # seeded for the game and the seat
         self._conversation, self._requests = conversation, requests
         self._tasks: list[asyncio.Task[Body]] = []
-        self._answers: defaultdict[str, list[_Answer]] = defaultdict(list)  # by message's digest
+        self._answers: defaultdict[str, list[_Generated]] = defaultdict(list)  # by message's digest
         self._failure: Exception | None = None  # the harness's, which the code cannot catch away
         self._is_closed = False
 
@@ -186,7 +186,7 @@ class AgentTurn:
         if not reply.raw:  # a fault, whose text is the provider's error and not the model's
             reply = reply.model_copy(update={"text": ""})
         message = assistant(reply)
-        self._answers[fingerprint(message)].append(_Answer(message, reply, prompt))
+        self._answers[fingerprint(message)].append(_Generated(message, reply, prompt))
         return message
 
     def _as_given(self, message: Message, place: int, prompt: PromptEntry) -> Message:
