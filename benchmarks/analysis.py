@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from itertools import combinations, pairwise
+from math import inf
 from pathlib import Path
 from statistics import fmean
 from time import process_time
@@ -14,7 +15,7 @@ from jinja2 import Template
 from scipy.stats import spearmanr
 
 from benchmarks.calibration import OTHER_STYLES, mixed_pairings, other_games
-from benchmarks.flaws import BY_CAUSE, FLAWS
+from benchmarks.flaws import BY_CAUSE, FLAWS, SOUND
 from benchmarks.games import Pairing, arguments, half_in_fog, play_for_review, run_all
 from llm_arena.players.bots.ladder import LEVELS, ratings
 from llm_arena.results.analysis import baseline, wording
@@ -35,11 +36,15 @@ _BASELINE_SEED = 750_000
 Forecasts = list[list[tuple[float, float]]]  # for each game: chances, each with what came of it
 
 
-def review(pairing: Pairing, effort: int, but: str | None = None) -> dict[str, Any]:
-    """With no effort, only its habits. The turns of the player `but` are not judged."""
+def review(
+    pairing: Pairing, effort: int, but: str | None = None, until: float = inf
+) -> dict[str, Any]:
+    """With no effort, only its habits. Turns of the player `but`, or from `until`, are not judged."""
     record, winners = play_for_review(pairing)
     began, played = process_time(), played_turns(record) if effort else ()
-    played = [each for each in played if pairing.players[each.seat - 1] != but]
+    played = [
+        each for each in played if pairing.players[each.seat - 1] != but and each.turn < until
+    ]
     turns = [judge(each, effort, record.adjudication).model_dump(mode="json") for each in played]
     habits = [each.model_dump() for each in count_habits(record)]
     return {"winners": winners, "turns": turns, "habits": habits, "seconds": process_time() - began}
@@ -138,9 +143,11 @@ def show_false_alarms(games: int) -> None:
 def show_causes(games: int, journal: Path | None) -> None:
     """What each planted flaw adds to each cause, beside the sound bot on the same seeds."""
     sound: dict[Cause, float] = {}
-    for name in ("tactician", *BY_CAUSE):
-        pairings = half_in_fog(name, "greedy", games)
-        results = run_all(partial(review, effort=EFFORT, but="greedy"), pairings, journal)
+    for name in (SOUND, *BY_CAUSE):
+        pairings = half_in_fog(name, "level-18", games)
+        results = run_all(
+            partial(review, effort=EFFORT, but="level-18", until=15), pairings, journal
+        )
         players = {each.name: each for each in profiles_of([*map(reviewed, pairings, results)])}
         causes = players[name].causes
         added = {cause: points - sound.get(cause, 0) for cause, points in causes.items()}
@@ -190,8 +197,8 @@ def main() -> None:
     given = parser.parse_args()
     prepare_kernel()
     checks = {
-        "causes": (show_causes, 12),
-        "other": (show_agreement, 60),
+        "causes": (show_causes, 8),
+        "other": (show_agreement, 30),
         "baseline": (write_baseline, 16),
     }
     if given.check in checks:

@@ -26,6 +26,7 @@ _OTHER_GAMES = (
     (None, 12), (None, 30), (None, 30),
 )  # fmt: skip
 _FIRST_SEED = 700_000
+_ABLE = 700  # a rating. Weaker bots often fail to buy, so less is hidden than is guessed.
 _NEAR = 500  # rating points
 _SHARE = 0.4  # of the turns, which say much the same within a game
 
@@ -61,6 +62,7 @@ def _observe(pairing: Pairing) -> list[dict[str, Any]]:
             continue
         last, score = segments[-1], float(seat in winners) if winners else 0.5
         row = {"seat": seat, "turn": after.turn, "score": score, "type": game_type(after)}
+        row["opponent"] = ratings()[pairing.players[2 - seat]].rating
         found = {"SEEN": evaluate_position(after, seat, effort, record.adjudication)}
         if pairing.fog:
             (found["GUESSED"],) = evaluate_turns(
@@ -92,7 +94,9 @@ def _chance(calibration: Calibration, row: dict[str, Any], name: str) -> float:
 def fit_to_truth(rows: list[dict[str, Any]]) -> tuple[Calibration, Calibration]:
     """SEEN from the results, and GUESSED from SEEN, so that the two agree on average."""
     seen = fit(rows, "SEEN")
-    truths = [row | {"score": _chance(seen, row, "SEEN")} for row in rows]
+    truths = [
+        row | {"score": _chance(seen, row, "SEEN")} for row in rows if row["opponent"] >= _ABLE
+    ]
     return seen, fit(truths, "GUESSED", optimism=True)
 
 

@@ -1,10 +1,11 @@
-"""Tacticians with one flaw each, to see whether a review finds it."""
+"""Bots with one flaw each, to see whether a review finds it."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from random import Random
 
-from llm_arena.players.bots import Strategy
+from llm_arena.players.bots import BOTS, Strategy
 from llm_arena.players.bots.tactician import Tactician
 from tactics_engine import Action, View
 from tactics_engine.actions import END_TURN
@@ -13,11 +14,11 @@ from tactics_engine.grid import distance
 from tactics_engine.units import Unit
 
 
-class _Flawed(Tactician):
+class _Flawed:
     """In two turns of three it begins with its `lapse`, and then plays on."""
 
-    def __init__(self, random: Random) -> None:
-        super().__init__(random)
+    def __init__(self, random: Random, sound: Callable[[Random], Strategy] = Tactician) -> None:
+        self._sound = sound(random)
         self._moods, self._turn_of_mood, self.is_lapsing = random, -1, False
         self._pending: list[Action] = []
 
@@ -28,7 +29,7 @@ class _Flawed(Tactician):
         while self._pending:
             if not view.check(action := self._pending.pop(0)):
                 return action
-        return self.amend(view, super().next_action(view))
+        return self.amend(view, self._sound.next_action(view))
 
     def lapse(self, view: View) -> list[Action]:
         return []
@@ -157,14 +158,16 @@ FLAWS: dict[str, tuple[Callable[[Random], Strategy], str]] = {
     "buys only Clerics": (_BuysClerics, "Clerics are"),
 }
 FLAWED = {name: strategy for name, (strategy, _) in FLAWS.items()}
+SOUND = "level-20"  # which loses little to any cause, so that a flaw stands out
 # With the cause that each should raise most.
 BY_CAUSE: dict[str, tuple[Callable[[Random], Strategy], str]] = {
-    "hoards": (_Hoards, "purchases"),
-    "buys only Clerics": (_BuysClerics, "purchases"),
-    "holds its attacks": (_NeverAttacks, "attacks"),
-    "spares the wounded": (_Spares, "attacks"),
-    "attacks rashly": (_Charges, "attacks"),
-    "exposes a unit": (_Exposes, "exposure"),
-    "holds its seizures": (_NeverSeizes, "captures"),
-    "abandons seizures": (_Abandons, "captures"),
+    name: (partial(flaw, sound=BOTS[SOUND].strategy), cause)
+    for name, flaw, cause in (
+        ("skips purchases", _Hoards, "purchases"),
+        ("buys Clerics", _BuysClerics, "purchases"),
+        ("holds its attacks", _NeverAttacks, "attacks"),
+        ("attacks at a loss", _Charges, "attacks"),
+        ("walks into reach", _Exposes, "exposure"),
+        ("holds its seizures", _NeverSeizes, "captures"),
+    )
 }

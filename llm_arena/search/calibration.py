@@ -48,6 +48,6 @@ SEEN = {  # for the true position
 }
 GUESSED = {  # for a guess at what fog hides
     "usual": Calibration(0.26, 1.89, 0.25),
-    "short": Calibration(0.2, 0.74, 0.59, 0.82, -0.16),
-    "large": Calibration(0.49, 0.18, 0.49, -0.06, 1.26),
+    "short": Calibration(0.28, 0.71, 0.92, 0.56, 0.24),
+    "large": Calibration(0.73, 0.57, 0.49, -0.46, 1.87),
 }

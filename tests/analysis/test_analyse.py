@@ -293,7 +293,7 @@ def test_a_forfeit_is_named_among_the_faults(tmp_path):
     assert game.turns[-1].better["why"].startswith("Its faults forfeited")
     assert "(player 1) went from" in game.summary
     said = " ".join(idler.summary)
-    assert "It forfeited 1 of its 1 game." in said and "It never called a tool" in said
+    assert "It forfeited 1 game of 1." in said and "It never called a tool" in said
 
 
 def test_workers_start_while_a_screen_has_replaced_standard_error():

@@ -112,7 +112,7 @@ def test_the_command_reports_and_writes_the_page(cli, quitter, tmp_path):
     assert result["turns"] == result["games"] <= 24 and result["cost"] > 0
     assert "on the ladder-v1 scale" in (tmp_path / result["page"]).read_text()
     status, out, errors = cli("resume", "run")
-    assert f"quitter is rated below {result['high']:.0f}" in out and "index.html" in out
+    assert f"quitter is rated below {result['high']:.0f}" in out and "entrant-" in out
     assert "Warning" not in errors and verify("run").games == result["games"]
     assert "has its own players" in cli("tournament", "run", "--add", "bot:greedy")[2]
 

@@ -283,7 +283,7 @@ async def test_a_person_can_review_their_mistakes_after_the_game(tmp_path):
         await terminal.press("e y")
         await terminal.see("Mistakes (m)")
         await terminal.press("m")
-        await terminal.see("Blunder: 100% to 0%")
+        await terminal.see("Blunder: by what it knew")
         assert "1. move W1 7 0" in terminal.words and "chance of winning" in terminal.text
         assert terminal.tile(7, 0).startswith("o")
         await terminal.press("right")

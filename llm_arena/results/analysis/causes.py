@@ -41,10 +41,18 @@ def shares(
     repairs = _repairs(view, own, better)
     if len(repairs) < 2:
         return {next(iter(repairs), "other"): 1}
+    enough = _EXPLAINED * (best.value.chance - played.value.chance)
     turns = [_play(view, own.calls, _with_helpers(o, own, better)) for o in repairs.values()]
     base, *repaired = chances([played.actions, *turns])
     gains = {cause: max(0, each - base) for cause, each in zip(repairs, repaired, strict=True)}
-    whole = max(sum(gains.values()), _EXPLAINED * (best.value.chance - played.value.chance))
+    if sum(gains.values()) < enough:
+        # The better turn's parts only work together, so see what it loses without each.
+        faults = [{name: own.orders[name] for name in each} for each in repairs.values()]
+        turns = [_play(view, better.calls, _with_helpers(o, better, own)) for o in faults]
+        base, *spoilt = chances([best.actions, *turns])
+        for cause, each in zip(repairs, spoilt, strict=True):
+            gains[cause] += max(0, base - each)
+    whole = max(sum(gains.values()), enough)
     found = {cause: gain / whole for cause, gain in gains.items() if cause != "other"}
     return found | {"other": max(0, 1 - sum(found.values()))}
 

@@ -29,7 +29,7 @@ def change(turn: Judgement) -> str:
 
 def explanation(turn: Judgement, cause: Cause | None = None) -> str:
     """What a costly turn allowed or missed, with `cause` first. Empty without a better turn."""
-    if (better := turn.better) is None:
+    if (better := turn.better or (turn.minor if cause else None)) is None:
         return ""
     played, best = better.instead_of, better.consequences
     if played.resigns:
@@ -41,7 +41,8 @@ def explanation(turn: Judgement, cause: Cause | None = None) -> str:
         faults = ["The turn played lets the enemy win at once, and the better turn does not."]
         return " ".join(faults + _real_reply(turn, better))
     causes = sorted(turn.causes, key=lambda each: -turn.causes[each])
-    chief = [each for each in causes if turn.causes[each] >= _WORTH_A_SENTENCE * turn.loss]
+    least = _WORTH_A_SENTENCE * turn.loss
+    chief: list[Cause] = [each for each in causes if turn.causes[each] >= least and each != "other"]
     chief = [cause, *chief] if cause else chief
     if better.saves:
         chief.append("exposure")

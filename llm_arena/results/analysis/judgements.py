@@ -106,6 +106,7 @@ class Judgement(_Finite):
     true_chance: Chance  # after the turn, with nothing hidden
     causes: dict[Cause, float] = {}  # they add up to `loss`
     better: Better | None
+    minor: Better | None = None  # the same for a loss too small for a label, as an example
     reply: Punishment | None = None
     outcome: Consequences = Consequences()  # of this turn and of the reply that really came
     incomes: tuple[int, int] = (0, 0)  # the player's and the opponent's, after that reply

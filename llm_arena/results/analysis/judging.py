@@ -31,6 +31,7 @@ from tactics_engine.view import view_of
 FOR_A_REPLY = 5  # finding a turn gets that many times the effort of finding the reply to one
 _FOR_A_REPAIR = 20  # and that many times the effort of the reply to a repaired turn
 _FULL_TURN = 8  # orders: one for each unit, and a purchase
+_WORTH_EXPLAINING = 2  # points
 _WORTH_SPLITTING = 0.01  # a smaller loss is within the search's noise, and its cause is "other"
 
 
@@ -65,9 +66,10 @@ def judge(turn: PlayedTurn, effort: int, adjudication: Adjudication) -> Judgemen
     events = [event for each in segments for event in each.events]
     outcome = consequences(segments[0].view, events, turn.reply or ())
     outcome.places, outcome.forfeits = {}, outcome.resigns and turn.is_forced
-    better = None
-    if loss >= min(LABELS.values()):
-        better = _better(compared[losses.index(max(losses)) :], turn.is_forced)
+    line = None
+    if loss >= _WORTH_EXPLAINING:
+        line = _better(compared[losses.index(max(losses)) :], turn.is_forced)
+    better, minor = (line, None) if loss >= min(LABELS.values()) else (None, line)
     return Judgement(
         seat=turn.seat,
         turn=turn.turn,
@@ -79,6 +81,7 @@ def judge(turn: PlayedTurn, effort: int, adjudication: Adjudication) -> Judgemen
         true_chance=round(100 * truth.chance, 1),
         causes=_causes(compared, losses, loss, effort, adjudication) if loss else {},
         better=better,
+        minor=minor,
         reply=_punishment(turn, truth, better, outcome) if better else None,
         outcome=outcome,
         incomes=turn.incomes,

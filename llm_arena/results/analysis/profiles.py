@@ -168,7 +168,12 @@ class Profile:
             (game, turn)
             for game, seats in self.appearances
             for turn in open_turns(game.turns or ())
-            if turn.seat in seats and turn.label and (not cause or cause in turn.causes)
+            if turn.seat in seats
+            and (
+                turn.causes.get(cause, 0) >= 1 and (turn.better or turn.minor)
+                if cause
+                else turn.label
+            )
         ]
         return nlargest(most, turns, lambda pair: game_loss([pair[1]], cause)[0])
 

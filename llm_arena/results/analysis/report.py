@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from llm_arena.results.analysis import commentary, wording
 from llm_arena.results.analysis.baseline import strong_player
-from llm_arena.results.analysis.judgements import Cause, game_loss
+from llm_arena.results.analysis.judgements import DECIDED, Cause, game_loss
 from llm_arena.results.analysis.profiles import LOSS, Example, Profile
 from llm_arena.results.ratings import wording as boards
 from llm_arena.results.ratings.board import Leaderboard, Standing
@@ -64,17 +64,23 @@ def _rating(player: Profile, leaderboard: Leaderboard | None) -> list[str]:
 
 def protocol_faults(player: Profile) -> list[str]:
     """Games that it gave up, and replies or calls that were at fault."""
-    games, tallies = count(len(player.appearances), "game"), player.tallies
+    games, tallies = len(player.appearances), player.tallies
     endings = Counter(
         summary.reason
         for game, seats in player.appearances
         if (summary := game.file.summary) and summary.winners and set(seats) - set(summary.winners)
     )
     lines = [
-        f"It {verb} {endings[reason]:,} of its {games}."
+        f"It {verb} {count(endings[reason], 'game')} of {games:,}."
         for reason, verb in (("resignation", "resigned"), ("forfeit", "forfeited"))
         if endings[reason]
     ]
+    quits = [turn for turn in player.judged if turn.outcome.resigns]
+    if quits and len(quits) == endings["resignation"] + endings["forfeit"]:
+        early = sum(turn.before >= DECIDED for turn in quits)
+        lines.append(
+            f"In {early:,} it still had a chance." if early else "By then it had all but lost."
+        )
     calls, requests = sum(each.calls for each in tallies), sum(each.requests for each in tallies)
     faults = sum((each.faults for each in tallies), Counter[str]())
     if requests and not calls:
@@ -122,7 +128,7 @@ def _causes(player: Profile) -> Iterator[Point]:
             points = count(round(game_loss([turn], cause)[0]), "point")
             what = f"It gave away {points} this way. {commentary.explanation(turn, cause)}"
             example = Example(game, turn.seat, turn.turn, what)
-        yield Point(f"{_CAUSES[cause]}: {causes[cause]:.1f} of those points a turn.", example)
+        yield Point(f"{_CAUSES[cause]}: {causes[cause]:.1f} of the {player.loss:.1f}.", example)
 
 
 def _style(player: Profile) -> list[str]:

@@ -115,9 +115,9 @@ def _income(rounds: Sequence[_Round], way: int) -> list[tuple[_Round, str]]:
     turn, (own, other) = lead[0].turn, lead[0].turn.incomes
     until = "to the end" if lead[-1] is rounds[-1] else f"until turn {lead[-1].turn.turn + 1}"
     who = "it" if way > 0 else "the opponent"
-    number = turn.turn + 1 + (way < 0 and turn.seat == 2)  # seat 1 replies in the next turn
+    when = "In reply to" if way < 0 and turn.seat == 2 else "On"  # seat 1 replies in the next turn
     words = (
-        f"On turn {number} {who} took {listed(taken)}, and from then on earned more {until}, at "
+        f"{when} turn {turn.turn + 1} {who} took {listed(taken)}, and from then on earned more {until}, at "
         f"first {max(own, other):,} gold a turn against {min(own, other):,}."
     )
     return [(lead[0], words)]

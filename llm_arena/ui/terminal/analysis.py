@@ -1,5 +1,6 @@
 """Reviews and habits in the terminal."""
 
+import textwrap
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -7,9 +8,7 @@ from heapq import nlargest
 from pathlib import Path
 
 from rich.console import Console
-from rich.padding import Padding
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
-from rich.text import Text
 
 from llm_arena.results.analysis import commentary, running, wording
 from llm_arena.results.analysis.games import GameFile
@@ -78,7 +77,7 @@ def show_entrant(
     for title, points in report:
         out.print(f"  {title}", style="bold")
         for text, example in points:
-            out.print(Padding.indent(Text(text), 4))
+            _show_indented(out, text, 4)
             if example:
                 _show_example(out, example, pages, 6)
 
@@ -88,9 +87,14 @@ def linked_games(reports: Iterable[Sequence[Section]]) -> list[GameFile]:
     return [point.example.game.file for point in points if point.example]
 
 
+def _show_indented(out: Console, text: str, indent: int) -> None:
+    margin, width = " " * indent, max(out.width, 40)
+    out.print(textwrap.fill(text, width, initial_indent=margin, subsequent_indent=margin))
+
+
 def _show_example(out: Console, example: Example, pages: Mapping[str, Path], indent: int) -> None:
     game, seat, turn, what = example
-    out.print(Padding.indent(Text(f"Turn {turn + 1}: {plain(what)}"), indent))
+    _show_indented(out, f"Turn {turn + 1}: {plain(what)}", indent)
     page = pages.get(game.file.id)
     link = page and page.absolute().as_uri() + commentary.anchor(seat, turn, better=True)
     out.print(f"{' ' * indent}{plain(link or game.file.path)}", style="grey50")
