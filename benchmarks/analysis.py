@@ -39,7 +39,7 @@ Forecasts = list[list[tuple[float, float]]]  # for each game: chances, each with
 def review(
     pairing: Pairing, effort: int, but: str | None = None, until: float = inf
 ) -> dict[str, Any]:
-    """With no effort, only its habits. Turns of the player `but`, or from `until`, are not judged."""
+    """With no effort, only its habits. It skips the turns of `but`, and those from `until`."""
     record, winners = play_for_review(pairing)
     began, played = process_time(), played_turns(record) if effort else ()
     played = [

@@ -130,18 +130,17 @@ class _NeverSeizes(_Flawed):
 
 
 class _Exposes(_Flawed):
-    """Each unit that has nothing to attack or seize goes as near to the enemy as it can."""
+    """Its two dearest units go where the most enemies are near, and wait there."""
 
     def lapse(self, view: View) -> list[Action]:
-        actions = []
-        for unit in view.own_units if view.enemy_units else ():
-            is_busy = any(each.kind in ("attack", "seize") for each in view.options(unit))
-            gaps = {
-                at: min(distance(at, enemy.at) for enemy in view.enemy_units)
+        actions, units = [], sorted(view.own_units, key=lambda u: -view.rules.units[u.kind].cost)
+        for unit in units[:2]:
+            danger = {
+                at: sum(distance(at, enemy.at) <= 4 for enemy in view.enemy_units)
                 for at in view.destinations(unit)
             }
-            if not is_busy and min(gaps.values(), default=9) <= 4:
-                actions += _after_moving(unit, Action("wait", min(gaps, key=gaps.__getitem__)))
+            if any(danger.values()):
+                actions += _after_moving(unit, Action("wait", max(danger, key=danger.__getitem__)))
         return actions
 
 

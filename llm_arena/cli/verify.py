@@ -19,7 +19,7 @@ def verify(
         typer.Argument(metavar="PATH", help="Records, matches, tournaments or published sites."),
     ],
     bots: Annotated[
-        bool, typer.Option("--bots", help="Let bots think again, and check their moves and any analysis.")
+        bool, typer.Option("--bots", help="Let bots think again, and check any analysis.")
     ] = False,
 ) -> None:
     """Play records again, and name the first difference in each."""

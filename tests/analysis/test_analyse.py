@@ -187,7 +187,7 @@ def test_max_loss_keeps_the_good_turns_and_analyses_what_it_must(cli, tmp_path):
     assert {row["loss"] for row in rows} == {""}
     cli("export", "game", "--max-loss", 3)
     kept = [json.loads(line)["loss"] for line in Path("export/chat.jsonl").read_text().splitlines()]
-    losses = [each.loss for each in analyse("game").games[0].turns]
+    losses = [each.loss for each in analyse("game").games[0].turns if each.before >= 10]
     assert kept == [each for each in losses if each <= 3] != losses
 
 

@@ -117,8 +117,8 @@ def _income(rounds: Sequence[_Round], way: int) -> list[tuple[_Round, str]]:
     who = "it" if way > 0 else "the opponent"
     when = "In reply to" if way < 0 and turn.seat == 2 else "On"  # seat 1 replies in the next turn
     words = (
-        f"{when} turn {turn.turn + 1} {who} took {listed(taken)}, and from then on earned more {until}, at "
-        f"first {max(own, other):,} gold a turn against {min(own, other):,}."
+        f"{when} turn {turn.turn + 1} {who} took {listed(taken)}, and from then on earned more "
+        f"{until}, at first {max(own, other):,} gold a turn against {min(own, other):,}."
     )
     return [(lead[0], words)]
 
