@@ -41,7 +41,7 @@ def review(
 ) -> dict[str, Any]:
     """With no effort, only its habits. It skips the turns of `but`, and those from `until`."""
     record, winners = play_for_review(pairing)
-    began, played = process_time(), played_turns(record) if effort else ()
+    began, played = process_time(), [*played_turns(record)] if effort else []
     played = [
         each for each in played if pairing.players[each.seat - 1] != but and each.turn < until
     ]
@@ -153,7 +153,9 @@ def show_causes(games: int, journal: Path | None) -> None:
         added = {cause: points - sound.get(cause, 0) for cause, points in causes.items()}
         verdict = ""
         if sound:
-            verdict = "found" if max(added, key=added.get) == BY_CAUSE[name][1] else "NOT FOUND"
+            verdict = (
+                "found" if max(added, key=added.__getitem__) == BY_CAUSE[name][1] else "NOT FOUND"
+            )
         print(f"{name:<20}", *(f"{c} {n:+5.1f}" for c, n in added.items()), verdict, flush=True)
         sound = sound or causes
 
@@ -166,7 +168,7 @@ def show_agreement(games: int, journal: Path | None) -> None:
         own = [
             r["turns"]
             for p, r in zip(pairings, results, strict=True)
-            if (p.max_turns < 30) == is_short
+            if ((p.max_turns or 30) < 30) == is_short
         ]
         sums = [a["after"] + b["before"] for turns in own for a, b in pairwise(turns)]
         print(f"{title}, {len(own)}: both sides' chances add up to {fmean(sums):.0f},")
@@ -202,8 +204,8 @@ def main() -> None:
         "baseline": (write_baseline, 16),
     }
     if given.check in checks:
-        check, games = checks[given.check]
-        check(given.games or games, given.journal)
+        check, usual = checks[given.check]
+        check(given.games or usual, given.journal)
         return
     if given.check == "flaws":
         for name, (_, word) in FLAWS.items():

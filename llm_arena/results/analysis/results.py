@@ -125,8 +125,8 @@ def _player(player: Profile, leaderboard: Leaderboard | None) -> PlayerAnalysis:
 
 
 def _turn(turn: Judgement) -> TurnAnalysis:
-    better = turn.better and _line(turn.better) | {"why": commentary.explanation(turn)}
-    reply = turn.reply and _line(turn.reply) | {"found": turn.reply.found}
+    better = _line(turn.better) | {"why": commentary.explanation(turn)} if turn.better else None
+    reply = _line(turn.reply) | {"found": turn.reply.found} if turn.reply else None
     figures = turn.model_dump(exclude={"better", "minor", "reply", "outcome", "incomes"})
     return TurnAnalysis(**figures, label=turn.label, better=better, reply=reply)
 
