@@ -13,7 +13,7 @@ from llm_arena.results.ratings.gather import Source
 from llm_arena.results.ratings.report import Report, ReportTable
 from llm_arena.runs.kinds.base import Run, summaries_of
 from llm_arena.support.errors import InputError
-from llm_arena.support.text import count, plain
+from llm_arena.support.text import plain
 
 _FIGURES = ("rating", "low", "high", "open_below", "open_above", "games", "cost")
 _NOTE = (
@@ -44,9 +44,8 @@ class CrossedRun(Run):
         found, warnings = [*effects(cells, played)], [*leaderboard.warnings]
         if len({each.terrain for each in played}) == 1:
             warnings.append("One map sets no limits on an effect. Play more seeds or more maps.")
-        if unfinished := sum(not each.finished for each in played):
-            seats = count(unfinished, "seat")
-            warnings.append(f"The effects' intervals cover both outcomes for {seats} in play.")
+        if not all(each.finished for each in played):
+            warnings.append("The effects' intervals cover both outcomes of each unfinished game.")
 
         def name(cell: Cell) -> str:
             return self.plan.entrants[cell.entrant].name
