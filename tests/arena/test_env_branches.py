@@ -61,11 +61,11 @@ def test_a_copy_asks_a_model_itself_and_outlives_the_original(branch_of, server,
 @pytest.mark.slow
 def test_copies_share_the_budget_and_a_pickle_is_refused(server, model):
     priced = model("m", "price_in=3", "price_out=15", "max_tokens=1000")
-    with Env([None, priced], budget=0.1, **GAME) as env:
+    with Env([None, priced], budget=0.15, **GAME) as env:
         env.reset(seed=1)
         with pytest.raises(InputError, match="budget cannot be pickled"):
             pickle.dumps(env)
-        with pytest.raises(PausedError, match=r"budget of \$0.1 is reached"):
+        with pytest.raises(PausedError, match=r"budget of \$0.15 is reached"):
             for _ in range(100):
                 with copy.deepcopy(env) as branch:
                     branch.step(says("end_turn"))
