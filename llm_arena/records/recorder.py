@@ -178,7 +178,7 @@ class NoRecorder:
     """Stands in for the Recorder of a game that leaves no files."""
 
     def __init__(self, header: Header) -> None:
-        self.summariser = Summariser(header)
+        self.header, self.summariser = header, Summariser(header)
         self.listeners: list[Callable[[Entry], None]] = []
 
     def write(self, entry: Entry) -> None:

@@ -1,5 +1,6 @@
 """What users expect from other tools: `.env`, servers by name, and calls written as text."""
 
+import asyncio
 import json
 import os
 from dataclasses import replace
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from llm_arena import InputError, verify
+from llm_arena import Agent, InputError, play_match, resume_match, verify
 from llm_arena.game.messages import Reply, Request, ToolSpec
 from llm_arena.providers.base import Settings
 from llm_arena.providers.registry import HOSTED
@@ -87,10 +88,41 @@ def test_a_server_on_loopback_is_free_unless_it_has_a_price(play, server):
     assert not resolve(f"openai:gpt-5,base_url={server.url}").is_free  # a proxy
 
 
-def test_a_budget_stops_a_loopback_server_that_reports_costs(play, server):
-    server.hook = lambda body: Say([END], edit=lambda reply: reply["usage"].update(cost=0.6))
-    result = play("chat", budget=1, max_turns=5)
-    assert (result.code, len(server.requests)) == ("budget", 2)
+class Sampler:
+    async def play_turn(self, turn):
+        asks = [turn.generate(turn.messages, tools=turn.tools) for _ in range(4)]
+        turn.step((await asyncio.gather(*asks))[0])
+
+
+def charging(dollars):
+    return lambda body: Say([END], edit=lambda reply: reply["usage"].update(cost=dollars))
+
+
+def test_a_budget_stops_a_free_server_at_the_first_cost_that_it_reports(server, tmp_path):
+    server.hook = charging(0.6)
+    players = [Agent("sampler", Sampler, model=server.player("chat")), "bot:random"]
+    result = play_match(players, budget=1, max_turns=5, out=tmp_path)
+    assert (result.code, result.cost) == ("budget", 0.6) and "price_in=" in result.reason
+    assert resume_match(tmp_path, players=players).code == "budget"
+    assert len(server.requests) == 1
+
+
+def test_the_games_of_a_run_wait_to_see_whether_a_server_is_free(server, cli):
+    server.hook = charging(0.6)
+    players = json.dumps([server.player("chat"), "bot:random"])
+    Path("t.toml").write_text(f"players = {players}\nseeds = 2\nbudget = 1\nmax_turns = 2\n")
+    for command in ("tournament", "t.toml", "--out", "run"), ("resume", "run"):
+        assert "taken to be free" in " ".join(str(cli(*command, "--yes")).split())
+        assert len(server.requests) == 1
+
+
+def test_a_server_that_proves_free_is_sent_requests_together(server, tmp_path):
+    server.hook = charging(0)
+    players = [Agent("sampler", Sampler, model=server.player("chat")), "bot:random"]
+    assert play_match(players, budget=1, max_turns=1, out=tmp_path).status == "finished"
+    entries = read_transcript(tmp_path / "transcript.jsonl").entries
+    order = [each.type for each in entries if each.type in ("request", "reply")]
+    assert order == ["request", "reply", *["request"] * 3, *["reply"] * 3]
 
 
 @pytest.mark.parametrize("kind", ADAPTERS)

@@ -143,6 +143,10 @@ class MatchSession:
         with self._open_recorder() as recorder:
             self.ledger = ledger = recorder.summariser.ledger
             self._budget.add(0, ledger.charged, ledger.paid)
+            self._budget.free_players.restore(
+                (each.name, ledger.players[seat].known_cost)
+                for seat, each in enumerate(self.header.players, 1)
+            )
             self._limiter = RequestLimiter(recorder, self._budget, last_request=ledger.last_request)
             if watch:
                 recorder.listeners.append(partial(watch, self))

@@ -133,6 +133,8 @@ class Scheduler:
             name, summary = game.folder.name, game.summary
             paid = math.fsum(tally.known_cost for tally in summary.tallies)
             self.budget.add(blocks[name], summary.charged, paid)
+            spent = zip(summary.players, summary.tallies, strict=True)
+            self.budget.free_players.restore((each.name, tally.known_cost) for each, tally in spent)
             if summary.stalled_by:
                 self._stalled.add(name)
             if game.is_complete:

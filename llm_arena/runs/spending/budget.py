@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from llm_arena.records.header import Entrant
+from llm_arena.runs.spending.free_players import FreePlayers
 from llm_arena.support.errors import ErrorCode, InputError, PausedError
 
 # Of the money left. Requests that all time out together stay charged at their worst.
@@ -39,6 +40,7 @@ class Budget:
         self._numbers = count()
         self._open: Counter[int] = Counter()  # games yet to stop, by block
         self._allowance = 0.0
+        self.free_players = FreePlayers()
 
     def add(self, block: int, charged: float, paid: float) -> None:
         """Count what has been spent, in this run or an earlier one."""
@@ -52,7 +54,7 @@ class Budget:
         Raises PausedError if it cannot fit.
         """
         reservation = Reservation(block, next(self._numbers), worst_case, tier)
-        # A server that is taken to be free may report costs all the same.
+        # Even a free request is refused once a reported cost has gone over the cap.
         if self.dollars is not None and (worst_case or self.charged > self.dollars):
             granted = asyncio.get_running_loop().create_future()
             heapq.heappush(self._waiting, (reservation, granted))
@@ -63,6 +65,25 @@ class Budget:
                 self.settle(reservation, 0, 0)
                 raise
         return reservation
+
+    async def admit_free(self, player: str) -> bool:
+        """Wait until a request that is taken to be free may go. Gives whether it is the probe.
+
+        Raises PausedError if the player's server charges after all.
+        """
+        if self.dollars is None:
+            return False
+        await self.free_players.probed(player)
+        if player in self.free_players.charging:
+            self.refusal = self.refusal or PausedError(
+                ErrorCode.BUDGET,
+                f"{player} was taken to be free, but its server reports costs, so the budget "
+                "cannot be held. Start again with price_in= and price_out= (dollars for a million "
+                "tokens), and max_tokens=.",
+            )
+            self._serve()
+            raise PausedError(*self.refusal.args)
+        return self.free_players.begin_probe(player)
 
     def settle(self, reservation: Reservation, charged: float, paid: float) -> None:
         """Replace a reservation by what its request came to."""

@@ -27,6 +27,8 @@ class _OpenRequest:
     throttle: Throttle | None
     held: float = 0.0  # its charge, should nothing more be recorded of it
     renewal: asyncio.TimerHandle | None = None
+    free_player: str | None = None  # whose it is, if it is taken to cost nothing
+    is_probe: bool = False  # of whether it does
 
 
 class RequestLimiter:
@@ -84,7 +86,11 @@ class RequestLimiter:
             if request.throttle:
                 self._tell(request.throttle, entry)
             paid = entry.reply.cost or 0 if isinstance(entry, ReplyEntry) else 0
-            self._settle(request, charge(request.reservation.worst_case, entry), paid)
+            charged = charge(request.reservation.worst_case, entry)
+            is_answered = isinstance(entry, ReplyEntry) and entry.reply.raw
+            if request.free_player and (charged or is_answered):
+                self._budget.free_players.note(request.free_player, charged)
+            self._settle(request, charged, paid)
 
     def close(self) -> None:
         """Give up the requests on their way, which stay charged at what is held for them."""
@@ -93,16 +99,19 @@ class RequestLimiter:
             self._settle(request, request.held, 0)
 
     async def _admitted(self, seat: int, claim: Claim) -> _OpenRequest:
-        throttle = self._throttles.get(seat)
+        throttle, entrant = self._throttles.get(seat), self._recorder.header.players[seat - 1]
         while True:
             if throttle:
                 await self._outlast_outage(seat, throttle, claim.retries)
             # Money first: games that wait for an earlier block must not hold the provider's slots.
             worst, tier = (claim.cost.worst, claim.cost.tier) if claim.cost else (0, "")
             request = _OpenRequest(await self._budget.reserve(self._block, worst, tier), None)
-            if throttle is None:
-                return request
             try:
+                if not worst and entrant.is_free:
+                    request.free_player = entrant.name
+                    request.is_probe = await self._budget.admit_free(entrant.name)
+                if throttle is None:
+                    return request
                 await throttle.acquire(claim)
             except BaseException:
                 self._settle(request, 0, 0)
@@ -152,6 +161,8 @@ class RequestLimiter:
     def _settle(self, request: _OpenRequest, charged: float, paid: float) -> None:
         if request.renewal:
             request.renewal.cancel()
+        if request.free_player and request.is_probe:
+            self._budget.free_players.end_probe(request.free_player)
         if request.throttle:
             request.throttle.release()
             request.throttle.breaker.release(self)
