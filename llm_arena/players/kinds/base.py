@@ -27,7 +27,7 @@ class PlayerKind:
 
     name: str  # as users write it and records store it
     form: str | None = None  # how it is written, as `bot:NAME`, if it can be
-    options: Sequence[str] = ()
+    options: Sequence[str] = ("name",)
     templates: Sequence[str] = ()  # that it reads, besides those that every pack must have
 
     is_prompted = False  # it gets a model's prompts, tools and limits

@@ -8,7 +8,6 @@ from llm_arena.support.text import fingerprint
 
 class HumanKind(PlayerKind):
     name = form = "human"
-    options = ("name",)
     is_outside = is_guest = is_person = True
 
     def identity(self, name: str, model: str, odds: int) -> dict[str, Any]:
