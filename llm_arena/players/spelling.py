@@ -17,7 +17,12 @@ _OTHER_NAMES = {
     "ollamachat": "ollama",
     "person": "human",
 }
-_FAMILIES = {r"gpt-(?!oss)|o\d": "openai", "claude-": "anthropic", "gemini-": "gemini"}
+_FAMILIES = {
+    r"gpt-(?!oss)|o\d": "openai",
+    "claude-": "anthropic",
+    "gemini-": "gemini",
+    r"[\w.-]+:([\d.x]+[bm]\b|latest$)": "ollama",  # its tags, as in qwen3:8b
+}
 _CLOSE, _LONGEST = 0.7, 100
 
 

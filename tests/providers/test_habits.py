@@ -63,6 +63,8 @@ def test_only_keys_are_taken_from_the_file(cli, server, monkeypatch):
     ("written", "meant"),
     [
         ("olama:qwen3:8b", "ollama:qwen3:8b"),
+        ("llama3:8b", "ollama:llama3:8b"),
+        ("qwen3:0.6b", "ollama:qwen3:0.6b"),
         ("ollama/qwen3:8b", "ollama:qwen3:8b"),
         ("lm_studio/m", "lmstudio:m"),
         ("open-router:a/b", "openrouter:a/b"),
