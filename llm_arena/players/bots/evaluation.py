@@ -28,7 +28,7 @@ class Evaluator:
     def __init__(self, planner: TurnPlanner) -> None:
         self._planner = planner
         self._context = context = planner.context
-        self.rollout = Rollout(context)
+        self.rollout = FightSimulation(context)
         state = context.start
         self._hidden_enemies = {
             each.tile: context.fighter(state, each) for each in context.hidden_enemies
@@ -159,7 +159,7 @@ class _Army:
 _NO_UNITS = _Army({}, {})
 
 
-class Rollout:
+class FightSimulation:
     """A fast, greedy simulation of fighting, far cheaper than planning the turns.
 
     A unit is only a tile and its HP. Each attacks, paralyzes or seizes once, where that pays most,

@@ -245,7 +245,7 @@ class Inputs:
     entities: Annotated[list[list[I16]], MAX_ENTITIES, ENTITY_FEATURES]
 
 
-class Line:
+class FoundTurn:
     """A turn that the search has found, and what it is worth."""
 
     value: int
@@ -302,10 +302,10 @@ class Kernel:
     world_count: int
     worlds: Annotated[list[World], MAX_WORLDS]
     line_count: int
-    lines: Annotated[list[Line], MAX_LINES]
-    best: Line
-    current: Line
-    candidate: Line
+    lines: Annotated[list[FoundTurn], MAX_LINES]
+    best: FoundTurn
+    current: FoundTurn
+    candidate: FoundTurn
     reply: Plan
     other_reply: Plan
     capture: Plan

@@ -13,8 +13,8 @@ from llm_arena.search.kernel.layout import (
     MAX_LINES,
     MAX_REPLIES,
     NONE,
+    FoundTurn,
     Kernel,
-    Line,
     Plan,
     World,
 )
@@ -34,7 +34,7 @@ _UNTESTED = LOGIT // 2
 
 
 @inlined
-def _copy_line(k: Kernel, source: Line, to: Line) -> None:
+def _copy_line(k: Kernel, source: FoundTurn, to: FoundTurn) -> None:
     to.value, to.static, to.refuted = source.value, source.static, source.refuted
     for world in range(k.world_count):
         to.worst[world] = source.worst[world]
@@ -69,7 +69,7 @@ def _blend(k: Kernel, static: int, replied: int) -> int:
 
 
 @inlined
-def _settle(k: Kernel, line: Line) -> None:
+def _settle(k: Kernel, line: FoundTurn) -> None:
     replied = 0
     for world in range(k.world_count):
         replied += line.worst[world]
@@ -77,13 +77,13 @@ def _settle(k: Kernel, line: Line) -> None:
 
 
 @inlined
-def _harm(k: Kernel, line: Line) -> int:
+def _harm(k: Kernel, line: FoundTurn) -> int:
     """What the replies take off a line's value."""
     return max(0, line.static // k.world_count - line.value)
 
 
 @compiled
-def _judge(k: Kernel, line: Line, rival: Line, bar: int) -> bool:
+def _judge(k: Kernel, line: FoundTurn, rival: FoundTurn, bar: int) -> bool:
     """Work out a line's value, unless it looks like falling short of `bar`.
 
     `rival` is a like line that has been judged. It stands in for the worlds that are yet to come.
@@ -116,7 +116,7 @@ def _judge(k: Kernel, line: Line, rival: Line, bar: int) -> bool:
 
 
 @compiled
-def _refute(k: Kernel, line: Line, effort: int) -> None:
+def _refute(k: Kernel, line: FoundTurn, effort: int) -> None:
     """Search each world for the best reply to a line, and try that on all the lines."""
     line.refuted += 1
     for index in range(k.world_count):
@@ -147,7 +147,7 @@ def _refute(k: Kernel, line: Line, effort: int) -> None:
 
 
 @compiled
-def _improve(k: Kernel, line: Line, effort: int) -> None:
+def _improve(k: Kernel, line: FoundTurn, effort: int) -> None:
     """Leave in `k.best` the best line found near this one, against the replies known so far."""
     current, candidate, start = k.current, k.candidate, k.worlds[0].start
     end = k.positions + effort
@@ -182,7 +182,7 @@ def _top(k: Kernel, doubt: int) -> int:
 
 
 @inlined
-def _add_line(k: Kernel, line: Line) -> None:
+def _add_line(k: Kernel, line: FoundTurn) -> None:
     place = k.line_count
     if place == MAX_LINES:
         place = 0
@@ -194,7 +194,7 @@ def _add_line(k: Kernel, line: Line) -> None:
 
 
 @compiled
-def _add_plan(k: Kernel, line: Line) -> None:
+def _add_plan(k: Kernel, line: FoundTurn) -> None:
     k.current.value = k.current.static = 0
     for index in range(k.world_count):
         k.current.worst[index] = 0
