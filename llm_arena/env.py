@@ -14,10 +14,9 @@ from typing import Annotated, Any, Self
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from pydantic import BaseModel, InstanceOf
 
-from llm_arena.game.entries import ActionEntry, Entry, ReplyEntry, RequestEntry, ResultEntry
+from llm_arena.game.entries import Entry, ReplyEntry, RequestEntry, ResultEntry
 from llm_arena.game.messages import Reply, Request, ToolResult
 from llm_arena.game.outcome import Adjudication
-from llm_arena.game_loop import GameLoop
 from llm_arena.players.kinds.outside import ExternalKind
 from llm_arena.players.own import OwnPlayer
 from llm_arena.players.spec import PlayerSpec
@@ -29,8 +28,7 @@ from llm_arena.providers.client import ModelClient
 from llm_arena.records.folder import claim_fresh, is_used
 from llm_arena.records.header import Header
 from llm_arena.records.recorder import NoRecorder, Recorder
-from llm_arena.records.summary import Summariser
-from llm_arena.runs.episodes import position_header, positions_in, puzzle_header
+from llm_arena.runs.episodes import position_header, positions_in, puzzle_header, rewards_of
 from llm_arena.runs.match.agents import AgentPlayer
 from llm_arena.runs.match.forks import SharedBudget, abandon, after_fork
 from llm_arena.runs.match.lineup import (
@@ -44,7 +42,6 @@ from llm_arena.runs.match.runner import ask_and_step
 from llm_arena.runs.match.setup import set_up
 from llm_arena.runs.spending.budget import Budget
 from llm_arena.runs.spending.limiter import RequestLimiter
-from llm_arena.search import prepare_kernel
 from llm_arena.support.arguments import (
     FilePath,
     Flag,
@@ -65,8 +62,6 @@ Seats = Annotated[
     Sequence[str | InstanceOf[OwnPlayer] | None],
     'a list of players, with None for yours, such as [None, "bot:greedy"]',
 ]
-
-_REWARDS = {"win": 1, "draw": 0, "loss": -1}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -451,7 +446,7 @@ class _Game:
 
     def _finish(self) -> None:
         self._recorder.finish()
-        self._rewards = _rewards(self._header, self._loop)
+        self._rewards = rewards_of(self._header, self._loop)
         self._resources.close()
 
     @contextmanager
@@ -461,22 +456,6 @@ class _Game:
         except PausedError as pause:
             self._pause = pause
             raise
-
-
-def _rewards(header: Header, loop: GameLoop) -> dict[int, float]:
-    """Of a game that is over. They come from the game itself, since a copy has no records."""
-    assert loop.outcome is not None
-    game = loop.game
-    actions = [ActionEntry.of(n, step, game.forced_by.get(n)) for n, step in enumerate(game.steps)]
-    if header.one_turn:
-        prepare_kernel()
-        from llm_arena.runs.positions.trials import judge_attempt  # Numba is needed only now
-
-        turn = judge_attempt(header, actions)
-        return {seat: 0 - turn.loss if seat == turn.seat else 0 for seat in loop.seats}
-    summary = Summariser(header, [*actions, loop.outcome.to_entry()]).summary()
-    results = {seat: summary.result(n) for n, side in enumerate(summary.sides) for seat in side}
-    return {seat: _REWARDS[results[seat]] for seat in sorted(results)}
 
 
 def _read_message(request: Request, message: Mapping[str, Any] | BaseModel) -> Reply:

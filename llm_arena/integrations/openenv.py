@@ -51,7 +51,7 @@ class NewMessages(env_server.Observation):
     reason: str | None
 
 
-class Session(env_server.Environment):
+class ArenaEnvironment(env_server.Environment):
     """One client's games."""
 
     SUPPORTS_CONCURRENT_SESSIONS = True
@@ -128,7 +128,10 @@ def serve(
     except ArenaError as error:
         raise typer.BadParameter(str(error)) from error
     app = env_server.create_fastapi_app(
-        partial(Session, new_env), AssistantMessage, NewMessages, max_concurrent_envs=_MOST_SESSIONS
+        partial(ArenaEnvironment, new_env),
+        AssistantMessage,
+        NewMessages,
+        max_concurrent_envs=_MOST_SESSIONS,
     )
     uvicorn.run(_closed_to_pages(app), host="127.0.0.1", port=port)
 

@@ -229,7 +229,7 @@ class Summariser:
             return None
         return scores.margin(self.end.winners)
 
-    def summary(self) -> Summary:
+    def summary(self, *, with_margin: bool = True) -> Summary:
         header, end = self._header, self.end
         start, play = header.start, self._play.hexdigest()[:16]
         turns = count(start["max_turns"], "turn") if start["max_turns"] else "no turn limit"
@@ -277,7 +277,7 @@ class Summariser:
             turns=end.turns if end else self.turn + 1,
             places=self._places(sides, end.scores if end else None),
             unadjudicated_places=self._places(sides, None),
-            margin=self._margin if end else None,
+            margin=self._margin if end and with_margin else None,
             charged=round(self.ledger.charged, 10),
             dearest=self.ledger.dearest,
             players=[

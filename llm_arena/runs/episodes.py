@@ -1,17 +1,23 @@
-"""The single turns that an `Env` offers in place of whole games: puzzles and positions."""
+"""The episodes of an `Env`: the single turns that it offers, and each episode's rewards."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
+from llm_arena.game.entries import ActionEntry
 from llm_arena.game.outcome import Adjudication
 from llm_arena.game.puzzles.making import DEFAULT_PUZZLES, MOST_PUZZLES, make_puzzle
+from llm_arena.game_loop import GameLoop
 from llm_arena.records.header import Entrant, Header, new_header
 from llm_arena.records.plans.plan import read_plan
 from llm_arena.records.plans.positions import StoredPosition
+from llm_arena.records.summary import Summariser
 from llm_arena.runs.match.lineup import JUDGE_ENTRANT
 from llm_arena.runs.positions.sets import frozen_positions
+from llm_arena.search import prepare_kernel
 from llm_arena.support.errors import InputError
 from tactics_engine import load_state
+
+_REWARDS = {"win": 1, "draw": 0, "loss": -1}
 
 
 def puzzle_header(player: Entrant, seed: int, number: int | None) -> Header:
@@ -55,3 +61,19 @@ def position_header(
         lead_in=position.actions,
         one_turn=True,
     )
+
+
+def rewards_of(header: Header, loop: GameLoop) -> dict[int, float]:
+    """Of a game that is over. They come from the game itself, since a copy has no records."""
+    assert loop.outcome is not None
+    game = loop.game
+    actions = [ActionEntry.of(n, step, game.forced_by.get(n)) for n, step in enumerate(game.steps)]
+    if header.one_turn:
+        prepare_kernel()
+        from llm_arena.runs.positions.trials import judge_attempt  # Numba is needed only now
+
+        turn = judge_attempt(header, actions)
+        return {seat: 0 - turn.loss if seat == turn.seat else 0 for seat in loop.seats}
+    summary = Summariser(header, [*actions, loop.outcome.to_entry()]).summary(with_margin=False)
+    results = {seat: summary.result(n) for n, side in enumerate(summary.sides) for seat in side}
+    return {seat: _REWARDS[results[seat]] for seat in sorted(results)}

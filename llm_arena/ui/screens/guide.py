@@ -10,7 +10,7 @@ from llm_arena.game.outcome import Adjudication
 from llm_arena.support.text import plain
 from llm_arena.ui.screens.cards import unit_specials, unit_stats
 from llm_arena.ui.screens.dialogs import prose
-from llm_arena.ui.screens.rulebook import Rulebook, Section
+from llm_arena.ui.screens.rulebook import HelpSection, Rulebook
 from llm_arena.ui.screens.tiles import SEAT_COLOUR_NAMES
 from tactics_engine import Ruleset, State
 from tactics_engine.board import HEIGHTS
@@ -29,7 +29,7 @@ GAME_KEYS = [
     "l                 read the whole log",
     "q                 save and quit, or resign",
 ]
-_LEGEND = Section(
+_LEGEND = HelpSection(
     "The board",
     [
         "War1   a Warrior of player 1, with its HP below; war1 has had its turn",
@@ -56,32 +56,32 @@ _VARIANT_LEGEND = {
 }
 
 
-def _legend(rules: Ruleset) -> Section:
+def _legend(rules: Ruleset) -> HelpSection:
     title, lines = _LEGEND
     added = [line for name, line in _VARIANT_LEGEND.items() if name in rules.in_play]
     added += ["¹ ² ³  at a tile's left edge: its height"] * (HEIGHTS in rules.features)
     added += ["-      can move here, but may be hurt on the way"] * rules.perilous
-    return Section(title, lines + added)
+    return HelpSection(title, lines + added)
 
 
 def help_pages(rulebook: Rulebook, keys: list[str]) -> dict[str, RenderableType]:
     """The tabs of the help screen, by title."""
     rules = rulebook.rules
     cards = [
-        Section(
+        HelpSection(
             f"{kind.name}, {kind.cost} gold",
             [f"{kind.health} HP. {'. '.join(unit_stats(kind))}.", *unit_specials(kind, rulebook)],
         )
         for kind in (rules.units[code] for code in rules.enabled_units)
     ]
     return {
-        "Keys": prose([Section("Keys", keys), _legend(rules)]),
+        "Keys": prose([HelpSection("Keys", keys), _legend(rules)]),
         "Rules": _bulleted(rulebook.sections()),
         "Units": _bulleted(cards),
     }
 
 
-def _bulleted(sections: Sequence[Section]) -> Group:
+def _bulleted(sections: Sequence[HelpSection]) -> Group:
     """Sections as lists whose items wrap under their own first word."""
     parts: list[RenderableType] = []
     for title, lines in sections:

@@ -25,7 +25,7 @@ _PROMPT_NOTATION = re.compile(
 )
 
 
-class Section(NamedTuple):
+class HelpSection(NamedTuple):
     """A heading and the lines under it."""
 
     title: str
@@ -41,22 +41,24 @@ class Rulebook:
     def __init__(self, view: View, adjudication: Adjudication | None = None) -> None:
         self.rules, self._view = view.rules, view
         self._prompter = Prompter(load_pack(DEFAULT_PACK), None, adjudication or Adjudication())
-        self._blocks: dict[str, Section] = {}
+        self._blocks: dict[str, HelpSection] = {}
 
-    def sections(self) -> list[Section]:
+    def sections(self) -> list[HelpSection]:
         """Every rule but the units' own numbers and abilities, which are on their cards."""
         sections = [self.block(name) for name in _BLOCKS]
         sections.insert(_BLOCKS.index("units") + 1, self._actions())
         return [section for section in sections if section.lines]
 
-    def block(self, name: str) -> Section:
+    def block(self, name: str) -> HelpSection:
         """A block of the system prompt, less its notation and its table of unit types."""
         if name not in self._blocks:
             lines = self._prompter.system_block(self._view, name).splitlines()
             title = lines.pop(0).lstrip("# ") if lines and lines[0].startswith("#") else ""
             rows = tuple(f"{kind.code} {kind.name}:" for kind in self.rules.unit_types)
             kept = (_PROMPT_NOTATION.sub("", line) for line in lines if not line.startswith(rows))
-            self._blocks[name] = Section(title, [" ".join(x.split()) for x in kept if x.strip()])
+            self._blocks[name] = HelpSection(
+                title, [" ".join(x.split()) for x in kept if x.strip()]
+            )
         return self._blocks[name]
 
     def tool(self, name: str) -> str:
@@ -79,7 +81,7 @@ class Rulebook:
         rule = self.rule(name)
         return next((each for each in re.split(r"(?<=\.) ", rule) if word in each), rule)
 
-    def _actions(self) -> Section:
+    def _actions(self) -> HelpSection:
         rules = self.rules
         tools = [t for t in rules.tools if t not in rules.abilities and t not in _QUERY_TOOLS]
         lines = [
@@ -89,4 +91,4 @@ class Rulebook:
         if self._view.position.fog:  # only people can undo, so the pack does not say this
             undo += " It must be your latest order, and have met no ambush."
             undo += " If the move showed you anything new, the game cannot raise your rating."
-        return Section("Actions", [*lines, undo])
+        return HelpSection("Actions", [*lines, undo])
