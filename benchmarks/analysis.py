@@ -6,6 +6,7 @@ from functools import partial
 from itertools import combinations, pairwise
 from math import inf
 from pathlib import Path
+from random import Random
 from statistics import fmean
 from time import process_time
 from typing import Any
@@ -162,7 +163,9 @@ def show_causes(games: int, journal: Path | None) -> None:
 
 def show_agreement(games: int, journal: Path | None) -> None:
     """Whether the chances that the players see agree, in short games and on other maps."""
-    pairings = [each for each in other_games(UNTUNED_SEED, games) if each.fog]
+    # The pairings go from the weakest bots up, so the first few would not do.
+    fogged = [each for each in other_games(UNTUNED_SEED, max(200, 2 * games)) if each.fog]
+    pairings = Random(0).sample(fogged, games)
     results = run_all(partial(review, effort=EFFORT), pairings, journal)
     for title, is_short in (("Short games", True), ("Games of 30 turns", False)):
         own = [
