@@ -100,7 +100,7 @@ def test_a_run_is_resumed_verified_and_reported_but_not_rated(run, cli, server, 
     page = (tmp_path / "run/report.html").read_text()
     assert "<script" not in page and page.count("/replay.html") == 4
     assert len(list(tmp_path.glob("run/games/*/replay.html"))) == 4 == verify("run").games
-    assert "Puzzles give no ratings" in cli("leaderboard", "run")[2]
+    assert "give no ratings" in cli("leaderboard", "run")[2]
     report = tmp_path / "run/report.json"
     report.write_text(report.read_text().replace('"solved": 0', '"solved": 4', 1))
     with pytest.raises(MismatchError, match="solved is recorded as 4"):

@@ -142,12 +142,12 @@ def test_the_site_in_chromium(run, cli, tmp_path):
         shown = [
             row.split("\t")[1:3] for row in page.locator(".standings tbody tr").all_inner_texts()
         ]
-        assert shown == [
-            [row["name"].replace(HOSTILE, SPELT_OUT), str(round(row["rating"]))]
-            for row in rated["players"]
-        ]
+        # greedy sweeps the others, so they show a bound and no point.
+        names = [row["name"].replace(HOSTILE, SPELT_OUT) for row in rated["players"]]
+        assert shown == [[names[0], "1000"], [names[1], ""], [names[2], ""]]
+        assert page.locator(".standings").inner_text().count("below") == 2
         assert (
-            page.locator(".standings circle").count() == page.locator(".costs circle").count() == 3
+            page.locator(".standings circle").count() == page.locator(".costs circle").count() == 1
         )
         assert page.locator(".warnings li").count() == len(rated["warnings"])
         card = page.inner_text("#methods")
