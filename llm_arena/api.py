@@ -19,6 +19,7 @@ from llm_arena.records.header import Entrant
 from llm_arena.results.analysis.games import leaderboard_of
 from llm_arena.results.analysis.results import Analysis
 from llm_arena.results.analysis.running import EFFORT, review_paths
+from llm_arena.results.analysis.sample import difference_figures, sampled_profiles
 from llm_arena.results.export import exporting
 from llm_arena.results.export.figures import Tables
 from llm_arena.results.export.rows import Refusals
@@ -55,7 +56,7 @@ from llm_arena.support.arguments import (
     WholeNumber,
     validated,
 )
-from llm_arena.support.errors import InputError, InputWarning
+from llm_arena.support.errors import ArenaError, InputError, InputWarning
 
 Players = Annotated[
     Sequence[str | InstanceOf[OwnPlayer]], 'a list of players, such as "bot:greedy" or an OwnPlayer'
@@ -261,7 +262,20 @@ def _entrants(players: Players) -> list[Entrant]:
 
 def _play(setup: TournamentSetup, concurrency: int | None, workers: int | None) -> TournamentResult:
     setup.set_pace(concurrency, workers)
-    return run_blocking(run(setup, confirm=lambda question: False))
+    return _reviewed(run_blocking(run(setup, confirm=lambda question: False)), workers)
+
+
+def _reviewed(result: TournamentResult, workers: int | None) -> TournamentResult:
+    """Add to a comparison the difference in its players' loss."""
+    if (report := result.report) and report.review == "difference":
+        players = []
+        try:
+            if result.status == "finished":
+                players = sampled_profiles(gather([result.dir]), report.habits_of, workers=workers)
+        except ArenaError as error:  # the result stands without it
+            warnings.warn(f"No turns were judged. {error}", InputWarning, stacklevel=2)
+        report.figures |= difference_figures(players)
+    return result
 
 
 @validated
@@ -285,7 +299,8 @@ def resume_tournament(
         amendments=Amendments(base_url or {}, Path(pack) if pack else None),
     )  # fmt: skip
     setup.set_pace(concurrency, workers)
-    return run_blocking(run(setup, confirm=lambda question: yes, cluster=cluster))
+    result = run_blocking(run(setup, confirm=lambda question: yes, cluster=cluster))
+    return _reviewed(result, workers)
 
 
 @validated

@@ -75,7 +75,7 @@ def short_waits(monkeypatch):
 @pytest.fixture(autouse=True)
 def no_judging_unasked(monkeypatch):
     """`rate` and `compare` would search for seconds as they end."""
-    monkeypatch.setattr("llm_arena.cli.analyse.JUDGED_SEEDS", 0)
+    monkeypatch.setattr("llm_arena.results.analysis.sample.JUDGED_SEEDS", 0)
 
 
 @pytest.fixture(autouse=True)

@@ -22,8 +22,8 @@ from llm_arena.results.analysis.running import (
     review_paths,
     sample_of,
     with_habits,
-    with_judgements,
 )
+from llm_arena.results.analysis.sample import sampled_profiles
 from llm_arena.results.ratings.board import Leaderboard
 from llm_arena.results.ratings.gather import Source
 from llm_arena.support.errors import ArenaError, InputError, MismatchError
@@ -43,9 +43,6 @@ from llm_arena.ui.terminal.console import console
 from llm_arena.ui.terminal.leaderboard import show_warnings
 from llm_arena.ui.web.page import write_page
 from llm_arena.ui.web.site import is_site
-
-# How many of a run's seeds are judged unasked, as it ends. `analyse` does the rest.
-JUDGED_SEEDS = 4
 
 
 def analyse(
@@ -79,7 +76,7 @@ def analyse(
         print(json.dumps(Analysis.of(games, notes, leaderboard).to_dict()))
     else:
         for game in lone:
-            show_game(out, game, pages)
+            show_game(out, game, pages, explained=reports.keys() or game.file.players)
         show_habits(out, players)
         if len(players) == 2 and len(games) > 1 and all(each.judged for each in players):
             show_difference(out, *players)
@@ -110,23 +107,14 @@ def report_habits(
 def judge_sample(
     sources: Sequence[Source], names: Sequence[str], *, last: bool = False
 ) -> list[Profile]:
-    """Judge some players' turns on a run's first or last few seeds, and give their profiles.
-
-    These cover all of the run's games, with any that were judged before. If the games cannot be
-    reviewed there are none.
-    """
-    games, alerts = sorted(games_of(sources), key=lambda game: game.path), console(stderr=True)
-    games = [game for game in games if game.summary and game.summary.finished]
-    seeds = [*dict.fromkeys(game.pair_id for game in games)][:: -1 if last else 1][:JUDGED_SEEDS]
-    sample = [game for game in games if game.pair_id in seeds]
+    """The players' profiles, once a few seeds are judged, or none if that cannot be done."""
+    alerts = console(stderr=True)
     try:
         with analysis_progress(alerts, "Reading the games") as progress:
-            with_judgements(sample, progress=progress, players=names)
-            players = {each.name: each for each in profiles_of(with_habits(games, keep=True))}
+            return sampled_profiles(sources, names, last=last, progress=progress)
     except ArenaError as error:  # the results stand without them
         show_warnings(alerts, [f"No turns were judged. {error}"])
         return []
-    return [players[name] for name in names if name in players]
 
 
 def report_entrant(player: Profile, leaderboard: Leaderboard, folder: Path) -> None:

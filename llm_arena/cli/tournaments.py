@@ -13,7 +13,8 @@ import typer
 
 from llm_arena.cli import completion, options
 from llm_arena.cli.analyse import judge_sample, report_entrant, report_habits
-from llm_arena.results.analysis.profiles import Profile, loss_difference
+from llm_arena.results.analysis.profiles import Profile
+from llm_arena.results.analysis.sample import difference_figures
 from llm_arena.results.ratings.gather import gather
 from llm_arena.runs.scheduling.prepare import TournamentSetup, prepare
 from llm_arena.runs.scheduling.run import TournamentResult, run
@@ -151,8 +152,7 @@ def _report(result: TournamentResult, own: Sequence[object], as_json: bool) -> N
     if as_json:
         figures = result.to_dict() | ({"page": str(page)} if page else {})
         if report and report.review == "difference":
-            gap = loss_difference(*players) if len(players) == 2 else None
-            figures["loss_difference"] = gap and gap._asdict()
+            figures |= difference_figures(players)
         print(json.dumps(figures))
     elif report:
         show_report(out, report, result.dir)

@@ -12,9 +12,10 @@ from pathlib import Path
 
 import pytest
 
-from llm_arena import Env, InputError, analyse, play_match, run_tournament, verify
+from llm_arena import Env, InputError, analyse, compare, play_match, run_tournament, verify
 from llm_arena.results.analysis import running
 from llm_arena.results.analysis.habits import HABITS
+from llm_arena.results.analysis.judgements import Call, message_of
 from llm_arena.runs.verification import find_records
 from llm_arena.support.errors import MismatchError
 from llm_arena.support.text import fingerprint
@@ -254,7 +255,7 @@ def test_against_great_odds_there_is_too_little_to_judge(cli):
 
 @pytest.fixture
 def judging_unasked(monkeypatch):
-    monkeypatch.setattr("llm_arena.cli.analyse.JUDGED_SEEDS", 2)
+    monkeypatch.setattr("llm_arena.results.analysis.sample.JUDGED_SEEDS", 2)
 
 
 @pytest.mark.slow
@@ -274,6 +275,9 @@ def test_compare_gives_the_paired_difference_in_loss(cli, judging_unasked):
     gap = json.loads(cli("compare", "bot:random", "bot:level-19", *options)[1])["loss_difference"]
     assert gap["pairs"] == 2 and gap["low"] < gap["difference"] < gap["high"]
     assert gap["difference"] > 5
+    result = compare("bot:random", "bot:level-19", max_pairs=3, max_turns=5, workers=1)
+    assert result.to_dict()["loss_difference"] == gap
+    assert result.tables["summary"][0]["loss_difference_low"] == gap["low"]
 
 
 def test_a_page_that_is_older_than_the_analysis_is_written_again(cli):
@@ -281,6 +285,17 @@ def test_a_page_that_is_older_than_the_analysis_is_written_again(cli):
     analyse("game", effort=QUICK, workers=1)
     cli("analyse", "game", "--effort", QUICK, "--json")
     assert 'true_chance":' in Path("game/replay.html").read_text()
+
+
+def test_a_games_review_explains_the_entrants_turns_and_not_the_bots(cli):
+    with Env([None, "bot:random"], out="game", fog=False, max_turns=4) as env:
+        observation = env.reset(seed=1)
+        while not observation.done:
+            observation = env.step(message_of([Call(name="end_turn", arguments={"notes": ""})]))
+    options = "game", "--effort", QUICK, "--workers", 1
+    assert "bot:random gave away" in cli("analyse", *options, "--bots")[1]
+    out = cli("analyse", *options)[1]
+    assert "bot:random gave away" not in out and re.search(r"^Turn \d: .* gave away", out, re.M)
 
 
 def test_a_forfeit_is_named_among_the_faults(tmp_path):

@@ -9,6 +9,7 @@ from llm_arena.results.analysis.games import GameFile
 from llm_arena.results.analysis.habits import SeatHabits
 from llm_arena.results.analysis.judgements import Better, Consequences, Judgement, Punishment
 from llm_arena.results.analysis.profiles import profiles_of
+from llm_arena.results.analysis.report import entrant_report
 from llm_arena.results.analysis.running import ReviewedGame
 from llm_arena.results.analysis.story import story
 from llm_arena.results.stats.rates import paired_difference
@@ -34,7 +35,7 @@ def test_an_exposed_unit_is_named_with_its_killer_and_its_refuge(found, word):
     judged = turn(loss=20, played=played, best=best, causes={"exposure": 20}, reply=reply)
     assert commentary.explanation(judged) == (
         "Left S2 where a hasted Warrior kills it; the better turn keeps S2 behind W3. "
-        f"The opponent {word} it."
+        f"The opponent {word} the punishing reply."
     )
 
 
@@ -62,6 +63,34 @@ def test_a_turn_of_a_lost_game_is_never_among_the_worst():
     facts = {"played": Consequences(), "best": Consequences()}
     turns = [turn(0, truth=4, loss=6, **facts), turn(1, truth=2, loss=15, **facts)]
     assert [each.turn for _, each in player(turns).worst_turns()] == [0]
+
+
+def causes_of(turns):
+    report = dict(entrant_report(player(turns, turns=len(turns)), None))
+    return report["Costliest causes"][1:]
+
+
+def test_a_cause_from_a_decided_game_says_so():
+    turns = [turn(0, truth=1), turn(1, truth=0, loss=11, causes={"attacks": 11})]
+    ((words, example),) = causes_of(turns)
+    assert words.endswith("when the game was already decided.") and not example
+
+
+def test_a_resignation_is_not_put_down_to_where_units_stand():
+    facts = {"played": Consequences(resigns=True), "best": Consequences()}
+    ((words, example),) = causes_of(
+        [turn(loss=50, causes={"other": 50}, outcome=facts["played"], **facts)]
+    )
+    assert "resigned or forfeited" in words and "It resigned" in example.what
+
+
+def test_a_causes_example_speaks_of_that_cause():
+    bought = {"played": Consequences(buys=["Warrior"]), "best": Consequences()}
+    moved = {"played": Consequences(places={"W1": (0, 0)})}
+    moved["best"] = Consequences(places={"W1": (2, 0)})
+    turns = [turn(0, loss=9, causes={"other": 9}, **bought)]
+    ((_, example),) = causes_of([*turns, turn(1, loss=6, causes={"other": 6}, **moved)])
+    assert "has W1 on (2,0)" in example.what
 
 
 def test_a_hoard_is_named_though_every_building_was_used():

@@ -52,6 +52,14 @@ def explanation(turn: Judgement, cause: Cause | None = None) -> str:
     return plain(" ".join(faults + _price(better) + _real_reply(turn, better)))
 
 
+def shows(turn: Judgement, cause: Cause) -> bool:
+    """Whether the turn's explanation has something to say of that cause."""
+    better = turn.better or turn.minor
+    if better is None:
+        return False
+    return better.instead_of.resigns or better.consequences.wins or bool(_FAULTS[cause](better))
+
+
 def _only(field: str, one: Consequences, other: Consequences) -> list[str]:
     return [
         each for each in dict.fromkeys(getattr(one, field)) if each not in getattr(other, field)
@@ -163,7 +171,8 @@ def _price(better: Better) -> list[str]:
 
 def _real_reply(turn: Judgement, better: Better) -> list[str]:
     found = turn.reply.found if turn.reply else None
-    sentences = [] if found is None else [f"The opponent {'found' if found else 'missed'} it."]
+    verb = "found" if found else "missed"
+    sentences = [] if found is None else [f"The opponent {verb} the punishing reply."]
     if set(turn.outcome.loses) - set(better.instead_of.loses) and (
         took := reply_took(turn.outcome)
     ):

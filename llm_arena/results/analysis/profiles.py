@@ -7,6 +7,7 @@ from heapq import nlargest
 from typing import NamedTuple
 
 from llm_arena.records.tally import Tally
+from llm_arena.results.analysis.commentary import shows
 from llm_arena.results.analysis.habits import HABITS, SeatHabits
 from llm_arena.results.analysis.judgements import (
     CAUSES,
@@ -160,20 +161,24 @@ class Profile:
                 found.append(((-place, each.size), Example(game, seat, each.turn, each.what)))
         return [example for _, example in nlargest(_EXAMPLES, found, lambda pair: pair[0])]
 
+    @property
+    def open_turns(self) -> list[tuple[ReviewedGame, Judgement]]:
+        """Its turns from games that were still open."""
+        return [
+            (game, turn)
+            for game, seats in self.appearances
+            for turn in open_turns(game.turns or ())
+            if turn.seat in seats
+        ]
+
     def worst_turns(
         self, most: int = _EXAMPLES, cause: Cause | None = None
     ) -> list[tuple[ReviewedGame, Judgement]]:
         """The costliest, in all or for one cause, of those from games that were still open."""
         turns = [
             (game, turn)
-            for game, seats in self.appearances
-            for turn in open_turns(game.turns or ())
-            if turn.seat in seats
-            and (
-                turn.causes.get(cause, 0) >= 1 and (turn.better or turn.minor)
-                if cause
-                else turn.label
-            )
+            for game, turn in self.open_turns
+            if (turn.causes.get(cause, 0) >= 1 and shows(turn, cause) if cause else turn.label)
         ]
         return nlargest(most, turns, lambda pair: game_loss([pair[1]], cause)[0])
 

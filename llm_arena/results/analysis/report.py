@@ -21,6 +21,7 @@ _CAUSES: dict[Cause, str] = {
     "captures": "Captures (seizures made or missed)",
     "other": "Other (mostly where its units stand)",
 }
+_GIVING_UP = "Other (mostly games that it resigned or forfeited)"
 
 
 class Point(NamedTuple):
@@ -78,8 +79,10 @@ def protocol_faults(player: Profile) -> list[str]:
     quits = [turn for turn in player.judged if turn.outcome.resigns]
     if quits and len(quits) == endings["resignation"] + endings["forfeit"]:
         early = sum(turn.before >= DECIDED for turn in quits)
-        lines.append(
-            f"In {early:,} it still had a chance." if early else "By then it had all but lost."
+        lines[-1] += (
+            f" In {early:,} of those it still had a chance, by what it knew."
+            if early
+            else " By then it had all but lost."
         )
     calls, requests = sum(each.calls for each in tallies), sum(each.requests for each in tallies)
     faults = sum((each.faults for each in tallies), Counter[str]())
@@ -118,9 +121,16 @@ def _causes(player: Profile) -> Iterator[Point]:
         f"much at stake as {weight:,.1f} such turns."
     )
     causes, shown = player.causes, list[object]()
+    still_open = [turn for _, turn in player.open_turns]
+    quits = [turn for turn in player.judged if turn.outcome.resigns]
     for cause in sorted(causes, key=lambda each: -causes[each])[:_CAUSES_SHOWN]:
         if causes[cause] < 0.05:
             break
+        half = causes[cause] * weight / 2
+        title = _GIVING_UP if game_loss(quits, cause)[0] > half else _CAUSES[cause]
+        words = f"{title}: {causes[cause]:.1f} of the {player.loss:.1f}."
+        if game_loss(still_open, cause)[0] < half:
+            words += " Most of that came when the game was already decided."
         worst = player.worst_turns(_CAUSES_SHOWN, cause)
         example = None
         for game, turn in ([pair for pair in worst if pair[1] not in shown] or worst)[:1]:
@@ -128,7 +138,7 @@ def _causes(player: Profile) -> Iterator[Point]:
             points = count(round(game_loss([turn], cause)[0]), "point")
             what = f"It gave away {points} this way. {commentary.explanation(turn, cause)}"
             example = Example(game, turn.seat, turn.turn, what)
-        yield Point(f"{_CAUSES[cause]}: {causes[cause]:.1f} of the {player.loss:.1f}.", example)
+        yield Point(words, example)
 
 
 def _style(player: Profile) -> list[str]:

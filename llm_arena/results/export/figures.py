@@ -5,6 +5,9 @@ from typing import Any
 
 Tables = dict[str, list[dict[str, Any]]]
 
+# Figures that come with an interval, and the field that has the estimate itself.
+_ESTIMATES = {"margin": "mean", "loss_difference": "difference"}
+
 
 def tables_of(figures: Mapping[str, Any]) -> Tables:
     """`summary` has the single figures. Each list of records, however deep, is another table."""
@@ -33,8 +36,8 @@ def _flat(record: Mapping[str, Any]) -> dict[str, Any]:
     for key, value in record.items():
         if key == "faults":
             row[key] = sum(value.values())
-        elif key == "margin" and (value is None or isinstance(value, dict)):
-            ends = {"margin": "mean", "margin_low": "low", "margin_high": "high"}
+        elif key in _ESTIMATES and (value is None or isinstance(value, dict)):
+            ends = {key: _ESTIMATES[key], f"{key}_low": "low", f"{key}_high": "high"}
             row |= {column: value and value[end] for column, end in ends.items()}
         elif not isinstance(value, list | dict):
             row[key] = value

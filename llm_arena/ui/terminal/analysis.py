@@ -2,7 +2,7 @@
 
 import textwrap
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from heapq import nlargest
 from pathlib import Path
@@ -100,13 +100,17 @@ def _show_example(out: Console, example: Example, pages: Mapping[str, Path], ind
     out.print(f"{' ' * indent}{plain(link or game.file.path)}", style="grey50")
 
 
-def show_game(out: Console, game: ReviewedGame, pages: Mapping[str, Path]) -> None:
-    """One game's turns, its story, and its costliest turns."""
+def show_game(
+    out: Console, game: ReviewedGame, pages: Mapping[str, Path], explained: Collection[str]
+) -> None:
+    """One game's turns, its story, and the costliest turns of the `explained` players."""
     turns, names = game.turns or [], [plain(name) for name in game.file.players]
+    still_open = [*open_turns(turns)]
     rows = [
         [
             str(each.turn + 1), names[each.seat - 1], f"{each.true_chance_of(1):.0f}%",
-            f"{each.loss:.0f}" if round(each.loss) else "", each.label or "",
+            f"{each.loss:.0f}" if round(each.loss) else "",
+            each.label + " (game decided)" * (each not in still_open) if each.label else "",
             max(each.causes, key=each.causes.__getitem__) if each.label else "",
         ]
         for each in turns
@@ -119,7 +123,8 @@ def show_game(out: Console, game: ReviewedGame, pages: Mapping[str, Path]) -> No
         style="grey50",
     )
     out.print(f"\n{story(turns, game.file.players)}")
-    costly = (each for each in open_turns(turns) if each.better)
+    seats = [n for n, name in enumerate(game.file.players, 1) if name in explained]
+    costly = (each for each in still_open if each.better and each.seat in seats)
     for turn in nlargest(_TURNS_EXPLAINED, costly, lambda each: each.loss):
         lost = f"{names[turn.seat - 1]} gave away {count(round(turn.loss), 'point')}."
         out.print()
