@@ -130,8 +130,9 @@ def test_the_child_dies_with_its_parent_and_imports_nothing_from_the_working_fol
     (tmp_path / "stranger").mkdir()
     (tmp_path / "stranger/jinja2.py").write_text("raise SystemExit")
     code = (
-        "import os; from llm_arena.prompting.sandbox import Job, run; os.chdir('stranger'); "
-        "print(run([Job(os.getpid, 1)])[0], flush=True); input()"
+        "import os; from llm_arena.prompting.sandbox import RenderJob, run; "
+        "os.chdir('stranger'); "
+        "print(run([RenderJob(os.getpid, 1)])[0], flush=True); input()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path, **pipes) as parent:
