@@ -62,7 +62,8 @@ def test_games_are_scored_and_recorded_and_the_model_is_told_what_a_match_tells_
     texts = [each["text"] for each in entries(first, "message")]
     third = server.requests[2]["messages"]
     assert [each["content"] for each in third if each["role"] != "assistant"] == texts[:4]
-    assert "A thought." in json.dumps(third[-2])
+    # Its signed reasoning goes back. The server puts the same signature in its calls' ids.
+    assert third[-2]["tool_calls"][0]["id"][1:-1] in third[-2]["content"]
     assert third[-1]["tool_call_id"] == third[-2]["tool_calls"][0]["id"]
     assert sum(len(each["messages"]) == 2 for each in server.requests) == 6  # one for each turn
 
