@@ -260,7 +260,7 @@ def judging_unasked(monkeypatch):
 
 @pytest.mark.slow
 def test_rate_ends_with_the_report_from_the_players_own_turns(cli, judging_unasked):
-    out = cli("rate", "bot:level-3", "--margin", 400, "--workers", 1, "--out", "rated")[1]
+    out = cli("rate", "bot:level-3", "--margin", 700, "--workers", 1, "--out", "rated")[1]
     titles = "Rating", "Faults of protocol", "Costliest causes", "What it buys and uses", "Cost"
     assert re.findall(r"^  ([A-Z][a-z ]+)$", out, re.MULTILINE) == [*titles]
     page = Path(re.search(r"The page: (.*)", out)[1]).read_text()

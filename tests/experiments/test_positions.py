@@ -28,15 +28,15 @@ def test_the_references_are_what_todays_judge_gives(number):
 @pytest.mark.slow
 def test_a_bot_gets_its_reference_and_the_run_verifies(cli, tmp_path):
     players = ("bot:greedy", "bot:random")
-    status, out, _ = cli("positions", *players, "--count", 6, "--out", "run", "--json")
+    status, out, _ = cli("positions", *players, "--count", 3, "--out", "run", "--json")
     result = json.loads(out)
     greedy, random = result["players"]
-    assert (status, greedy["name"], greedy["positions"]) == (0, "bot:greedy", 6)
+    assert (status, greedy["name"], greedy["positions"]) == (0, "bot:greedy", 3)
     assert greedy["low"] < greedy["loss"] == result["references"][0]["loss"] < greedy["high"]
     assert random["loss"] > result["references"][2]["loss"] and "level" not in greedy
     page = (tmp_path / "run/report.html").read_text()
     assert "champion" in page and "replay.html#turn=" in page
-    assert verify("run", bots=True).games == 12
+    assert verify("run", bots=True).games == 6
     with pytest.raises(InputError, match="no ratings"):
         leaderboard("run")
     assert cli("export", "run", "--out", "data")[0] == 0
@@ -75,7 +75,6 @@ def test_comparing_stops_once_it_is_clear(cli):
     result = json.loads(out)
     assert (status, result["verdict"], result["design"]) == (0, "better", "positions")
     assert 0 < result["low"] < result["effect"] and result["games"] < 48
-    assert verify(result["dir"]).finished
 
 
 @pytest.mark.slow

@@ -216,7 +216,7 @@ def test_a_script_thinks_elsewhere_and_its_faults_pause_only_its_games(tourney, 
     (tmp_path / "broken").unlink()
     again = resume_tournament(result.dir, players=[idle, OwnPlayer("wild", Wild, version=2)])
     assert again.games == 6 and "wild: its code or version has changed" in again.reasons[0]
-    assert "only when passed to the Python API" in resume_tournament(result.dir).reasons[0]
+    assert "which no record holds" in resume_tournament(result.dir).reasons[0]
 
 
 @pytest.mark.slow
