@@ -47,7 +47,8 @@ EDITS = {
         "llm_arena/prompting/facts.py", r"for area in joined\]", "for area in joined[::-1]]", True,
     ),
     "a tool that no classic game has": (
-        "llm_arena/game/turns/tools.py", r'(    "resign": .*\n)', r'\1    "deploy": Purchase,\n', False,
+        "llm_arena/game/turns/tools.py", r'(    "resign": .*\n)', r'\1    "deploy": Purchase,\n',
+        False,
     ),
     "a comment in a template": (
         "llm_arena_prompts/standard/turn.jinja", r"\A", "{# A comment. #}\n", False,

@@ -82,6 +82,7 @@ def serving(program, folder):
         program, "--model", folder / "model.gguf", "--alias", "smollm2", "--offline", "--jinja",
         "--chat-template-file", TEMPLATE, "--host", "127.0.0.1", "--port", str(port),
         "--ctx-size", "8192", "--parallel", "1", "--temp", "0", "--threads", "2",
+        "--poll", "0",  # threads that spin take many times as long beside other tests
         # Half precision is slow in builds for plain CPUs.
         "--flash-attn", "off", "--cache-type-k", "f32", "--cache-type-v", "f32",
     ]  # fmt: skip
