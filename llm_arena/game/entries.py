@@ -3,6 +3,7 @@
 A new field needs a default, or a migration in `records/migrations.py`.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Annotated, Any, ClassVar, Literal
@@ -145,6 +146,14 @@ class ActionEntry(Entry):
 
     def to_dict(self) -> dict[str, Any]:
         return {**super().to_dict(), "action": self.action.to_dict()}
+
+
+def standing_actions(entries: Iterable[ActionEntry]) -> list[ActionEntry]:
+    """A game's actions, without any move that was taken back."""
+    actions: list[ActionEntry] = []
+    for entry in entries:
+        actions[entry.index :] = [entry]
+    return actions
 
 
 @dataclass

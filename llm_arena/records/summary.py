@@ -20,6 +20,7 @@ from llm_arena.game.entries import (
     ResumeEntry,
     RunEntry,
     TurnEntry,
+    standing_actions,
 )
 from llm_arena.game.outcome import Goal
 from llm_arena.game.settling import USUAL_RULE, Scorekeeper
@@ -219,11 +220,9 @@ class Summariser:
         header, start = self._header, self._header.opening()
         if len(start.sides) != 2 or header.one_turn or header.adjudication.goal or not self.end:
             return None
-        scores, actions = Scorekeeper(start, header.adjudication, USUAL_RULE), list[ActionEntry]()
-        for entry in self._actions:
-            actions[entry.index :] = [entry]  # over any move that was taken back
+        scores = Scorekeeper(start, header.adjudication, USUAL_RULE)
         try:
-            for entry in actions:
+            for entry in standing_actions(self._actions):
                 scores.play(entry.action, entry.rolls)
         except EngineError:  # `verify` says where
             return None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 
-from llm_arena.game.entries import ActionEntry
+from llm_arena.game.entries import ActionEntry, standing_actions
 from llm_arena.game.journal import STALLED
 from llm_arena.game.lead_in import NO_LEAD_IN, NOTHING_TO_DO, LeadIn
 from llm_arena.game.outcome import Adjudication
@@ -38,9 +38,7 @@ class Record:
 
     @classmethod
     def of(cls, transcript: Transcript) -> "Record":
-        actions: list[ActionEntry] = []
-        for entry in transcript.of(ActionEntry):
-            actions[entry.index :] = [entry]  # over any move that was taken back
+        actions = standing_actions(transcript.of(ActionEntry))
         header = transcript.header
         return cls(header.opening(), actions, header.adjudication, header.lead_in)
 
