@@ -14,6 +14,13 @@ def whole_wording(sources: Sources) -> str:
     return fingerprint({name: _wording(source) for name, source in sources})
 
 
+def part_of_wording(sources: Sources, *, text_calls: bool) -> str:
+    """The digest of the templates that only a model with `tools=text` reads, or of the others."""
+    return whole_wording(
+        tuple(each for each in sources if each[0].endswith("text_calls.jinja") == text_calls)
+    )
+
+
 @lru_cache(maxsize=64)
 def parse(source: str) -> nodes.Template:
     """A template's tree, which is shared and must not be changed."""

@@ -15,6 +15,7 @@ from llm_arena import PausedError, play_match, resume_match, verify
 from llm_arena.prompting import packs, sandbox
 from llm_arena.prompting.folders import load_pack, start_pack
 from llm_arena.prompting.packs import REQUIRED, Pack, PackError
+from llm_arena.records.identity import fingerprints
 from llm_arena.records.summary import read_summary
 from llm_arena.runs.match.lineup import resolve
 from llm_arena.runs.match.preflight import sample_texts
@@ -55,7 +56,10 @@ def test_a_pack_says_in_the_child_what_it_says_outside(rules):
 
 def test_a_bundled_pack_needs_no_child(monkeypatch):
     monkeypatch.setattr(sandbox, "run", None)
+    fingerprints._whole_digest.cache_clear()
+    fingerprints._shown_digest.cache_clear()
     assert resolve("chat:m,prompt=terse").pack == "terse"
+    assert resolve("chat:m,tools=text").pack == "standard"
     assert "board game" in load_pack("terse").render("checkup", role="system")
 
 

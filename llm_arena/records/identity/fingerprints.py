@@ -19,7 +19,7 @@ from llm_arena.prompting.facts import GameFacts, rectangles
 from llm_arena.prompting.folders import digest_of
 from llm_arena.prompting.packs import REQUIRED
 from llm_arena.prompting.shown import shown_wording
-from llm_arena.prompting.wording import whole_wording
+from llm_arena.prompting.wording import part_of_wording
 from llm_arena.providers.base import Settings
 from llm_arena.support.text import fingerprint
 from tactics_engine import Action, Game, SeededDice, make_rules, new_state, parse_map
@@ -78,13 +78,8 @@ def model_fingerprint(
     words = _shown_digest(kind, tuple(sorted(templates.items())), CLASSIC)
     harness = [protocol("classic"), limits.model_dump()]
     if settings.tools == "text":
-        harness.append(_whole_digest(tuple(sorted(_text_calls(templates).items()))))
+        harness.append(_whole_digest(tuple(sorted(templates.items())), text_calls=True))
     return fingerprint([kind, model, settings.affecting_play(), words, harness])
-
-
-def _text_calls(templates: Mapping[str, str]) -> dict[str, str]:
-    """The templates that only a model with `tools=text` reads, and that format 2 had none of."""
-    return {name: text for name, text in templates.items() if name.endswith("text_calls.jinja")}
 
 
 def variant_of(rules: Ruleset) -> str:
@@ -112,7 +107,7 @@ def whole_fingerprint(
     limits: Mapping[str, Any],
 ) -> str:
     """A prompted player's digest as format version 2 has it: with all its wording, used or not."""
-    words = _whole_digest(tuple(sorted(templates.items() - _text_calls(templates).items())))
+    words = _whole_digest(tuple(sorted(templates.items())), text_calls=False)
     return fingerprint([kind, model, settings.affecting_play(), words, protocol, limits])
 
 
@@ -124,8 +119,8 @@ def _shown_digest(kind: str, templates: Sources, rules: Ruleset) -> str:
 
 
 @cache
-def _whole_digest(templates: Sources) -> str:
-    return digest_of(dict(templates), whole_wording)
+def _whole_digest(templates: Sources, *, text_calls: bool) -> str:
+    return digest_of(dict(templates), partial(part_of_wording, text_calls=text_calls))
 
 
 @cache
