@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import NamedTuple
 
 from llm_arena.records.replay import PAGE
 from llm_arena.support.errors import InputError
@@ -13,18 +14,26 @@ from llm_arena.ui.web.templates import asset, content_security_policy, template
 _SCRIPTS = ("dom.js", "frames.js", "board.js", "chart.js", "panels.js", "review.js", "viewer.js")
 
 
-def write_page(review: Review, path: Path) -> None:
+class BackLink(NamedTuple):
+    """A link from a replay to the page that lists it."""
+
+    address: str
+    label: str
+
+
+def write_page(review: Review, path: Path, *, back: BackLink | None = None) -> None:
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file, such as {path / PAGE}.")
-    write_output(path, render_page(review))
+    write_output(path, render_page(review, back=back))
 
 
-def render_page(review: Review) -> str:
+def render_page(review: Review, *, back: BackLink | None = None) -> str:
     style, script = asset("page.css"), "\n".join(map(asset, _SCRIPTS))
     sides = (" and ".join(review.names[seat - 1] for seat in side) for side in review.start.sides)
     return template("page.html").render(
         title=" vs ".join(sides),
         review=review,
+        back=back,
         art=asset("art.svg"),
         style=style,
         script=script,
