@@ -1,6 +1,7 @@
 """The replay page: one HTML file with a game, its viewer and its artwork, which works offline."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,8 +28,16 @@ def write_page(review: Review, path: Path, *, back: BackLink | None = None) -> N
     write_output(path, render_page(review, back=back))
 
 
-def render_page(review: Review, *, back: BackLink | None = None) -> str:
-    style, script = asset("page.css"), "\n".join(map(asset, _SCRIPTS))
+def render_page(
+    review: Review, *, back: BackLink | None = None, served_with: Sequence[str] = ()
+) -> str:
+    """`served_with` names further styles and scripts, which may ask the page's server for more."""
+    style, script = (
+        "\n".join(
+            asset(name) for name in ("page.css", *_SCRIPTS, *served_with) if name.endswith(end)
+        )
+        for end in (".css", ".js")
+    )
     sides = (" and ".join(review.names[seat - 1] for seat in side) for side in review.start.sides)
     return template("page.html").render(
         title=" vs ".join(sides),
@@ -37,7 +46,7 @@ def render_page(review: Review, *, back: BackLink | None = None) -> str:
         art=asset("art.svg"),
         style=style,
         script=script,
-        policy=content_security_policy(style, script),
+        policy=content_security_policy(style, script, served=bool(served_with)),
         # Without a "<", nothing in the data can close its element.
         data=json.dumps(page_data(review), separators=(",", ":")).replace("<", "\\u003c"),
     )

@@ -18,11 +18,15 @@ def template(name: str) -> Template:
     return _environment().get_template(name)
 
 
-def content_security_policy(style: str, script: str | None = None) -> str:
-    """A page's Content-Security-Policy, which allows only this inline style and script."""
+def content_security_policy(style: str, script: str | None = None, *, served: bool = False) -> str:
+    """A page's Content-Security-Policy, which allows only this inline style and script.
+
+    A `served` page may also fetch and embed others from its own server.
+    """
+    server = "connect-src 'self'; frame-src 'self'; " if served else ""
     scripts = f"script-src {_digest(script)}; " if script else ""
     return (
-        f"default-src 'none'; style-src {_digest(style)}; {scripts}img-src data:; "
+        f"default-src 'none'; style-src {_digest(style)}; {scripts}{server}img-src data:; "
         "base-uri 'none'; form-action 'none'"
     )
 

@@ -8,6 +8,8 @@ let charted = null;
 
 function setUpChart() {
   const chart = byId("chart");
+  charted = null;
+  for (const each of [chart, byId("chart-turns")]) each.replaceChildren();
   chart.setAttribute("viewBox", `0 0 ${CHART.width} ${CHART.height}`);
   markTurns(chart);
   const ticks = faults.map((step) => `M${across(step).toFixed(1)} ${CHART.height}v-14`);

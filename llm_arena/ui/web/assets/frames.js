@@ -1,7 +1,8 @@
 // The engine wrote down what changes at each step for each viewer. This only adds the changes up.
 
 const KEEP_EVERY = 128;
-const keptFrames = game.views.map(() => [new Map()]);
+let keptFrames;
+onGame(() => { keptFrames = game.views.map(() => [new Map()]); });
 
 function withChanges(frame, rows) {
   const result = new Map(frame);

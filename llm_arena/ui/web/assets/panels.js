@@ -4,7 +4,8 @@ const ROLES = {
   system: "System prompt", tools: "Tools", user: "Message", assistant: "Its reply",
   tool: "Tool result", question: "Question",
 };
-let listedTurn = null;
+let listedTurn;
+onGame(() => { listedTurn = null; });
 
 function drawPlayers(index, frame) {
   const spent = steps.findLast((step, at) => at <= index && step.exchange)?.exchange.spent ?? [];

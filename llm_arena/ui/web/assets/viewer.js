@@ -131,11 +131,13 @@ function setUpControls() {
     button.onclick = () => show(now.step, view);
     byId("views").append(button);
   });
-  byId("faults").hidden = !faults.length;
-  byId("next-fault").textContent = `Next refused (${figure(faults.length)})`;
+  onGame(() => {
+    byId("faults").hidden = !faults.length;
+    byId("next-fault").textContent = `Next refused (${figure(faults.length)})`;
+    byId("scrub").max = last;
+  });
   byId("blunders").hidden = !worst.length;
   byId("next-blunder").textContent = `Next ${blunders.length ? "blunder" : "mistake"} (${figure(worst.length)})`;
-  byId("scrub").max = last;
   byId("scrub").oninput = (event) => go(event.target.valueAsNumber);
   byId("speed").onchange = (event) => event.target.blur();
   byId("prompt").ontoggle = ({ target }) => {
@@ -157,7 +159,15 @@ function setUpControls() {
   addEventListener("hashchange", followAddress);
 }
 
+// Takes the same game, played further. A reader at its end follows it, and any other stays put.
+function takeNewer(data) {
+  const follows = now.step === last && now.better === null;
+  game = data;
+  for (const derive of derivations) derive();
+  show(follows ? last : now.step, now.view, now.better);
+}
+
 setUpBoard();
-setUpChart();
+onGame(setUpChart);
 setUpControls();
 followAddress();
