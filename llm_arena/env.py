@@ -38,7 +38,6 @@ from llm_arena.runs.match.lineup import (
     resolve,
 )
 from llm_arena.runs.match.preflight import check_players
-from llm_arena.runs.match.runner import ask_and_step
 from llm_arena.runs.match.setup import set_up
 from llm_arena.runs.spending.budget import Budget
 from llm_arena.runs.spending.limiter import RequestLimiter
@@ -380,8 +379,9 @@ class _Game:
             raise InputError("The game is over. Call reset() for another.")
         if not (loop.seat and loop.seat.number in self._yours):
             raise InputError("Another player's turn is paused. Call observe() to go on with it.")
-        written = len(self._entries)
-        results = self._results[self._asked] = loop.step(_read_message(loop.request, message))
+        reply, written = _read_message(loop.request, message), len(self._entries)
+        self._write(ReplyEntry(self._asked, reply))
+        results = self._results[self._asked] = loop.step(reply)
         codes = [each.code for each in self._entries[written:] if isinstance(each, ResultEntry)]
         self._refusals[self._asked] = {
             result.call_id: code
@@ -434,7 +434,7 @@ class _Game:
                     agent.connect(client)
                     await agent.play_turn(self._loop.seats[client.seat])
                 else:
-                    await ask_and_step(self._loop, client)
+                    self._loop.step(await client.ask(self._loop.request))
             finally:
                 self._limiter.close()
 

@@ -12,7 +12,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from llm_arena.game.ending import Referee
-from llm_arena.game.entries import MessageEntry, PlayEntry, ReplyEntry, Role, TurnEntry
+from llm_arena.game.entries import MessageEntry, PlayEntry, Role, TurnEntry
 from llm_arena.game.journal import Journal, RecordedGame, Write
 from llm_arena.game.lead_in import NO_LEAD_IN, NOTHING_TO_DO, LeadIn
 from llm_arena.game.messages import Message, Reply, Request, ToolResult, ToolSpec, UserMessage
@@ -152,18 +152,10 @@ class Conversation:
         self._set_request([UserMessage(self._say("user", text))])
 
     def step(self, reply: Reply) -> list[ToolResult]:
-        """Record a reply, run its calls, and put their results into the next request."""
-        self.seat.record(ReplyEntry(self.seat.number, reply))
-        return self._run(reply)
-
-    def play(self, reply: Reply) -> list[ToolResult]:
-        """The same for a message that an Agent has chosen, which is no bill."""
-        self.seat.record(PlayEntry(self.seat.number, reply))
-        return self._run(reply)
-
-    def _run(self, reply: Reply) -> list[ToolResult]:
+        """Run a reply's calls, and put their results into the next request."""
         seat, turn = self.seat, self._turn
         assert turn is not None
+        seat.record(PlayEntry(seat.number, reply))
         before = seat.view
         ran = turn.run_reply(reply)
         texts = self.prompter.results(

@@ -21,6 +21,8 @@ Amount = Annotated[float, Field(strict=True, ge=0, allow_inf_nan=False)]
 Role = Literal["system", "user", "tool", "question"]
 Status = Literal["accepted", "answered", "refused", "skipped", "held"]
 
+MOVE_FIELDS = ("stop", "text", "calls")  # those of a Reply that are played
+
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
@@ -36,11 +38,6 @@ class Entry:
     def is_replayed(self) -> bool:
         """Whether playing the game again produces it."""
         return True
-
-    @property
-    def move(self) -> Reply | None:
-        """The message whose calls are played, if it holds one."""
-        return None
 
     def to_dict(self) -> dict[str, Any]:
         return {"type": self.type, **vars(self)}
@@ -74,9 +71,9 @@ class MessageEntry(Entry):
 
 @dataclass
 class ReplyEntry(Entry):
-    """A model's answer, and its bill. On its line, the reply's fields stand beside the seat.
+    """A model's answer and its bill. It is no move until a PlayEntry plays it.
 
-    A plain model's is played as it is. An Agent's is no move: its code chooses what is played.
+    On its line, the reply's fields stand beside the seat.
     """
 
     type = "reply"
@@ -86,11 +83,7 @@ class ReplyEntry(Entry):
 
     @property
     def is_replayed(self) -> bool:
-        return self.digest is None
-
-    @property
-    def move(self) -> Reply | None:
-        return self.reply if self.digest is None else None
+        return False
 
     def to_dict(self) -> dict[str, Any]:
         fields = self.reply.model_dump(exclude={"raw"})
@@ -100,18 +93,17 @@ class ReplyEntry(Entry):
 
 @dataclass
 class PlayEntry(Entry):
-    """A message that an Agent plays. It names a `request` only if it is that one's reply."""
+    """A message whose calls are run: the reply to its `request`, or one that an Agent wrote.
+
+    Its line holds only the move. `read_transcript` adds the rest from the reply's line.
+    """
 
     type = "play"
     seat: SeatNumber
     reply: Reply
 
-    @property
-    def move(self) -> Reply | None:
-        return self.reply
-
     def to_dict(self) -> dict[str, Any]:
-        fields = self.reply.model_dump(include={"request", "stop", "text", "calls"})
+        fields = self.reply.model_dump(include={"request", *MOVE_FIELDS})
         return {"type": self.type, "seat": self.seat, **fields}
 
 

@@ -15,7 +15,7 @@ from typing import NamedTuple, Protocol
 from pydantic_core import to_json
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
-from llm_arena.game.entries import Entry, FailureEntry, WarningEntry
+from llm_arena.game.entries import Entry, FailureEntry, ReplyEntry, WarningEntry
 from llm_arena.game.messages import Reply, Request
 from llm_arena.providers import reasoning, text_calls
 from llm_arena.providers.base import Provider, Settings
@@ -148,13 +148,18 @@ class ModelClient:
         self.checks.note(reply)
         self.speed.note(reply, self.price, self.settings)
 
-    async def ask(self, request: Request) -> Reply:
-        """A reply, faulty or not. Raises PausedError for a fault that is not the model's."""
-        reply = await self._ask(self._as_sent(request))
-        return text_calls.with_calls(request, reply) if self.settings.tools == "text" else reply
+    async def ask(self, request: Request, digest: str | None = None) -> Reply:
+        """Get a reply, faulty or not, and record it with the `digest` of an Agent's prompt.
 
-    def _as_sent(self, request: Request) -> Request:
-        return text_calls.without_tools(request) if self.settings.tools == "text" else request
+        Raises PausedError for a fault that is not the model's.
+        """
+        as_text = self.settings.tools == "text"
+        reply = await self._ask(sent := text_calls.without_tools(request) if as_text else request)
+        reply = text_calls.with_calls(request, reply) if as_text else reply
+        self.write(ReplyEntry(self.seat, reply, digest))
+        self._warn_of(sent, reply)
+        self.note(reply)
+        return reply
 
     async def _ask(self, request: Request) -> Reply:
         """A request that is refused for something that can be changed is sent again, changed."""
@@ -230,9 +235,8 @@ class ModelClient:
             on_failure=record_failure,
         )
 
-    def warn_of(self, request: Request, reply: Reply) -> None:
+    def _warn_of(self, request: Request, reply: Reply) -> None:
         """Record any sign that the server changed the model or tier, or miscounts the prompt."""
-        request = self._as_sent(request)
         if self._served and reply.model and reply.model != self._served:
             change = f"the model served changed from {self._served} to {reply.model}"
             self.write(WarningEntry(self.seat, "model_changed", change))

@@ -81,7 +81,7 @@ def check_transcript(path: Path, transcript: Transcript) -> tuple[GameLoop, Veri
             raise MismatchError("line 1: the game's odds are not those of its players.")
         loop, replayed = check_game(transcript)
         _check_requests(transcript)
-        _check_agents(transcript)
+        _check_plays(transcript)
     except MismatchError as error:
         raise MismatchError(f"{path}: {error}") from error
     unchecked = not replayed and any(each.settings for each in header.players)
@@ -146,28 +146,36 @@ def _check_requests(transcript: Transcript) -> None:
                 _check_cost(number, entrant, entry, unanswered.pop((entry.seat, request), ""))
 
 
-def _check_agents(transcript: Transcript) -> None:
-    """Each of an Agent's replies answers a prompt on record, and is played as it was given."""
+def _check_plays(transcript: Transcript) -> None:
+    """A reply is played as it was given. Only an Agent has prompts, or may choose what to play."""
     known: set[str] = set()
-    given: dict[int | None, object] = {}
+    given: dict[tuple[int, int | None], object] = {}
+    is_due = False  # whether a plain model's reply has yet to be played
 
-    def essence(seat: int, reply: Reply) -> object:
+    def essence(reply: Reply) -> object:
         text = reply.text if reply.stop == "complete" else ""
-        return seat, reply.stop, text, [call.written for call in reply.calls]
+        return reply.stop, text, [call.written for call in reply.calls]
 
     for number, entry in transcript.lines():
+        is_due &= not isinstance(entry, ResumeEntry)  # a forfeit or a new protocol drops it
         if not isinstance(entry, PromptEntry | ReplyEntry | PlayEntry):
             continue
-        fits = is_agent = bool(transcript.header.players[entry.seat - 1].agent)
+        player = transcript.header.players[entry.seat - 1]
         if isinstance(entry, PromptEntry):
             known |= {key for key, part in entry.parts.items() if key == fingerprint(part)}
-            fits &= known >= {*entry.messages, *entry.tools}
+            fits = bool(player.agent) and known >= {*entry.messages, *entry.tools}
             known.add(entry.digest)
         elif isinstance(entry, ReplyEntry):
-            fits = entry.digest in known if is_agent else entry.digest is None
-            given[entry.reply.request] = essence(entry.seat, entry.reply)
-        elif entry.reply.request is not None:
-            fits &= given.get(entry.reply.request) == essence(entry.seat, entry.reply)
+            is_plain = player.traits.is_prompted and entry.digest is None and not is_due
+            fits = entry.digest in known if player.agent else is_plain
+            given[entry.seat, entry.reply.request] = essence(entry.reply)
+            is_due = not player.agent
+        elif player.agent:
+            request = entry.reply.request
+            fits = request is None or given.get((entry.seat, request)) == essence(entry.reply)
+        else:
+            fits = given.pop((entry.seat, entry.reply.request), None) == essence(entry.reply)
+            is_due = False
         if not fits:
             raise MismatchError(f"line {number}: this {entry.type} does not follow from the rest.")
 

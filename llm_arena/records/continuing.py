@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from llm_arena.game.entries import ActionEntry, CallEntry, Entry, PlayEntry, ReplyEntry, ResultEntry
+from llm_arena.game.entries import ActionEntry, CallEntry, Entry, PlayEntry, ResultEntry
 from llm_arena.game.lead_in import NO_LEAD_IN, LeadIn
 from llm_arena.game.messages import ToolCall
 from llm_arena.game.outcome import Adjudication
@@ -75,7 +75,7 @@ def _notes_and_replies(
     written, played, prompted = "", 0, set[int]()
     for entry in entries:
         match entry:
-            case ReplyEntry() | PlayEntry() if entry.move and entry.move.calls:
+            case PlayEntry() if entry.reply.calls:
                 replies[entry.seat] = played
                 prompted.add(entry.seat)
             case CallEntry():

@@ -7,7 +7,7 @@ version and gives that of the next. No file is rewritten.
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from llm_arena.game.outcome import Adjudication
 from llm_arena.providers.base import Settings
@@ -26,7 +26,6 @@ REPORT_FORMAT = "llm-arena-report"
 _CACHES = (RESULT_FORMAT, LEADERBOARD_FORMAT, REPORT_FORMAT)  # each names its method and inputs
 
 Json = dict[str, Any]
-T = TypeVar("T")
 
 
 def current_version(format: str) -> int:
@@ -202,13 +201,20 @@ def _cache_2(cache: Json) -> Json:
     return cache | {"method": "version 1", "inputs": None}
 
 
-# From version 2 to 3 of transcripts and replays: a game may have a lead-in, last one turn, or
-# stop once it is settled. Nothing else changed, but a release that ignored those would play
-# another game.
+# From version 2 to 3: a game may have a lead-in, last one turn, or stop once it is settled. A
+# reply is only a bill, and a line of its own plays it.
 
 
-def _unchanged(data: T) -> T:
+def _unchanged(data: Json) -> Json:
     return data
+
+
+def _lines_3(lines: list[Json]) -> list[Json]:
+    """Every reply was played as it came."""
+    migrated = []
+    for line in lines:
+        migrated += [line, line | {"type": "play"}] if line["type"] == "reply" else [line]
+    return migrated
 
 
 def _plan_3(plan: Json) -> Json:
@@ -224,4 +230,4 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
     **{format: [_cache_2] for format in _CACHES},
 }
 # One for each step of the transcript's header.
-_LINE_STEPS: list[Callable[[list[Json]], list[Json]]] = [_lines_2, _unchanged]
+_LINE_STEPS: list[Callable[[list[Json]], list[Json]]] = [_lines_2, _lines_3]

@@ -2,7 +2,7 @@
 
 There are two ways through a transcript. Its facts can always be restored: each action is played
 with the seed's dice, and must follow from its call and have its recorded outcome. Where it was
-written under today's protocol it can also be replayed: the game is fed the recorded replies and
+written under today's protocol it can also be replayed: the game is fed the recorded plays and
 calls, and must write every line again, prompts and refusals included.
 """
 
@@ -89,6 +89,16 @@ def resume_game(
     split = max([todays, *turns, *(index + 1 for index in _forfeits(lines))])
     _restore(loop, first, lines[:split])
     _replay(loop, lines[split:], keep_wording=True)
+    _play_last_reply(loop, lines[split:])
+
+
+def _play_last_reply(loop: GameLoop, lines: Lines) -> None:
+    """Play a reply that was paid for just before the record stops. An Agent's code does its own."""
+    match [line for line in lines if isinstance(line[1], ReplyEntry | PlayEntry)]:
+        case [*_, (number, ReplyEntry(digest=None) as last)]:
+            is_asked = last.seat in loop.conversations and loop.advance() is loop.seats[last.seat]
+            _require(is_asked, f"line {number}: this reply is not in its seat's turn.")
+            loop.step(last.reply)
 
 
 def _prompted_turns(lines: Lines, seats: Collection[int]) -> list[int]:
@@ -131,14 +141,12 @@ def _replay(loop: GameLoop, lines: Lines, *, keep_wording: bool) -> None:
     while journal.peek() and (seat := loop.advance()):
         prompted = seat.number in loop.conversations
         match journal.peek():
-            case ReplyEntry(reply=reply) if prompted:
-                loop.step(reply)
             case PlayEntry(reply=reply) if prompted:
-                loop.conversation.play(reply)
+                loop.step(reply)
             case CallEntry() as call if not prompted:
                 seat.call(_tool_call(call), offered=TOOLS)
             case Entry(type=kind):
-                wanted = "reply" if prompted else "call"
+                wanted = "play" if prompted else "call"
                 raise journal.mismatch(f"a {wanted} entry should come here, not {kind!r}")
     if journal.peek():
         raise journal.mismatch("the record goes on after the game has ended")
@@ -221,7 +229,7 @@ class _Restorer:
                     seat.mark_active(call)
             case _ if conversation is None:
                 raise MismatchError(f"this seat has no {entry.type} entries")
-            case ReplyEntry() | PlayEntry():
+            case PlayEntry():
                 self._unrun = deque(entry.reply.calls)
                 seat.begin_reply(entry.reply)
             case MessageEntry(role="system") if conversation:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from functools import cache, reduce
 from hashlib import sha256
 from io import FileIO
+from itertools import chain, count
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -18,6 +19,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from llm_arena.game.entries import (
     ENTRY_TYPES,
+    MOVE_FIELDS,
     ActionEntry,
     EndEntry,
     Entry,
@@ -27,13 +29,13 @@ from llm_arena.game.entries import (
     RunEntry,
     TurnEntry,
 )
+from llm_arena.game.messages import Reply
 from llm_arena.records.header import Header
 from llm_arena.records.migrations import TRANSCRIPT_FORMAT, migrate, migrate_lines
 from llm_arena.support.errors import ErrorCode, InputError, MismatchError, PausedError
 from llm_arena.support.files import MOST_RECORD_BYTES, errors_with_path, parse_record, read_record
 
 TRANSCRIPT = "transcript.jsonl"
-FIRST_LINE = 2  # the number of the first entry's line
 
 E = TypeVar("E", bound=Entry)
 
@@ -67,6 +69,7 @@ class Transcript:
     header: Header
     entries: list[Entry]
     whole_bytes: int = 0  # anything beyond is a torn last line
+    numbers: list[int] = field(default_factory=list)  # of the lines that entries were read from
 
     def of(self, kind: type[E]) -> list[E]:
         return [entry for entry in self.entries if isinstance(entry, kind)]
@@ -87,8 +90,9 @@ class Transcript:
         return reduce(Header.resumed, self.of(ResumeEntry), self.header)
 
     def lines(self) -> Iterator[tuple[int, Entry]]:
-        """Each entry with the number of its line."""
-        return enumerate(self.entries, FIRST_LINE)
+        """Each entry with the number of its line. A migration can make two of one line."""
+        later = count(max(self.numbers, default=1) + 1)
+        return zip(chain(self.numbers, later), self.entries, strict=False)
 
     def turns(self) -> list[SeatTurn]:
         turns: list[SeatTurn] = []
@@ -111,17 +115,31 @@ def read_transcript(path: Path) -> Transcript:
         seats = len(header.opening().seats)
     if seats != len(header.players):
         raise InputError(f"{path} has a damaged header: the players do not match the seats.")
-    entries = []
-    for number, line in enumerate(migrate_lines(path, lines[0], lines[1:]), FIRST_LINE):
+    entries, numbers = [], []
+    for line in migrate_lines(path, lines[0], lines[1:]):
+        numbers.append(number := line["line"])
         try:
             entries.append(parse_entry(line, seats))
         except ValueError as error:
             raise MismatchError(f"{path}: line {number} is not well formed: {error}.") from error
-    return Transcript(header, entries, len(data) - torn)
+    _complete_plays(entries)
+    return Transcript(header, entries, len(data) - torn, numbers)
+
+
+def _complete_plays(entries: list[Entry]) -> None:
+    """Give each play the rest of the reply that it names, such as its thinking and raw body."""
+    replies: dict[tuple[int, int | None], Reply] = {}  # those from outside have no request
+    for entry in entries:
+        if isinstance(entry, ReplyEntry):
+            replies[entry.seat, entry.reply.request] = entry.reply
+        elif isinstance(entry, PlayEntry):
+            move = {name: getattr(entry.reply, name) for name in MOVE_FIELDS}
+            whole = replies.get((entry.seat, entry.reply.request), entry.reply)
+            entry.reply = whole.model_copy(update=move)
 
 
 def _split(path: Path, data: bytes) -> tuple[list[dict[str, Any]], int]:
-    """The lines as JSON, and the length of a last line that was torn by a crash."""
+    """The lines as JSON, numbered, and the length of a last line that was torn by a crash."""
     *lines, tail = data.split(b"\n")
     if _parse(tail):  # only the line end was lost
         lines.append(tail)
@@ -129,7 +147,7 @@ def _split(path: Path, data: bytes) -> tuple[list[dict[str, Any]], int]:
     parsed = []
     for number, line in enumerate(lines, 1):
         if fields := _parse(line):
-            parsed.append(fields)
+            parsed.append(fields | {"line": number})
         elif number == len(lines) and not tail and parsed:
             tail = line + b"\n"
         else:

@@ -32,12 +32,13 @@ def test_the_transcript_has_everything_in_the_order_that_it_happened(folder):
         "reinforce-tactics",
     )
     assert header["players"][0]["templates"] == load_pack("standard").sources
-    assert [entry["type"] for entry in rest[:7]] == [
+    assert [entry["type"] for entry in rest[:8]] == [
         "turn",
         "message",
         "message",
         "request",
         "reply",
+        "play",
         "call",
         "action",
     ]
@@ -102,6 +103,9 @@ def test_an_altered_replay_names_the_action(folder):
         ),
         ({"type": "reply"}, lambda entry: entry["calls"].reverse()),
         ({"type": "reply"}, lambda entry: entry.update(calls=7)),
+        ({"type": "play"}, lambda entry: entry["calls"].reverse()),
+        ({"type": "play"}, lambda entry: entry.update(request=None)),
+        ({"type": "play"}, lambda entry: entry.update(type="hold", held=0, time="")),
         ({"type": "result"}, lambda entry: entry.update(status="refused")),
         ({"type": "call", "seat": 2}, lambda entry: entry.update(name="resign")),
         ({"type": "reply"}, lambda entry: entry.update(cost=0.0)),

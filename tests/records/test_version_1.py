@@ -26,7 +26,7 @@ def test_each_is_of_version_1_and_verifies(name):
     assert paths
     for path in paths:
         assert entries(path.parent)[0]["version"] == 1
-        assert len(read_transcript(path).entries) == len(entries(path.parent)) - 1
+        assert len(set(read_transcript(path).numbers)) == len(entries(path.parent)) - 1
     verified = verify(VERSION_1 / name, bots=True)
     assert verified.actions and not verified.finished
 

@@ -10,6 +10,7 @@ import pytest
 from llm_arena.records.identity import fingerprints
 
 VERSION_1 = Path(__file__).parents[1] / "records/version-1"
+VERSION_2 = Path(__file__).parents[1] / "records/version-2"
 
 
 def copy_for(url, source, target):

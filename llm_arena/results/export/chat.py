@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from llm_arena.game.entries import ActionEntry, MessageEntry, PlayEntry, ReplyEntry
+from llm_arena.game.entries import ActionEntry, MessageEntry, PlayEntry
 from llm_arena.game.journal import news
 from llm_arena.game.messages import ToolCall
 from llm_arena.game.turns.calls import accepted, to_call
@@ -63,7 +63,7 @@ def _as_recorded(turn: SeatTurn) -> list[Message]:
     messages: list[Message] = []
     for entry in turn.entries:
         match entry:
-            case ReplyEntry(reply=reply) | PlayEntry(reply=reply) if entry.move:
+            case PlayEntry(reply=reply):
                 thinking = {"thinking": reply.thinking} if reply.thinking else {}
                 messages.append(_assistant(reply.text, reply.calls) | thinking)
             case MessageEntry(role="system"):  # in mid-turn, a new protocol begins a conversation

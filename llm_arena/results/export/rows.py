@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from llm_arena.game.ending import ONE_TURN
-from llm_arena.game.entries import ActionEntry, CallEntry, ResultEntry
+from llm_arena.game.entries import ActionEntry, CallEntry, PlayEntry, ResultEntry
 from llm_arena.game.messages import ToolCall
 from llm_arena.game.turns.tools import parse
 from llm_arena.prompting.folders import make_pack
@@ -155,7 +155,7 @@ def _calls(turn: SeatTurn, number: int) -> Iterator[Row]:
     reply = None
     for entry in turn.entries:
         match entry:
-            case _ if entry.move:
+            case PlayEntry():
                 reply = 0 if reply is None else reply + 1
             case CallEntry():
                 row = {"call": number, "reply": reply, "tool": entry.name, "action": None}

@@ -86,11 +86,7 @@ class Requests:
             new = {key: part for key, part in prompt.parts.items() if key not in self._parts}
             self._journal.write(replace(prompt, parts=new))
             self._parts.update(new)
-        reply = await self.client.ask(request)
-        self._journal.write(ReplyEntry(self._seat, reply, prompt.digest))
-        self.client.warn_of(request, reply)
-        self.client.note(reply)
-        return reply
+        return await self.client.ask(request, prompt.digest)
 
     async def _recorded(self, order: int, reply: Reply) -> Reply:
         """Give back replies in the order in which they came, since the code may depend on that."""
@@ -172,7 +168,7 @@ class AgentTurn:
             alike = self._answers[fingerprint(assistant(given))]
             same = [each for each in alike if each.message is message] or alike
             reply = same[0].reply if same else given
-            results = self._conversation.play(with_fresh_ids(reply, self._conversation.request))
+            results = self._conversation.step(with_fresh_ids(reply, self._conversation.request))
         return [chat_format.tool_result(each.call_id, each.text) for each in results]
 
     def _system(self, system: str, tools: tuple[ToolSpec, ...]) -> str:

@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from llm_arena.game.entries import LookEntry
+from llm_arena.game.entries import LookEntry, ReplyEntry
 from llm_arena.game.messages import Reply, ToolCall, ToolResult, ToolSpec
 from llm_arena.game.seat import Seat
 from llm_arena.game_loop import Conversation
@@ -77,8 +77,10 @@ class McpSeat:
             update={"id": f"call{len(conversation.request.messages) // 2 + 1}"}
         )
         seconds = round(time.monotonic() - self._asked_at, 3)
+        reply = Reply(calls=(numbered,), model=client, seconds=seconds)
         try:
-            results = conversation.step(Reply(calls=(numbered,), model=client, seconds=seconds))
+            seat.record(ReplyEntry(seat.number, reply))
+            results = conversation.step(reply)
         except ArenaError as error:  # the runner pauses the game
             self._wanted.clear()
             turn_over.set_exception(error)

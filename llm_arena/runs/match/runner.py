@@ -121,18 +121,10 @@ async def play(loop: GameLoop, players: Mapping[int, Player | ModelClient]) -> N
     while seat := loop.advance():
         player = players[seat.number]
         if isinstance(player, ModelClient):
-            await ask_and_step(loop, player)
+            loop.step(await player.ask(loop.request))
             await _stagger()
         else:
             await player.play_turn(seat)
-
-
-async def ask_and_step(loop: GameLoop, client: ModelClient) -> None:
-    request = loop.request
-    reply = await client.ask(request)
-    loop.step(reply)
-    client.warn_of(request, reply)
-    client.note(reply)
 
 
 async def _stagger() -> None:

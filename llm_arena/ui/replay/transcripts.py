@@ -108,8 +108,6 @@ class _MomentBuilder:
                 self._prompts[entry.digest] = entry
             case ReplyEntry(digest=str(digest)):
                 self._agents_reply(entry.seat, entry.reply, self._prompts.get(digest))
-            case ReplyEntry():
-                self._reply(entry.reply)
             case PlayEntry():
                 self._reply(entry.reply)
                 # What was sent for it, if it is the model's, is not the game's conversation.
