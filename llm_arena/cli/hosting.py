@@ -7,33 +7,44 @@ import sys
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, closing, nullcontext, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import typer
 from rich.console import Console
 from rich.text import Text
 
+from llm_arena.cli.analyse import analyse
 from llm_arena.cli.options import resume_command
+from llm_arena.records.folder import claim_fresh
 from llm_arena.records.header import Header
 from llm_arena.records.replay import PAGE
 from llm_arena.results.analysis.games import find_games
 from llm_arena.results.analysis.running import ReviewedGame, with_habits
 from llm_arena.runs.match.session import MatchResult, MatchSession, begin
-from llm_arena.support.errors import ErrorCode, InputError, MismatchError, PausedError
+from llm_arena.search import unmodelled
+from llm_arena.support.errors import ArenaError, ErrorCode, InputError, MismatchError, PausedError
 from llm_arena.support.extras import require_extra
 from llm_arena.support.text import plain
 from llm_arena.ui.replay.loading import load_review
 from llm_arena.ui.terminal.console import console, has_keyboard, is_interactive
-from llm_arena.ui.terminal.lines import play_by_lines
+from llm_arena.ui.terminal.lines import choose, play_by_lines
+from llm_arena.ui.terminal.offers import offers_after
 from llm_arena.ui.terminal.progress import Narrator
 from llm_arena.ui.terminal.summary import show_result
 from llm_arena.ui.web.page import write_page
 
 
+class _Hosted(NamedTuple):
+    """How a front end left a match."""
+
+    result: MatchResult | None
+    next_game: Header | None = None  # chosen on the full screen
+    to_offer: Header | None = None  # a game of `play` in line mode, after which none was offered
+
+
 def host_new(header: Header, out: Path | None, players: Sequence[str], *, as_json: bool) -> None:
     """Begin a match, and see it through."""
-    models = [plain(each.model) for each in header.players if each.settings and each.model]
-    host(begin(header, out, players), players, as_json=as_json, loading=" and ".join(models))
+    host(begin(header, out, players), players, as_json=as_json, loading=_models(header), out=out)
 
 
 def host(
@@ -42,39 +53,82 @@ def host(
     *,
     as_json: bool,
     loading: str = "",
+    out: Path | None = None,
 ) -> None:
-    """Play a match behind its front end, and report it. A pause exits with its own status."""
+    """Play a match behind its front end, and any that a person then asks for, beside `out`.
 
-    async def play_and_report() -> MatchResult | None:
-        alerts = console(stderr=True)
-        async with AsyncExitStack() as stack:
-            with alerts.status(Text(f"Loading {loading}")) if loading else nullcontext():
-                session = await stack.enter_async_context(opened)
-            served = [each.traits.uses_stdio for each in session.header.players]
-            # A finished game is served too, since `resume` may still be in a client's settings.
-            if any(served) and not (session.over and (as_json or has_keyboard())):
-                return await _serve(session, served.index(True) + 1, players)
-            result = await _play(session, as_json)
-        _report(result, session.header, players, None if as_json else console())
-        return result
-
-    result = asyncio.run(play_and_report())
-    if result and result.status == "paused":
-        raise typer.Exit(PausedError.exit_status)
+    Each is reported. A pause exits with its own status.
+    """
+    while True:
+        result, header, to_offer = asyncio.run(_host_one(opened, players, as_json, loading))
+        if result and result.status == "paused":
+            raise typer.Exit(PausedError.exit_status)
+        if result and to_offer:
+            header = _offer_by_lines(to_offer, result.dir)
+        if header is None:
+            return
+        folder = claim_fresh(out) if out and out.name not in ("", "..") else None
+        opened, loading = begin(header, folder, players), _models(header)
 
 
-async def _play(session: MatchSession, as_json: bool) -> MatchResult:
+def _models(header: Header) -> str:
+    return " and ".join(plain(e.model) for e in header.players if e.settings and e.model)
+
+
+async def _host_one(
+    opened: AbstractAsyncContextManager[MatchSession],
+    players: Sequence[str],
+    as_json: bool,
+    loading: str,
+) -> _Hosted:
+    alerts = console(stderr=True)
+    async with AsyncExitStack() as stack:
+        with alerts.status(Text(f"Loading {loading}")) if loading else nullcontext():
+            session = await stack.enter_async_context(opened)
+        served = [each.traits.uses_stdio for each in session.header.players]
+        # A finished game is served too, since `resume` may still be in a client's settings.
+        if any(served) and not (session.over and (as_json or has_keyboard())):
+            return _Hosted(await _serve(session, served.index(True) + 1, players))
+        hosted = await _play(session, as_json)
+    assert hosted.result
+    _report(hosted.result, session.header, players, None if as_json else console())
+    return hosted
+
+
+async def _play(session: MatchSession, as_json: bool) -> _Hosted:
     _pause_on_signals()
     if session.over or not session.people:
         with closing(Narrator(console(), console(stderr=True), quiet=as_json)) as progress:
-            return await session.play(progress)
+            return _Hosted(await session.play(progress))
+    offering = session.header.full_screen and not as_json
     if session.header.full_screen:
         if is_interactive():
             from llm_arena.ui.screens.game import play_full_screen
 
-            return await play_full_screen(session)
+            return _Hosted(*await play_full_screen(session, offering=offering))
         console(stderr=True).print("This is not a terminal, so the game is in line mode.")
-    return await play_by_lines(session, sys.stderr if as_json else sys.stdout)
+    result = await play_by_lines(session, sys.stderr if as_json else sys.stdout)
+    return _Hosted(result, to_offer=session.header if offering else None)
+
+
+def _offer_by_lines(header: Header, folder: Path) -> Header | None:
+    """Ask what to do after a game. A pipe is only told, since its lines were meant for the game."""
+    out, (advice, games) = console(), offers_after(header, folder)
+    if advice:
+        out.print(advice)
+    if not has_keyboard():
+        seats = enumerate(games["r"].header.players, 1)
+        seat = next(number for number, each in seats if each.traits.is_person)
+        out.print(f"For a rematch, play again with --seat {seat} --seed {header.seed}.")
+        return None
+    review = {} if unmodelled(header.opening()) else {"m": "Review your mistakes"}
+    answers = {**review, **{key: offer.label for key, offer in games.items()}, "q": "Quit"}
+    while (key := choose(answers)) == "m":
+        try:
+            analyse([folder])
+        except ArenaError as error:
+            console(stderr=True).print(f"There is no review. {plain(error)}", style="yellow")
+    return games[key].header if key in games else None
 
 
 async def _serve(session: MatchSession, seat: int, players: Sequence[str]) -> MatchResult | None:

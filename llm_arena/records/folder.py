@@ -21,7 +21,7 @@ ANALYSIS = "analysis.json"
 PLAN = "tournament.json"
 GAMES = "games"
 
-_RUNS = Path("transcripts")
+RUNS = Path("transcripts")
 _LOCK = ".lock"
 
 
@@ -47,7 +47,7 @@ def refuse_if_in_a_run(folder: Path) -> None:
 
 def dated(name: str) -> Path:
     """Where a run goes if the user names no folder."""
-    return _RUNS / f"{time.strftime('%Y%m%d-%H%M%S')}-{name}"
+    return RUNS / f"{time.strftime('%Y%m%d-%H%M%S')}-{name}"
 
 
 def claim_fresh(wanted: Path) -> Path:

@@ -71,7 +71,7 @@ async def test_the_mouse_aims_and_the_forecast_is_what_happens(tmp_path):
         assert "Attack from" not in terminal.words
         await terminal.click(4, 0)
         await terminal.click_on("Attack from (3,0)")
-        assert (terminal.tile(3, 0), terminal.tile(4, 0)) == (">kni1| 12  ", " War2| 7   ")
+        assert (terminal.tile(3, 0), terminal.tile(4, 0)) == (">K1✓ | 12  ", " eW1 | 7   ")
         await terminal.click_on("End turn")
         await terminal.see("You lose")
 
@@ -81,12 +81,15 @@ async def test_the_mouse_aims_and_the_forecast_is_what_happens(tmp_path):
 async def test_danger_undo_wait_and_the_warning(tmp_path):
     scene = position("W1 . . . . . . W2\nb1 . . . . . . .")
     async with started(header(scene, "human", "bot:greedy"), tmp_path) as terminal:
-        await terminal.press("d")
+        await terminal.click(7, 0)
         assert [x for x in range(8) if "!" in terminal.tile(x, 0)] == [3, 4, 5, 6, 7]
-        await terminal.press("d enter right enter")
-        assert "!" not in terminal.text and "war1" in terminal.tile(1, 0)
+        await terminal.press("tab d enter right right right")
+        assert [x for x in range(8) if "-7" in terminal.tile(x, 0)] == [3]
+        assert "There W1 risks 7 damage to its 15 HP (eW1 7)." in terminal.words
+        await terminal.press("d left left enter")
+        assert "-7" not in terminal.text and "W1✓" in terminal.tile(1, 0)
         await terminal.press("u escape e")
-        assert "1 unit can still move or act: Warrior" in terminal.words
+        assert "1 unit can still move or act: W1" in terminal.words
         assert "build with your 250 gold" in terminal.words
         await terminal.press("enter w b up enter")  # the default answer keeps the turn
         assert "it costs 400 and you have 250 gold" in terminal.words
@@ -115,7 +118,9 @@ async def test_a_thinking_model_leaves_the_screen_alive_and_tells_nothing(server
         await terminal.press("l")
         for shown in (board, terminal.text):
             assert "Turn 2" in shown and is_inert(shown)
-            assert not any(word in shown for word in ("secret", "thought", "Arc", "Kni"))
+            assert not any(
+                word in shown for word in ("secret", "thought", "Arc", "Kni", "eA", "eK")
+            )
     assert "Archer" in str(entries(tmp_path, "message"))
 
 
@@ -144,12 +149,12 @@ async def test_quitting_in_mid_turn_resumes_there(tmp_path):
         await terminal.press("q q")
     assert terminal.result.status == "paused"
     async with seated(session.reopen(tmp_path)) as terminal:
-        await terminal.see("Your Knight moves from (8,7) to (8,6).")
+        await terminal.see("Your Knight K1 moves from (8,7) to (8,6).")
         assert [terminal.tile(x, y)[1:5] for x in range(9) for y in range(8)] == before
         await terminal.press("u q r")
         await terminal.see("You lose")
         await terminal.press("b")
-        assert "Kni2" in terminal.tile(8, 7)
+        assert "K1" in terminal.tile(8, 7)
     assert terminal.result.reason == "resignation" and verify(tmp_path).finished
 
 
@@ -159,7 +164,7 @@ async def test_quitting_in_mid_turn_resumes_there(tmp_path):
 async def test_two_people_share_a_keyboard(fog, tmp_path):
     people = "human,name=one", "human,name=two"
     async with started(header(position(APART, fog=fog), *people), tmp_path) as terminal:
-        for name, own, other in [("P1 one", "War1", "Kni2"), ("P2 two", "Kni2", "War1")] * 2:
+        for name, own, other in [("P1 one", " W1", "eK1"), ("P2 two", " K1", "eW1")] * 2:
             if fog:
                 await terminal.see(f"Hand the keyboard to {name}")
                 await terminal.press("enter")
@@ -167,7 +172,7 @@ async def test_two_people_share_a_keyboard(fog, tmp_path):
                 await terminal.press("space")
             await terminal.see(f"{name} Turn")
             await terminal.see(YOUR_MOVE)
-            assert own in terminal.text and (other in terminal.text) != fog
+            assert own in terminal.text and (other[1:] in terminal.text) != fog
             await terminal.press("e y")
 
 
@@ -208,7 +213,7 @@ async def test_double_clicks_neither_skip_nor_break_the_hand_over(tmp_path):
         await terminal.press("e y")
         await terminal.see("See the board")
         await terminal.press("b")
-        assert "War1" in terminal.text
+        assert " W1" in terminal.text
 
 
 @pytest.mark.slow
@@ -220,11 +225,11 @@ async def test_a_player_who_is_out_watches_to_the_end(server, tmp_path):
     async with started(header(scene, "human", passive(server), "bot:greedy"), tmp_path) as terminal:
         await terminal.press("q r")
         await terminal.see("You are out, and can watch to the end.")
-        assert terminal.tile(8, 0).startswith(" War3")
+        assert terminal.tile(8, 0).startswith(" eW2₃")
         release.set()
         await terminal.see("Watch the replay")
         await terminal.press("b")
-        assert "War3" in terminal.text and "War3" not in terminal.tile(8, 0)
+        assert "eW2₃" in terminal.text and "eW2₃" not in terminal.tile(8, 0)
 
 
 @pytest.mark.slow
@@ -281,14 +286,35 @@ async def test_a_person_can_review_their_mistakes_after_the_game(tmp_path):
     scene = position("h1 . W2 . . W1 . h2", headquarters_health=15)
     async with started(header(scene, "human", "bot:tactician"), tmp_path) as terminal:
         await terminal.press("e y")
-        await terminal.see("Mistakes (m)")
+        await terminal.see("Review your mistakes (m)")
         await terminal.press("m")
         await terminal.see("Blunder: by what it knew")
         assert "1. move W1 7 0" in terminal.words and "chance of winning" in terminal.text
         assert terminal.tile(7, 0).startswith("o")
         await terminal.press("right")
-        assert "War1" in terminal.tile(7, 0)
+        assert "W1" in terminal.tile(7, 0)
         await terminal.press("t")
-        assert "War1" in terminal.tile(5, 0)
+        assert "W1" in terminal.tile(5, 0)
         await terminal.press("m")
         await terminal.see("There is no mistake after this step.")
+        await terminal.press("q")
+        await terminal.see("Rematch as player 2 (r)")
+
+
+@in_a_loop
+async def test_units_have_the_replays_names_and_the_end_offers_more(tmp_path):
+    scene = position("W1 W1 A1 W2\nW1 . . W2").set((0, 0), hp=3)
+    async with started(header(scene, "human", "bot:greedy"), tmp_path / "game") as terminal:
+        tiles = [(0, 0), (1, 0), (2, 0), (0, 1), (3, 0), (3, 1)]
+        labels = [terminal.tile(*at)[1:5].strip() for at in tiles]
+        assert labels == ["W1", "W2", "A3", "W4", "eW1", "eW2"]
+        await terminal.press("d")
+        assert terminal.tile(2, 0).endswith("15†18") and "Your Warrior W1" in terminal.words
+        await terminal.press("q r")
+        await terminal.see("Rematch as player 2 (r)")
+        await terminal.press("w")
+        await terminal.see("the true board")
+        assert [terminal.tile(x, 0)[1:4] for x in (0, 3)] == ["W1₁", "W1₂"]
+        await terminal.press("q")
+        await terminal.pilot.press("r")
+    assert [each.name for each in terminal.app.next_game.players] == ["bot:greedy", "human"]

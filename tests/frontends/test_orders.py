@@ -71,7 +71,7 @@ def test_a_sighting_on_the_way_holds_the_attack_back(tmp_path):
     def take_turn(orders):
         pick(orders, (0, 0), (3, 0))
         choose(orders, "Attack from (2,0)")
-        assert orders.notice == "Enemy Mage sighted. Your unit has yet to act."
+        assert orders.notice == "Enemy Mage eM2 sighted. Your unit has yet to act."
         choose(orders, "Take the move back")
         orders.resign()
 

@@ -31,9 +31,9 @@ async def test_stepping_views_refusals_and_prompts(hostile_game):
         await terminal.press("escape r r")
         assert "Step 2/" in terminal.words and "No call after this one" in terminal.words
         await terminal.press("down")
-        assert "Player 2's Warrior W1 is built" in terminal.words and "war2" in terminal.text
+        assert "Player 2's Warrior W1 is built" in terminal.words and "W1₂✓" in terminal.text
         await terminal.press("v")
-        assert "player 1's view" in terminal.words and "war2" not in terminal.text
+        assert "player 1's view" in terminal.words and "W1" not in terminal.text
         await terminal.press("space")
         await terminal.see("Step 5/")
         await terminal.press("end")

@@ -65,7 +65,7 @@ class Terminal:
         await self.pilot.pause()
 
     async def see(self, words):
-        for _ in range(1000):
+        for _ in range(5000):  # the search may have to be compiled first
             if words in self.words:
                 return
             await self.pilot.pause(0.02)

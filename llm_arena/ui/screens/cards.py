@@ -22,12 +22,12 @@ _AFTER_EFFECTS = {"target_routed": "to rout it", "attacker_routed": "that yours 
 _TERRAIN_RULES = {RIVER: "rivers", DANGER: "dangerous_ground", FOREST: "cover"}  # the pack's labels
 
 
-def tile_card(scene: Scene, at: Point, rulebook: Rulebook, *, coded: bool = False) -> Text:
-    """Describes a tile and the unit on it. `coded` adds the name that calls use for the unit."""
+def tile_card(scene: Scene, at: Point, rulebook: Rulebook) -> Text:
+    """Describes a tile and the unit on it."""
     state = scene.state
     tile = state.board.grid.tiles[at]
     code, unit = state.board.terrain(tile), state.units.get(tile)
-    lines = _unit_lines(scene, unit, coded) if unit else []
+    lines = _unit_lines(scene, unit) if unit else []
     hidden = not scene.visible >> tile & 1
     if structure := state.rules.structures.get(code):
         owner = state.owner(tile)
@@ -100,12 +100,9 @@ def _span(near: int, far: int) -> str:
     return str(near) if near == far else f"{near}-{far}"
 
 
-def _unit_lines(scene: Scene, unit: Unit, coded: bool) -> list[Text]:
+def _unit_lines(scene: Scene, unit: Unit) -> list[Text]:
     kind = scene.state.rules.units[unit.kind]
-    title = (
-        capital(scene.full_title(unit) if coded else scene.title(unit)),
-        seat_style(unit.owner),
-    )
+    title = capital(scene.full_title(unit)), seat_style(unit.owner)
     extras = [", ".join(map(spaced, kind.abilities + kind.traits)), *scene.conditions(unit)]
     return [
         Text.assemble(title, f" {unit.hp}/{kind.health} HP"),

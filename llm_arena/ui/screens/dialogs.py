@@ -13,6 +13,8 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Button, Static, TabbedContent, TabPane
 
+_MOST_IN_A_ROW = 3
+
 
 def prose(sections: Iterable[tuple[str, list[str]]]) -> Text:
     """Titles and the lines under each, as one text."""
@@ -48,7 +50,7 @@ class Question(_Dialog):
         with Vertical(classes="dialog"):
             with VerticalScroll(can_focus=False):
                 yield Static(self._text)
-            with Horizontal():
+            with (Vertical if len(self._answers) > _MOST_IN_A_ROW else Horizontal)(id="answers"):
                 for key, label in self._answers.items():
                     yield Button(Content(f"{label} ({key})"), name=key, compact=True)
 

@@ -3,7 +3,11 @@
 import asyncio
 import time
 from contextlib import suppress
+from typing import ClassVar
 
+from textual.binding import Binding, BindingType
+
+from llm_arena.records.header import Header
 from llm_arena.runs.match.session import MatchResult, MatchSession, pause
 from llm_arena.search import unmodelled
 from llm_arena.ui.replay.loading import load_review
@@ -16,23 +20,36 @@ from llm_arena.ui.screens.guide import welcome
 from llm_arena.ui.screens.playing import GameScreen
 from llm_arena.ui.screens.replay import ReplayScreen
 from llm_arena.ui.screens.session import Session
+from llm_arena.ui.terminal.offers import Offers, offers_after
 
 PACE = 0.6  # seconds for which each of the others' moves is shown
 _TICK = 0.05
 
 
-async def play_full_screen(match: MatchSession) -> MatchResult:
-    app = GameApp(match)
+async def play_full_screen(
+    match: MatchSession, *, offering: bool
+) -> tuple[MatchResult, Header | None]:
+    """Play a match. If `offering`, the person may then choose a game to play next."""
+    app = GameApp(match, offering=offering)
     with suppress(asyncio.CancelledError):
         await app.run_async()
     if (task := asyncio.current_task()) and task.cancelling():  # by a signal
-        return await app.stop_match("Interrupted.")
-    return await app.stop_match("The screen failed." if app.return_code else "You left the game.")
+        return await app.stop_match("Interrupted."), None
+    cause = "The screen failed." if app.return_code else "You left the game."
+    return await app.stop_match(cause), app.next_game
+
+
+class _Replay(ReplayScreen):
+    """The replay of the game just played, which goes back to its result."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("q,escape", "dismiss", "Back")]
 
 
 class GameApp(ArenaApp):
-    def __init__(self, match: MatchSession) -> None:
+    def __init__(self, match: MatchSession, *, offering: bool = True) -> None:
         super().__init__()
+        self.next_game: Header | None = None  # if one was chosen at the end
+        self._offering = offering
         self._match, self._opening = match, match.header.opening()
         self._names = match.header.shown_names
         self._seats = [person.seat.number for person in match.people]
@@ -73,7 +90,10 @@ class GameApp(ArenaApp):
             if match.done() and not (session.viewer and session.viewer.is_behind):
                 self._clock.stop()
                 session.end()
-                self._board.ending = lambda: self._announce(match.result())
+                result, offers = match.result(), Offers("", {})
+                if self._offering:
+                    offers = offers_after(self._match.header, result.dir)
+                self._board.ending = lambda: self._announce(result, offers)
                 self._board.draw()
                 self._board.ending()
 
@@ -98,20 +118,28 @@ class GameApp(ArenaApp):
                 lambda key: self._board.action_help() if key == "?" else None,
             )
 
-    def _announce(self, result: MatchResult) -> None:
+    def _announce(self, result: MatchResult, offers: Offers) -> None:
+        def again(_: object) -> None:
+            self._announce(result, offers)
+
         def answered(key: str | None) -> None:
             if key == "w":
-                self.push_screen(ReplayScreen(load_review(result.dir)))
+                self.push_screen(_Replay(load_review(result.dir)), again)
             elif key == "m":
                 self.push_screen(Judging(result.dir), judged)
+            elif key in offers.games:
+                self.next_game = offers.games[key].header
+                self.exit()
             elif key == "q":
                 self.exit()
 
         def judged(problem: str | None) -> None:
             if problem:
-                self.push_screen(Question("There is no review", [problem], {"b": "Back"}))
-            elif problem is not None:
-                self.push_screen(ReplayScreen(load_review(result.dir), mistakes_of=self._seats))
+                self.push_screen(Question("There is no review", [problem], {"b": "Back"}), again)
+            elif problem is None:
+                again(None)
+            else:
+                self.push_screen(_Replay(load_review(result.dir), mistakes_of=self._seats), again)
 
         title = "The game is over"
         if len(self._seats) == 1 and result.winners:
@@ -120,7 +148,13 @@ class GameApp(ArenaApp):
         if result.scores:
             scores = zip(self._names, result.scores, strict=True)
             text.append(f"Scores: {', '.join(f'{name} {score:.0f}' for name, score in scores)}.")
-        text.append("The replay shows what was hidden: every move, and a model's notes too.")
-        review = {} if unmodelled(self._opening) else {"m": "Mistakes"}
-        answers = {"w": "Watch the replay", **review, "b": "See the board", "q": "Quit"}
+        text += filter(None, [offers.advice])
+        # Enter takes the first answer, and one pressed once too often must not begin a game.
+        answers = {
+            "w": "Watch the replay, with all that was hidden",
+            **({} if unmodelled(self._opening) else {"m": "Review your mistakes"}),
+            **{key: offer.label for key, offer in offers.games.items()},
+            "b": "See the board",
+            "q": "Quit",
+        }
         self.push_screen(Question(title, text, answers), answered)

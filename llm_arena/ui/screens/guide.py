@@ -24,7 +24,7 @@ GAME_KEYS = [
     "b                 build",
     "w                 make a unit wait",
     "u                 take a move back",
-    "d                 show or hide where known enemies can hit next turn",
+    "d                 show or hide the damage that the enemies in sight could do",
     "e                 end the turn",
     "l                 read the whole log",
     "q                 save and quit, or resign",
@@ -32,7 +32,8 @@ GAME_KEYS = [
 _LEGEND = HelpSection(
     "The board",
     [
-        "War1   a Warrior of player 1, with its HP below; war1 has had its turn",
+        "W2     your second Warrior, with its HP below; W2✓ has had its turn",
+        "eW1    an enemy's Warrior; aW1 is an ally's, and W1₂ is player 2's",
         "/HQ\\   an HQ; /Bl\\ is a Building and /Tw\\ a Tower",
         "|P1|   a structure of player 1; |__| is neutral",
         "h b t  after a unit's HP: it stands on an HQ, a Building or a Tower",
@@ -40,7 +41,8 @@ _LEGEND = HelpSection(
         ". =    plain, road            ♣ /\\ forest, mountain      ~ water",
         "?      unexplored             grey or ░  seen before, now out of sight",
         "> *    the cursor, the unit in hand or the latest action",
-        "+ !    can move here, can be hit here next turn",
+        "+ !    can move here, could be hit here next turn",
+        "-7 †18 the damage that the unit could take here; † would kill it",
         "x o    can attack this enemy, can help this friend",
     ],
 )

@@ -86,7 +86,7 @@ def action_menu(view: View, unit: Unit, options: Iterable[Option], rulebook: Rul
         choices.append(MenuItem("Retreat", about=about, picks=unit.at))
     if view.check(cancel := Action("cancel", unit.at)) is None:
         choices.append(MenuItem("Take the move back", (cancel,)))
-    return OrderMenu(capital(Scene.of(view).title(unit)), choices)
+    return OrderMenu(capital(Scene.of(view).full_title(unit)), choices)
 
 
 def facing_menu(unit: Unit, rulebook: Rulebook) -> OrderMenu:
@@ -118,7 +118,7 @@ def target_menu(
     ]
     if view.masks(target):
         choices.insert(0, MenuItem("Give it orders instead", picks=target.at))
-    return OrderMenu(f"Target: {Scene.of(view).title(target)}", choices)
+    return OrderMenu(f"Target: {Scene.of(view).full_title(target)}", choices)
 
 
 def best_first(unit: Unit, options: Iterable[Option]) -> list[Option]:
@@ -143,10 +143,10 @@ def _choice(
         left = structure_hp(view.position, unit.tile) - force
         result = f"{left} HP left to take" if left > 0 else "Captures it"
         for guard, damage in shields:
-            result += f"\n  {rules.units[guard.kind].name} takes {damage}"
+            result += f"\n  {view.name(guard)} takes {damage}"
         return MenuItem(f"Seize the {name}\n  {result}", actions, rulebook.tool("seize"))
     verb = capital(spaced(option.kind))
-    whom = f"{rules.units[option.target.kind].name} {where(option.target.at)}"
+    whom = f"{view.name(option.target)} {where(option.target.at)}"
     origin = f"from {'here' if stays else where(option.stand)}"
     if option.forecast:
         lines = [f"{verb} {whom if name_target else origin}", *forecast_lines(option.forecast)]

@@ -1,5 +1,8 @@
 """Turning a person's keys and clicks into actions. It knows a Seat, and nothing of widgets."""
 
+from collections.abc import Callable
+from functools import partial
+
 from llm_arena.game.seat import Seat
 from llm_arena.game.turns.calls import active_units
 from llm_arena.support.text import capital, count
@@ -15,6 +18,7 @@ from llm_arena.ui.screens.menus import (
 )
 from llm_arena.ui.screens.rulebook import Rulebook
 from llm_arena.ui.screens.tiles import Overlay
+from llm_arena.ui.terminal.danger import Danger, danger_after, dangers_in_reach, indirect_threats
 from tactics_engine import Action, IllegalActionError, View
 from tactics_engine.actions import END_TURN, RESIGN
 from tactics_engine.board import BUILDING
@@ -56,6 +60,7 @@ class Orders:
         self.shows_danger = False
         self._options: list[Option] = []
         self._inspected: Unit | None = None  # an enemy whose threat is shown
+        self._dangers: dict[object, dict[Point, Danger]] = {}  # until the next selection
 
     @property
     def view(self) -> View:
@@ -150,7 +155,7 @@ class Orders:
         if not self.shows_danger:
             self.notice = ""
         elif self.view.enemy_units:
-            self.notice = "! marks where the enemies in sight can hit."
+            self.notice = "Figures are the damage that a unit could take there; † kills it."
         else:
             self.notice = "No enemy is in sight, so no danger is marked."
 
@@ -164,7 +169,7 @@ class Orders:
         """What ending the turn now would leave undone."""
         view, left = self.view, []
         if units := [unit for unit in active_units(view) if not unit.tag(ORDER)]:
-            names = ", ".join(view.rules.units[unit.kind].name for unit in units[:6])
+            names = ", ".join(view.name(unit) for unit in units[:6])
             left.append(
                 f"{count(len(units), 'unit')} can still move or act: "
                 f"{names}{', ...' if units[6:] else '.'}"
@@ -179,15 +184,8 @@ class Orders:
         view, unit = self.view, self.unit
         active = active_units(view)
         spent = {each.at for each in view.own_units if each not in active}
-        threats = view.threats() if self.shows_danger or self._inspected else {}
-        danger = {
-            at
-            for enemy, tiles in threats.items()
-            if self._inspected in (None, enemy)
-            for at in tiles
-        }
-        if self.shows_danger and not self._inspected:
-            danger.update(view.position.board.grid.points_in(view.threat_masks().of_new_units))
+        dangers = self._shown_dangers()
+        hurt = {at: danger for at, danger in dangers.items() if danger.attacks}
         if self.menu:
             last = next(reversed(self.menu.choice.actions), Action(""))
             aimed = {last.target} if last.source and last.target else set()
@@ -200,13 +198,59 @@ class Orders:
         enemies = {each.at for each in view.enemy_units}
         return Overlay(
             cursor=cursor, chosen=stand, reach=reach, targets=aimed & enemies,
-            helped=aimed - enemies - stand, danger=danger, spent=spent,
+            helped=aimed - enemies - stand, spent=spent,
+            threatened=self._threatened(dangers), dangers=hurt,
             hazardous=view.route_hazards(unit) if unit and reach else (),
         )  # fmt: skip
 
     @property
     def hint(self) -> str:
-        """The line under the board, which says what can be done next."""
+        """The lines under the board: any danger where it points, and what can be done next."""
+        return f"{self._warning()} {self._advice()}".strip()
+
+    def _shown_dangers(self) -> dict[Point, Danger]:
+        """For the menu's choice, for the unit in hand on each tile, or else for every own unit."""
+        view, unit, enemy = self.view, self.unit, self._inspected
+        if not (self.shows_danger or enemy):
+            return {}
+        if not unit:
+            by = [enemy.ref] if enemy else []
+            return self._kept(
+                enemy, lambda: {u.at: danger_after(view, u, by=by) for u in view.own_units}
+            )
+        if not self.menu:
+            return self._kept(unit, partial(dangers_in_reach, view, unit))
+        actions = self.menu.choice.actions
+        if not actions or actions[0].kind == "cancel":
+            return {}
+        stand = actions[-1].source or unit.at
+        return self._kept(actions, lambda: {stand: danger_after(view, unit, actions)})
+
+    def _kept(
+        self, key: object, work_out: Callable[[], dict[Point, Danger]]
+    ) -> dict[Point, Danger]:
+        if key not in self._dangers:
+            self._dangers[key] = work_out()
+        return self._dangers[key]
+
+    def _threatened(self, dangers: dict[Point, Danger]) -> set[Point]:
+        """All that an inspected enemy could hit, or the shown tiles that only a trick reaches."""
+        if self._inspected:
+            return set(self.view.threats().get(self._inspected, ()))
+        unhurt = {at for at, danger in dangers.items() if not danger.attacks}
+        return unhurt and unhurt.intersection(indirect_threats(self.view))
+
+    def _warning(self) -> str:
+        dangers, view = self._shown_dangers(), self.view
+        at = next(iter(dangers), None) if self.menu and self.unit else self.cursor
+        if at not in dangers or not (unit := self.unit or view.unit_at(at)):
+            return ""
+        if at in self._threatened(dangers) and not dangers[at].attacks:
+            return f"Only a hasted or cured enemy could hit {view.name(unit)} there."
+        place = "After that" if self.menu else "There"
+        return f"{place} {view.name(unit)} risks {dangers[at].in_words(view)}."
+
+    def _advice(self) -> str:
         view, unit = self.view, self.unit
         there, enter = view.unit_at(self.cursor), "Enter or a click"
         if self.menu:
@@ -219,6 +263,8 @@ class Orders:
                 return f"{hazard_line(unit, hazards)} {enter} goes anyway."
             if there == unit and "seize" in view.masks(unit):
                 return "Enter again to seize this structure. Or pick a + tile to move to."
+            if self.shows_danger and not there and self.cursor in view.destinations(unit):
+                return f"{enter} moves it."
             return (
                 "Pick a + tile to move to, an x enemy to attack, or the unit itself to act where "
                 "it stands. Esc puts it down."
@@ -245,6 +291,7 @@ class Orders:
     def _select(self, unit: Unit | None) -> None:
         self.unit, self.menu, self._inspected, self.notice = unit, None, None, ""
         self._options = self.view.options(unit) if unit else []
+        self._dangers.clear()
 
     def _pick(self, unit: Unit) -> None:
         """Respond to a unit being chosen: select an own one, or show an enemy's threat."""
@@ -297,7 +344,7 @@ class Orders:
         elif isinstance(surprise, Halted):
             self.notice = "Something that you had not seen stopped it short."
         elif surprise:
-            self.notice = f"{capital(Scene.of(view).title(surprise.unit))} sighted."
+            self.notice = f"{capital(Scene.of(view).full_title(surprise.unit))} sighted."
         elif action.kind == "create_unit":
             self.notice = "Bought. It can move from your next turn."
         if action is not actions[-1] and fallen:

@@ -67,5 +67,6 @@ def log(steps: Iterable[SeenStep], names: Sequence[str]) -> Text:
             if isinstance(event, TurnStarted):
                 lines.append(Text.assemble(f"Turn {event.turn + 1} ", badge(event.seat, names)))
             own = getattr(getattr(event, "unit", None), "owner", None) == view.seat
-            lines += [Text(line, "dim" if own else "") for line in tell([event], scene)]
+            told = tell([event], scene, scene.full_title)
+            lines += [Text(line, "dim" if own else "") for line in told]
     return Text("\n").join(lines)

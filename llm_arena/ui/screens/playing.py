@@ -124,11 +124,13 @@ class GameScreen(Screen[None]):
 
     def _news(self, viewer: Viewer | None) -> str:
         if self.ending:
-            return "The game is over. q shows the result again."
+            return "The game is over. q shows the result and what to do next."
         thinking = panels.thinking(self._session.meter)
         if viewer and viewer.is_behind and viewer.seen:
             events, view = viewer.seen[-1]
-            return f"{' '.join(tell(events, Scene.of(view))[:1])}\n{thinking or 'Enter skips.'}"
+            scene = Scene.of(view)
+            latest = tell(events, scene, scene.full_title)[:1]
+            return f"{' '.join(latest)}\n{thinking or 'Enter skips.'}"
         out = viewer and viewer.view.seat in viewer.view.position.eliminated
         waiting = thinking or "The others are moving."
         return f"You are out, and can watch to the end.\n{waiting}" if out else waiting

@@ -263,9 +263,7 @@ class ReplayScreen(Screen[None]):
         if notice:
             hint = Text(notice, "bold yellow")
         elif self._cursor:
-            hint = Text(" · ").join(
-                tile_card(scene, self._cursor, self._rulebook, coded=True).split()
-            )
+            hint = Text(" · ").join(tile_card(scene, self._cursor, self._rulebook).split())
         elif self._better == 0:
             hint = Text(_BETTER_HINT)
         elif moment is review.moments[-1] and self._better is None:

@@ -4,8 +4,8 @@ Every fact has a character of its own, so the board can be read without colour. 
 256 that terminals have in common.
 """
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
@@ -13,7 +13,8 @@ from rich.segment import Segment
 from rich.style import Style
 
 from llm_arena.support.text import RAISED_DIGITS
-from llm_arena.ui.replay.scene import Scene
+from llm_arena.ui.replay.scene import SPECTATOR, Scene
+from llm_arena.ui.terminal.danger import Danger
 from tactics_engine.grid import Point
 from tactics_engine.units import Unit
 
@@ -50,8 +51,10 @@ _TERRAIN_STYLES = {
     "?": _TerrainStyle(("       ", " ?     ", "       "), 239, (233, 232)),
 }
 _STRUCTURE_BGS, _FOG_BGS = (253, 253), (238, 237)
-_REACH_BGS, _RISKY_REACH_BGS, _DANGER_BGS = (117, 153), (147, 183), (174, 181)
-_CURSOR_BG, _CHOSEN_BG, _TARGET_BG, _HELP_BG = 226, 230, 214, 121
+# No highlight is blue, which is for water.
+_REACH_BGS, _DANGER_BGS, _DEADLY_BGS = (230, 229), (224, 217), (210, 203)
+_CURSOR_BG, _CHOSEN_BG, _TARGET_BG, _HELP_BG = 226, 231, 214, 121
+_DAMAGE_FG, _LOWERED_DIGITS, _SPENT = 88, "₀₁₂₃₄", "✓"
 _SEAT_COLOURS_IN_FOG = (250, 75, 210, 177, 179)
 _ROOFS = {"h": "/HQ\\", "b": "/Bl\\", "t": "/Tw\\"}
 _SIGNS = {"h": "  HQ", "b": " Bldg", "t": " Tower"}
@@ -68,7 +71,8 @@ class Overlay:
     hazardous: Collection[Point] = ()  # of those, the ones with no safe route
     targets: Collection[Point] = ()
     helped: Collection[Point] = ()
-    danger: Collection[Point] = ()
+    threatened: Collection[Point] = ()  # where an enemy could hit, with no figure for it
+    dangers: Mapping[Point, Danger] = field(default_factory=dict)  # to a unit that ends there
     spent: Collection[Point] = ()  # units with nothing left to do
 
 
@@ -93,29 +97,51 @@ def draw_tile(
         fg, bg = 240 if terrain else SEAT_COLOURS[state.owner(tile)], highlight
     body = _style(fg, bg, bold=not terrain)
     edge = _style(_BLACK if highlight else _DANGER_BGS[0], bg, bold=True)
+    spent = unit is not None and (at in overlay.spent or scene.is_spent(unit))
     if unit:
-        spent = at in overlay.spent or scene.is_spent(unit)
         lines = _unit_lines(scene, unit, code, size, spent)
         side = (_SPENT_COLOURS if spent else SEAT_COLOURS)[unit.owner]
         pair = (side, _CURSOR_BG) if at == overlay.cursor else (252 if spent else _WHITE, side)
         body = _style(*pair, bold=not spent)
     if not colour:
-        body = edge = Style(reverse=at == overlay.cursor, bold=unit is not None)
+        body = edge = Style(reverse=at == overlay.cursor, bold=bool(unit) and not spent)
     blank = "░" if fogged and not colour else " "
-    marks = [_mark(at, overlay), *" " * (size.height - 2), "!" if at in overlay.danger else " "]
+    marks = [_mark(at, overlay), *" " * (size.height - 2), "!" if at in overlay.threatened else " "]
     edges = [edge] * size.height
     if (height := scene.height(tile)) and marks[1] == " ":
         marks[1] = RAISED_DIGITS[height]
         digit_fg = _WHITE if fogged and not highlight else _BLACK
         edges[1] = _style(digit_fg, bg, bold=True) if colour else edge
     width = size.width - 1
-    return [
+    drawn = [
         [
             Segment(mark.replace(" ", blank), margin),
             Segment(f"{line:<{width}.{width}}".replace(" ", " " if unit else blank), body),
         ]
         for mark, margin, line in zip(marks, edges, lines, strict=False)
     ]
+    if danger := overlay.dangers.get(at):
+        style = _danger_style(danger) if colour else Style(bold=True, underline=True)
+        drawn[-1] = _with_damage(drawn[-1], danger, unit, style)
+    return drawn
+
+
+def _with_damage(
+    line: list[Segment], danger: Danger, unit: Unit | None, style: Style
+) -> list[Segment]:
+    """A tile's last line with the damage at its end. A unit's HP stays, on the edge if need be."""
+    edge, body = line
+    damage = f"{'†' if danger.is_deadly else '-'}{min(danger.damage, 99)}"
+    room = len(body.text) - len(damage)
+    kept = f"{unit.hp:<{room}}" if unit else body.text[:room]
+    margin = [edge] if len(kept) == room else []
+    return [*margin, Segment(kept[: room + 1], body.style), Segment(damage, style)]
+
+
+def _danger_style(danger: Danger) -> Style:
+    if danger.is_deadly:
+        return _style(_WHITE, _DAMAGE_FG, bold=True)
+    return _style(_DAMAGE_FG, _DANGER_BGS[0], bold=True)
 
 
 def _highlight(at: Point, overlay: Overlay) -> int | None:
@@ -127,9 +153,11 @@ def _highlight(at: Point, overlay: Overlay) -> int | None:
         return _HELP_BG
     if at in overlay.chosen:
         return _CHOSEN_BG
-    if at in overlay.danger:
-        return (_RISKY_REACH_BGS if at in overlay.reach else _DANGER_BGS)[sum(at) % 2]
-    return _REACH_BGS[sum(at) % 2] if at in overlay.reach else None
+    if danger := overlay.dangers.get(at):
+        return (_DEADLY_BGS if danger.is_deadly else _DANGER_BGS)[sum(at) % 2]
+    if at in overlay.reach:
+        return _REACH_BGS[sum(at) % 2]
+    return _DANGER_BGS[sum(at) % 2] if at in overlay.threatened else None
 
 
 def _mark(at: Point, overlay: Overlay) -> str:
@@ -152,13 +180,24 @@ def _structure_lines(code: str, owner: int, size: TileSize) -> list[str]:
 
 
 def _unit_lines(scene: Scene, unit: Unit, code: str, size: TileSize, spent: bool) -> list[str]:
-    name = scene.state.rules.units[unit.kind].name
-    name = name.lower() if spent else name
+    """A unit under the name that it has in calls and in the replay."""
+    label, done = scene.code(unit), _SPENT * spent
     under, marks = _TERRAIN_MARKS.get(code, ""), scene.marks(unit)
     if size == SMALL:
-        return [f"{name[:3]}{unit.owner}", f"{unit.hp:<2}{(marks[:2] + under)[:2]:>2}"]
-    name = name if len(name) < size.width else f"{name[:4]}."
-    return [name, f"{unit.hp} HP", f"P{unit.owner}{marks + under:>5}"]
+        # In a player's view the name tells the owner, unless there are several others.
+        is_plain = scene.viewer == unit.owner or (
+            scene.viewer != SPECTATOR and len(scene.state.seats) == 2
+        )
+        owner = "" if is_plain else _LOWERED_DIGITS[unit.owner]
+        return [f"{label}{owner}{done}", f"{unit.hp:<2}{(marks[:2] + under)[:2]:>2}"]
+    width, name = size.width - 1, scene.state.rules.units[unit.kind].name
+    marks += under
+    hp = f"{unit.hp} HP" if len(f"{unit.hp} HP{marks}") <= width else str(unit.hp)
+    return [
+        f"{label + done:<{width - 2}}P{unit.owner}",
+        name if len(name) <= width else f"{name[:4]}.",
+        f"{hp}{marks:>{width - len(hp)}}",
+    ]
 
 
 @cache

@@ -3,13 +3,15 @@
 from rich.text import Text
 
 from llm_arena.support.text import RAISED_DIGITS
+from llm_arena.ui.replay.scene import Scene
 from tactics_engine import State
 from tactics_engine.board import HEIGHTS
 
 SEAT_COLOURS = ("default", "bright_cyan", "bright_red", "bright_magenta", "bright_yellow")
+_NARROWEST = 3  # a column is wider if a unit needs it
 _LEGEND = (
     ". plain  = road  f forest  ^ mountain  ~ water  h HQ  b Building  t Tower\n"
-    "Capitals are units and a digit is the owner: W1t is player 1's Warrior on a Tower."
+    "t2 is player 2's Tower, and 2:W1t is player 2's Warrior W1 on a Tower."
 )
 _TERRAIN = {
     "p": (".", "grey50"),
@@ -35,21 +37,29 @@ def legend(state: State) -> list[str]:
 def draw(state: State, visible: int | None = None) -> Text:
     """The true board. Tiles outside `visible` are shaded."""
     grid = state.board.grid
-    picture = Text("   " + "".join(f"{x:<4}" for x in range(grid.width)).rstrip(), no_wrap=True)
+    cells = {at: _cell(state, tile) for at, tile in grid.tiles.items()}
+    widths = [
+        1 + max(_NARROWEST, *(len(cells[x, y][0]) for y in range(grid.height)))
+        for x in range(grid.width)
+    ]
+    numbers = "".join(f"{x:<{width}}" for x, width in enumerate(widths))
+    picture = Text(f"   {numbers}".rstrip(), no_wrap=True)
     picture.stylize("grey50")
-    for y, row in enumerate(state.board.rows()):
+    for y in range(grid.height):
         picture.append(f"\n{y:>2} ", "grey50")
-        for x, code in enumerate(row):
-            tile = grid.tiles[x, y]
-            owner = state.owner(tile)
-            if unit := state.units.get(tile):
-                mark = code if code not in _TERRAIN else ""
-                symbol, style = f"{unit.kind}{unit.owner}{mark}", f"bold {SEAT_COLOURS[unit.owner]}"
-            elif code in _TERRAIN:
-                symbol, style = _TERRAIN[code]
-            else:
-                symbol, style = f"{code}{owner or ''}", SEAT_COLOURS[owner]
-            symbol += RAISED_DIGITS[state.board.height(tile)] if state.board.levels else ""
-            shaded = visible is not None and not visible >> tile & 1
-            picture.append(f"{symbol:<4}", f"{style} on grey15" if shaded else style)
+        for x, width in enumerate(widths):
+            symbol, style = cells[x, y]
+            shaded = visible is not None and not visible >> grid.tiles[x, y] & 1
+            picture.append(f"{symbol:<{width}}", f"{style} on grey15" if shaded else style)
     return picture
+
+
+def _cell(state: State, tile: int) -> tuple[str, str]:
+    """A tile's symbol, and its style."""
+    code, owner = state.board.terrain(tile), state.owner(tile)
+    height = RAISED_DIGITS[state.board.height(tile)] if state.board.levels else ""
+    if unit := state.units.get(tile):
+        label, under = Scene(state).code(unit), "" if code in _TERRAIN else code
+        return f"{unit.owner}:{label}{under}{height}", f"bold {SEAT_COLOURS[unit.owner]}"
+    symbol, style = _TERRAIN.get(code) or (f"{code}{owner or ''}", SEAT_COLOURS[owner])
+    return symbol + height, style

@@ -3,7 +3,8 @@
 import os
 import signal
 import sys
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TextIO
 
@@ -12,17 +13,19 @@ from llm_arena.game.turns.tools import TOOLS
 from llm_arena.players.person import Person
 from llm_arena.runs.match.session import MatchResult, MatchSession
 from llm_arena.support.errors import ErrorCode, InputError, PausedError
-from llm_arena.support.text import capital, plain
+from llm_arena.support.text import capital, plain, where
 from llm_arena.ui.replay.scene import TERRAIN_NAMES, Scene
 from llm_arena.ui.replay.story import tell
 from llm_arena.ui.terminal.commands import read_command, to_tool_call, usage
 from llm_arena.ui.terminal.console import has_keyboard
+from llm_arena.ui.terminal.danger import danger_after, dangers_in_reach, indirect_threats
 from llm_arena.ui.terminal.progress import Meter
 from tactics_engine import View
 
 _OWN_COMMANDS = {
     "look": "look: Show the board, the units and their options again.",
     "tile": "tile X Y: Say what is on a tile.",
+    "danger": "danger [UNIT]: Say what damage your units risk, or one unit on each tile in reach.",
     "rules": "rules: Show the rules.",
     "help": "help: Show this list.",
     "quit": "quit: Stop here. The game can be resumed.",
@@ -39,6 +42,17 @@ async def play_by_lines(session: MatchSession, out: TextIO) -> MatchResult:
     if result.status == "finished":
         lines.tell_ending()
     return result
+
+
+def choose(answers: Mapping[str, str]) -> str | None:
+    """Ask until one of the keys is typed. None if the input ends or is interrupted."""
+    print("\nWhat next?", *(f"{key}: {label}" for key, label in answers.items()), sep="\n")
+    try:
+        while (key := input(f"Type {', '.join(answers)}: ").strip().lower()) not in answers:
+            pass
+    except (EOFError, KeyboardInterrupt, UnicodeDecodeError):
+        return None
+    return key
 
 
 class _LineMode:
@@ -101,6 +115,8 @@ class _LineMode:
                 self._look(person)
             case "tile":
                 self._say(_describe_tile(seat.view, words))
+            case "danger":
+                self._say(_describe_danger(seat.view, words))
             case "rules":
                 self._say(prompter.system(seat.view))
             case "help":
@@ -159,6 +175,27 @@ def _interruptible() -> Iterator[None]:
     finally:
         for each, handler in zip(stops, earlier, strict=True):
             signal.signal(each, handler)
+
+
+def _describe_danger(view: View, words: list[str]) -> str:
+    units = {view.name(unit).lower(): unit for unit in view.own_units}
+    if words[1:] or (words and words[0].lower() not in units):
+        names = ", ".join(map(view.name, view.own_units)) or "none"
+        raise InputError(f"Write it as: danger, or danger UNIT. Your units: {names}.")
+    if not (units and view.enemy_units):
+        return "No enemy is in sight." if units else "You have no units."
+    if words:
+        unit = units[words[0].lower()]
+        cases = [(unit, at, danger) for at, danger in dangers_in_reach(view, unit).items()]
+    else:
+        cases = [(unit, unit.at, danger_after(view, unit)) for unit in view.own_units]
+    places, indirect = defaultdict(list), indirect_threats(view)
+    for unit, at, danger in sorted(cases, key=lambda case: case[2].damage):
+        unless = ", unless an enemy is hasted or cured" * (at in indirect and not danger.attacks)
+        places[view.name(unit), danger.in_words(view) + unless].append(where(at))
+    return "\n".join(
+        f"{name} at {' '.join(tiles)} risks {risk}." for (name, risk), tiles in places.items()
+    )
 
 
 def _describe_tile(view: View, words: list[str]) -> str:
