@@ -32,9 +32,9 @@ def test_the_figure_is_what_the_attacks_then_do():
 
 
 def test_a_tile_holds_one_attacker_and_the_strongest_takes_it():
-    assert told(position("W1 C2 W2 W2")) == "7 damage to its 15 HP (eW2 7)"
+    assert told(position("W1 C2 W2 W2")) == "7 damage to its 15 HP (7 by eW2)"
     assert told(position("W2 . W1 . W2").set((2, 0), hp=14)) == (
-        "14 damage to its 14 HP, so it DIES (eW1 7, eW2 7)"
+        "14 damage to its 14 HP, so it DIES (7 by eW1, 7 by eW2)"
     )
 
 

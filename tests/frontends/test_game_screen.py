@@ -85,7 +85,7 @@ async def test_danger_undo_wait_and_the_warning(tmp_path):
         assert [x for x in range(8) if "!" in terminal.tile(x, 0)] == [3, 4, 5, 6, 7]
         await terminal.press("tab d enter right right right")
         assert [x for x in range(8) if "-7" in terminal.tile(x, 0)] == [3]
-        assert "There W1 risks 7 damage to its 15 HP (eW1 7)." in terminal.words
+        assert "There W1 risks 7 damage to its 15 HP (7 by eW1)." in terminal.words
         await terminal.press("d left left enter")
         assert "-7" not in terminal.text and "W1✓" in terminal.tile(1, 0)
         await terminal.press("u escape e")

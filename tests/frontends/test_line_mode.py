@@ -123,7 +123,7 @@ def test_danger_is_told_for_all_units_or_for_ones_reach(typing, tmp_path):
     lines = "danger\ndanger w1\ndanger W9\nresign\n"
     _, out, _ = typing(lines, "match", "human", "bot:greedy", "--from", "save.json")
     assert "W1 at (0,0) risks no damage.\nW1 at (0,0) (1,0) (2,0) risks no damage.\n" in out
-    assert "W1 at (3,0) risks 7 damage to its 15 HP (eW1 7)." in out and "Your units: W1." in out
+    assert "W1 at (3,0) risks 7 damage to its 15 HP (7 by eW1)." in out and "Your units: W1." in out
 
 
 def test_play_goes_on_to_a_rematch_and_then_to_the_suggested_level(typing, monkeypatch, tmp_path):

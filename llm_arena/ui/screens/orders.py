@@ -155,7 +155,7 @@ class Orders:
         if not self.shows_danger:
             self.notice = ""
         elif self.view.enemy_units:
-            self.notice = "Figures are the damage that a unit could take there; † kills it."
+            self.notice = "-7 is damage, and † kills."
         else:
             self.notice = "No enemy is in sight, so no danger is marked."
 

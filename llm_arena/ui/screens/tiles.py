@@ -52,7 +52,7 @@ _TERRAIN_STYLES = {
 }
 _STRUCTURE_BGS, _FOG_BGS = (253, 253), (238, 237)
 # No highlight is blue, which is for water.
-_REACH_BGS, _DANGER_BGS, _DEADLY_BGS = (230, 229), (224, 217), (210, 203)
+_REACH_BGS, _DANGER_BG, _DEADLY_BG = (230, 229), 224, 210
 _CURSOR_BG, _CHOSEN_BG, _TARGET_BG, _HELP_BG = 226, 231, 214, 121
 _DAMAGE_FG, _LOWERED_DIGITS, _SPENT = 88, "₀₁₂₃₄", "✓"
 _SEAT_COLOURS_IN_FOG = (250, 75, 210, 177, 179)
@@ -96,7 +96,7 @@ def draw_tile(
     if highlight := _highlight(at, overlay) if code != "?" or at == overlay.cursor else None:
         fg, bg = 240 if terrain else SEAT_COLOURS[state.owner(tile)], highlight
     body = _style(fg, bg, bold=not terrain)
-    edge = _style(_BLACK if highlight else _DANGER_BGS[0], bg, bold=True)
+    edge = _style(_BLACK if highlight else _DANGER_BG, bg, bold=True)
     spent = unit is not None and (at in overlay.spent or scene.is_spent(unit))
     if unit:
         lines = _unit_lines(scene, unit, code, size, spent)
@@ -141,7 +141,7 @@ def _with_damage(
 def _danger_style(danger: Danger) -> Style:
     if danger.is_deadly:
         return _style(_WHITE, _DAMAGE_FG, bold=True)
-    return _style(_DAMAGE_FG, _DANGER_BGS[0], bold=True)
+    return _style(_DAMAGE_FG, _DANGER_BG, bold=True)
 
 
 def _highlight(at: Point, overlay: Overlay) -> int | None:
@@ -154,10 +154,10 @@ def _highlight(at: Point, overlay: Overlay) -> int | None:
     if at in overlay.chosen:
         return _CHOSEN_BG
     if danger := overlay.dangers.get(at):
-        return (_DEADLY_BGS if danger.is_deadly else _DANGER_BGS)[sum(at) % 2]
+        return _DEADLY_BG if danger.is_deadly else _DANGER_BG
     if at in overlay.reach:
         return _REACH_BGS[sum(at) % 2]
-    return _DANGER_BGS[sum(at) % 2] if at in overlay.threatened else None
+    return _DANGER_BG if at in overlay.threatened else None
 
 
 def _mark(at: Point, overlay: Overlay) -> str:

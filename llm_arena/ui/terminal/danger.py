@@ -58,12 +58,14 @@ class Danger(NamedTuple):
         return self.dies >= Fraction(1, 2)
 
     def in_words(self, view: View) -> str:
-        """As in `12 damage to its 15 HP (eW1 7, eA2 5)`."""
+        """As in `12 damage to its 15 HP (7 by eW1, 5 by eA2)`."""
         if not self.attacks:
             return "no damage"
         dice = any(len(attack.forecast.odds("damage")) > 1 for attack in self.attacks)
         fate = f", {percent(self.dies)} that it DIES" if dice else ", so it DIES"
-        parts = ", ".join(f"{view.name(each.enemy)} {round(each.damage)}" for each in self.attacks)
+        parts = ", ".join(
+            f"{round(each.damage)} by {view.name(each.enemy)}" for each in self.attacks
+        )
         return (
             f"{'about ' * dice}{self.damage} damage to its {self.hp} HP"
             f"{fate if self.dies else ''} ({parts})"
@@ -121,7 +123,7 @@ def _worst_attacks(state: State, enemies: Sequence[Unit], target: Unit) -> list[
         for enemy in enemies
     ]
     rows, columns = linear_sum_assignment(damage, maximize=True)
-    pairs = [(enemies[row], stands[column]) for row, column in zip(rows, columns, strict=True)]
+    pairs = [(enemies[int(row)], stands[column]) for row, column in zip(rows, columns, strict=True)]
     moved = {pair[0]: open_to[pair].enemy for pair in pairs if pair in open_to}
     taken = {there.tile for there in moved.values()}
     for each in state.army(state.mover):
