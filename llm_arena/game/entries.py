@@ -283,8 +283,8 @@ class ResumeEntry(RunEntry):
     # By seat, for the players whose server has moved or whose pack has been corrected.
     base_urls: dict[int, str] = field(default_factory=dict)
     corrections: dict[int, tuple[dict[str, str], ...]] = field(default_factory=dict)
-    # By seat, the price of later replies, if the recorded one lacked the service tiers.
-    prices: dict[int, dict[str, Any]] = field(default_factory=dict)
+    # By seat, the price of later replies, if it has changed. None is unknown.
+    prices: dict[int, dict[str, Any] | None] = field(default_factory=dict)
 
 
 ENTRY_TYPES: tuple[type[Entry], ...] = (

@@ -227,10 +227,9 @@ class Header(BaseModel):
             if url := entry.base_urls.get(seat):
                 each = each.with_settings(base_url=url)
             corrections = entry.corrections.get(seat, each.corrections)
+            given = entry.prices.get(seat, each.price)
             try:
-                price = (
-                    Price.model_validate(entry.prices[seat]) if seat in entry.prices else each.price
-                )
+                price = None if given is None else Price.model_validate(given)
             except ValueError as error:
                 raise InputError(
                     f"The price of {each.name} in a resume line is damaged."

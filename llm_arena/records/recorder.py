@@ -119,8 +119,8 @@ class Recorder:
                 entry.base_urls[seat] = url
             if now.corrections != was.corrections:
                 entry.corrections[seat] = now.corrections
-            if (price := was.with_service_tiers().price) and price != was.price:
-                entry.prices[seat] = price.model_dump(mode="json")
+            if (price := now.with_service_tiers().price) != was.price:
+                entry.prices[seat] = price and price.model_dump(mode="json")
         transcript.entries.append(entry)
 
     def write(self, entry: Entry) -> None:

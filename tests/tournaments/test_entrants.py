@@ -1,12 +1,15 @@
 """Which players are one entrant, and what `resume` may change about one."""
 
 import json
+from functools import partial
 
 import pytest
 
 from llm_arena import leaderboard, play_match, resume_match, resume_tournament, verify
 from llm_arena.providers.servers import server_at
+from llm_arena.runs.match import lineup
 from llm_arena.support.errors import InputError
+from tests.support.runs import entries
 from tests.support.server import Say, Server, error
 
 GREEDY = "bot:greedy"
@@ -54,7 +57,7 @@ def test_spellings_of_an_address_are_one_server(url):
 def test_a_run_follows_a_server_that_moved(server, other, tourney, cli):
     server.hook = lambda body: error(503) if len(server.requests) > 3 else None
     run = tourney([server.player("chat"), GREEDY], seeds=2)
-    status, _, errors = cli("resume", run.dir, "--base-url", f"http://nowhere=/{other.url}")
+    status, _, errors = cli("resume", run.dir, "--base-url", f"http://nowhere={other.url}")
     assert (run.status, status) == ("paused", 2) and server.url in errors
     move = f"{server.url}/v1={other.url}/v1"
     assert [cli("resume", run.dir, "--base-url", move)[0] for _ in "12"] == [0, 0]
@@ -70,6 +73,66 @@ def test_a_match_remembers_the_move(server, other, tmp_path):
     assert resume_match(match.dir, base_url={server.url: f"{other.url}/v1"}).status == "paused"
     other.hook = lambda body: None
     assert resume_match(match.dir).status == "finished" and verify(match.dir).finished
+
+
+@pytest.fixture
+def remote(other, monkeypatch):
+    """The address of the other server, which passes for one on another machine."""
+    monkeypatch.setattr(lineup, "is_loopback", lambda url: not url.startswith(other.url))
+    return f"{other.url}/v1"
+
+
+@pytest.fixture(params=["match", "run"])
+def free_and_paused(request, server, tourney, tmp_path):
+    """Gives the function that resumes a game whose server on this machine has gone."""
+    server.hook = lambda body: error(401) if len(server.requests) > 1 else None
+    players = [server.player("chat", "max_tokens=300"), GREEDY]
+    if request.param == "run":
+        return partial(resume_tournament, tourney(players).dir, workers=1)
+    return partial(resume_match, play_match(players, max_turns=2, out=tmp_path / "m").dir)
+
+
+def test_a_free_server_that_moves_away_is_free_no_longer(free_and_paused, server, other, remote):
+    move = {server.url: remote}
+    with pytest.raises(InputError, match="price_in=0,price_out=0"):
+        free_and_paused(base_url=move, budget=1)
+    assert not other.requests
+    other.hook = lambda body: error(401)
+    assert free_and_paused(base_url=move).status == "paused"
+    with pytest.raises(InputError, match="needs to know"):
+        free_and_paused(budget=1)
+    other.hook = lambda body: None
+    folder = free_and_paused().dir
+    assert costs(folder).count(None) == len(costs(folder)) - 1 and verify(folder).finished
+
+
+def test_a_price_for_the_new_address_is_held_to_the_budget(free_and_paused, server, other, remote):
+    move = {server.url: f"{remote},price_in=10,price_out=10"}
+    assert free_and_paused(base_url=move, budget=0.001).status == "paused" and not other.requests
+    folder = free_and_paused(budget=100).dir
+    assert sum(map(bool, costs(folder))) == len(other.requests) and verify(folder).finished
+
+
+def test_a_new_address_may_be_free_too(free_and_paused, server, remote):
+    result = free_and_paused(base_url={server.url: f"{remote},price_in=0,price_out=0"}, budget=1)
+    assert (result.status, result.cost) == ("finished", 0)
+    with pytest.raises(InputError, match="Only prices"):
+        free_and_paused(base_url={remote: f"{remote},temperature=1"})
+
+
+def test_paused_games_take_the_price_of_a_run_that_is_asked_for_again(
+    server, other, remote, model, tourney
+):
+    server.hook = lambda body: error(401) if len(server.requests) > 1 else None
+    run = tourney([model("m"), GREEDY])
+    moved = f"chat:m,base_url={remote},name=m,price_in=10,price_out=10"
+    assert tourney([moved, GREEDY], {"out": run.dir}).status == "finished"
+    assert sum(map(bool, costs(run.dir))) == len(other.requests) and verify(run.dir).finished
+
+
+def costs(folder):
+    games = (path.parent for path in folder.rglob("transcript.jsonl"))
+    return [reply["cost"] for game in games for reply in entries(game, "reply")]
 
 
 @pytest.fixture

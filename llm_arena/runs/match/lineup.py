@@ -71,7 +71,7 @@ def resolve(player: str | PlayerSpec | OwnPlayer) -> Entrant:
         lineage=Lineage(classic=classic, whole=whole),
         constrained=local,
         settings=settings,
-        price=_FREE if local else _price(spec.kind, spec.model, settings),
+        price=_FREE if local else price_of(spec.kind, spec.model, settings),
         protocol=protocol(),
         limits=limits,
         pack=pack.name,
@@ -81,7 +81,7 @@ def resolve(player: str | PlayerSpec | OwnPlayer) -> Entrant:
     )
 
 
-def _price(kind: str, model: str, settings: Settings) -> Price | None:
+def price_of(kind: str, model: str, settings: Settings) -> Price | None:
     """A server on this machine is free, unless it has a listed model's name, as a proxy would."""
     is_here = settings.base_url and is_loopback(settings.base_url)
     if is_here and settings.price_in is None and is_unlisted(kind, model):

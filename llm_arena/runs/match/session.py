@@ -196,9 +196,10 @@ async def reopen(
     async with aclosing(Connections()) as connections:
         with Recorder.reopen(folder) as (recorder, transcript):
             header = transcript.latest_header.with_timeout(timeout)
-            entrants = amendments.apply(header.players, [recorder.summariser.summary()], folder)
-            header = header.model_copy(update={"players": tuple(entrants)})
             budget, own = transcript.budget if budget is None else budget, {}
+            games = [recorder.summariser.summary()]
+            entrants = amendments.apply(header.players, games, folder, budget)
+            header = header.model_copy(update={"players": tuple(entrants)})
             if not transcript.finished:
                 if any(
                     each.traits.is_outside and not each.traits.is_guest for each in header.players

@@ -173,9 +173,9 @@ def prepare_resume(
     setup = _continuing(folder, folder)
     setup.resuming, setup.timeout, setup.own = True, timeout, own
     games, setup.forfeit = [game.summary for game in setup.recorded], forfeit
-    setup.plan.entrants = amendments.apply(setup.plan.entrants, games, folder)
     if budget is not None:
         setup.plan.budget = budget
+    setup.plan.entrants = amendments.apply(setup.plan.entrants, games, folder, setup.plan.budget)
     return setup
 
 

@@ -326,10 +326,10 @@ class Scheduler:
 def _seated_as_planned(recorded: Header, planned: Header) -> Header:
     """The header to resume with: the plan's addresses and keys, which were checked.
 
-    A game keeps the prices on its own record, so that they bear out its costs.
+    The prices are those on the game's own record, so that they bear out its costs.
     """
     players = tuple(
-        entrant.model_copy(update={"price": was.price or entrant.price})
+        entrant.model_copy(update={"price": was.price})
         for was, entrant in zip(recorded.players, planned.players, strict=True)
     )
     return recorded.model_copy(update={"players": players})
