@@ -16,10 +16,10 @@ from llm_arena.api import (
     verify,
 )
 from llm_arena.env import Env
-from llm_arena.env import Observation as Observation
 from llm_arena.players.own import Agent, OwnPlayer
 from llm_arena.results.analysis.results import Analysis as Analysis
 from llm_arena.results.ratings.board import Leaderboard as Leaderboard
+from llm_arena.runs.envs.game import Observation as Observation
 from llm_arena.runs.match.agents import AgentTurn as AgentTurn
 from llm_arena.runs.match.session import MatchResult as MatchResult
 from llm_arena.runs.scheduling.run import TournamentResult as TournamentResult

@@ -20,9 +20,10 @@ from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import ToolInfo
 
-from llm_arena.env import Env, Message
+from llm_arena.env import Env
 from llm_arena.providers.adapters.chat_format import tool_call
 from llm_arena.records.folder import dated
+from llm_arena.runs.envs.game import Message
 from llm_arena.runs.planning.tournament_file import UNTUNED_SEED
 from llm_arena.runs.positions.sets import DEFAULT_POSITIONS, frozen_positions, references
 from llm_arena.support.errors import InputError

@@ -8,8 +8,9 @@ from typing import Annotated, Any
 
 import typer
 
-from llm_arena.env import Env, Message, Observation
+from llm_arena.env import Env
 from llm_arena.prompting.packs import DEFAULT_PACK
+from llm_arena.runs.envs.game import Message, Observation
 from llm_arena.support.errors import ArenaError
 from llm_arena.support.extras import require_extra
 

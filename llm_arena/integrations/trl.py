@@ -7,8 +7,9 @@ from functools import lru_cache
 from inspect import Parameter, Signature
 from typing import TYPE_CHECKING, Any, Literal
 
-from llm_arena.env import Env, Message
+from llm_arena.env import Env
 from llm_arena.providers.adapters.chat_format import tool_call
+from llm_arena.runs.envs.game import Message
 from llm_arena.support.extras import require_extra
 
 if TYPE_CHECKING:

@@ -1,0 +1,1 @@
+"""What lies behind an `Env`: its episodes, its game, and its files and connections."""
