@@ -120,7 +120,7 @@ class Recorder:
             if now.corrections != was.corrections:
                 entry.corrections[seat] = now.corrections
             if (price := now.with_service_tiers().price) != was.price:
-                entry.prices[seat] = price and price.model_dump(mode="json")
+                entry.prices[seat] = price.model_dump(mode="json") if price else None
         transcript.entries.append(entry)
 
     def write(self, entry: Entry) -> None:
