@@ -19,6 +19,7 @@ from llm_arena.cli import (
     replay,
     tournaments,
     verify,
+    view,
 )
 from llm_arena.providers.keys import scrub
 from llm_arena.records.header import release
@@ -40,6 +41,7 @@ app.command("compare")(experiments.compare)
 app.command("export")(export.export)
 app.command("resume")(matches.resume)
 app.command("replay")(replay.replay)
+app.command("view")(view.view)
 app.command("mcp")(matches.mcp)
 app.command("verify")(verify.verify)
 app.command("doctor")(doctor.doctor)

@@ -17,6 +17,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from llm_arena.cli.main import app
+from tests.support.viewer import viewing
 
 pytestmark = pytest.mark.slow
 
@@ -103,6 +104,7 @@ def test_an_install_runs_every_command(route, tmp_path, server):
     if route == "wheel":
         (packages / "libraries.pth").write_text(str(link_dependencies(tmp_path / "libraries")))
     slim = os.environ | {"PATH": "", "PYTHONTZPATH": "", "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    slim["XDG_CACHE_HOME"] = str(tmp_path / "cache")
     installed = {path.name for path in packages.iterdir() if not path.suffix}
     assert installed == {"llm_arena", "llm_arena_prompts", "tactics_engine"}
 
@@ -132,6 +134,10 @@ def test_an_install_runs_every_command(route, tmp_path, server):
         assert "needs the mcp extra" in arena("mcp bot:random", status=2)
     else:
         assert '"serverInfo"' in arena("mcp bot:random", typed=json.dumps(HELLO) + "\n")
+    untried.remove(("view",))
+    with viewing(home / "bin/llm-arena", "view", "--no-open", cwd=tmp_path, env=slim) as viewer:
+        assert 'href="/games/m"' in viewer.settled("/")
+        assert 'id="terrain-f"' in viewer.get("/boards/m").text
     for line in (
         "doctor MODEL",
         "analyse m " + ("--effort 100" if route == "wheel" else "--habits-only"),  # compile once
@@ -139,6 +145,7 @@ def test_an_install_runs_every_command(route, tmp_path, server):
         "tournament t.toml --out t",
         "tournament suite.toml --dry-run",
         "verify t",
+        "replay t",
         "leaderboard t --html site",
         "export t",
         "maps list",

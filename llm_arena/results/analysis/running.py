@@ -142,6 +142,12 @@ def _count(keep: bool, game: GameFile) -> Habits | InputError | MismatchError:
     return habits
 
 
+def is_judged(game: GameFile) -> bool:
+    """Whether `with_judgements` would by default find it all cached, and so write nothing."""
+    in_full = (each.effort == EFFORT and {1, 2} <= {*each.seats} for each in read_analyses(game))
+    return any(in_full) and read_cache(game, Habits) is not None
+
+
 def with_judgements(
     games: Sequence[GameFile],
     effort: int = EFFORT,

@@ -1,7 +1,7 @@
 """Finding the games under some folders."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -137,22 +137,30 @@ def copy_source(source: Source, target: Path) -> None:
 
 def _read(folder: Path, caches: bool) -> Source:
     plan = read_plan(folder) if (folder / PLAN).exists() else None
-    source, places = Source(folder, plan), list(_places(folder, plan))
-    begun = [place for place in places if has_begun(place[0])]
-    source.not_begun = len(places) - len(begun)
-    if plan:
-        source.not_begun += sum(games_to_begin(plan, stage) for stage in plan.stages)
-    cached = {game: cached_summary(game) if caches else None for game, _, _ in begun}
+    begun = (game for game, _, _ in _places(folder, plan) if has_begun(game))
+    cached = {game: cached_summary(game) if caches else None for game in begun}
     stale = [game for game in cached if not cached[game]]
     fresh = dict(
         zip(stale, map_in_workers(summarise_folder, stale, least=_WORTH_WORKERS), strict=True)
     )
+    return source_of(folder, plan, {game: cached[game] or fresh[game] for game in cached}, fresh)
+
+
+def source_of(
+    folder: Path, plan: Plan | None, summaries: Mapping[Path, Summary], stale: Container[Path] = ()
+) -> Source:
+    """A run or match, given its games' summaries, and those whose result files are out of date."""
+    source, places = Source(folder, plan), list(_places(folder, plan))
+    begun = [place for place in places if place[0] in summaries]
+    source.not_begun = len(places) - len(begun)
+    if plan:
+        source.not_begun += sum(games_to_begin(plan, stage) for stage in plan.stages)
     for game, cut_short, puzzle in begun:
-        summary = cached[game] or fresh[game]
+        summary = summaries[game]
         excluded = CUT_SHORT if cut_short else None if summary.finished else PAUSED
         home = game if plan else folder
         found = Found(
-            home, summary, excluded, puzzle=puzzle, cached=bool(cached[game]), planned=bool(plan)
+            home, summary, excluded, puzzle=puzzle, cached=game not in stale, planned=bool(plan)
         )
         found.in_suite = bool(plan and plan.suite)
         secret = not summary.finished and any(each.traits.is_guest for each in summary.players)

@@ -1,0 +1,1 @@
+"""`llm-arena view`: a local server that shows the runs under a folder, and follows them live."""
