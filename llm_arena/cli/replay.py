@@ -70,7 +70,7 @@ def _list_run(run: Path, html: Path | None) -> None:
         + ([str(row.turns), f"{faults_of(seats):,}", str(cost_of(seats))] if seats else [""] * 3)
         for row, seats in rows
     ]
-    show_table(out, ["Game", "Result", "Turns", "Faults", "Cost"], lines, words={1})
+    show_table(out, ["Game", "Result", "Turns", "Faults", "Cost"], lines, words={0, 1})
     first = shlex.quote(plain(run / GAMES / rows[0][0].name))
     out.print(f"\n{count(len(rows), 'game')}. Open one as in: llm-arena replay {first}")
     out.print(f"Sort and filter them in a browser: llm-arena view {shlex.quote(plain(run))}")

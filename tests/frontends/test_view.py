@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import urlencode
 
 import pytest
 
@@ -16,6 +17,7 @@ from llm_arena import play_match, run_tournament
 from llm_arena.results.ratings import wording
 from llm_arena.results.ratings.assemble import assemble
 from llm_arena.results.ratings.gather import gather
+from llm_arena.ui.replay.loading import load_review
 from llm_arena.ui.viewer import app, index, serving, table
 from llm_arena.ui.viewer.rows import Cost, GameRow, SeatRow
 from llm_arena.ui.viewer.table import Query, make_table
@@ -294,6 +296,19 @@ def test_the_records_of_earlier_releases_open(folder):
             shown = viewer.rows("/runs/tournament", "standings")[: len(board.players)]
             assert [row[:-1] for row in shown] == wording.standing_table(board)[1]
     assert snapshot(ROOT / folder) == before
+
+
+def test_a_live_board_has_the_latest_position_after_a_call_that_changed_nothing(hostile_game, root):
+    lines = (hostile_game / "transcript.jsonl").read_text().splitlines(keepends=True)
+    until = max(n for n, line in enumerate(lines) if json.loads(line)["type"] == "call")
+    (root / "game").mkdir()
+    (root / "game/transcript.jsonl").write_text("".join(lines[: until + 1]))
+    state = load_review(root / "game").moments[-1].state
+    with served(root) as viewer:
+        news = json.loads(viewer.get("/boards/game?since=").text)
+        drawn = {key for row in news["game"]["views"][0] for key in row[0] if key[0] == "u"}
+        assert len(drawn) == len(state.units) > 0
+        assert viewer.get(f"/boards/game?{urlencode({'since': news['stamp']})}").status == 204
 
 
 def test_names_and_replies_stay_text(hostile_game, root):

@@ -64,6 +64,8 @@ class _Viewer:
         served, query, deadline = self._served, _query(request), time.monotonic() + _READING
         if is_run(served.root) or is_match(served.root):
             return RedirectResponse("/runs/" if is_run(served.root) else "/games/")
+        if not query.sort:
+            query = query.model_copy(update={"sort": "began", "descending": True})
         run_paths, match_paths, is_searched = served.contents(deadline)
         runs = [self._followed(run) for run in map(served.find, run_paths) if run]
         self._matches.refresh(match_paths, deadline)
@@ -71,7 +73,7 @@ class _Viewer:
             if not turn or time.monotonic() < deadline:
                 run.refresh(deadline)
         listed = [(run, Totals.of(run.index.rows)) for run in runs]
-        listed.sort(key=lambda each: (not each[1].playing, -each[1].written, each[0].name))
+        listed.sort(key=lambda each: (not each[1].playing, -each[1].played, each[0].name))
         is_read = all(run.refreshed and not run.index.unread for run in runs)
         return _page(
             "home",

@@ -9,7 +9,7 @@ from llm_arena.records.transcript import TRANSCRIPT
 from llm_arena.support.errors import InputError
 from llm_arena.support.text import plain
 from llm_arena.ui.replay.loading import load_review
-from llm_arena.ui.replay.moments import Review
+from llm_arena.ui.replay.moments import Exchange, Review
 from llm_arena.ui.viewer.folder import ServedFolder
 from llm_arena.ui.viewer.index import game_stamp
 from llm_arena.ui.viewer.rows import DAMAGE, GameRow, problem, read_row
@@ -32,9 +32,9 @@ class OpenGame(NamedTuple):
 
     @property
     def last_position(self) -> Review:
-        """The game with only its first and last moments, for a page that shows just the board."""
-        first, *later = self.review.moments
-        moments = [first, *(replace(each, exchange=None) for each in later[-1:])]
+        """Only its start and its last action, for a page that shows just the board."""
+        actions = [each for each in self.review.moments if each.step]
+        moments = [self.review.moments[0], *(replace(each, exchange=None) for each in actions[-1:])]
         return replace(self.review, moments=moments, judgements=[])
 
 
@@ -71,15 +71,19 @@ def _open(served: ServedFolder, folder: Path, stamp: str) -> OpenGame:
 
 
 def latest_replies(review: Review) -> list[LatestReply]:
-    """Each model's last reply. A bot answers at once, so the last step is seldom a model's."""
-    latest = {each.seat: (each.turn, each.exchange) for each in review.moments if each.exchange}
-    replies = []
-    for seat, (turn, exchange) in sorted(latest.items()):
-        calls = "; ".join(each.label for each in review.moments if each.exchange is exchange)
-        words = (
-            plain(text or "", keep="\n\t")
-            for text in (exchange.reply.thinking, exchange.reply.text)
+    """Each model's last reply, the newest first. A bot's turn often follows one at once."""
+    latest: dict[int, tuple[int, Exchange]] = {}
+    for moment in reversed(review.moments):
+        if moment.exchange:
+            latest.setdefault(moment.seat, (moment.turn + 1, moment.exchange))
+    return [
+        LatestReply(
+            seat,
+            review.names[seat - 1],
+            turn,
+            thinking=plain(exchange.reply.thinking, keep="\n\t"),
+            said=plain(exchange.reply.text, keep="\n\t"),
+            calls="; ".join(each.label for each in review.moments if each.exchange is exchange),
         )
-        thinking, said = words
-        replies.append(LatestReply(seat, review.names[seat - 1], turn + 1, thinking, said, calls))
-    return replies
+        for seat, (turn, exchange) in latest.items()
+    ]

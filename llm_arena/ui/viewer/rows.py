@@ -5,6 +5,8 @@ import os
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -59,11 +61,12 @@ class GameRow(NamedTuple):
     map: str = ""
     seed: int | None = None
     turns: int | None = None
-    written: float = 0  # when its transcript last was
+    began: float = 0
+    played: float = 0  # when it last was
 
     @property
     def is_playing(self) -> bool:
-        return self.state == "open" and time.time() - self.written < _SILENCE
+        return self.state == "open" and time.time() - self.played < _SILENCE
 
     @property
     def can_be_opened(self) -> bool:
@@ -133,19 +136,28 @@ def _row(address: str, name: str, folder: Path, summary: Summary, is_paused: boo
     sides = (" and ".join(seats[seat - 1].name for seat in side) for side in summary.sides)
     row = GameRow(
         address, name, "open", "Playing", "", " vs ".join(sides), seats, plain(summary.map),
-        summary.seed, summary.turns, (folder / TRANSCRIPT).stat().st_mtime,
+        summary.seed, summary.turns, _seconds(summary.began), _seconds(summary.ended),
     )  # fmt: skip
     if is_paused and not summary.finished:
         return row._replace(state="paused", outcome="Paused", detail=plain(summary.reason))
-    if not summary.finished:
-        return row
+    if not summary.finished:  # a move has no time on record
+        return row._replace(played=(folder / TRANSCRIPT).stat().st_mtime)
     winners = " and ".join(dict.fromkeys(seats[seat - 1].name for seat in summary.winners))
-    outcome, detail = f"{winners} won" if winners else "Draw", plain(spaced(summary.reason))
+    outcome, detail = (
+        f"{winners} won" if winners else "Draw",
+        plain(spaced(summary.reason).replace("hq ", "HQ ")),
+    )
     if summary.goal:
         outcome, detail = "Solved" if 1 in summary.winners else "Not solved", ""
     elif summary.one_turn and not winners:
         outcome, detail = "Turn played", ""
     return row._replace(state="finished", outcome=outcome, detail=detail)
+
+
+def _seconds(time_on_record: str) -> float:
+    with suppress(ValueError):
+        return datetime.fromisoformat(time_on_record).timestamp()
+    return 0
 
 
 def _seats(folder: Path, summary: Summary) -> tuple[SeatRow, ...]:
@@ -181,7 +193,7 @@ class Totals(NamedTuple):
     withheld: int
     damaged: int
     cost: Cost
-    written: float
+    played: float
 
     @classmethod
     def of(cls, rows: Sequence[GameRow]) -> "Totals":
@@ -194,5 +206,5 @@ class Totals(NamedTuple):
             withheld=states["withheld"],
             damaged=states["damaged"],
             cost=cost_of(seat for row in rows for seat in row.seats),
-            written=max((row.written for row in rows), default=0),
+            played=max((row.played for row in rows), default=0),
         )

@@ -14,6 +14,7 @@ PAGE_ROWS = 50
 
 Seats = Sequence[SeatRow]
 _Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+_Column = Literal["", "game", "players", "result", "began", "turns", "faults", "blunders", "cost"]
 _RESULTS = ("win", "draw", "loss", "")
 
 # A row whose key is None goes last, whichever way the table is sorted.
@@ -24,6 +25,7 @@ _KEYS: dict[str, Callable[[GameRow, Seats], Any]] = {
         _RESULTS.index(seats[0].result) if 0 < len(seats) < len(row.seats) else 0,
         row.result.casefold(),
     ),
+    "began": lambda row, seats: row.began or None,
     "turns": lambda row, seats: row.turns,
     "faults": lambda row, seats: faults_of(seats) if seats else None,
     "blunders": lambda row, seats: blunders_of(seats),
@@ -40,7 +42,7 @@ class Query(BaseModel):
     blunder: Literal["", "any", "none", "unjudged"] = ""
     min_cost: _Dollars | None = None
     max_cost: _Dollars | None = None
-    sort: Literal["game", "players", "result", "turns", "faults", "blunders", "cost"] = "game"
+    sort: _Column = ""
     descending: bool = False
     page: int = Field(default=1, ge=1)
 
@@ -110,7 +112,7 @@ class Table(NamedTuple):
 def in_order(rows: Sequence[GameRow], query: Query) -> list[tuple[GameRow, Seats]]:
     kept = [(row, seats) for row in rows if query.keeps(row, seats := query.seats(row))]
     kept.sort(key=lambda each: _KEYS["game"](*each))
-    keyed = [(_KEYS[query.sort](*each), each) for each in kept]
+    keyed = [(_KEYS[query.sort or "game"](*each), each) for each in kept]
     known = [pair for pair in keyed if pair[0] is not None]
     known.sort(key=lambda pair: pair[0], reverse=query.descending)
     return [each for _, each in known] + [each for key, each in keyed if key is None]
