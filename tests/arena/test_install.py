@@ -136,7 +136,7 @@ def test_an_install_runs_every_command(route, tmp_path, server):
         assert '"serverInfo"' in arena("mcp bot:random", typed=json.dumps(HELLO) + "\n")
     untried.remove(("view",))
     with viewing(home / "bin/llm-arena", "view", "--no-open", cwd=tmp_path, env=slim) as viewer:
-        assert 'href="/games/m"' in viewer.settled("/")
+        assert 'href="/games/m?' in viewer.settled("/")
         assert 'id="terrain-f"' in viewer.get("/boards/m").text
     for line in (
         "doctor MODEL",
