@@ -93,7 +93,7 @@ def play(pairing: Pairing) -> Played:
     later: Sequence[int] = ()
     if at_limit and pairing.play_on_to:
         state = replace(loop.game.state.copy(), result=None, max_turns=pairing.play_on_to)
-        start_turn(state)
+        start_turn(state, state.mover)
         later = (_play_out(state, dice, bots)[1].engine or outcome).winners
     return Played(outcome.winners, at_limit, outcome.turns, seconds, orders, later, longest)
 

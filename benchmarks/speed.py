@@ -124,7 +124,7 @@ def stepping(game: Recorded) -> float:
     began = perf_counter()
     for action in game.actions:
         if action.source:
-            unit_masks(ActionContext(state), state.units[tiles[action.source]])
+            unit_masks(ActionContext(state, state.mover), state.units[tiles[action.source]])
         perform(state, action, dice)
     return perf_counter() - began
 

@@ -9,7 +9,7 @@ def use_ability(state: State, name: str, unit: Unit, target: Unit) -> list[Event
     """Apply an ability to its target, and start the caster's cooldown."""
     ability = state.rules.abilities[name]
     # Counters fall as their unit's turn starts, so one set in another's turn needs a spare tick.
-    turns = ability.duration + (target.owner != state.mover)
+    turns = ability.duration + (target.owner != unit.owner)
     healed = None
     refreshed: list[Event] = []
     match name:

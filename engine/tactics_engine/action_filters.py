@@ -2,8 +2,8 @@
 
 A filter takes a mask of candidate tiles and returns those that are legal, or the code of the
 condition that removed the last of them. Listing passes it every tile in range and checking passes
-it one; for moves, both take the free tiles of `move_range`. Filters read only what the mover knows,
-so a refusal gives nothing away.
+it one; for moves, both take the free tiles of `move_range`. Filters read only what the player
+knows, so a refusal gives nothing away.
 """
 
 from collections.abc import Callable
@@ -37,20 +37,20 @@ def target_range(state: State, kind: str, unit: Unit) -> tuple[int, int]:
 
 
 def build_sites(context: ActionContext, tiles: int) -> int | Code:
-    """Filter tiles down to those where the mover could build, if it had the gold."""
-    state = context.state
-    if not (tiles := tiles & state.holdings[state.mover] & state.board.masks[BUILDING]):
+    """Filter tiles down to those where the player could build, if it had the gold."""
+    state, seat = context.state, context.seat
+    if not (tiles := tiles & state.holdings[seat] & state.board.masks[BUILDING]):
         return Code.NOT_YOUR_BUILDING
     if not (tiles := tiles & ~context.occupied):
         return Code.OCCUPIED
-    if state.armies[state.mover].bit_count() >= state.rules.max_units_per_player:
+    if state.armies[seat].bit_count() >= state.rules.max_units_per_player:
         return Code.UNIT_LIMIT
     return tiles
 
 
-def affordable(state: State) -> list[str]:
-    """The types of unit that the mover has the gold for."""
-    units, gold = state.rules.units, state.gold[state.mover]
+def affordable(state: State, seat: int) -> list[str]:
+    """The types of unit that a player has the gold for."""
+    units, gold = state.rules.units, state.gold[seat]
     return [kind for kind in state.rules.enabled_units if units[kind].cost <= gold]
 
 
@@ -107,7 +107,7 @@ def _friend(context: ActionContext, kind: str, unit: Unit, tiles: int) -> int | 
 
 
 def _ability(
-    side: ActionFilter, *needs: tuple[Callable[[State, Unit], bool], Code]
+    side: ActionFilter, *needs: tuple[Callable[[ActionContext, Unit], bool], Code]
 ) -> ActionFilter:
     """Make an ability's filter from the side that it aims at and the conditions on its target."""
 
@@ -122,7 +122,7 @@ def _ability(
             return targets
         for holds, code in needs:
             for tile in tiles_in(targets):
-                if not holds(state, state.units[tile]):
+                if not holds(context, state.units[tile]):
                     targets ^= 1 << tile
             if not targets:
                 return code
@@ -161,13 +161,13 @@ def restricted(context: ActionContext, kind: str, unit: Unit, result: int | Code
     return result
 
 
-_HURT = (lambda state, unit: unit.hp < state.rules.units[unit.kind].health, Code.TARGET_UNHURT)
-_PARALYZED = (lambda state, unit: unit.paralysis > 0, Code.TARGET_NOT_PARALYZED)
-_NOT_PARALYZED = (lambda state, unit: not unit.paralysis, Code.TARGET_PARALYZED)
-_OWN = (lambda state, unit: unit.owner == state.mover, Code.TARGET_NOT_OWN)
-_NOT_HASTED = (lambda state, unit: not unit.hasted, Code.ALREADY_ACTIVE)
-_NO_ATTACK_BUFF = (lambda state, unit: not unit.attack_buff, Code.ALREADY_ACTIVE)
-_NO_DEFENCE_BUFF = (lambda state, unit: not unit.defence_buff, Code.ALREADY_ACTIVE)
+_HURT = (lambda now, unit: unit.hp < now.state.rules.units[unit.kind].health, Code.TARGET_UNHURT)
+_PARALYZED = (lambda now, unit: unit.paralysis > 0, Code.TARGET_NOT_PARALYZED)
+_NOT_PARALYZED = (lambda now, unit: not unit.paralysis, Code.TARGET_PARALYZED)
+_OWN = (lambda now, unit: unit.owner == now.seat, Code.TARGET_NOT_OWN)
+_NOT_HASTED = (lambda now, unit: not unit.hasted, Code.ALREADY_ACTIVE)
+_NO_ATTACK_BUFF = (lambda now, unit: not unit.attack_buff, Code.ALREADY_ACTIVE)
+_NO_DEFENCE_BUFF = (lambda now, unit: not unit.defence_buff, Code.ALREADY_ACTIVE)
 
 FILTERS: dict[str, ActionFilter] = {
     "move": _move,

@@ -19,7 +19,7 @@ def visible_events(
     for event in events:
         if isinstance(event, ev.Built | ev.Moved | ev.Cancelled):
             arrivals.add(event.unit)
-        elif isinstance(event, ev.Ambushed) and seat == before.mover:
+        elif isinstance(event, ev.Ambushed) and event.unit.owner == seat:
             arrivals.add(event.by)
         if (seen := observer.redact(event)) is not None:
             told.append(seen)

@@ -1,4 +1,4 @@
-"""What the mover may do: each unit's legal targets as masks, and the check of one action.
+"""What a player may do: each unit's legal targets as masks, and the check of one action.
 
 Both go through `action_filters`, so they cannot disagree.
 """
@@ -21,7 +21,7 @@ from tactics_engine.units import Unit
 
 
 def unit_masks(context: ActionContext, unit: Unit) -> dict[str, int]:
-    """For each kind of action open to one of the mover's units, the mask of its targets."""
+    """For each kind of action open to one of the player's units, the mask of its targets."""
     moves = move_mask(context, unit)
     acts = (act_masks if context.state.rules.mechanics else base_masks)(context, unit)
     return {"move": moves, **acts} if moves else acts
@@ -73,35 +73,36 @@ def base_masks(context: ActionContext, unit: Unit) -> dict[str, int]:
 
 
 def site_mask(context: ActionContext) -> int:
-    """The mask of the tiles where the mover could build, if it had the gold."""
+    """The mask of the tiles where the player could build, if it had the gold."""
     sites = build_sites(context, context.explored)
     return sites if type(sites) is int else 0
 
 
 def check(state: State, action: Action) -> Refusal | None:
     """Why the mover may not take an action, or None if it may."""
-    code = _refusal_code(state, action)
-    return None if code is None else Refusal(code, _facts(state, action, code))
+    seat = state.mover
+    code = _refusal_code(state, seat, action)
+    return None if code is None else Refusal(code, _facts(state, seat, action, code))
 
 
-def _refusal_code(state: State, action: Action) -> Code | None:
+def _refusal_code(state: State, seat: int, action: Action) -> Code | None:
     if state.result:
         return Code.GAME_OVER
     if action == END_TURN:
         return None
-    if state.mover in state.eliminated:
+    if seat in state.eliminated:
         return Code.ELIMINATED
     if action == RESIGN:
         return None
     kind, source, target, choice = action
-    tiles, context = state.board.grid.tiles, ActionContext(state)
+    tiles, context = state.board.grid.tiles, ActionContext(state, seat)
     if kind == "create_unit" and source is None and target and choice is not None:
         if target not in tiles:
             return Code.OFF_BOARD
         if choice not in state.rules.enabled_units:
             return Code.UNKNOWN_UNIT_TYPE
         result = build_sites(context, 1 << tiles[target])
-        if type(result) is int and choice not in affordable(state):
+        if type(result) is int and choice not in affordable(state, seat):
             return Code.NOT_ENOUGH_GOLD
     elif kind in FILTERS and source and (target is None) == (kind in IN_PLACE) and choice is None:
         if not isinstance(unit := _own_unit(context, source), Unit):
@@ -131,16 +132,16 @@ def _own_tool_refusal_code(context: ActionContext, action: Action) -> Code | Non
 
 
 def _own_unit(context: ActionContext, source: Point) -> Unit | Code:
-    """The mover's unit on a point, or the reason why it has none there."""
+    """The player's unit on a point, or the reason why it has none there."""
     state = context.state
     tile = state.board.grid.tiles.get(source)
     if tile is None or not context.occupied >> tile & 1:
         return Code.UNKNOWN_UNIT
     unit = state.units[tile]
-    return unit if unit.owner == state.mover else Code.NOT_YOUR_UNIT
+    return unit if unit.owner == context.seat else Code.NOT_YOUR_UNIT
 
 
-def _facts(state: State, action: Action, code: Code) -> dict[str, int]:
+def _facts(state: State, seat: int, action: Action, code: Code) -> dict[str, int]:
     """The numbers that explain a refusal, such as a cost or a range."""
     rules, grid = state.rules, state.board.grid
     if code is Code.OFF_BOARD:
@@ -148,7 +149,7 @@ def _facts(state: State, action: Action, code: Code) -> dict[str, int]:
     if code is Code.UNIT_LIMIT:
         return {"limit": rules.max_units_per_player}
     if code is Code.NOT_ENOUGH_GOLD and action.choice:
-        return {"cost": rules.units[action.choice].cost, "gold": state.gold[state.mover]}
+        return {"cost": rules.units[action.choice].cost, "gold": state.gold[seat]}
     if code in (Code.OUT_OF_REACH, Code.ON_COOLDOWN, Code.OUT_OF_RANGE):
         assert action.source and action.target
         unit = state.unit_on(action.source)

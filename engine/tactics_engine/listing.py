@@ -31,12 +31,12 @@ def legal_actions(state: State) -> list[Action]:
     if seat in state.eliminated:
         return [END_TURN]
     if state.rules.mechanics:
-        return _list_uncached(ActionContext(state))
+        return _list_uncached(ActionContext(state, seat))
     # Taken out while it changes, so that no other thread or interrupt meets it half done.
     listing = state.listings.pop(seat, None)
     if listing is None or listing.rules is not state.rules or listing.board is not state.board:
         listing = Listing(state)
-    actions = listing.update(ActionContext(state))
+    actions = listing.update(ActionContext(state, seat))
     state.listings[seat] = listing
     return actions
 
@@ -44,8 +44,8 @@ def legal_actions(state: State) -> list[Action]:
 def _list_uncached(context: ActionContext) -> list[Action]:
     state, sites = context.state, site_mask(context)
     grid, own_tools = state.board.grid, state.rules.own_tools
-    actions = [*_builds(grid, sites, *affordable(state))]
-    for unit in state.army(state.mover):
+    actions = [*_builds(grid, sites, *affordable(state, context.seat))]
+    for unit in state.army(context.seat):
         for kind, targets in unit_masks(context, unit).items():
             if kind in own_tools:
                 choices = own_tools[kind].tools[kind] or (None,)
@@ -79,15 +79,17 @@ class Listing:
         return actions
 
     def _update_builds(self, now: ActionContext) -> None:
-        state, seat = now.state, now.state.mover
+        state, seat = now.state, now.seat
         free_buildings = state.holdings[seat] & self.board.masks[BUILDING] & now.free
         inputs = free_buildings, state.gold[seat], state.armies[seat].bit_count()
         if inputs != self._build_inputs:
             self._build_inputs, sites = inputs, site_mask(now)
-            self._builds = _builds(self.board.grid, sites, *affordable(state)) if sites else []
+            self._builds = (
+                _builds(self.board.grid, sites, *affordable(state, seat)) if sites else []
+            )
 
     def _update_units(self, now: ActionContext) -> None:
-        seat, units, known, by_unit = now.state.mover, now.state.units, self._units, self._by_unit
+        seat, units, known, by_unit = now.seat, now.state.units, self._units, self._by_unit
         occupied, enemies, ground, held, cancellable = self._masks
         self._masks = now.occupied, now.enemies, now.ground, now.held, now.cancellable
         swapped = occupied ^ now.occupied

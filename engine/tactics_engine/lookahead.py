@@ -73,7 +73,7 @@ def options(state: State, unit: Unit) -> list[Option]:
 
     Each move is made on a copy of the position, so the options follow every rule of real play.
     """
-    context, grid = ActionContext(state), state.board.grid
+    context, grid = ActionContext(state, unit.owner), state.board.grid
     masks = unit_masks(context, unit)
     if not masks:
         return []
@@ -84,7 +84,7 @@ def options(state: State, unit: Unit) -> list[Option]:
         there = after_move(state, unit, grid.points[tile])
         if (actor := there.units.get(tile)) is None:  # it would die on the way
             continue
-        for kind, targets in act_masks(ActionContext(there), actor).items():
+        for kind, targets in act_masks(ActionContext(there, unit.owner), actor).items():
             if kind == "seize":
                 found.append(Option(kind, actor.at, None, None))
             elif kind not in IN_PLACE and kind not in state.rules.own_tools:

@@ -2,7 +2,7 @@
 
 A Mechanic is a frozen dataclass of its numbers. Its methods are the seams: the base rules call them
 on each mechanic in play, and a mechanic overrides the few that it needs. Whatever decides what is
-legal must read only what the mover knows.
+legal must read only what the acting player knows.
 """
 
 from __future__ import annotations
@@ -149,16 +149,16 @@ class Mechanic:
         return False
 
     def validate(self, context: ActionContext, tool: str, unit: Unit) -> Code | None:
-        """Why one of the mover's units may not use one of its `tools`, or None if it may."""
+        """Why one of the player's units may not use one of its `tools`, or None if it may."""
         raise NotImplementedError
 
-    def execute(self, state: State, action: Action, dice: Dice) -> Stages:
+    def execute(self, state: State, seat: int, action: Action, dice: Dice) -> Stages:
         """Play an action that uses one of its `tools`."""
         raise NotImplementedError
 
     # The turn
 
-    def before_action(self, state: State, action: Action, dice: Dice) -> Stages:
+    def before_action(self, state: State, seat: int, action: Action, dice: Dice) -> Stages:
         """Act just before any action is played, yielding the events of each stage."""
         return iter(())
 
@@ -166,12 +166,19 @@ class Mechanic:
         """React to a base action and its events, yielding the events of each further stage."""
         return iter(())
 
-    def begin_turn(self, state: State) -> None:
-        """Update the position as a turn starts, and in the opening position."""
+    def begin_turn(self, state: State, seat: int) -> None:
+        """Update the position as a player's turn starts, and in the opening position."""
 
-    def finish_turn(self, state: State) -> list[Event]:
-        """Update the position as the mover's turn ends, and return what happened."""
+    def finish_turn(self, state: State, seat: int) -> list[Event]:
+        """Update the position as a player's turn ends, and return what happened."""
         return []
+
+    def next_turn(self, state: State, seat: int) -> tuple[int, int] | None:
+        """The round and the seat of the turn after a player's, or None for the order of the seats.
+
+        A seat may have any number of turns in a round, and several in a row.
+        """
+        return None
 
     def on_elimination(self, state: State, seat: int) -> None:
         """React to a player's elimination, before its units and structures are taken away."""

@@ -50,10 +50,10 @@ def new_state(
     state.knowledge = dict.fromkeys(state.seats, first_knowledge(state))
     update_knowledge(state, state.seats)
     if rules.begin_first_turn:
-        start_turn(state)
+        start_turn(state, 1)
     else:
         for mechanic in rules.mechanics:
-            mechanic.begin_turn(state)
+            mechanic.begin_turn(state, 1)
     return state
 
 

@@ -160,6 +160,11 @@ class Ruleset:
         return next(iter(self.using("roll")), None)
 
     @cached_property
+    def turn_order(self) -> Mechanic | None:
+        """The mechanic that says whose turn is next, if there is one."""
+        return next(iter(self.using("next_turn")), None)
+
+    @cached_property
     def perilous(self) -> bool:
         """Whether a route can have hazards, so that a move can hurt."""
         return bool(self.using("route_hazards"))

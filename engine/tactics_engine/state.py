@@ -155,7 +155,7 @@ def known_units(state: State, seat: int) -> int:
 
 
 class ActionContext:
-    """The board as the mover knows it, in the masks that decide what is legal.
+    """The board as one player knows it, in the masks that decide what it may do.
 
     It is worked out once for a position and shared by the action filters, and is stale after any
     action.
@@ -163,12 +163,11 @@ class ActionContext:
 
     __slots__ = (
         "cancellable", "enemies", "explored", "free", "friends", "ground", "held", "occupied",
-        "state",
+        "seat", "state",
     )  # fmt: skip
 
-    def __init__(self, state: State) -> None:
-        seat, board = state.mover, state.board
-        self.state = state
+    def __init__(self, state: State, seat: int) -> None:
+        self.state, self.seat, board = state, seat, state.board
         friends = held = 0
         for ally in state.teams[seat]:
             friends |= state.armies[ally]

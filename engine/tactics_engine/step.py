@@ -1,5 +1,7 @@
 """Applying an action to a position."""
 
+from collections.abc import Container
+
 from tactics_engine import abilities, combat, movement, structures, turns
 from tactics_engine.actions import Action
 from tactics_engine.dice import Dice
@@ -26,16 +28,17 @@ def perform(state: State, action: Action, dice: Dice) -> list[Event]:
     """Like `apply` but without the check, for an action taken from this position's own masks."""
     if state.rules.mechanics:
         return [event for stage in perform_in_stages(state, action, dice) for event in stage]
+    seat = state.mover
     if not state.fog:
-        events = _effects(state, action, dice)
+        events = _effects(state, seat, action, dice)
         if action.choice and action.target:
             update_knowledge(state, (), arrivals=1 << state.board.grid.tiles[action.target])
         return events
     armies, holdings, undo = state.armies.copy(), state.holdings.copy(), state.undo
-    events = _effects(state, action, dice)
+    events = _effects(state, seat, action, dice)
     if state.undo is undo:
         state.undo = None
-    _update_sight(state, armies, holdings, moved=action.kind == "move")
+    _update_sight(state, armies, holdings, (seat,) if action.kind == "move" else ())
     return events
 
 
@@ -49,33 +52,33 @@ def perform_in_stages(state: State, action: Action, dice: Dice) -> Stages:
         yield perform(state, action, dice)
         return
     armies, holdings = state.armies.copy(), state.holdings.copy()
-    for events in resolve_action(state, action, dice):
-        moved = any(type(event) is Moved for event in events)
+    for events in resolve_action(state, state.mover, action, dice):
+        moved = [event.unit.owner for event in events if type(event) is Moved]
         if not (moved and action.kind == "move"):
             state.undo = None
         if state.fog:
-            _update_sight(state, armies, holdings, moved=moved)
+            _update_sight(state, armies, holdings, moved)
         else:
             update_knowledge(state, (), arrivals=sum(state.armies) & ~sum(armies))
         armies, holdings = state.armies.copy(), state.holdings.copy()
         yield events
 
 
-def resolve_action(state: State, action: Action, dice: Dice) -> Stages:
-    """Play an action with all that mechanics add to it, leaving sight to the caller.
+def resolve_action(state: State, seat: int, action: Action, dice: Dice) -> Stages:
+    """Play a seat's action with all that mechanics add to it, leaving sight to the caller.
 
     A mechanic calls this to play an action of its own, such as a standing order's attack.
     """
     rules = state.rules
     for mechanic in rules.mechanics:
-        yield from mechanic.before_action(state, action, dice)
+        yield from mechanic.before_action(state, seat, action, dice)
         if state.result:
             return
     if owner := rules.own_tools.get(action.kind):
-        yield from owner.execute(state, action, dice)
+        yield from owner.execute(state, seat, action, dice)
         return
     hazards = movement.hazards_of(state, action)
-    yield (events := _effects(state, action, dice))
+    yield (events := _effects(state, seat, action, dice))
     if hazards and isinstance(moved := events[0], Moved) and moved.end:
         yield movement.apply_hazards(state, state.board.grid.tiles[moved.end], hazards, dice)
     for mechanic in rules.mechanics:
@@ -83,28 +86,30 @@ def resolve_action(state: State, action: Action, dice: Dice) -> Stages:
             yield from mechanic.after_action(state, action, events, dice)
 
 
-def _update_sight(state: State, armies: list[int], holdings: list[int], *, moved: bool) -> None:
-    """Update what players know, given the armies and holdings from before the change."""
+def _update_sight(
+    state: State, armies: list[int], holdings: list[int], moved: Container[int]
+) -> None:
+    """Update what players know, given the earlier armies and holdings, and who has moved a unit."""
     changed = [
         seat
         for seat in state.knowledge
         if state.armies[seat] != armies[seat]
         or state.holdings[seat] != holdings[seat]
-        or (moved and seat == state.mover)  # an ambush may leave it where it was
+        or seat in moved  # an ambush may leave the unit where it was
     ]
     update_knowledge(state, changed, arrivals=sum(state.armies) & ~sum(armies))
 
 
-def _effects(state: State, action: Action, dice: Dice) -> list[Event]:
+def _effects(state: State, seat: int, action: Action, dice: Dice) -> list[Event]:
     """Play an action by its base rule, and return the events."""
     kind, source, target, choice = action
     tiles = state.board.grid.tiles
     if source is None:
         if target and choice:
-            return structures.build(state, choice, tiles[target])
+            return structures.build(state, seat, choice, tiles[target])
         if kind == "resign":
-            return eliminate(state, state.mover, "resignation")
-        return turns.end_turn(state)
+            return eliminate(state, seat, "resignation")
+        return turns.end_turn(state, seat)
     unit = state.units[tiles[source]]
     aim = tiles[target or source]
     events: list[Event]

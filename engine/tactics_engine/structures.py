@@ -32,9 +32,9 @@ def income(state: State, seat: int) -> int:
     return total * state.odds.get(seat, 100) // 100
 
 
-def build(state: State, kind: str, tile: int) -> list[Event]:
-    """Pay for a new unit of the mover's, and place it."""
-    seat, stats = state.mover, state.rules.units[kind]
+def build(state: State, seat: int, kind: str, tile: int) -> list[Event]:
+    """Pay for a new unit, and place it."""
+    stats = state.rules.units[kind]
     state.gold[seat] -= stats.cost
     state.built[seat] += 1
     at = state.board.grid.points[tile]
@@ -89,7 +89,7 @@ def capture(state: State, unit: Unit, hp: int) -> list[Event]:
     return events
 
 
-def restore_vacated(state: State) -> list[Event]:
+def restore_vacated(state: State, seat: int) -> list[Event]:
     """Restore to full HP the damaged structures that were left in this turn and stand empty."""
     left = sorted(state.structure_hp.keys() & state.vacated)
     state.vacated = ()
@@ -100,7 +100,7 @@ def restore_vacated(state: State) -> list[Event]:
     ]
 
 
-def regenerate(state: State) -> list[Event]:
+def regenerate(state: State, seat: int) -> list[Event]:
     """Give some HP back to each damaged structure on which a unit has died."""
     percent = state.rules.regeneration_percent
     return [
@@ -126,15 +126,14 @@ def set_hp(state: State, tile: int, hp: int) -> None:
         state.regenerating &= ~(1 << tile)
 
 
-def collect_income(state: State) -> list[Event]:
-    gold = income(state, state.mover)
-    state.gold[state.mover] += gold
-    return [Earned(state.mover, gold)]
+def collect_income(state: State, seat: int) -> list[Event]:
+    gold = income(state, seat)
+    state.gold[seat] += gold
+    return [Earned(seat, gold)]
 
 
-def auto_heal(state: State) -> list[Event]:
-    """Heal the mover's units that stand on its structures, as far as its gold goes."""
-    seat = state.mover
+def auto_heal(state: State, seat: int) -> list[Event]:
+    """Heal a player's units that stand on its structures, as far as its gold goes."""
     healed: dict[int, Event] = {}
     for unit in _units_to_heal(state, seat):
         stats = state.rules.units[unit.kind]

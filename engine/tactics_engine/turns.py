@@ -9,9 +9,8 @@ from tactics_engine.state import State
 from tactics_engine.units import READY
 
 
-def _ready_units(state: State) -> list[Event]:
-    """Count down the effects and cooldowns of the mover's units."""
-    seat = state.mover
+def _ready_units(state: State, seat: int) -> list[Event]:
+    """Count down the effects and cooldowns of a player's units."""
     for unit in state.units.values():
         if unit.owner != seat:
             continue
@@ -25,9 +24,8 @@ def _ready_units(state: State) -> list[Event]:
     return []
 
 
-def _stand_down(state: State) -> list[Event]:
+def _stand_down(state: State, seat: int) -> list[Event]:
     """Clear what lasts for one turn only: phases, moves, haste and revealed ambushers."""
-    seat = state.mover
     for unit in state.units.values():
         if unit.owner == seat and (unit.phase is not READY or unit.trip or unit.hasted):
             state.units[unit.tile] = unit.in_phase(READY)
@@ -36,7 +34,7 @@ def _stand_down(state: State) -> list[Event]:
     return []
 
 
-_HOOKS: dict[str, Callable[[State], list[Event]]] = {
+_HOOKS: dict[str, Callable[[State, int], list[Event]]] = {
     "ready_units": _ready_units,
     "collect_income": structures.collect_income,
     "auto_heal": structures.auto_heal,
@@ -46,28 +44,36 @@ _HOOKS: dict[str, Callable[[State], list[Event]]] = {
 }
 
 
-def start_turn(state: State) -> list[Event]:
-    """Run the start of the mover's turn."""
-    events: list[Event] = [TurnStarted(state.mover, state.turn)]
+def start_turn(state: State, seat: int) -> list[Event]:
+    """Run the start of a player's turn."""
+    events: list[Event] = [TurnStarted(seat, state.turn)]
     for hook in state.rules.turn_start:
-        events += _HOOKS[hook](state)
+        events += _HOOKS[hook](state, seat)
     for mechanic in state.rules.mechanics:
-        mechanic.begin_turn(state)
+        mechanic.begin_turn(state, seat)
     return events
 
 
-def end_turn(state: State) -> list[Event]:
-    """End the mover's turn and start the next player's, or end the game at the turn limit."""
+def end_turn(state: State, seat: int) -> list[Event]:
+    """End a player's turn and start the next, or end the game at the turn limit."""
+    rules = state.rules
     events: list[Event] = []
-    for hook in state.rules.turn_end:
-        events += _HOOKS[hook](state)
-    for mechanic in state.rules.mechanics:
-        events += mechanic.finish_turn(state)
-    playing = [seat for seat in state.seats if seat not in state.eliminated]
-    following = next((seat for seat in playing if seat > state.mover), playing[0])
-    if following <= state.mover:
-        state.turn += 1
+    for hook in rules.turn_end:
+        events += _HOOKS[hook](state, seat)
+    for mechanic in rules.mechanics:
+        events += mechanic.finish_turn(state, seat)
+    if state.result:
+        return events
+    chosen = rules.turn_order and rules.turn_order.next_turn(state, seat)
+    state.turn, following = chosen or in_seat_order(state, seat)
     state.mover = following
     if state.max_turns is not None and state.turn >= state.max_turns:
         return events + end_game(state, (), "turn_limit")
-    return events + start_turn(state)
+    return events + start_turn(state, following)
+
+
+def in_seat_order(state: State, seat: int) -> tuple[int, int]:
+    """The round and the seat of the turn after a player's, if each has one turn in a round."""
+    playing = [each for each in state.seats if each not in state.eliminated]
+    following = next((each for each in playing if each > seat), playing[0])
+    return state.turn + (following <= seat), following

@@ -143,9 +143,9 @@ class View:
 
     def masks(self, unit: Unit) -> dict[str, int]:
         """For each kind of action open to a unit where it stands, the mask of its targets."""
-        return (
-            legality.unit_masks(ActionContext(self.position), unit) if self._can_order(unit) else {}
-        )
+        if not self._can_order(unit):
+            return {}
+        return legality.unit_masks(ActionContext(self.position, self.seat), unit)
 
     def destinations(self, unit: Unit) -> list[Point]:
         """The points that a unit may move to now."""
@@ -164,9 +164,9 @@ class View:
     def builds(self) -> dict[str, list[Point]]:
         """The types of unit that can be built now, and where."""
         state = self.position
-        if not self.to_move or not (sites := legality.site_mask(ActionContext(state))):
+        if not self.to_move or not (sites := legality.site_mask(ActionContext(state, self.seat))):
             return {}
-        return {kind: state.board.grid.points_in(sites) for kind in affordable(state)}
+        return {kind: state.board.grid.points_in(sites) for kind in affordable(state, self.seat)}
 
     def forecast(self, source: Point, stand: Point, target: Point) -> Forecast:
         """What the unit on `source` would do to `target` from `stand`, which may be its own tile.

@@ -264,7 +264,7 @@ class GameFacts:
         """The types that it could build now on an empty Building."""
         view = self._view
         has_room = len(self.units) < view.rules.max_units_per_player
-        return affordable(view.position) if view.to_move and has_room else []
+        return affordable(view.position, view.seat) if view.to_move and has_room else []
 
     @cached_property
     def on_buildings(self) -> list[UnitFacts]:

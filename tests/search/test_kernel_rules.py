@@ -113,7 +113,7 @@ class RandomTurn:
 
     def command(self, unit):
         state, random, grid = self.state, self.random, self.state.board.grid
-        stands = move_mask(ActionContext(state), unit) | 1 << unit.tile
+        stands = move_mask(ActionContext(state, unit.owner), unit) | 1 << unit.tile
         enemies = sum(state.armies) ^ state.armies[unit.owner]
         wanted = [stands, stands & state.board.structures, stands & grid.spread(enemies)]
         stands = (
@@ -129,7 +129,7 @@ class RandomTurn:
         there = state.copy()
         if stand != unit.at:
             apply(there, move, NoEvasion())
-        masks = act_masks(ActionContext(there), there.unit_on(stand))
+        masks = act_masks(ActionContext(there, unit.owner), there.unit_on(stand))
         verbs = [verb for verb in masks if verb not in ("wait", "cancel")] or ["wait"]
         verb = random.choice(VERBS[:-1] if random.random() < 0.15 else verbs)
         aims = masks.get(verb, 0) if random.random() < 0.9 else 0
@@ -196,11 +196,11 @@ def test_the_policy_weighs_every_legal_order_and_no_other(seed):
 
 def engine_options(space, state, units, unit):
     refs, points = [each.ref for each in units], state.board.grid.points
-    for tile in tiles_in(move_mask(ActionContext(state), unit) | 1 << unit.tile):
+    for tile in tiles_in(move_mask(ActionContext(state, unit.owner), unit) | 1 << unit.tile):
         there = state.copy()
         if tile != unit.tile:
             apply(there, Action("move", unit.at, points[tile]), NoEvasion())
-        for verb, targets in act_masks(ActionContext(there), there.units[tile]).items():
+        for verb, targets in act_masks(ActionContext(there, unit.owner), there.units[tile]).items():
             for target in tiles_in(targets) if verb != "cancel" else ():
                 aim = 0 if verb in ("wait", "seize") else refs.index(there.units[target].ref)
                 yield space.tile(points[tile]), VERBS.index(verb), aim

@@ -24,11 +24,11 @@ class Comeback(Mechanic):
         """The percentage off damage for a side with `held` structures to the leader's `lead`."""
         return self.percent * 10 * (lead - held) // (9 * lead) if lead else 0
 
-    def begin_turn(self, state: State) -> None:
+    def begin_turn(self, state: State, seat: int) -> None:
         held = [sum(state.holdings[ally].bit_count() for ally in side) for side in state.teams]
         bonuses = tuple(
-            self.bonus(count, max(held)) if seat and seat not in state.eliminated else 0
-            for seat, count in enumerate(held)
+            self.bonus(count, max(held)) if each and each not in state.eliminated else 0
+            for each, count in enumerate(held)
         )
         state.mechanic_data = {**state.mechanic_data, self.name: bonuses}
 

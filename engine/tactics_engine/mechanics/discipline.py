@@ -65,8 +65,8 @@ class Discipline(Mechanic):
                 state.place(loser.tagged(ROUTED, NEXT_TURN))
             yield [TookTest(loser.ref, passed=not failed)]
 
-    def begin_turn(self, state: State) -> None:
-        for unit in state.army(state.mover):
+    def begin_turn(self, state: State, seat: int) -> None:
+        for unit in state.army(seat):
             if unit.tag(ROUTED):
                 state.place(unit.tagged(ROUTED, THIS_TURN))
 
@@ -80,17 +80,16 @@ class Discipline(Mechanic):
             return tiles & ~_no_further(context, unit) & ~_cut_off(context, unit) or Code.ROUTED
         return tiles if kind in _FINISHING and not move_mask(context, unit) else Code.ROUTED
 
-    def before_action(self, state: State, action: Action, dice: Dice) -> Stages:
+    def before_action(self, state: State, seat: int, action: Action, dice: Dice) -> Stages:
         """As the turn ends, a routed unit that its player has not moved falls back by itself."""
         if action != END_TURN:
             return
-        for ref in [u.ref for u in state.army(state.mover) if u.tag(ROUTED) == THIS_TURN]:
+        points = state.board.grid.points
+        for ref in [u.ref for u in state.army(seat) if u.tag(ROUTED) == THIS_TURN]:
             unit = None if state.result else state.find(ref)
             if unit and not cannot_act(unit) and (goal := _retreat_goal(state, unit)) is not None:
                 yield [Obeyed(ref, "retreat")]
-                yield from resolve_action(
-                    state, Action("move", unit.at, state.board.grid.points[goal]), dice
-                )
+                yield from resolve_action(state, seat, Action("move", unit.at, points[goal]), dice)
             if unit := state.find(ref):
                 state.place(unit.tagged(ROUTED, None))
 
@@ -120,7 +119,7 @@ def _cut_off(context: ActionContext, unit: Unit) -> int:
 
 def _retreat_goal(state: State, unit: Unit) -> int | None:
     """Where a routed unit falls back to: furthest from known enemies, by a safe route if any."""
-    context, grid = ActionContext(state), state.board.grid
+    context, grid = ActionContext(state, unit.owner), state.board.grid
     goals = move_mask(context, unit)
     goals = goals & ~known_routes(state, unit).harmful or goals
     near = context.enemies & grid.everywhere

@@ -33,7 +33,7 @@ class Dormancy(Mechanic):
     levels: int = number(6, 1)  # one goes in each round in which the structure is empty
     turns: int = number(2, 1)  # that a player must end on it, in a row
 
-    def begin_turn(self, state: State) -> None:
+    def begin_turn(self, state: State, seat: int) -> None:
         if self.name not in state.mechanic_data:
             self._store(state, ())
 
@@ -47,16 +47,16 @@ class Dormancy(Mechanic):
     def restrict(self, context: ActionContext, kind: str, unit: Unit, tiles: int) -> int | Code:
         return Code.DORMANT if kind == "seize" and unit.at in dormant(context.state) else tiles
 
-    def finish_turn(self, state: State) -> list[Event]:
+    def finish_turn(self, state: State, seat: int) -> list[Event]:
         events: list[Event] = []
-        last = all(seat <= state.mover or seat in state.eliminated for seat in state.seats)
+        last = all(each <= seat or each in state.eliminated for each in state.seats)
         kept = []
         for at, site in dormant(state).items():
             tile = state.board.grid.tiles[at]
             unit, kind = state.units.get(tile), structure_type(state, tile)
             if unit is None or unit.owner != site.occupier:
                 site = Dormant(*at, site.level)
-            if unit and unit.owner == state.mover:
+            if unit and unit.owner == seat:
                 site = site._replace(occupier=unit.owner, held=site.held + 1)
                 if site.held >= self.turns:
                     events += capture(state, unit, max(1, kind.health * site.level // self.levels))

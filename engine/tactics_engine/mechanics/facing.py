@@ -64,7 +64,7 @@ class Facing(Mechanic):
             return Code.PARALYZED
         return Code.ALREADY_FACED if unit.phase is FACED else None
 
-    def execute(self, state: State, action: Action, dice: Dice) -> Stages:
+    def execute(self, state: State, seat: int, action: Action, dice: Dice) -> Stages:
         assert action.source and action.choice
         unit = state.unit_on(action.source).tagged(FACING, action.choice)
         state.place(unit)
@@ -73,10 +73,10 @@ class Facing(Mechanic):
             state.place(state.units[unit.tile].in_phase(FACED))
         yield [Faced(unit.ref, action.choice), *refreshed]
 
-    def before_action(self, state: State, action: Action, dice: Dice) -> Stages:
+    def before_action(self, state: State, seat: int, action: Action, dice: Dice) -> Stages:
         """Turn a unit that finishes its action towards its target, or else the way it moved."""
         if action == END_TURN:
-            for unit in state.army(state.mover):
+            for unit in state.army(seat):
                 _turn(state, unit, None)
         elif action.source and action.kind not in ("move", "cancel"):
             _turn(state, state.unit_on(action.source), action.target)

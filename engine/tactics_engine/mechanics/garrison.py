@@ -29,11 +29,11 @@ class Garrison(Mechanic):
                 force -= taken
         return Seizure(force, tuple(shields))
 
-    def finish_turn(self, state: State) -> list[Event]:
-        events, friends = [], state.friends(state.mover)
+    def finish_turn(self, state: State, seat: int) -> list[Event]:
+        events, friends = [], state.friends(seat)
         for tile in sorted(state.structure_hp):
             besieged = tile in state.units and not friends >> tile & 1
-            if state.owner(tile) == state.mover and not besieged:
+            if state.owner(tile) == seat and not besieged:
                 crew = min(self.most_repairers, len(_guards(state, tile)))
                 if gain := structure_type(state, tile).health * self.repair_percent * crew // 100:
                     events.append(recover(state, tile, gain))

@@ -36,15 +36,15 @@ class StandingOrders(Mechanic):
             return cannot_act(unit) or Code.NOTHING_TO_EXPLORE
         return cannot_act(unit)
 
-    def execute(self, state: State, action: Action, dice: Dice) -> Stages:
+    def execute(self, state: State, seat: int, action: Action, dice: Dice) -> Stages:
         assert action.source
         unit = state.unit_on(action.source)
         yield [Obeyed(unit.ref, action.kind)]
         yield from _follow(state, unit, action.kind, _next_step(state, unit, action.kind), dice)
 
-    def before_action(self, state: State, action: Action, dice: Dice) -> Stages:
+    def before_action(self, state: State, seat: int, action: Action, dice: Dice) -> Stages:
         if action == END_TURN:
-            return _follow_all(state, dice)
+            return _follow_all(state, seat, dice)
         # A mere move leaves the order until the turn ends, since it can still be taken back.
         if action.source and action.kind not in ("move", "cancel"):
             unit = state.unit_on(action.source)
@@ -53,10 +53,10 @@ class StandingOrders(Mechanic):
         return iter(())
 
 
-def _follow_all(state: State, dice: Dice) -> Stages:
-    """Play the standing orders of the mover's units that have not acted, as its turn ends."""
+def _follow_all(state: State, seat: int, dice: Dice) -> Stages:
+    """Play the standing orders of a player's units that have not acted, as its turn ends."""
     # The oldest goes first. Any of them may be dead or gone by the time that its turn comes.
-    for ref in sorted((unit.ref for unit in state.army(state.mover)), key=lambda ref: ref.number):
+    for ref in sorted((unit.ref for unit in state.army(seat)), key=lambda ref: ref.number):
         unit = None if state.result else state.find(ref)
         if not unit or not (order := unit.tag(ORDER)) or cannot_act(unit):
             continue
@@ -74,13 +74,13 @@ def _follow(state: State, unit: Unit, order: str, step: Action | None, dice: Dic
     """Take the step, if there is one, and end the unit's action with the order standing."""
     ref = unit.ref
     if step:
-        yield from resolve_action(state, step, dice)
+        yield from resolve_action(state, ref.owner, step, dice)
     if not (after := state.find(ref)) or state.result:
         return
     events: list[Event] = []
     if not step or step.kind == "move":
         for mechanic in state.rules.mechanics:  # as for any unit that finishes by waiting
-            yield from mechanic.before_action(state, Action("wait", after.at), dice)
+            yield from mechanic.before_action(state, ref.owner, Action("wait", after.at), dice)
         events = spend_action(state, after.tile)
     if order == EXPLORE and not step and not unit.trip:
         events.append(StoppedExploring(ref))
@@ -95,7 +95,7 @@ def _next_step(state: State, unit: Unit, order: str) -> Action | None:
     if order == EXPLORE:
         goal = _explore_goal(state, unit)
         return None if goal is None else Action("move", unit.at, points[goal])
-    targets = tiles_in(act_masks(ActionContext(state), unit).get("attack", 0))
+    targets = tiles_in(act_masks(ActionContext(state, unit.owner), unit).get("attack", 0))
     weakest = min(targets, key=lambda tile: state.units[tile].hp, default=None)
     return None if weakest is None else Action("attack", unit.at, points[weakest])
 
@@ -105,7 +105,11 @@ def _explore_goal(state: State, unit: Unit) -> int | None:
 
     None if no tile is better than its own.
     """
-    context, routes, grid = ActionContext(state), known_routes(state, unit), state.board.grid
+    context, routes, grid = (
+        ActionContext(state, unit.owner),
+        known_routes(state, unit),
+        state.board.grid,
+    )
     unknown = grid.everywhere & ~context.explored
     goals = move_mask(context, unit) & ~routes.harmful & ~routes.costs.controlled
     gains = {t: (sight_from(state, unit.kind, t) & unknown).bit_count() for t in tiles_in(goals)}

@@ -58,7 +58,7 @@ def orders(state: State, goal: Goal, ban: Ban | None = None) -> Iterator[tuple[L
     To keep the search small, most moves that lead to no action are left out, and so are most tiles
     to cast an ability from. It assumes that no Rogue evades.
     """
-    context, points = ActionContext(state), state.board.grid.points
+    context, points = ActionContext(state, state.mover), state.board.grid.points
     for unit in state.army(state.mover):
         if cannot_act(unit):
             continue

@@ -86,7 +86,7 @@ def _force(prediction: Prediction, call: ParsedCall) -> bool:
     if tool == "create_unit":
         if tile is None or tile in state.units or values["unit_type"] not in state.rules.units:
             return False
-        build(state, values["unit_type"], tile)
+        build(state, view.seat, values["unit_type"], tile)
         state.gold[view.seat] = max(0, state.gold[view.seat])
     elif unit is None or unit.owner != view.seat:
         return False

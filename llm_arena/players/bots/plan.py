@@ -44,7 +44,7 @@ class TurnPlan:
         waiting = {
             unit.number: unit.tile for unit in state.army(state.mover) if not cannot_act(unit)
         }
-        return cls(state, ActionContext(state), waiting)
+        return cls(state, ActionContext(state, state.mover), waiting)
 
     def unit(self, number: int) -> Unit:
         return self.state.units[self.waiting[number]]
@@ -79,7 +79,7 @@ class TurnPlan:
             perform(state, actions[0], _DICE)
             if stand not in state.units:  # it would die on the way
                 return None
-            action_context, unit = ActionContext(state), state.units[stand]
+            action_context, unit = ActionContext(state, state.mover), state.units[stand]
         if not kind and unit.hasted and type(restricted(action_context, "wait", unit, 1)) is int:
             kind = "wait"
         if kind:
@@ -90,7 +90,7 @@ class TurnPlan:
             state = state if actions else state.copy()
             actions += (Action(kind, unit.at, None if target is None else points[target]),)
             perform(state, actions[-1], _DICE)
-            action_context = ActionContext(state)
+            action_context = ActionContext(state, state.mover)
             for tile in (stand, aim) if unit.hasted or kind in ("haste", "cure") else ():
                 woken = state.units.get(tile)
                 if woken and woken.owner == unit.owner and not cannot_act(woken):

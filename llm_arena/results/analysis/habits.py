@@ -141,7 +141,7 @@ class _HabitCounter:
         if not prices or gold < min(prices) or len(state.army(seat)) >= rules.max_units_per_player:
             return
         unused = state.holdings[seat] & state.board.masks[BUILDING] & ~turn.sites
-        if site_mask(ActionContext(state)):
+        if site_mask(ActionContext(state, state.mover)):
             what = f"kept {gold:,} gold, with a Building free"
         elif gold >= max(prices) and unused & state.armies[seat]:
             what = f"kept {gold:,} gold, with its own unit in the way on a Building"
@@ -218,7 +218,7 @@ class _TurnTracker:
         unit = state.units.get(began.tile)
         if unit is None or unit.ref != began.ref or unit.ref in self._workers or unit.tag("order"):
             return False
-        context = ActionContext(state)
+        context = ActionContext(state, state.mover)
         if context.held >> unit.tile & 1 or unit.at in dormant(state):
             return False
         return bool(unit_masks(context, unit.in_phase(READY)).keys() - _NO_CHOICE)
