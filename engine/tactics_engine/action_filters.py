@@ -12,7 +12,7 @@ from tactics_engine.board import BUILDING
 from tactics_engine.combat import attack_range, in_range, unblocked
 from tactics_engine.grid import tiles_in
 from tactics_engine.movement import known_routes, reach
-from tactics_engine.refusals import Code
+from tactics_engine.refusals import Code, Reason
 from tactics_engine.state import ActionContext, State
 from tactics_engine.units import BUILT, READY, Unit
 
@@ -153,7 +153,7 @@ def _cancel(context: ActionContext, kind: str, unit: Unit, tiles: int) -> int | 
     return Code.ORIGIN_OCCUPIED if context.occupied >> unit.trip.origin & 1 else 1 << unit.tile
 
 
-def restricted(context: ActionContext, kind: str, unit: Unit, result: int | Code) -> int | Code:
+def restricted(context: ActionContext, kind: str, unit: Unit, result: int | Reason) -> int | Reason:
     """Pass a filter's result through the `restrict` of each mechanic in play."""
     for mechanic in context.state.rules.mechanics:
         if type(result) is int:

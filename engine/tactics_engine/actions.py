@@ -16,9 +16,9 @@ class Action(NamedTuple):
     | `create_unit` | | the Building | the unit code |
     | `move` | the unit | the destination | |
     | `attack` and each ability | the unit | the other unit | |
-    | `seize`, `wait`, `cancel`, `explore`, `defend` | the unit | | |
-    | `face` | the unit | | `up`, `down`, `left` or `right` |
+    | `seize`, `wait`, `cancel` | the unit | | |
     | `end_turn`, `resign` | | | |
+    | a mechanic's tool | its `unit` | its tile or `target` | its `unit_type` or `direction` |
     """
 
     kind: str

@@ -47,12 +47,13 @@ class _Observer:
         self.sees = _known(after, seat)
 
     def renumbered(self, ref: UnitRef) -> UnitRef:
-        """A unit under the number by which this player knows it."""
         return ref if ref.owner == self.seat else ref._replace(number=self.met[ref])
 
     def if_seen(self, ref: UnitRef | None) -> UnitRef | None:
-        """The renumbered unit if the player saw it before the action, or else None."""
         return self.renumbered(ref) if ref is not None and ref in self.saw else None
+
+    def if_in_sight(self, ref: UnitRef) -> UnitRef | None:
+        return self.renumbered(ref) if ref in self.sees else None
 
     def watches(self, point: Point) -> bool:
         return bool(self.visible >> self.tiles[point] & 1)
@@ -63,7 +64,7 @@ class _Observer:
     def redact(self, event: ev.Event) -> ev.Event | None:
         """The part of an event that the player saw, or None if it saw nothing.
 
-        An event that has no case here is hidden from everyone.
+        A mechanic's events decide that themselves. One that does not is hidden from everyone.
         """
         match event:
             case ev.TurnStarted() | ev.GameEnded():
@@ -72,11 +73,9 @@ class _Observer:
                 return event if self.may_know_private(event.seat) else replace(event, reason=None)
             case ev.Earned() if self.may_know_private(event.seat):
                 return event
-            case ev.Recovered() | ev.Decayed() if self.watches(event.at):
+            case ev.Recovered() if self.watches(event.at):
                 return event
-            case ev.Waited() | ev.Refreshed() if event.unit.owner == self.seat:
-                return event
-            case ev.Halted() | ev.Obeyed() | ev.StoppedExploring() if event.unit.owner == self.seat:
+            case ev.Waited() | ev.Refreshed() | ev.Halted() if event.unit.owner == self.seat:
                 return event
             case ev.Ambushed() if event.unit.owner == self.seat:
                 return replace(event, by=self.renumbered(event.by))
@@ -84,9 +83,9 @@ class _Observer:
                 return replace(event, unit=self.renumbered(event.unit))
             case ev.Built() if event.unit in self.sees:
                 return replace(event, unit=self.renumbered(event.unit))
-            case ev.Died() | ev.Faced() | ev.TookTest() if event.unit in self.saw:
+            case ev.Died() if event.unit in self.saw:
                 return replace(event, unit=self.renumbered(event.unit))
-            case ev.Seized() | ev.Occupied() if self.watches(event.at):
+            case ev.Seized() if self.watches(event.at):
                 return replace(event, unit=self.renumbered(event.unit))
             case ev.AutoHealed() if event.unit in self.sees:
                 gold = event.gold if self.may_know_private(event.unit.owner) else None
@@ -101,7 +100,7 @@ class _Observer:
                 unit, target = self.if_seen(event.unit), self.if_seen(event.target)
                 if unit or target:
                     return ev.UsedAbility(event.ability, unit, target, target and event.healed)
-        return None
+        return event.seen_by(self)
 
     def _move(self, event: ev.Moved) -> ev.Event | None:
         start = event.start if event.unit in self.saw else None

@@ -1,14 +1,41 @@
-"""The events that actions cause.
+"""The events that actions cause under the base rules, and what a mechanic's own must declare.
 
 In a player's copy of an event, None stands for what that player could not see.
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from tactics_engine.grid import Point
 from tactics_engine.units import UnitRef
+
+
+class Observer(Protocol):
+    """One player's sight around one stage of an action, for deciding what it saw happen."""
+
+    seat: int
+
+    def renumbered(self, ref: UnitRef) -> UnitRef:
+        """A unit under the number by which this player knows it."""
+
+    def if_seen(self, ref: UnitRef | None) -> UnitRef | None:
+        """The renumbered unit if the player saw it beforehand, or else None."""
+
+    def if_in_sight(self, ref: UnitRef) -> UnitRef | None:
+        """The renumbered unit if the player sees it afterwards, or else None."""
+
+    def watches(self, point: Point) -> bool:
+        """Whether the tile was in sight."""
+
+
+class Names(NamedTuple):
+    """What a screen or a page calls things."""
+
+    unit: Callable[[UnitRef | None], str]
+    tile: Callable[[Point], str]
+    structure: Callable[[str], str]  # by its code
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +43,7 @@ class Event:
     """Something that happened in a game. Its `type` is the name of its class in snake case."""
 
     type: ClassVar[str]
+    by_luck: ClassVar[bool] = False  # whether dice decide it, so that no plan can count on it
 
     def __init_subclass__(cls) -> None:
         cls.type = re.sub(r"(?<=.)(?=[A-Z])", "_", cls.__name__).lower()
@@ -24,6 +52,14 @@ class Event:
         """The event as JSON-ready data."""
         values = {field.name: _plain(getattr(self, field.name)) for field in fields(self)}
         return {"type": self.type, **values}
+
+    def seen_by(self, observer: Observer) -> "Event | None":
+        """The part of a mechanic's event that a player saw. By default it is hidden from all."""
+        return None
+
+    def words(self, names: Names) -> str | None:
+        """A mechanic's event as a clause for people, or None if it is not worth telling."""
+        return None
 
 
 def _plain(value: object) -> object:
@@ -156,56 +192,6 @@ class Hurt(Event):
     damage: int
     hp: int
     by: UnitRef | None = None  # the unit that dealt it, if one did
-
-
-@dataclass(frozen=True, slots=True)
-class Faced(Event):
-    """A unit was ordered to face a direction."""
-
-    unit: UnitRef
-    direction: str
-
-
-@dataclass(frozen=True, slots=True)
-class Obeyed(Event):
-    """A unit acts on a standing order, or retreats. The events of what it does come next."""
-
-    unit: UnitRef
-    order: str  # explore, defend or retreat
-
-
-@dataclass(frozen=True, slots=True)
-class StoppedExploring(Event):
-    """A unit's order to explore ended, as no move would take it nearer to the unexplored."""
-
-    unit: UnitRef
-
-
-@dataclass(frozen=True, slots=True)
-class TookTest(Event):
-    """A unit that lost a melee took a test of discipline."""
-
-    unit: UnitRef
-    passed: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Occupied(Event):
-    """A unit has held a dormant structure for a turn, and must hold it for more."""
-
-    unit: UnitRef
-    at: Point
-    structure: str
-    turns_left: int
-
-
-@dataclass(frozen=True, slots=True)
-class Decayed(Event):
-    """A dormant structure stood empty for a round, and lost a level."""
-
-    at: Point
-    structure: str
-    level: int  # at 0 it is no longer dormant
 
 
 @dataclass(frozen=True, slots=True)

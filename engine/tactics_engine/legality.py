@@ -15,7 +15,7 @@ from tactics_engine.action_filters import (
 from tactics_engine.actions import END_TURN, IN_PLACE, RESIGN, Action
 from tactics_engine.combat import height_bonus
 from tactics_engine.grid import Point, distance
-from tactics_engine.refusals import Code, Refusal
+from tactics_engine.refusals import Code, Reason, Refusal
 from tactics_engine.state import ActionContext, State
 from tactics_engine.units import Unit
 
@@ -42,14 +42,31 @@ def act_masks(context: ActionContext, unit: Unit) -> dict[str, int]:
     if not rules.mechanics:
         return masks
     results = {kind: restricted(context, kind, unit, tiles) for kind, tiles in masks.items()}
-    results |= {tool: _own_tool(context, tool, unit) for tool in rules.own_tools}
+    for name, tool in rules.own_tools.items():
+        if "unit" in tool.fields:
+            tiles = context.state.board.grid.everywhere if tool.is_aimed else 1 << unit.tile
+            results[name] = _own_targets(context, name, unit, tiles)
     return {kind: tiles for kind, tiles in results.items() if type(tiles) is int}
 
 
-def _own_tool(context: ActionContext, tool: str, unit: Unit) -> int | Code:
-    """The unit's tile if it may use a mechanic's tool, or else the reason why not."""
-    code = context.state.rules.own_tools[tool].validate(context, tool, unit)
-    return code or restricted(context, tool, unit, 1 << unit.tile)
+def _own_targets(context: ActionContext, tool: str, unit: Unit, tiles: int) -> int | Reason:
+    """Filter the targets of a mechanic's tool for a unit."""
+    allowed = context.state.rules.tool_owners[tool].targets(context, tool, unit, tiles)
+    return restricted(context, tool, unit, allowed)
+
+
+def type_masks(context: ActionContext) -> dict[tuple[str, str], int]:
+    """For each mechanic's tool that takes a type of unit, and each type allowed, its sites."""
+    rules, everywhere = context.state.rules, context.state.board.grid.everywhere
+    results = {
+        (name, kind): rules.tool_owners[name].sites(
+            context, name, kind, everywhere if tool.is_aimed else 1
+        )
+        for name, tool in rules.own_tools.items()
+        if "unit_type" in tool.fields
+        for kind in rules.enabled_units
+    }
+    return {key: tiles for key, tiles in results.items() if type(tiles) is int}
 
 
 def base_masks(context: ActionContext, unit: Unit) -> dict[str, int]:
@@ -85,7 +102,7 @@ def check(state: State, action: Action) -> Refusal | None:
     return None if code is None else Refusal(code, _facts(state, seat, action, code))
 
 
-def _refusal_code(state: State, seat: int, action: Action) -> Code | None:
+def _refusal_code(state: State, seat: int, action: Action) -> Reason | None:
     if state.result:
         return Code.GAME_OVER
     if action == END_TURN:
@@ -96,6 +113,7 @@ def _refusal_code(state: State, seat: int, action: Action) -> Code | None:
         return None
     kind, source, target, choice = action
     tiles, context = state.board.grid.tiles, ActionContext(state, seat)
+    result: int | Reason
     if kind == "create_unit" and source is None and target and choice is not None:
         if target not in tiles:
             return Code.OFF_BOARD
@@ -116,19 +134,30 @@ def _refusal_code(state: State, seat: int, action: Action) -> Code | None:
             result = restricted(context, kind, unit, result)
     else:
         return _own_tool_refusal_code(context, action)
-    return result if type(result) is Code else None
+    return result if isinstance(result, Reason) else None
 
 
-def _own_tool_refusal_code(context: ActionContext, action: Action) -> Code | None:
+def _own_tool_refusal_code(context: ActionContext, action: Action) -> Reason | None:
     kind, source, target, choice = action
-    mechanic = context.state.rules.own_tools.get(kind)
-    if not mechanic or not source or target or (choice is None) == bool(mechanic.tools[kind]):
+    rules, tiles = context.state.rules, context.state.board.grid.tiles
+    tool = rules.own_tools.get(kind)
+    if not tool or not tool.fits(action):
         return Code.UNKNOWN_ACTION
-    unit = _own_unit(context, source)
-    result = _own_tool(context, kind, unit) if isinstance(unit, Unit) else unit
-    if isinstance(result, Code):
+    unit = source and _own_unit(context, source)
+    if isinstance(unit, Code):
+        return unit
+    if target and target not in tiles:
+        return Code.OFF_BOARD
+    aim = 1 << tiles[target or source or (0, 0)]
+    if unit:
+        result = _own_targets(context, kind, unit, aim)
+    elif choice in rules.enabled_units:
+        result = rules.tool_owners[kind].sites(context, kind, choice, aim)
+    else:
+        return Code.UNKNOWN_UNIT_TYPE
+    if isinstance(result, Reason):
         return result
-    return None if choice in (None, *mechanic.tools[kind]) else Code.UNKNOWN_DIRECTION
+    return Code.UNKNOWN_DIRECTION if tool.directions and choice not in tool.directions else None
 
 
 def _own_unit(context: ActionContext, source: Point) -> Unit | Code:
@@ -141,7 +170,7 @@ def _own_unit(context: ActionContext, source: Point) -> Unit | Code:
     return unit if unit.owner == context.seat else Code.NOT_YOUR_UNIT
 
 
-def _facts(state: State, seat: int, action: Action, code: Code) -> dict[str, int]:
+def _facts(state: State, seat: int, action: Action, code: Reason) -> dict[str, int]:
     """The numbers that explain a refusal, such as a cost or a range."""
     rules, grid = state.rules, state.board.grid
     if code is Code.OFF_BOARD:

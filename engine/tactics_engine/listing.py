@@ -14,7 +14,7 @@ from tactics_engine.action_filters import affordable, move_range
 from tactics_engine.actions import END_TURN, IN_PLACE, RESIGN, Action
 from tactics_engine.board import BUILDING
 from tactics_engine.grid import Grid, Point, tiles_in
-from tactics_engine.legality import base_masks, site_mask, unit_masks
+from tactics_engine.legality import base_masks, site_mask, type_masks, unit_masks
 from tactics_engine.state import ActionContext, State
 from tactics_engine.units import READY, Unit
 
@@ -45,13 +45,15 @@ def _list_uncached(context: ActionContext) -> list[Action]:
     state, sites = context.state, site_mask(context)
     grid, own_tools = state.board.grid, state.rules.own_tools
     actions = [*_builds(grid, sites, *affordable(state, context.seat))]
+    for (tool, unit_type), tiles in type_masks(context).items():
+        aims = grid.points_in(tiles) if own_tools[tool].is_aimed else [None]
+        actions += [Action(tool, None, at, unit_type) for at in aims]
     for unit in state.army(context.seat):
         for kind, targets in unit_masks(context, unit).items():
-            if kind in own_tools:
-                choices = own_tools[kind].tools[kind] or (None,)
+            own = own_tools.get(kind)
+            if kind in IN_PLACE or (own and not own.is_aimed):
+                choices = (own and own.directions) or (None,)
                 actions += [Action(kind, unit.at, None, choice) for choice in choices]
-            elif kind in IN_PLACE:
-                actions.append(Action(kind, unit.at))
             else:
                 actions += [Action(kind, unit.at, at) for at in grid.points_in(targets)]
     return [*actions, END_TURN, RESIGN]

@@ -7,6 +7,7 @@ legal must read only what the acting player knows.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -17,7 +18,8 @@ from tactics_engine.board import Board
 from tactics_engine.dice import Dice
 from tactics_engine.events import Event
 from tactics_engine.forecasts import AttackOutcome, DamageOdds, Hazard, Seizure
-from tactics_engine.refusals import Code
+from tactics_engine.grid import Point
+from tactics_engine.refusals import Reason
 from tactics_engine.routes import EIGHTHS, MoveCosts
 from tactics_engine.units import Unit, UnitType
 
@@ -53,10 +55,49 @@ class Hit:
 
 
 class Tag(NamedTuple):
-    """A kind of label that a mechanic puts on units, with the values that it can take."""
+    """A kind of label that a mechanic puts on units, and how people are shown it."""
 
     values: tuple[str, ...]
     public: bool  # whether others see it
+    words: str  # with {} for the value
+    marks: str = ""  # a character for each value, or one for all
+    key: str = ""  # what the marks mean
+    pattern: str = ""  # if set, a value is any text that matches, and `values` are examples
+
+    def allows(self, value: object) -> bool:
+        if self.pattern:
+            return isinstance(value, str) and bool(re.fullmatch(self.pattern, value))
+        return value in self.values
+
+    def mark(self, value: str) -> str:
+        """The character for a value, which is told from others by its first word."""
+        if len(self.marks) < 2:
+            return self.marks
+        return self.marks[[each.split()[0] for each in self.values].index(value.split()[0])]
+
+
+class Tool(NamedTuple):
+    """A kind of action that a mechanic adds, by the fields of the call that orders it.
+
+    The fields are `unit` or `unit_type`, and then `x` and `y`, `target`, `direction` or nothing.
+    """
+
+    fields: tuple[str, ...] = ("unit",)
+    directions: tuple[str, ...] = ()
+    is_shortcut: bool = False  # it does nothing that moves and attacks could not
+    is_finishing: bool = False  # it may follow a unit's action, and is no work in itself
+    may_attack: bool = False  # at once, so that its first roll is for damage
+
+    @property
+    def is_aimed(self) -> bool:
+        """Whether its action has a target: a tile, or a unit on one."""
+        return "x" in self.fields or "target" in self.fields
+
+    def fits(self, action: Action) -> bool:
+        """Whether an action has just the parts that this tool takes."""
+        chooses = "unit_type" in self.fields or "direction" in self.fields
+        given = tuple(part is not None for part in action[1:])
+        return given == ("unit" in self.fields, self.is_aimed, chooses)
 
 
 def number(default: int, least: int = 0, most: int = 1000) -> int:
@@ -74,13 +115,16 @@ class Mechanic:
     """One optional rule. By default every seam leaves the base rules as they are."""
 
     name: ClassVar[str]  # its key in a rules file
+    wording: ClassVar[str]  # the template of a prompt pack that tells models of it
     features: ClassVar[tuple[str, ...]] = ()  # the map codes that it gives a meaning to
     tags: ClassVar[Mapping[str, Tag]] = {}
-    tools: ClassVar[Mapping[str, tuple[str, ...]]] = {}  # orders for one unit, with their choices
+    tools: ClassVar[Mapping[str, Tool]] = {}  # no two mechanics may give one name to theirs
     damage_steps: ClassVar[tuple[DamageStep, ...]] = ()  # they come just before defence
     # What it can bring about and the base rules cannot. Their wording counts only where it is used.
-    events: ClassVar[tuple[str, ...]] = ()  # by their `type`
-    refusals: ClassVar[tuple[Code, ...]] = ()
+    events: ClassVar[tuple[type[Event], ...]] = ()
+    refusals: ClassVar[tuple[Reason, ...]] = ()
+    harm: ClassVar[str] = ""  # for people, how a unit comes to be Hurt by it
+    harms_by_luck: ClassVar[bool] = False
 
     def overrides(self, seam: str) -> bool:
         """Whether this mechanic has its own version of the method with that name."""
@@ -140,7 +184,7 @@ class Mechanic:
 
     # Orders
 
-    def restrict(self, context: ActionContext, kind: str, unit: Unit, tiles: int) -> int | Code:
+    def restrict(self, context: ActionContext, kind: str, unit: Unit, tiles: int) -> int | Reason:
         """Filter the targets that the base rules allow: return those left, or why none is."""
         return tiles
 
@@ -148,8 +192,15 @@ class Mechanic:
         """Whether the unit cannot attack in its next turn."""
         return False
 
-    def validate(self, context: ActionContext, tool: str, unit: Unit) -> Code | None:
-        """Why one of the player's units may not use one of its `tools`, or None if it may."""
+    def targets(self, context: ActionContext, tool: str, unit: Unit, tiles: int) -> int | Reason:
+        """Filter the targets of one of its tools for a unit: return those left, or why none is.
+
+        A tool that is not aimed is given the unit's own tile.
+        """
+        raise NotImplementedError
+
+    def sites(self, context: ActionContext, tool: str, kind: str, tiles: int) -> int | Reason:
+        """The same for a tool that takes a type of unit. If not aimed, it is given tile 0."""
         raise NotImplementedError
 
     def execute(self, state: State, seat: int, action: Action, dice: Dice) -> Stages:
@@ -182,6 +233,16 @@ class Mechanic:
 
     def on_elimination(self, state: State, seat: int) -> None:
         """React to a player's elimination, before its units and structures are taken away."""
+
+    # Words for people
+
+    def unit_notes(self, state: State, unit: Unit) -> list[str]:
+        """What it adds to the description of a unit, besides its `tags`."""
+        return []
+
+    def tile_notes(self, state: State, at: Point) -> list[str]:
+        """What it adds to the description of a tile."""
+        return []
 
     # Its entry in the State's `mechanic_data`
 

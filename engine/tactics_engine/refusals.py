@@ -2,127 +2,99 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum, auto
+from enum import StrEnum
+from typing import Self
 
 from tactics_engine.actions import Action
 from tactics_engine.errors import EngineError
 
 
-class Code(StrEnum):
-    """The reason for a refusal. Records and prompt packs use the values, so never change them."""
+class Reason(StrEnum):
+    """A reason for a refusal. Records and prompt packs use the values, so never change them.
 
-    GAME_OVER = auto()
-    NOT_YOUR_TURN = auto()
-    ELIMINATED = auto()
-    UNKNOWN_ACTION = auto()
-    OFF_BOARD = auto()
-    UNKNOWN_UNIT_TYPE = auto()
-    UNIT_LIMIT = auto()
-    NOT_YOUR_BUILDING = auto()
-    NOT_ENOUGH_GOLD = auto()
-    UNKNOWN_UNIT = auto()
-    NOT_YOUR_UNIT = auto()
-    PARALYZED = auto()
-    JUST_BUILT = auto()
-    ALREADY_ACTED = auto()
-    ALREADY_MOVED = auto()
-    ALREADY_THERE = auto()
-    UNEXPLORED = auto()
-    IMPASSABLE = auto()
-    OCCUPIED = auto()
-    OUT_OF_REACH = auto()
-    NO_SUCH_ABILITY = auto()
-    ON_COOLDOWN = auto()
-    UNKNOWN_TARGET = auto()
-    TARGET_NOT_ENEMY = auto()
-    TARGET_NOT_FRIEND = auto()
-    TARGET_NOT_OWN = auto()
-    TARGET_IS_SELF = auto()
-    TARGET_NEWLY_SEEN = auto()
-    OUT_OF_RANGE = auto()
-    TARGET_UNHURT = auto()
-    TARGET_PARALYZED = auto()
-    TARGET_NOT_PARALYZED = auto()
-    ALREADY_ACTIVE = auto()
-    NO_STRUCTURE = auto()
-    FRIENDLY_STRUCTURE = auto()
-    NOT_MOVED = auto()
-    AMBUSHED = auto()
-    NOT_LATEST = auto()
-    ORIGIN_OCCUPIED = auto()
-    EVENTFUL_MOVE = auto()
-    FATAL_ROUTE = auto()
-    NO_LINE_OF_SIGHT = auto()
-    UNKNOWN_DIRECTION = auto()
-    ALREADY_FACED = auto()
-    NOTHING_TO_EXPLORE = auto()
-    ROUTED = auto()
-    DORMANT = auto()
+    Each has a cause in words, for programmers and for `verify`. What a model reads is worded by its
+    prompt pack. A mechanic lists its own reasons in a subclass.
+    """
+
+    cause: str
+
+    def __new__(cls, value: str, cause: str = "") -> Self:
+        member = str.__new__(cls, value)
+        member._value_, member.cause = value, cause
+        return member
 
 
-# For programmers and for `verify`. What a model reads is worded by its prompt pack.
-_CAUSES = {
-    Code.GAME_OVER: "the game is over",
-    Code.NOT_YOUR_TURN: "it is another player's turn",
-    Code.ELIMINATED: "an eliminated player can only end its turn",
-    Code.UNKNOWN_ACTION: "there is no action of that kind and form",
-    Code.OFF_BOARD: "the tile is not on the {width}x{height} board",
-    Code.UNKNOWN_UNIT_TYPE: "that type of unit is not in this game",
-    Code.UNIT_LIMIT: "the player has the limit of {limit} units",
-    Code.NOT_YOUR_BUILDING: "the tile is not one of the player's Buildings",
-    Code.NOT_ENOUGH_GOLD: "it costs {cost} and the player has {gold}",
-    Code.UNKNOWN_UNIT: "the player has no unit there",
-    Code.NOT_YOUR_UNIT: "the unit is another player's",
-    Code.PARALYZED: "the unit is paralyzed",
-    Code.JUST_BUILT: "the unit was built in this turn",
-    Code.ALREADY_ACTED: "the unit has already acted",
-    Code.ALREADY_MOVED: "the unit has already moved",
-    Code.ALREADY_THERE: "the unit is already on that tile",
-    Code.UNEXPLORED: "the tile is unexplored",
-    Code.IMPASSABLE: "the tile is water",
-    Code.OCCUPIED: "a unit stands on the tile",
-    Code.OUT_OF_REACH: "no route to the tile is within the unit's movement of {movement}",
-    Code.NO_SUCH_ABILITY: "the unit does not have that ability",
-    Code.ON_COOLDOWN: "the ability is ready in {turns} turn(s)",
-    Code.UNKNOWN_TARGET: "the player sees no such target",
-    Code.TARGET_NOT_ENEMY: "the target is not an enemy",
-    Code.TARGET_NOT_FRIEND: "the target is an enemy",
-    Code.TARGET_NOT_OWN: "the target is not the player's own unit",
-    Code.TARGET_IS_SELF: "the unit cannot use that on itself",
-    Code.TARGET_NEWLY_SEEN: "the target was not in view when the unit's move was ordered",
-    Code.OUT_OF_RANGE: "the target is at distance {distance} and the range is {near}-{far}",
-    Code.TARGET_UNHURT: "the target has full HP",
-    Code.TARGET_PARALYZED: "the target is paralyzed",
-    Code.TARGET_NOT_PARALYZED: "the target is not paralyzed",
-    Code.ALREADY_ACTIVE: "the target already has that effect",
-    Code.NO_STRUCTURE: "the unit is not on a structure",
-    Code.FRIENDLY_STRUCTURE: "the structure belongs to the player's side",
-    Code.NOT_MOVED: "the unit has no move to cancel",
-    Code.AMBUSHED: "a move that met an ambush cannot be cancelled",
-    Code.NOT_LATEST: "under fog only the latest action can be cancelled",
-    Code.ORIGIN_OCCUPIED: "another unit stands where the move began",
-    Code.EVENTFUL_MOVE: "a move that was cut short or put the unit in peril cannot be cancelled",
-    Code.FATAL_ROUTE: "the unit would die on the way",
-    Code.NO_LINE_OF_SIGHT: "something high or unexplored is in the way",
-    Code.UNKNOWN_DIRECTION: "the direction is not up, down, left or right",
-    Code.ALREADY_FACED: "the unit has already chosen its facing",
-    Code.NOTHING_TO_EXPLORE: "no tile is unexplored",
-    Code.ROUTED: "the unit is routed, and can only move away from the enemy",
-    Code.DORMANT: "the structure is dormant, and is taken by standing on it",
-}
+class Code(Reason):
+    """The reasons that the base rules give."""
+
+    GAME_OVER = "game_over", "the game is over"
+    NOT_YOUR_TURN = "not_your_turn", "it is another player's turn"
+    ELIMINATED = "eliminated", "an eliminated player can only end its turn"
+    UNKNOWN_ACTION = "unknown_action", "there is no action of that kind and form"
+    OFF_BOARD = "off_board", "the tile is not on the {width}x{height} board"
+    UNKNOWN_UNIT_TYPE = "unknown_unit_type", "that type of unit is not in this game"
+    UNIT_LIMIT = "unit_limit", "the player has the limit of {limit} units"
+    NOT_YOUR_BUILDING = "not_your_building", "the tile is not one of the player's Buildings"
+    NOT_ENOUGH_GOLD = "not_enough_gold", "it costs {cost} and the player has {gold}"
+    UNKNOWN_UNIT = "unknown_unit", "the player has no unit there"
+    NOT_YOUR_UNIT = "not_your_unit", "the unit is another player's"
+    PARALYZED = "paralyzed", "the unit is paralyzed"
+    JUST_BUILT = "just_built", "the unit was built in this turn"
+    ALREADY_ACTED = "already_acted", "the unit has already acted"
+    ALREADY_MOVED = "already_moved", "the unit has already moved"
+    ALREADY_THERE = "already_there", "the unit is already on that tile"
+    UNEXPLORED = "unexplored", "the tile is unexplored"
+    IMPASSABLE = "impassable", "the tile is water"
+    OCCUPIED = "occupied", "a unit stands on the tile"
+    OUT_OF_REACH = (
+        "out_of_reach",
+        "no route to the tile is within the unit's movement of {movement}",
+    )
+    NO_SUCH_ABILITY = "no_such_ability", "the unit does not have that ability"
+    ON_COOLDOWN = "on_cooldown", "the ability is ready in {turns} turn(s)"
+    UNKNOWN_TARGET = "unknown_target", "the player sees no such target"
+    TARGET_NOT_ENEMY = "target_not_enemy", "the target is not an enemy"
+    TARGET_NOT_FRIEND = "target_not_friend", "the target is an enemy"
+    TARGET_NOT_OWN = "target_not_own", "the target is not the player's own unit"
+    TARGET_IS_SELF = "target_is_self", "the unit cannot use that on itself"
+    TARGET_NEWLY_SEEN = (
+        "target_newly_seen",
+        "the target was not in view when the unit's move was ordered",
+    )
+    OUT_OF_RANGE = (
+        "out_of_range",
+        "the target is at distance {distance} and the range is {near}-{far}",
+    )
+    TARGET_UNHURT = "target_unhurt", "the target has full HP"
+    TARGET_PARALYZED = "target_paralyzed", "the target is paralyzed"
+    TARGET_NOT_PARALYZED = "target_not_paralyzed", "the target is not paralyzed"
+    ALREADY_ACTIVE = "already_active", "the target already has that effect"
+    NO_STRUCTURE = "no_structure", "the unit is not on a structure"
+    FRIENDLY_STRUCTURE = "friendly_structure", "the structure belongs to the player's side"
+    NOT_MOVED = "not_moved", "the unit has no move to cancel"
+    AMBUSHED = "ambushed", "a move that met an ambush cannot be cancelled"
+    NOT_LATEST = "not_latest", "under fog only the latest action can be cancelled"
+    ORIGIN_OCCUPIED = "origin_occupied", "another unit stands where the move began"
+    EVENTFUL_MOVE = (
+        "eventful_move",
+        "a move that was cut short or put the unit in peril cannot be cancelled",
+    )
+    FATAL_ROUTE = "fatal_route", "the unit would die on the way"
+    NO_LINE_OF_SIGHT = "no_line_of_sight", "something high or unexplored is in the way"
+    UNKNOWN_DIRECTION = "unknown_direction", "the direction is not up, down, left or right"
 
 
 @dataclass(frozen=True)
 class Refusal:
     """Why an action is not legal: a code, and the numbers that explain it."""
 
-    code: Code
+    code: Reason
     facts: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def cause(self) -> str:
         """The reason in words."""
-        return _CAUSES[self.code].format_map(self.facts)
+        return self.code.cause.format_map(self.facts)
 
 
 class IllegalActionError(EngineError):

@@ -7,7 +7,7 @@ from functools import cached_property
 from math import lcm
 
 from tactics_engine.board import BUILDING, HQ, MAX_HEIGHT, TOWER, WALKABLE
-from tactics_engine.mechanic import DamageStep, Mechanic, Tag
+from tactics_engine.mechanic import DamageStep, Mechanic, Tag, Tool
 from tactics_engine.routes import EIGHTHS
 from tactics_engine.units import UnitType
 
@@ -135,6 +135,11 @@ class Ruleset:
         return tuple(each for each in self.mechanics if each.overrides(seam))
 
     @cached_property
+    def wordings(self) -> tuple[str, ...]:
+        """The templates that word the mechanics in play."""
+        return tuple(dict.fromkeys(each.wording for each in self.mechanics))
+
+    @cached_property
     def features(self) -> frozenset[str]:
         """The codes of what a map may hold beyond the classic terrain."""
         return frozenset(code for each in self.mechanics for code in each.features)
@@ -145,9 +150,24 @@ class Ruleset:
         return {name: tag for each in self.mechanics for name, tag in each.tags.items()}
 
     @cached_property
-    def own_tools(self) -> Mapping[str, Mechanic]:
-        """The mechanic behind each tool that a mechanic adds."""
-        return {tool: each for each in self.mechanics for tool in each.tools}
+    def own_tools(self) -> Mapping[str, Tool]:
+        """The tools that the mechanics in play add, by name."""
+        return {name: tool for each in self.mechanics for name, tool in each.tools.items()}
+
+    @cached_property
+    def tool_owners(self) -> Mapping[str, Mechanic]:
+        """The mechanic behind each of those tools."""
+        return {name: each for each in self.mechanics for name in each.tools}
+
+    @cached_property
+    def idle_kinds(self) -> frozenset[str]:
+        """The kinds of action that leave a unit with nothing to do, if it has no others."""
+        shortcuts = (name for name, tool in self.own_tools.items() if tool.is_shortcut)
+        return frozenset({"wait", "cancel", *shortcuts})
+
+    @cached_property
+    def finishing_tools(self) -> tuple[str, ...]:
+        return tuple(name for name, tool in self.own_tools.items() if tool.is_finishing)
 
     @cached_property
     def own_steps(self) -> Mapping[str, Mechanic]:

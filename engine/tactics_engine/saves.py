@@ -244,7 +244,7 @@ class _Reader:
         _require(set(cooldowns) <= set(state.rules.abilities), "a cooldown has an unknown name")
         tags = data.get("tags", {})
         for name, value in tags.items():
-            known = name in state.rules.tags and value in state.rules.tags[name].values
+            known = name in state.rules.tags and state.rules.tags[name].allows(value)
             _require(known, f"a unit's {quote(name)} cannot be {quote(value)}")
         return Unit(
             owner=seat,

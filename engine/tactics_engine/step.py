@@ -74,7 +74,7 @@ def resolve_action(state: State, seat: int, action: Action, dice: Dice) -> Stage
         yield from mechanic.before_action(state, seat, action, dice)
         if state.result:
             return
-    if owner := rules.own_tools.get(action.kind):
+    if owner := rules.tool_owners.get(action.kind):
         yield from owner.execute(state, seat, action, dice)
         return
     hazards = movement.hazards_of(state, action)

@@ -39,10 +39,10 @@ class Phase(StrEnum):
     READY = "ready"
     BUILT = "built"
     ACTED = "acted"
-    FACED = "faced"  # it has also chosen its facing
+    FINISHED = "faced"  # it has also used a finishing tool; saves and packs hold this value
 
 
-READY, BUILT, ACTED, FACED = Phase  # Python 3.11 is slow to look a member up on its class
+READY, BUILT, ACTED, FINISHED = Phase  # Python 3.11 is slow to look a member up on its class
 
 
 class UnitRef(NamedTuple):

@@ -168,6 +168,13 @@ class View:
             return {}
         return {kind: state.board.grid.points_in(sites) for kind in affordable(state, self.seat)}
 
+    def type_actions(self) -> dict[tuple[str, str], list[Point]]:
+        """For each of a variant's tools that takes a type of unit, and each type, its sites."""
+        if not (self.to_move and self.rules.own_tools):
+            return {}
+        masks = legality.type_masks(ActionContext(self.position, self.seat))
+        return {key: self.position.board.grid.points_in(tiles) for key, tiles in masks.items()}
+
     def forecast(self, source: Point, stand: Point, target: Point) -> Forecast:
         """What the unit on `source` would do to `target` from `stand`, which may be its own tile.
 

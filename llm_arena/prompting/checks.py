@@ -14,6 +14,7 @@ from llm_arena.prompting.packs import REQUIRED, Pack
 from llm_arena.prompting.wording import parse
 from tactics_engine import new_state, parse_map
 from tactics_engine.errors import nearest
+from tactics_engine.mechanics.catalog import MECHANICS
 from tactics_engine.ruleset import CLASSIC
 from tactics_engine.view import view_of
 
@@ -27,6 +28,7 @@ VARIABLES = (
 _JINJA = environment((), True)
 _JINJAS_OWN = ("loop", "super", "self", "caller", "varargs", "kwargs", *_JINJA.globals)
 
+_WORDING = nodes.Name("wording", "load")
 _Load = nodes.Extends | nodes.Include | nodes.Import | nodes.FromImport
 Problem = tuple[int | None, str]  # the line, and what is wrong there
 
@@ -38,7 +40,9 @@ def check_pack(pack: Pack) -> None:
     loads = [load.template for tree in trees.values() for load in _loads(tree)]
     used = {f"{name}.jinja" for name in RENDERED}
     used |= {str(each.value).rpartition("/")[2] for each in loads if isinstance(each, nodes.Const)}
-    knows_all_uses = all(isinstance(each, nodes.Const) for each in loads)
+    used |= {each.wording for each in MECHANICS.values()}
+    # The standard pack loads the file that words a mechanic through the variable `wording`.
+    knows_all_uses = all(isinstance(each, nodes.Const) or each == _WORDING for each in loads)
     for name, tree in trees.items():
         if knows_all_uses and (file := name.rpartition("/")[2]) not in used:
             raise pack.error(

@@ -42,13 +42,13 @@ def scope_of(rules: Ruleset, template: str) -> Scope:
     def possible(names: Iterable[str], declared: str) -> set[str]:
         """Those that are the base rules', or that a mechanic in play declares."""
         here, elsewhere = (
-            {str(name) for each in group for name in getattr(each, declared)}
+            {str(getattr(item, "type", item)) for each in group for item in getattr(each, declared)}
             for group in (rules.mechanics, absent)
         )
         return set(map(str, names)) - elsewhere | here
 
     tools = frozenset[object]((*CLASSIC.tools, *rules.own_tools))
-    collections = ("in_play", "features", "tags", "own_tools", "own_steps")
+    collections = ("in_play", "features", "tags", "own_tools", "own_steps", "wordings")
     switches = ("mechanics", "roller", "perilous", "aimers", "shuffle_percent")
     scope = {
         "rules": RULES,

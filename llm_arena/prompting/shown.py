@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from jinja2 import nodes
 
-from llm_arena.prompting.conditions import UNKNOWN, Scope, given, known
+from llm_arena.prompting.conditions import UNKNOWN, Known, Scope, given, known
 from llm_arena.prompting.environment import Sources, find_template
 from llm_arena.prompting.wording import joined, parse, whole_wording
 from llm_arena.support.text import fingerprint
@@ -81,6 +81,7 @@ class _File:
         self._pack = pack
         self._scope: Scope = {}  # at the top level
         self._shared: set[str] = set()
+        self._assigned: Counter[str] = Counter()
         self._used: set[str] = set()  # as `name`, or `name.field`
         self._on_use: defaultdict[str, list[Callable[[str], None]]] = defaultdict(list)
         self._loaders: list[_File] = []  # whose variables it can see
@@ -88,6 +89,7 @@ class _File:
     def read(self, outline: _Outline, scope: Scope, shared: set[str]) -> None:
         tree, assigned, blocks, called = outline
         self._shared, self._scope = shared | called, _without(scope, assigned)
+        self._assigned = assigned
         parts, extends = list[Any](), False
         for node in tree.body:
             if isinstance(node, nodes.Extends):
@@ -132,9 +134,10 @@ class _File:
     def _load(
         self, node: Any, scope: Scope, role: str, shared: Iterable[str] = ()
     ) -> "_File | None":
-        if not isinstance(node.template, nodes.Const):
+        names = known(node.template, scope).one_of or ()
+        if len(names) != 1:
             raise _TooDynamicError
-        if file := self._pack.read(str(node.template.value), scope, role, shared):
+        if file := self._pack.read(str(*names), scope, role, shared):
             self._loads(file)
         return file
 
@@ -176,6 +179,13 @@ class _File:
                 return self._printed(node.nodes, scope)
             case nodes.If():
                 return self._branches([node, *node.elif_], node.else_, scope)
+            case nodes.For(target=nodes.Name(name=name), iter=nodes.Getattr(attr="wordings")) if (
+                files := known(node.iter, scope).holds
+            ) and not (node.test or name in self._assigned):
+                scopes = (
+                    {**scope, name: Known(one_of=frozenset({f}))} for f in sorted(map(str, files))
+                )
+                return [["Each", self._body(node.body, each)] for each in scopes]
             case nodes.For():
                 inner = _without(scope, _stored(node.target))
                 tests = [known(node.iter, scope), *([known(node.test, inner)] if node.test else [])]

@@ -15,9 +15,10 @@ from llm_arena.prompting.packs import Pack
 from llm_arena.prompting.prompter import Prompter
 from llm_arena.prompting.tokens import count_tokens
 from llm_arena.records.transcript import read_transcript
-from llm_arena.runs.match.preflight import VERDICTS, sample_result, sample_texts
+from llm_arena.runs.match.preflight import sample_result, sample_texts, verdicts
 from llm_arena.runs.match.setup import set_up
 from tactics_engine import bundled_map, make_rules, new_state
+from tactics_engine.overrides import RULE_SETS
 from tests.support.positions import position
 from tests.support.records import VERSION_1
 from tests.support.runs import entries, replay
@@ -41,17 +42,19 @@ def pack(folder, extends="standard", **files):
     return folder
 
 
-def refusals(name):
-    results = [sample_result(VIEW, *verdict) for verdict in VERDICTS]
-    return prompter(name).results(VIEW, results, surprised=True, calls_left=5)
+def refusals(name, view=VIEW):
+    results = [sample_result(view, *verdict) for verdict in verdicts(view.rules)]
+    return prompter(name).results(view, results, surprised=True, calls_left=5)
 
 
 @pytest.mark.sample(1)
 @pytest.mark.parametrize("name", ["standard", "terse", "coached", "unaided"])
 def test_every_refusal_is_worded_in_every_pack(name):
-    for (status, code), text in zip(VERDICTS, refusals(name), strict=True):
-        label, _, cause = text.splitlines()[0].partition(": ")
-        assert label == f"{status.capitalize()} ({code})" and len(cause) > 12
+    for rules in RULE_SETS:
+        view = position("W1 . W2\nb1 . .", fog=True, extends=rules).view(1)
+        for (status, code), text in zip(verdicts(view.rules), refusals(name, view), strict=True):
+            label, _, cause = text.splitlines()[0].partition(": ")
+            assert label == f"{status.capitalize()} ({code})" and len(cause) > 12
     sample_texts(prompter(name), new_state(bundled_map("ford"), fog=True), constrained=True)
     assert len(pack_names()) == 4
     check_pack(load_pack(name))

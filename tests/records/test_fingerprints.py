@@ -28,7 +28,7 @@ from llm_arena.runs.match.preflight import sample_result
 from llm_arena.runs.match.setup import set_up
 from tactics_engine import Action, Ruleset, make_rules
 from tactics_engine.events import Event
-from tactics_engine.mechanic import Mechanic
+from tactics_engine.mechanic import Mechanic, Tool
 from tactics_engine.mechanics.catalog import MECHANICS
 from tactics_engine.overrides import RULE_SETS
 from tests.support.examples import EXAMPLES
@@ -55,45 +55,46 @@ def digest(sources, rules=None, kind="chat"):
 
 # What a rule set with its own tool, event, refusal and file would add.
 ORDERS = [
-    ("variant", '{% if "eighths" in m %}\nMove', '{% if "orders" in m %}\nSecret.\n{% endif %}\n'),
-    ("tool", '{%- elif tool == "resign"', '{%- elif tool == "deploy" %}\nPlace a regiment.\n'),
-    ("refusal", '{% elif code == "routed"', '{% elif code == "engaged" %}{{ order }} is off.\n'),
+    ("secrecy", "", "{% macro statement() %}Secret.{% endmacro %}"),
+    ("secrecy", "", "{% macro event(e) %}Ha.{% endmacro %}"),
+    ("tool", '{%- elif tool == "resign"', '{%- elif tool == "parade" %}\nPlace a regiment.\n'),
+    ("refusal", '{% elif code == "occupied"', '{% elif code == "bogged" %}{{ order }} is off.\n'),
     ("refusal", "{% set actor", '{% set order = arguments.get("order") %}\n'),
-    ("refusal", "  {% elif actor in game", '  {% elif tool == "deploy" %}\nDeploy elsewhere.\n'),
-    ("refusal", '"paralyze", "forecast")', '"deploy", '),
-    ("result", '{% elif tool == "end_turn"', '{% elif tool == "deploy" %}\n{{ say.ranks() }}\n'),
-    ("result", "{{ say.story(events) }}", '{{ "Noted. " if tool == "deploy" }}'),
+    ("refusal", "  {% elif actor in game", '  {% elif tool == "parade" %}\nDeploy elsewhere.\n'),
+    ("refusal", '"paralyze", "forecast")', '"parade", '),
+    ("result", '{% elif tool == "end_turn"', '{% elif tool == "parade" %}\n{{ say.ranks() }}\n'),
+    ("result", "{{ say.story(events) }}", '{{ "Noted. " if tool == "parade" }}'),
     ("parts", "{% macro xy(", "{% macro ranks() %}Deployed.{% endmacro %}\n\n"),
-    ("parts", "  {%- elif rules.mechanics -%}", '  {%- elif e.type == "revealed" -%}\n Shown.\n'),
-    ("variant_parts", '  {%- elif e.type == "obeyed"', '  {%- elif e.type == "revealed" -%}\nHa.'),
-    ("system", '"eighths" in m or', '"orders" in m or '),
-    ("system", " %}\n{% if not slows or", ' or "orders" in m'),
-    ("orders", '"wait": "idle"', '"deploy": "line up", '),
+    ("parts", "  {%- elif rules.mechanics -%}", '  {%- elif e.type == "unmasked" -%}\n Shown.\n'),
+    ("system", '"eighths" in m or', '"secrecy" in m or '),
+    ("system", " %}\n{% if not slows or", ' or "secrecy" in m'),
+    ("orders", '"wait": "idle"', '"parade": "line up", '),
     ("regiments", "", "Your regiments stand ready."),
     (
         "turn",
         "{% block builds %}",
-        '{% if "orders" in rules.in_play %}\n{% include "regiments.jinja" %}\n{% endif %}\n',
+        '{% if "secrecy" in rules.in_play %}\n{% include "regiments.jinja" %}\n{% endif %}\n',
     ),
 ]
 
 
 @dataclass(frozen=True)
 class Orders(Mechanic):
-    name = "orders"
-    tools: ClassVar = {"deploy": ()}
-    events = ("revealed",)
-    refusals = ("engaged",)
+    name = "secrecy"
+    wording = "secrecy.jinja"
+    tools: ClassVar = {"parade": Tool()}
+    events = ("unmasked",)
+    refusals = ("bogged",)
 
 
 @pytest.fixture
 def orders(monkeypatch):
     """Rules with a mechanic that the engine has newly been given."""
-    types = [*conditions._event_types(Event), "revealed"]
+    types = [*conditions._event_types(Event), "unmasked"]
     monkeypatch.setattr(conditions, "_event_types", lambda _: types)
-    monkeypatch.setattr(conditions, "Code", [*conditions.Code, "engaged"])
-    monkeypatch.setitem(MECHANICS, "orders", Orders())
-    monkeypatch.setitem(tools.TOOLS, "deploy", tools.OneUnit)
+    monkeypatch.setattr(conditions, "Code", [*conditions.Code, "bogged"])
+    monkeypatch.setitem(MECHANICS, "secrecy", Orders())
+    monkeypatch.setitem(tools.TOOLS, "parade", tools.OneUnit)
     fingerprints._shown_digest.cache_clear(), fingerprints.protocol.cache_clear()
     return Ruleset(mechanics=(Orders(),))
 
@@ -113,7 +114,7 @@ def test_but_each_part_of_it_counts_under_its_own_rules(orders, monkeypatch):
     for left_out in ORDERS:
         rest = edited(*(each for each in ORDERS if each is not left_out))
         assert digest(rest, orders, "local") != whole, left_out
-    monkeypatch.setitem(tools.TOOLS, "deploy", tools.Destination)
+    monkeypatch.setitem(tools.TOOLS, "parade", tools.Destination)
     tools.field_types.cache_clear()
     assert digest(edited(*ORDERS), orders, "local") != whole
     tools.field_types.cache_clear()
@@ -125,10 +126,10 @@ def test_but_each_part_of_it_counts_under_its_own_rules(orders, monkeypatch):
     [
         (("refusal", "is water", "now "), True, True),
         (("refusal", "had no line of sight", "just "), False, True),
-        (("variant", "Rivers:", "Deep "), False, False),
-        (("variant", "Facing:", "Unit "), False, True),
-        (("variant_parts", "faces {{", "now "), False, True),
-        (("tool", "Turn a unit up", "Now: "), False, True),
+        (("variant_march", "Rivers:", "Deep "), False, False),
+        (("variant_heights", "Facing:", "Unit "), False, True),
+        (("variant_heights", "faces {{", "now "), False, True),
+        (("variant_heights", "Turn a unit up", "Now: "), False, True),
         (("tool", "End a friendly", "Now: "), True, True),
         (("parts", "was ambushed", "just "), True, True),
         (("parts", "Your reply hit", "Sorry. "), True, True),
@@ -156,9 +157,9 @@ def test_some_kinds_of_player_read_more(file, kind):
 @pytest.mark.parametrize(
     "source",
     [
-        '{% for tool in ["deploy"] %}{% if tool == "deploy" %}WORD{% endif %}{% endfor %}',
-        '{% macro f(tool) %}{{ "WORD" if tool == "deploy" }}{% endmacro %}{{ f("deploy") }}',
-        '{% with tool = "deploy" %}{{ "WORD" if tool == "deploy" }}{% endwith %}',
+        '{% for tool in ["parade"] %}{% if tool == "parade" %}WORD{% endif %}{% endfor %}',
+        '{% macro f(tool) %}{{ "WORD" if tool == "parade" }}{% endmacro %}{{ f("parade") }}',
+        '{% with tool = "parade" %}{{ "WORD" if tool == "parade" }}{% endwith %}',
         '{% set m = rules.in_play %}{% if 1 %}{% set m = ["x"] %}{% endif %}{{ "WORD" if m }}',
         '{% for rules in [{"mechanics": 1}] %}{{ "WORD" if rules.mechanics }}{% endfor %}',
         '{% set e = {"type": "mine"} %}{{ "WORD" if e.type == "mine" }}',
@@ -169,7 +170,7 @@ def test_some_kinds_of_player_read_more(file, kind):
         '{% set said = "WORD" %}{% include "oth" ~ "er.jinja" %}',
         '{% set said = "WORD" %}{% import "module.jinja" as m with context %}{{ m["f"]() }}',
         '{% set said = "WORD" %}{% from "module.jinja" import f as g with context %}{{ g() }}',
-        '{% extends "base.jinja" %}{% block b %}{{ "WORD" if tool == "deploy" }}{% endblock %}',
+        '{% extends "base.jinja" %}{% block b %}{{ "WORD" if tool == "parade" }}{% endblock %}',
         '{% extends "base.jinja" %}{% set said = "WORD" %}',
         '{{ "WORD" if "x" not in rules.in_play }}',
         '{{ rules.mechanics or "WORD" }}',
@@ -181,7 +182,7 @@ def test_wording_that_is_shown_counts_however_it_is_reached(source):
     others = {
         "other.jinja": "{{ said }}",
         "module.jinja": "{% macro f() %}{{ said }}{% endmacro %}",
-        "base.jinja": '{% set tool = "deploy" %}{% block b %}{{ said }}{% endblock %}',
+        "base.jinja": '{% set tool = "parade" %}{% block b %}{{ said }}{% endblock %}',
     } | {f"{name}.jinja": "x" for name in REQUIRED}
     first, second = (others | {"tool.jinja": source.replace("WORD", word)} for word in "AB")
     assert Pack("p", first).render("tool", tool="move", rules=Ruleset()) == "A"
@@ -258,7 +259,7 @@ def rows(*runs, **options):
     return sorted(sorted(row.games for row in b.players if row.name[0] == "m") for b in boards)
 
 
-FACING, RIVERS = ("variant", "Facing:", "Unit "), ("variant", "Rivers:", "Deep ")
+FACING, RIVERS = ("variant_heights", "Facing:", "Unit "), ("variant_march", "Rivers:", "Deep ")
 
 
 @pytest.mark.slow

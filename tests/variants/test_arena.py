@@ -76,7 +76,7 @@ def test_the_turn_message_shows_what_variants_add():
     text = PROMPTER.turn(scene.view(1), [])
     for phrase in [
         "Heights:\ny=0 1 0 1 0 0", "eW1 Warrior (2,0) 15 HP, height 1, facing up",
-        "height 0, weakened",
+        "weakened, height 0",
         "on the way to (1,0): 1 roll for a wound", "(side hit, low ground, terrain defence)",
         "Comeback: no side is behind",
     ]:  # fmt: skip
@@ -196,8 +196,8 @@ def test_a_pack_that_would_keep_quiet_about_the_rules_is_refused(cli, server):
         ("parts", "variant.standing(unit)", "''", "a unit's tag"),
         ("parts", "variant.odds(forecast)", "sure_effect(forecast)", "an attack's chance to kill"),
         ("turn", "in game.heights", "in []", "the tiles' heights"),
-        ("turn", '"comeback" in rules.in_play', "false", "the comeback bonus"),
-        ("tool", 'tool == "face"', "false", "what the tool face does"),
+        ("variant_attrition", '"comeback" in rules.in_play', "false", "the comeback bonus"),
+        ("variant_heights", 'tool == "face"', "false", "what the tool face does"),
     ],
 )
 def test_so_is_one_whose_own_templates_leave_facts_out(file, old, new, lack, cli, server):

@@ -17,6 +17,7 @@ class Comeback(Mechanic):
     """The fewer structures a side holds, the less damage its units and structures take."""
 
     name = "comeback"
+    wording = "variant_attrition.jinja"
     damage_steps = (DamageStep("comeback", rounded=False),)
     percent: int = number(30, 0, 90)  # at a tenth of the leader's structures; it scales linearly
 
@@ -39,6 +40,10 @@ class Comeback(Mechanic):
     def modify_seizure(self, state: State, unit: Unit, seizure: Seizure) -> Seizure:
         bonus = comeback_bonus(state, state.owner(unit.tile))
         return seizure._replace(force=max(1, seizure.force * (100 - bonus) // 100))
+
+    def unit_notes(self, state: State, unit: Unit) -> list[str]:
+        bonus = comeback_bonus(state, unit.owner)
+        return [f"takes {bonus}% less (comeback)"] if bonus else []
 
     def visible_data(self, state: State, seat: int) -> Any:
         return state.mechanic_data[self.name]

@@ -12,6 +12,7 @@ class EnemyRoads(Mechanic):
     """Within `radius` of an enemy structure, a road is no better than plain ground."""
 
     name = "enemy_roads"
+    wording = "variant_march.jinja"
     radius: int = number(3, 0, 20)
 
     def step_costs(self, costs: MoveCosts) -> None:
@@ -28,6 +29,7 @@ class Outposts(Mechanic):
     """Within `radius` of an enemy Tower, a step's cost is scaled, and then `extra` eighths more."""
 
     name = "outposts"
+    wording = "variant_march.jinja"
     radius: int = number(3, 0, 20)
     percent: int = number(200)
     extra: int = number(0)
@@ -45,6 +47,7 @@ class ZoneOfControl(Mechanic):
     """A move ends on entering a tile next to an enemy unit, or on or next to an enemy structure."""
 
     name = "zone_of_control"
+    wording = "variant_march.jinja"
 
     def step_costs(self, costs: MoveCosts) -> None:
         costs.controlled = costs.board.grid.around(costs.enemies | costs.hostile, 1)

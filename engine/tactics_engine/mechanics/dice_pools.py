@@ -20,6 +20,7 @@ class DicePools(Mechanic):
     """Units roll a die for each point of attack or defence. Each unblocked success is a wound."""
 
     name = "dice_pools"
+    wording = "variant_wartiles.jinja"
     success: int = number(4, 2, 6)  # the least roll that succeeds, before bonuses
     wound: int = number(HP_A_WOUND, 1)  # in HP
 

@@ -1,28 +1,48 @@
 """Morale: tests of discipline after a melee, and the retreat of units that fail them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import ClassVar
 
 from tactics_engine.action_filters import cannot_act
 from tactics_engine.actions import END_TURN, Action
 from tactics_engine.dice import Dice
-from tactics_engine.events import Attacked, Event, Obeyed, TookTest
+from tactics_engine.events import Attacked, Event, Names, Observer
 from tactics_engine.forecasts import AttackOutcome
 from tactics_engine.grid import distance, tiles_in
 from tactics_engine.legality import move_mask
 from tactics_engine.mechanic import Mechanic, NumberTable, Stages, Tag, number_table
 from tactics_engine.mechanics.penalties import is_weakened
+from tactics_engine.mechanics.standing_orders import Obeyed
 from tactics_engine.movement import known_routes
-from tactics_engine.refusals import Code
+from tactics_engine.refusals import Reason
 from tactics_engine.ruleset import Ruleset
 from tactics_engine.state import ActionContext, State
 from tactics_engine.step import resolve_action
-from tactics_engine.units import Unit
+from tactics_engine.units import Unit, UnitRef
 
 ROUTED, NEXT_TURN, THIS_TURN = "routed", "next turn", "this turn"
 _VALUES = {"W": 4, "M": 3, "C": 3, "A": 3, "K": 5, "R": 3, "S": 3, "B": 4}
-_FINISHING = ("wait", "face")
+
+
+class RoutCode(Reason):
+    ROUTED = "routed", "the unit is routed, and can only move away from the enemy"
+
+
+@dataclass(frozen=True, slots=True)
+class TookTest(Event):
+    """A unit that lost a melee took a test of discipline."""
+
+    by_luck = True
+    unit: UnitRef
+    passed: bool
+
+    def seen_by(self, observer: Observer) -> Event | None:
+        unit = observer.if_seen(self.unit)
+        return unit and replace(self, unit=unit)
+
+    def words(self, names: Names) -> str:
+        return f"{names.unit(self.unit)} {'stands firm' if self.passed else 'is routed'}"
 
 
 @dataclass(frozen=True)
@@ -30,9 +50,12 @@ class Discipline(Mechanic):
     """The loser of a melee takes a test. If it fails, it is routed and must retreat next turn."""
 
     name = "discipline"
-    events = ("took_test", "obeyed")
-    refusals = (Code.ROUTED,)
-    tags: ClassVar = {ROUTED: Tag((NEXT_TURN, THIS_TURN), public=True)}
+    wording = "variant_wartiles.jinja"
+    events = (TookTest, Obeyed)
+    refusals = (*RoutCode,)
+    tags: ClassVar = {
+        ROUTED: Tag((NEXT_TURN, THIS_TURN), True, "routed: retreats {}", "«", "routed")
+    }
     values: NumberTable = number_table(_VALUES, 0, 6)
 
     def failure(self, rules: Ruleset, unit: Unit) -> Fraction:
@@ -73,12 +96,13 @@ class Discipline(Mechanic):
     def prevents_attack(self, unit: Unit) -> bool:
         return unit.tag(ROUTED) == NEXT_TURN
 
-    def restrict(self, context: ActionContext, kind: str, unit: Unit, tiles: int) -> int | Code:
+    def restrict(self, context: ActionContext, kind: str, unit: Unit, tiles: int) -> int | Reason:
         if not unit.tag(ROUTED) or kind == "cancel":
             return tiles
         if kind == "move":
-            return tiles & ~_no_further(context, unit) & ~_cut_off(context, unit) or Code.ROUTED
-        return tiles if kind in _FINISHING and not move_mask(context, unit) else Code.ROUTED
+            return tiles & ~_no_further(context, unit) & ~_cut_off(context, unit) or RoutCode.ROUTED
+        finishes = kind == "wait" or kind in context.state.rules.finishing_tools
+        return tiles if finishes and not move_mask(context, unit) else RoutCode.ROUTED
 
     def before_action(self, state: State, seat: int, action: Action, dice: Dice) -> Stages:
         """As the turn ends, a routed unit that its player has not moved falls back by itself."""

@@ -1,16 +1,16 @@
 """What becomes of an eliminated player's structures."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from tactics_engine.events import Decayed, Event, Occupied
+from tactics_engine.events import Event, Names, Observer
 from tactics_engine.grid import Point, tiles_in
 from tactics_engine.mechanic import Mechanic, number
-from tactics_engine.refusals import Code
+from tactics_engine.refusals import Reason
 from tactics_engine.state import NOBODY, ActionContext, State
 from tactics_engine.structures import capture, set_hp, structure_type
-from tactics_engine.units import Unit
+from tactics_engine.units import Unit, UnitRef
 
 
 class Dormant(NamedTuple):
@@ -23,13 +23,53 @@ class Dormant(NamedTuple):
     held: int = 0  # turns that the occupier has ended there
 
 
+class DormancyCode(Reason):
+    DORMANT = "dormant", "the structure is dormant, and is taken by standing on it"
+
+
+@dataclass(frozen=True, slots=True)
+class Occupied(Event):
+    """A unit has held a dormant structure for a turn, and must hold it for more."""
+
+    unit: UnitRef
+    at: Point
+    structure: str
+    turns_left: int
+
+    def seen_by(self, observer: Observer) -> Event | None:
+        watched = observer.watches(self.at)
+        return replace(self, unit=observer.renumbered(self.unit)) if watched else None
+
+    def words(self, names: Names) -> str:
+        prize = f"the dormant {names.structure(self.structure)} at {names.tile(self.at)}"
+        left = f"{self.turns_left} turn{'s' * (self.turns_left != 1)}"
+        return f"{names.unit(self.unit)} occupies {prize}: {left} to go"
+
+
+@dataclass(frozen=True, slots=True)
+class Decayed(Event):
+    """A dormant structure stood empty for a round, and lost a level."""
+
+    at: Point
+    structure: str
+    level: int  # at 0 it is no longer dormant
+
+    def seen_by(self, observer: Observer) -> Event | None:
+        return self if observer.watches(self.at) else None
+
+    def words(self, names: Names) -> str:
+        fate = f"decays to level {self.level}" if self.level else "turns neutral"
+        return f"the dormant {names.structure(self.structure)} at {names.tile(self.at)} {fate}"
+
+
 @dataclass(frozen=True)
 class Dormancy(Mechanic):
     """An eliminated player's structures lie dormant: they decay, and are taken by occupation."""
 
     name = "dormancy"
-    events = ("occupied", "decayed")
-    refusals = (Code.DORMANT,)
+    wording = "variant_attrition.jinja"
+    events = (Occupied, Decayed)
+    refusals = (*DormancyCode,)
     levels: int = number(6, 1)  # one goes in each round in which the structure is empty
     turns: int = number(2, 1)  # that a player must end on it, in a row
 
@@ -44,8 +84,9 @@ class Dormancy(Mechanic):
         fallen = [Dormant(*grid.points[tile], self.levels) for tile in tiles]
         self._store(state, [*dormant(state).values(), *fallen])
 
-    def restrict(self, context: ActionContext, kind: str, unit: Unit, tiles: int) -> int | Code:
-        return Code.DORMANT if kind == "seize" and unit.at in dormant(context.state) else tiles
+    def restrict(self, context: ActionContext, kind: str, unit: Unit, tiles: int) -> int | Reason:
+        is_dormant = kind == "seize" and unit.at in dormant(context.state)
+        return DormancyCode.DORMANT if is_dormant else tiles
 
     def finish_turn(self, state: State, seat: int) -> list[Event]:
         events: list[Event] = []
@@ -68,6 +109,10 @@ class Dormancy(Mechanic):
             kept += [site] if site.level else []
         self._store(state, kept)
         return events
+
+    def tile_notes(self, state: State, at: Point) -> list[str]:
+        site = dormant(state).get(at)
+        return [f"dormant, at level {site.level}"] if site else []
 
     def visible_data(self, state: State, seat: int) -> Any:
         visible, tiles = state.knowledge[seat].visible, state.board.grid.tiles

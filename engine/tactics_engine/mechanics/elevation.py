@@ -23,6 +23,7 @@ class HighGround(Mechanic):
     """A hit does more damage from above its victim, and less from below."""
 
     name = "high_ground"
+    wording = "variant_heights.jinja"
     features = (HEIGHTS,)
     damage_steps = (
         DamageStep("high_ground", rounded=False),
@@ -45,6 +46,7 @@ class Climbing(Mechanic):
     """Going up costs movement, except onto a road. A unit jumps only so far up or down."""
 
     name = "climbing"
+    wording = "variant_heights.jinja"
     features = (HEIGHTS,)
     cost: int = number(1)  # of each step up
     jumps: NumberTable = number_table(
@@ -70,6 +72,7 @@ class HeightRange(Mechanic):
     """A ranged unit reaches a tile further for every so many `steps` above its target."""
 
     name = "height_range"
+    wording = "variant_heights.jinja"
     features = (HEIGHTS,)
     steps: int = number(2, 1, 9)
 
@@ -82,6 +85,7 @@ class LineOfSight(Mechanic):
     """High ground, trees and walls stop a shot, unless it arcs over them."""
 
     name = "line_of_sight"
+    wording = "variant_heights.jinja"
     refusals = (Code.NO_LINE_OF_SIGHT,)
     features = (HEIGHTS,)
     eye_height: int = number(2)

@@ -1,17 +1,17 @@
 """The direction in which a unit faces, and what that does to the damage it takes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from tactics_engine.abilities import spend_action
 from tactics_engine.actions import END_TURN, Action
 from tactics_engine.dice import Dice
-from tactics_engine.events import Event, Faced
+from tactics_engine.events import Event, Names, Observer
 from tactics_engine.grid import Point
-from tactics_engine.mechanic import DamageStep, Hit, Mechanic, Ratio, Stages, Tag, number
-from tactics_engine.refusals import Code
+from tactics_engine.mechanic import DamageStep, Hit, Mechanic, Ratio, Stages, Tag, Tool, number
+from tactics_engine.refusals import Code, Reason
 from tactics_engine.state import ActionContext, State
-from tactics_engine.units import FACED, READY, Unit
+from tactics_engine.units import FINISHED, READY, Unit, UnitRef
 
 FACING = "facing"
 DIRECTIONS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
@@ -38,15 +38,37 @@ def aspect(facing: str, at: Point, attacker: Point) -> str:
     return "front" if ahead >= aside else "back" if -ahead > aside else "side"
 
 
+class FacingCode(Reason):
+    ALREADY_FACED = "already_faced", "the unit has already chosen its facing"
+
+
+@dataclass(frozen=True, slots=True)
+class Faced(Event):
+    """A unit was ordered to face a direction."""
+
+    unit: UnitRef
+    direction: str
+
+    def seen_by(self, observer: Observer) -> Event | None:
+        unit = observer.if_seen(self.unit)
+        return unit and replace(self, unit=unit)
+
+    def words(self, names: Names) -> str:
+        return f"{names.unit(self.unit)} faces {self.direction}"
+
+
 @dataclass(frozen=True)
 class Facing(Mechanic):
     """Units face a direction, and are hit harder from the side and from behind."""
 
     name = "facing"
-    events = ("faced",)
-    refusals = (Code.ALREADY_FACED, Code.UNKNOWN_DIRECTION)
-    tags: ClassVar = {FACING: Tag(tuple(DIRECTIONS), public=True)}
-    tools: ClassVar = {"face": tuple(DIRECTIONS)}
+    wording = "variant_heights.jinja"
+    events = (Faced,)
+    refusals = (*FacingCode, Code.UNKNOWN_DIRECTION)
+    tags: ClassVar = {
+        FACING: Tag(tuple(DIRECTIONS), True, "facing {}", "▲▼◄►", "the way that a unit faces")
+    }
+    tools: ClassVar = {"face": Tool(("unit", "direction"), tuple(DIRECTIONS), is_finishing=True)}
     damage_steps = (DamageStep("side_hit", rounded=False), DamageStep("back_hit", rounded=False))
     side_percent: int = number(125)
     back_percent: int = number(150)
@@ -59,10 +81,10 @@ class Facing(Mechanic):
             return None
         return self.side_percent if step == "side_hit" else self.back_percent, 100
 
-    def validate(self, context: ActionContext, tool: str, unit: Unit) -> Code | None:
+    def targets(self, context: ActionContext, tool: str, unit: Unit, tiles: int) -> int | Reason:
         if unit.paralysis:
             return Code.PARALYZED
-        return Code.ALREADY_FACED if unit.phase is FACED else None
+        return FacingCode.ALREADY_FACED if unit.phase is FINISHED else tiles
 
     def execute(self, state: State, seat: int, action: Action, dice: Dice) -> Stages:
         assert action.source and action.choice
@@ -70,7 +92,7 @@ class Facing(Mechanic):
         state.place(unit)
         refreshed = spend_action(state, unit.tile) if unit.phase is READY else []
         if not refreshed:
-            state.place(state.units[unit.tile].in_phase(FACED))
+            state.place(state.units[unit.tile].in_phase(FINISHED))
         yield [Faced(unit.ref, action.choice), *refreshed]
 
     def before_action(self, state: State, seat: int, action: Action, dice: Dice) -> Stages:

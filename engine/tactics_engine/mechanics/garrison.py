@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tactics_engine.events import Event
+from tactics_engine.events import Event, Hurt
 from tactics_engine.forecasts import Seizure
 from tactics_engine.grid import tiles_in
 from tactics_engine.mechanic import Mechanic, number
@@ -16,7 +16,9 @@ class Garrison(Mechanic):
     """A side's units on and next to its structure take a seizure in its place, and repair it."""
 
     name = "garrison"
-    events = ("hurt",)
+    wording = "variant_attrition.jinja"
+    events = (Hurt,)
+    harm = "shielding a structure"
     repair_percent: int = number(10, 0, 100)  # of the structure's full HP, for each unit
     most_repairers: int = number(10)
 

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from tactics_engine.board import DANGER
 from tactics_engine.combat import fixed_damage
+from tactics_engine.events import Hurt
 from tactics_engine.forecasts import CERTAIN, Hazard
 from tactics_engine.mechanic import Hit, Mechanic, number
 from tactics_engine.mechanics.dice_pools import HP_A_WOUND
@@ -20,7 +21,10 @@ class DangerousTerrain(Mechanic):
     """A unit rolls a die for each step into dangerous terrain, and takes a wound on a 1."""
 
     name = "dangerous_terrain"
-    events = ("hurt",)
+    wording = "variant_wartiles.jinja"
+    events = (Hurt,)
+    harm = "on dangerous ground"
+    harms_by_luck = True
     refusals = (Code.FATAL_ROUTE,)
     features = (DANGER,)
     wound: int = number(HP_A_WOUND, 1)
@@ -38,7 +42,9 @@ class PassThrough(Mechanic):
     """A unit may cross a known enemy, and takes some rounds of that enemy's counter."""
 
     name = "pass_through"
-    events = ("hurt",)
+    wording = "variant_attrition.jinja"
+    events = (Hurt,)
+    harm = "passing through an enemy"
     refusals = (Code.FATAL_ROUTE,)
     rounds: int = number(6)
     round_percent: int = number(20)

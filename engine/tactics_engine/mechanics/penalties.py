@@ -9,6 +9,7 @@ from tactics_engine.board import FOREST
 from tactics_engine.combat import attack_range
 from tactics_engine.mechanic import DamageStep, Hit, Mechanic, Ratio
 from tactics_engine.ruleset import Ruleset
+from tactics_engine.state import State
 from tactics_engine.units import Unit
 
 
@@ -31,6 +32,7 @@ class MovingShot(_Penalty):
     """A penalty for shooting after a move."""
 
     name = "moving_shot"
+    wording = "variant_wartiles.jinja"
 
     def applies(self, hit: Hit) -> bool:
         trip = hit.striker.trip
@@ -42,6 +44,7 @@ class LongRange(_Penalty):
     """A penalty for shooting beyond half the unit's range, rounded up."""
 
     name = "long_range"
+    wording = "variant_wartiles.jinja"
 
     def applies(self, hit: Hit) -> bool:
         _, far = attack_range(hit.state, hit.striker.kind, hit.striker.tile)
@@ -53,6 +56,7 @@ class Cover(_Penalty):
     """A penalty for shooting at a unit in a forest."""
 
     name = "cover"
+    wording = "variant_wartiles.jinja"
 
     def applies(self, hit: Hit) -> bool:
         return hit.distance > 1 and bool(hit.state.board.masks[FOREST] >> hit.victim.tile & 1)
@@ -63,9 +67,13 @@ class Weakened(_Penalty):
     """A penalty for a unit that has half its HP or less."""
 
     name = "weakened"
+    wording = "variant_wartiles.jinja"
 
     def applies(self, hit: Hit) -> bool:
         return is_weakened(hit.state.rules, hit.striker)
+
+    def unit_notes(self, state: State, unit: Unit) -> list[str]:
+        return [self.name] * is_weakened(state.rules, unit)
 
 
 def is_weakened(rules: Ruleset, unit: Unit) -> bool:

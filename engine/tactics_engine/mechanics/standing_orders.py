@@ -7,18 +7,49 @@ from tactics_engine.abilities import spend_action
 from tactics_engine.action_filters import cannot_act
 from tactics_engine.actions import END_TURN, Action
 from tactics_engine.dice import Dice
-from tactics_engine.events import Event, Obeyed, StoppedExploring
+from tactics_engine.events import Event, Names, Observer
 from tactics_engine.fog import sight_from
 from tactics_engine.grid import tiles_in
 from tactics_engine.legality import act_masks, move_mask
-from tactics_engine.mechanic import Mechanic, Stages, Tag
+from tactics_engine.mechanic import Mechanic, Stages, Tag, Tool
 from tactics_engine.movement import known_routes
-from tactics_engine.refusals import Code
+from tactics_engine.refusals import Reason
 from tactics_engine.state import ActionContext, State
 from tactics_engine.step import resolve_action
-from tactics_engine.units import Unit
+from tactics_engine.units import Unit, UnitRef
 
 ORDER, EXPLORE, DEFEND = "order", "explore", "defend"
+
+
+class ExploreCode(Reason):
+    NOTHING_TO_EXPLORE = "nothing_to_explore", "no tile is unexplored"
+
+
+@dataclass(frozen=True, slots=True)
+class Obeyed(Event):
+    """A unit acts on a standing order, or retreats. The events of what it does come next."""
+
+    unit: UnitRef
+    order: str  # explore, defend or retreat
+
+    def seen_by(self, observer: Observer) -> Event | None:
+        return self if self.unit.owner == observer.seat else None
+
+    def words(self, names: Names) -> str:
+        return f"{names.unit(self.unit)} {self.order}s"
+
+
+@dataclass(frozen=True, slots=True)
+class StoppedExploring(Event):
+    """A unit's order to explore ended, as no move would take it nearer to the unexplored."""
+
+    unit: UnitRef
+
+    def seen_by(self, observer: Observer) -> Event | None:
+        return self if self.unit.owner == observer.seat else None
+
+    def words(self, names: Names) -> str:
+        return f"{names.unit(self.unit)} can explore no further"
 
 
 @dataclass(frozen=True)
@@ -26,15 +57,27 @@ class StandingOrders(Mechanic):
     """A unit follows a standing order at once, and as each turn ends, until it gets another."""
 
     name = "standing_orders"
-    events = ("obeyed", "stopped_exploring")
-    refusals = (Code.NOTHING_TO_EXPLORE,)
-    tags: ClassVar = {ORDER: Tag((EXPLORE, DEFEND), public=False)}
-    tools: ClassVar = {EXPLORE: (), DEFEND: ()}
+    wording = "variant_march.jinja"
+    events = (Obeyed, StoppedExploring)
+    refusals = (*ExploreCode,)
+    tags: ClassVar = {
+        ORDER: Tag(
+            (EXPLORE, DEFEND),
+            False,
+            "under orders to {}",
+            "ED",
+            "under orders to explore, to defend",
+        )
+    }
+    tools: ClassVar = {
+        EXPLORE: Tool(is_shortcut=True),
+        DEFEND: Tool(is_shortcut=True, may_attack=True),
+    }
 
-    def validate(self, context: ActionContext, tool: str, unit: Unit) -> Code | None:
+    def targets(self, context: ActionContext, tool: str, unit: Unit, tiles: int) -> int | Reason:
         if tool == EXPLORE and context.explored == context.state.board.grid.everywhere:
-            return cannot_act(unit) or Code.NOTHING_TO_EXPLORE
-        return cannot_act(unit)
+            return cannot_act(unit) or ExploreCode.NOTHING_TO_EXPLORE
+        return cannot_act(unit) or tiles
 
     def execute(self, state: State, seat: int, action: Action, dice: Dice) -> Stages:
         assert action.source

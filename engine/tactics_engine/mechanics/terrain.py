@@ -27,6 +27,7 @@ class Eighths(Mechanic):
     """Each terrain has its own cost to enter, in eighths of a movement point."""
 
     name = "eighths"
+    wording = "variant_march.jinja"
     features = (SWAMP,)
     costs: NumberTable = number_table(_COSTS, 0, 1000)
 
@@ -49,6 +50,7 @@ class FirstStep(Mechanic):
     """A unit that can move at all can take one step, whatever it costs."""
 
     name = "first_step"
+    wording = "variant_march.jinja"
 
     def step_costs(self, costs: MoveCosts) -> None:
         costs.sure_first_step = costs.budget > 0
@@ -59,6 +61,7 @@ class Rivers(Mechanic):
     """Entering a river ends a move, unless the unit flies."""
 
     name = "rivers"
+    wording = "variant_march.jinja"
     features = (RIVER,)
 
     def step_costs(self, costs: MoveCosts) -> None:
@@ -90,6 +93,7 @@ class Flying(_Trait):
     """Flying units cross forests, swamps and mountains cheaply, and rivers do not stop them."""
 
     name = "flying"
+    wording = "variant_march.jinja"
     terrains = (FOREST, SWAMP, MOUNTAIN)
     units: tuple[str, ...] = ("S",)
 
@@ -99,6 +103,7 @@ class Scout(_Trait):
     """Scouts pay less than the full cost for forests and swamps."""
 
     name = "scout"
+    wording = "variant_march.jinja"
     units: tuple[str, ...] = ("A",)
     cost: int = number(12, 1)
 
@@ -108,6 +113,7 @@ class MasterScout(_Trait):
     """Master scouts cross forests and swamps more cheaply still."""
 
     name = "master_scout"
+    wording = "variant_march.jinja"
     units: tuple[str, ...] = ("R",)
 
 
@@ -116,6 +122,7 @@ class TerrainDefence(Mechanic):
     """The terrain under a unit takes a percentage off the damage to it."""
 
     name = "terrain_defence"
+    wording = "variant_heights.jinja"
     damage_steps = (DamageStep("terrain_defence", rounded=False),)
     percents: NumberTable = number_table(_PERCENTS, 0, 100)
 

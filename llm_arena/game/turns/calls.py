@@ -17,7 +17,6 @@ from tactics_engine.threats import Threats
 from tactics_engine.units import READY, Unit
 
 QUESTIONS = ("forecast", "threats")
-_IDLE = {"wait", "cancel", "explore", "defend"}  # the last two add nothing to moves and attacks
 
 
 @dataclass(frozen=True)
@@ -106,7 +105,7 @@ def field_values(view: View, action: Action) -> dict[str, Any]:
 
 def can_act(view: View) -> bool:
     """Whether the player has anything to do but wait, end its turn or resign."""
-    return view.to_move and (bool(view.builds()) or bool(active_units(view)))
+    return view.to_move and bool(view.builds() or active_units(view) or view.type_actions())
 
 
 def active_units(view: View) -> list[Unit]:
@@ -116,5 +115,5 @@ def active_units(view: View) -> list[Unit]:
         for unit in view.own_units
         if unit.phase is READY
         and (masks := view.masks(unit))
-        and (unit.hasted or masks.keys() - _IDLE)
+        and (unit.hasted or masks.keys() - view.rules.idle_kinds)
     ]

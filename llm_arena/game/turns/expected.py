@@ -94,7 +94,11 @@ def _force(prediction: Prediction, call: ParsedCall) -> bool:
         if tile is None or tile in state.units:
             return False
         _put(state, unit, tile)
-    elif target and view.is_enemy(target.owner) == (tool in _HOSTILE):
+    elif (
+        target
+        and tool not in state.rules.own_tools
+        and view.is_enemy(target.owner) == (tool in _HOSTILE)
+    ):
         action = Action(tool, unit.at, target.at)
         prediction.perform(action, _BestCaseDice(state.rules, action))
     elif "target" in values:
@@ -135,7 +139,9 @@ class _BestCaseDice:
     """Dice that fall as a plan may assume: the most damage, and then no mishap and no evade."""
 
     def __init__(self, rules: Ruleset, action: Action) -> None:
-        self._damage_roll_next = rules.roller is not None and action.kind in ("attack", "defend")
+        tool = rules.own_tools.get(action.kind)
+        attacks = tool.may_attack if tool else action.kind == "attack"
+        self._damage_roll_next = rules.roller is not None and attacks
 
     def roll(self, chances: Sequence[Fraction]) -> int:
         is_damage_roll, self._damage_roll_next = self._damage_roll_next, False

@@ -8,7 +8,6 @@ from tactics_engine import events as ev
 from tactics_engine.threats import threatened
 
 _GIVE_A_MOVE = ("move", "haste", "cure")
-_NO_HELP = ("wait", "cancel", "explore", "defend")
 
 
 def is_surprise(event: ev.Event) -> bool:
@@ -27,8 +26,8 @@ def is_unforeseen(event: ev.Event, rules: Ruleset) -> bool:
 def is_luck(event: ev.Event, rules: Ruleset) -> bool:
     """Whether a variant's dice decided an event, so that no plan could have counted on it."""
     if isinstance(event, ev.Hurt):
-        return event.cause == "dangerous_terrain"
-    return isinstance(event, ev.TookTest) or (isinstance(event, ev.Attacked) and bool(rules.roller))
+        return rules.in_play[event.cause].harms_by_luck
+    return event.by_luck or (isinstance(event, ev.Attacked) and bool(rules.roller))
 
 
 def can_answer(view: View, enemies: Collection[str]) -> bool:
@@ -44,7 +43,9 @@ def can_answer(view: View, enemies: Collection[str]) -> bool:
             tiles |= 1 << enemy.tile
             tiles |= threatened(view.position, enemy) & view.position.friends(view.seat)
     return bool(view.builds()) or any(
-        unit.hasted or kind in _GIVE_A_MOVE or (targets & tiles and kind not in _NO_HELP)
+        unit.hasted
+        or kind in _GIVE_A_MOVE
+        or (targets & tiles and kind not in view.rules.idle_kinds)
         for unit in active_units(view)
         for kind, targets in view.masks(unit).items()
     )

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from llm_arena.game.messages import ToolCall
 from tactics_engine import Ruleset
+from tactics_engine.mechanic import Tool
+from tactics_engine.mechanics.catalog import MECHANICS
 
 MALFORMED_CODES = ("unknown_tool", "bad_json", "missing_field", "unknown_field", "bad_value")
 _QUOTED_CHARACTERS = 200
@@ -20,7 +22,7 @@ _COMPASS = {"north": "up", "south": "down", "west": "left", "east": "right"}
 
 class Arguments(BaseModel):
     # Strict, because lax mode reads `true` as 1.
-    model_config = ConfigDict(strict=True, extra="forbid", frozen=True)
+    model_config = ConfigDict(strict=True, extra="forbid", frozen=True, defer_build=True)
 
 
 class Purchase(Arguments):
@@ -46,12 +48,13 @@ class MoveAndTarget(Destination):
     target: str
 
 
-class Direction(OneUnit):
-    direction: str
-
-
 class Notes(Arguments):
     notes: str
+
+
+def _arguments(tool: Tool) -> type[Arguments]:
+    fields: dict[str, Any] = {key: int if key in ("x", "y") else str for key in tool.fields}
+    return create_model("Arguments", __base__=Arguments, **fields)
 
 
 TOOLS: dict[str, type[Arguments]] = {
@@ -67,9 +70,7 @@ TOOLS: dict[str, type[Arguments]] = {
     "haste": Target,
     "attack_buff": Target,
     "defence_buff": Target,
-    "face": Direction,
-    "explore": OneUnit,
-    "defend": OneUnit,
+    **{name: _arguments(tool) for each in MECHANICS.values() for name, tool in each.tools.items()},
     "end_turn": Notes,
     "resign": Arguments,
     "forecast": MoveAndTarget,
@@ -90,7 +91,7 @@ def schema(name: str, rules: Ruleset) -> dict[str, Any]:
     if "unit_type" in properties:
         properties["unit_type"]["enum"] = list(rules.enabled_units)
     if "direction" in properties:
-        properties["direction"]["enum"] = list(rules.own_tools[name].tools[name])
+        properties["direction"]["enum"] = list(rules.own_tools[name].directions)
     return {
         "type": "object",
         "properties": properties,

@@ -28,8 +28,6 @@ Habit = Literal[
     "idle_gold", "idle_units", "abandoned_seizures", "missed_kills", "missed_wins", "losing_trades"
 ]
 HABITS: tuple[Habit, ...] = get_args(Habit)
-_NO_WORK = {"wait", "cancel", "face"}
-_NO_CHOICE = {*_NO_WORK, "explore", "defend"}
 
 
 class Finding(BaseModel):
@@ -170,7 +168,7 @@ class _TurnTracker:
         if unit is None or unit.owner != state.mover:
             return
         self._look_for_chances(unit)
-        if action.kind not in _NO_WORK:
+        if action.kind not in ("wait", "cancel", *state.rules.finishing_tools):
             self._workers.add(unit.ref)
         target = state.units.get(state.board.grid.tiles.get(action.target or (-1, -1), -1))
         if action.kind == "attack" and target:
@@ -221,7 +219,8 @@ class _TurnTracker:
         context = ActionContext(state, state.mover)
         if context.held >> unit.tile & 1 or unit.at in dormant(state):
             return False
-        return bool(unit_masks(context, unit.in_phase(READY)).keys() - _NO_CHOICE)
+        kinds = unit_masks(context, unit.in_phase(READY)).keys()
+        return bool(kinds - {*state.rules.idle_kinds, *state.rules.finishing_tools})
 
     def _worth(self, unit: Unit, hp: Fraction | int) -> Fraction:
         stats = self._state.rules.units[unit.kind]

@@ -18,15 +18,10 @@ from llm_arena.providers.registry import api_of
 from llm_arena.records.header import Entrant, Header
 from llm_arena.runs.match.lineup import Connections
 from llm_arena.support.errors import InputError
-from tactics_engine import Game, SeededDice, State, View
+from tactics_engine import Game, Ruleset, SeededDice, State, View
 from tactics_engine.refusals import Code
 
 FAULTS = ("no_call", "cut_off", "declined", "malformed")
-VERDICTS: tuple[tuple[Status, str], ...] = (
-    *(("refused", str(code)) for code in (*Code, *MALFORMED_CODES)),
-    *(("skipped", code) for code in SKIP_CODES),
-    ("held", "react_first"),
-)
 _ACTIONS = 150  # enough for a fight on most maps
 _FACTS = {
     **dict.fromkeys(("width", "height", "limit", "cost", "gold", "movement", "turns"), 3),
@@ -103,13 +98,24 @@ def sample_texts(prompter: Prompter, start: State, *, constrained: bool = False)
     texts += (prompter.turn(last, [], "A note.", limit) for limit in LIMIT_CODES)
     texts += (prompter.nudge(view, fault) for fault in FAULTS)
     texts += [prompter.menu(view)] if constrained else []
-    results = [sample_result(view, *verdict) for verdict in VERDICTS]
+    results = [sample_result(view, *verdict) for verdict in verdicts(start.rules)]
     results.append(calls.answer(view, ParsedCall("threats")))
     texts += prompter.results(view, results, surprised=True, calls_left=1)
     texts += prompter.results(
         last, [sample_result(view, "skipped", "unfinished_reply")], fault="cut_off"
     )
     return texts
+
+
+def verdicts(rules: Ruleset) -> list[tuple[Status, str]]:
+    """Each status other than success that a call can come to, with each of its codes."""
+    own = (code for each in rules.mechanics for code in each.refusals)
+    refusals = dict.fromkeys(map(str, (*Code, *own, *MALFORMED_CODES)))
+    return [
+        *(("refused", code) for code in refusals),
+        *(("skipped", code) for code in SKIP_CODES),
+        ("held", "react_first"),
+    ]
 
 
 def sample_result(view: View, status: Status, code: str) -> CallResult:

@@ -6,9 +6,6 @@ from llm_arena.support.text import count, spaced
 from tactics_engine import State, View
 from tactics_engine.board import HEIGHTS, UNEXPLORED
 from tactics_engine.grid import Point
-from tactics_engine.mechanics.comeback import comeback_bonus
-from tactics_engine.mechanics.dormancy import dormant
-from tactics_engine.mechanics.penalties import is_weakened
 from tactics_engine.state import NOBODY
 from tactics_engine.units import Phase, Unit, UnitRef
 from tactics_engine.view import view_of
@@ -20,8 +17,6 @@ TERRAIN_NAMES = {
 }  # fmt: skip
 _EFFECTS = {"paralysis": "paralyzed", "attack_buff": "attack buff", "defence_buff": "defence buff"}
 MARKS = {"paralysis": "z", "hasted": "»", "attack_buff": "↑", "defence_buff": "¤"}
-_ARROWS = {"up": "▲", "down": "▼", "left": "◄", "right": "►"}
-_TAG_WORDS = {"facing": "facing {}", "order": "under orders to {}", "routed": "routed: retreats {}"}
 
 
 @dataclass(frozen=True)
@@ -73,15 +68,16 @@ class Scene:
             for name, turns in effects.items()
         ]
         words += [f"{spaced(name)} ready in {count(n, 'turn')}" for name, n in unit.cooldowns]
-        words += ["hasted"] * unit.hasted + ["weakened"] * is_weakened(self.state.rules, unit)
-        words += [_TAG_WORDS[name].format(value) for name, value in unit.tags]
-        bonus = comeback_bonus(self.state, unit.owner)
-        return [*words, f"takes {bonus}% less (comeback)"] if bonus else words
+        words += ["hasted"] * unit.hasted
+        rules = self.state.rules
+        words += [rules.tags[name].words.format(value) for name, value in unit.tags]
+        return words + [
+            note for each in rules.mechanics for note in each.unit_notes(self.state, unit)
+        ]
 
     def marks(self, unit: Unit) -> str:
-        effects = "".join(mark for effect, mark in MARKS.items() if getattr(unit, effect))
-        arrow, order = _ARROWS.get(unit.tag("facing") or "", ""), (unit.tag("order") or "")[:1]
-        return arrow + "«" * bool(unit.tag("routed")) + effects + order.upper()
+        tags = "".join(self.state.rules.tags[name].mark(value) for name, value in unit.tags)
+        return tags + "".join(mark for effect, mark in MARKS.items() if getattr(unit, effect))
 
     def height(self, tile: int) -> int | None:
         """None if it is unknown, or the rules take no notice of it."""
@@ -91,9 +87,12 @@ class Scene:
 
     def tile_notes(self, at: Point) -> list[str]:
         """What a variant adds to the description of a tile."""
-        height, site = self.height(self.state.board.grid.tiles[at]), dormant(self.state).get(at)
+        state = self.state
+        height = self.height(state.board.grid.tiles[at])
         notes = [] if height is None else [f"height {height}"]
-        return [*notes, f"dormant, at level {site.level}"] if site else notes
+        return notes + [
+            note for each in state.rules.mechanics for note in each.tile_notes(state, at)
+        ]
 
     def is_spent(self, unit: Unit) -> bool:
         return unit.phase is not Phase.READY

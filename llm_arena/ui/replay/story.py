@@ -9,11 +9,6 @@ from tactics_engine import events as ev
 from tactics_engine.grid import Point
 from tactics_engine.units import UnitRef
 
-_CAUSES = {
-    "dangerous_terrain": "on dangerous ground",
-    "pass_through": "passing through an enemy",
-    "garrison": "shielding a structure",
-}
 _REASONS = {"hq_capture": "capturing an HQ"}
 
 
@@ -73,33 +68,12 @@ def _clause(event: ev.Event, scene: Scene, who: Callable[[UnitRef | None], str])
             return f"{who(event.unit)} heals {event.healed} HP{price}"
         case ev.Eliminated():
             return "you are out" if event.seat == scene.viewer else f"player {event.seat} is out"
-    return _variant_clause(event, scene, who)
-
-
-def _variant_clause(
-    event: ev.Event, scene: Scene, who: Callable[[UnitRef | None], str]
-) -> str | None:
-    structures = scene.state.rules.structures
-    match event:
         case ev.Halted():
             return f"{who(event.unit)} is stopped short by something unseen"
         case ev.Hurt():
-            return f"{who(event.unit)} loses {event.damage} HP {_CAUSES[event.cause]}"
-        case ev.Faced():
-            return f"{who(event.unit)} faces {event.direction}"
-        case ev.Obeyed():
-            return f"{who(event.unit)} {event.order}s"
-        case ev.StoppedExploring():
-            return f"{who(event.unit)} can explore no further"
-        case ev.TookTest():
-            return f"{who(event.unit)} {'stands firm' if event.passed else 'is routed'}"
-        case ev.Occupied():
-            prize = f"the dormant {structures[event.structure].name} at {where(event.at)}"
-            return f"{who(event.unit)} occupies {prize}: {count(event.turns_left, 'turn')} to go"
-        case ev.Decayed():
-            fate = f"decays to level {event.level}" if event.level else "turns neutral"
-            return f"the dormant {structures[event.structure].name} at {where(event.at)} {fate}"
-    return None
+            harm = scene.state.rules.in_play[event.cause].harm
+            return f"{who(event.unit)} loses {event.damage} HP {harm}"
+    return event.words(ev.Names(who, where, lambda code: structures[code].name))
 
 
 def focus(events: Iterable[ev.Event], scene: Scene) -> tuple[Point | None, Point | None]:
@@ -113,9 +87,9 @@ def focus(events: Iterable[ev.Event], scene: Scene) -> tuple[Point | None, Point
                 return event.start, event.end
             case ev.Attacked() | ev.UsedAbility():
                 return places.get(event.unit), places.get(event.target)
-            case ev.Built() | ev.Seized() | ev.Cancelled() | ev.Waited() | ev.Faced() | ev.Hurt():
+            case ev.Built() | ev.Seized() | ev.Cancelled() | ev.Waited() | ev.Hurt():
                 return None, places.get(event.unit)
-    return None, None
+    return None, places.get(getattr(events[0], "unit", None)) if events else None
 
 
 def headline(names: Sequence[str], winners: Sequence[int], reason: str, turns: int) -> str:

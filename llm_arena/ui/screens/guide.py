@@ -52,15 +52,13 @@ _VARIANT_LEGEND = {
     "eighths": ", ,    swamp",
     "rivers": "≈≈     a river",
     "dangerous_terrain": "% %    dangerous ground",
-    "facing": "▲▼◄►   the way that a unit faces",
-    "discipline": "«      routed",
-    "standing_orders": "E D    under orders to explore, to defend",
 }
 
 
 def _legend(rules: Ruleset) -> HelpSection:
     title, lines = _LEGEND
     added = [line for name, line in _VARIANT_LEGEND.items() if name in rules.in_play]
+    added += [f"{tag.marks:6} {tag.key}" for tag in rules.tags.values() if tag.marks]
     added += ["¹ ² ³  at a tile's left edge: its height"] * (HEIGHTS in rules.features)
     added += ["-      can move here, but may be hurt on the way"] * rules.perilous
     return HelpSection(title, lines + added)
