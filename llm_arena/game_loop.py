@@ -99,15 +99,16 @@ class GameLoop:
         seat = self.seats[state.mover]
         self.journal.record(TurnEntry(seat.number, state.turn))
         if can_act(seat.view):
-            self.seat, seat.stopped_by = seat, None
+            self.seat = seat
+            seat.begin_turn()
         else:
             self.game.act(END_TURN, forced_by=NOTHING_TO_DO)
 
     def _end_turn(self, seat: Seat) -> None:
         """Pass the turn on, if the player has not. Too many idle turns forfeit the game."""
-        state = self.game.state
+        state, unended = self.game.state, seat.has_turn
         seat.finish_turn()
-        if not state.result and state.mover == seat.number:
+        if unended and not state.result:
             if seat.idle_turns >= self._limits.idle_turns and seat.number not in state.eliminated:
                 self.game.act(RESIGN, forced_by="forfeit")
             if not state.result:

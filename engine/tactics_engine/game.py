@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self
 
-from tactics_engine.actions import Action
+from tactics_engine.actions import END_TURN, Action
 from tactics_engine.dice import Dice
 from tactics_engine.event_visibility import visible_events
 from tactics_engine.events import Event
@@ -41,6 +41,9 @@ class Game:
         self.start = start.copy()
         self.state = start.copy()
         self.steps: list[Step] = []
+        # The number of the turn in progress, counting every seat's turns from the start.
+        # `state.turn` counts rounds, in which a seat may have any number of turns.
+        self.ply = 0
         self.earlier: list[Step] = [*after.earlier, *after.steps] if after else []  # to the start
         first = after._memories[-1] if after else dict.fromkeys(start.seats, Memory())
         self._memories: list[dict[int, Memory]] = [first]  # at first, and after each step
@@ -97,6 +100,7 @@ class Game:
         else:
             self.steps.append(step)
             self._memories.append(memories)
+            self.ply += action == END_TURN
         return step
 
 

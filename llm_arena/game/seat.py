@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import takewhile
 from typing import NamedTuple
 
 from llm_arena.game.entries import CallEntry, ResultEntry
@@ -12,6 +13,7 @@ from llm_arena.game.turns.calls import CallResult
 from llm_arena.game.turns.surprises import is_unforeseen
 from llm_arena.game.turns.tools import ParsedCall, parse
 from tactics_engine import Action, IllegalActionError, View
+from tactics_engine.actions import END_TURN
 from tactics_engine.events import Event
 from tactics_engine.game import Step
 from tactics_engine.refusals import Code, Refusal
@@ -33,6 +35,7 @@ class Seat:
         self.was_active = False  # whether this turn had an accepted action or a call of end_turn
         self.idle_turns = 0  # how many of its latest turns had neither
         self.stopped_by: str | None = None  # the limit that ended this turn
+        self.ply: int | None = None  # of its turn in progress, since the next may be its own too
         self._game = game
         # The first step of its latest reply with calls.
         self._reply_began = game.lead_in.replies.get(number)
@@ -46,7 +49,12 @@ class Seat:
     def to_move(self) -> bool:
         state = self._game.state
         playing = not state.result and self.number not in state.eliminated
-        return playing and state.mover == self.number and not self.stopped_by
+        return playing and self.has_turn and not self.stopped_by
+
+    @property
+    def has_turn(self) -> bool:
+        """Whether the turn is the player's, and has not been ended."""
+        return self._game.state.mover == self.number and self.ply in (None, self._game.ply)
 
     @property
     def news(self) -> list[Event]:
@@ -60,9 +68,9 @@ class Seat:
         end = next(turn_ends(game, self.number, game.forced_by), None)
         if end is None or self._reply_began is None:
             return []
-        steps = steps_between(game, self._reply_began, end + 1)
-        own = (s for s in steps[:-1] if (s.turn, s.seat) == (steps[-1].turn, self.number))
-        told = (step.told[self.number] for step in own)
+        backwards = reversed(steps_between(game, self._reply_began, end))
+        own = list(takewhile(lambda step: step.action != END_TURN, backwards))
+        told = (step.told[self.number] for step in reversed(own))
         rules = game.state.rules
         return [
             e for events in told if any(is_unforeseen(e, rules) for e in events) for e in events
@@ -100,9 +108,12 @@ class Seat:
         self._game.observers.append(follow)
         return seen
 
+    def begin_turn(self) -> None:
+        self.ply, self.stopped_by = self._game.ply, None
+
     def finish_turn(self) -> None:
         self.idle_turns = 0 if self.was_active else self.idle_turns + 1
-        self.was_active = False
+        self.was_active, self.ply = False, None
 
     def act(self, action: Action) -> tuple[Event, ...]:
         """Play an action and return what the player saw. Raises IllegalActionError."""

@@ -18,6 +18,7 @@ from llm_arena.support.errors import (
     machine_error,
 )
 from tactics_engine import Action, IllegalActionError, State, View
+from tactics_engine.actions import END_TURN
 from tactics_engine.dice import Dice, LoadedDice
 from tactics_engine.errors import quote
 
@@ -98,11 +99,15 @@ class Script:
 
     def plan_turn(self, game: Rehearsal, dice: Dice) -> list[Action]:
         """Play the rest of the turn on a copy of the game and its dice, and give the actions."""
-        actions = []
-        while (view := game.view(self._seat)).to_move and self._seat not in game.state.eliminated:
-            actions.append(self.choose(view))
+        actions: list[Action] = []
+        while actions[-1:] != [END_TURN] and self._plays_on(game):
+            actions.append(self.choose(game.view(self._seat)))
             game.play(actions[-1], dice)
         return actions
+
+    def _plays_on(self, game: Rehearsal) -> bool:
+        state = game.state
+        return state.mover == self._seat and not state.result and self._seat not in state.eliminated
 
     def catch_up(self, game: Rehearsal, past: Sequence[PastAction]) -> None:
         """Think through a game so far. Raises MismatchError unless it chooses as is recorded."""

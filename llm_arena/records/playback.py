@@ -199,11 +199,12 @@ class _Restorer:
     def _begin_turn(self, entry: TurnEntry) -> None:
         loop, state = self._loop, self._loop.game.state
         _require(not loop.decide() and not self._call, "no turn begins here")
-        _require(not loop.seat or loop.seat.number != state.mover, "the last turn has not ended")
+        _require(not (loop.seat and loop.seat.has_turn), "the last turn has not ended")
         _require_same(entry, TurnEntry(state.mover, state.turn))
         if loop.seat:
             loop.seat.finish_turn()
         loop.seat = loop.seats[entry.seat]
+        loop.seat.begin_turn()
         self._unrun.clear()
 
     def _within_turn(self, seat: Seat, entry: Entry) -> None:

@@ -50,7 +50,8 @@ class SeatTurn:
     """The entries of one seat's turn."""
 
     seat: int
-    turn: int
+    turn: int  # the round
+    ply: int  # its own number, counting every seat's turns from 0
     entries: list[Entry] = field(default_factory=list)
 
     def of(self, kind: type[E]) -> list[E]:
@@ -98,7 +99,7 @@ class Transcript:
         turns: list[SeatTurn] = []
         for entry in self.entries:
             if isinstance(entry, TurnEntry):
-                turns.append(SeatTurn(entry.seat, entry.turn))
+                turns.append(SeatTurn(entry.seat, entry.turn, len(turns)))
             elif turns and getattr(entry, "seat", None) == turns[-1].seat:
                 turns[-1].entries.append(entry)
         return turns

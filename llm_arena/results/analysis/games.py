@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import pairwise
 from pathlib import Path
 
 from llm_arena.game.entries import ActionEntry, standing_actions
@@ -22,6 +22,7 @@ from llm_arena.search import unmodelled
 from llm_arena.support.errors import InputError
 from llm_arena.support.text import count, fingerprint
 from tactics_engine import State
+from tactics_engine.actions import END_TURN
 
 _CACHES = (ANALYSIS, HABITS, RESULT)
 _NEVER_ADJUDICATED = Adjudication(lead_percent=10**9)  # as upstream's games are
@@ -43,7 +44,10 @@ class Record:
         return cls(header.opening(), actions, header.adjudication, header.lead_in)
 
     def turns(self) -> Iterator[list[ActionEntry]]:
-        return (list(each) for _, each in groupby(self.actions, lambda e: (e.turn, e.seat)))
+        """The actions of each turn. A turn's place in this order is its ply."""
+        ends = [n for n, entry in enumerate(self.actions, 1) if entry.action == END_TURN]
+        bounds = pairwise(dict.fromkeys([0, *ends, len(self.actions)]))
+        return (list(self.actions[first:end]) for first, end in bounds)
 
     @property
     def unjudgeable(self) -> str | None:
@@ -54,7 +58,7 @@ class Record:
 def is_played_turn(turn: Sequence[ActionEntry], after: State) -> bool:
     """Whether a turn is over and was the player's to play. `after` is the position that it left."""
     causes = [entry.forced_by for entry in turn]
-    is_over = bool(after.result) or (after.turn, after.mover) != (turn[0].turn, turn[0].seat)
+    is_over = bool(after.result) or turn[-1].action == END_TURN
     return is_over and causes != [NOTHING_TO_DO] and STALLED not in causes
 
 

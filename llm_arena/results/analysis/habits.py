@@ -35,6 +35,7 @@ class Finding(BaseModel):
 
     habit: Habit
     turn: NonNegativeInt
+    ply: NonNegativeInt = 0
     count: PositiveInt = 1
     size: NonNegativeInt  # the gold, worth of units or HP at stake, which ranks the examples
     what: str
@@ -56,10 +57,10 @@ def count_habits(record: Record) -> list[SeatHabits]:
     """For each seat. Raises MismatchError for an action that the engine refuses."""
     state = record.start.copy()
     counters = [_HabitCounter(state, seat) for seat in state.seats]
-    for entries in record.turns():
+    for ply, entries in enumerate(record.turns()):
         if entries[0].seat != state.mover:
             raise MismatchError(f"action {entries[0].index}: it is not that player's turn.")
-        counters[state.mover - 1].play_turn(entries)
+        counters[state.mover - 1].play_turn(entries, ply)
     return [each.habits for each in counters]
 
 
@@ -78,7 +79,7 @@ class _HabitCounter:
         self.habits.seizures = len(self._seizing)
         self._saving: Finding | None = None
 
-    def play_turn(self, entries: Sequence[ActionEntry]) -> None:
+    def play_turn(self, entries: Sequence[ActionEntry], ply: int) -> None:
         state, turn = self._state, _TurnTracker(self._state)
         self._seizing &= state.structure_hp.keys()
         for unit in turn.army:
@@ -98,7 +99,7 @@ class _HabitCounter:
                 self._note(event, turn)
         if is_played_turn(entries, state):
             self.habits.turns += 1
-            self.habits.findings += found
+            self.habits.findings += [each.model_copy(update={"ply": ply}) for each in found]
             self.habits.gold_kept += gold
             self.habits.most_gold = max(self.habits.most_gold, gold)
 

@@ -98,6 +98,7 @@ class Judgement(_Finite):
 
     seat: Annotated[int, Field(ge=1, le=2)]
     turn: NonNegativeInt
+    ply: NonNegativeInt = 0
     before: Chance
     after: Chance
     loss: Chance

@@ -71,6 +71,7 @@ def judge(turn: PlayedTurn, effort: int, adjudication: Adjudication) -> Judgemen
         line = _better(compared[losses.index(max(losses)) :], turn.is_forced)
     better, minor = (line, None) if loss >= min(LABELS.values()) else (None, line)
     return Judgement(
+        ply=turn.ply,
         seat=turn.seat,
         turn=turn.turn,
         before=before,

@@ -182,7 +182,7 @@ def with_judgements(
             for finished, future in enumerate(futures, 1):
                 turns.append(future.result())
                 progress(number + finished / len(futures), len(waiting))
-            game.turns, game.effort = sorted(turns, key=lambda t: (t.turn, t.seat)), effort
+            game.turns, game.effort = sorted(turns, key=lambda t: t.ply), effort
             judged = Judged(effort=effort, seats=sorted(due + done), turns=game.turns)
             unkept += caches and not add_analyses(game.file, [judged])
     if unkept:

@@ -38,6 +38,7 @@ class PlayedTurn(NamedTuple):
     after: State
     reply: Sequence[Event] | None = None  # the opponent's next turn, if it was played
     incomes: tuple[int, int] = (0, 0)  # the player's and the opponent's after that
+    ply: int = 0
 
 
 def played_turns(record: Record) -> Iterator[PlayedTurn]:
@@ -47,7 +48,7 @@ def played_turns(record: Record) -> Iterator[PlayedTurn]:
         for view in record.lead_in.views(seat, forced=True):
             history.observe(view)
     waiting: PlayedTurn | None = None  # for its reply
-    for entries in record.turns():
+    for ply, entries in enumerate(record.turns()):
         seat, turn, first = game.state.mover, game.state.turn, len(game.steps)
         segments = split_turn(game, entries, histories[seat])
         state, is_played = game.state, is_played_turn(entries, game.state)
@@ -57,7 +58,7 @@ def played_turns(record: Record) -> Iterator[PlayedTurn]:
             is_over = state.result or state.mover != seat
             yield waiting._replace(reply=events if is_over else None, incomes=incomes[::-1])
         is_forced = bool(entries[-1].forced_by)
-        played = PlayedTurn(seat, turn, segments, is_forced, state.copy(), incomes=incomes)
+        played = PlayedTurn(seat, turn, segments, is_forced, state.copy(), incomes=incomes, ply=ply)
         waiting = played if is_played else None
     if waiting:
         yield waiting

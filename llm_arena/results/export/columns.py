@@ -40,6 +40,7 @@ TABLES = {
     "turns": {
         "game_id": TEXT,
         "turn": WHOLE,
+        "ply": WHOLE,
         **_WHO,
         **COUNTS,
         "ended_by": TEXT,
@@ -54,6 +55,7 @@ TABLES = {
         "game_id": TEXT,
         "call": WHOLE,
         "turn": WHOLE,
+        "ply": WHOLE,
         **_WHO,
         "reply": WHOLE,
         **dict.fromkeys(("tool", "arguments", "status", "code"), TEXT),
@@ -64,6 +66,7 @@ TABLES = {
         "game_id": TEXT,
         "event": WHOLE,
         "turn": WHOLE,
+        "ply": WHOLE,
         **_WHO,
         "action": WHOLE,
         **dict.fromkeys(("type", "unit"), TEXT),

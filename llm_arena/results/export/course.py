@@ -27,22 +27,22 @@ class Course:
 
     def __init__(self, transcript: Transcript, file: GameFile) -> None:
         record, cached = Record.of(transcript), fullest(read_analyses(file))
-        self._judged = {(each.turn, each.seat): each for each in (cached.turns if cached else ())}
+        self._judged = {each.ply: each for each in (cached.turns if cached else ())}
         self._effort = cached.effort if cached else None
-        self._habits: defaultdict[tuple[int, int], Counter[str]] = defaultdict(Counter)
-        for seat, habits in enumerate(count_habits(record), 1):
+        self._habits: defaultdict[int, Counter[str]] = defaultdict(Counter)
+        for habits in count_habits(record):
             for finding in habits.findings:
-                self._habits[finding.turn, seat][finding.habit] += finding.count
+                self._habits[finding.ply][finding.habit] += finding.count
         self._adjudication, self._state = record.adjudication, record.start.copy()
-        self._figures: dict[tuple[int, int], Row] = {}
-        self._events: defaultdict[tuple[int, int], list[Row]] = defaultdict(list)
+        self._figures: dict[int, Row] = {}
+        self._events: defaultdict[int, list[Row]] = defaultdict(list)
         self._count = 0
-        for entries in record.turns():
-            self._play(entries)
+        for ply, entries in enumerate(record.turns()):
+            self._play(entries, ply)
 
-    def _play(self, entries: list[ActionEntry]) -> None:
-        state, turn, seat = self._state, entries[0].turn, entries[0].seat
-        figures = self._figures[turn, seat] = {"kills": 0, "captures": 0}
+    def _play(self, entries: list[ActionEntry], ply: int) -> None:
+        state, seat = self._state, entries[0].seat
+        figures = self._figures[ply] = {"kills": 0, "captures": 0}
         for entry in entries:
             is_ending = entry.action.kind in ("end_turn", "resign")
             if is_ending:  # before the next turn's start changes anything
@@ -53,20 +53,19 @@ class Course:
                 elif isinstance(event, ev.Seized):
                     figures["captures"] += event.captured and event.unit.owner == seat
                 row = {"event": self._count, "action": entry.index} | _event(event.to_dict())
-                self._events[turn, seat].append(row)
+                self._events[ply].append(row)
                 self._count += 1
         if not is_ending:
             figures |= _standing(state, seat)
 
     def facts(self, turn: SeatTurn) -> Row:
-        key = turn.turn, turn.seat
-        judged, habits = self._judged.get(key), self._habits[key]
+        judged, habits = self._judged.get(turn.ply), self._habits[turn.ply]
         review = {name: getattr(judged, name, None) for name in JUDGED}
         review |= {f"loss_{cause}": judged and judged.causes.get(cause, 0.0) for cause in CAUSES}
-        return self._figures[key] | {habit: habits[habit] for habit in HABITS} | review
+        return self._figures[turn.ply] | {habit: habits[habit] for habit in HABITS} | review
 
     def events(self, turn: SeatTurn) -> list[Row]:
-        return self._events[turn.turn, turn.seat]
+        return self._events[turn.ply]
 
     def ending(self, seat: int) -> Row:
         sample = loss_sample([[each for each in self._judged.values() if each.seat == seat]])

@@ -96,7 +96,10 @@ def _rows(selection: Selection, game: Found) -> dict[str, list[Row]]:
     calls_before = 0
     for turn, is_wanted in zip(turns, wanted, strict=True):
         if is_wanted:
-            place, calls = who(turn.seat) | {"turn": turn.turn}, list(_calls(turn, calls_before))
+            place, calls = (
+                who(turn.seat) | {"turn": turn.turn, "ply": turn.ply},
+                list(_calls(turn, calls_before)),
+            )
             ending = {
                 "ended_by": turn.ended_by,
                 "notes": _notes(calls, header.limits.notes_characters),
@@ -114,7 +117,12 @@ def _rows(selection: Selection, game: Found) -> dict[str, list[Row]]:
     results = {seat: _seat_facts(game, seat)["result"] for seat in seats}
     rows[CHAT] = [
         who(turn.seat)
-        | {"turn": turn.turn, "pair_id": file.pair_id, "result": results[turn.seat]}
+        | {
+            "turn": turn.turn,
+            "ply": turn.ply,
+            "pair_id": file.pair_id,
+            "result": results[turn.seat],
+        }
         | {name: course.facts(turn)[name] for name in ("loss", "before", "weight")}
         | example
         for turn, example in examples(header, turns, prompter, wanted)

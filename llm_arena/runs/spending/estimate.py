@@ -99,10 +99,10 @@ def _sample(config: GameConfig, block: int, odds: int) -> list[_SampleTurn]:
     bots = {seat: Greedy(bot_stream(block, seat)) for seat in game.state.seats}
     turns, share = [], 1 / (_SAMPLE_GAMES * (config.games_a_meeting - len(favoured)))
     while not referee.outcome(game, {}) and game.state.turn < _SAMPLE_TURNS:
-        seat, began = game.state.mover, len(game.steps)
+        seat, began, ply = game.state.mover, len(game.steps), game.ply
         last = game.state.turn == _SAMPLE_TURNS - 1
         view, seen = game.view(seat), news(game, seat, forced_by={})
-        while not game.state.result and game.state.mover == seat:
+        while not game.state.result and game.ply == ply:
             game.play(bots[seat].next_action(game.view(seat)), dice)
         repeats = config.max_turns - _SAMPLE_TURNS + 1 if last else 1
         turns.append(_SampleTurn(view, seen, len(game.steps) - began, share * repeats))
