@@ -26,11 +26,11 @@ from tactics_engine.events import Ambushed, Died, Halted, Sighted
 from tactics_engine.grid import Point
 from tactics_engine.lookahead import Option
 from tactics_engine.mechanics.standing_orders import ORDER
-from tactics_engine.refusals import Code, Refusal
+from tactics_engine.refusals import Code, Reason, Refusal
 from tactics_engine.units import READY, Unit
 
 # The engine's causes, where they would speak of the person as "the player".
-_CAUSES = {
+_CAUSES: dict[Reason, str] = {
     Code.NOT_ENOUGH_GOLD: "it costs {cost} and you have {gold} gold",
     Code.UNIT_LIMIT: "you have the limit of {limit} units",
     Code.UNKNOWN_UNIT: "you have no unit there",

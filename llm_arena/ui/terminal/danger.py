@@ -141,9 +141,9 @@ def _attacks_of(state: State, enemy: Unit, target: Unit) -> Iterator[Attack]:
     for friend in state.army(enemy.owner):
         if friend != enemy and not friend.paralysis:
             alone.remove(friend)
-    for tile in [enemy.tile, *tiles_in(move_mask(ActionContext(alone), enemy))]:
+    for tile in [enemy.tile, *tiles_in(move_mask(ActionContext(alone, enemy.owner), enemy))]:
         if in_range(state, enemy.kind, tile, aim):
             there = after_move(alone, enemy, state.board.grid.points[tile])
             moved = there.units.get(tile)
-            if moved and act_masks(ActionContext(there), moved).get("attack", 0) & aim:
+            if moved and act_masks(ActionContext(there, enemy.owner), moved).get("attack", 0) & aim:
                 yield Attack(moved, forecast(there, moved, target))
