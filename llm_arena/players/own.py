@@ -3,13 +3,13 @@
 import inspect
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cache, partial
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -47,7 +47,10 @@ class OwnPlayer:
 
     @property
     def digest(self) -> str:
-        return fingerprint(["python", self.label, self.version, _source(self.strategy)])
+        return self.digest_with(_source(self.strategy))
+
+    def digest_with(self, source: str | None) -> str:
+        return fingerprint(["python", self.label, self.version, source])
 
 
 @dataclass(frozen=True)
@@ -83,9 +86,35 @@ class Agent(OwnPlayer):
 
 
 def _source(code: Callable[..., Any]) -> str | None:
-    with suppress(OSError, TypeError):  # a notebook or a prompt may not keep it
+    """Its text. A notebook keeps none for a class, so there its compiled form stands in."""
+    with suppress(OSError, TypeError):
         return inspect.getsource(code)
-    return None
+    return _compiled(code)
+
+
+def _compiled(value: object) -> str | None:
+    """Code or a constant, as a text that is the same in every process."""
+    parts: Iterable[object]
+    match value:
+        case type():
+            members = sorted(vars(value).items())
+            parts = [(n, v) for n, v in members if inspect.isfunction(v) or not n.startswith("__")]
+        case staticmethod() | classmethod():
+            parts = [value.__func__]
+        case property():
+            parts = [value.fget]
+        case FunctionType():
+            keywords = tuple((value.__kwdefaults__ or {}).items())
+            parts = [value.__code__, value.__defaults__, keywords]
+        case CodeType():
+            parts = [value.co_code.hex(), value.co_names, value.co_consts]
+        case tuple():
+            parts = value
+        case frozenset():
+            parts = sorted(filter(None, map(_compiled, value)))
+        case _:
+            return repr(value) if isinstance(value, _PLAIN) else None
+    return f"({' '.join(filter(None, map(_compiled, parts)))})"
 
 
 class CodeReference(NamedTuple):

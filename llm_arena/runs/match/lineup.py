@@ -143,8 +143,10 @@ def find_own(entrant: Entrant, players: Iterable[object]) -> Maker:
             "it is written in Python, which no record holds. Give it again, with "
             "`resume --player FILE.py:NAME` or as `players` in the Python API."
         )
+    recorded = entrant.agent.digest if entrant.agent else entrant.fingerprint
     for player in named:
-        if player.digest == (entrant.agent.digest if entrant.agent else entrant.fingerprint):
+        # In formats 1 and 2, the fingerprint of a notebook's class covers none of its code.
+        if recorded in (player.digest, player.digest_with(None)):
             return player.strategy
     raise InputError("its code or version has changed. Enter it again under another name.")
 
