@@ -1,12 +1,14 @@
 """`Env`: a game that the caller steps, with messages in the Chat Completions format."""
 
+import pickle
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Self
 
+import cloudpickle
 from pydantic import BaseModel, InstanceOf
 
 from llm_arena.game.outcome import Adjudication
@@ -164,17 +166,26 @@ class Env:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        after_fork(self, Env._leave_to_parent)
+    def __reduce__(self) -> tuple[Callable[[bytes], "Env"], tuple[bytes]]:
+        # Another process could not import a player from `FILE.py:NAME` or from a notebook.
+        pickler = cloudpickle if any(each.needs_code for each in self._entrants) else pickle
+        return type(self)._unpickled, (pickler.dumps(vars(self)),)
+
+    @classmethod
+    def _unpickled(cls, state: bytes) -> Self:
+        return cls._with_state(pickle.loads(state))
+
+    @classmethod
+    def _with_state(cls, state: dict[str, Any]) -> Self:
+        vars(env := object.__new__(cls)).update(state)
+        after_fork(env, Env._leave_to_parent)
+        return env
 
     def __deepcopy__(self, memo: dict[int, object]) -> Self:
         unchanging = [self._players, self._entrants, self._set_up, self._positions]
         unchanging += self._game.unchanging() if self._game else []
         memo |= {id(each): each for each in unchanging}
-        branch = memo[id(self)] = object.__new__(type(self))
-        branch.__setstate__(deepcopy(vars(self), memo))
-        return branch
+        return self._with_state(deepcopy(vars(self), memo))
 
     def __copy__(self) -> Self:
         return deepcopy(self)

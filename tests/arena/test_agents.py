@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import pickle
 import re
+import sys
 import time
 from collections import Counter
 from copy import deepcopy
@@ -28,7 +30,7 @@ from llm_arena.players.bots.greedy import Greedy
 from llm_arena.players.own import own_player
 from llm_arena.records.transcript import read_transcript
 from llm_arena.runs.match import agents
-from llm_arena.runs.match.lineup import resolve
+from llm_arena.runs.match.lineup import find_own, resolve
 from llm_arena.runs.scheduling import pool
 from llm_arena.runs.spending.limiter import RequestLimiter
 from llm_arena.ui.replay.loading import load_review
@@ -161,6 +163,17 @@ def test_an_agent_is_an_opponent_in_an_env_and_is_copied_with_its_memory(server,
     assert all("Your last plan was: Plan 0." in str(server.requests[n]) for n in (3, 6))
 
 
+def test_a_pickled_env_holds_the_code_of_an_agents_file(server, planning, monkeypatch):
+    player = f"{PLANNER},model={server.player('chat')}"
+    with Env([player, None], **GAME) as env:
+        env.reset()
+        pickled = pickle.dumps(env)
+    monkeypatch.delitem(sys.modules, own_player(player).strategy.__module__)  # as in a new process
+    with pickle.loads(pickled) as branch:
+        branch.step(call("end_turn", notes=""))
+    assert "Your last plan was: Plan 0." in str(server.requests[3])
+
+
 def test_best_of_n_plays_the_attack_that_forecasts_best():
     state = position("W1 . W2").state
     worth = partial(own_player(BEST).strategy().worth, view=Game(state).view(1))
@@ -289,6 +302,42 @@ def test_an_agent_is_an_entrant_of_its_own():
     others = [of(Racer, version=2), of(Racer, "ollama:n"), resolve("ollama:m").fingerprint]
     others += [of(partial(Racer, n=n)) for n in (2, 4)]
     assert of(Racer) == of(Racer) and len({of(Racer), *others}) == 6
+
+
+CELL = """
+class Player:
+    SAMPLES = 2
+    def __init__(self, random=None, words="Plan."):
+        self.words = words
+    @staticmethod
+    def is_idle(kind):
+        return kind in {"wait", "end_turn"}
+    async def play_turn(self, turn):
+        turn.step(max([], key=lambda reply: 1))
+    def next_action(self, view):
+        return view.legal_actions()[0]
+"""
+
+
+def from_a_notebook(text):
+    exec(text, cell := {"__name__": "cell"})
+    return cell["Player"]
+
+
+@pytest.mark.parametrize("player", [OwnPlayer, partial(Agent, model="ollama:m")])
+def test_an_edited_class_in_a_notebook_is_another_entrant(player):
+    def of(text):
+        return resolve(player("a", from_a_notebook(text))).fingerprint
+
+    edits = [("= 2", "= 3"), ("Plan", "Act"), ("wait", "move"), ("max", "min"), (": 1", ": 0")]
+    assert of(CELL) == of(f"# A comment.\n{CELL}")
+    assert len({of(CELL), *(of(CELL.replace(*each)) for each in edits)}) == 1 + len(edits)
+
+
+def test_a_notebooks_player_is_known_by_the_fingerprint_that_format_2_gave_it():
+    player = OwnPlayer("a", from_a_notebook(CELL))
+    stored = resolve(player).model_copy(update={"fingerprint": "08c95ba04d33d274"})
+    assert find_own(stored, [player]) is player.strategy
 
 
 def test_a_changed_prompt_beside_the_class_is_another_entrant(tmp_path):
