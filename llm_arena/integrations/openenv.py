@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from llm_arena.env import Env
+from llm_arena.players.kinds.outside import ExternalKind
 from llm_arena.prompting.packs import DEFAULT_PACK
 from llm_arena.runs.envs.game import Message, Observation
 from llm_arena.support.errors import ArenaError
@@ -114,6 +115,7 @@ def serve(
     max_turns: int | None = None,
     rules: str | None = None,
     prompt: str = DEFAULT_PACK,
+    name: Annotated[str, typer.Option(help="The client's, in the records.")] = ExternalKind.name,
     out: Annotated[Path | None, typer.Option(help="A folder for the games' records.")] = None,
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
 ) -> None:
@@ -122,7 +124,7 @@ def serve(
     players.insert(seat - 1, None)
     new_env = partial(
         Env, players, positions=positions, map=map, max_turns=max_turns, rules=rules,
-        prompt=prompt, out=out and out / "game",
+        prompt=prompt, name=name, out=out and out / "game",
     )  # fmt: skip
     try:
         new_env()

@@ -88,7 +88,7 @@ def _options(kind: str, text: str) -> dict[str, Any]:
             raise InputError(f"{key}= would put a key in the records. {_KEY_CURE}")
         if key not in known:
             raise InputError(
-                f"A {kind} player has no option {quote(key)}. Did you mean "
+                f"The {kind} player has no option {quote(key)}. Did you mean "
                 f"{nearest(key, known)}? Its options are {', '.join(known)}."
             )
         if key in options:

@@ -17,6 +17,8 @@ _OTHER_NAMES = {
     "ollamachat": "ollama",
     "person": "human",
 }
+_CHAT_SERVERS = ("llamacpp", "llamaserver", "llamafile", "sglang", "tgi", "mlx", "koboldcpp")
+_LITELLM_NAMES = {"together": "together_ai", "fireworks": "fireworks_ai", "vertex": "vertex_ai"}
 _FAMILIES = {
     r"gpt-(?!oss)|o\d": "openai",
     "claude-": "anthropic",
@@ -36,8 +38,11 @@ def likely_player(text: str) -> str | None:
     first, model = (*re.split(r"[:/ =]+", text, maxsplit=1), "")[:2]
     word = re.sub(r"[-_.]", "", first.lower())
     names = {name: name for name, kind in KINDS.items() if kind.form} | _OTHER_NAMES
-    if word not in names and model and first.lower() in listed_providers():
-        return f"litellm:{first.lower()}/{model}"
+    if word in _CHAT_SERVERS:
+        return f"chat:{model or 'MODEL'},base_url=URL"
+    provider = _LITELLM_NAMES.get(word, first.lower())
+    if word not in names and model and provider in listed_providers():
+        return f"litellm:{provider}/{model}"
     if close := get_close_matches(word, names, 1, _CLOSE):
         kind = names[close[0]]
         if model or kind in HOSTED:

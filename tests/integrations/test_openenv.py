@@ -9,6 +9,7 @@ import pytest
 
 from llm_arena import Env, verify
 from tests.conftest import missing
+from tests.support.runs import entries
 
 pytestmark = pytest.mark.slow
 PYTHON = Path(__file__).parents[2] / ".venv/openenv/bin/python"
@@ -41,7 +42,7 @@ def url(tmp_path):
         missing("there is no environment for OpenEnv: make install-integrations")
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
-    options = ["--port", str(port), "--map", "small", "--out", tmp_path]
+    options = ["--port", str(port), "--map", "small", "--name", "mine", "--out", tmp_path]
     command = [PYTHON, "-m", "llm_arena.integrations.openenv", *options]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as server:
         try:
@@ -84,3 +85,4 @@ def test_a_client_is_told_what_an_env_tells_whatever_form_its_model_writes(url, 
     assert (rewards, ends) == ((0, 0, 0, 0, -1), (False, False, False, False, True))
     assert (schema["required"], to_a_page) == (["tool_calls"], 403)
     assert [verify(each).finished for each in tmp_path.glob("game*")] == [True, True]
+    assert entries(tmp_path / "game")[0]["players"][0]["name"] == "mine"
