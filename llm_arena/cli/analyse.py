@@ -41,6 +41,7 @@ from llm_arena.ui.terminal.analysis import (
 )
 from llm_arena.ui.terminal.console import console
 from llm_arena.ui.terminal.leaderboard import show_warnings
+from llm_arena.ui.web.back_links import find_back_link
 from llm_arena.ui.web.page import write_page
 from llm_arena.ui.web.site import is_site
 
@@ -146,6 +147,7 @@ def _has_older_page(game: GameFile) -> bool:
 
 def _write_page(game: GameFile) -> Path | None:
     with suppress(InputError):  # a folder that cannot be written to
-        write_page(load_review(game.path), game.beside(PAGE))
+        back = find_back_link(game.path.parent, game.id)
+        write_page(load_review(game.path), game.beside(PAGE), back=back)
         return game.beside(PAGE)
     return None

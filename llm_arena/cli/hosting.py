@@ -31,6 +31,7 @@ from llm_arena.ui.terminal.lines import choose, play_by_lines
 from llm_arena.ui.terminal.offers import offers_after
 from llm_arena.ui.terminal.progress import Narrator
 from llm_arena.ui.terminal.summary import show_result
+from llm_arena.ui.web.back_links import find_back_link
 from llm_arena.ui.web.page import write_page
 
 
@@ -190,7 +191,7 @@ def _habits(folder: Path) -> ReviewedGame | None:
 
 def _write_page(folder: Path, alerts: Console) -> Path | None:
     try:
-        write_page(load_review(folder), folder / PAGE)
+        write_page(load_review(folder), folder / PAGE, back=find_back_link(folder))
     except InputError as error:  # the result stands without it
         alerts.print(f"Warning: no page was written. {plain(error)}", style="yellow")
         return None

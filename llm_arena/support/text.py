@@ -52,6 +52,23 @@ def listed(items: Sequence[str], most: int = 6) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
+def abbreviated(names: Sequence[str], most: int) -> list[str]:
+    """Names cut to `most` characters, each in a way that no other name could be cut to."""
+
+    def cut(name: str) -> str:
+        tail = (most - 1) // 2
+        ends = [(name[: most - 1 - n], name[len(name) - n :]) for n in (tail, 0, most - 1)]
+        others = [each for each in names if each != name]
+        for head, end in ends:
+            if not any(each.startswith(head) and each.endswith(end) for each in others):
+                return f"{head}…{end}"
+        middles = (name[start : start + most - 2] for start in range(len(name) - most + 2, 0, -1))
+        telling = [part for part in middles if not any(part in each for each in others)]
+        return f"…{telling[len(telling) // 2]}…" if telling else name
+
+    return [name if len(name) <= most else cut(name) for name in names]
+
+
 def percent(chance: Fraction, decimals: int = 0) -> str:
     """Only what is impossible reads 0%, and only what is certain 100%."""
     step, share = Fraction(1, 10**decimals), chance * 100

@@ -10,7 +10,7 @@ from llm_arena.records.header import Entrant
 from llm_arena.records.summary import Summary
 from llm_arena.records.tally import Tally
 from llm_arena.results.ratings import cautions
-from llm_arena.results.ratings.board import Leaderboard, RatingBoard
+from llm_arena.results.ratings.board import Leaderboard, RatingBoard, board_prefix
 from llm_arena.results.ratings.gather import Source, games_digest
 from llm_arena.results.ratings.method import DESCRIPTION, method_digest
 from llm_arena.results.ratings.rotations import (
@@ -50,7 +50,9 @@ def assemble(sources: Sequence[Source], *, pool: bool = False) -> Leaderboard:
     warnings = list(cautions.about_whole(boards, games, entrants, methods["exclusions"]))
     for number, (board, group) in enumerate(made, 1):
         rated = [game for rotation in group for game in counted(rotation)]
-        where = f"Board {number}: " if len(made) > 1 else ""
+        for game in rated:
+            game.board = number if game.summary.finished else None
+        where = board_prefix(number) if len(made) > 1 else ""
         warnings += [where + each for each in cautions.about_board(board, rated)]
     return Leaderboard(
         method=method_digest(),

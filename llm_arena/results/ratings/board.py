@@ -138,6 +138,11 @@ class RatingBoard:
     differences: list[Difference]  # each pair once, the better first
 
 
+def board_prefix(number: int) -> str:
+    """What begins a warning about one board of several."""
+    return f"Board {number}: "
+
+
 @dataclass(kw_only=True)
 class Leaderboard:
     """The boards of some games. It is a cache, so it names its method and its inputs."""
@@ -161,6 +166,16 @@ class Leaderboard:
             for row in board.players if board.sides == 2 else ():
                 rows.setdefault(row.name, {})[number] = row
         return {name: by_board for name, by_board in rows.items() if len(by_board) > 1}
+
+    def warnings_about(self, board: int | None) -> list[str]:
+        """The warnings about the board of that number alone, or with None about them all."""
+        if len(self.boards) == 1:
+            return self.warnings if board else []
+        if board:
+            own = board_prefix(board)
+            return [each.removeprefix(own) for each in self.warnings if each.startswith(own)]
+        prefixes = tuple(board_prefix(number + 1) for number in range(len(self.boards)))
+        return [each for each in self.warnings if not each.startswith(prefixes)]
 
     def to_dict(self) -> dict[str, Any]:
         whole = asdict(self)

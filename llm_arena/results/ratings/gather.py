@@ -44,6 +44,7 @@ class Found:
     planned: bool = False  # whether it lies in its run, which will play the rest of its rotation
     in_suite: bool = False
     pending: bool = False  # whether it is unfinished, and a board's intervals allow for it
+    board: int | None = None  # from 1, of the board whose wins, draws and losses count it
 
     @property
     def is_out_of_its_run(self) -> bool:

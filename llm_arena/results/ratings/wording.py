@@ -1,8 +1,10 @@
 """Boards as people read them, in the terminal and on pages."""
 
+import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from llm_arena.records.tally import Tally
 from llm_arena.results.ratings.board import Difference, Leaderboard, Margin, RatingBoard, Standing
 from llm_arena.results.ratings.report import ReportTable
 from llm_arena.support.text import count, dollars, plain, spaced
@@ -124,6 +126,14 @@ def across_table(leaderboard: Leaderboard) -> tuple[list[str], list[list[str]]]:
         for name, by_board in across.items()
     ]
     return ["Entrant", *headings], rows
+
+
+def total_cost(tallies: Sequence[Tally]) -> str:
+    """As in `$1.20`, `at least $1.20` or `unknown`."""
+    known = math.fsum(tally.known_cost for tally in tallies)
+    if all(tally.cost is not None for tally in tallies):
+        return dollars(known)
+    return f"at least {dollars(known)}" if known else dollars(None)
 
 
 def usage_table(players: Iterable[Standing], each: str = "A game") -> ReportTable:

@@ -6,6 +6,7 @@ from rich.text import Text
 
 from llm_arena.game.outcome import Adjudication
 from llm_arena.game.seat import SeenStep
+from llm_arena.support.text import abbreviated
 from llm_arena.ui.replay.scene import Scene
 from llm_arena.ui.replay.story import tell
 from llm_arena.ui.screens.menus import OrderMenu
@@ -20,8 +21,7 @@ _NAME_CHARACTERS = 14
 
 def badge(seat: int, names: Sequence[str]) -> Text:
     """A player's seat and name, in the seat's colour."""
-    name = Text(names[seat - 1])
-    name.truncate(_NAME_CHARACTERS, overflow="ellipsis")
+    name = Text(abbreviated(names, _NAME_CHARACTERS)[seat - 1])
     return Text.assemble(f" P{seat} ", name, " ", style=seat_style(seat))
 
 

@@ -11,6 +11,7 @@ from llm_arena.records.tally import Tally
 from llm_arena.records.transcript import TRANSCRIPT
 from llm_arena.results.analysis.running import ReviewedGame
 from llm_arena.results.analysis.wording import counted
+from llm_arena.results.ratings.wording import total_cost
 from llm_arena.runs.match.session import MatchResult
 from llm_arena.support.text import count, dollars, plain
 from llm_arena.ui.replay.story import headline
@@ -46,12 +47,10 @@ def _details(tally: Tally) -> list[str]:
     lines = []
     if tally.requests:
         unknown = f", usage unknown for {tally.usage_unknown}" if tally.usage_unknown else ""
-        partly = tally.cost is None and tally.known_cost
-        cost = f"at least {dollars(tally.known_cost)}" if partly else dollars(tally.cost)
         served = plain(", ".join(tally.served) or "an unnamed model")
         lines.append(
             f"{count(tally.requests, 'request')} in {tally.seconds:.0f} s{unknown}, cost "
-            f"{cost}, served by {served}"
+            f"{total_cost([tally])}, served by {served}"
         )
     if tally.requests > tally.usage_unknown:
         lines.append(

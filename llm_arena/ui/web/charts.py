@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from llm_arena.results.ratings.board import Difference, RatingBoard, Standing
 from llm_arena.results.ratings.scale import ANCHOR_RATING
+from llm_arena.support.text import abbreviated, plain
 
-_LABEL_HEIGHT = 16
+_LABEL_HEIGHT, _LABEL_GAP = 16, 10
+_CHARACTER_WIDTH = 7.5  # of a label's, at the most on average
 _FREE_X = 70  # the x of entrants that cost nothing, which a logarithmic axis has no place for
 
 
@@ -41,13 +43,20 @@ class Whisker(NamedTuple):
     high: float
 
 
+class Label(NamedTuple):
+    text: str
+    x: float
+    y: float
+    anchor: str  # start or end
+
+
 class Dot(NamedTuple):
     """One entrant's point on the chart of rating against cost."""
 
     row: Standing
     x: float
     whisker: Whisker
-    label_y: float
+    label: Label
 
 
 class CostChart(NamedTuple):
@@ -88,22 +97,43 @@ def cost_chart(board: RatingBoard, width: int, height: int) -> CostChart | None:
     if not powers or board.sides > 2:
         return None
     low, high = math.floor(min(powers) - 0.01), math.ceil(max(powers) + 0.01)
-    across, up = Scale(low, high, width * 0.28, width * 0.84), rating_scale(board, height - 44, 12)
+    across, up = (
+        Scale(low, high, max(width * 0.28, 130), width * 0.88),
+        rating_scale(board, height - 44, 12),
+    )
     xs = [across(math.log10(row.cost_a_game)) if row.cost_a_game else _FREE_X for row in priced]
     whiskers = [whisker(row, up) for row in priced]
-    labels = _label_positions([each.middle for each in whiskers], xs, height - 50)
-    costs = [(across(n), f"${10**n:.{max(0, -n)}f}") for n in range(low, high + 1)]
+    most = int((width / 2 - _LABEL_GAP) / _CHARACTER_WIDTH)
+    names = abbreviated([plain(row.name) for row in priced], most)
+    labels = _labels(names, xs, [each.middle for each in whiskers], width, height - 50)
+    step = math.ceil((high - low) * 60 / (across.end - across.start))  # so that the labels fit
+    costs = [(across(n), f"${10**n:.{max(0, -n)}f}") for n in range(low, high + 1, step)]
     dots = [Dot(*parts) for parts in zip(priced, xs, whiskers, labels, strict=True)]
     return CostChart(up, [(_FREE_X, "free"), *costs], dots)
 
 
-def _label_positions(ys: Sequence[float], xs: Sequence[float], bottom: float) -> list[float]:
-    """The y of each label: from the top down, each moves below any that it would overlap."""
-    placed: list[float] = []
-    for y, x in zip(ys, xs, strict=True):
-        near = (above for above, at in zip(placed, xs, strict=False) if abs(at - x) < 150)
-        placed.append(min(bottom, max([y, *(above + _LABEL_HEIGHT for above in near)])))
-    return placed
+def _labels(
+    names: Sequence[str], xs: Sequence[float], ys: Sequence[float], width: int, bottom: float
+) -> list[Label]:
+    """Each name on the side of its dot that has room, at the nearest height that is free."""
+    labels: list[Label] = []
+    taken: list[tuple[float, float, float]] = []  # left, right and y
+    for name, x, y in zip(names, xs, ys, strict=True):
+        length = _LABEL_GAP + len(name) * _CHARACTER_WIDTH
+        flipped = x + length > width and x > width / 2
+        left, right = (x - length, x) if flipped else (x, x + length)
+        others = [at for start, end, at in taken if start < right and left < end]
+        heights = [y, *(at + way * _LABEL_HEIGHT for at in others for way in (1, -1))]
+        free = [
+            each
+            for each in heights
+            if 0 < each <= bottom and all(abs(each - at) > _LABEL_HEIGHT - 1 for at in others)
+        ]
+        height = min(free, key=lambda each: abs(each - y), default=y)
+        taken.append((left, right, height))
+        side = (x - _LABEL_GAP, "end") if flipped else (x + _LABEL_GAP, "start")
+        labels.append(Label(name, side[0], round(height, 1), side[1]))
+    return labels
 
 
 def shade(pair: Difference) -> int:

@@ -8,11 +8,10 @@ from llm_arena.results.ratings.report import Report
 from llm_arena.support.files import refuse_links, write_output
 from llm_arena.support.processes import map_in_workers
 from llm_arena.ui.replay.loading import load_review
+from llm_arena.ui.web.back_links import REPORT_PAGE, back_link
 from llm_arena.ui.web.page import write_page
-from llm_arena.ui.web.site import INDEX, write_site
+from llm_arena.ui.web.site import INDEX, cost_sentence, write_site
 from llm_arena.ui.web.templates import asset, content_security_policy, template
-
-REPORT_PAGE = "report.html"
 
 
 def write_report(report: Report, folder: Path) -> Path | None:
@@ -30,11 +29,12 @@ def write_report(report: Report, folder: Path) -> Path | None:
     missed = [miss.dir for misses in report.misses.values() for miss in misses]
     for attempt in missed:
         refuse_links(folder, folder / attempt)
-    calls = map_in_workers(_write_attempt, [folder / attempt for attempt in missed])
+    calls = map_in_workers(_write_attempt, [(folder, attempt) for attempt in missed])
     style = asset("site.css")
     text = template("report.html").render(
         report=report,
         calls=dict(zip(missed, calls, strict=True)),
+        total_cost=cost_sentence(gather([folder], single_turns=True)),
         style=style,
         policy=content_security_policy(style),
     )
@@ -42,10 +42,11 @@ def write_report(report: Report, folder: Path) -> Path | None:
     return folder / REPORT_PAGE
 
 
-def _write_attempt(folder: Path) -> list[str]:
+def _write_attempt(attempt: tuple[Path, str]) -> list[str]:
     """Write the replay page of one attempt, and return the player's calls."""
-    review = load_review(folder)
-    write_page(review, folder / PAGE)
+    run, within = attempt
+    review = load_review(folder := run / within)
+    write_page(review, folder / PAGE, back=back_link(folder, run / REPORT_PAGE))
     return [
         moment.label if moment.status == "accepted" else f"{moment.label} ({moment.status})"
         for moment in review.moments[1:]

@@ -5,11 +5,12 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote
 
 from llm_arena.records.folder import PLAN
 from llm_arena.records.replay import PAGE, REPLAY
+from llm_arena.records.tally import Tally
 from llm_arena.records.transcript import TRANSCRIPT
 from llm_arena.results.analysis import commentary
 from llm_arena.results.analysis import wording as reviews
@@ -20,34 +21,25 @@ from llm_arena.results.analysis.report import entrant_report
 from llm_arena.results.analysis.running import ReviewedGame, with_habits
 from llm_arena.results.ratings import wording
 from llm_arena.results.ratings.board import LEADERBOARD, Leaderboard
-from llm_arena.results.ratings.gather import Found, Source, copy_source, gather, record_folders
-from llm_arena.results.ratings.rotations import competitors
+from llm_arena.results.ratings.gather import Source, copy_source, gather, record_folders
 from llm_arena.results.ratings.spreadsheet import to_csv
 from llm_arena.support import text
 from llm_arena.support.errors import InputError
 from llm_arena.support.files import read_record, refuse_links, write_output
 from llm_arena.support.processes import map_in_workers
 from llm_arena.ui.replay.loading import load_review
-from llm_arena.ui.replay.story import headline
 from llm_arena.ui.web import charts
-from llm_arena.ui.web.page import write_page
+from llm_arena.ui.web.back_links import GAMES_PAGE, back_link
+from llm_arena.ui.web.game_lists import list_games, meeting_anchor
+from llm_arena.ui.web.page import BackLink, write_page
 from llm_arena.ui.web.templates import asset, content_security_policy, template
 
 INDEX = "index.html"
-_GAMES = "games.html"
 _TABLE = "leaderboard.csv"
 
 
-class _GameRow(NamedTuple):
-    """A game as the page of games lists it."""
-
-    game: Found
-    link: str | None  # to its folder
-    result: str
-
-
 def is_site(folder: Path) -> bool:
-    return (folder / INDEX).is_file() and (folder / _GAMES).is_file()
+    return (folder / INDEX).is_file() and (folder / GAMES_PAGE).is_file()
 
 
 def entrant_page(name: str) -> str:
@@ -83,27 +75,25 @@ def write_site(leaderboard: Leaderboard, sources: Sequence[Source], site: Path) 
     for copy, analyses in earlier.items():  # the site's copy may have been analysed more deeply
         if analyses and analyses != read_analyses(copy):
             add_analyses(copy, analyses)
+    games = [game for source in sources for game in source.games]
     watchable = [
-        place
-        for place in game_folders.values()
-        if place.resolve().is_relative_to(site.resolve())
+        (place, back_link(place, site / GAMES_PAGE, game.summary.id))
+        for game in games
+        if (place := game_folders[game.folder]).resolve().is_relative_to(site.resolve())
         and ((place / TRANSCRIPT).exists() or (place / REPLAY).exists())
     ]
     links = {
         place: quote(os.fsencode(place.relative_to(site).as_posix()))
         for place in map_in_workers(_write_replay_page, watchable)
     }
-    meetings = defaultdict(list)
-    for game in (game for source in sources for game in source.games):
-        row = _GameRow(game, links.get(game_folders[game.folder]), _result(game))
-        meetings[tuple(sorted(competitors(game)))].append(row)
-    pages = _template_variables(leaderboard, dict(sorted(meetings.items())))
+    pages = _template_variables(leaderboard, sources)
+    pages["listed"] = list_games((game, links.get(game_folders[game.folder])) for game in games)
     reviewed = with_habits(games_of(sources), keep=False, fresh=True)
     replays = {folder: links[place] for folder, place in game_folders.items() if place in links}
     pages |= _entrant_variables(profiles_of(reviewed), replays)
     _write_entrant_pages(site, pages)
     write_output(site / _TABLE, to_csv(leaderboard))
-    for name in (_GAMES, INDEX):
+    for name in (GAMES_PAGE, INDEX):
         write_output(site / name, template(f"site-{name}").render(pages))
 
 
@@ -117,9 +107,22 @@ def _entrant_variables(players: Sequence[Profile], replays: Mapping[Path, str]) 
         "profiles": players,
         "entrant_pages": pages,
         "link": link,
+        "company": _company,
         "reviews": reviews,
         "commentary": commentary,
     }
+
+
+def _company(game: GameFile, seat: int) -> str:
+    """Whom a seat played with and against, as in `with A against B and C`."""
+    assert game.summary
+    side = next(each for each in game.summary.sides if seat in each)
+    own, seats = game.players[seat - 1], list(enumerate(game.players, 1))
+    allies = [*dict.fromkeys(name for n, name in seats if n in side and name != own)]
+    enemies = [
+        *dict.fromkeys("itself" if name == own else name for n, name in seats if n not in side)
+    ]
+    return f"with {text.listed(allies)} " * bool(allies) + f"against {text.listed(enemies)}"
 
 
 def _write_entrant_pages(site: Path, variables: dict[str, Any]) -> None:
@@ -182,31 +185,38 @@ def _is_earlier_copy(copy: Path, origin: Path | None) -> bool:
     return (origin / TRANSCRIPT).exists() and read_record(origin / TRANSCRIPT).startswith(lines)
 
 
-def _write_replay_page(folder: Path) -> Path:
-    write_page(load_review(folder), folder / PAGE)
+def _write_replay_page(game: tuple[Path, BackLink]) -> Path:
+    folder, back = game
+    write_page(load_review(folder), folder / PAGE, back=back)
     return folder
 
 
-def _result(game: Found) -> str:
-    summary = game.summary
-    if game.pending and summary.stalled_by:
-        staller = game.labels[summary.stalled_by - 1]
-        return f"Stalled in turn {summary.turns}, and a loss for {staller} until it is settled."
-    if not summary.finished:
-        return f"Paused in turn {summary.turns}."
-    return headline(game.labels, summary.winners, summary.reason, summary.turns)
+def _tallies_by_player(sources: Sequence[Source]) -> dict[str, list[Tally]]:
+    """What each player used in each of its games, rated or not. Copies of a game count once."""
+    tallies = defaultdict(list)
+    for game in {g.summary.id: g for source in sources for g in source.games}.values():
+        names = game.labels or [each.name for each in game.summary.players]
+        for name, tally in zip(names, game.summary.tallies, strict=True):
+            tallies[name].append(tally)
+    return dict(tallies)
 
 
-def _template_variables(
-    leaderboard: Leaderboard, meetings: dict[tuple[str, ...], list[_GameRow]]
-) -> dict[str, Any]:
+def cost_sentence(sources: Sequence[Source]) -> str:
+    """What all the games cost, or nothing if no model played."""
+    tallies = [tally for own in _tallies_by_player(sources).values() for tally in own]
+    asked = any(tally.requests or tally.cost is None for tally in tallies)
+    return f"Total cost: {wording.total_cost(tallies)}." if asked else ""
+
+
+def _template_variables(leaderboard: Leaderboard, sources: Sequence[Source]) -> dict[str, Any]:
     style = asset("site.css")
     return {
         "title": ", ".join(dict.fromkeys(leaderboard.methods["tournaments"])) or "Leaderboard",
         "leaderboard": leaderboard,
         "methods": leaderboard.methods,
-        "meetings": meetings,
-        "anchors": {sides: f"meeting-{number}" for number, sides in enumerate(meetings, 1)},
+        "meeting_anchor": meeting_anchor,
+        "total_cost": cost_sentence(sources),
+        "tallies": _tallies_by_player(sources),
         "wording": wording,
         "charts": charts,
         "text": text,

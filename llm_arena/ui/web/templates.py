@@ -1,11 +1,13 @@
 """Loading the templates and assets that pages are made from."""
 
+import re
 from base64 import b64encode
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined, Template
+from markupsafe import Markup
 
 from llm_arena.support.text import plain
 
@@ -37,7 +39,14 @@ def _environment() -> Environment:
         loader=FunctionLoader(asset), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     environment.filters["plain"] = plain
+    environment.filters["name"] = _name
     return environment
+
+
+def _name(name: str) -> Markup:
+    """A name in a table, which stays on one line if it can, and else breaks between its parts."""
+    parts = re.split(r"(?<=[:/_,=@])(?=\w)", plain(name))
+    return Markup('<span class="name">{}</span>').format(Markup("<wbr>").join(parts))
 
 
 def _digest(text: str) -> str:
