@@ -56,7 +56,7 @@ class Viewer:
 
 
 def _text(markup):
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup)).split())
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup.replace("<wbr>", ""))).split())
 
 
 @contextmanager

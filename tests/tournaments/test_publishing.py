@@ -140,14 +140,17 @@ def test_the_site_in_chromium(run, cli, tmp_path):
         page.on("request", lambda r: r.url.startswith(site.as_uri()) or problems.append(r.url))
         page.goto((site / "index.html").as_uri())
         shown = [
-            row.split("\t")[1:3] for row in page.locator(".standings tbody tr").all_inner_texts()
+            row.locator("td").all_text_contents()[1:3]
+            for row in page.locator(".standings tbody tr").all()
         ]
         # greedy sweeps the others, so they show a bound and no point.
         names = [row["name"].replace(HOSTILE, SPELT_OUT) for row in rated["players"]]
         assert shown == [[names[0], "1000"], [names[1], ""], [names[2], ""]]
         assert page.locator(".standings").inner_text().count("below") == 2
         assert (
-            page.locator(".standings circle").count() == page.locator(".costs circle").count() == 1
+            page.locator(".standings circle").count()
+            == page.locator(".costs:visible circle").count()
+            == 1
         )
         assert page.locator(".warnings li").count() == len(rated["warnings"])
         card = page.inner_text("#methods")

@@ -53,8 +53,12 @@ def folder(tmp_path_factory):
             "duels": {"players": [one, two, "bot:greedy"], "max_turns": 3},
             "short": {"players": [one, "bot:greedy"]},
             "teams": {"players": [[one, "bot:tactician"], "bot:greedy"], "mode": "2v2"},
-            "all": {"players": [two, "bot:greedy", "bot:random"], "mode": "free-for-all", "seats": 3},
-        }  # fmt: skip
+            "all": {
+                "players": [two, "bot:greedy", "bot:random"],
+                "mode": "free-for-all",
+                "seats": 3,
+            },
+        }
         for name, settings in runs.items():
             settings = {"name": "Boards", "seeds": 1, "max_turns": 2, "maps": ["small"], **settings}
             run_tournament(settings, out=folder / "runs" / name, workers=1)
@@ -169,7 +173,7 @@ def test_the_colours_follow_the_screens(page, visit):
         (["bot:greedy", "openai:some-model-mini"], ["bot:greedy", "openai:…l-mini"]),
         (["lab:model-a-preview", "lab:model-b-preview"], ["lab:model-a-p…", "lab:model-b-p…"]),
         (["same-name-twice-over"] * 2, ["same-na…e-over"] * 2),
-        (LONG, ["…name-8b-inst…", "…name-9b-inst…"]),
+        (LONG, ["…-name-8b-ins…", "…-name-9b-ins…"]),
     ],
 )
 def test_names_are_cut_where_they_still_differ(names, short):

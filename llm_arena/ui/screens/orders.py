@@ -265,6 +265,8 @@ class Orders:
                 return "Enter again to seize this structure. Or pick a + tile to move to."
             if self.shows_danger and not there and self.cursor in view.destinations(unit):
                 return f"{enter} moves it."
+            if self.shows_danger and there == unit:  # its warning needs the room
+                return "Pick a + tile, an x enemy or the unit itself."
             return (
                 "Pick a + tile to move to, an x enemy to attack, or the unit itself to act where "
                 "it stands. Esc puts it down."

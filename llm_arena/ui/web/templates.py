@@ -11,6 +11,8 @@ from markupsafe import Markup
 
 from llm_arena.support.text import plain
 
+_SHORT_NAME = 14  # characters, which fit any column
+
 
 def asset(name: str) -> str:
     return files("llm_arena.ui.web").joinpath("assets", name).read_text(encoding="utf-8")
@@ -45,7 +47,8 @@ def _environment() -> Environment:
 
 def _name(name: str) -> Markup:
     """A name in a table, which stays on one line if it can, and else breaks between its parts."""
-    parts = re.split(r"(?<=[:/_,=@])(?=\w)", plain(name))
+    name = plain(name)
+    parts = re.split(r"(?<=[:/_,@])(?=\w)", name) if len(name) > _SHORT_NAME else [name]
     return Markup('<span class="name">{}</span>').format(Markup("<wbr>").join(parts))
 
 
