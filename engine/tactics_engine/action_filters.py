@@ -155,6 +155,8 @@ def _cancel(context: ActionContext, kind: str, unit: Unit, tiles: int) -> int | 
 
 def restricted(context: ActionContext, kind: str, unit: Unit, result: int | Reason) -> int | Reason:
     """Pass a filter's result through the `restrict` of each mechanic in play."""
+    if kind in context.state.rules.replaced:
+        return Code.UNKNOWN_ACTION
     for mechanic in context.state.rules.mechanics:
         if type(result) is int:
             result = mechanic.restrict(context, kind, unit, result)

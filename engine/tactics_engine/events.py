@@ -35,6 +35,7 @@ class Names(NamedTuple):
 
     unit: Callable[[UnitRef | None], str]
     tile: Callable[[Point], str]
+    kind: Callable[[str], str]  # a type of unit, by its code
     structure: Callable[[str], str]  # by its code
 
 
@@ -58,14 +59,14 @@ class Event:
         return None
 
     def words(self, names: Names) -> str | None:
-        """A mechanic's event as a clause for people, or None if it is not worth telling."""
+        """A mechanic's event as a clause for people, or None if it has no words of its own."""
         return None
 
 
 def _plain(value: object) -> object:
     if isinstance(value, UnitRef):
         return value._asdict()
-    return list(value) if isinstance(value, tuple) else value
+    return [_plain(each) for each in value] if isinstance(value, tuple) else value
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,8 +29,11 @@ def unit_masks(context: ActionContext, unit: Unit) -> dict[str, int]:
 
 def move_mask(context: ActionContext, unit: Unit) -> int:
     """The mask of the tiles that a unit may move to."""
-    goals = 0 if cannot_act(unit) else move_range(context, unit) & context.free
-    if not goals or not context.state.rules.mechanics:
+    rules = context.state.rules
+    if cannot_act(unit) or "move" in rules.replaced:
+        return 0
+    goals = move_range(context, unit) & context.free
+    if not goals or not rules.mechanics:
         return goals
     allowed = restricted(context, "move", unit, goals)
     return allowed if type(allowed) is int else 0
@@ -91,6 +94,8 @@ def base_masks(context: ActionContext, unit: Unit) -> dict[str, int]:
 
 def site_mask(context: ActionContext) -> int:
     """The mask of the tiles where the player could build, if it had the gold."""
+    if "create_unit" in context.state.rules.replaced:
+        return 0
     sites = build_sites(context, context.explored)
     return sites if type(sites) is int else 0
 
@@ -111,6 +116,8 @@ def _refusal_code(state: State, seat: int, action: Action) -> Reason | None:
         return Code.ELIMINATED
     if action == RESIGN:
         return None
+    if action.kind in state.rules.replaced:
+        return Code.UNKNOWN_ACTION
     kind, source, target, choice = action
     tiles, context = state.board.grid.tiles, ActionContext(state, seat)
     result: int | Reason

@@ -41,6 +41,7 @@ class DamageStep:
     rounded: bool = True  # whether damage is rounded down after this step
     at_least: int = 0  # the least damage that rounding leaves
     shift: int = 0  # under dice pools, a bonus to the striker's rolls that replaces the multiplier
+    guard: int = 0  # the same for the victim's rolls
 
 
 @dataclass(slots=True)
@@ -116,6 +117,11 @@ class Mechanic:
 
     name: ClassVar[str]  # its key in a rules file
     wording: ClassVar[str]  # the template of a prompt pack that tells models of it
+    needs: ClassVar[tuple[str, ...]] = ()  # the mechanics without which it has no meaning
+    excludes: ClassVar[Mapping[str, str]] = {}  # those that it cannot be played with, and why
+    # What it takes the place of: base tools, the hooks of a turn, and sections of the prompt.
+    replaces: ClassVar[tuple[str, ...]] = ()
+    keeps_secrets: ClassVar[bool] = False  # whether it hides things from players without fog too
     features: ClassVar[tuple[str, ...]] = ()  # the map codes that it gives a meaning to
     tags: ClassVar[Mapping[str, Tag]] = {}
     tools: ClassVar[Mapping[str, Tool]] = {}  # no two mechanics may give one name to theirs
@@ -138,6 +144,9 @@ class Mechanic:
 
     def check_rules(self, rules: Ruleset) -> None:
         """Raise RulesError if this mechanic cannot be played with the other settings."""
+
+    def apply_odds(self, state: State) -> None:
+        """Give the seats what their `odds` bring besides income, after those have changed."""
 
     # Movement
 
@@ -234,6 +243,16 @@ class Mechanic:
     def on_elimination(self, state: State, seat: int) -> None:
         """React to a player's elimination, before its units and structures are taken away."""
 
+    # Facts for a prompt's templates, from a View's position. Units are given by their `ref`.
+
+    def facts(self, state: State, seat: int) -> dict[str, Any]:
+        """What it adds to `game.variant`."""
+        return {}
+
+    def unit_facts(self, state: State, seat: int, unit: Unit) -> dict[str, Any]:
+        """What it adds to `unit.variant`."""
+        return {}
+
     # Words for people
 
     def unit_notes(self, state: State, unit: Unit) -> list[str]:
@@ -245,6 +264,9 @@ class Mechanic:
         return []
 
     # Its entry in the State's `mechanic_data`
+
+    def conceal(self, known: State, seat: int) -> None:
+        """Take out of a player's View, in place, what its public tags would give away."""
 
     def visible_data(self, state: State, seat: int) -> Any:
         """The part of this mechanic's data that a player knows, for its View."""

@@ -1,6 +1,7 @@
 """Where a unit can walk, by which route, and what happens to it on the way."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -28,13 +29,22 @@ class MoveResult(NamedTuple):
 
 @lru_cache(maxsize=256)
 def move_costs(
-    rules: Ruleset, board: Board, kind: str, enemies: int, hostile: int, paralyzed: int = 0
+    rules: Ruleset,
+    board: Board,
+    kind: str,
+    enemies: int,
+    hostile: int,
+    paralyzed: int = 0,
+    movement: int | None = None,
 ) -> MoveCosts:
     """The cost of each step for a type of unit, with the mechanics applied.
 
-    The last three arguments are masks, as in MoveCosts. The result is cached, so never change it.
+    `enemies`, `hostile` and `paralyzed` are masks, as in MoveCosts. `movement` replaces the type's
+    own. The result is cached, so never change it.
     """
     stats = rules.units[kind]
+    if movement is not None:
+        stats = replace(stats, movement=movement)
     costs = MoveCosts(board, stats, rules.step_scale, rules.step_costs, enemies, hostile, paralyzed)
     for mechanic in rules.mechanics:
         mechanic.step_costs(costs)
@@ -59,34 +69,36 @@ def reach(rules: Ruleset, board: Board, unit: Unit, ground: int, hostile: int = 
     return reached
 
 
-def known_routes(state: State, unit: Unit) -> Routes:
+def known_routes(state: State, unit: Unit, movement: int | None = None) -> Routes:
     """The routes that a unit's player can plan, from what it knows."""
     seat = unit.owner
     enemies = known_units(state, seat) & ~state.friends(seat)
     ground = state.board.walkable & ~enemies
     if state.fog:
         ground &= state.knowledge[seat].explored
-    return routes_from(
-        move_costs_among(state, unit, enemies, known_holdings(state, seat)), unit.tile, ground
-    )
+    costs = move_costs_among(state, unit, enemies, known_holdings(state, seat), movement)
+    return routes_from(costs, unit.tile, ground)
 
 
-def move_costs_among(state: State, unit: Unit, enemies: int, holdings: Sequence[int]) -> MoveCosts:
+def move_costs_among(
+    state: State, unit: Unit, enemies: int, holdings: Sequence[int], movement: int | None = None
+) -> MoveCosts:
     """The cost of each step for a unit, given its enemies' tiles and each seat's structures."""
     if not state.rules.mechanics:  # neither matters, so one MoveCosts serves the whole game
         return move_costs(state.rules, state.board, unit.kind, 0, 0)
     hostile = sum([holdings[foe] for foe in state.foes(unit.owner)])
     paralyzed = sum([1 << tile for tile, each in state.units.items() if each.paralysis]) & enemies
-    return move_costs(state.rules, state.board, unit.kind, enemies, hostile, paralyzed)
+    return move_costs(state.rules, state.board, unit.kind, enemies, hostile, paralyzed, movement)
 
 
-def resolve_move(state: State, unit: Unit, goal: int) -> MoveResult:
+def resolve_move(state: State, unit: Unit, goal: int, movement: int | None = None) -> MoveResult:
     """Follow the route that a unit's player planned, as far as the true position allows."""
-    everyone, planned = sum(state.armies), known_routes(state, unit).to(goal)
+    everyone, planned = sum(state.armies), known_routes(state, unit, movement).to(goal)
     if not state.fog:
         return MoveResult(planned)
     hidden = everyone ^ known_units(state, unit.owner)
-    costs = move_costs_among(state, unit, everyone ^ state.friends(unit.owner), state.holdings)
+    enemies = everyone ^ state.friends(unit.owner)
+    costs = move_costs_among(state, unit, enemies, state.holdings, movement)
     here, spent, steps = unit.tile, 0, 0
     for count, tile in enumerate(planned, 1):
         cost = costs.exits[here][tile]

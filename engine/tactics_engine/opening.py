@@ -64,8 +64,11 @@ def with_odds(state: State, odds: Mapping[int, int]) -> State:
             raise RulesError(f"Odds must be 1 to {MAX_ODDS:,} percent, not {quote(percent)}.")
     changed = state.copy()
     changed.odds = {seat: percent for seat, percent in odds.items() if percent != 100}
-    if state.rules.begin_first_turn and (state.turn, state.mover, state.built[1]) == (0, 1, 0):
+    has_earned = state.rules.begin_first_turn and "collect_income" in state.rules.turn_start
+    if has_earned and (state.turn, state.mover, state.built[1]) == (0, 1, 0):
         changed.gold[1] += income(changed, 1) - income(state, 1)  # it has been collected already
+    for mechanic in state.rules.mechanics:
+        mechanic.apply_odds(changed)
     return changed
 
 

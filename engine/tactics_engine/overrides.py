@@ -13,7 +13,7 @@ from typing import Any
 from tactics_engine.board import BUILDING, CLASSIC_LAND, HQ, TOWER
 from tactics_engine.dice import stream
 from tactics_engine.mechanic import Mechanic
-from tactics_engine.mechanics.catalog import VARIANTS, mechanics_to_dict, read_mechanics
+from tactics_engine.mechanics.catalog import PRESETS, VARIANTS, mechanics_to_dict, read_mechanics
 from tactics_engine.ruleset import CLASSIC, Ruleset, StructureType
 from tactics_engine.settings import (
     LARGEST,
@@ -27,7 +27,7 @@ from tactics_engine.units import UnitType
 
 SHUFFLED = "shuffled"
 SHUFFLE_PERCENT = 40
-_PRICE_STEP = 10
+_PRICE_STEPS = {"gold": 10, "points": 1}
 RULE_SETS = (CLASSIC.name, *sorted(VARIANTS), SHUFFLED)
 DRAWN = "drawn_units"  # in a record of shuffled rules: `unit_data` as the game's seed made it
 _OF_VARIANTS = ("extends", "mechanics", "shuffle_percent", DRAWN)
@@ -78,6 +78,7 @@ def make_rules(overrides: Mapping[str, Any]) -> Ruleset:
     """
     given = read_table("the rules", overrides, rule_keys())
     parents = _parents(given.get("extends", CLASSIC.name))
+    preset = {key: value for name in parents for key, value in PRESETS.get(name, {}).items()}
     inherited = [each for parent in parents for each in VARIANTS.get(parent, ())]
     mechanics = read_mechanics(inherited, given.get("mechanics", {}))
     percent = given.get("shuffle_percent", SHUFFLE_PERCENT if SHUFFLED in parents else 0)
@@ -97,10 +98,13 @@ def make_rules(overrides: Mapping[str, Any]) -> Ruleset:
             )
             changes[key] = fold(value)
     enabled = given.get("enabled_units", CLASSIC.enabled_units)
+    replaced = {name for each in mechanics for name in each.replaces}
     rules = replace(
         CLASSIC,
-        unit_types=_units(given.get("unit_data", {}), mechanics),
-        structure_types=tuple(_structure(each, given) for each in CLASSIC.structure_types),
+        unit_types=_units([each.get("unit_data", {}) for each in (preset, given)], mechanics),
+        structure_types=tuple(_structure(each, preset | given) for each in CLASSIC.structure_types),
+        turn_start=tuple(hook for hook in CLASSIC.turn_start if hook not in replaced),
+        turn_end=tuple(hook for hook in CLASSIC.turn_end if hook not in replaced),
         enabled_units=read_unit_codes("enabled_units", enabled, least=1),
         terrain_move_cost=_move_costs(given.get("terrain_move_cost", {})),
         mechanics=mechanics,
@@ -109,7 +113,7 @@ def make_rules(overrides: Mapping[str, Any]) -> Ruleset:
     if DRAWN in given:
         require(percent > 0, "shuffle_percent", percent, f"above 0 where there are {DRAWN}")
         rules = replace(
-            rules, unit_types=_units(given[DRAWN], mechanics), unshuffled=rules.unit_types
+            rules, unit_types=_units([given[DRAWN]], mechanics), unshuffled=rules.unit_types
         )
     for mechanic in mechanics:
         mechanic.check_rules(rules)
@@ -128,9 +132,12 @@ def _parents(value: Any) -> list[str]:
     return [name for name in RULE_SETS if name in names]
 
 
-def _units(data: object, mechanics: Sequence[Mechanic]) -> tuple[UnitType, ...]:
-    given = read_table("unit_data", data, CLASSIC.units)
-    units = [_unit(unit, given.get(unit.code, {})) for unit in CLASSIC.unit_types]
+def _units(tables: Sequence[object], mechanics: Sequence[Mechanic]) -> tuple[UnitType, ...]:
+    """The types of unit, as changed by each `unit_data` in turn and then by the mechanics."""
+    units = list(CLASSIC.unit_types)
+    for table in tables:
+        given = read_table("unit_data", table, CLASSIC.units)
+        units = [_unit(unit, given.get(unit.code, {})) for unit in units]
     for mechanic in mechanics:
         units = [mechanic.modify_unit_type(unit) for unit in units]
     return tuple(units)
@@ -184,7 +191,7 @@ def shuffled(rules: Ruleset, seed: int) -> Ruleset:
     if not rules.shuffle_percent:
         return rules
     usual, random = rules.unshuffled or rules.unit_types, stream(seed, "rules")
-    drawn = {unit.code: _draw(unit, rules.shuffle_percent, random) for unit in usual}
+    drawn = {unit.code: _draw(unit, rules, random) for unit in usual}
     # Seat 1 starts without income, and must not lose its first turn to the prices.
     cheapest = min((drawn[code] for code in rules.enabled_units), key=lambda unit: unit.cost)
     if any(unit.cost <= rules.starting_gold for unit in usual if unit.code in rules.enabled_units):
@@ -192,7 +199,9 @@ def shuffled(rules: Ruleset, seed: int) -> Ruleset:
     return replace(rules, unit_types=tuple(drawn.values()), unshuffled=usual)
 
 
-def _draw(unit: UnitType, percent: int, random: Random) -> UnitType:
+def _draw(unit: UnitType, rules: Ruleset, random: Random) -> UnitType:
+    percent = rules.shuffle_percent
+
     def factor() -> int:
         return 100 - percent + int(random.random() * (2 * percent + 1))
 
@@ -205,7 +214,7 @@ def _draw(unit: UnitType, percent: int, random: Random) -> UnitType:
         unit,
         attack=scaled(unit.attack, power),
         ranged_attack=unit.ranged_attack and scaled(unit.ranged_attack, power),
-        cost=scaled(unit.cost, factor(), _PRICE_STEP),
+        cost=scaled(unit.cost, factor(), _PRICE_STEPS[rules.currency]),
         health=scaled(unit.health, factor()),
         movement=scaled(unit.movement, factor()),
         defence=scaled(unit.defence, factor()),

@@ -116,6 +116,7 @@ class Ruleset:
     structures: Mapping[str, StructureType] = field(init=False, repr=False, compare=False)
     abilities: Mapping[str, Ability] = field(init=False, repr=False, compare=False)
     in_play: Mapping[str, Mechanic] = field(init=False, repr=False, compare=False)
+    replaced: frozenset[str] = field(init=False, repr=False, compare=False)  # by the mechanics
     even_ground: bool = field(init=False, repr=False, compare=False)  # all steps are alike
 
     def __post_init__(self) -> None:
@@ -123,6 +124,8 @@ class Ruleset:
         object.__setattr__(self, "structures", {each.code: each for each in self.structure_types})
         object.__setattr__(self, "abilities", {each.name: each for each in self.ability_types})
         object.__setattr__(self, "in_play", {each.name: each for each in self.mechanics})
+        replaced = frozenset(name for each in self.mechanics for name in each.replaces)
+        object.__setattr__(self, "replaced", replaced)
         object.__setattr__(
             self, "even_ground", not (self.terrain_move_cost or self.using("step_costs"))
         )
@@ -133,6 +136,16 @@ class Ruleset:
     def using(self, seam: str) -> tuple[Mechanic, ...]:
         """The mechanics in play that override the Mechanic method with that name."""
         return tuple(each for each in self.mechanics if each.overrides(seam))
+
+    @cached_property
+    def has_secrets(self) -> bool:
+        """Whether something is hidden from players even without fog."""
+        return any(each.keeps_secrets for each in self.mechanics)
+
+    @property
+    def currency(self) -> str:
+        """What units are bought with. Where there is no income, that is an army's points."""
+        return "points" if "collect_income" in self.replaced else "gold"
 
     @cached_property
     def wordings(self) -> tuple[str, ...]:
@@ -206,7 +219,7 @@ class Ruleset:
             DamageStep("attack_buff", shift=1),
             *(step for each in self.mechanics for step in each.damage_steps),
             DamageStep("defence", at_least=1),
-            DamageStep("defence_buff", at_least=1),
+            DamageStep("defence_buff", at_least=1, guard=1),
         )
 
     @cached_property
@@ -253,7 +266,8 @@ class Ruleset:
         in_play = {name for code in self.enabled_units for name in self.units[code].abilities}
         abilities = [name for name in self.abilities if name in in_play]
         actions = ("create_unit", "move", "seize", "wait", "attack", *abilities)
-        return (*actions, *self.own_tools, "end_turn", "resign", "forecast", "threats")
+        tools = (*actions, *self.own_tools, "end_turn", "resign", "forecast", "threats")
+        return tuple(tool for tool in tools if tool not in self.replaced)
 
 
 CLASSIC = Ruleset()

@@ -101,6 +101,11 @@ class State:
         return range(1, len(self.teams))
 
     @property
+    def has_secrets(self) -> bool:
+        """Whether a player may know less than the whole position. Gold is then private."""
+        return self.fog or self.rules.has_secrets
+
+    @property
     def sides(self) -> list[tuple[int, ...]]:
         """Each team once, as a tuple of its seats."""
         return sorted(set(self.teams[1:]))
@@ -127,6 +132,10 @@ class State:
     def foes(self, seat: int) -> list[int]:
         """The seats on other sides that are still in the game."""
         return [o for o in self.seats if o not in self.teams[seat] and o not in self.eliminated]
+
+    def is_last_seat(self, seat: int) -> bool:
+        """Whether no seat after this one is still in the game."""
+        return all(each <= seat or each in self.eliminated for each in self.seats)
 
     def owner(self, tile: int) -> int:
         """The seat that holds the structure on a tile, or NOBODY."""

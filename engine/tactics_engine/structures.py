@@ -34,14 +34,19 @@ def income(state: State, seat: int) -> int:
 
 def build(state: State, seat: int, kind: str, tile: int) -> list[Event]:
     """Pay for a new unit, and place it."""
-    stats = state.rules.units[kind]
-    state.gold[seat] -= stats.cost
+    state.gold[seat] -= state.rules.units[kind].cost
+    unit = add_unit(state, seat, kind, tile)
+    return [Built(unit.ref, unit.at)]
+
+
+def add_unit(state: State, seat: int, kind: str, tile: int) -> Unit:
+    """Put a new unit on the board, under its player's next number."""
     state.built[seat] += 1
-    at = state.board.grid.points[tile]
-    unit = Unit(seat, kind, state.built[seat], tile, at, stats.health, BUILT)
+    at, health = state.board.grid.points[tile], state.rules.units[kind].health
+    unit = Unit(seat, kind, state.built[seat], tile, at, health, BUILT)
     state.place(unit)
     state.regenerating &= ~(1 << tile)
-    return [Built(unit.ref, at)]
+    return unit
 
 
 def seizure(state: State, unit: Unit) -> Seizure:

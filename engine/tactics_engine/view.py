@@ -117,8 +117,9 @@ class View:
         return structures.income(self.position, self.seat)
 
     def gold(self, seat: int) -> int | None:
-        """A player's gold, or None if fog hides it."""
-        return None if self.position.fog and seat != self.seat else self.position.gold[seat]
+        """A player's gold, or None if that is hidden."""
+        state = self.position
+        return None if state.has_secrets and seat != self.seat else state.gold[seat]
 
     def is_enemy(self, seat: int) -> bool:
         return seat in self.position.seats and seat not in self.position.teams[self.seat]
@@ -233,7 +234,7 @@ def view_of(state: State, seat: int, memory: Memory = _NO_MEMORY) -> View:
 
     It is built up from what the player knows, so a new field of State is hidden by default.
     """
-    known = state.knowledge[seat]
+    known, hides = state.knowledge[seat], state.has_secrets
     damaged = known.structure_hp if state.fog else state.structure_hp
     position = State(
         rules=state.rules,
@@ -243,7 +244,7 @@ def view_of(state: State, seat: int, memory: Memory = _NO_MEMORY) -> View:
         teams=state.teams,
         turn=state.turn,
         mover=state.mover,
-        gold=[gold if who == seat or not state.fog else 0 for who, gold in enumerate(state.gold)],
+        gold=[gold if who == seat or not hides else 0 for who, gold in enumerate(state.gold)],
         built=[count if who == seat else len(known.met) for who, count in enumerate(state.built)],
         units={},
         armies=[0] * len(state.armies),
@@ -269,6 +270,8 @@ def view_of(state: State, seat: int, memory: Memory = _NO_MEMORY) -> View:
     )
     if state.undo and state.mover == seat:
         position.undo = Undo(state.undo.tile, {})
+    for mechanic in state.rules.mechanics:
+        mechanic.conceal(position, seat)
     return View(seat, position, memory)
 
 

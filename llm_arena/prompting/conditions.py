@@ -48,7 +48,7 @@ def scope_of(rules: Ruleset, template: str) -> Scope:
         return set(map(str, names)) - elsewhere | here
 
     tools = frozenset[object]((*CLASSIC.tools, *rules.own_tools))
-    collections = ("in_play", "features", "tags", "own_tools", "own_steps", "wordings")
+    collections = ("in_play", "features", "tags", "own_tools", "own_steps", "wordings", "replaced")
     switches = ("mechanics", "roller", "perilous", "aimers", "shuffle_percent")
     scope = {
         "rules": RULES,

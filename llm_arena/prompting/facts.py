@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from types import SimpleNamespace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from llm_arena.game.turns.calls import active_units
 from tactics_engine import View
@@ -119,6 +119,12 @@ class UnitFacts:
     @property
     def height(self) -> int:
         return self._view.position.board.height(self._unit.tile)
+
+    @cached_property
+    def variant(self) -> dict[str, Any]:
+        view = self._view
+        found = (m.unit_facts(view.position, view.seat, self._unit) for m in view.rules.mechanics)
+        return {key: _named(view, value) for each in found for key, value in each.items()}
 
     @cached_property
     def perils(self) -> list[PerilFacts]:
@@ -244,6 +250,12 @@ class GameFacts:
         return [SightingFacts(self._view, each) for each in self._view.last_seen]
 
     @cached_property
+    def variant(self) -> dict[str, Any]:
+        view = self._view
+        found = (mechanic.facts(view.position, view.seat) for mechanic in view.rules.mechanics)
+        return {key: _named(view, value) for each in found for key, value in each.items()}
+
+    @cached_property
     def dormant(self) -> dict[Point, Dormant]:
         return dormant(self._view.position)
 
@@ -302,13 +314,20 @@ def threat_facts(view: View, threats: Threats | None) -> dict[str, object]:
 
 def event_facts(view: View, events: Iterable[Event]) -> list[SimpleNamespace]:
     """Each event's type and fields, with units under the names that this player knows."""
-
-    def named(value: object) -> object:
-        return view.name(value) if isinstance(value, UnitRef) else value
-
     return [
         SimpleNamespace(
-            type=event.type, **{f.name: named(getattr(event, f.name)) for f in fields(event)}
+            type=event.type, **{f.name: _named(view, getattr(event, f.name)) for f in fields(event)}
         )
         for event in events
     ]
+
+
+def _named(view: View, value: object) -> object:
+    """A value with each unit in it under the name that this player knows."""
+    if isinstance(value, UnitRef):
+        return view.name(value)
+    if isinstance(value, dict):
+        return {key: _named(view, each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(_named(view, each) for each in value)
+    return value

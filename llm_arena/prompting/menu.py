@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from llm_arena.game.messages import ToolCall
 from llm_arena.game.turns.calls import to_call
+from llm_arena.game.turns.tools import field_types
 from llm_arena.prompting.facts import GameFacts, UnitFacts
 from tactics_engine import Action, View
 from tactics_engine.grid import Point, distance
@@ -36,7 +37,7 @@ def choices(view: View, game: GameFacts) -> list[WordedCall]:
     def choice(action: Action) -> WordedCall:
         kind, source, target, chosen = action
         unit = units[source] if source else None
-        to = target if kind in ("move", "create_unit") else None
+        to = target if "x" in dict(field_types(kind)) else None
         stand = to or source
         attacks = [each for each in unit.options if "attack" in each.tools] if unit else []
         names = {each.target for each in attacks if stand in each.stands}

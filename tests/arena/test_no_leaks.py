@@ -12,7 +12,7 @@ from tactics_engine import Action, Game, SeededDice, fog, game, legal_actions, v
 from tactics_engine.actions import END_TURN
 from tactics_engine.dice import LoadedDice
 from tests.support.positions import position
-from tests.support.random_games import VARIANTS, random_game
+from tests.support.random_games import CLASSIC_TURNS, random_game
 from tests.support.tables import PROMPTER, Orders, Played, call
 
 SIGHT = {"B": 2, "A": 4, "R": 4, "b": 3, "h": 4, "t": 5}
@@ -120,7 +120,7 @@ def is_public(played, watcher):
     return automatic and object(), state.mechanic_data.get("comeback"), repairs
 
 
-@pytest.mark.parametrize("rules", VARIANTS)
+@pytest.mark.parametrize("rules", CLASSIC_TURNS)
 @pytest.mark.slow
 def test_hidden_turns_change_nothing_under_a_variant(rules):
     pairs = 0

@@ -28,7 +28,7 @@ def random_reply(state, random):
         if action.kind not in ("cancel", "resign"):
             calls.append(to_call(plan.view(seat), action))
             plan.play(action, SeededDice(0))
-        if plan.state.mover != seat or plan.state.result:
+        if plan.ply or plan.state.result:
             break
     return Reply(calls=tuple(calls))
 

@@ -14,10 +14,11 @@ from tactics_engine.maps.format import map_from_cells
 from tactics_engine.overrides import RULE_SETS
 from tactics_engine.units import Unit
 from tests.support.positions import position
+from tests.support.random_games import OWN_TURNS
 from tests.support.tables import PROMPTER, Played
 
 RULES = [
-    *({"extends": name} for name in RULE_SETS),
+    *({"extends": name} for name in RULE_SETS if name not in OWN_TURNS),
     {"damage_model": "hp_scaled"},
     {
         "extends": "heights+attrition",
@@ -27,7 +28,7 @@ RULES = [
     {"extends": "wartiles+heights"},
     {"extends": "wartiles+heights", "mechanics": {"dice_pools": False}},
 ]
-SETS = [name for name in RULE_SETS if name != "shuffled"]
+SETS = [name for name in RULE_SETS if name not in ("shuffled", *OWN_TURNS)]
 TERRAIN = {"p": "plain", "r": "road", "f": "forest", "m": "mountain", "t": "Tower"}
 AHEAD = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 

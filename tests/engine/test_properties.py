@@ -19,12 +19,21 @@ from tactics_engine import (
     load_state,
     save_state,
 )
+from tactics_engine import events as ev
 from tactics_engine.action_filters import FILTERS
 from tactics_engine.dice import LoadedDice, MedianDice
 from tactics_engine.events import Event
 from tactics_engine.legality import check
+from tactics_engine.mechanics.catalog import MECHANICS
 from tactics_engine.units import Phase
-from tests.support.random_games import MIXTURE, VARIANTS, opening, random_game, some_action
+from tests.support.random_games import (
+    CLASSIC_TURNS,
+    MIXTURE,
+    VARIANTS,
+    opening,
+    random_game,
+    some_action,
+)
 
 IDLE = {"move", "wait", "cancel"}
 UNPLANNED = {"ambushed", "halted"}  # after these, the goal of a move cannot be read from its events
@@ -32,9 +41,9 @@ SCALE = int(os.environ.get("PROPERTY_SCALE", "1"))  # for a longer search than C
 seeds = st.integers(0, 10**6)
 
 
-def under_all_rules(classic, each):
+def under_all_rules(classic, each, variants=VARIANTS):
     """That many seeds under the classic rules and under each variant, and more of mixtures."""
-    counts = {"classic": classic} | dict.fromkeys(VARIANTS, each) | {MIXTURE: 3 * each}
+    counts = {"classic": classic} | dict.fromkeys(variants, each) | {MIXTURE: 3 * each}
     cases = [
         pytest.param(rules, seed, marks=[pytest.mark.slow] if seed >= count // 2 else [])
         for rules, count in counts.items()
@@ -49,13 +58,14 @@ def candidates(state, random):
     units = [unit.at for unit in state.units.values()]
     tiles = [*random.sample(list(grid.tiles), 12), (-1, 0), (grid.width, 0), *units]
     for source in [*random.sample(units, min(4, len(units))), tiles[0], None]:
-        for kind in [*FILTERS, "end_turn", "resign", "fly"]:
+        for kind in [*FILTERS, *state.rules.own_tools, "end_turn", "resign", "fly"]:
             yield from (Action(kind, source, target) for target in [None, *tiles])
         for kind in ("wait", "face", "explore", "defend"):
             yield from (Action(kind, source, None, choice) for choice in (None, "W", "up", "left"))
             yield Action(kind, source, tiles[0], "up")
     for target in [None, *tiles, *grid.points_in(state.board.structures)]:
-        yield from (Action("create_unit", None, target, kind) for kind in ["W", "B", "X", None])
+        for tool in ("create_unit", *state.rules.own_tools):
+            yield from (Action(tool, None, target, kind) for kind in ["W", "B", "X", None])
 
 
 @pytest.mark.sample(1)
@@ -172,7 +182,7 @@ def assert_is_exact(forecast, state, unit, option):
 
 
 @pytest.mark.sample(5)
-@under_all_rules(15, 2)
+@under_all_rules(15, 2, CLASSIC_TURNS)
 def test_options_are_what_moving_and_acting_really_allow_and_do(rules, seed):
     checked = 0
     for index, game in enumerate(random_game(seed, 300, fog=False, rules=rules)):
@@ -200,7 +210,7 @@ def test_options_are_what_moving_and_acting_really_allow_and_do(rules, seed):
 
 
 @pytest.mark.sample(3)
-@under_all_rules(15, 3)
+@under_all_rules(15, 3, CLASSIC_TURNS)
 def test_unaided_threats_name_exactly_the_units_that_the_next_player_can_hit(rules, seed):
     checked = 0
     for game in random_game(seed, 400, fog=False, rules=rules):
@@ -242,7 +252,11 @@ def test_the_random_games_of_variants_reach_all_that_those_add():
         events = [event for step in game.steps for event in step.events]
         seen.update(getattr(e, name, None) for e in events for name in ("type", "cause", "order"))
     causes = {"dangerous_terrain", "pass_through", "garrison", "explore", "defend", "retreat"}
-    classes = {each.type for each in Event.__subclasses__()} - {"sighted"}
+    classes = {
+        each.type for each in vars(ev).values() if type(each) is type and Event in each.__bases__
+    }
+    classes |= {each.type for mechanic in MECHANICS.values() for each in mechanic.events}
+    classes -= {"sighted"}
     assert causes | classes <= set(seen)
 
 

@@ -8,7 +8,7 @@ from llm_arena.ui.terminal import board
 from llm_arena.ui.terminal.danger import danger_after, dangers_in_reach, indirect_threats
 from tactics_engine import Action
 from tests.support.positions import position
-from tests.support.random_games import VARIANTS, random_game
+from tests.support.random_games import CLASSIC_TURNS, random_game
 
 
 def danger(scene, *actions):
@@ -61,7 +61,7 @@ def test_a_hasted_enemys_reach_is_told_apart():
 
 
 @pytest.mark.sample(2)
-@pytest.mark.parametrize("rules", ["classic", *VARIANTS])
+@pytest.mark.parametrize("rules", ["classic", *CLASSIC_TURNS])
 def test_every_tile_in_reach_has_a_figure_under_any_rules(rules):
     hurt = 0
     for seed in range(4):

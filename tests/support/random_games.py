@@ -11,7 +11,7 @@ from tactics_engine import (
     new_state,
     shuffled,
 )
-from tactics_engine.mechanics.catalog import MECHANICS
+from tactics_engine.mechanics.catalog import VARIANTS as NAMED
 from tactics_engine.opening import TWO_V_TWO
 from tactics_engine.overrides import RULE_SETS
 
@@ -36,7 +36,12 @@ WEIGHTS = {
     "defend": 0.7,
 }
 MIXTURE = "mixture"  # each mechanic is on or off by the seed
-VARIANTS = [*RULE_SETS[1:], MIXTURE]
+# The sets that replace the classic turn. The others keep it, and can all be played at once.
+OWN_TURNS = [name for name, mechanics in NAMED.items() if any(m.replaces for m in mechanics)]
+MIXABLE = [name for name in NAMED if name not in OWN_TURNS]
+ADDITIONS = [each.name for name in MIXABLE for each in NAMED[name]]
+CLASSIC_TURNS = [*(name for name in RULE_SETS[1:] if name not in OWN_TURNS), MIXTURE]
+VARIANTS = [*CLASSIC_TURNS, *OWN_TURNS, *(f"{name}+{MIXTURE}" for name in OWN_TURNS)]
 
 
 def opening(seed, fog=None, rules="classic"):
@@ -46,12 +51,16 @@ def opening(seed, fog=None, rules="classic"):
         if random.random() < 0.4:
             overrides |= option
     players, size = random.choice([(2, 7), (2, 9), (3, 13), (4, 10), (4, 10)])
-    if rules == MIXTURE:
+    base = overrides["extends"] = rules.removesuffix(MIXTURE).rstrip("+") or "classic"
+    if rules.endswith(MIXTURE):
         share = random.choice([0.3, 0.6, 1])
-        overrides["mechanics"] = {name: random.random() < share for name in MECHANICS}
+        own = NAMED.get(base, ())
+        fixed = {name for each in own for name in (*each.needs, *each.excludes)}
+        drawn = {name: random.random() < share for name in ADDITIONS}
+        overrides["mechanics"] = {name: on for name, on in drawn.items() if name not in fixed}
         overrides["shuffle_percent"] = random.choice([0, 40])
-    else:
-        overrides["extends"] = rules
+    if base == "orders":
+        overrides["starting_gold"] = 300
     if rules == "march" or overrides.get("mechanics", {}).get("eighths"):
         overrides.pop("terrain_move_cost", None)
     ruleset = shuffled(make_rules(overrides), seed)
@@ -68,6 +77,8 @@ def some_action(state, random):
     """A kind first, so that rare kinds are not drowned by the many moves."""
     actions = legal_actions(state)
     kinds = sorted({action.kind for action in actions})
+    if "recruit" in kinds:  # a player with no army is out at once
+        kinds.remove("end_turn")
     (kind,) = random.choices(kinds, [WEIGHTS.get(kind, 5) for kind in kinds])
     return random.choice([action for action in actions if action.kind == kind])
 

@@ -45,9 +45,9 @@ class Orders:
 
 
 class Played:
-    """The first seat gives these replies; the game stops when they run out."""
+    """One seat gives these replies; the game stops when they run out."""
 
-    def __init__(self, scene, *replies, others=None, limits=None):
+    def __init__(self, scene, *replies, others=None, limits=None, number=1):
         replies = [reply(each) if isinstance(each, str) else each for each in replies]
         others = others or [Orders() for _ in scene.state.seats[1:]]
         self.entries, self.requests, ledger, limits = [], [], Ledger(), limits or Limits()
@@ -56,24 +56,28 @@ class Played:
             ledger.add(entry)
             self.entries.append(json.loads(json.dumps(entry.to_dict())))
 
-        prompters = {1: Prompter(load_pack("standard"), limits, Adjudication())}
+        prompters = {number: Prompter(load_pack("standard"), limits, Adjudication())}
         loop = GameLoop(
             scene.state, MedianDice(), write, limits=limits, adjudication=Adjudication(),
             prompters=prompters,
         )  # fmt: skip
         while seat := loop.advance():
-            if seat.number > 1:
-                others[seat.number - 2].take_turn(seat)
+            if seat.number != number:
+                others[seat.number - 1 - (seat.number > number)].take_turn(seat)
                 continue
             self.requests.append(loop.request)
             if not replies:
                 break
             loop.step(replies.pop(0))
         self.game, self.state, self.outcome = loop.game, loop.game.state, loop.outcome
-        self.tally = ledger.players[1]
+        self.number, self.tally = number, ledger.players[number]
 
     def of(self, kind):
-        return [entry for entry in self.entries if entry["type"] == kind and entry.get("seat") == 1]
+        return [
+            entry
+            for entry in self.entries
+            if entry["type"] == kind and entry.get("seat") == self.number
+        ]
 
     @property
     def results(self):

@@ -10,15 +10,16 @@ from llm_arena.runs.match.setup import set_up
 from llm_arena.runs.planning.tournament_file import UNTUNED_SEED
 from llm_arena.support.errors import InputWarning
 from tactics_engine import make_rules
-from tactics_engine.mechanics.catalog import MECHANICS, VARIANTS
+from tactics_engine.mechanics.catalog import MECHANICS
+from tactics_engine.mechanics.catalog import VARIANTS as NAMED
 from tactics_engine.overrides import RULE_SETS, rules_to_dict
 from tests.support.bots import wins_from_both_seats
 from tests.support.positions import position, under
-from tests.support.random_games import random_game
+from tests.support.random_games import ADDITIONS, MIXABLE, OWN_TURNS, VARIANTS, random_game
 from tests.support.results import rated, rotations
 from tests.support.tables import PROMPTER, Played
 
-ALL = "+".join(RULE_SETS[1:])
+ALL = "+".join([*MIXABLE, "shuffled"])
 
 
 def system(**rules):
@@ -27,21 +28,23 @@ def system(**rules):
 
 @pytest.mark.parametrize("name", MECHANICS)
 def test_the_prompt_states_each_mechanic_and_every_number_of_it(name):
-    stated = system(**under(name))
+    home = [each for each in OWN_TURNS if MECHANICS[name] in NAMED[each] and name not in ADDITIONS]
+    base = {"extends": home} if home else {}
+    stated = system(**base, **under(name))
     assert "This is a variant" in stated and "variant" not in system().lower()
     assert stated.partition("# Variant\n")[2].partition("\n\n")[0].strip()
-    for key, value in rules_to_dict(make_rules(under(name)))["mechanics"][name].items():
+    for key, value in rules_to_dict(make_rules(base | under(name)))["mechanics"][name].items():
         if isinstance(value, dict):
             other = {code: number + 1 for code, number in value.items()}
         else:
             other = (
                 ["W"] if isinstance(value, list) else 2 if key == "most_repairers" else value + 1
             )
-        assert system(**under(**{name: {key: other}})) != stated, key
+        assert system(**base, **under(**{name: {key: other}})) != stated, key
 
 
 def test_base_rules_that_a_variant_replaces_are_not_stated():
-    scene = position("W1 W2 W3", extends=list(VARIANTS))
+    scene = position("W1 W2 W3", extends=MIXABLE)
     text = PROMPTER.system(scene.view(1)) + str(PROMPTER.tools(scene.view(1)))
     for phrase in (
         "per point of defence (at most",
@@ -55,7 +58,7 @@ def test_base_rules_that_a_variant_replaces_are_not_stated():
 
 def test_tools_are_added_and_none_is_changed():
     classic = {tool.name: tool.parameters for tool in PROMPTER.tools(position("W1").view(1))}
-    view = position("W1", extends=list(VARIANTS)).view(1)
+    view = position("W1", extends=MIXABLE).view(1)
     tools = {tool.name: tool.parameters for tool in PROMPTER.tools(view)}
     assert tools.items() >= classic.items() and tools.keys() - classic == {
         "face",
@@ -130,7 +133,7 @@ def test_a_model_faces_and_gives_orders():
 
 
 @pytest.mark.sample(1)
-@pytest.mark.parametrize("rules", [*VARIANTS, "mixture"])
+@pytest.mark.parametrize("rules", VARIANTS)
 def test_every_position_and_event_can_be_put_into_words(rules):
     checked = 0
     for seed in range(3):

@@ -16,23 +16,24 @@ from tactics_engine import (
     shuffled,
 )
 from tactics_engine.grid import tiles_in
-from tactics_engine.mechanics.catalog import MECHANICS, VARIANTS
+from tactics_engine.mechanics.catalog import MECHANICS
 from tactics_engine.movement import move_costs
 from tactics_engine.overrides import rules_to_dict
 from tactics_engine.ruleset import CLASSIC
 from tests.support.positions import position, under
+from tests.support.random_games import ADDITIONS, MIXABLE
 
-EVERYTHING = make_rules({"extends": list(VARIANTS)})
+EVERYTHING = make_rules({"extends": MIXABLE})
 SHUFFLED = make_rules({"extends": "shuffled"})
 
 
-@pytest.mark.parametrize("name", MECHANICS)
+@pytest.mark.parametrize("name", ADDITIONS)
 def test_each_mechanic_is_a_switch_of_its_own(name):
     alone, rest = (
         make_rules(under(name)),
-        make_rules({"extends": list(VARIANTS), "mechanics": {name: False}}),
+        make_rules({"extends": MIXABLE, "mechanics": {name: False}}),
     )
-    assert list(alone.in_play) == [name] and rest.in_play.keys() == MECHANICS.keys() - {name}
+    assert list(alone.in_play) == [name] and rest.in_play.keys() == {*ADDITIONS} - {name}
     assert make_rules(json.loads(json.dumps(rules_to_dict(alone)))) == alone
 
 
@@ -81,7 +82,7 @@ def test_bad_settings_are_named(rules, message):
     ],
 )
 def test_a_damaged_save_is_refused(damage):
-    save = save_state(position("W1 v .^3", extends=list(VARIANTS)).state)
+    save = save_state(position("W1 v .^3", extends=MIXABLE).state)
     load_state(save)
     damage(save)
     with pytest.raises(EngineError, match="damaged"):

@@ -5,6 +5,7 @@ from dataclasses import Field, fields, replace
 from typing import Any
 
 from tactics_engine import settings
+from tactics_engine.errors import RulesError
 from tactics_engine.mechanic import Mechanic
 from tactics_engine.mechanics import control, elevation, hazards, penalties, terrain
 from tactics_engine.mechanics.comeback import Comeback
@@ -13,11 +14,14 @@ from tactics_engine.mechanics.discipline import Discipline
 from tactics_engine.mechanics.dormancy import Dormancy
 from tactics_engine.mechanics.facing import Facing
 from tactics_engine.mechanics.garrison import Garrison
+from tactics_engine.mechanics.orders import special
+from tactics_engine.mechanics.orders.muster import Muster
+from tactics_engine.mechanics.orders.secret_orders import SecretOrders
 from tactics_engine.mechanics.standing_orders import StandingOrders
 
 # They apply in this order, whatever a file's. Costs are set before they are scaled, the comeback
 # bonus comes off a seizure before a garrison takes it, and units turn once they have all moved.
-VARIANTS: Mapping[str, tuple[Mechanic, ...]] = {
+VARIANTS: dict[str, tuple[Mechanic, ...]] = {
     "march": (
         terrain.Eighths(), terrain.FirstStep(), terrain.Rivers(),
         terrain.Flying(), terrain.Scout(), terrain.MasterScout(),
@@ -33,6 +37,20 @@ VARIANTS: Mapping[str, tuple[Mechanic, ...]] = {
     ),
     "attrition": (Comeback(), hazards.PassThrough(), Garrison(), Dormancy()),
 }  # fmt: skip
+VARIANTS["orders"] = (
+    *VARIANTS["wartiles"], Muster(), SecretOrders(), special.Sturdy(), special.SavageCharge(),
+    special.Piercing(), special.Command(), special.Fear(), special.Regeneration(),
+)  # fmt: skip
+# The other settings that a named set starts from, as a rules file would give them.
+_POINTS = {"W": 25, "M": 30, "C": 15, "A": 15, "K": 35, "R": 25, "S": 20, "B": 35}
+PRESETS: Mapping[str, Mapping[str, Any]] = {
+    "orders": {
+        "unit_data": {code: {"cost": points} for code, points in _POINTS.items()},
+        "headquarters_income": 15,
+        "building_income": 10,
+        "tower_income": 5,
+    }
+}
 MECHANICS = {each.name: each for variant in VARIANTS.values() for each in variant}
 
 
@@ -57,11 +75,27 @@ def read_mechanics(inherited: Sequence[Mechanic], switches: object) -> tuple[Mec
     """
     given: dict[str, Any] = {each.name: True for each in inherited}
     given |= settings.read_table("mechanics", switches, MECHANICS)
-    return tuple(
-        _set(default, given[name])
+    chosen = {
+        name: _set(default, given[name])
         for name, default in MECHANICS.items()
         if given.get(name, False) is not False
-    )
+    }
+    _check_mixture(chosen)
+    return tuple(chosen.values())
+
+
+def _check_mixture(chosen: Mapping[str, Mechanic]) -> None:
+    for name, mechanic in chosen.items():
+        for other in (each for each in mechanic.needs if each not in chosen):
+            raise RulesError(
+                f"The mechanic {name} has no meaning without {other}. Switch {other} on, or {name} "
+                "off, under [mechanics] in a rules file."
+            )
+        for other in (each for each in mechanic.excludes if each in chosen):
+            raise RulesError(
+                f"The mechanics {name} and {other} cannot be mixed: {mechanic.excludes[other]}. "
+                f"Set {other} = false under [mechanics] in a rules file."
+            )
 
 
 def _set(mechanic: Mechanic, given: object) -> Mechanic:

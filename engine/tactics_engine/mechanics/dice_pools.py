@@ -42,10 +42,8 @@ class DicePools(Mechanic):
         times, over = self.wound, 1
         applied = multipliers(hit)
         for step, (numerator, denominator) in applied:
-            if step.shift:
-                bonus += step.shift
-            elif step.name == "defence_buff":
-                guard += 1
+            if step.shift or step.guard:
+                bonus, guard = bonus + step.shift, guard + step.guard
             elif step.name == "counter":
                 dice = dice * numerator // denominator
             elif step.name != "defence":

@@ -59,12 +59,8 @@ class Discipline(Mechanic):
     values: NumberTable = number_table(_VALUES, 0, 6)
 
     def failure(self, rules: Ruleset, unit: Unit) -> Fraction:
-        """The chance that a unit fails its test.
-
-        It fails if the lower of two dice, or a weakened unit's one die, is above its value.
-        """
-        one = Fraction(6 - dict(self.values)[unit.kind], 6)
-        return one if is_weakened(rules, unit) else one * one
+        """The chance that a unit fails its test."""
+        return failure_chance(dict(self.values)[unit.kind], is_weakened(rules, unit))
 
     def sequels(
         self, attacker: Unit, target: Unit, outcome: AttackOutcome, rules: Ruleset
@@ -82,8 +78,7 @@ class Discipline(Mechanic):
         attacker, target = state.find(hit.unit), state.find(hit.target)
         loser = attacker and target and _loser(attacker, target, hit.damage or 0, hit.counter or 0)
         if loser:
-            chance = self.failure(state.rules, loser)
-            failed = dice.roll([1 - chance, chance]) if 0 < chance < 1 else chance
+            failed = fails(self.failure(state.rules, loser), dice)
             if failed:
                 state.place(loser.tagged(ROUTED, NEXT_TURN))
             yield [TookTest(loser.ref, passed=not failed)]
@@ -106,7 +101,7 @@ class Discipline(Mechanic):
 
     def before_action(self, state: State, seat: int, action: Action, dice: Dice) -> Stages:
         """As the turn ends, a routed unit that its player has not moved falls back by itself."""
-        if action != END_TURN:
+        if action != END_TURN or "move" in state.rules.replaced:
             return
         points = state.board.grid.points
         for ref in [u.ref for u in state.army(seat) if u.tag(ROUTED) == THIS_TURN]:
@@ -116,6 +111,17 @@ class Discipline(Mechanic):
                 yield from resolve_action(state, seat, Action("move", unit.at, points[goal]), dice)
             if unit := state.find(ref):
                 state.place(unit.tagged(ROUTED, None))
+
+
+def failure_chance(discipline: int, weakened: bool) -> Fraction:
+    """The chance that the lower of two dice, or if weakened one die, is above that discipline."""
+    one = Fraction(6 - max(0, discipline), 6)
+    return one if weakened else one * one
+
+
+def fails(chance: Fraction, dice: Dice) -> bool:
+    """Roll for a test, unless its result is certain."""
+    return bool(dice.roll([1 - chance, chance]) if 0 < chance < 1 else chance)
 
 
 def _loser(attacker: Unit, target: Unit, damage: int, counter: int) -> Unit | None:

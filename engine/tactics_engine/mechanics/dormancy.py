@@ -90,7 +90,7 @@ class Dormancy(Mechanic):
 
     def finish_turn(self, state: State, seat: int) -> list[Event]:
         events: list[Event] = []
-        last = all(each <= seat or each in state.eliminated for each in state.seats)
+        last = state.is_last_seat(seat)
         kept = []
         for at, site in dormant(state).items():
             tile = state.board.grid.tiles[at]

@@ -24,7 +24,10 @@ def tell(
 
 
 def _clause(event: ev.Event, scene: Scene, who: Callable[[UnitRef | None], str]) -> str | None:
-    structures = scene.state.rules.structures
+    structures, kinds = scene.state.rules.structures, scene.state.rules.units
+    names = ev.Names(who, where, lambda code: kinds[code].name, lambda code: structures[code].name)
+    if words := event.words(names):
+        return words
     match event:
         case ev.Built():
             return f"{who(event.unit)} is built at {where(event.at)}"
@@ -73,7 +76,7 @@ def _clause(event: ev.Event, scene: Scene, who: Callable[[UnitRef | None], str])
         case ev.Hurt():
             harm = scene.state.rules.in_play[event.cause].harm
             return f"{who(event.unit)} loses {event.damage} HP {harm}"
-    return event.words(ev.Names(who, where, lambda code: structures[code].name))
+    return None
 
 
 def focus(events: Iterable[ev.Event], scene: Scene) -> tuple[Point | None, Point | None]:
