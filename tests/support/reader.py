@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from devtools.script import tiles
 
 NAME, POINT = r"([ea]?[A-Z]\d+)", r"\((\d+),(\d+)\)"
+GOLD = r"(?:Gold|You have) (\d+)"
 SYMBOLS = str.maketrans("prwo", ".=~~")
 
 
@@ -65,7 +66,8 @@ class Reader:
             self._read_listing(line)
 
     def _read_board(self, text):
-        self.picture.gold = int(re.search(r"Gold (\d+)", text)[1])
+        if gold := re.search(GOLD, text):  # an army's points are told only while it can buy
+            self.picture.gold = int(gold[1])
         layer = self.picture.terrain
         for line in text[text.index("Terrain and units") :].splitlines():
             layer = self.picture.heights if line == "Heights:" else layer
@@ -107,7 +109,7 @@ class Reader:
             if name in units:  # one that has just been sighted is listed at the end
                 units[name] = units[name][0], units[name][1] + int(by)
 
-        if found := re.match(NAME + " was built at " + POINT, line):
+        if found := re.match(NAME + " was (?:built|deployed) at " + POINT, line):
             units[found[1]] = (int(found[2]), int(found[3])), self.health[found[1][0]]
         elif found := re.match(NAME + r" moved \S+ to " + POINT, line):
             units[found[1]] = (int(found[2]), int(found[3])), units[found[1]][1]
@@ -129,5 +131,5 @@ class Reader:
             for name in (name for name, owner in self.owners.items() if owner == int(found[1])):
                 units.pop(name, None)
                 picture.last_seen.pop(name, None)
-        elif found := re.match(r"Gold (\d+)", line):
+        elif found := re.match(GOLD, line):
             picture.gold = int(found[1])

@@ -99,12 +99,12 @@ def test_a_model_gets_the_same_requests_until_the_orders_are_revealed():
         played = Played(
             scene, "support eW1; charge W1 eW1", "end_turn", number=2, others=[Orders([order])]
         )
-        return played.requests
+        return [[each.system, *(m.text for m in each.messages)] for each in played.requests]
 
     charge, retreat = (
         requests(Action("charge", (0, 0), (4, 0))),
         requests(Action("retreat", (0, 0))),
     )
     assert charge[:2] == retreat[:2]
-    assert "Order of eW1: charge." in charge[2].messages[0].text
-    assert "Order of eW1: retreat." in retreat[2].messages[0].text
+    assert "Order of eW1: charge." in charge[2][1]
+    assert "Order of eW1: retreat." in retreat[2][1]
