@@ -23,6 +23,10 @@ _COUNTERS = ("paralysis", "attack_buff", "defence_buff")
 def save_state(state: State) -> dict[str, Any]:
     """A position as JSON-ready data, in mid-turn too. Equal positions give equal saves."""
     grid, undo = state.board.grid, state.undo
+    if state.fog and len(state.knowledge) < len(state.seats):
+        raise SaveError(
+            "A View's position lacks what the other players know. Save `view.hypothetical()`."
+        )
     return {
         "format": SAVE_FORMAT,
         "version": SAVE_VERSION,
@@ -40,7 +44,9 @@ def save_state(state: State) -> dict[str, Any]:
                 "built": state.built[seat],
                 "structures": _points(grid, state.holdings[seat]),
                 "units": [_save_unit(grid, unit) for unit in state.army(seat)],
-                "knowledge": _save_knowledge(state, state.knowledge[seat]),
+                "knowledge": _save_knowledge(
+                    state, state.knowledge.get(seat) or first_knowledge(state)
+                ),
                 **_if_any(odds=state.odds.get(seat)),
             }
             for seat in state.seats

@@ -2,7 +2,7 @@ import pickle
 
 import pytest
 
-from tactics_engine import apply, legal_actions, load_state, save_state
+from tactics_engine import EngineError, apply, legal_actions, load_state, save_state
 from tactics_engine import events as ev
 from tactics_engine.dice import MedianDice
 from tactics_engine.opening import TWO_V_TWO
@@ -276,3 +276,10 @@ def test_off_turn_a_view_has_no_actions():
     view = foggy("W1 . W2").view(2)
     assert view.legal_actions() == []
     assert view.check(legal_actions(foggy("W1").state)[-1]).code == "not_your_turn"
+
+
+def test_a_hypothetical_state_can_be_saved_and_a_views_own_position_says_why_not():
+    view = foggy("W1 . W2 . . . . W2").view(1)
+    assert load_state(save_state(view.hypothetical())).units == view.position.units
+    with pytest.raises(EngineError, match="hypothetical"):
+        save_state(view.position)
