@@ -13,6 +13,7 @@ from llm_arena.results.analysis.games import GameFile
 from llm_arena.results.analysis.running import is_judged
 from llm_arena.results.ratings.gather import Source, source_of
 from llm_arena.runs.kinds import run_of
+from llm_arena.support.errors import ArenaError
 from llm_arena.support.text import fingerprint, plain
 from llm_arena.ui.viewer.folder import REST, ServedFolder, stamp, to_address
 from llm_arena.ui.viewer.index import GameIndex, Indexed, Standings
@@ -86,9 +87,11 @@ class FollowedRun:
                 if (summary := self.index.summary(path, game))
             }
             figures = _figures(plan, source_of(self.folder, plan, summaries))
-        except DAMAGE as error:
-            logging.getLogger(__name__).debug("No standings for %s", self.name, exc_info=True)
+        except ArenaError as error:
             figures = {"problem": problem(error, self.folder)}
+        except Exception:  # or the page would wait for them for ever
+            logging.getLogger(__name__).exception("No standings for %s", self.name)
+            figures = {"problem": "The terminal that runs `view` says why."}
         self.index.keep_standings(Standings(inputs, render_standings(**figures)))
         self._due = time.monotonic() + REST * (time.thread_time() - began)
 
