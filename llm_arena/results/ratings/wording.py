@@ -129,9 +129,13 @@ def across_table(leaderboard: Leaderboard) -> tuple[list[str], list[list[str]]]:
 
 
 def total_cost(tallies: Sequence[Tally]) -> str:
-    """As in `$1.20`, `at least $1.20` or `unknown`."""
     known = math.fsum(tally.known_cost for tally in tallies)
-    if all(tally.cost is not None for tally in tallies):
+    return known_cost(known, is_whole=all(tally.cost is not None for tally in tallies))
+
+
+def known_cost(known: float, *, is_whole: bool) -> str:
+    """As in `$1.20`, `at least $1.20` or `unknown`."""
+    if is_whole:
         return dollars(known)
     return f"at least {dollars(known)}" if known else dollars(None)
 

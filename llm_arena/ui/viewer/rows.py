@@ -16,8 +16,9 @@ from llm_arena.records.summary import Summary, cached_summary, summarise
 from llm_arena.records.transcript import TRANSCRIPT, has_begun, read_transcript
 from llm_arena.results.analysis.caches import fullest, read_analyses
 from llm_arena.results.analysis.games import GameFile
+from llm_arena.results.ratings.wording import known_cost
 from llm_arena.support.errors import ArenaError
-from llm_arena.support.text import dollars, plain, spaced
+from llm_arena.support.text import plain, spaced
 from llm_arena.ui.viewer.folder import ServedFolder, to_address
 from tactics_engine import EngineError
 
@@ -37,9 +38,7 @@ class Cost(NamedTuple):
         return cls(math.fsum(each.known for each in parts), all(each.is_whole for each in parts))
 
     def __str__(self) -> str:
-        if self.is_whole:
-            return dollars(self.known)
-        return f"over {dollars(self.known)}" if self.known else dollars(None)
+        return known_cost(self.known, is_whole=self.is_whole)
 
 
 class SeatRow(NamedTuple):
