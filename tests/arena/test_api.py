@@ -1,4 +1,6 @@
+import tomllib
 from inspect import signature
+from pathlib import Path
 
 import pytest
 
@@ -55,3 +57,12 @@ def test_teams_are_given_by_seat(tmp_path):
     assert played.winners == (1, 3)
     with pytest.raises(llm_arena.InputError, match="players 1 and 3 on one team"):
         llm_arena.Env([None] * 3, teams={1: 1, 3: 2}, **options).reset()
+
+
+def test_a_wheel_would_hold_every_package():
+    root = Path(__file__).parents[2]
+    listed = tomllib.loads((root / "pyproject.toml").read_text())["tool"]["setuptools"]
+    for name, folder in listed["package-dir"].items():
+        for file in (root / folder).rglob("__init__.py"):
+            package = ".".join([name, *file.parent.relative_to(root / folder).parts])
+            assert package in listed["packages"]
