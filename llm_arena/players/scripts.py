@@ -2,14 +2,14 @@
 
 import asyncio
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from random import Random
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import NamedTuple, Protocol
 
 from llm_arena.game.lead_in import NO_LEAD_IN, LeadIn
 from llm_arena.game.seat import Seat
 from llm_arena.players.bots import Strategy, bot_stream
+from llm_arena.players.bots.rule_sets import Maker, Recalling
 from llm_arena.support.errors import (
     ErrorCode,
     InputError,
@@ -21,15 +21,6 @@ from tactics_engine import Action, IllegalActionError, State, View
 from tactics_engine.actions import END_TURN
 from tactics_engine.dice import Dice, LoadedDice
 from tactics_engine.errors import quote
-
-Maker = Callable[[Random], Strategy]
-
-
-@runtime_checkable
-class Recalling(Protocol):
-    """A strategy that learns from its Views, and so needs those that its seat had in a lead-in."""
-
-    def recall_view(self, view: View) -> None: ...
 
 
 class PastAction(NamedTuple):

@@ -1,6 +1,7 @@
 """The built-in opponents. Each one's play follows from its Views and its own random stream.
 
 Each bot has a module of its own, and `ladder` defines the levels as versions of the champion.
+A rule set that replaces the classic turn has strategies of its own, which `rule_sets` lists.
 
 `tactician` and `master` value everything in gold. An order scores what it gains, plus the progress
 of the tile that it ends on, less what known enemies could do to the unit there. They follow a plan
@@ -22,35 +23,29 @@ The two share these modules:
     weights         the parameters, tuned by self-play on seeds below 1,000,000
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from random import Random
-from typing import Protocol
 
 from llm_arena.players.bots.champion import Champion
 from llm_arena.players.bots.greedy import Greedy
 from llm_arena.players.bots.ladder import LEVELS
 from llm_arena.players.bots.master import Master
 from llm_arena.players.bots.randomly import Randomly
+from llm_arena.players.bots.rule_sets import ByRules, Maker, RecallingByRules, Strategy
 from llm_arena.players.bots.tactician import Tactician
-from tactics_engine import Action, View
 from tactics_engine.dice import stream
 from tactics_engine.opening import MAX_ODDS
 
+__all__ = ["BOTS", "Bot", "Strategy", "bot_stream"]
+
 _QUICK = 10_000  # positions a turn
-
-
-class Strategy(Protocol):
-    """One bot in one game. It is plain data, so it can be sent to another process and back."""
-
-    def next_action(self, view: View) -> Action: ...
 
 
 @dataclass(frozen=True)
 class Bot:
     version: int  # ratings hang on a bot's play, so any change to it needs a new version
-    strategy: Callable[[Random], Strategy]
+    strategy: Maker
     slow: bool = False  # enough to hold up a screen or other games
     searches: bool = False  # with the kernel, which plays only some games
     odds: int = 100  # the percentage of its income that it collects
@@ -61,9 +56,9 @@ class Bot:
 
 
 BOTS = {
-    "random": Bot(1, Randomly),
-    "greedy": Bot(1, Greedy),
-    "tactician": Bot(1, Tactician),
+    "random": Bot(1, partial(ByRules, "random", Randomly)),
+    "greedy": Bot(1, partial(ByRules, "greedy", Greedy)),
+    "tactician": Bot(1, partial(RecallingByRules, "tactician", Tactician)),
     "master": Bot(1, Master, slow=True),
     "champion": Bot(1, Champion, slow=True, searches=True),
 } | {

@@ -123,7 +123,7 @@ def _advance(view: View, unit: Unit, random: Random) -> Point:
     if not stands:
         return unit.at
     state = view.position
-    steps = move_costs_to(view.rules, state.board.filled(), unit.kind, _objectives(view))
+    steps = move_costs_to(view.rules, state.board.filled(), unit.kind, objectives(view))
     tiles = state.board.grid.tiles
     harm_on_route = {
         at: expected_route_damage(state, unit, tiles[at]) for at in view.route_hazards(unit)
@@ -141,7 +141,7 @@ def _advance(view: View, unit: Unit, random: Random) -> Point:
     return pick(random, [point for point in [*stands, unit.at] if cost(point) == least])
 
 
-def _objectives(view: View) -> int:
+def objectives(view: View) -> int:
     """A mask of the enemies, and of the structures that its side neither owns nor stands on."""
     state = view.position
     ours = state.friends(view.seat) | sum(state.holdings[seat] for seat in state.teams[view.seat])
@@ -150,4 +150,4 @@ def _objectives(view: View) -> int:
 
 def _steps_to_objectives(view: View) -> list[int]:
     board = view.position.board.filled()
-    return steps_to(board.grid, board.walkable, _objectives(view))
+    return steps_to(board.grid, board.walkable, objectives(view))

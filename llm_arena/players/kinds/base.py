@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Protocol
 
 from llm_arena.game.outcome import Goal
-from llm_arena.players.scripts import Maker
+from llm_arena.players.bots.rule_sets import Maker
 from llm_arena.support.errors import InputError
 from tactics_engine import State
 from tactics_engine.errors import quote

@@ -7,9 +7,9 @@ from typing import Any
 from llm_arena.game.outcome import Goal
 from llm_arena.players.bots import BOTS, Bot
 from llm_arena.players.bots.ladder import LEVELS
+from llm_arena.players.bots.rule_sets import OWN_TURNS, Maker, own_turn
 from llm_arena.players.judge import Judge
 from llm_arena.players.kinds.base import Code, PlayerKind, Recorded
-from llm_arena.players.scripts import Maker
 from llm_arena.search import prepare_kernel, unmodelled
 from llm_arena.support.errors import InputError
 from llm_arena.support.text import fingerprint
@@ -42,15 +42,22 @@ class BotKind(PlayerKind):
 
     def check(self, entrant: Recorded, starts: Iterable[State]) -> None:
         """It also compiles the search, for a bot that needs it."""
-        if not _find_bot(entrant).searches:
+        searches = _find_bot(entrant).searches
+        if all(entrant.model in strategies for strategies in OWN_TURNS.values()):
             return
         for start in starts:
-            if lacking := unmodelled(start):
+            if (turn := own_turn(start.rules)) and entrant.model not in OWN_TURNS[turn]:
+                raise InputError(
+                    f"bot:{entrant.model} cannot play with the mechanic {turn}. For a strong "
+                    "opponent there, give bot:tactician odds, as in bot:tactician,odds=150."
+                )
+            if searches and (lacking := unmodelled(start)):
                 raise InputError(
                     f"bot:{entrant.model} has no model of {lacking}. For a strong opponent there, "
                     "give bot:master odds, as in bot:master,odds=150."
                 )
-        prepare_kernel()
+        if searches:
+            prepare_kernel()
 
     def strategy(self, entrant: Recorded, goal: Goal | None, code: Code | None) -> Maker:
         return _find_bot(entrant).strategy

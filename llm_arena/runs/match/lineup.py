@@ -9,10 +9,11 @@ from pathlib import Path
 
 from llm_arena.game.journal import Write
 from llm_arena.game.turns.turn import Limits
+from llm_arena.players.bots.rule_sets import Maker
 from llm_arena.players.kinds import kind_of
 from llm_arena.players.kinds.scripted import JudgeKind, PythonKind
 from llm_arena.players.own import Agent, OwnPlayer, own_player
-from llm_arena.players.scripts import Maker, Script
+from llm_arena.players.scripts import Script
 from llm_arena.players.spec import PlayerSpec, check_settings, parse_player
 from llm_arena.prompting.folders import find_pack, load_pack, pack_names
 from llm_arena.providers.base import Provider, Settings

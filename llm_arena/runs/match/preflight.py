@@ -8,8 +8,7 @@ from llm_arena.game.turns import calls
 from llm_arena.game.turns.calls import CallResult
 from llm_arena.game.turns.tools import MALFORMED_CODES, TOOLS, ParsedCall, parse
 from llm_arena.game.turns.turn import LIMIT_CODES, SKIP_CODES, Limits
-from llm_arena.players.bots import bot_stream
-from llm_arena.players.bots.greedy import Greedy
+from llm_arena.players.bots import BOTS, bot_stream
 from llm_arena.prompting.folders import load_pack, pack_names
 from llm_arena.prompting.packs import PackError
 from llm_arena.prompting.prompter import Prompter
@@ -131,7 +130,7 @@ def sample_result(view: View, status: Status, code: str) -> CallResult:
 
 def _play_on(prompter: Prompter, game: Game, texts: list[object]) -> View:
     """Render some play between bots. Gives the most crowded view at the start of a turn."""
-    bots = {seat: Greedy(bot_stream(0, seat)) for seat in game.state.seats}
+    bots = {seat: BOTS["greedy"].strategy(bot_stream(0, seat)) for seat in game.state.seats}
     dice, worded, crowded = SeededDice(0), set(), game.view(game.state.mover)
     while not game.state.result and len(game.steps) < _ACTIONS:
         seat = game.state.mover

@@ -15,7 +15,8 @@ from llm_arena.game.entries import ReplyEntry
 from llm_arena.game.journal import RecordedGame
 from llm_arena.game.seat import Seat
 from llm_arena.game_loop import GameLoop
-from llm_arena.players.scripts import Maker, PastAction, Rehearsal, Script, ScriptPlayer
+from llm_arena.players.bots.rule_sets import Maker
+from llm_arena.players.scripts import PastAction, Rehearsal, Script, ScriptPlayer
 from llm_arena.providers.client import Limiter, ModelClient
 from llm_arena.providers.keys import scrub
 from llm_arena.records.playback import resume_game

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from llm_arena.game.maps_and_rules import is_rule_set
-from llm_arena.players.scripts import Maker
+from llm_arena.players.bots.rule_sets import Maker
 from llm_arena.providers.registry import api_of
 from llm_arena.records.folder import GAMES, PLAN, dated
 from llm_arena.records.header import Entrant

@@ -9,8 +9,7 @@ from typing import NamedTuple
 from llm_arena.game.ending import Referee
 from llm_arena.game.journal import news
 from llm_arena.game.messages import Usage
-from llm_arena.players.bots import bot_stream
-from llm_arena.players.bots.greedy import Greedy
+from llm_arena.players.bots import BOTS, bot_stream
 from llm_arena.prompting.tokens import CHARACTERS_A_TOKEN
 from llm_arena.providers.prices import catalog_entry
 from llm_arena.records.header import Entrant
@@ -96,7 +95,7 @@ def _sample(config: GameConfig, block: int, odds: int) -> list[_SampleTurn]:
     game = config.positions[block].game() if config.positions else Game(start)
     dice = SeededDice(block)
     referee = Referee(game.start, config.adjudication, settle=config.settle)
-    bots = {seat: Greedy(bot_stream(block, seat)) for seat in game.state.seats}
+    bots = {seat: BOTS["greedy"].strategy(bot_stream(block, seat)) for seat in game.state.seats}
     turns, share = [], 1 / (_SAMPLE_GAMES * (config.games_a_meeting - len(favoured)))
     while not referee.outcome(game, {}) and game.state.turn < _SAMPLE_TURNS:
         seat, began, ply = game.state.mover, len(game.steps), game.ply
