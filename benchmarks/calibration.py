@@ -57,7 +57,7 @@ def other_games(first_seed: int, games: int) -> list[Pairing]:
 def _observe(pairing: Pairing) -> list[dict[str, Any]]:
     record, winners = play_for_review(pairing)
     random, effort, rows = Random(pairing.seed), EFFORT // FOR_A_REPLY, []
-    for seat, _, segments, _, after, *_ in played_turns(record):
+    for seat, _, segments, _, _, after, *_ in played_turns(record):
         if after.result or random.random() > _SHARE:
             continue
         last, score = segments[-1], float(seat in winners) if winners else 0.5

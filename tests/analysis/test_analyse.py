@@ -60,6 +60,7 @@ def test_the_json_has_each_player_and_each_turn(cli, run, searched):
         t for g in result["games"] for t in g["turns"] if g["players"][t["seat"] - 1] == HOSTILE
     ]
     assert worse["turns"] == len(turns)
+    turns = [each for each in turns if each["open"]]
     assert worse["blunders"] == sum(each["loss"] >= 20 for each in turns)
     mean = sum(each["loss"] for each in turns) / sum(each["weight"] for each in turns)
     assert worse["loss"] == round(mean, 2)

@@ -18,6 +18,7 @@ from llm_arena.results.stats.rates import paired_difference
 def turn(number=0, seat=1, truth=50, before=50, loss=0, played=None, best=None, **more):
     better = best and Better(at=0, actions=[], calls=[], consequences=best, instead_of=played)
     figures = {"before": before, "after": before - loss, "loss": loss, "luck": 0, "weight": 1}
+    figures["true_before"] = truth
     return Judgement(seat=seat, turn=number, true_chance=truth, better=better, **figures | more)
 
 
@@ -44,8 +45,8 @@ def test_an_explanation_tells_a_forgone_kill_from_a_unit_that_is_risked():
     judged = turn(loss=19.9, played=played, best=best, causes={"attacks": 19.9})
     assert "gave away 20 points" in commentary.change(judged)
     assert commentary.explanation(judged) == (
-        "Missed a kill: the better turn kills eM2. For that it gives up killing eW4, and stands "
-        "to lose W1."
+        "Missed a kill: the better turn kills eM2. In exchange, the better turn gives up killing "
+        "eW4, and stands to lose W1."
     )
 
 
@@ -56,12 +57,18 @@ def test_a_game_without_a_blunder_is_told_by_what_changed_hands():
     turns += [turn(n, truth=35 - 7 * n, incomes=(250, 350)) for n in range(2, 6)]
     told = story(turns, ["a", "b"])
     assert "a (player 1) went from 45% to 0%" in told and "with no one blunder" in told
-    assert "On turn 2 the opponent took the Building at (6,6), and from then on earned more" in told
+    assert told.count("took the Building at (6,6)") == 1 and "earned more to the end" in told
+
+
+def test_the_shown_chance_does_not_swing_with_who_is_to_move():
+    turns = [turn(n // 2, seat=1 + n % 2, true_before=57, truth=43) for n in range(6)]
+    turns.append(turn(3, true_before=57, truth=0, ends_game=True))
+    assert [each.shown_chance(2) for each in turns] == [50] * 6 + [100]
 
 
 def test_a_turn_of_a_lost_game_is_never_among_the_worst():
     facts = {"played": Consequences(), "best": Consequences()}
-    turns = [turn(0, truth=4, loss=6, **facts), turn(1, truth=2, loss=15, **facts)]
+    turns = [turn(0, true_before=30, truth=4, loss=6, **facts), turn(1, truth=2, loss=15, **facts)]
     assert [each.turn for _, each in player(turns).worst_turns()] == [0]
 
 
@@ -70,10 +77,33 @@ def causes_of(turns):
     return report["Costliest causes"][1:]
 
 
-def test_a_cause_from_a_decided_game_says_so():
-    turns = [turn(0, truth=1), turn(1, truth=0, loss=11, causes={"attacks": 11})]
+@pytest.mark.parametrize("late", [{"truth": 2}, {"truth": 97}, {"before": 9}])
+def test_only_open_turns_count_in_the_loss_the_causes_and_the_labels(late):
+    turns = [
+        turn(0, loss=6, causes={"exposure": 6}),
+        turn(1, loss=8, causes={"attacks": 8}, **late),
+    ]
+    judged = player(turns)
+    assert (judged.loss, judged.causes["exposure"], judged.causes["attacks"]) == (6, 6, 0)
+    assert [each.label for each in turns] == ["inaccuracy", None] and turns[1].verdict != "sound"
+
+
+def test_throwing_away_a_won_game_counts():
+    assert turn(true_before=97, truth=40, before=96, loss=50).label == "blunder"
+
+
+def test_causes_are_named_though_there_is_too_little_to_judge_the_loss():
+    facts = {"played": Consequences(), "best": Consequences(buys=["Warrior"])}
+    turns = [turn(loss=30, weight=0.3, causes={"purchases": 30}, **facts)]
     ((words, example),) = causes_of(turns)
-    assert words.endswith("when the game was already decided.") and not example
+    assert player(turns).loss is None and words.endswith("30 of the 30.")
+    assert "Bought nothing; the better turn buys a Warrior." in example.what
+
+
+def test_a_wasted_ability_is_named():
+    facts = {"played": Consequences(spells=["haste on W1"]), "best": Consequences()}
+    said = commentary.explanation(turn(loss=6, causes={"other": 6}, **facts))
+    assert said == "Used haste on W1; the better turn saves that."
 
 
 def test_a_resignation_is_not_put_down_to_where_units_stand():

@@ -125,7 +125,7 @@ def test_what_a_player_could_not_see_does_not_change_its_judgement(seed):
                 each.play(entry.action, MedianDice())
         ours, theirs = (judged(each, 1500)[0] for each in (start, other))
         assert ours.true_chance != theirs.true_chance or ours.true_chance in (0, 100)
-        of_the_truth = {"true_chance", "reply"}
+        of_the_truth = {"true_before", "true_chance", "reply"}
         assert ours.model_dump(exclude=of_the_truth) == theirs.model_dump(exclude=of_the_truth)
         compared += 1
     assert compared > 3
@@ -201,8 +201,8 @@ def test_a_change_to_the_figures_needs_new_versions_of_the_caches():
     ]
     versions = [version for _, version in FILES.values()]
     assert [*zip(versions, map(fingerprint, figures), strict=True)] == [
-        (2, "1d0d16a02c463e21"),
-        (3, "474c56435ad9627f"),
+        (3, "b932f6689cb47cf3"),
+        (4, "1b9a4340348645e9"),
     ]
 
 

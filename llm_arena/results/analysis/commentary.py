@@ -147,12 +147,27 @@ def _placing(better: Better) -> str:
     return f"The better turn has {', and '.join(places)}." if places else ""
 
 
+def _spells(better: Better) -> str:
+    played, best = better.instead_of, better.consequences
+    own, others = (
+        _only("spells", *pair)[:_MOST_NAMED] for pair in ((played, best), (best, played))
+    )
+    if own:
+        instead = f"uses {listed(others)} instead" if others else "saves that"
+        return f"Used {listed(own)}; the better turn {instead}."
+    return f"Did not use {listed(others)}, as the better turn does." if others else ""
+
+
+def _other(better: Better) -> str:
+    return " ".join(filter(None, (_placing(better), _spells(better))))
+
+
 _FAULTS: dict[Cause, Callable[[Better], str]] = {
     "exposure": _exposure,
     "attacks": _attacks,
     "captures": _captures,
     "purchases": _purchases,
-    "other": _placing,
+    "other": _other,
 }
 
 
@@ -166,7 +181,7 @@ def _price(better: Better) -> list[str]:
     prices = [f"gives up {' and '.join(forgone)}"] if forgone else []
     if risked := _only("loses", best, played):
         prices.append(f"stands to lose {listed(risked)}")
-    return [f"For that it {', and '.join(prices)}."] if prices else []
+    return [f"In exchange, the better turn {', and '.join(prices)}."] if prices else []
 
 
 def _real_reply(turn: Judgement, better: Better) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from math import ceil
 
 from llm_arena.results.analysis.judgements import Consequences
-from llm_arena.support.text import listed, where
+from llm_arena.support.text import listed, spaced, where
 from tactics_engine import View
 from tactics_engine import events as ev
 from tactics_engine.grid import Point, distance
@@ -32,6 +32,8 @@ def consequences(
                 found.places[view.name(event.unit)] = end
             case ev.Attacked(target=UnitRef() as target):
                 found.attacks.append(view.name(target))
+            case ev.UsedAbility(target=UnitRef() as target):
+                found.spells.append(f"{spaced(event.ability)} on {view.name(target)}")
             case ev.Died() if event.unit.owner != view.seat:
                 found.kills.append(view.name(event.unit))
             case ev.Seized():

@@ -1,7 +1,7 @@
 """What the review says of one turn. Chances and losses are in percentage points."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
@@ -28,6 +28,7 @@ class Consequences(_Finite):
 
     buys: list[str] = []
     attacks: list[str] = []  # the targets
+    spells: list[str] = []  # as in "haste on W1"
     kills: list[str] = []
     captures: list[str] = []
     seizes: list[str] = []  # without capturing
@@ -104,7 +105,9 @@ class Judgement(_Finite):
     loss: Chance
     luck: float
     weight: Annotated[float, Field(ge=0, le=1)]  # how much of a turn it counts as, in a mean
-    true_chance: Chance  # after the turn, with nothing hidden
+    true_before: Chance  # as the turn began, with nothing hidden
+    true_chance: Chance  # and after it
+    ends_game: bool = False
     causes: dict[Cause, float] = {}  # they add up to `loss`
     better: Better | None
     minor: Better | None = None  # the same for a loss too small for a label, as an example
@@ -113,28 +116,58 @@ class Judgement(_Finite):
     incomes: tuple[int, int] = (0, 0)  # the player's and the opponent's, after that reply
 
     @property
-    def is_open(self) -> bool:
-        """Whether, by what the player knew, there was something to win or lose."""
-        return (
-            max(self.before, self.after) >= DECIDED
-            and min(self.before, self.after) <= 100 - DECIDED
-        )
+    def is_decided(self) -> bool:
+        """On the true board, both before the turn and after it."""
+        low, high = sorted((self.true_before, self.true_chance))
+        return high < DECIDED or low > 100 - DECIDED
 
-    def true_chance_of(self, seat: int) -> float:
-        return self.true_chance if seat == self.seat else 100 - self.true_chance
+    @property
+    def is_open(self) -> bool:
+        """Whether there was something to lose, in truth and by what the player knew."""
+        return not self.is_decided and max(self.before, self.after) >= DECIDED
+
+    def shown_chance(self, seat: int) -> float:
+        """A seat's chance on the true board, as charts and stories give it.
+
+        The search flatters whoever is to move, so its figure swings from one turn to the next.
+        In the mean of those before and after a turn, each side is to move once.
+        """
+        own = self.true_chance if self.ends_game else (self.true_before + self.true_chance) / 2
+        return round(own if seat == self.seat else 100 - own, 1)
 
     @property
     def label(self) -> str | None:
-        return next((label for label, least in LABELS.items() if self.loss >= least), None)
+        """Only an open turn has one."""
+        labels = (label for label, least in LABELS.items() if self.loss >= least)
+        return next(labels, None) if self.is_open else None
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        """Those that the JSON and the export give."""
+        stored = self.model_dump(
+            include={"before", "after", "loss", "luck", "weight", "true_chance"}
+        )
+        return stored | {
+            "label": self.label,
+            "open": self.is_open,
+            "shown_chance": self.shown_chance(1),
+        }
+
+    @property
+    def verdict(self) -> str:
+        """Its label, or why it has none."""
+        if self.is_open:
+            return self.label or "sound"
+        return "game decided" if self.is_decided else "seemed lost"
 
 
 def loss_sample(games: Iterable[Sequence[Judgement]], cause: Cause | None = None) -> rates.Sample:
     """One player's losses and weights in each game, which pool to its loss in a full, open turn.
 
-    A game that was never open is left out. The sample is empty if there is too little to judge,
+    Only open turns count. The sample is empty if there is too little to judge,
     which is less than one such turn in all.
     """
-    sample = [game_loss(each, cause) for each in games if any(turn.is_open for turn in each)]
+    sample = [game_loss(turns, cause) for each in games if (turns := open_turns(each))]
     return sample if sum(weight for _, weight in sample) >= 1 else []
 
 
@@ -144,9 +177,5 @@ def game_loss(turns: Sequence[Judgement], cause: Cause | None = None) -> tuple[f
     return lost, sum(turn.weight for turn in turns)
 
 
-def open_turns(turns: Sequence[Judgement]) -> Iterator[Judgement]:
-    """The turns of a game whose player still had a chance, as it thought and on the true board."""
-    for earlier, turn in zip([None, *turns], turns, strict=False):
-        truth = earlier.true_chance_of(turn.seat) if earlier else turn.before
-        if turn.is_open and min(turn.before, truth) >= DECIDED:
-            yield turn
+def open_turns(turns: Iterable[Judgement]) -> list[Judgement]:
+    return [turn for turn in turns if turn.is_open]

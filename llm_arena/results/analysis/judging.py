@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from llm_arena.game.outcome import Adjudication
 from llm_arena.game.turns.calls import field_values
 from llm_arena.game.turns.prediction import Prediction
-from llm_arena.results.analysis.causes import Line, shares
+from llm_arena.results.analysis.causes import Evaluate, Line, shares
 from llm_arena.results.analysis.consequences import consequences, sheltered
 from llm_arena.results.analysis.judgements import (
     CAUSES,
@@ -53,6 +54,8 @@ def judge(turn: PlayedTurn, effort: int, adjudication: Adjudication) -> Judgemen
         if (turn.after.fog or turn.after.result)
         else compared[-1].played.value
     )
+    # Searched again, and not taken from the turn before, since that may not be judged.
+    start = evaluate_position(turn.start, 3 - turn.seat, effort // FOR_A_REPLY, adjudication)
     before, after = compared[0].best.value.chance, compared[-1].played.value.chance
     losses = _losses([(each.best.value.chance, each.played.value.chance) for each in compared])
     loss = sum(losses)
@@ -79,7 +82,9 @@ def judge(turn: PlayedTurn, effort: int, adjudication: Adjudication) -> Judgemen
         loss=loss,
         luck=round(after - before + loss, 1) + 0.0,
         weight=_weight(before, after, loss, len(segments[0].view.own_units)),
+        true_before=round(100 - 100 * start.chance, 1),
         true_chance=round(100 * truth.chance, 1),
+        ends_game=bool(turn.after.result),
         causes=_causes(compared, losses, loss, effort, adjudication) if loss else {},
         better=better,
         minor=minor,
@@ -184,22 +189,30 @@ def _causes(
     """The points of a turn's loss that went on each cause."""
     points: dict[Cause, float] = dict.fromkeys(CAUSES, 0.0)
     for (segment, best, played), lost in zip(compared, losses, strict=True):
-
-        def chances(turns: list[list[Action]], segment: Segment = segment) -> list[float]:
-            view, share = known_view(segment), effort // _FOR_A_REPAIR
-            values = evaluate_turns(view, turns, share, segment.history, adjudication)
-            return [each.chance for each in values]
-
         if lost < _WORTH_SPLITTING or played.actions[-1].kind == "resign":
             points["other"] += max(0, lost)
             continue
-        for cause, part in shares(segment.view, played, best, chances).items():
+        evaluate = _evaluator(segment, effort // _FOR_A_REPAIR, adjudication)
+        for cause, part in shares(
+            segment.view, played, len(segment.actions), best, evaluate
+        ).items():
             points[cause] += lost * part
     whole = sum(points.values())
     rounded = {cause: round(loss * each / whole, 1) for cause, each in points.items()}
     most = max(points, key=points.__getitem__)
     rounded[most] = round(rounded[most] + loss - sum(rounded.values()), 1)
     return {cause: each for cause, each in rounded.items() if each}
+
+
+def _evaluator(segment: Segment, effort: int, adjudication: Adjudication) -> Evaluate:
+    """Repairs often come to the same turn, which is then searched once."""
+    view = known_view(segment)
+
+    @cache
+    def value(turn: tuple[Action, ...]) -> Evaluation:
+        return evaluate_turns(view, [turn], effort, segment.history, adjudication)[0]
+
+    return lambda actions: Line(actions, value(tuple(actions)))
 
 
 def _better(compared: Sequence[_Comparison], is_forced: bool) -> Better:

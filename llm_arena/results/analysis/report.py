@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from llm_arena.results.analysis import commentary, wording
 from llm_arena.results.analysis.baseline import strong_player
-from llm_arena.results.analysis.judgements import DECIDED, Cause, game_loss
+from llm_arena.results.analysis.judgements import CAUSES, DECIDED, Cause, Judgement, game_loss
 from llm_arena.results.analysis.profiles import LOSS, Example, Profile
 from llm_arena.results.ratings import wording as boards
 from llm_arena.results.ratings.board import Leaderboard, Standing
@@ -19,7 +19,7 @@ _CAUSES: dict[Cause, str] = {
     "attacks": "Attacks (made or missed)",
     "exposure": "Exposure (units left where the reply hurts them)",
     "captures": "Captures (seizures made or missed)",
-    "other": "Other (mostly where its units stand)",
+    "other": "Other (mostly moves and abilities)",
 }
 _GIVING_UP = "Other (mostly games that it resigned or forfeited)"
 
@@ -105,40 +105,49 @@ def _causes(player: Profile) -> Iterator[Point]:
         why = f"the search has no model of {reason}" if reason else "`llm-arena analyse` does that"
         yield Point(f"Its turns have not been judged: {why}.")
         return
-    turns, games = count(len(player.judged), "turn"), count(player.judged_games, "game")
-    if player.loss is None:
-        yield Point(
-            f"There is {wording.TOO_LITTLE}: its {turns} in {games} had less at stake than one "
-            "full turn of an open game."
-        )
-        return
-    (low, high), sample = player.loss_interval, player.sample(LOSS)
-    interval = f" (95%: {low:.1f} to {high:.1f})" if len(sample) > 1 else ""
-    lost, weight = (sum(each) for each in zip(*sample, strict=True))
-    yield Point(
-        f"In a full turn of an open game it gives away {player.loss:.1f} points of its chance of "
-        f"winning{interval}. That is {lost:,.0f} points from {turns} in {games}, which had as "
-        f"much at stake as {weight:,.1f} such turns."
-    )
-    causes, shown = player.causes, list[object]()
     still_open = [turn for _, turn in player.open_turns]
-    quits = [turn for turn in player.judged if turn.outcome.resigns]
-    for cause in sorted(causes, key=lambda each: -causes[each])[:_CAUSES_SHOWN]:
-        if causes[cause] < 0.05:
+    lost, weight = game_loss(still_open)
+    turns, games = count(len(still_open), "open turn"), count(player.judged_games, "game")
+    if not still_open:
+        yield Point(
+            f"There is {wording.TOO_LITTLE}: in each of its turns, one side had a chance of less "
+            f"than {DECIDED}%."
+        )
+    elif player.loss is None:
+        yield Point(
+            f"It gave away {count(round(lost), 'point')} of its chance of winning, over {turns} in "
+            f"{games}. That is {wording.TOO_LITTLE} its loss by, since they had less at stake "
+            "than one full turn."
+        )
+    else:
+        (low, high), sample = player.loss_interval, player.sample(LOSS)
+        interval = f" (95%: {low:.1f} to {high:.1f})" if len(sample) > 1 else ""
+        yield Point(
+            f"In a full turn of an open game it gives away {player.loss:.1f} points of its chance "
+            f"of winning{interval}. That is {lost:,.0f} points from {turns} in {games}, which had "
+            f"as much at stake as {weight:,.1f} full turns."
+        )
+    points, shown = {cause: game_loss(still_open, cause)[0] for cause in CAUSES}, list[Judgement]()
+    quits = [turn for turn in still_open if turn.outcome.resigns]
+    for cause in sorted(points, key=lambda each: -points[each])[:_CAUSES_SHOWN]:
+        if points[cause] < 1:
             break
-        half = causes[cause] * weight / 2
-        title = _GIVING_UP if game_loss(quits, cause)[0] > half else _CAUSES[cause]
-        words = f"{title}: {causes[cause]:.1f} of the {player.loss:.1f}."
-        if game_loss(still_open, cause)[0] < half:
-            words += " Most of that came when the game was already decided."
-        worst = player.worst_turns(_CAUSES_SHOWN, cause)
-        example = None
-        for game, turn in ([pair for pair in worst if pair[1] not in shown] or worst)[:1]:
-            shown.append(turn)
-            points = count(round(game_loss([turn], cause)[0]), "point")
-            what = f"It gave away {points} this way. {commentary.explanation(turn, cause)}"
-            example = Example(game, turn.seat, turn.turn, what)
-        yield Point(words, example)
+        title = _GIVING_UP if 2 * game_loss(quits, cause)[0] > points[cause] else _CAUSES[cause]
+        share = f"{points[cause]:.0f} of the {lost:.0f}"
+        if player.loss is not None:
+            share = f"{points[cause] / weight:.1f} of the {player.loss:.1f}"
+        yield Point(f"{title}: {share}.", _example(player, cause, shown))
+
+
+def _example(player: Profile, cause: Cause, shown: list[Judgement]) -> Example | None:
+    """Its costliest turn for that cause, and if it can be, one that is not yet among `shown`."""
+    if not (worst := player.worst_turns(_CAUSES_SHOWN, cause)):
+        return None
+    game, turn = next((pair for pair in worst if pair[1] not in shown), worst[0])
+    shown.append(turn)
+    points = count(round(turn.causes[cause]), "point")
+    what = f"It gave away {points} this way. {commentary.explanation(turn, cause)}"
+    return Example(game, turn.seat, turn.turn, what)
 
 
 def _style(player: Profile) -> list[str]:

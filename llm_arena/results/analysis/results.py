@@ -6,7 +6,7 @@ from typing import Any
 
 from llm_arena.results.analysis import commentary
 from llm_arena.results.analysis.habits import HABITS
-from llm_arena.results.analysis.judgements import Better, Judgement, Punishment, message_of
+from llm_arena.results.analysis.judgements import Better, Cause, Judgement, Punishment, message_of
 from llm_arena.results.analysis.profiles import Profile, profiles_of
 from llm_arena.results.analysis.report import entrant_report, sentences
 from llm_arena.results.analysis.running import ReviewedGame
@@ -45,8 +45,10 @@ class TurnAnalysis:
     luck: float
     weight: float
     label: str | None
+    open: bool
     true_chance: float
-    causes: dict[str, float]
+    shown_chance: float
+    causes: dict[Cause, float]
     better: dict[str, Any] | None
     reply: dict[str, Any] | None
 
@@ -127,8 +129,10 @@ def _player(player: Profile, leaderboard: Leaderboard | None) -> PlayerAnalysis:
 def _turn(turn: Judgement) -> TurnAnalysis:
     better = _line(turn.better) | {"why": commentary.explanation(turn)} if turn.better else None
     reply = _line(turn.reply) | {"found": turn.reply.found} if turn.reply else None
-    figures = turn.model_dump(exclude={"better", "minor", "reply", "outcome", "incomes"})
-    return TurnAnalysis(**figures, label=turn.label, better=better, reply=reply)
+    return TurnAnalysis(
+        seat=turn.seat, turn=turn.turn, **turn.figures, causes=turn.causes, better=better,
+        reply=reply,
+    )  # fmt: skip
 
 
 def _line(line: Better | Punishment) -> dict[str, Any]:

@@ -35,6 +35,7 @@ class PlayedTurn(NamedTuple):
     segments: list[Segment]
     is_forced: bool  # whether the harness took its last action
     # The rest is from the true board. It tells what happened, and has no part in the loss.
+    start: State
     after: State
     reply: Sequence[Event] | None = None  # the opponent's next turn, if it was played
     incomes: tuple[int, int] = (0, 0)  # the player's and the opponent's after that
@@ -50,6 +51,7 @@ def played_turns(record: Record) -> Iterator[PlayedTurn]:
     waiting: PlayedTurn | None = None  # for its reply
     for ply, entries in enumerate(record.turns()):
         seat, turn, first = game.state.mover, game.state.turn, len(game.steps)
+        start = game.state.copy()
         segments = split_turn(game, entries, histories[seat])
         state, is_played = game.state, is_played_turn(entries, game.state)
         incomes = income(state, seat), income(state, 3 - seat)
@@ -58,7 +60,9 @@ def played_turns(record: Record) -> Iterator[PlayedTurn]:
             is_over = state.result or state.mover != seat
             yield waiting._replace(reply=events if is_over else None, incomes=incomes[::-1])
         is_forced = bool(entries[-1].forced_by)
-        played = PlayedTurn(seat, turn, segments, is_forced, state.copy(), incomes=incomes, ply=ply)
+        played = PlayedTurn(
+            seat, turn, segments, is_forced, start, state.copy(), incomes=incomes, ply=ply
+        )
         waiting = played if is_played else None
     if waiting:
         yield waiting

@@ -24,17 +24,24 @@ class _Round(NamedTuple):
     end: float
 
 
+def told_seat(turns: Sequence[Judgement]) -> int:
+    """The side from which a game is told: the loser's, unless only the other's was judged."""
+    return min(
+        sorted({each.seat for each in turns}), key=lambda n: turns[-1].shown_chance(n), default=1
+    )
+
+
 def story(turns: Sequence[Judgement], names: Sequence[str]) -> str:
-    """It is told from the loser's side, unless only the other's turns were judged."""
+    """A game in a few sentences. Empty if no turn was judged."""
     if not turns:
         return ""
-    seat = min(sorted({each.seat for each in turns}), key=turns[-1].true_chance_of)
+    seat = told_seat(turns)
     rounds = _rounds(turns, seat)
     first, last = rounds[0].start, rounds[-1].end
     way = 1 if last > first else -1
-    told = sorted(
-        [*_swings(rounds, way), *_income(rounds, way)], key=lambda pair: pair[0].turn.turn
-    )
+    swings = _swings(rounds, way)
+    income = _income(rounds, way, " ".join(words for _, words in swings))
+    told = sorted([*swings, *income], key=lambda pair: pair[0].turn.turn)
     opening = (
         f"On the true board, the chance of {names[seat - 1]} (player {seat}) went from "
         f"{first:.0f}% to {last:.0f}%."
@@ -46,9 +53,9 @@ def _rounds(turns: Sequence[Judgement], seat: int) -> list[_Round]:
     rounds = []
     for number, turn in enumerate(turns):
         if turn.seat == seat:
-            start = turns[number - 1].true_chance_of(seat) if number else turn.before
+            start = (turns[number - 1] if number else turn).shown_chance(seat)
             answer = next((t for t in turns[number + 1 : number + 2] if t.seat != seat), turn)
-            rounds.append(_Round(turn, start, answer.true_chance_of(seat)))
+            rounds.append(_Round(turn, start, answer.shown_chance(seat)))
     return rounds
 
 
@@ -98,7 +105,7 @@ def _events(turn: Judgement, dated: bool) -> str:
     return f"on turn {turn.turn + 1} " * dated + ", and ".join(parts) if parts else ""
 
 
-def _income(rounds: Sequence[_Round], way: int) -> list[tuple[_Round, str]]:
+def _income(rounds: Sequence[_Round], way: int, told: str) -> list[tuple[_Round, str]]:
     """The capture that began the longest lead in income of the side that came out ahead."""
 
     def is_led(each: _Round) -> bool:
@@ -116,10 +123,11 @@ def _income(rounds: Sequence[_Round], way: int) -> list[tuple[_Round, str]]:
     until = "to the end" if lead[-1] is rounds[-1] else f"until turn {lead[-1].turn.turn + 1}"
     who = "it" if way > 0 else "the opponent"
     when = "In reply to" if way < 0 and turn.seat == 2 else "On"  # seat 1 replies in the next turn
-    words = (
-        f"{when} turn {turn.turn + 1} {who} took {listed(taken)}, and from then on earned more "
-        f"{until}, at first {max(own, other):,} gold a turn against {min(own, other):,}."
-    )
+    start = f"{when} turn {turn.turn + 1} {who} took {listed(taken)}, and from then on"
+    if f"took {listed(taken)}" in told:
+        start = f"With {listed(taken)} {who}"
+    gold = f"at first {max(own, other):,} gold a turn against {min(own, other):,}"
+    words = f"{start} earned more {until}, {gold}."
     return [(lead[0], words)]
 
 

@@ -37,9 +37,9 @@ _COUNTED = {
 TOO_LITTLE = "too little to judge"
 LOSS_NOTE = (
     "Loss is the chance of winning given away in a full turn of an open game, in percentage "
-    "points. A turn in a decided game, or with few units, counts as part of one, so the loss "
-    "can be more than any one turn gave away. Luck is the points that fog and dice "
-    "brought in a game."
+    "points. A turn in an uneven game, or with few units, counts as part of one, so the loss "
+    "can be more than any one turn gave away. Turns of a decided game are left out. Luck is the "
+    "points that fog and dice brought in a game."
 )
 _WEAKNESSES = {
     LOSS: "gives away {rate:.1f} points of winning chance in an open turn, against {typical:.1f}",
@@ -75,13 +75,13 @@ def loss_table(players: Sequence[Profile]) -> Table:
         (low, high), labels = each.loss_interval, each.labels
         interval = f"{low:.1f} to {high:.1f}" if len(each.sample(LOSS)) > 1 else "one game"
         rows.append([
-            plain(each.name), f"{each.judged_games:,}", f"{len(each.judged):,}",
+            plain(each.name), f"{each.judged_games:,}", f"{len(each.open_turns):,}",
             *(["-", TOO_LITTLE] if each.loss is None else [f"{each.loss:.1f}", interval]),
             *(f"{labels[label]:,}" for label in ("inaccuracy", "mistake", "blunder")),
             f"{round(each.luck):+}",
         ])  # fmt: skip
     labelled = ["Inaccuracies", "Mistakes", "Blunders"]
-    return ["", "Games", "Turns", "Loss", "95% interval", *labelled, "Luck"], rows
+    return ["", "Games", "Open turns", "Loss", "95% interval", *labelled, "Luck"], rows
 
 
 def loss_note(players: Sequence[Profile]) -> str:

@@ -14,6 +14,8 @@ COUNTS = {
 }
 JUDGED = {
     **dict.fromkeys(("before", "after", "loss", "luck", "weight", "true_chance"), NUMBER),
+    "shown_chance": NUMBER,
+    "open": FLAG,
     "label": TEXT,
 }
 TABLES = {

@@ -60,7 +60,7 @@ class Course:
 
     def facts(self, turn: SeatTurn) -> Row:
         judged, habits = self._judged.get(turn.ply), self._habits[turn.ply]
-        review = {name: getattr(judged, name, None) for name in JUDGED}
+        review = judged.figures if judged else dict.fromkeys(JUDGED)
         review |= {f"loss_{cause}": judged and judged.causes.get(cause, 0.0) for cause in CAUSES}
         return self._figures[turn.ply] | {habit: habits[habit] for habit in HABITS} | review
 

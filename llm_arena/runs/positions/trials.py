@@ -34,7 +34,7 @@ class Trial(NamedTuple):
             game.play(player.next_action(game.view(state.mover)), dice)
         entries = [ActionEntry.of(index, step, None) for index, step in enumerate(game.steps)]
         segments = split_turn(self.game.fork(), entries, deepcopy(self.history))
-        return PlayedTurn(state.mover, state.turn, segments, False, game.state)
+        return PlayedTurn(state.mover, state.turn, segments, False, state, game.state)
 
 
 def trials(start: State, seed: int, players: Sequence[Strategy]) -> Iterator[Trial]:

@@ -81,7 +81,7 @@ class ChanceChart(Widget):
         turns = [each for each in self._turns if viewer in (0, each.seat)]
         if not turns:
             return Text()
-        chances = [each.after if viewer else each.true_chance_of(1) for each in turns]
+        chances = [each.after if viewer else each.shown_chance(1) for each in turns]
         current = max(0, sum((each.turn, each.seat) <= self._now for each in turns) - 1)
         captions = [
             f"{self._title:.18}",
@@ -110,7 +110,7 @@ class ChanceChart(Widget):
 
 def verdict(turn: Judgement, played: int | None) -> Text:
     """With the calls of the better turn around the latest played, if that turn is shown."""
-    label = Text(capital(turn.label or "sound"), _STYLES.get(turn.label or "", "bold"))
+    label = Text(capital(turn.verdict), _STYLES.get(turn.label or "", "bold"))
     lines = [Text.assemble(label, f": {commentary.change(turn)}. {commentary.explanation(turn)}")]
     if turn.better and played is None:
         lines.append(Text("t shows the better turn.", "dim"))

@@ -12,11 +12,10 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemaining
 
 from llm_arena.results.analysis import commentary, running, wording
 from llm_arena.results.analysis.games import GameFile
-from llm_arena.results.analysis.judgements import open_turns
 from llm_arena.results.analysis.profiles import Example, Profile, loss_difference
 from llm_arena.results.analysis.report import Section, protocol_faults
 from llm_arena.results.analysis.running import ReviewedGame
-from llm_arena.results.analysis.story import story
+from llm_arena.results.analysis.story import story, told_seat
 from llm_arena.support.text import count, plain
 from llm_arena.ui.terminal.console import show_table
 
@@ -105,26 +104,34 @@ def show_game(
 ) -> None:
     """One game's turns, its story, and the costliest turns of the `explained` players."""
     turns, names = game.turns or [], [plain(name) for name in game.file.players]
-    still_open = [*open_turns(turns)]
+    seat = told_seat(turns)
     rows = [
         [
-            str(each.turn + 1), names[each.seat - 1], f"{each.true_chance_of(1):.0f}%",
-            f"{each.loss:.0f}" if round(each.loss) else "",
-            each.label + " (game decided)" * (each not in still_open) if each.label else "",
+            str(each.turn + 1), names[each.seat - 1], f"{each.shown_chance(seat):.0f}%",
+            f"{each.loss:.0f}" if round(each.loss) and each.is_open else "",
+            (each.label or "") if each.is_open else each.verdict,
             max(each.causes, key=each.causes.__getitem__) if each.label else "",
         ]
         for each in turns
     ]  # fmt: skip
-    headings = ["Turn", "Played by", "Player 1's chance", "Points given away", "", "Mostly on"]
+    headings = [
+        "Turn",
+        "Played by",
+        f"Player {seat}'s chance",
+        "Points given away",
+        "",
+        "Mostly on",
+    ]
     show_table(out, headings, rows, words={1, 4, 5})
     out.print(
-        f"\nThe chance is that of {names[0]} after the turn, on the true board. The points are "
-        "judged by what the mover knew, so under fog they need not match the change in it.",
+        f"\nThe chance is that of {names[seat - 1]} on the true board. A mistake shows in it over "
+        "two rows: the turn and its reply. The points are judged by what the mover knew, so under "
+        "fog they need not match the change in it.",
         style="grey50",
     )
     out.print(f"\n{story(turns, game.file.players)}")
     seats = [n for n, name in enumerate(game.file.players, 1) if name in explained]
-    costly = (each for each in still_open if each.better and each.seat in seats)
+    costly = (each for each in turns if each.label and each.seat in seats)
     for turn in nlargest(_TURNS_EXPLAINED, costly, lambda each: each.loss):
         lost = f"{names[turn.seat - 1]} gave away {count(round(turn.loss), 'point')}."
         out.print()

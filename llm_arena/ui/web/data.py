@@ -78,7 +78,9 @@ def _review(review: Review, step: int, turn: Judgement, tables: "_Tables") -> di
     return {
         "step": step,
         "turn": turn.turn + 1,
-        **turn.model_dump(include={"seat", "before", "after", "true_chance"}),
+        **turn.model_dump(include={"seat", "before", "after"}),
+        "true_chance": turn.shown_chance(turn.seat),
+        "verdict": turn.verdict,
         "label": turn.label,
         "change": tables.text(commentary.change(turn)),
         "why": tables.text(commentary.explanation(turn)),

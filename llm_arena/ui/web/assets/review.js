@@ -15,7 +15,7 @@ function drawReview(review, played) {
   byId("story-of-game").textContent = text(game.story);
   if (!review) return;
   byId("review").className = review.label ?? "";
-  byId("label").textContent = review.label ?? "sound";
+  byId("label").textContent = review.verdict;
   byId("change").textContent = `${text(review.change)}. ${chanceAfter(review)}`;
   byId("why").textContent = text(review.why);
   byId("show-better").hidden = !review.better.length;
