@@ -16,6 +16,7 @@ from llm_arena import Env, InputError, analyse, compare, play_match, run_tournam
 from llm_arena.results.analysis import running
 from llm_arena.results.analysis.habits import HABITS
 from llm_arena.results.analysis.judgements import Call, message_of
+from llm_arena.results.export.exporting import select
 from llm_arena.runs.verification import find_records
 from llm_arena.support.errors import MismatchError
 from llm_arena.support.text import fingerprint
@@ -203,6 +204,12 @@ def test_max_loss_leaves_out_hopeless_turns_and_uses_the_analysis_that_there_is(
     assert not searched and any(turn.loss <= 2 and turn.before < 5 for turn in turns)
     assert chat and all(each["before"] >= 10 and 0 <= each["weight"] <= 1 for each in chat)
     assert sorted(Counter(each["pair_id"] for each in games).values()) == [4, 4]
+
+
+@pytest.mark.parametrize(("truth", "is_kept"), [(2, False), (98, True)])
+def test_max_loss_leaves_out_a_lost_game_that_the_player_thought_open(truth, is_kept):
+    turn = {"before": 40, "loss": 1, "open": False, "true_chance": truth}
+    assert select([], False, "any", 2, "standard").takes_loss(turn) == is_kept
 
 
 def test_max_loss_refuses_games_that_have_no_loss(cli):

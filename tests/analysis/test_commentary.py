@@ -8,7 +8,7 @@ from llm_arena.results.analysis import commentary, wording
 from llm_arena.results.analysis.games import GameFile
 from llm_arena.results.analysis.habits import SeatHabits
 from llm_arena.results.analysis.judgements import Better, Consequences, Judgement, Punishment
-from llm_arena.results.analysis.profiles import profiles_of
+from llm_arena.results.analysis.profiles import loss_difference, profiles_of
 from llm_arena.results.analysis.report import entrant_report
 from llm_arena.results.analysis.running import ReviewedGame
 from llm_arena.results.analysis.story import story
@@ -127,6 +127,16 @@ def test_a_hoard_is_named_though_every_building_was_used():
     hoarder = player(turns=30, gold_kept=30 * 4000, attacks=90, seizures=9)
     (said,) = wording.shortcomings(hoarder)
     assert said.startswith("It hoards gold: it ends a turn with 4,000 on average")
+
+
+def test_a_difference_in_loss_has_no_end_beyond_what_can_be_lost():
+    def game(key, *losses):
+        file = GameFile(Path(), key, ("a", "b"), ("classic rules", ""))
+        turns = [turn(seat=seat, loss=loss) for seat, loss in enumerate(losses, 1)]
+        return ReviewedGame(file, [SeatHabits()] * 2, turns, None)
+
+    gap = loss_difference(*profiles_of([game("g", 0, 40), game("h", 30, 0)]))
+    assert gap == (2, -5, -100, 100)
 
 
 def test_pairing_removes_what_two_samples_share():

@@ -239,5 +239,7 @@ def loss_difference(a: Profile, b: Profile) -> LossDifference | None:
     if not (first and second):
         return None
     difference, margin = rates.paired_difference(first, second)
-    ends = (None, None) if margin is None else (round(difference + n, 2) for n in (-margin, margin))
-    return LossDifference(len(shared), round(difference, 2), *ends)
+    if margin is None:
+        return LossDifference(len(shared), round(difference, 2), None, None)
+    figures = difference, max(-100, difference - margin), min(100, difference + margin)
+    return LossDifference(len(shared), *(round(each, 2) for each in figures))

@@ -59,6 +59,8 @@ class Selection:
             return True
         if turn["loss"] is None or turn["loss"] > self.max_loss:
             return False
+        if not turn["open"] and turn["true_chance"] < DECIDED:
+            return False
         # Nor is a turn good that kept within the limit only by having so little to lose.
         return bool(turn["before"] >= max(DECIDED, 2 * turn["loss"]))
 
