@@ -13,7 +13,7 @@ from tactics_engine.dice import pick
 from tactics_engine.grid import tiles_in
 from tactics_engine.mechanics.orders.manoeuvres import is_engaged
 from tactics_engine.mechanics.orders.muster import RECRUIT
-from tactics_engine.mechanics.orders.regiments import ADVANCE, CHARGE, SUPPORT, regiments
+from tactics_engine.mechanics.orders.regiments import ADVANCE, CHARGE, SUPPORT, regiments, tiles_of
 from tactics_engine.mechanics.orders.secret_orders import SecretOrders
 from tactics_engine.units import Unit
 
@@ -43,21 +43,17 @@ class Greedy:
 
     def _order(self, view: View, units: list[Unit]) -> Action:
         state, first = view.position, units[0]
-        options = view.rules.in_play[SecretOrders.name].unit_facts(state, view.seat, first)
-        if options["options"]["shots"] or any(is_engaged(state, unit) for unit in units):
+        facts = view.rules.in_play[SecretOrders.name].unit_facts(state, view.seat, first)
+        held = sum(state.holdings[seat] for seat in state.teams[view.seat])
+        is_seizing = tiles_of(units) & state.board.structures & ~held
+        if is_seizing or facts["options"]["shots"] or any(is_engaged(state, u) for u in units):
             return Action(SUPPORT, first.at)
-        prizes = objectives(view)
-        if any(view.position.board.structures & ~_held(view) & 1 << unit.tile for unit in units):
-            return Action(SUPPORT, first.at)
-        if charges := options["options"]["charges"]:
+        if charges := facts["options"]["charges"]:
             best = max(charges, key=lambda each: len(each["units"]) * each["damage"])
             target = state.find(best["target"])
             assert target
             return Action(CHARGE, first.at, target.at)
-        reach = tiles_in(view.masks(first).get(ADVANCE, 0))
-        if not reach or not prizes:
-            return Action(SUPPORT, first.at)
-        goal = self._nearest(view, first.kind, reach)
+        goal = self._nearest(view, first.kind, tiles_in(view.masks(first)[ADVANCE]))
         return Action(ADVANCE, first.at, state.board.grid.points[goal])
 
     def _nearest(self, view: View, kind: str, tiles: list[int]) -> int:
@@ -65,7 +61,3 @@ class Greedy:
         steps = move_costs_to(view.rules, view.position.board.filled(), kind, objectives(view))
         least = min(steps[tile] for tile in tiles)
         return pick(self._random, [tile for tile in tiles if steps[tile] == least])
-
-
-def _held(view: View) -> int:
-    return sum(view.position.holdings[seat] for seat in view.position.teams[view.seat])

@@ -1,6 +1,7 @@
 """`bot:random` under `orders`: it spends its points, since a player with no army is out."""
 
 from llm_arena.players.bots import randomly
+from llm_arena.players.bots.orders.army import recruits
 from tactics_engine import Action, View
 from tactics_engine.dice import pick
 from tactics_engine.mechanics.orders.muster import RECRUIT
@@ -8,7 +9,6 @@ from tactics_engine.mechanics.orders.muster import RECRUIT
 
 class Randomly(randomly.Randomly):
     def next_action(self, view: View) -> Action:
-        kinds = [kind for tool, kind in view.type_actions() if tool == RECRUIT]
-        if kinds:
+        if kinds := recruits(view):
             return Action(RECRUIT, choice=pick(self._random, kinds))
         return super().next_action(view)
