@@ -265,8 +265,8 @@ class Mechanic:
 
     # Its entry in the State's `mechanic_data`
 
-    def conceal(self, known: State, seat: int) -> None:
-        """Take out of a player's View, in place, what its public tags would give away."""
+    def conceal(self, known: State, seat: int, state: State) -> None:
+        """Take out of a player's View, in place, what public tags would give away of `state`."""
 
     def visible_data(self, state: State, seat: int) -> Any:
         """The part of this mechanic's data that a player knows, for its View."""

@@ -271,7 +271,7 @@ def view_of(state: State, seat: int, memory: Memory = _NO_MEMORY) -> View:
     if state.undo and state.mover == seat:
         position.undo = Undo(state.undo.tile, {})
     for mechanic in state.rules.mechanics:
-        mechanic.conceal(position, seat)
+        mechanic.conceal(position, seat, state)
     return View(seat, position, memory)
 
 

@@ -25,6 +25,7 @@ from tactics_engine.mechanics.orders.regiments import regiments
 from tactics_engine.opening import with_odds
 from tests.support.orders import Scripted, battle, order, play_round
 from tests.support.positions import types
+from tests.support.tables import PROMPTER
 
 ORDERS = make_rules({"extends": "orders"})
 
@@ -281,6 +282,25 @@ def test_a_tie_in_initiative_goes_to_the_die_plus_discipline():
         hits(play_round(battle("W1 W2"), dice=SeededDice(n)))[0].unit.owner for n in range(200)
     )
     assert 80 <= firsts[1] <= 120
+
+
+def test_a_charger_strikes_its_target_and_not_a_weaker_enemy():
+    scene = battle("W1 . . W2\nw w C2 w")
+    events = play_round(scene, [("charge", (0, 0), (3, 0))])
+    assert hits(events)[0].target.kind == "W"
+
+
+def test_a_charge_is_previewed_and_told_for_just_the_units_that_find_a_free_side():
+    scene = battle("W1 W1 . W2", "W")
+    assert "a charge at eW1 arrives with W2: with the bonus" in PROMPTER.turn(scene.view(1), [])
+    events = play_round(scene, [("charge", (0, 0), (3, 0))])
+    assert [[u.number for u in e.units] for e in events if e.type == "fell_short"] == [[1]]
+
+
+def test_an_enemy_regiment_keeps_its_number_when_its_first_unit_dies():
+    scene = battle("R1 W2 W2", "W").set((1, 0), hp=3)
+    play_round(scene, dice=Scripted(wounds=[1]))
+    assert [(u.number, u.tag("regiment")) for u in scene.view(1).enemy_units] == [(2, "1")]
 
 
 def test_the_dead_do_not_strike():

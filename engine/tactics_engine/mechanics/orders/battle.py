@@ -48,13 +48,13 @@ class Revealed(RegimentEvent):
 
 @dataclass(frozen=True, slots=True)
 class FellShort(RegimentEvent):
-    """No unit of a charging regiment reached its target."""
+    """Units that charged did not reach their target: it was too far, or had no free side."""
 
     def seen_by(self, observer: Observer) -> Event | None:
         return self if self.units[0].owner == observer.seat else None
 
     def words(self, names: Names) -> str:
-        return f"the charge of {self.subject(names)} falls short"
+        return f"the charge of {' and '.join(map(names.unit, self.units))} falls short"
 
 
 @dataclass(frozen=True, slots=True)
@@ -187,8 +187,8 @@ class Battle:
                     yield from self._walk(unit, goal, rush, under_fire=True)
             contact, units = self._grid.spread(self._quarry(regiment)), self._units(regiment)
             regiment.chargers = {u.ref for u in units if contact >> u.tile & 1} & free
-            if units and not contact & tiles_of(units):
-                yield [FellShort(tuple(unit.ref for unit in units))]
+            if short := tuple(u.ref for u in units if u.ref in free - regiment.chargers):
+                yield [FellShort(short)]
 
     def _quarry(self, regiment: _Regiment) -> int:
         """The tiles of those units of the regiment that it charges that its player sees."""
@@ -275,7 +275,8 @@ class Battle:
         state, melees = self._state, self._melees()
         for regiment in sorted(self._regiments, key=lambda r: (-self._speed(r), self._luck[r])):
             for unit in self._living(regiment.refs) if regiment.order != RETREAT else ():
-                if target := target_of(state, unit, within=1):
+                beside = self._grid.ring(unit.tile, 1, 1)
+                if target := target_of(state, unit, beside & self._quarry(regiment) or beside):
                     charging = "yes" if unit.ref in regiment.chargers else None
                     events = self._strike(unit.tagged(special.CHARGING, charging), target)
                     left = state.units.get(target.tile)
@@ -347,10 +348,9 @@ class Battle:
         yield special.regenerate(state)
 
 
-def target_of(state: State, unit: Unit, within: int | None = None) -> Unit | None:
+def target_of(state: State, unit: Unit, among: int = -1) -> Unit | None:
     """Whom a unit strikes: the nearest enemy that it can, and of those the one with least HP."""
-    enemies = go.known_enemies(state, unit.owner)
-    enemies &= state.board.grid.ring(unit.tile, 1, within) if within else -1
+    enemies = go.known_enemies(state, unit.owner) & among
     order = go.home_first(state, unit.owner)
     return min(
         (state.units[tile] for tile in tiles_in(strikable(state, unit.kind, unit.tile, enemies))),

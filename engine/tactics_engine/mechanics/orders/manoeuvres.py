@@ -37,19 +37,29 @@ def stands(state: State, unit: Unit, movement: int) -> int:
     return known_routes(state, unit, movement).reach & ~occupied
 
 
+def reach(state: State, units: list[Unit]) -> int:
+    """The tiles that any unit of a regiment could walk to or through. 0 if all are engaged."""
+    tiles = 0
+    for unit in units:
+        tiles |= 0 if is_engaged(state, unit) else known_routes(state, unit).reach
+    return tiles
+
+
 def towards(state: State, unit: Unit, movement: int, goals: int) -> int:
     """The tile within reach that is nearest to any of the goals.
 
-    Of equal tiles it keeps its own, and it avoids an enemy's side unless a goal is there too.
+    Of equal tiles it takes one with a safe route, and its own before another. It avoids an
+    enemy's side unless a goal is there too.
     """
     board, seat = state.board, unit.owner
     explored = state.knowledge[seat].explored if state.fog else -1
     steps = steps_to(board.grid, (board.walkable | ~explored) & board.grid.everywhere, goals)
     contact, order = board.grid.spread(known_enemies(state, seat)), home_first(state, seat)
     unwanted = ~contact if contact & goals else contact
+    harmful = known_routes(state, unit, movement).harmful
     return min(
         tiles_in(stands(state, unit, movement)),
-        key=lambda tile: (steps[tile], unwanted >> tile & 1, tile != unit.tile, order(tile)),
+        key=lambda t: (steps[t], harmful >> t & 1, unwanted >> t & 1, t != unit.tile, order(t)),
     )
 
 
@@ -70,6 +80,7 @@ def away(state: State, unit: Unit) -> int:
     """The tile within reach that is furthest from the nearest enemy, and then nearest to home."""
     grid, seat = state.board.grid, unit.owner
     steps = steps_to(grid, grid.everywhere, known_enemies(state, seat))
-    order = home_first(state, seat)
-    tiles = tiles_in(stands(state, unit, state.rules.units[unit.kind].movement))
-    return min(tiles, key=lambda tile: (-steps[tile], order(tile)))
+    order, movement = home_first(state, seat), state.rules.units[unit.kind].movement
+    harmful = known_routes(state, unit, movement).harmful
+    tiles = tiles_in(stands(state, unit, movement))
+    return min(tiles, key=lambda tile: (-steps[tile], harmful >> tile & 1, order(tile)))

@@ -212,12 +212,17 @@ class Muster(Mechanic):
             "waiting": dict(sorted(Counter(now.queue).items())),
         }
 
-    def conceal(self, known: State, seat: int) -> None:
-        """Name others' regiments by the units that the player sees, as it numbers them."""
-        for other in (each for each in known.seats if each != seat):
-            for units in regiments(known, other):
-                for unit in (each for each in units if each.tag(REGIMENT)):
-                    known.place(unit.tagged(REGIMENT, str(units[0].number)))
+    def conceal(self, known: State, seat: int, state: State) -> None:
+        """Number each of others' regiments as the first of its units that the player saw."""
+        met, alive = state.knowledge[seat].met, {unit.ref for unit in state.units.values()}
+        for units in (each for n in state.seats if n != seat for each in regiments(state, n)):
+            first, seen = units[0], [each for each in units if each.tile in known.units]
+            if seen and (label := first.tag(REGIMENT)):
+                numbers = range(int(label), int(label) + self.size(first.kind))
+                dead = {first.ref._replace(number=number) for number in numbers} - alive
+                least = min(met[ref] for ref in (*dead, *(u.ref for u in units)) if ref in met)
+                for unit in seen:
+                    known.place(known.units[unit.tile].tagged(REGIMENT, str(least)))
 
     def visible_data(self, state: State, seat: int) -> Any:
         now = roster(state)

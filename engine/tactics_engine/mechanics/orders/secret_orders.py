@@ -4,10 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from tactics_engine.actions import END_TURN, Action
-from tactics_engine.combat import damage_odds
 from tactics_engine.dice import Dice
 from tactics_engine.events import Event, Names, Observer
-from tactics_engine.grid import Point, distance
+from tactics_engine.grid import Point
 from tactics_engine.mechanic import (
     DamageStep,
     Hit,
@@ -26,8 +25,8 @@ from tactics_engine.mechanics.orders.battle import (
     FellShort,
     RegimentTested,
     Revealed,
-    target_of,
 )
+from tactics_engine.mechanics.orders.previews import options
 from tactics_engine.mechanics.orders.regiments import (
     ADVANCE,
     CHARGE,
@@ -36,11 +35,8 @@ from tactics_engine.mechanics.orders.regiments import (
     SUPPORT,
     RegimentEvent,
     regiment_of,
-    regiments,
-    tiles_of,
 )
-from tactics_engine.mechanics.orders.special import CHARGING, charge_bonus, has_charge_bonus
-from tactics_engine.movement import known_routes
+from tactics_engine.mechanics.orders.special import has_charge_bonus
 from tactics_engine.refusals import Code, Reason
 from tactics_engine.routes import MoveCosts
 from tactics_engine.state import ActionContext, State
@@ -134,7 +130,7 @@ class SecretOrders(Mechanic):
             return tiles & context.enemies or refusal
         if tool != ADVANCE:
             return tiles
-        if not (reach := _reach(state, regiment_of(state, unit))):
+        if not (reach := go.reach(state, regiment_of(state, unit))):
             return OrderCode.ENGAGED
         if not (tiles := tiles & context.explored):
             return Code.UNEXPLORED
@@ -154,59 +150,12 @@ class SecretOrders(Mechanic):
             yield from Battle(state, dict(self.initiative), dice).play()
 
     def unit_facts(self, state: State, seat: int, unit: Unit) -> dict[str, Any]:
-        """A regiment's options, as things stand. They are given with its first unit."""
-        facts: dict[str, Any] = {"engaged": go.is_engaged(state, unit), "options": None}
+        """A regiment's options are given with its first unit."""
         units = regiment_of(state, unit)
         may_order = unit.owner == seat and state.turn and not (unit.tag(ORDER) or unit.tag(ROUTED))
-        if may_order and unit.ref == units[0].ref:
-            enemies = [each for foe in state.foes(seat) for each in regiments(state, foe)]
-            free = [each for each in units if not go.is_engaged(state, each)]
-            shots = ((each, target_of(state, each)) for each in free)
-            facts["options"] = {
-                "advance": state.board.grid.points_in(_reach(state, units)),
-                "charges": [c for each in enemies if (c := _charge_facts(state, free, each))],
-                "shots": [
-                    {
-                        "unit": u.ref,
-                        "target": t.ref,
-                        "damage": _mean(state, u, t, distance(u.at, t.at)),
-                    }
-                    for u, t in shots
-                    if t
-                ],
-            }
-        return facts
+        leads = may_order and unit.ref == units[0].ref
+        return {"engaged": go.is_engaged(state, unit), "options": leads and options(state, units)}
 
 
 def _tag_value(order: str, at: Point | None) -> str:
     return f"{order}{' to' * (order == ADVANCE)} ({at[0]},{at[1]})" if at else order
-
-
-def _reach(state: State, units: list[Unit]) -> int:
-    """The tiles that any unit of a regiment could walk to or through. 0 if all are engaged."""
-    reach = 0
-    for unit in units:
-        reach |= 0 if go.is_engaged(state, unit) else known_routes(state, unit).reach
-    return reach
-
-
-def _charge_facts(state: State, units: list[Unit], enemies: list[Unit]) -> dict[str, Any] | None:
-    """What a charge at a regiment would do if that stayed where it is. None if nothing."""
-    rules, tiles = state.rules, tiles_of(enemies)
-    near = [
-        unit
-        for unit in units
-        if go.into_contact(
-            state, unit, rules.units[unit.kind].movement + charge_bonus(rules, unit), tiles
-        )
-        is not None
-    ]
-    if not near or rules.units[near[0].kind].near > 1:
-        return None
-    damage = _mean(state, near[0].tagged(CHARGING, "yes"), enemies[0], 1)
-    return {"target": enemies[0].ref, "units": [unit.ref for unit in near], "damage": damage}
-
-
-def _mean(state: State, unit: Unit, target: Unit, apart: int) -> float:
-    amounts = damage_odds(Hit(state, unit, target, apart, False)).amounts
-    return float(sum(chance * damage for chance, damage in amounts))
