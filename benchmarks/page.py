@@ -37,7 +37,7 @@ def opening_seconds(browser: Browser, path: Path, step: int) -> float:
         page.goto(f"{path.as_uri()}#step={step}")
         page.evaluate("new Promise(r => requestAnimationFrame(() => requestAnimationFrame(r)))")
         seconds = time.perf_counter() - began
-        assert page.inner_text("#position").startswith(f"Step {step:,} ")
+        assert page.inner_text("#position").startswith(f"Step {step} ")
     return seconds
 
 
@@ -52,7 +52,7 @@ def measure(folder: Path, player: str, turns: int) -> float:
     began = time.perf_counter()
     review = load_review(game.dir)
     write_page(review, path := game.dir / PAGE)
-    written, last = time.perf_counter() - began, len(review.moments) - 1
+    written, last = time.perf_counter() - began, review.moments[-1].played
     with chromium() as browser:
         seconds = statistics.median(opening_seconds(browser, path, last) for _ in range(RUNS))
     armies = [len(moment.state.units) for moment in review.moments]

@@ -48,7 +48,7 @@ From = Annotated[
         "--from", metavar="FILE", help="Start from a replay, save or scenario, ours or upstream's."
     ),
 ]
-At = Annotated[int | None, typer.Option(metavar="N", help="With --from: before action N, from 0.")]
+At = Annotated[int | None, typer.Option(metavar="N", help="With --from: step N of its replay.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only estimate the games and their cost.")]
 Teams = Annotated[str | None, typer.Option(metavar="2v2", help="Players 1 and 3 against 2 and 4.")]
 Budget = Annotated[

@@ -62,7 +62,7 @@ def show(
             help="A match's folder, or a replay, ours or upstream's. A game's opening if left out.",
         ),
     ] = None,
-    at: Annotated[int, typer.Option(metavar="N", help="The position before action N, from 0.")] = 0,
+    at: Annotated[int, typer.Option(metavar="N", help="Step N of its replay.")] = 0,
     system: Annotated[
         bool, typer.Option("--system", help="Print the system prompt and the tools instead.")
     ] = False,

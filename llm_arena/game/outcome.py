@@ -14,6 +14,7 @@ from tactics_engine.state import Result
 from tactics_engine.structures import income
 
 Goal = Literal["win", "hold"]  # seat 1's in a puzzle: win in this turn, or survive the next
+GOALS = {"win": "win in this turn", "hold": "survive the next turn"}
 
 
 def material(state: State, seat: int) -> Fraction:

@@ -122,7 +122,7 @@ def test_old_and_upstreams_records_are_reviewed(shared, tmp_path):
     (tmp_path / "theirs").mkdir()
     replay = Path(shutil.copy(shared / "upstream/replays/06-starter.json", tmp_path / "theirs"))
     (game,) = analyse(replay.parent, effort=QUICK).games
-    assert len(load_review(replay).judged_steps()) == len(game.turns) > 4
+    assert len(load_review(replay).judgements) == len(game.turns) > 4
     assert find_records(replay.parent) == [replay]
 
 

@@ -201,7 +201,7 @@ def test_a_change_to_the_figures_needs_new_versions_of_the_caches():
     ]
     versions = [version for _, version in FILES.values()]
     assert [*zip(versions, map(fingerprint, figures), strict=True)] == [
-        (3, "b932f6689cb47cf3"),
+        (4, "e998b751bae4ad93"),
         (4, "1b9a4340348645e9"),
     ]
 

@@ -290,7 +290,6 @@ async def test_a_person_can_review_their_mistakes_after_the_game(tmp_path):
         await terminal.press("m")
         await terminal.see("Blunder: by what it knew")
         assert "1. move W1 7 0" in terminal.words and "chance of winning" in terminal.text
-        assert terminal.tile(7, 0).startswith("o")
         await terminal.press("right")
         assert "W1" in terminal.tile(7, 0)
         await terminal.press("t")

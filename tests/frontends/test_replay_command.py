@@ -1,13 +1,24 @@
 """`replay` in the terminal, and the records that it opens."""
 
+import io
 import json
+import re
 from pathlib import Path
 
 import pytest
 
+from llm_arena.game.messages import ToolCall
+from llm_arena.records.replay import read_replay
 from llm_arena.ui.replay.loading import load_review
+from llm_arena.ui.replay.moments import call_label
+from llm_arena.ui.replay.naming import Namer
+from llm_arena.ui.replay.scene import Scene
+from llm_arena.ui.replay.timeline import Timeline
 from llm_arena.ui.screens.replay import ReplayApp
+from tactics_engine import save_state
+from tactics_engine.view import view_of
 from tests.support.hostile import MARKUP, SPELT_OUT, is_inert
+from tests.support.positions import position
 from tests.support.runs import replay
 from tests.support.screens import Terminal, in_a_loop
 
@@ -22,22 +33,102 @@ async def test_stepping_views_refusals_and_prompts(hostile_game):
         terminal = Terminal(pilot)
         await terminal.see("Step 0/")
         await terminal.press("r")
-        assert "Step 1/" in terminal.words and "Refused: unknown unit" in terminal.words
+        assert "Step 0.1/" in terminal.words and "Refused: unknown unit" in terminal.words
         assert MARKUP in terminal.words and is_inert(terminal.text)
         await terminal.press("p")
         assert "Turn 1 of 6." in terminal.words
         await terminal.press("left")
         assert f"thinking {MARKUP}" in terminal.words and is_inert(terminal.text)
         await terminal.press("escape r r")
-        assert "Step 2/" in terminal.words and "No call after this one" in terminal.words
-        await terminal.press("down")
+        assert "Step 0.2/" in terminal.words and "No call after this one" in terminal.words
+        await terminal.press("down right")
         assert "Player 2's Warrior W1 is built" in terminal.words and "W1₂✓" in terminal.text
         await terminal.press("v")
         assert "player 1's view" in terminal.words and "W1" not in terminal.text
+        assert "create_unit" not in terminal.words and "x reveals it" in terminal.words
+        await terminal.press("x")
+        assert "create_unit" in terminal.words and "REVEALED" in terminal.words
+        await terminal.press("home right v")
+        assert "player 2's view" in terminal.words and "unknown unit" not in terminal.words
+        await terminal.press("p")
+        assert "Turn 1 of 6." not in terminal.words and "tokens" not in terminal.words
         await terminal.press("space")
-        await terminal.see("Step 5/")
+        await terminal.see("Turn 2")
         await terminal.press("end")
         assert "after 6 turns" in terminal.words
+
+
+@pytest.mark.slow
+@in_a_loop
+async def test_the_punishing_reply_is_played_as_any_turn(blundered):
+    async with ReplayApp(load_review(blundered)).run_test(size=(100, 30)) as pilot:
+        terminal = Terminal(pilot)
+        await terminal.press("b")
+        assert "Blunder" in terminal.words and "--at 0" in terminal.words
+        await terminal.press("u space")
+        await terminal.see("Punishing reply 2/2")
+        assert "captures the HQ" in terminal.words and "I rest." not in terminal.words
+
+
+def test_every_step_is_the_position_that_at_starts_from(hostile_game):
+    for record in (hostile_game, EXAMPLE):
+        stops = Timeline(load_review(record)).stops
+        games = read_replay(record).positions()
+        positions = [game.state.copy() for game in games]
+        assert [stop.moment.state for stop in stops] == [positions[stop.at] for stop in stops]
+        assert stops[-1].at == len(positions) - 1 and not stops[-1].can_continue
+
+
+def test_a_move_that_was_taken_back_is_no_step(cli, monkeypatch, tmp_path):
+    (tmp_path / "save.json").write_text(json.dumps(save_state(position("h1 W1 . . . W2 h2").state)))
+    monkeypatch.setattr("sys.stdin", io.StringIO("move W1 2 0\nundo W1\nend\n"))
+    cli("match", "human", "bot:random", "--from", "save.json", "--max-turns", 1, "--out", "game")
+    stops = Timeline(load_review(tmp_path / "game")).stops[1:4]
+    assert [(each.number, each.moment.label, each.can_continue) for each in stops] == [
+        ("0.1", "move W1 2 0", False), ("0.2", "cancel W1", True), ("1", "end_turn", True),
+    ]  # fmt: skip
+
+
+def test_a_unit_is_named_as_the_board_beside_it_names_it():
+    review = load_review(EXAMPLE.with_name("model-vs-master"))
+    namer, renamed = Namer(review), 0
+    for moment in review.moments[::20]:
+        for unit in view_of(moment.state, 1).enemy_units:
+            theirs, true = f"e{unit.kind}{unit.number}", Scene(moment.state)
+            own = moment.state.units[unit.tile]
+            assert namer.in_full(theirs, 1, 0) == true.full_title(own)
+            assert namer.in_full(theirs, 1, 1) == Scene.seen_by(1, moment.state).full_title(unit)
+            if theirs[1:] != true.code(own):
+                renamed += namer.aliases([theirs], 1, 0) == f"{theirs} is {true.code(own)}"
+    assert renamed
+
+
+def test_a_habit_marks_the_units_that_it_names():
+    checked = set()
+    for name in ("model-vs-master", "local-vs-random"):
+        for stop in Timeline(load_review(EXAMPLE.with_name(name))).stops:
+            view = view_of(stop.moment.state, stop.turn.seat)
+            for each in stop.habits:
+                assert each.at == stop.at
+                if each.habit in ("idle_units", "missed_kills"):
+                    marked = {view.name(unit) for at in each.tiles if (unit := view.unit_at(at))}
+                    assert marked >= {*re.findall(r"e?[A-Z]\d+", each.what)}
+                    checked.add(each.habit)
+    assert checked
+
+
+def test_a_puzzles_listing_has_its_goal_and_the_solution_of_its_plan(cli):
+    run = EXAMPLE.with_name("puzzles")
+    puzzles = json.loads((run / "tournament.json").read_text())["course"]["puzzles"]
+    for puzzle, game in zip(puzzles, sorted((run / "games").iterdir()), strict=True):
+        out = cli("replay", game)[1]
+        assert out.startswith("The goal is to ")
+        assert out.endswith(f"A solution: {'; '.join(puzzle['solution'])}.\n")
+
+
+def test_a_call_reads_the_same_however_its_fields_were_ordered():
+    call = ToolCall(name="move", arguments='{"x": 1, "why": "?", "y": 2, "unit": "W1"}')
+    assert call_label(call) == "move W1 1 2 ?"
 
 
 def test_a_pipe_gets_plain_lines(hostile_game, cli):

@@ -50,7 +50,7 @@ class Judgements(Judged):
 C = TypeVar("C", Habits, Judgements)
 
 # Raise a version when its figures come to be worked out otherwise. A pinned test fails until then.
-FILES = {Habits: (HABITS, 3), Judgements: (ANALYSIS, 4)}
+FILES = {Habits: (HABITS, 4), Judgements: (ANALYSIS, 4)}
 
 
 def read_cache(game: GameFile, kind: type[C]) -> C | None:

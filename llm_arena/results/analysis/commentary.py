@@ -12,9 +12,10 @@ _WORTH_A_SENTENCE = 0.25  # a cause's share of the loss
 _MOST_NAMED = 2  # units, each with its own killers
 
 
-def anchor(seat: int, turn: int, *, better: bool = False) -> str:
-    """The end of a replay page's address, which opens it at that turn."""
-    return f"#turn={turn + 1}&view={seat}{'&better=0' * better}"
+def anchor(seat: int, turn: int, *, better: bool = False, step: int | None = None) -> str:
+    """The end of a replay page's address, which opens it at that turn, or a step in it."""
+    place = "" if step is None else f"&step={step}"
+    return f"#turn={turn + 1}&view={seat}{place}{'&better=0' * better}"
 
 
 def change(turn: Judgement) -> str:

@@ -16,7 +16,7 @@ from tactics_engine import events as ev
 from tactics_engine.board import BUILDING, HQ
 from tactics_engine.combat import forecast, in_range
 from tactics_engine.dice import LoadedDice
-from tactics_engine.grid import tiles_in
+from tactics_engine.grid import Point, tiles_in
 from tactics_engine.legality import site_mask, unit_masks
 from tactics_engine.mechanics.dormancy import dormant
 from tactics_engine.state import ActionContext, known_units
@@ -39,6 +39,8 @@ class Finding(BaseModel):
     count: PositiveInt = 1
     size: NonNegativeInt  # the gold, worth of units or HP at stake, which ranks the examples
     what: str
+    at: NonNegativeInt  # the step of the replay that shows it
+    tiles: list[Point] = []  # that it is about
 
 
 class SeatHabits(BaseModel):
@@ -86,9 +88,9 @@ class _HabitCounter:
             self.habits.casters.update(state.rules.units[unit.kind].abilities)
         found: list[Finding] = []
         for entry in entries:
-            gold = state.gold[self._seat]
+            gold, turn.at = state.gold[self._seat], entry.index
             if entry.action.kind == "end_turn":
-                found = [*turn.findings(), *self._abandoned(), *self._idle_gold(turn)]
+                found = [*turn.findings(), *self._abandoned(turn), *self._idle_gold(turn)]
             elif entry.action.source:
                 turn.before(entry.action)
             try:
@@ -124,14 +126,13 @@ class _HabitCounter:
                 self.habits.attacks += 1
                 turn.scorers |= set() if event.target_hp else {event.unit}
 
-    def _abandoned(self) -> Iterator[Finding]:
+    def _abandoned(self, turn: "_TurnTracker") -> Iterator[Finding]:
         state = self._state
         for tile in sorted(self._seizing.intersection(state.vacated) - state.units.keys()):
             kind, hp = structure_type(state, tile), structure_hp(state, tile)
-            place = f"the {kind.name} at {where(state.board.grid.points[tile])}"
-            what = f"left {place} with {hp} of {kind.health} HP to go"
-            size = kind.health - hp
-            yield Finding(habit="abandoned_seizures", turn=state.turn, size=size, what=what)
+            at = state.board.grid.points[tile]
+            what = f"left the {kind.name} at {where(at)} with {hp} of {kind.health} HP to go"
+            yield turn.finding("abandoned_seizures", kind.health - hp, what, [at])
 
     def _idle_gold(self, turn: "_TurnTracker") -> Iterator[Finding]:
         state, rules, seat = self._state, self._state.rules, self._seat
@@ -140,13 +141,13 @@ class _HabitCounter:
         if not prices or gold < min(prices) or len(state.army(seat)) >= rules.max_units_per_player:
             return
         unused = state.holdings[seat] & state.board.masks[BUILDING] & ~turn.sites
-        if site_mask(ActionContext(state, state.mover)):
+        if sites := site_mask(ActionContext(state, state.mover)):
             what = f"kept {gold:,} gold, with a Building free"
-        elif gold >= max(prices) and unused & state.armies[seat]:
+        elif gold >= max(prices) and (sites := unused & state.armies[seat]):
             what = f"kept {gold:,} gold, with its own unit in the way on a Building"
         else:
             return
-        self._saving = Finding(habit="idle_gold", turn=state.turn, size=gold, what=what)
+        self._saving = turn.finding("idle_gold", gold, what, state.board.grid.points_in(sites))
         yield self._saving
 
 
@@ -159,9 +160,19 @@ class _TurnTracker:
         self.sites = sum(1 << unit.tile for unit in self.army if unit.phase is BUILT)  # built on
         self.scorers: set[UnitRef] = set()  # that killed or seized
         self._workers = {u.ref for u in self.army if u.phase is not READY or u.trip or u.hasted}
-        self._sure_kills: dict[UnitRef, dict[UnitRef, str]] = {}  # each unit's sure kills, in words
-        self._win: str | None = None
+        self._sure_kills: dict[
+            UnitRef, dict[UnitRef, Finding]
+        ] = {}  # each unit's, if it misses them
+        self._win: Finding | None = None
         self._trades: list[tuple[UnitRef, Finding]] = []  # with the target
+        self.at = 0  # the index in the replay of the action that comes next
+
+    def finding(
+        self, habit: Habit, size: int, what: str, tiles: list[Point], *, is_chance: bool = False
+    ) -> Finding:
+        """A chance shows before the next action, which may spoil it. All else shows after it."""
+        at = self.at + (not is_chance)
+        return Finding(habit=habit, turn=self._state.turn, size=size, what=what, at=at, tiles=tiles)
 
     def before(self, action: Action) -> None:
         state = self._state
@@ -181,16 +192,15 @@ class _TurnTracker:
         for unit in state.army(state.mover):
             self._look_for_chances(unit)
         if self._win:
-            yield Finding(habit="missed_wins", turn=state.turn, size=0, what=self._win)
+            yield self._win
         yield from self._missed_kills()
         yield from (finding for target, finding in self._trades if state.find(target))
         if idle := [unit for unit in self.army if self._is_idle(unit)]:
             names = listed([f"{unit.kind}{unit.number}" for unit in idle])
             size = round(sum(self._worth(unit, unit.hp) for unit in idle))
             what = f"gave {names} nothing to do"
-            yield Finding(
-                habit="idle_units", turn=state.turn, count=len(idle), size=size, what=what
-            )
+            found = self.finding("idle_units", size, what, [unit.at for unit in idle])
+            yield found.model_copy(update={"count": len(idle)})
 
     def _missed_kills(self) -> Iterator[Finding]:
         """As many as could all have been made: a unit has one blow, and an enemy one life."""
@@ -209,8 +219,7 @@ class _TurnTracker:
             if unit not in self.scorers:
                 assign(unit, set())
         for enemy, unit in killers.items():
-            size, what = state.rules.units[enemy.kind].cost, self._sure_kills[unit][enemy]
-            yield Finding(habit="missed_kills", turn=state.turn, size=size, what=what)
+            yield self._sure_kills[unit][enemy]
 
     def _is_idle(self, began: Unit) -> bool:
         state = self._state
@@ -241,7 +250,7 @@ class _TurnTracker:
             trade = f"{round(gain):,} gold's worth of HP for {price}"
             what = f"sent {names[0]} against {names[1]}, to take {trade}"
             size = max(0, round(cost - gain))
-            finding = Finding(habit="losing_trades", turn=state.turn, size=size, what=what)
+            finding = self.finding("losing_trades", size, what, [unit.at, target.at])
             self._trades.append((target.ref, finding))
 
     def _look_for_chances(self, unit: Unit) -> None:
@@ -283,10 +292,13 @@ class _TurnTracker:
         except IllegalActionError:
             return
         what = f"could have killed {view.name(enemy)} with {view.name(unit)} from {where(at)}"
-        kills[state.units[tile].ref] = what
+        size, tiles = state.rules.units[enemy.kind].cost, [unit.at, at, enemy.at]
+        kills[state.units[tile].ref] = self.finding(
+            "missed_kills", size, what, tiles, is_chance=True
+        )
         foes = state.foes(unit.owner)
         if not state.fog and len(foes) == 1 and state.armies[foes[0]] == 1 << tile:
-            self._win = f"{what}, and won"
+            self._win = self.finding("missed_wins", 0, f"{what}, and won", tiles, is_chance=True)
 
     def _try_to_capture(self, view: View, unit: Unit, stand: int) -> None:
         known, at = view.position, view.position.board.grid.points[stand]
@@ -300,4 +312,5 @@ class _TurnTracker:
             (each.kind, each.stand) == ("seize", at) for each in view.options(unit)
         )
         if can_seize and view.seizure(unit, at)[0] >= structure_hp(known, stand):
-            self._win = f"could have won by seizing the HQ at {where(at)} with {view.name(unit)}"
+            what = f"could have won by seizing the HQ at {where(at)} with {view.name(unit)}"
+            self._win = self.finding("missed_wins", 0, what, [unit.at, at], is_chance=True)

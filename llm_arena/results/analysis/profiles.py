@@ -49,6 +49,7 @@ class Example(NamedTuple):
     seat: int
     turn: int
     what: str
+    step: int | None = None  # of its replay, if it is about one action
 
 
 @dataclass(frozen=True)
@@ -158,7 +159,8 @@ class Profile:
         for game, seats in self.appearances:
             own = [(f, n) for n in seats for f in game.habits[n - 1].findings if f.habit == habit]
             for place, (each, seat) in enumerate(nlargest(_EXAMPLES, own, lambda p: p[0].size)):
-                found.append(((-place, each.size), Example(game, seat, each.turn, each.what)))
+                example = Example(game, seat, each.turn, each.what, each.at)
+                found.append(((-place, each.size), example))
         return [example for _, example in nlargest(_EXAMPLES, found, lambda pair: pair[0])]
 
     @property

@@ -108,7 +108,7 @@ def _player(player: Profile, leaderboard: Leaderboard | None) -> PlayerAnalysis:
     examples = {
         str(habit): [
             {"path": str(game.file.path), "seat": seat, "turn": turn, "what": what}
-            for game, seat, turn, what in player.examples(habit)
+            for game, seat, turn, what, _ in player.examples(habit)
         ]
         for habit in HABITS
     }

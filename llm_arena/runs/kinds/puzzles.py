@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from llm_arena.game.outcome import Adjudication
+from llm_arena.game.outcome import GOALS, Adjudication
 from llm_arena.game.puzzles.making import MOST_PUZZLES, make_puzzles
 from llm_arena.game.turns.turn import Limits
 from llm_arena.records.header import Entrant
@@ -20,8 +20,6 @@ from tactics_engine.ruleset import CLASSIC
 
 if TYPE_CHECKING:
     from llm_arena.results.ratings.puzzle_scores import FailedPuzzle, Score, Solver
-
-_GOALS = {"win": "win in this turn", "hold": "survive the next turn"}
 
 
 def puzzle_plan(
@@ -90,7 +88,7 @@ def _share(score: "Score | None") -> str:
 def _miss(failure: "FailedPuzzle") -> Miss:
     return Miss(
         title=f"Puzzle {failure.number}",
-        about=f"{failure.theme}, {failure.length}; {_GOALS[failure.goal]}",
+        about=f"{failure.theme}, {failure.length}; {GOALS[failure.goal]}",
         why=f"A solution: {'; '.join(failure.solution)}",
         better=failure.solution,
         dir=failure.dir,

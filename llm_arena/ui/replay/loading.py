@@ -1,17 +1,17 @@
 """Opening a record for review. Every position is rebuilt by the engine, and checked."""
 
-from collections import deque
 from pathlib import Path
 
 from llm_arena.records.private import records_of, refuse_if_elsewhere
 from llm_arena.records.replay import REPLAY, Replay, read_replay, still_being_played
 from llm_arena.records.summary import summarise
 from llm_arena.records.transcript import TRANSCRIPT, read_transcript
-from llm_arena.results.analysis.caches import fullest, read_analyses
-from llm_arena.results.analysis.games import GameFile
+from llm_arena.results.analysis.caches import Habits, fullest, read_analyses, read_cache
+from llm_arena.results.analysis.games import GameFile, Record
+from llm_arena.results.analysis.habits import count_habits
 from llm_arena.support.errors import MismatchError
 from llm_arena.support.text import plain
-from llm_arena.ui.replay.moments import Moment, Review, Spent
+from llm_arena.ui.replay.moments import Moment, Review, Spent, player_spec
 from llm_arena.ui.replay.transcripts import review_transcript
 from tactics_engine import Game
 from tactics_engine.dice import LoadedDice
@@ -41,6 +41,11 @@ def load_review(path: Path) -> Review:
         review.game = GameFile.of_summary(path, summarise(path, record.header, record.entries))
     cached = fullest(read_analyses(review.game))
     review.judgements = cached.turns if cached else []
+    facts = review.game.read() if isinstance(record, Replay) else Record.of(record)
+    counted = read_cache(review.game, Habits)
+    seats = counted.seats if counted else count_habits(facts)
+    review.habits = {seat: each.findings for seat, each in enumerate(seats, 1)}
+    review.path, review.unjudgeable = path, facts.unjudgeable
     return review
 
 
@@ -59,11 +64,16 @@ def _is_prefix(review: Review, fuller: Review) -> bool:
 
 
 def _from_replay(replay: Replay) -> Review:
-    (played,) = deque(replay.positions(), maxlen=1)
+    numbers: dict[int, int] = {}  # upstream also numbers records that hold no action
+    for number, played in enumerate(replay.positions()):
+        numbers.setdefault(len(played.steps), number)
     seats, forced_by = played.start.seats, replay.forced_by
     review = Review(
         names=[plain(name) for name in replay.names(len(seats))],
         details=[""] * len(seats),
+        seating=[player_spec(each.kind, each.model) for each in replay.head.players]
+        if replay.head
+        else [player_spec()] * len(seats),
         map=plain(replay.map_name),
         seed=replay.seed,
         adjudication=replay.adjudication,
@@ -79,7 +89,7 @@ def _from_replay(replay: Replay) -> Review:
         moment = Moment(
             seat=step.seat, turn=step.turn, state=game.state.copy(), spent=unspent, step=step
         )
-        moment.index = index
+        moment.played = numbers[index + 1]
         if index in forced_by:
             moment.status, moment.code = "forced", forced_by[index]
         review.moments.append(moment)

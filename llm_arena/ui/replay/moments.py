@@ -1,16 +1,19 @@
 """A recorded game as a list of moments: one for each action, and for each call that made none."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from llm_arena.game.journal import STALLED
 from llm_arena.game.messages import Reply, ToolCall
 from llm_arena.game.outcome import Adjudication, Outcome
 from llm_arena.game.turns.calls import to_call
-from llm_arena.game.turns.prediction import Prediction
+from llm_arena.game.turns.tools import TOOLS
+from llm_arena.players.kinds import kind_of
 from llm_arena.results.analysis.games import GameFile
+from llm_arena.results.analysis.habits import Finding
 from llm_arena.results.analysis.judgements import Judgement
 from llm_arena.support.text import count, dollars, plain, spaced
 from llm_arena.ui.replay.scene import SPECTATOR, Scene
@@ -21,6 +24,26 @@ from tactics_engine.game import Step
 from tactics_engine.view import view_of
 
 _CALL_CHARACTERS = 120
+
+
+def call_label(call: ToolCall) -> str:
+    """A call on one line, as `move W1 3 4`, in whatever order its fields were written."""
+    usual = [*TOOLS[call.name].model_fields] if call.name in TOOLS else []
+    try:
+        fields = json.loads(call.arguments)
+        keys = dict.fromkeys([*filter(fields.__contains__, usual), *fields.keys()])
+        words = [str(fields[key]) for key in keys if key != "notes"]
+    except (ValueError, RecursionError, AttributeError):
+        words = [call.arguments]
+    return plain(" ".join([call.name, *words])[:_CALL_CHARACTERS])
+
+
+def player_spec(kind: str = "", model: str = "") -> str:
+    """How a command names a recorded player. A bot stands in for one that it cannot name."""
+    traits = kind_of(kind)
+    if traits.is_bot or traits.is_model:
+        return f"{kind}:{model}"
+    return kind if traits.is_person else "bot:greedy"
 
 
 class Said(NamedTuple):
@@ -85,7 +108,7 @@ class Moment:
     state: State  # afterwards
     spent: tuple[Spent, ...]  # by each player so far
     step: Step | None = None
-    index: int = 0  # of that step in the replay
+    played: int = 0  # how many actions the replay has by now
     call: ToolCall | None = None
     status: str = "accepted"  # a call's; or start, forced, fault, or asked for an agent's request
     code: str | None = None
@@ -111,12 +134,7 @@ class Moment:
             return {"start": "start", "forced": forced, "asked": "ask the model"}.get(
                 self.status, "no usable call"
             )
-        try:
-            fields = json.loads(self.call.arguments)
-            words = [str(value) for key, value in fields.items() if key != "notes"]
-        except (ValueError, RecursionError, AttributeError):
-            words = [self.call.arguments]
-        return plain(" ".join([self.call.name, *words])[:_CALL_CHARACTERS])
+        return call_label(self.call)
 
     def events(self, viewer: int) -> tuple[Event, ...]:
         if self.step is None:
@@ -131,14 +149,18 @@ class Moment:
 class Review:
     names: list[str]
     details: list[str]  # for each player: the model served, or what else is known of it
+    seating: list[str]  # the players, as a command would name them
     map: str
     seed: int | None
     adjudication: Adjudication
     outcome: Outcome | None = None
     has_guests: bool = False
     moments: list[Moment] = field(default_factory=list)
+    path: Path = Path()  # of its record
     game: GameFile | None = None
     judgements: list[Judgement] = field(default_factory=list)  # if it has been analysed
+    unjudgeable: str | None = None  # what keeps it from being analysed
+    habits: dict[int, Sequence[Finding]] = field(default_factory=dict)  # by seat
 
     @property
     def start(self) -> State:
@@ -148,6 +170,10 @@ class Review:
     def headline(self) -> str:
         if (outcome := self.outcome) is None:
             return "This game is not finished."
+        if self.adjudication.goal:
+            solved = self.start.mover in outcome.winners
+            name = self.names[self.start.mover - 1]
+            return f"{name} {'solves' if solved else 'does not solve'} the puzzle."
         return headline(self.names, outcome.winners, outcome.reason, outcome.turns)
 
     @property
@@ -156,29 +182,6 @@ class Review:
         seed = "" if self.seed is None else f", seed {self.seed}"
         fog = "fog of war" if start.fog else "no fog"
         return f"Map {self.map}{seed}, {plain(start.rules.name)} rules, {fog}."
-
-    def judged_steps(self) -> dict[int, Judgement]:
-        """Each judgement, by the step from which its better turn differs, or else its turn's first.
-
-        The position from which that turn would be played is the one of the step before.
-        """
-        firsts: dict[tuple[int, int], int] = {}
-        actions: list[int] = []  # the step of each action of the replay
-        for step, moment in enumerate(self.moments[1:], 1):
-            firsts.setdefault((moment.turn, moment.seat), step)
-            if moment.step:
-                actions[moment.index :] = [step]
-        return {
-            actions[each.better.at] if each.better else firsts[each.turn, each.seat]: each
-            for each in self.judgements
-        }
-
-    def better_turn(self, step: int, judged: Judgement) -> Iterator[tuple[Scene, list[Event]]]:
-        """After each call of a better turn, the position that its player could have expected."""
-        prediction = Prediction(view_of(self.moments[step - 1].state, judged.seat))
-        for action in judged.better.actions if judged.better else ():
-            prediction.play(action)
-            yield Scene(prediction.view.position.copy(), judged.seat), prediction.events
 
     def name_calls(self) -> None:
         """Give each action the call that would order it, where the record holds none."""

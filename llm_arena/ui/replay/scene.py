@@ -76,8 +76,16 @@ class Scene:
         ]
 
     def marks(self, unit: Unit) -> str:
-        tags = "".join(self.state.rules.tags[name].mark(value) for name, value in unit.tags)
-        return tags + "".join(mark for effect, mark in MARKS.items() if getattr(unit, effect))
+        return "".join(self.explained_marks(unit))
+
+    def explained_marks(self, unit: Unit) -> dict[str, str]:
+        """Each mark that a unit bears, with what it means."""
+        tags = self.state.rules.tags
+        marks = {
+            tags[name].mark(value): tags[name].words.format(value) for name, value in unit.tags
+        }
+        marks |= {mark: _EFFECTS.get(n, n) for n, mark in MARKS.items() if getattr(unit, n)}
+        return {mark: meaning for mark, meaning in marks.items() if mark}
 
     def height(self, tile: int) -> int | None:
         """None if it is unknown, or the rules take no notice of it."""

@@ -25,7 +25,7 @@ from llm_arena.records.replay import play_recorded
 from llm_arena.records.tally import Ledger, Tally
 from llm_arena.records.transcript import Transcript
 from llm_arena.support.text import plain
-from llm_arena.ui.replay.moments import Exchange, Moment, Review, Said, Spent, Talk
+from llm_arena.ui.replay.moments import Exchange, Moment, Review, Said, Spent, Talk, player_spec
 from tactics_engine import Game
 
 
@@ -43,6 +43,7 @@ def review_transcript(transcript: Transcript) -> Review:
             plain(_details(player, builder.ledger.players[seat]))
             for seat, player in enumerate(header.players, 1)
         ],
+        seating=[player_spec(each.kind, each.model) for each in header.players],
         map=plain(header.map),
         seed=header.seed,
         adjudication=header.adjudication,
@@ -134,7 +135,7 @@ class _MomentBuilder:
         )
         moment = Moment(
             seat=seat, turn=turn, state=state, spent=self._spent, status=status, code=code,
-            exchange=self._exchange,
+            exchange=self._exchange, played=len(self.game.steps),
         )  # fmt: skip
         self.moments.append(moment)
         return moment
@@ -176,7 +177,7 @@ class _MomentBuilder:
         calls = "\n".join(call.written for call in reply.calls)
         self.moments.append(Moment(
             seat=seat, turn=self._turn, state=self._state, spent=self._spent, status="asked",
-            result=calls, exchange=exchange,
+            result=calls, exchange=exchange, played=len(self.game.steps),
         ))  # fmt: skip
 
     def _count(self, seat: int) -> None:
@@ -186,7 +187,8 @@ class _MomentBuilder:
 
     def _action(self, entry: ActionEntry) -> None:
         moment = self._open or self._moment("forced", entry.forced_by)
-        moment.step, moment.index = play_recorded(self.game, entry), entry.index
+        moment.step = play_recorded(self.game, entry)
+        moment.played = len(self.game.steps)
         moment.state = self._state = self.game.state.copy()
 
     def _settle(self, moment: Moment, entry: ResultEntry) -> None:

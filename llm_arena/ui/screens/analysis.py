@@ -18,7 +18,9 @@ from llm_arena.results.analysis import commentary, running
 from llm_arena.results.analysis.judgements import Judgement
 from llm_arena.support.errors import ArenaError
 from llm_arena.support.text import capital, plain
-from llm_arena.ui.screens.tiles import SEAT_COLOURS, Overlay
+from llm_arena.ui.replay.naming import verdict_as_known
+from llm_arena.ui.replay.variations import Variation
+from llm_arena.ui.screens.tiles import SEAT_COLOURS
 
 _STYLES = {"blunder": "bold red", "mistake": "bold yellow", "inaccuracy": "bold blue"}
 _MARKS = {"blunder": "!", "mistake": "?"}
@@ -108,30 +110,18 @@ class ChanceChart(Widget):
         return Text("\n").join(lines)
 
 
-def verdict(turn: Judgement, played: int | None) -> Text:
-    """With the calls of the better turn around the latest played, if that turn is shown."""
-    label = Text(capital(turn.verdict), _STYLES.get(turn.label or "", "bold"))
-    lines = [Text.assemble(label, f": {commentary.change(turn)}. {commentary.explanation(turn)}")]
-    if turn.better and played is None:
-        lines.append(Text("t shows the better turn.", "dim"))
-    if turn.better and played is not None:
-        first = max(0, min(played - 2, len(turn.better.calls) - _CALLS_SHOWN))
-        for number, call in [*enumerate(turn.better.calls, 1)][first : first + _CALLS_SHOWN]:
-            line = f"{'>' if number == played else ' '}{number:>2}. {plain(call)}"
-            lines.append(Text(line, "bold green" if number == played else "green"))
-    return Text("\n").join([*lines, Text()])
+def verdict(turn: Judgement, why: str, *, as_known: bool) -> Text:
+    words = verdict_as_known(turn) if as_known else turn.verdict
+    label = Text(capital(words), _STYLES.get(turn.label or "", "bold"))
+    return Text.assemble(label, f": {commentary.change(turn)}. {why}")
 
 
-def outline(turn: Judgement) -> Overlay:
-    """The tiles that a better turn is about."""
-    actions = turn.better.actions if turn.better else []
-    blows = ("attack", "paralyze")
-    return Overlay(
-        reach=[each.target for each in actions if each.target and each.kind == "move"],
-        targets=[each.target for each in actions if each.target and each.kind in blows],
-        helped=[
-            at
-            for each in actions
-            if each.kind not in (*blows, "move", "wait") and (at := each.target or each.source)
-        ],
+def calls_of(variation: Variation, played: int) -> Text:
+    """A variation's calls around the latest that was played."""
+    first = max(0, min(played - 2, len(variation.calls) - _CALLS_SHOWN))
+    return Text("\n").join(
+        Text(
+            f"{'>' if n == played else ' '}{n:>2}. {call.label}", "bold " * (n == played) + "green"
+        )
+        for n, call in [*enumerate(variation.calls, 1)][first : first + _CALLS_SHOWN]
     )

@@ -1,7 +1,8 @@
 """Stepping through a recorded game in the terminal."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import replace
+import shlex
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache, partial
 from typing import ClassVar
 
 from rich.text import Text
@@ -11,12 +12,15 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.screen import Screen
 from textual.widgets import Footer, Static
 
-from llm_arena.results.analysis.judgements import Judgement
-from llm_arena.results.analysis.story import story as game_story
+from llm_arena.results.analysis.habits import Finding
 from llm_arena.support.text import capital, plain
+from llm_arena.ui.replay import captions
 from llm_arena.ui.replay.moments import Moment, Review
+from llm_arena.ui.replay.naming import Namer
 from llm_arena.ui.replay.scene import SPECTATOR, Scene
 from llm_arena.ui.replay.story import focus, tell
+from llm_arena.ui.replay.timeline import Stop, Timeline
+from llm_arena.ui.replay.variations import TITLES, Variation, variations
 from llm_arena.ui.screens import analysis, guide, panels
 from llm_arena.ui.screens.analysis import ChanceChart
 from llm_arena.ui.screens.base import ArenaApp
@@ -31,10 +35,7 @@ from tactics_engine.view import view_of
 
 _SECONDS_A_STEP = 0.5
 _SIDE_CHARACTERS = 4_000  # more would slow every step; the prompt screen has the whole text
-_BETTER_HINT = (
-    "In the better turn units go to +, strike x, and build, seize or help at o. Right plays it, t "
-    "goes back to the game, and m to the next mistake."
-)
+_HIDDEN = "What the other player called, read and thought is hidden in this view. x reveals it."
 _KEYS = [
     "Left, right       one step",
     "Up, down          one turn",
@@ -42,8 +43,10 @@ _KEYS = [
     "Space             play or pause",
     "v                 the true board, or each player's view",
     "r, R              the next refused call, the one before",
-    "b, B; m, M        the next blunder, the one before; the same with mistakes",
-    "t                 the better turn, which left and right then play, or back to the game",
+    "x                 in a player's view, reveal what it could not know",
+    "b, B              one player's turns from the worst down, and up again",
+    "m, M              its next mistake in the game, the one before",
+    "t, u              the better turn or solution, the punishing reply, or back to the game",
     "p                 the exact prompt and the whole reply",
     "PgUp, PgDn        scroll the panel",
     "w a s d or mouse  point at a tile, which also scrolls a large map",
@@ -75,11 +78,13 @@ class ReplayScreen(Screen[None]):
         Binding("v", "view", "View"),
         Binding("r", "fault(1)", "Refused"),
         Binding("R", "fault(-1)", show=False),
-        Binding("b", "blunder(1, False)", "Blunder"),
-        Binding("B", "blunder(-1, False)", show=False),
-        Binding("m", "blunder(1, True)", show=False),
-        Binding("M", "blunder(-1, True)", show=False),
-        Binding("t", "better", show=False),
+        Binding("x", "reveal", show=False),
+        Binding("b", "costliest(1)", "Worst"),
+        Binding("B", "costliest(-1)", show=False),
+        Binding("m", "mistake(1)", show=False),
+        Binding("M", "mistake(-1)", show=False),
+        Binding("t", "variation(False)", show=False),
+        Binding("u", "variation(True)", show=False),
         Binding("p", "prompt", "Prompt"),
         Binding("pageup", "read(-1)", show=False),
         Binding("pagedown", "read(1)", show=False),
@@ -92,25 +97,49 @@ class ReplayScreen(Screen[None]):
     ]
 
     def __init__(self, review: Review, *, mistakes_of: Collection[int] = ()) -> None:
-        """It opens at the first mistake of those seats, and seeks no other's."""
+        """It opens at the better turn for the worst mistake of those seats."""
         super().__init__()
-        self._review, self._step, self._viewer = review, 0, SPECTATOR
-        self._judged, self._mistakes_of = review.judged_steps(), mistakes_of
-        self._better: int | None = None  # the calls played of the better turn, if that is shown
+        self._review, self._timeline, self._namer = review, Timeline(review), Namer(review)
+        self._step, self._view, self._revealed = 0, SPECTATOR, False
+        self._mistakes_of = mistakes_of
+        self._whose = min(mistakes_of, default=self._timeline.most_at_fault)
+        self._variation: Variation | None = None
+        self._played = 0  # of the variation's calls
+        self._variations = cache(partial(variations, review, self._timeline))
         self._rulebook = Rulebook(view_of(review.start, 1), review.adjudication)
         self._cursor: Point | None = None
         self._followed = (0, 0)
         self._playing = False
 
     @property
-    def _moment(self) -> Moment:
-        return self._review.moments[self._step]
+    def _stop(self) -> Stop:
+        return self._timeline.stops[self._step]
 
     @property
-    def _judgement(self) -> tuple[int, Judgement] | None:
-        """That of the turn which is shown, with its step."""
-        turn = (self._moment.turn, self._moment.seat) if self._step else None
-        return next(((s, j) for s, j in self._judged.items() if (j.turn, j.seat) == turn), None)
+    def _moment(self) -> Moment:
+        return self._stop.moment
+
+    @property
+    def _last(self) -> int:
+        return len(self._timeline.stops) - 1
+
+    @property
+    def _viewer(self) -> int:
+        return self._variation.viewer if self._variation else self._view
+
+    @property
+    def _knower(self) -> int:
+        """The player to whose knowledge the panels keep, if they do."""
+        return SPECTATOR if self._revealed else self._viewer
+
+    @property
+    def _is_at_end(self) -> bool:
+        if self._variation:
+            return self._played == len(self._variation.calls)
+        return self._step == self._last
+
+    def _is_hidden(self, seat: int) -> bool:
+        return self._knower not in (SPECTATOR, seat)
 
     def compose(self) -> ComposeResult:
         with Horizontal(id="status"):
@@ -119,7 +148,7 @@ class ReplayScreen(Screen[None]):
             yield BoardWidget()
             with VerticalScroll(id="side", can_focus=False):
                 yield Static(id="details")
-        if self._judged:
+        if self._review.judgements:
             yield ChanceChart(self._review.judgements)
         yield Static(id="hint")
         yield Footer(compact=True)
@@ -128,76 +157,79 @@ class ReplayScreen(Screen[None]):
         self.set_interval(_SECONDS_A_STEP, self._autoplay)
         self._draw()
         if self._mistakes_of:
-            self.action_blunder(1, True)
+            self.action_costliest(0)
+            if self._stop.turn in self._timeline.costliest(self._whose):
+                self.action_variation(False)
 
     def action_go(self, step: int) -> None:
-        self._step, self._cursor = step % len(self._review.moments), None
-        self._better = None
+        self._step, self._cursor = step % (self._last + 1), None
+        self._variation, self._played = None, 0
         self.query_one("#side").scroll_home(animate=False)
         self._draw()
 
-    def action_step(self, steps: int) -> None:
+    def action_step(self, way: int) -> None:
         self._playing = False
-        if self._better is not None:
-            better = self._judged[self._step].better
-            self._better = max(0, min(self._better + steps, len(better.calls) if better else 0))
-            self._draw()
-            return
-        self.action_go(max(0, min(self._step + steps, len(self._review.moments) - 1)))
+        self._move(way)
 
     def action_turn(self, way: int) -> None:
-        moments = self._review.moments
-
-        def opens_turn(step: int) -> bool:
-            before, moment = moments[step - 1], moments[step]
-            return step == 1 or (before.turn, before.seat) != (moment.turn, moment.seat)
-
-        self.action_go(self._seek(way, opens_turn) or (-1 if way > 0 else 0))
+        step = self._seek(way, lambda stop: stop.is_opening)
+        self.action_go((-1 if way > 0 else 0) if step is None else step)
 
     def action_fault(self, way: int) -> None:
-        if step := self._seek(way, lambda step: self._review.moments[step].is_fault):
+        def is_wanted(stop: Stop) -> bool:
+            return stop.moment.is_fault and not self._is_hidden(stop.turn.seat)
+
+        if step := self._seek(way, is_wanted):
             self.action_go(step)
         else:
             self._draw(f"No call {'after' if way > 0 else 'before'} this one was refused.")
 
-    def action_blunder(self, way: int, mistakes_too: bool) -> None:
-        labels = {
-            step: each.label
-            for step, each in self._judged.items()
-            if each.seat in self._mistakes_of or not self._mistakes_of
-        }
-        wanted = {"blunder"}
-        if mistakes_too or "blunder" not in labels.values():
-            wanted.add("mistake")
-        if mistakes_too and self._judged and not wanted & {*labels.values()}:
-            wanted = {"inaccuracy"}
-        if step := self._seek(way, lambda step: labels.get(step) in wanted):
-            self.action_go(step)
-            self.action_better()
-        elif self._judged:
-            self._draw(f"There is no {max(wanted)} {'after' if way > 0 else 'before'} this step.")
-        else:
-            self._draw("No turn has been judged. `llm-arena analyse` does that, for a duel.")
+    def action_costliest(self, way: int) -> None:
+        """Go down or up the ranking of one player's turns, from its worst."""
+        self._playing, seat = False, self._view or self._whose
+        turns, shown = self._timeline.costliest(seat), self._stop.turn
+        if not turns:
+            self._draw(captions.why_unjudged(self._review) or f"Player {seat} made no mistake.")
+            return
+        is_ranked = shown in turns and way
+        self.action_go(turns[(turns.index(shown) + way) % len(turns) if is_ranked else 0].stops[0])
 
-    def action_better(self) -> None:
-        step, judged = self._judgement or (0, None)
-        if self._better is not None:
-            self.action_go(step)
-        elif judged and judged.better:
-            self.action_go(step)
-            self._better, self._viewer, self._playing = 0, judged.seat, False
-            self._draw()
+    def action_mistake(self, way: int) -> None:
+        turns = self._timeline.costliest(self._view or self._whose)
+        step = self._seek(way, lambda stop: stop.is_opening and stop.turn in turns)
+        if step is None:
+            none = f"There is no mistake {'after' if way > 0 else 'before'} this step."
+            self._draw(captions.why_unjudged(self._review) or none)
         else:
-            self._draw("No turn has been found that is clearly better than this one.")
+            self.action_go(step)
+
+    def action_variation(self, is_reply: bool) -> None:
+        turn, self._playing = self._stop.turn, False
+        found = [each for each in self._variations(turn) if (each.kind == "reply") == is_reply]
+        if self._is_hidden(turn.seat):
+            self._draw(_HIDDEN)
+        elif not found:
+            self._draw(
+                f"No {'punishing reply to' if is_reply else 'better turn than'} this is known."
+            )
+        elif found[0] is self._variation:
+            self.action_go(self._step)
+        else:
+            self._step, self._variation, self._played = found[0].origin, found[0], 0
+            self._draw()
 
     def action_play(self) -> None:
         self._playing = not self._playing
-        if self._playing and self._moment is self._review.moments[-1]:
-            self.action_go(0)
+        if self._playing and self._is_at_end:
+            self._step, self._played = self._step if self._variation else 0, 0
+            self._draw()
 
     def action_view(self) -> None:
-        self._viewer = (self._viewer + 1) % (len(self._review.names) + 1)
-        self._better = None
+        self._view, self._revealed = (self._viewer + 1) % (len(self._review.names) + 1), False
+        self.action_go(self._step)
+
+    def action_reveal(self) -> None:
+        self._revealed = not self._revealed and self._viewer != SPECTATOR
         self._draw()
 
     def action_read(self, pages: int) -> None:
@@ -215,7 +247,10 @@ class ReplayScreen(Screen[None]):
         self._draw()
 
     def action_prompt(self) -> None:
-        if (exchange := self._moment.exchange) is None:
+        if self._is_hidden(self._moment.seat):
+            self._draw(_HIDDEN)
+            return
+        if self._variation or (exchange := self._moment.exchange) is None:
             self._draw("No model was asked for this step, so there is no prompt.")
             return
         reply = exchange.reply
@@ -233,85 +268,154 @@ class ReplayScreen(Screen[None]):
     def action_help(self) -> None:
         self.app.push_screen(Reader(guide.help_pages(self._rulebook, _KEYS)))
 
-    def _seek(self, way: int, wanted: Callable[[int], bool]) -> int | None:
-        """Pause, and find the next wanted step forwards (`way` 1) or backwards (-1)."""
+    def _seek(self, way: int, wanted: Callable[[Stop], bool]) -> int | None:
+        """Pause, and find the next wanted stop forwards (`way` 1) or backwards (-1)."""
         self._playing = False
-        end = len(self._review.moments) if way > 0 else 0
-        return next(filter(wanted, range(self._step + way, end, way)), None)
+        return next(
+            (step for step in self._onwards(way) if wanted(self._timeline.stops[step])), None
+        )
+
+    def _onwards(self, way: int) -> range:
+        return range(self._step + way, self._last + 1 if way > 0 else -1, way)
+
+    def _move(self, way: int) -> None:
+        """One step, through the variation if one is shown, and past what the player never saw."""
+        if self._variation:
+            self._played = max(0, min(self._played + way, len(self._variation.calls)))
+            self._draw()
+            return
+        stops, knower = self._timeline.stops, self._knower
+        known = (
+            step
+            for step in self._onwards(way)
+            if not knower or step == self._last or stops[step].is_known_to(knower)
+        )
+        self.action_go(next(known, self._step))
 
     def _autoplay(self) -> None:
-        self._playing &= self._moment is not self._review.moments[-1]
+        self._playing &= not self._is_at_end
         if self._playing:
-            self.action_go(self._step + 1)
+            self._move(1)
 
     def _draw(self, notice: str = "") -> None:
         review, moment = self._review, self._moment
-        scene, events, overlay = self._position()
+        scene, events = self._position()
         ends = [at for at in focus(events, scene) if at]
-        if (notable := ends or [*overlay.reach, *overlay.targets]) and not self._cursor:
-            self._followed = notable[-1]
-        overlay = replace(overlay, cursor=self._cursor, chosen=ends)
+        if ends and not self._cursor:
+            self._followed = ends[-1]
+        marked = [at for each in self._habits() for at in each.tiles]
+        overlay = Overlay(cursor=self._cursor, chosen=[*ends, *marked])
         self.query_one(BoardWidget).show(scene, overlay, self._followed)
         for chart in self.query(ChanceChart):
-            chart.show(self._viewer, review.names, moment.turn, moment.seat)
-        viewpoint = f"player {self._viewer}'s view" if self._viewer else "the true board"
-        viewpoint += "" if self._better is None else " of the better turn"
-        position = f" Step {self._step}/{len(review.moments) - 1}  Turn {moment.turn + 1} "
-        status = Text.assemble(position, panels.badge(moment.seat, review.names), f"  {viewpoint}")
-        self.query_one("#standing", Static).update(status)
+            chart.show(self._knower, review.names, moment.turn, moment.seat)
+        self.query_one("#standing", Static).update(self._status())
         self.query_one("#details", Static).update(self._details(scene))
-        if notice:
-            hint = Text(notice, "bold yellow")
-        elif self._cursor:
-            hint = Text(" · ").join(tile_card(scene, self._cursor, self._rulebook).split())
-        elif self._better == 0:
-            hint = Text(_BETTER_HINT)
-        elif moment is review.moments[-1] and self._better is None:
-            hint = Text(review.headline, "bold")
-        else:
-            story = (
-                " ".join(tell(events, scene, scene.full_title)) if self._step else review.setting
-            )
-            scrolling = " PgDn scrolls the panel." if moment.exchange else ""
-            hint = Text.assemble(story, (scrolling, "dim"))
+        hint = Text(notice, "bold yellow") if notice else self._hint(scene, events)
         self.query_one("#hint", Static).update(hint)
 
-    def _position(self) -> tuple[Scene, Sequence[Event], Overlay]:
-        """What is on the board: a step of the game or of a better turn, or that turn's outline."""
-        review, moment = self._review, self._moment
-        if self._better is None:
-            return Scene.seen_by(self._viewer, moment.state), moment.events(self._viewer), Overlay()
-        judged = self._judged[self._step]
-        if self._better:
-            return *list(review.better_turn(self._step, judged))[self._better - 1], Overlay()
-        scene = Scene.seen_by(self._viewer, review.moments[self._step - 1].state)
-        return scene, (), analysis.outline(judged)
+    def _position(self) -> tuple[Scene, Sequence[Event]]:
+        """What is on the board: a step of the game, or of a variation."""
+        if self._variation and self._played:
+            return self._variation.calls[self._played - 1][1:]
+        events = () if self._variation else self._moment.events(self._viewer)
+        return Scene.seen_by(self._viewer, self._moment.state), events
+
+    def _habits(self) -> list[Finding]:
+        return [] if self._variation or self._is_hidden(self._moment.seat) else self._stop.habits
+
+    def _status(self) -> Text:
+        stop, variation = self._stop, self._variation
+        number = stop.at if self._is_hidden(stop.turn.seat) else stop.number
+        position = f"Step {number}/{self._timeline.stops[-1].at}  Turn {stop.turn.number + 1}"
+        if variation:
+            position = f"{TITLES[variation.kind]} {self._played}/{len(variation.calls)}"
+        viewpoint = f"player {self._viewer}'s view" if self._viewer else "the true board"
+        badge = panels.badge((variation or stop.turn).seat, self._review.names)
+        revealed = (" REVEALED " * bool(self._revealed and self._viewer), "bold reverse yellow")
+        return Text.assemble(f" {position} ", badge, f"  {viewpoint} ", revealed)
+
+    def _hint(self, scene: Scene, events: Sequence[Event]) -> Text:
+        review = self._review
+        if self._cursor:
+            return Text(" · ").join(tile_card(scene, self._cursor, self._rulebook).split())
+        if self._variation and not self._played:
+            return Text(f"{self._variation.about} Right or space plays it.")
+        if self._is_at_end and not self._variation:
+            return Text(review.headline, "bold")
+        if not self._step and not self._variation:
+            return Text(f"{captions.goal(review)} {review.setting}".strip())
+        is_read = self._moment.exchange and not self._is_hidden(self._moment.seat)
+        scrolling = " PgDn scrolls the panel." if is_read and not self._variation else ""
+        return Text.assemble(" ".join(tell(events, scene, scene.full_title)), (scrolling, "dim"))
 
     def _details(self, scene: Scene) -> Text:
-        review, moment = self._review, self._moment
-        parts = [Text(moment.label, "bold")]
-        if judgement := self._judgement:
-            parts.insert(0, analysis.verdict(judgement[1], self._better))
-        if moment is review.moments[-1] and review.judgements and self._viewer == SPECTATOR:
-            parts.insert(0, Text(f"{game_story(review.judgements, review.names)}\n"))
-        if moment.verdict:
-            verdict = capital(moment.verdict)
-            parts.append(Text(verdict, "bold reverse red" if moment.is_fault else "italic"))
-        parts.append(Text(_excerpt(moment.result)))
-        for seat in moment.state.seats:
-            gold, score = scene.gold(seat), review.adjudication.score(moment.state, seat)
-            known = "" if gold is None else f"\ngold {gold}, score {float(score):.0f}"
-            spent = f"\n{spent}" if (spent := str(moment.spent[seat - 1])) else ""
-            parts.append(
-                Text.assemble("\n" * (seat == 1), panels.badge(seat, review.names), known, spent)
-            )
+        review, stop, parts = self._review, self._stop, []
+        if self._step == self._last and not self._knower and not self._variation:
+            ending = f"{captions.scores(review)} {self._namer.story()}".strip()
+            parts.append(Text(ending and f"{ending}\n"))
+        if self._is_hidden(stop.turn.seat):
+            parts.append(Text(_HIDDEN, "italic"))
+        elif self._variation:
+            parts += [self._verdict(), analysis.calls_of(self._variation, self._played)]
+        else:
+            parts += [self._verdict(), *self._call()]
+        is_true = not self._knower and not self._variation
+        parts += self._players(Scene(stop.moment.state) if is_true else scene)
+        if stop.can_continue and not self._played:
+            record = shlex.quote(plain(captions.record(review)))
+            command = f"{captions.continuation(review)} --from {record} --at {stop.at}"
+            parts.append(Text(f"\nTo play on from here: {command}", "dim"))
+        return Text("\n").join(part for part in parts if part)
+
+    def _verdict(self) -> Text:
+        turn, lines = self._stop.turn, []
+        if judged := turn.judgement:
+            why = self._namer.explanation(judged, self._viewer, hindsight=not self._knower)
+            lines.append(analysis.verdict(judged, why, as_known=bool(self._knower)))
+        ranking = self._timeline.costliest(turn.seat)
+        if turn in ranking and not self._variation:
+            rank = f"Number {ranking.index(turn) + 1} of its {len(ranking)} worst turns."
+            lines.append(Text(rank, "dim"))
+        for each in () if self._variation else self._variations(turn):
+            key = "u" if each.kind == "reply" else "t"
+            lines.append(Text(f"{key} shows the {TITLES[each.kind].lower()}.", "dim"))
+        return Text("\n").join([*lines, Text()]) if lines else Text()
+
+    def _call(self) -> list[Text]:
+        """All that is on record about this step."""
+        moment, namer = self._moment, self._namer
+        parts = [
+            Text(f"It {namer.in_full(each.what, moment.seat, self._viewer)}.", "magenta")
+            for each in self._habits()
+        ]
+        if self._stop.is_opening:
+            return [*parts, Text("The turn begins.", "bold")]
+        aliases = namer.aliases([moment.label], moment.seat, self._viewer)
+        parts += [Text(moment.label, "bold"), Text(aliases, "dim")]
+        style = "bold reverse red" if moment.is_fault else "italic"
+        parts += [Text(capital(moment.verdict), style), Text(_excerpt(moment.result))]
         if exchange := moment.exchange:
             reply = exchange.reply
             said = {"Thinking": reply.thinking, "Said": reply.text, "Notes": exchange.talk.notes}
+            said["On this board"] = namer.aliases([*said.values()], moment.seat, self._viewer)
             sections = [(title, [_excerpt(text)]) for title, text in said.items() if text]
             sections.append(("This request", [exchange.usage]))
-            parts.insert(-len(review.names), Text.assemble("\n", prose(sections)))
-        return Text("\n").join(part for part in parts if part)
+            parts.append(Text.assemble("\n", prose(sections)))
+        return parts
+
+    def _players(self, scene: Scene) -> Iterator[Text]:
+        review, teams = self._review, captions.teams(self._review)
+        for seat in scene.state.seats:
+            team = f" team {teams[seat]}" if teams else ""
+            gold, score = scene.gold(seat), review.adjudication.score(scene.state, seat)
+            known = "" if gold is None else f"\ngold {gold}, score {float(score):.0f}"
+            spent = (
+                ""
+                if self._variation or self._is_hidden(seat)
+                else str(self._moment.spent[seat - 1])
+            )
+            badge = panels.badge(seat, review.names)
+            yield Text.assemble("\n" * (seat == 1), badge, team, known, spent and f"\n{spent}")
 
 
 def _excerpt(text: str) -> str:

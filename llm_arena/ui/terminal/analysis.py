@@ -92,7 +92,7 @@ def _show_indented(out: Console, text: str, indent: int) -> None:
 
 
 def _show_example(out: Console, example: Example, pages: Mapping[str, Path], indent: int) -> None:
-    game, seat, turn, what = example
+    game, seat, turn, what, _ = example
     _show_indented(out, f"Turn {turn + 1}: {plain(what)}", indent)
     page = pages.get(game.file.id)
     link = page and page.absolute().as_uri() + commentary.anchor(seat, turn, better=True)

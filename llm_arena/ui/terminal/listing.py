@@ -2,15 +2,30 @@
 
 from collections.abc import Iterator
 
+from llm_arena.ui.replay import captions
 from llm_arena.ui.replay.moments import Review
-from llm_arena.ui.replay.scene import Scene
+from llm_arena.ui.replay.naming import Namer
+from llm_arena.ui.replay.scene import SPECTATOR, Scene
+from llm_arena.ui.replay.timeline import Timeline
+from llm_arena.ui.replay.variations import variations
 
 
 def list_moments(review: Review) -> Iterator[str]:
-    heading = None
-    for step, moment in enumerate(review.moments[1:], 1):
-        if heading != (heading := (moment.turn, moment.seat)):
+    timeline, namer = Timeline(review), Namer(review)
+    if captions.teams(review):
+        yield captions.title(review)
+    if goal := captions.goal(review):
+        yield goal
+    for stop in timeline.stops:
+        moment = stop.moment
+        if stop.is_opening:
             yield f"Turn {moment.turn + 1}, player {moment.seat}, {review.names[moment.seat - 1]}"
-        verdict = f" ({moment.verdict})" if moment.verdict else ""
-        yield " ".join([f"{step:>6} {moment.label}{verdict}.", *moment.story(Scene(moment.state))])
-    yield review.headline
+            continue
+        aliases = namer.aliases([moment.label], moment.seat, SPECTATOR)
+        notes = "".join(f" ({note})" for note in (aliases, moment.verdict) if note)
+        call = f"{stop.number:>6} {moment.label}{notes}."
+        yield " ".join([call, *moment.story(Scene(moment.state))])
+    yield captions.ending(review)
+    for each in variations(review, timeline, timeline.turns[0]):
+        if each.kind == "solution":
+            yield f"A solution: {'; '.join(call.label for call in each.calls)}."

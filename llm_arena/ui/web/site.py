@@ -98,9 +98,13 @@ def write_site(leaderboard: Leaderboard, sources: Sequence[Source], site: Path) 
 
 
 def _entrant_variables(players: Sequence[Profile], replays: Mapping[Path, str]) -> dict[str, Any]:
-    def link(game: ReviewedGame, seat: int, turn: int, better: bool = False) -> str | None:
+    def link(
+        game: ReviewedGame, seat: int, turn: int, better: bool, step: int | None
+    ) -> str | None:
         folder = replays.get(game.file.path.parent)
-        return folder and f"{folder}/{PAGE}{commentary.anchor(seat, turn, better=better)}"
+        return (
+            folder and f"{folder}/{PAGE}{commentary.anchor(seat, turn, better=better, step=step)}"
+        )
 
     pages = {each.name: entrant_page(each.name) for each in players}
     return {

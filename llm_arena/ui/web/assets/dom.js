@@ -25,18 +25,39 @@ function onGame(derive) {
   derive();
 }
 
-let steps, last, faults, turnStarts;
-const stepsWhere = (test) => [...steps.keys()].filter((index) => test(steps[index], index));
+// `steps` has each place at which the viewer can stop: a turn's opening, or a call.
+let steps, last;
 onGame(() => {
-  steps = game.steps.map(([seat, turn, label, verdict, fault, call, result, exchange]) => (
-    { seat, turn, label, verdict, fault, call, result, exchange: game.exchanges[exchange] }
-  ));
+  steps = game.turns.flatMap((turn) => game.steps.slice(turn.first, turn.last + 1).map(
+    ([number, canContinue, label, aliases, verdict, fault, call, result, exchange, spent, habits], offset) => ({
+      index: turn.first + offset, turn, isOpening: !offset, number, canContinue, label, aliases, verdict, fault,
+      call, result, exchange: game.exchanges[exchange], spent, habits,
+    })));
   last = steps.length - 1;
-  faults = stepsWhere((step) => step.fault);
-  turnStarts = stepsWhere((step, index) =>
-    index < 2 || step.seat !== steps[index - 1].seat || step.turn !== steps[index - 1].turn);
 });
-const turnSpan = (index) => [
-  turnStarts.findLast((at) => at <= Math.max(index, 1)),
-  (turnStarts.find((at) => at > Math.max(index, 1)) ?? last + 1) - 1,
-];
+
+// Where the viewer is. While a `variation` is shown, `played` of its calls are on the board.
+const now = { step: 0, view: 0, reveal: false, variation: null, played: 0, whose: null, chance: true };
+const viewer = () => now.variation?.view ?? now.view;
+// Whose knowledge the panels keep to, or 0 if they show everything.
+const knower = () => (now.reveal ? 0 : viewer());
+const isHidden = (seat) => knower() > 0 && knower() !== seat;
+const nameOf = (seat) => game.players[seat - 1].name;
+
+function isKnown({ index, turn, isOpening }) {
+  if (!isHidden(turn.seat) || isOpening || index === last) return true;
+  return game.views[knower()][index][1] > 0;
+}
+
+// Refills an element only when `key` changes, so that it keeps its focus and its scroll.
+const filledFor = new Map();
+onGame(() => filledFor.clear());
+function refill(element, key, children) {
+  if (filledFor.get(element) === String(key)) return;
+  filledFor.set(element, String(key));
+  element.replaceChildren(...children());
+}
+
+function button(attributes, onclick, ...children) {
+  return Object.assign(html("button", attributes, ...children), { onclick });
+}

@@ -1,47 +1,53 @@
-// What the analysis says of the turn, and its better turn on the board and as calls.
+// What the analysis says of the turn, the turns that might have been played, and the costliest turns.
 
-const reviewAt = (index) =>
-  index ? game.reviews.find(({ seat, turn }) => seat === steps[index].seat && turn === steps[index].turn) : null;
-const stepsLabelled = (...labels) =>
-  game.reviews.filter(({ label }) => labels.includes(label)).map(({ step }) => step);
-const blunders = stepsLabelled("blunder"), mistakes = stepsLabelled("blunder", "mistake");
+const rankedSeat = () => knower() || now.whose || now.view || game.mostAtFault;
+const costliest = () => game.costliest[rankedSeat() - 1].map((index) => game.turns[index]);
+const knownVariations = (turn) => (isHidden(turn.seat) ? [] : turn.variations);
+const isJudged = () => game.turns.some(({ review }) => review);
 
-// `played` is how many calls of the better turn are on the board, or null if it is not shown.
-function drawReview(review, played) {
-  byId("review").hidden = !review;
-  byId("better").hidden = played === null;
-  layers.better.replaceChildren(...(played === 0 ? betterParts(review.better) : []));
-  byId("story-of-game").hidden = !game.story || now.view > 0 || now.step < last;
-  byId("story-of-game").textContent = text(game.story);
-  if (!review) return;
-  byId("review").className = review.label ?? "";
-  byId("label").textContent = review.verdict;
-  byId("change").textContent = `${text(review.change)}. ${chanceAfter(review)}`;
-  byId("why").textContent = text(review.why);
-  byId("show-better").hidden = !review.better.length;
-  byId("show-better").ariaPressed = String(played !== null);
-  byId("better").replaceChildren(...review.better.map((row, index) =>
-    html("li", { "aria-current": index + 1 === played },
-      html("button", { "data-played": index + 1 }, html("code", {}, text(row[4]))))));
-  centre(byId("better"), played - 1);
+function drawReview() {
+  const { turn } = steps[now.step], review = isHidden(turn.seat) ? null : turn.review;
+  byId("review").className = review?.label ?? "";
+  write("label", review && (knower() ? review.verdictAsKnown : review.verdict));
+  write("change", review ? `${text(review.change)}. ${chanceAfter(turn)}` : whyNoReview(turn));
+  write("why", review && text(knower() ? review.whyAsKnown : review.why[viewer()]));
+  write("story-of-game", !knower() && !now.variation && now.step === last && text(game.story));
+  drawVariations(turn);
+  byId("review").hidden = !byId("change").textContent && !byId("variations").children.length;
+  drawCostliest(turn);
 }
 
-// The chance that the chart shows: player 1's on the true board, or a player's own in its view.
-function chanceAfter({ seat, after, true_chance: truth }) {
-  if (now.view) return now.view === seat ? `As far as it knew, that left it ${Math.round(after)}%.` : "";
-  return `On the true board, player 1's chance after it is ${Math.round(seat === 1 ? truth : 100 - truth)}%.`;
+function whyNoReview({ seat }) {
+  if (!isJudged()) return game.unjudged;
+  return isHidden(seat) ? `The review of player ${seat}'s turn is hidden in this view.` : "This turn has not been judged.";
 }
 
-// Each call is an arrow if it goes from one tile to another, else a ring. A tile has its first number.
-function betterParts(rows) {
-  const shapes = [], numbers = new Map();
-  rows.forEach(([, , from, to, , tool], index) => {
-    if (!to) return;
-    const [x, y] = middleOf(to), sort = { move: "move", attack: "blow", paralyze: "blow" }[tool] ?? "deed";
-    shapes.push(from && String(from) !== String(to)
-      ? arrow(from, to, `planned ${sort}`, tool === "move" ? 6 : 18)
-      : svg("circle", { class: `planned ${sort}`, cx: x, cy: y, r: 21 }));
-    if (!numbers.has(String(to))) numbers.set(String(to), svg("text", { class: "order", x: x - 14, y: y - 12 }, index + 1));
-  });
-  return [...shapes, ...numbers.values()];
+function chanceAfter({ seat, review }) {
+  if (knower()) return `As far as it knew, that left it ${Math.round(review.after)}%.`;
+  return `On the true board, player ${seat} then had ${Math.round(review.true_chance)}%.`;
+}
+
+function drawVariations(turn) {
+  const variations = knownVariations(turn), tabs = byId("variations");
+  const leavesView = now.view > 0 && !now.reveal;
+  refill(tabs, [turn.first, variations.length, leavesView], () => (variations.length ? [
+    button({ "data-kind": "played" }, leaveVariation, "As played"),
+    ...variations.map((each) => button({ "data-kind": each.kind }, () => goToVariation(each),
+      leavesView && !each.view && game.fog ? `${each.title} (true board)` : each.title)),
+  ] : []));
+  for (const tab of tabs.children) tab.ariaPressed = String(tab.dataset.kind === (now.variation?.kind ?? "played"));
+}
+
+function drawCostliest(shown) {
+  const list = byId("ranking"), turns = costliest();
+  byId("costliest").hidden = !isJudged();
+  Object.assign(byId("whose"), { value: rankedSeat(), disabled: knower() > 0 });
+  refill(list, rankedSeat(), () => (turns.length ? turns.map((turn) => {
+    const { label, loss } = turn.review;
+    const look = { class: label, title: `${label}: it gave away ${Math.round(loss)} points` };
+    return button(look, () => goToTurn(turn), `Turn ${turn.number} `, html("b", {}, `−${Math.round(loss)}`));
+  }) : [html("small", {}, "None gave much away.")]));
+  turns.forEach((turn, rank) => list.children[rank].ariaPressed = String(turn === shown));
+  const current = list.children[turns.indexOf(shown)];
+  if (current) list.scrollLeft = current.offsetLeft - (list.clientWidth - current.clientWidth) / 2;
 }

@@ -1,93 +1,138 @@
-// Where the viewer is in the game, and the controls that change it.
+// Showing a step, and the controls that choose it.
 
 const STEP_MILLISECONDS = 700;
-// `better` is how many calls of the turn's better turn have been played, or null for the game itself.
-const now = {
-  step: 0, view: 0, better: null, chance: game.reviews.length > 0, timer: null, addressTimer: null,
-};
-const address = () =>
-  `#step=${now.step}${now.view ? `&view=${now.view}` : ""}${now.better === null ? "" : `&better=${now.better}`}`;
+const timers = { play: null, address: null };
 const within = (number, most) => Math.max(0, Math.min(most, Math.trunc(number) || 0));
 
-function show(step, view = now.view, better = null) {
-  const glides = Math.abs(step - now.step + better - now.better) === 1 && view === now.view;
-  const review = reviewAt(within(step, last));
-  now.better = better !== null && review?.better.length ? within(better, review.better.length) : null;
-  // A better turn is in its player's view, where the units have the names that its calls use.
-  [now.step, now.view] = now.better === null
-    ? [within(step, last), within(view, game.players.length)] : [review.step, review.seat];
-  const rows = review?.better.slice(0, now.better);
-  const [frame, [, story, from, to]] = now.better === null
-    ? [frameAt(now.view, now.step), game.views[now.view][now.step]]
-    : [withChanges(frameAt(now.view, now.step - 1), rows), rows.at(-1) ?? [null, 0]];
+function draw(glides = false) {
+  const { variation, played } = now, step = steps[now.step];
+  const rows = variation?.rows.slice(0, played) ?? [];
+  const frame = withChanges(frameAt(viewer(), now.step), rows);
+  const [, story, from, to] = variation ? rows.at(-1) ?? [] : game.views[viewer()][now.step];
   byId("board").classList.toggle("gliding", glides);
-  byId("board").classList.toggle("imagined", now.better !== null);
-  drawBoard(frame, from, to);
-  drawChart(now.step, now.view, now.chance);
-  drawPlayers(now.step, frame);
-  drawReview(review, now.better);
-  drawCalls(now.step);
-  drawDetails(now.step);
-  byId("story").textContent = text(story) || caption(steps[now.step]);
-  byId("position").textContent = `Step ${figure(now.step)} of ${figure(last)}`;
-  byId("scrub").value = now.step;
-  fill(byId("link"), { href: address() }, []).textContent = "Copy link";
-  [...byId("views").children].forEach((each, at) => each.ariaPressed = String(at === now.view));
+  document.body.classList.toggle("imagined", Boolean(variation));
+  drawHeader();
+  drawPlayers(frame);
+  drawReview();
+  drawCalls();
+  drawDetails();
+  drawChart();
+  drawBoard(frame, from, to, habitsAt(step).flatMap(([, tiles]) => tiles));
+  byId("story").replaceChildren(...habitNotes(step), text(story) || caption(step));
+  write("position", position(step));
+  byId("continue").disabled = !canContinue();
   // Browsers limit how often the address may change.
-  clearTimeout(now.addressTimer);
-  now.addressTimer = setTimeout(() => history.replaceState(null, "", address()), 150);
+  clearTimeout(timers.address);
+  timers.address = setTimeout(() => history.replaceState(null, "", address()), 150);
+}
+
+function position(step) {
+  if (now.variation) return `Call ${now.played} of ${now.variation.rows.length}`;
+  return `Step ${isKnown(step) ? step.number : actionsBefore()} of ${parseInt(steps[last].number)}`;
 }
 
 function caption(step) {
-  if (!now.step) return "The opening position. Press Play, or step with the arrow keys.";
-  if (now.better !== null) return now.better ? "The better turn ends." : "The better turn. Step forward to play it.";
-  if (now.view && now.view !== step.seat) return `Player ${now.view} sees nothing of this.`;
+  if (now.variation) return now.played ? "The turn ends." : "Step forward, or press Play, to see it played.";
+  if (!step.index) return "The opening position. Press Play, or step with the arrow keys.";
+  if (step.isOpening) return `Turn ${step.turn.number}: player ${step.turn.seat} is to play.`;
+  if (viewer() && viewer() !== step.turn.seat) return `Player ${viewer()} sees nothing of this.`;
   return [text(step.label), text(step.verdict)].filter(Boolean).join(" · ");
 }
 
 function pause() {
-  clearTimeout(now.timer);
-  now.timer = null;
+  clearTimeout(timers.play);
+  timers.play = null;
   byId("play").textContent = "Play";
 }
 
+function go(step = now.step) {
+  pause();
+  Object.assign(now, { step: within(step, last), variation: null, played: 0 });
+  draw();
+}
+
+function goToVariation(variation, played = 0) {
+  pause();
+  Object.assign(now, { step: variation.origin, variation, played: within(played, variation.rows.length) });
+  draw();
+}
+
+function goToTurn(turn) {
+  if (!turn) return;
+  now.whose = turn.seat;
+  go(turn.first);
+  byId("board-box").scrollIntoView({ block: "nearest" });
+}
+
+function leaveVariation() {
+  go();
+}
+
+function toggleVariation(...kinds) {
+  const variation = knownVariations(steps[now.step].turn).find(({ kind }) => kinds.includes(kind));
+  if (variation && variation !== now.variation) goToVariation(variation);
+  else leaveVariation();
+}
+
+function setView(view) {
+  Object.assign(now, { view, reveal: false, whose: null, variation: null, played: 0 });
+  draw();
+}
+
+const after = (list) => list.find((index) => index > now.step);
+const before = (list) => list.findLast((index) => index < now.step);
+const around = (list, isBack) => (isBack ? before(list) ?? list.at(-1) : after(list) ?? list[0]);
+const openings = () => game.turns.map(({ first }) => first);
+const isAtEnd = () => (now.variation ? now.played === now.variation.rows.length : now.step === last);
+
+// One step on or back, through the variation if one is shown, and past what the player never saw.
+function move(by) {
+  if (now.variation) now.played = within(now.played + by, now.variation.rows.length);
+  else now.step = (by > 0 ? after : before)(steps.filter(isKnown).map(({ index }) => index)) ?? now.step;
+  draw(true);
+}
+
+function nudge(by) {
+  pause();
+  move(by);
+}
+
 function playOn() {
-  show(now.step === last ? 0 : now.step + 1);
-  if (now.step === last) return pause();
+  if (!isAtEnd()) move(1);
+  else if (now.variation) goToVariation(now.variation);
+  else go(0);
+  if (isAtEnd()) return pause();
   byId("play").textContent = "Pause";
-  now.timer = setTimeout(playOn, STEP_MILLISECONDS / byId("speed").value);
+  timers.play = setTimeout(playOn, STEP_MILLISECONDS / byId("speed").value);
 }
 
-function go(step) {
-  pause();
-  show(step ?? now.step);
+function nextCostliest(isBack) {
+  const turns = costliest(), rank = turns.indexOf(steps[now.step].turn);
+  goToTurn(turns.at(rank < 0 ? 0 : (rank + (isBack ? -1 : 1)) % turns.length));
 }
 
-function goToBetter(step, played = 0) {
-  pause();
-  if (step) show(step, now.view, played);
+function nextMistake(isBack) {
+  const firsts = costliest().map(({ first }) => first).sort((a, b) => a - b);
+  goToTurn(steps[around(firsts, isBack)]?.turn);
 }
 
-const nudge = (by) => (now.better === null ? go(now.step + by) : goToBetter(now.step, now.better + by));
-
-const after = (list) => list.find((step) => step > now.step);
-const before = (list) => list.findLast((step) => step < now.step);
-const worst = blunders.length ? blunders : mistakes;
 const commands = {
   "back": () => nudge(-1),
   "forward": () => nudge(1),
-  "previous-turn": () => go(before(turnStarts)),
-  "next-turn": () => go(after(turnStarts) ?? last),
-  "previous-fault": () => go(before(faults) ?? faults.at(-1)),
-  "next-fault": () => go(after(faults) ?? faults[0]),
-  "previous-blunder": () => goToBetter(before(worst) ?? worst.at(-1)),
-  "next-blunder": () => goToBetter(after(worst) ?? worst[0]),
-  "show-better": () => (now.better === null ? goToBetter(now.step) : go(now.step)),
-  "other-chart": () => {
-    now.chance = !now.chance && game.reviews.length > 0;
-    drawChart(now.step, now.view, now.chance);
+  "previous-turn": () => go(before(openings())),
+  "next-turn": () => go(after(openings()) ?? last),
+  "next-fault": ({ shiftKey }) => go(around(knownFaults(), shiftKey)),
+  "play": () => (timers.play ? pause() : playOn()),
+  "link": offerLink,
+  "continue": offerCommand,
+  "reveal": () => {
+    now.reveal = !now.reveal && viewer() > 0;
+    draw();
   },
-  "play": () => (now.timer ? pause() : playOn()),
+  "other-chart": () => {
+    now.chance = !now.chance;
+    drawChart();
+  },
 };
 const keys = new Map(Object.entries({
   "ArrowLeft": commands["back"],
@@ -97,77 +142,71 @@ const keys = new Map(Object.entries({
   "Home": () => go(0),
   "End": () => go(last),
   " ": commands["play"],
-  "r": (event) => commands[event.shiftKey ? "previous-fault" : "next-fault"](),
-  "b": (event) => commands[event.shiftKey ? "previous-blunder" : "next-blunder"](),
-  "m": (event) => goToBetter(event.shiftKey ? before(mistakes) ?? mistakes.at(-1) : after(mistakes) ?? mistakes[0]),
-  "Escape": () => go(),
-  "t": commands["show-better"],
+  "Escape": leaveVariation,
+  "r": commands["next-fault"],
+  "b": ({ shiftKey }) => nextCostliest(shiftKey),
+  "m": ({ shiftKey }) => nextMistake(shiftKey),
+  "t": () => toggleVariation("better", "solution"),
+  "u": () => toggleVariation("reply"),
   "c": commands["other-chart"],
-  "v": () => show(now.step, (now.view + 1) % game.views.length),
+  "v": () => setView((viewer() + 1) % game.views.length),
+  "x": commands["reveal"],
   "p": () => byId("prompt").toggleAttribute("open"),
+  "?": () => byId("key").togglePopover(),
 }));
+const SCROLLING_KEYS = new Set(["ArrowUp", "ArrowDown", "Home", "End", " "]);
 
 function onKey(event) {
-  const command = keys.get(event.key.length === 1 ? event.key.toLowerCase() : event.key);
+  const { key, target } = event, command = keys.get(key.length === 1 ? key.toLowerCase() : key);
   if (!command || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.target.id === "speed") return;
+  if (target.matches("select, textarea") || (key !== "?" && document.querySelector(":popover-open"))) return;
+  // Someone who is reading the prompt or the thinking means to scroll it.
+  if (SCROLLING_KEYS.has(key) && target.closest("#details")) return;
   event.preventDefault();
   command(event);
 }
 
-function followAddress() {
-  const asked = new URLSearchParams(location.hash.slice(1));
-  pause();
-  const view = Number(asked.get("view")), turn = Number(asked.get("turn"));
-  const opening = turnStarts.find((at) => at && steps[at].turn === turn && steps[at].seat === (view || 1));
-  show(opening ?? Number(asked.get("step")), view, asked.has("better") ? Number(asked.get("better")) : null);
-}
-
 function setUpControls() {
   for (const [id, command] of Object.entries(commands)) byId(id).onclick = command;
-  const names = ["True board", ...game.players.map(({ name }, at) => `${at + 1}. ${name} sees`)];
-  names.forEach((name, view) => {
-    const button = html("button", { class: `seat${view}` }, name);
-    button.onclick = () => show(now.step, view);
-    byId("views").append(button);
-  });
-  onGame(() => {
-    byId("faults").hidden = !faults.length;
-    byId("next-fault").textContent = `Next refused (${figure(faults.length)})`;
-    byId("scrub").max = last;
-  });
-  byId("blunders").hidden = !worst.length;
-  byId("next-blunder").textContent = `Next ${blunders.length ? "blunder" : "mistake"} (${figure(worst.length)})`;
+  const seats = game.players.map((_, index) => index + 1), word = seats.length > 2 ? "P" : "Player ";
+  byId("views").append(
+    button({ class: "seat0" }, () => setView(0), "True board"),
+    ...seats.map((seat) =>
+      button({ class: `seat${seat}`, title: `What ${nameOf(seat)} sees` }, () => setView(seat), `${word}${seat} sees`)),
+  );
+  byId("whose").append(...seats.map((seat) => html("option", { value: seat }, `player ${seat}`)));
+  byId("whose").onchange = ({ target }) => {
+    now.whose = Number(target.value);
+    target.blur();
+    draw();
+  };
   byId("scrub").oninput = (event) => go(event.target.valueAsNumber);
   byId("speed").onchange = (event) => event.target.blur();
   byId("prompt").ontoggle = ({ target }) => {
-    drawPrompt(steps[now.step].exchange);
-    if (target.open) target.scrollIntoView({ block: "start" });
+    drawPrompt();
+    if (!target.open) return document.activeElement.blur();
+    byId("details").focus({ preventScroll: true });
+    target.scrollIntoView({ block: "start" });
   };
-  byId("lists").onclick = (event) => {
-    const { step, played } = event.target.closest("button")?.dataset ?? {};
-    if (step) go(Number(step));
-    if (played) goToBetter(now.step, Number(played));
-  };
-  byId("link").onclick = ({ target }) => navigator.clipboard?.writeText(target.href).then(
-    () => { target.textContent = "Copied"; },
-    () => { target.textContent = "See the address bar"; },
-  );
   addEventListener("keydown", onKey);
   // Some browsers press the focused button when the space bar comes up.
-  addEventListener("keyup", (event) => event.key === " " && event.preventDefault());
+  addEventListener("keyup", (event) => {
+    if (event.key === " " && !event.target.closest("#details, [popover]")) event.preventDefault();
+  });
   addEventListener("hashchange", followAddress);
+  addEventListener("resize", drawChart);
 }
 
 // Takes the same game, played further. A reader at its end follows it, and any other stays put.
 function takeNewer(data) {
-  const follows = now.step === last && now.better === null;
+  const follows = now.step === last && !now.variation;
   game = data;
   for (const derive of derivations) derive();
-  show(follows ? last : now.step, now.view, now.better);
+  now.step = follows ? last : within(now.step, last);
+  draw();
 }
 
 setUpBoard();
-onGame(setUpChart);
+onGame(drawKey);
 setUpControls();
 followAddress();

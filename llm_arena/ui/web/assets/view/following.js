@@ -11,7 +11,7 @@ const live = {
 function drawReplies() {
   const isAtEnd = now.step === last;
   // A player's view holds only what that player knew.
-  const replies = (live.news?.replies ?? []).filter(({ seat }) => isAtEnd && (!now.view || seat === now.view));
+  const replies = (live.news?.replies ?? []).filter(({ seat }) => isAtEnd && !isHidden(seat));
   live.toLatest.hidden = isAtEnd;
   if (live.drawn === (live.drawn = JSON.stringify(replies))) return;
   live.replies.replaceChildren(...replies.map(({ seat, name, turn, thinking, said, calls }) =>

@@ -1,0 +1,48 @@
+// The address of what is shown, and the command that plays on from it.
+
+function address() {
+  const { number, isOpening, index, turn } = steps[now.step];
+  // A turn's opening has the number of the step before it.
+  const place = isOpening && index ? `&turn=${turn.number}&seat=${turn.seat}` : "";
+  const variation = now.variation ? `&${now.variation.kind}=${now.played}` : "";
+  return `#step=${number}${place}${now.view ? `&view=${now.view}` : ""}${now.reveal ? "&reveal" : ""}${variation}`;
+}
+
+function followAddress() {
+  const asked = new URLSearchParams(location.hash.slice(1));
+  const [number, turn] = [asked.get("step"), asked.get("turn")];
+  now.view = within(Number(asked.get("view")), game.players.length);
+  now.reveal = asked.has("reveal");
+  const seat = Number(asked.get("seat")) || (turn && now.view);
+  const inTurn = steps.filter((step) => (!turn || step.turn.number === Number(turn)) && (!seat || step.turn.seat === seat));
+  const step = inTurn.find((each) => each.number === number) ?? inTurn[0] ?? steps[0];
+  const variation = step.turn.variations.find(({ kind }) => asked.has(kind));
+  if (variation) goToVariation(variation, Number(asked.get(variation.kind)));
+  else go(step.index);
+}
+
+// A page that was opened from its record's folder knows where that is. No page holds the path.
+function recordPath() {
+  const { record, beside } = byId("continue").dataset;
+  if (!beside || location.protocol !== "file:") return record;
+  return decodeURIComponent(new URL(".", location).pathname).replace(/^\/(?=\w:)|\/$/g, "");
+}
+
+const shellWord = (word) => (/^[\w./:@+][\w./:@+-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+const actionsBefore = () => parseInt(steps[now.step].number);
+const canContinue = () => steps[now.step].canContinue && !now.played;
+
+// navigator.clipboard is missing over plain http, and this is not. If it fails, the text is selected.
+function offer(about, words) {
+  byId("offer").showPopover();
+  write("offer-about", about);
+  byId("offer-text").value = words;
+  byId("offer-text").select();
+  write("offer-status", document.execCommand("copy") ? "Copied." : "The browser would not copy it. Copy it by hand.");
+}
+
+const offerLink = () => offer("A link to this step and view.", new URL(address(), location).href);
+const offerCommand = () => offer(
+  "This plays on from here. Put in any players, with the options that they need.",
+  `${game.command} --from ${shellWord(recordPath())} --at ${actionsBefore()}`,
+);
