@@ -25,13 +25,14 @@ def visible_events(
             told.append(seen)
     for ref, unit in observer.sees.items():
         if ref not in observer.saw and ref not in arrivals:
-            told.append(ev.Sighted(observer.renumbered(ref), unit.at))
+            told.append(ev.Sighted(observer.renumbered(unit.ref), unit.at))
     return told
 
 
-def _known(state: State, seat: int) -> dict[UnitRef, Unit]:
-    units = (state.units[tile] for tile in tiles_in(known_units(state, seat)))
-    return {unit.ref: unit for unit in units}
+def _known(state: State, seat: int) -> dict[tuple[int, str, int], Unit]:
+    """By plain tuples, which equal the units' refs and are quicker to make."""
+    units = state.units
+    return {units[tile][:3]: units[tile] for tile in tiles_in(known_units(state, seat))}
 
 
 class _Observer:

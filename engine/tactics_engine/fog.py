@@ -1,9 +1,11 @@
 """Vision and memory: keeping each player's Knowledge up to date."""
 
 from collections.abc import Container, Sequence
+from functools import lru_cache, reduce
+from operator import or_
 
 from tactics_engine.board import FOREST, HQ, MOUNTAIN
-from tactics_engine.grid import tiles_in
+from tactics_engine.grid import Grid, tiles_in
 from tactics_engine.state import Knowledge, State, known_units
 
 
@@ -35,11 +37,15 @@ def sight(state: State, seat: int) -> tuple[int, int]:
     for tile in tiles_in(state.armies[seat]):
         visible |= sight_from(state, state.units[tile].kind, tile)
     for structure in rules.structure_types:
-        for tile in tiles_in(state.holdings[seat] & masks[structure.code]):
-            visible |= grid.square(tile, structure.vision)
+        visible |= _squares(grid, state.holdings[seat] & masks[structure.code], structure.vision)
     if not rules.forest_concealment:
         return visible, visible
     return visible, visible & ~(masks[FOREST] & ~grid.spread(state.armies[seat]))
+
+
+@lru_cache(maxsize=4096)  # structures seldom change hands
+def _squares(grid: Grid, tiles: int, radius: int) -> int:
+    return reduce(or_, (grid.square(tile, radius) for tile in tiles_in(tiles)), 0)
 
 
 def update_knowledge(state: State, sight_changed: Container[int], arrivals: int = -1) -> None:
@@ -61,12 +67,14 @@ def _updated_knowledge(state: State, seat: int, old: Knowledge, sight_changed: b
     # What has just left sight is remembered as it now stands, so a loser learns who took it.
     watched = visible | old.visible
     owners_known = watched | (state.board.masks[HQ] if state.rules.hq_always_visible else 0)
-    holdings = tuple(
-        now & owners_known | then & ~owners_known
-        for now, then in zip(state.holdings, old.holdings, strict=True)
-    )
-    hp = {tile: hp for tile, hp in old.structure_hp.items() if not watched >> tile & 1}
-    hp.update((tile, hp) for tile, hp in state.structure_hp.items() if watched >> tile & 1)
+    holdings, hp = old.holdings, old.structure_hp
+    # Most actions change no structure, so what is known of them is first compared.
+    if holdings != tuple(state.holdings):
+        pairs = zip(state.holdings, holdings, strict=True)
+        holdings = tuple([now & owners_known | then & ~owners_known for now, then in pairs])
+    if hp != state.structure_hp:
+        hp = {tile: left for tile, left in hp.items() if not watched >> tile & 1}
+        hp |= {tile: left for tile, left in state.structure_hp.items() if watched >> tile & 1}
     return Knowledge(old.explored | visible, visible, spotted, old.ambushers, holdings, hp, old.met)
 
 

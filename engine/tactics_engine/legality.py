@@ -141,7 +141,7 @@ def _refusal_code(state: State, seat: int, action: Action) -> Reason | None:
             result = restricted(context, kind, unit, result)
     else:
         return _own_tool_refusal_code(context, action)
-    return result if isinstance(result, Reason) else None
+    return None if isinstance(result, int) else result
 
 
 def _own_tool_refusal_code(context: ActionContext, action: Action) -> Reason | None:
