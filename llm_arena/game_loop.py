@@ -18,7 +18,7 @@ from llm_arena.game.lead_in import NO_LEAD_IN, NOTHING_TO_DO, LeadIn
 from llm_arena.game.messages import Message, Reply, Request, ToolResult, ToolSpec, UserMessage
 from llm_arena.game.outcome import Adjudication, Outcome
 from llm_arena.game.seat import Seat
-from llm_arena.game.settling import SettleRule
+from llm_arena.game.settling import USUAL_RULE, Scorekeeper, SettleRule
 from llm_arena.game.turns.calls import can_act
 from llm_arena.game.turns.turn import LIMIT_CODES, Limits, TurnRunner
 from llm_arena.prompting.prompter import RECENT_TURNS, Prompter
@@ -56,6 +56,9 @@ class GameLoop:
         self.outcome: Outcome | None = None
         self._limits = limits
         self._referee = Referee(start, adjudication, one_turn=one_turn, settle=settle)
+        self._scores = Scorekeeper(start, adjudication, USUAL_RULE)
+        if len(start.sides) == 2:
+            self._scores.follow(self.game)
 
     def advance(self) -> Seat | None:
         """Go on to the next decision. Gives the seat that must make it, or None at the end."""
@@ -90,10 +93,16 @@ class GameLoop:
         """How the game came out, or None if it goes on."""
         return self._referee.outcome(self.game, self.game.forced_by)
 
+    def margin(self, outcome: Outcome) -> float | None:
+        """The first side's, in a game of two sides."""
+        return self._scores.margin(outcome.winners) if len(self.game.state.sides) == 2 else None
+
     def _begin_turn(self) -> None:
         state = self.game.state
         if outcome := self.decide():
-            self.journal.record(outcome.to_entry())
+            end = outcome.to_entry()
+            end.margin = self.margin(outcome)
+            self.journal.record(end)
             self.outcome = outcome
             return
         seat = self.seats[state.mover]

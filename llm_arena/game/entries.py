@@ -178,11 +178,14 @@ class EndEntry(Entry):
     turns: Count
     engine: Result | None  # before adjudication; None if the harness stopped the game
     scores: list[Amount] | None
+    # Never stored. The loop that played the game knows it, which saves playing that again.
+    margin: float | None = field(default=None, init=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         result = self.engine
         engine = result and {"winners": list(result.winners), "reason": result.reason}
-        return {**super().to_dict(), "engine": engine}
+        fields = {**super().to_dict(), "engine": engine}
+        return {key: value for key, value in fields.items() if key != "margin"}
 
 
 @dataclass

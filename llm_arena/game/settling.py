@@ -6,11 +6,13 @@ from math import fsum
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt
 
+from llm_arena.game.journal import RecordedGame
 from llm_arena.game.outcome import Adjudication
 from tactics_engine import Action, Game, State, apply
 from tactics_engine.actions import END_TURN
 from tactics_engine.board import HQ
 from tactics_engine.dice import LoadedDice
+from tactics_engine.game import Step
 
 
 class SettleRule(BaseModel):
@@ -27,7 +29,7 @@ USUAL_RULE = SettleRule()
 
 
 class Scorekeeper:
-    """Follows a game on a copy of its position, and notes the scores after each player's turn."""
+    """Notes the scores after each player's turn, in a game that it follows or plays again."""
 
     def __init__(self, start: State, adjudication: Adjudication, rule: SettleRule) -> None:
         self.settled: tuple[int, ...] = ()  # the first side for which the rule was met
@@ -43,10 +45,22 @@ class Scorekeeper:
             self.play(step.action, step.rolls)
         return self.settled
 
+    def follow(self, game: RecordedGame) -> None:
+        """Score a new game's own position as it is played, so that no action is played twice."""
+        self._state = game.state
+        game.observers.append(self._observe)
+
+    def _observe(self, index: int, step: Step) -> None:
+        self._note(step.action, step.turn)
+
     def play(self, action: Action, rolls: Sequence[int]) -> None:
-        state, turn = self._state, self._state.turn
-        apply(state, action, LoadedDice(rolls))
+        turn = self._state.turn
+        apply(self._state, action, LoadedDice(rolls))
         self._played += 1
+        self._note(action, turn)
+
+    def _note(self, action: Action, turn: int) -> None:
+        state = self._state
         if action != END_TURN:
             return
         scores = [sum(self._adjudication.score(state, n) for n in side) for side in state.sides]

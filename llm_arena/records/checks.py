@@ -12,6 +12,7 @@ from typing import Any
 from llm_arena.game.difference import first_difference
 from llm_arena.game.entries import (
     ActionEntry,
+    EndEntry,
     FailureEntry,
     PlayEntry,
     PromptEntry,
@@ -84,6 +85,8 @@ def check_transcript(path: Path, transcript: Transcript) -> tuple[GameLoop, Veri
         _check_plays(transcript)
     except MismatchError as error:
         raise MismatchError(f"{path}: {error}") from error
+    for end in transcript.of(EndEntry):  # for the check of the result file
+        end.margin = loop.margin(loop.outcome) if loop.outcome else None
     unchecked = not replayed and any(each.settings for each in header.players)
     actions = len(ReplayBuilder(header, transcript.entries).actions)
     verified = Verified(actions, transcript.finished, prompts_unchecked=int(unchecked))

@@ -1,14 +1,15 @@
 """What a leaderboard needs of a game, and `result.json`, which saves working that out again."""
 
 import json
+import pickle
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from llm_arena.game.entries import (
     ActionEntry,
@@ -35,7 +36,7 @@ from llm_arena.records.scouting import scouters
 from llm_arena.records.tally import Ledger, Tally
 from llm_arena.records.transcript import TRANSCRIPT, read_transcript, transcript_digest
 from llm_arena.support.errors import ArenaError, ErrorCode, InputError
-from llm_arena.support.files import errors_with_path, read_json, write_whole
+from llm_arena.support.files import parse_json, read_json, read_record, write_whole
 from llm_arena.support.text import count, fingerprint
 from tactics_engine import EngineError, save_state
 from tactics_engine.opening import with_odds
@@ -216,9 +217,13 @@ class Summariser:
 
     @cached_property
     def _margin(self) -> float | None:
-        """Of a finished game. It is the one figure for which the actions are played again."""
-        header, start = self._header, self._header.opening()
-        if len(start.sides) != 2 or header.one_turn or header.adjudication.goal or not self.end:
+        """Of a finished game. Unless its end brings it, the actions are played again."""
+        header = self._header
+        if header.one_turn or header.adjudication.goal or not self.end:
+            return None
+        if self.end.margin is not None:
+            return self.end.margin
+        if len((start := header.opening()).sides) != 2 or not start.max_turns:
             return None
         scores = Scorekeeper(start, header.adjudication, USUAL_RULE)
         try:
@@ -358,18 +363,25 @@ def summarise_folder(folder: Path) -> Summary:
 
 def cached_summary(folder: Path) -> Summary | None:
     """What the result file holds, if today's method wrote just that for this transcript."""
-    if not (folder / RESULT).is_file():
+    if not (path := folder / RESULT).is_file():
         return None
     try:
-        stored = read_result(folder)
+        data = read_record(path)
+        stored = migrate(path, RESULT_FORMAT, parse_json(path, data))
         if (stored.get("method"), stored.get("inputs")) != (METHOD, _inputs(folder)):
             return None
-        if stored.pop("checksum", None) != _checksum(stored):
+        if stored.get("checksum") != _checksum(data.rpartition(b', "checksum": ')[0] + b"}"):
             return None
-        with errors_with_path(folder / RESULT):
-            return Summary.model_validate(stored)
-    except InputError:
+        players = [_shared_entrant(pickle.dumps(each)) for each in stored["players"]]
+        return Summary.model_validate(stored | {"players": players})
+    except (InputError, KeyError, TypeError, ValidationError):
         return None
+
+
+@lru_cache(maxsize=1024)
+def _shared_entrant(pickled_fields: bytes) -> Entrant:
+    """One object for all an entrant's games, since a copy each would be most of their memory."""
+    return Entrant.model_validate(pickle.loads(pickled_fields))
 
 
 def read_result(folder: Path) -> dict[str, Any]:
@@ -379,11 +391,12 @@ def read_result(folder: Path) -> dict[str, Any]:
 def write_result(folder: Path, summary: Summary) -> None:
     head = {"format": RESULT_FORMAT, "version": current_version(RESULT_FORMAT)}
     whole = {**head, "method": METHOD, "inputs": _inputs(folder), **summary.model_dump(mode="json")}
-    write_whole(folder / RESULT, json.dumps(whole | {"checksum": _checksum(whole)}) + "\n")
+    checksum = _checksum(json.dumps(whole).encode())
+    write_whole(folder / RESULT, json.dumps(whole | {"checksum": checksum}) + "\n")
 
 
-def _checksum(result: dict[str, Any]) -> str:
-    return sha256(json.dumps(result).encode()).hexdigest()[:16]
+def _checksum(rest_of_file: bytes) -> str:
+    return sha256(rest_of_file).hexdigest()[:16]
 
 
 def _inputs(folder: Path) -> dict[str, str]:

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from charset_normalizer import from_bytes
 from pydantic import ValidationError
 
 from llm_arena.support.errors import InputError
@@ -35,13 +34,15 @@ def errors_with_path(path: Path) -> Iterator[None]:
 
 def read_record(path: Path) -> bytes:
     """A record's bytes. Devices and pipes are refused, since they could be read for ever."""
-    if path.exists() and not path.is_file():
+    if not path.is_file() and path.exists():
         raise InputError(f"Cannot read {path}: it is not an ordinary file.")
     return _read(path, MOST_RECORD_BYTES)
 
 
 def read_text(path: Path) -> str:
     """The text of a file that a person wrote, with plain line ends."""
+    from charset_normalizer import from_bytes  # most commands read no such file
+
     data = _read(path, MOST_WRITTEN_BYTES)
     # Maps and templates are not prose, so how much a reading looks like prose must not decide.
     readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
@@ -69,8 +70,12 @@ def user_path(name: str) -> Path:
 
 
 def read_json(path: Path) -> dict[str, Any]:
+    return parse_json(path, read_record(path))
+
+
+def parse_json(path: Path, contents: bytes) -> dict[str, Any]:
     try:
-        data = parse_record(read_record(path))
+        data = parse_record(contents)
     except ValueError as error:
         raise InputError(f"{path} is not valid JSON: {error}.") from error
     if not isinstance(data, dict):

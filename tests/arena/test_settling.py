@@ -5,7 +5,7 @@ import pytest
 from llm_arena import InputError, leaderboard, play_match, verify
 from llm_arena.game.outcome import Adjudication
 from llm_arena.game.settling import USUAL_RULE, Scorekeeper
-from llm_arena.records.summary import read_summary
+from llm_arena.records.summary import read_summary, summarise_folder
 from llm_arena.runs.scheduling.prepare import prepare
 from tactics_engine import Action, new_state, parse_map
 from tactics_engine.actions import END_TURN
@@ -37,6 +37,24 @@ def test_a_settled_game_is_the_same_game_stopped_early(games):
 def test_the_margin_does_not_depend_on_stopping(games):
     stopped, whole = (read_summary(each.dir).margin for each in games)
     assert 50 < stopped == whole < 100
+
+
+@pytest.mark.parametrize("rules", ["classic", "march", "orders"])
+def test_the_margin_noted_in_play_is_that_of_playing_the_record_again(rules, tmp_path):
+    play_match(PLAYERS, seed=3, max_turns=6, rules=rules, out=tmp_path)
+    assert read_summary(tmp_path).margin == summarise_folder(tmp_path).margin not in (None, 0)
+
+
+def test_a_game_is_not_played_again_for_its_margin(tmp_path, monkeypatch):
+    monkeypatch.delattr(Scorekeeper, "play")
+    assert verify(play_match(PLAYERS, seed=3, max_turns=3, out=tmp_path).dir).finished
+
+
+def test_a_margin_written_into_a_transcript_is_not_believed(tmp_path):
+    play_match(PLAYERS, seed=3, max_turns=3, out=tmp_path)
+    margin, path = read_summary(tmp_path).margin, tmp_path / "transcript.jsonl"
+    path.write_text(path.read_text().replace('"type":"end",', '"type":"end","margin":99.0,'))
+    assert '"margin"' in path.read_text() and read_summary(tmp_path).margin == margin
 
 
 def test_a_model_is_told_nothing_of_it(server, model, tmp_path):

@@ -143,7 +143,7 @@ def _entrant(label: str, entrant: Entrant, seats: Sequence[tuple[Summary, int]])
     failures: Counter[str] = Counter()
     for tally in tallies:
         failures.update(tally.failures)
-    prices = dict.fromkeys(sorted((s.players[seat].price for s, seat in seats), key=repr))
+    prices = sorted({s.players[seat].price for s, seat in seats}, key=repr)
     settings = entrant.settings.affecting_play() if entrant.settings else {}
     settings |= {} if entrant.odds == 100 else {"odds": entrant.odds}
     settings |= {"agent": entrant.agent.label} if entrant.agent else {}

@@ -138,8 +138,10 @@ def copy_source(source: Source, target: Path) -> None:
 
 def _read(folder: Path, caches: bool) -> Source:
     plan = read_plan(folder) if (folder / PLAN).exists() else None
-    begun = (game for game, _, _ in _places(folder, plan) if has_begun(game))
-    cached = {game: cached_summary(game) if caches else None for game in begun}
+    read = (
+        (game, cached_summary(game) if caches else None) for game, _, _ in _places(folder, plan)
+    )
+    cached = {game: summary for game, summary in read if summary or has_begun(game)}
     stale = [game for game in cached if not cached[game]]
     fresh = dict(
         zip(stale, map_in_workers(summarise_folder, stale, least=_WORTH_WORKERS), strict=True)
@@ -176,7 +178,8 @@ def _places(
     if plan is None:
         yield records_of(folder), False, None
         return
+    games = folder / GAMES
     for stage in plan.stages:
         for game in scheduled_games(plan, stage):
             puzzle = plan.config.single_turns[game.block] if plan.config.single_turns else None
-            yield folder / GAMES / game.name, stage.is_cut_short(game.block), puzzle
+            yield games / game.name, stage.is_cut_short(game.block), puzzle

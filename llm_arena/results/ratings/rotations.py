@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import zip_longest
 
 from llm_arena.records.header import Entrant
@@ -42,9 +43,12 @@ def label_entrants(games: Sequence[Found]) -> dict[str, Entrant]:
 
 
 def lineups(game: Found) -> tuple[Lineup, ...]:
-    return tuple(
-        tuple(dict.fromkeys(game.labels[seat - 1] for seat in side)) for side in game.summary.sides
-    )
+    return _lineups(game.labels, tuple(map(tuple, game.summary.sides)))
+
+
+@lru_cache(maxsize=4096)  # each game is asked many times, and most share their seating
+def _lineups(labels: tuple[str, ...], sides: tuple[tuple[int, ...], ...]) -> tuple[Lineup, ...]:
+    return tuple(tuple(dict.fromkeys(labels[seat - 1] for seat in side)) for side in sides)
 
 
 def competitors(game: Found) -> list[str]:
