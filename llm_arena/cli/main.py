@@ -23,6 +23,7 @@ from llm_arena.cli import (
 )
 from llm_arena.providers.keys import scrub
 from llm_arena.records.header import release
+from llm_arena.support.collector import rare_collections, skip_collection_at_exit
 from llm_arena.support.errors import ArenaError, InputWarning, machine_error
 from llm_arena.support.text import plain
 from llm_arena.ui.terminal.console import console
@@ -89,8 +90,10 @@ def main() -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     _word_warnings()
+    skip_collection_at_exit()
     try:
-        typer.main.get_command(app)(arguments, prog_name="llm-arena")
+        with rare_collections():
+            typer.main.get_command(app)(arguments, prog_name="llm-arena")
     except Exception as error:
         if debug:
             raise

@@ -94,7 +94,8 @@ def _read_sources(top: Path) -> dict[str, str]:
     prefix, seen = "", {top}
     while True:
         for path in sorted(folder.glob("*.jinja")):
-            sources[prefix + path.name] = read_text(path)
+            is_ours = folder.parent == _BUNDLED  # so its encoding need not be worked out
+            sources[prefix + path.name] = path.read_text("utf-8") if is_ours else read_text(path)
         for path in folder.glob("*.*"):
             _check_name(path)
         if (extends := read_manifest(folder).extends) is None:

@@ -28,7 +28,7 @@ from llm_arena.runs.scheduling.worker import (
     play_job,
 )
 from llm_arena.runs.spending.limiter import RequestLimiter
-from llm_arena.support.collector import rare_collections
+from llm_arena.support.collector import rare_collections, skip_collection_at_exit
 from llm_arena.support.errors import ErrorCode, PausedError
 from llm_arena.support.processes import follow_parent
 
@@ -269,6 +269,7 @@ def _work(end: socket.socket, parent: int) -> None:
                 await worker.handle(await pipe.receive())
 
     follow_parent(parent)
+    skip_collection_at_exit()
     try:
         with ExitStack() as pools, rare_collections():
             asyncio.run(serve())
