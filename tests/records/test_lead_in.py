@@ -204,7 +204,7 @@ def test_a_game_of_one_turn_is_that_turn_of_the_whole_game(bots, tmp_path, seat)
         assert "stopped after one" in load_review(path).headline
     for record in (Record.of(transcript(tmp_path)), GameFile.of_replay(read_replay(lone)).read()):
         (turn,) = played_turns(record)
-        assert turn == wanted._replace(reply=None, incomes=turn.incomes)
+        assert turn == wanted._replace(reply=None, incomes=turn.incomes, ply=0)
     original, begun = read_replay(bots), transcript(tmp_path).header.new_loop(print).game
     had = news(original.game_before(first), seat, original.forced_by)
     assert news(begun, seat, begun.forced_by) == had and loop.game.state.max_turns == 9
