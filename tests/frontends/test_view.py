@@ -77,6 +77,11 @@ def test_a_game_leads_back_to_the_table_as_it_was(viewer):
     assert 'href="/runs/run?player=m&amp;sort=cost#games"' in viewer.get(link).text
 
 
+def test_a_game_can_be_played_on_from_any_folder(viewer, root):
+    page = viewer.get(f"/games/run/games/{GAMES[0]}").text
+    assert f'data-record="{root.resolve()}/run/games/{GAMES[0]}"' in page
+
+
 def test_the_folder_may_be_a_run_or_a_game(root):
     with served(root / "run") as viewer:
         assert viewer.names(viewer.get("/").location) == GAMES

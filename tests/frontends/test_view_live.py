@@ -100,10 +100,13 @@ def test_chromium_follows_a_run(live):
         # A reader who has gone back stays there, and one at the end follows it.
         game.keyboard.press("Home")
         game.keyboard.press("ArrowRight")
+        game.keyboard.press("p")
+        game.click("#messages summary >> nth=0")
         before = game.inner_text("#position")
         run.allow()
         expect(game.locator("#position")).not_to_have_text(before)
         assert game.input_value("#scrub") == "1"
+        expect(game.locator("#messages details").first).to_have_attribute("open", "")
         game.click("#to-latest")
         expect(game.locator("#live .thinking")).to_contain_text("Thought 2.")
         run.allow()

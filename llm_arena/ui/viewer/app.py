@@ -112,7 +112,7 @@ class _Viewer:
             else ("view/following.css", "view/polling.js", "view/following.js")
         )
         back = self._back(folder, _query(request))
-        return _html(render_page(game.review, back=back, served_with=follows))
+        return _html(render_page(game.review, back=back, served_with=follows, is_private=True))
 
     def board(self, request: Request) -> Response:
         folder = self._game_folder(request)

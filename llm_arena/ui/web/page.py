@@ -39,18 +39,23 @@ def render_page(
     back: BackLink | None = None,
     served_with: Sequence[str] = (),
     is_beside_record: bool = False,
+    is_private: bool = False,
 ) -> str:
-    """`served_with` names further styles and scripts, which may ask the page's server for more."""
+    """`served_with` names further styles and scripts, which may ask the page's server for more.
+
+    A page that `is_private` is never published, so it may hold its record's whole path.
+    """
     style, script = (
         "\n".join(
             asset(name) for name in ("page.css", *_SCRIPTS, *served_with) if name.endswith(end)
         )
         for end in (".css", ".js")
     )
+    record = captions.record(review)
     return template("page.html").render(
         title=captions.title(review),
         goal=captions.goal(review),
-        record=_record_name(captions.record(review), is_beside_record),
+        record=record if is_private else _record_name(record, is_beside_record),
         is_beside_record=is_beside_record,
         review=review,
         back=back,

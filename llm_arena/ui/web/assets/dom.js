@@ -51,7 +51,8 @@ function isKnown({ index, turn, isOpening }) {
 
 // Refills an element only when `key` changes, so that it keeps its focus and its scroll.
 const filledFor = new Map();
-onGame(() => filledFor.clear());
+// Newer data changes no prompt, and one may be open for reading.
+onGame(() => filledFor.forEach((_, element) => element.id === "messages" || filledFor.delete(element)));
 function refill(element, key, children) {
   if (filledFor.get(element) === String(key)) return;
   filledFor.set(element, String(key));
