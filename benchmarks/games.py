@@ -20,6 +20,7 @@ from time import process_time
 from typing import Any
 
 from benchmarks.flaws import BY_CAUSE, FLAWED
+from benchmarks.orders import TRICKS
 from benchmarks.shirkers import RUSHES, SHIRKERS
 from llm_arena.game.entries import ActionEntry
 from llm_arena.game.maps_and_rules import GENERATED
@@ -128,7 +129,7 @@ def _player(text: str) -> tuple[Callable[[Random], Strategy], int]:
         effort = int(EFFORT * float(name.partition("*")[2]))
         return partial(Champion, skill=Skill(effort)), percent
     planted = {flaw: strategy for flaw, (strategy, _) in BY_CAUSE.items()}
-    return (PLAYERS | SHIRKERS | RUSHES | FLAWED | planted)[name], percent
+    return (PLAYERS | SHIRKERS | RUSHES | TRICKS | FLAWED | planted)[name], percent
 
 
 @cache

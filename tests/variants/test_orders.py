@@ -87,7 +87,7 @@ def hit_odds(attack, hitting, defence, saving):
 
 def test_an_army_is_whole_regiments_within_250_points():
     game = recruit(opening(), "WWA")
-    assert (game.state.gold[1], roster(game.state).reserves[1]) == (250 - 75 - 75 - 45, "WWA")
+    assert (game.state.gold[1], roster(game.state).reserves[1]) == (250 - 75 - 75 - 36, "WWA")
     assert refusal(game, Action("recruit", choice="W")) == "too_few_points"
     assert refusal(game, Action("create_unit", target=(0, 0), choice="W")) == "unknown_action"
 

@@ -42,7 +42,7 @@ VARIANTS["orders"] = (
     special.Piercing(), special.Command(), special.Fear(), special.Regeneration(),
 )  # fmt: skip
 # The other settings that a named set starts from, as a rules file would give them.
-_POINTS = {"W": 25, "M": 30, "C": 15, "A": 15, "K": 35, "R": 25, "S": 20, "B": 35}
+_POINTS = {"W": 25, "M": 17, "C": 10, "A": 12, "K": 28, "R": 19, "S": 14, "B": 30}
 PRESETS: Mapping[str, Mapping[str, Any]] = {
     "orders": {
         "unit_data": {code: {"cost": points} for code, points in _POINTS.items()},

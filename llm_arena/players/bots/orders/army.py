@@ -42,8 +42,8 @@ def _strength(rules: Ruleset, kind: str) -> int:
     damages, stats = mean_damages(rules), rules.units[kind]
     dealt = sum(damages[Blow(kind, each, min(2, stats.far))] for each in rules.enabled_units)
     taken = sum(damages[Blow(each, kind, rules.units[each].near)] for each in rules.enabled_units)
-    # Striking first, and from further off, is worth about a tenth for each tile.
-    reach = 6 + stats.movement + 2 * (stats.far - 1)
+    # Speed brings the first blow. Range helps less, and not at all a unit that is helpless up close.
+    reach = 3 + stats.movement + (stats.near == 1 < stats.far)
     return reach * isqrt(PARTS**2 * dealt * stats.health // max(1, taken))
 
 

@@ -1,5 +1,6 @@
 """Where each of the tactician's regiments is bound: for a structure, the enemy, or its own HQ."""
 
+from statistics import median_low
 from typing import NamedTuple
 
 from llm_arena.players.bots.movement import move_costs_to
@@ -13,7 +14,7 @@ _PRESS = 125  # percent of the enemy's strength, from which it seeks a fight
 _RAID = 200  # and from which its fastest regiment goes for the HQ
 _DETOUR = 5  # steps from the army, within which one regiment takes a structure alone
 _MEMORY = 3  # turns for which it goes by where an enemy was last seen
-_SLACK = 2  # turns that it keeps in hand to save its HQ
+_SLACK = 3  # turns that it keeps in hand to save its HQ
 
 
 class Task(NamedTuple):
@@ -52,25 +53,25 @@ class Campaign:
         allies = state.friends(view.seat) ^ state.armies[view.seat]
         prizes = tiles_in(board.structures & ~board.masks[HQ] & ~held & ~allies)
         self._prizes = [tile for tile in prizes if self._from_army[tile] < UNREACHABLE]
-        self._hqs = held & board.masks[HQ]
-        self._their_hqs = sum(holdings[seat] for seat in state.foes(view.seat)) & board.masks[HQ]
+        self.hqs = held & board.masks[HQ]
+        self.their_hqs = sum(holdings[seat] for seat in state.foes(view.seat)) & board.masks[HQ]
 
     def tasks(self) -> dict[int, Task]:
         """By the index of each of the player's regiments."""
         tasks, odds = self._guards(), self._odds()
         idle = [index for index in self._own if index not in tasks]
-        if odds >= _RAID and idle[1:] and self._their_hqs:
+        if odds >= _RAID and idle[1:] and self.their_hqs:
             fastest = max(idle, key=lambda index: self._own[index].stats.movement)
-            tasks[fastest] = self._task(fastest, self._their_hqs, alone=True)
+            tasks[fastest] = self.task(fastest, self.their_hqs, alone=True)
         if odds >= _PRESS or not self._prizes:
             front = self._quarry()
         else:
-            home = self._steps(self._hqs)
+            home = self._steps(self.hqs)
             front = 1 << min(self._prizes, key=lambda tile: 2 * self._from_army[tile] + home[tile])
             self._share_prizes(tasks)
-        return {index: tasks.get(index) or self._task(index, front) for index in self._own}
+        return {index: tasks.get(index) or self.task(index, front) for index in self._own}
 
-    def _task(self, index: int, goals: int, urgency: int = 1, *, alone: bool = False) -> Task:
+    def task(self, index: int, goals: int, urgency: int = 1, *, alone: bool = False) -> Task:
         kind = self._own[index].stats.code
         return Task(move_costs_to(self._view.rules, self._board, kind, goals), urgency, alone)
 
@@ -100,8 +101,8 @@ class Campaign:
 
     def _quarry(self) -> int:
         """The nearest enemy, or else an enemy HQ."""
-        tiles = [each.tile for each in self._enemies if each.fresh] + tiles_in(self._their_hqs)
-        return 1 << min(tiles, key=self._from_army.__getitem__) if tiles else self._hqs
+        tiles = [each.tile for each in self._enemies if each.fresh] + tiles_in(self.their_hqs)
+        return 1 << min(tiles, key=self._from_army.__getitem__) if tiles else self.hqs
 
     def _share_prizes(self, tasks: dict[int, Task]) -> None:
         """Give each structure near the army to the nearest regiment that has no task."""
@@ -113,34 +114,30 @@ class Campaign:
         )
         for _, index, tile in pairs:
             if index not in tasks and tile in near:
-                tasks[index] = self._task(index, 1 << tile, alone=True)
+                tasks[index] = self.task(index, 1 << tile, alone=True)
                 near.remove(tile)
 
     def _guards(self) -> dict[int, Task]:
-        """Send back the nearest regiments, if enemies could take an HQ before they would arrive."""
+        """Send back the nearest regiments, if enemies have got between the army and an HQ."""
         tasks: dict[int, Task] = {}
-        for hq in tiles_in(self._hqs):
+        for hq in tiles_in(self.hqs):
             steps = self._steps(1 << hq)
             away = {
                 index: -(-self._nearest(regiment, steps) // regiment.stats.movement)
                 for index, regiment in self._own.items()
             }
-            nearest = min(self._nearest(regiment, steps) for regiment in self._own.values())
-            raiders = [
-                each
-                for each in self._enemies
-                if each.fresh
-                and steps[each.tile] < nearest
-                and self._turns_to_take(each, hq, steps) <= min(away.values()) + _SLACK
-            ]
-            if structure_hp(self._view.position, hq) < self._view.rules.structures[HQ].health:
-                raiders = [each for each in self._enemies if steps[each.tile] <= 2]
-            needed = sum(self._worth(each.kind, each.hp) for each in raiders) * _PRESS // 100
+            line = median_low(steps[unit.tile] for unit in self._view.own_units)
+            raiders = [e for e in self._enemies if e.fresh and steps[e.tile] <= max(2, line)]
+            soonest = min((self._turns_to_take(e, hq, steps) for e in raiders), default=UNREACHABLE)
+            if soonest > median_low(away.values()) + _SLACK:
+                continue
+            needed = sum(self._worth(each.kind, each.hp) for each in raiders) * _RAID // 100
             for index in sorted(away, key=away.__getitem__):
                 if needed > 0 and index not in tasks:
-                    tasks[index] = self._task(index, 1 << hq, urgency=4, alone=True)
+                    tasks[index] = self.task(index, 1 << hq, urgency=3, alone=True)
                     units = [self._model.units[unit] for unit in self._own[index].members]
-                    needed -= sum(self._worth(unit.kind, unit.hp) for unit in units)
+                    if self._own[index].stats.far == 1:  # shots do not stop a seizure
+                        needed -= sum(self._worth(unit.kind, unit.hp) for unit in units)
         return tasks
 
     def _turns_to_take(self, enemy: _Enemy, hq: int, steps: list[int]) -> int:

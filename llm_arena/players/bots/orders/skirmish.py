@@ -80,7 +80,8 @@ class Skirmish:
     def __init__(self, state: State, board: Board) -> None:
         rules, mechanic = state.rules, state.rules.in_play[SecretOrders.name]
         assert isinstance(mechanic, SecretOrders)
-        self.board, self._spread, self._damages = board, board.grid.spread, mean_damages(rules)
+        self.board, self._damages = board, mean_damages(rules)
+        self._spread = Lazy(board.grid.spread).__getitem__  # most masks recur from trial to trial
         self.regiments: list[Regiment] = []
         self.units: list[Unit] = []
         for units in (each for seat in state.seats for each in regiments(state, seat)):

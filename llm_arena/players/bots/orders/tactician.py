@@ -10,7 +10,7 @@ from random import Random
 from typing import NamedTuple
 
 from llm_arena.players.bots.orders.army import deployment, recruits, shopping_list
-from llm_arena.players.bots.orders.campaign import Campaign
+from llm_arena.players.bots.orders.campaign import Campaign, Task
 from llm_arena.players.bots.orders.skirmish import FLEE, HOLD, PARTS, Order, Regiment, Skirmish
 from llm_arena.search.symmetry import mirrored
 from tactics_engine import Action, View
@@ -23,19 +23,22 @@ from tactics_engine.mechanics.orders.regiments import ADVANCE, CHARGE, RETREAT, 
 from tactics_engine.structures import structure_hp
 
 
+Plan = dict[int, Order]  # by the index of each of the bot's regiments
+
+
 class Weights(NamedTuple):
     """Values are in thousandths of the cost of the unit concerned, or of a mean unit."""
 
-    alive: int = 350  # of a unit's value, what it keeps until it dies
-    step: int = 15  # for each step nearer to its goal
+    alive: int = 250  # of a unit's value, what it keeps until it dies
+    step: int = 8  # for each step nearer to its goal
     impatience: int = 1  # added to that in each turn
-    straying: int = 20  # for each step by which it is too far from the army
-    tower: int = 800
-    building: int = 1500
+    straying: int = 40  # for each step by which it is too far from the army
+    tower: int = 450
+    building: int = 900
     hq: int = 6000
-    next_round: int = 50  # percent
-    guesses: int = 4
-    effort: int = 6000  # units moved through a trial, in a turn; a large army gets fewer guesses
+    next_round: int = 80  # percent
+    guesses: int = 5
+    effort: int = 7000  # units moved through a trial, in a turn; a large army gets fewer guesses
 
 
 class Guess(NamedTuple):
@@ -83,7 +86,7 @@ class Planner:
         state = view.position
         board, holdings = mirrored(view)
         self._model = model = Skirmish(state, board.filled())
-        self._tasks = Campaign(view, model, holdings).tasks()
+        self._tasks = self.assign(Campaign(view, model, holdings))
         self._side = state.teams[view.seat][0]
         # A third side gains as much from an enemy's loss as the bot does.
         enemy = -100 // max(1, len({state.teams[seat] for seat in state.foes(view.seat)}))
@@ -96,6 +99,9 @@ class Planner:
             index: self._enemies_near(each) for index, each in enumerate(model.regiments)
         }
 
+    def assign(self, campaign: Campaign) -> dict[int, Task]:
+        return campaign.tasks()
+
     def actions(self) -> list[Action]:
         model, actions = self._model, []
         for index, (kind, aim) in self._search().items():
@@ -107,31 +113,34 @@ class Planner:
             actions.append(Action(kind, model.units[model.regiments[index].members[0]].at, target))
         return actions
 
-    def _search(self) -> dict[int, Order]:
+    def _search(self) -> Plan:
         """Take the best order for the whole army, and then better it a regiment at a time."""
         choices = {index: self.choices(index) for index in self._tasks}
         trials = len(self._model.units) * sum(map(len, choices.values()))
         count = min(self._weights.guesses, self._weights.effort // trials)
         in_touch = any(self._near[index] for index in choices)
         guesses = [self._guess() for _ in range(max(1, count * in_touch))]
-        scores: dict[tuple[Order, ...], int] = {}
+        scores: dict[tuple[Order, ...], list[int]] = {}
 
-        def score(plan: dict[int, Order]) -> int:
-            if (key := tuple(plan.values())) not in scores:
-                scores[key] = sum(self._trial(plan, guess, in_touch) for guess in guesses)
-            return scores[key]
+        def score(plan: Plan, count: int) -> int:
+            known = scores.setdefault(tuple(plan.values()), [])
+            known += [self._trial(plan, guess, in_touch) for guess in guesses[len(known) : count]]
+            return sum(known[:count])
 
-        def alike(*kinds: str) -> dict[int, Order]:
+        def best(*plans: Plan) -> Plan:
+            """Only the first, and the best two against two guesses, are tried against all."""
+            ahead = sorted(plans[1:], key=lambda plan: -score(plan, 2))[:2]
+            return max([plans[0], *ahead], key=lambda plan: score(plan, len(guesses)))
+
+        def alike(*kinds: str) -> Plan:
             return {
                 index: next((each for k in kinds for each in orders if each.kind == k), orders[0])
                 for index, orders in choices.items()
             }
 
-        plan = max(
-            alike(SUPPORT), alike(ADVANCE), alike(CHARGE, ADVANCE), alike(RETREAT), key=score
-        )
+        plan = best(alike(ADVANCE), alike(CHARGE, ADVANCE), alike(SUPPORT), alike(RETREAT))
         for index in self._shuffled(list(choices)):
-            plan = max((plan | {index: order} for order in choices[index]), key=score)
+            plan = best(plan, *(plan | {index: o} for o in choices[index] if o != plan[index]))
         return plan
 
     def choices(self, index: int) -> list[Order]:
@@ -210,7 +219,7 @@ class Planner:
 
     # Scoring
 
-    def _trial(self, plan: dict[int, Order], guess: Guess, in_touch: bool) -> int:
+    def _trial(self, plan: Plan, guess: Guess, in_touch: bool) -> int:
         model = self._model
         orders = [plan.get(index, order) for index, order in enumerate(guess.orders)]
         model.play(orders, guess.luck)
