@@ -42,7 +42,7 @@ def _strength(rules: Ruleset, kind: str) -> int:
     damages, stats = mean_damages(rules), rules.units[kind]
     dealt = sum(damages[Blow(kind, each, min(2, stats.far))] for each in rules.enabled_units)
     taken = sum(damages[Blow(each, kind, rules.units[each].near)] for each in rules.enabled_units)
-    # Speed brings the first blow. Range helps less, and not at all a unit that is helpless up close.
+    # Speed brings the first blow. Range helps less, and only a unit that can also fight up close.
     reach = 3 + stats.movement + (stats.near == 1 < stats.far)
     return reach * isqrt(PARTS**2 * dealt * stats.health // max(1, taken))
 

@@ -22,7 +22,6 @@ from tactics_engine.mechanics.orders.muster import RECRUIT
 from tactics_engine.mechanics.orders.regiments import ADVANCE, CHARGE, RETREAT, SUPPORT
 from tactics_engine.structures import structure_hp
 
-
 Plan = dict[int, Order]  # by the index of each of the bot's regiments
 
 
