@@ -153,6 +153,14 @@ def _cancel(context: ActionContext, kind: str, unit: Unit, tiles: int) -> int | 
     return Code.ORIGIN_OCCUPIED if context.occupied >> unit.trip.origin & 1 else 1 << unit.tile
 
 
+def forbidden(state: State, kind: str, unit: Unit) -> Reason | None:
+    """Why a mechanic forbids a unit that kind of action, or None if none does."""
+    for mechanic in state.rules.gatekeepers:
+        if reason := mechanic.forbids(state, kind, unit):
+            return reason
+    return None
+
+
 def restricted(context: ActionContext, kind: str, unit: Unit, result: int | Reason) -> int | Reason:
     """Pass a filter's result through the `restrict` of each mechanic in play."""
     if kind in context.state.rules.replaced:

@@ -127,6 +127,11 @@ class Board:
         unexplored = self.grid.everywhere & ~self.explored
         return Board(self.grid, {**self.masks, PLAIN: self.masks[PLAIN] | unexplored}, self.levels)
 
+    def without(self, tiles: int) -> "Board":
+        """The board with water on those tiles."""
+        masks = {code: mask & ~tiles for code, mask in self.masks.items()}
+        return Board(self.grid, masks | {WATER: masks[WATER] | tiles}, self.levels)
+
     def keeping(self, features: Collection[str]) -> "Board":
         """The board with only those variant features, and plain ground in place of the rest."""
         dropped = {code: 0 for code in FEATURES if code not in features}

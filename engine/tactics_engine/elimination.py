@@ -14,6 +14,8 @@ def set_unit_hp(state: State, unit: Unit, hp: int) -> list[Event]:
     if unit.tile in state.structure_hp:
         state.regenerating |= 1 << unit.tile
     events: list[Event] = [Died(unit.ref, unit.at)]
+    for mechanic in state.rules.mechanics:
+        events += mechanic.on_death(state, unit)
     if not state.armies[unit.owner]:
         events += eliminate(state, unit.owner, "elimination")
     return events

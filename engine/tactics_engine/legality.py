@@ -8,6 +8,7 @@ from tactics_engine.action_filters import (
     affordable,
     build_sites,
     cannot_act,
+    forbidden,
     move_range,
     restricted,
     target_range,
@@ -15,6 +16,7 @@ from tactics_engine.action_filters import (
 from tactics_engine.actions import END_TURN, IN_PLACE, RESIGN, Action
 from tactics_engine.combat import height_bonus
 from tactics_engine.grid import Point, distance
+from tactics_engine.movement import known_routes
 from tactics_engine.refusals import Code, Reason, Refusal
 from tactics_engine.state import ActionContext, State
 from tactics_engine.units import Unit
@@ -30,7 +32,7 @@ def unit_masks(context: ActionContext, unit: Unit) -> dict[str, int]:
 def move_mask(context: ActionContext, unit: Unit) -> int:
     """The mask of the tiles that a unit may move to."""
     rules = context.state.rules
-    if cannot_act(unit) or "move" in rules.replaced:
+    if cannot_act(unit) or "move" in rules.replaced or forbidden(context.state, "move", unit):
         return 0
     goals = move_range(context, unit) & context.free
     if not goals or not rules.mechanics:
@@ -44,7 +46,10 @@ def act_masks(context: ActionContext, unit: Unit) -> dict[str, int]:
     masks, rules = base_masks(context, unit), context.state.rules
     if not rules.mechanics:
         return masks
-    results = {kind: restricted(context, kind, unit, tiles) for kind, tiles in masks.items()}
+    results = {
+        kind: forbidden(context.state, kind, unit) or restricted(context, kind, unit, tiles)
+        for kind, tiles in masks.items()
+    }
     for name, tool in rules.own_tools.items():
         if "unit" in tool.fields:
             tiles = context.state.board.grid.everywhere if tool.is_aimed else 1 << unit.tile
@@ -54,6 +59,8 @@ def act_masks(context: ActionContext, unit: Unit) -> dict[str, int]:
 
 def _own_targets(context: ActionContext, tool: str, unit: Unit, tiles: int) -> int | Reason:
     """Filter the targets of a mechanic's tool for a unit."""
+    if reason := forbidden(context.state, tool, unit):
+        return reason
     allowed = context.state.rules.tool_owners[tool].targets(context, tool, unit, tiles)
     return restricted(context, tool, unit, allowed)
 
@@ -132,7 +139,7 @@ def _refusal_code(state: State, seat: int, action: Action) -> Reason | None:
     elif kind in FILTERS and source and (target is None) == (kind in IN_PLACE) and choice is None:
         if not isinstance(unit := _own_unit(context, source), Unit):
             return unit
-        if code := cannot_act(unit):
+        if code := forbidden(state, kind, unit) or cannot_act(unit):
             return code
         if target and target not in tiles:
             return Code.OFF_BOARD
@@ -190,7 +197,7 @@ def _facts(state: State, seat: int, action: Action, code: Reason) -> dict[str, i
         assert action.source and action.target
         unit = state.unit_on(action.source)
         if code is Code.OUT_OF_REACH:
-            return {"movement": rules.units[unit.kind].movement}
+            return {"movement": known_routes(state, unit).costs.stats.movement}
         if code is Code.ON_COOLDOWN:
             return {"turns": unit.cooldown(action.kind)}
         near, far = target_range(state, action.kind, unit)

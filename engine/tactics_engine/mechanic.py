@@ -20,7 +20,7 @@ from tactics_engine.events import Event
 from tactics_engine.forecasts import AttackOutcome, DamageOdds, Hazard, Seizure
 from tactics_engine.grid import Point
 from tactics_engine.refusals import Reason
-from tactics_engine.routes import EIGHTHS, MoveCosts
+from tactics_engine.routes import EIGHTHS, Footing, MoveCosts
 from tactics_engine.units import Unit, UnitType
 
 if TYPE_CHECKING:
@@ -88,6 +88,7 @@ class Tool(NamedTuple):
     is_shortcut: bool = False  # it does nothing that moves and attacks could not
     is_finishing: bool = False  # it may follow a unit's action, and is no work in itself
     may_attack: bool = False  # at once, so that its first roll is for damage
+    is_secret: bool = False  # nothing that other players see may follow from its use
 
     @property
     def is_aimed(self) -> bool:
@@ -153,6 +154,14 @@ class Mechanic:
     def step_costs(self, costs: MoveCosts) -> None:
         """Change, in place, what steps cost and which tiles end a move."""
 
+    def footing(self, state: State, unit: Unit, footing: Footing, *, as_known: bool) -> Footing:
+        """Add what the position does to a unit's move: all of it, or only what its player knows."""
+        return footing
+
+    def on_move(self, state: State, unit: Unit, route: Sequence[int]) -> Unit:
+        """Change a unit that is about to enter those tiles, such as by making it pay for them."""
+        return unit
+
     def cheapest_step(self) -> int:
         """The least that it lets a step cost, in eighths. This bounds how far units can go."""
         return EIGHTHS
@@ -192,6 +201,10 @@ class Mechanic:
         return seizure
 
     # Orders
+
+    def forbids(self, state: State, kind: str, unit: Unit) -> Reason | None:
+        """Why a unit cannot take that kind of action now, whatever its target."""
+        return None
 
     def restrict(self, context: ActionContext, kind: str, unit: Unit, tiles: int) -> int | Reason:
         """Filter the targets that the base rules allow: return those left, or why none is."""
@@ -239,6 +252,10 @@ class Mechanic:
         A seat may have any number of turns in a round, and several in a row.
         """
         return None
+
+    def on_death(self, state: State, unit: Unit) -> list[Event]:
+        """React to the death of a unit, which has just left the board."""
+        return []
 
     def on_elimination(self, state: State, seat: int) -> None:
         """React to a player's elimination, before its units and structures are taken away."""

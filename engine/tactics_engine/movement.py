@@ -13,7 +13,7 @@ from tactics_engine.events import Ambushed, Cancelled, Event, Halted, Moved
 from tactics_engine.fog import known_holdings
 from tactics_engine.forecasts import Hazard
 from tactics_engine.grid import distance
-from tactics_engine.routes import MoveCosts, Routes, routes_from
+from tactics_engine.routes import USUAL_FOOTING, Footing, MoveCosts, Routes, routes_from
 from tactics_engine.ruleset import Ruleset
 from tactics_engine.state import State, Undo, known_units
 from tactics_engine.units import Trip, Unit
@@ -35,17 +35,19 @@ def move_costs(
     enemies: int,
     hostile: int,
     paralyzed: int = 0,
-    movement: int | None = None,
+    footing: Footing = USUAL_FOOTING,
 ) -> MoveCosts:
     """The cost of each step for a type of unit, with the mechanics applied.
 
-    `enemies`, `hostile` and `paralyzed` are masks, as in MoveCosts. `movement` replaces the type's
-    own. The result is cached, so never change it.
+    `enemies`, `hostile` and `paralyzed` are masks, as in MoveCosts. The result is cached, so never
+    change it.
     """
     stats = rules.units[kind]
-    if movement is not None:
-        stats = replace(stats, movement=movement)
+    if footing.movement is not None:
+        stats = replace(stats, movement=footing.movement)
     costs = MoveCosts(board, stats, rules.step_scale, rules.step_costs, enemies, hostile, paralyzed)
+    costs.ground &= ~footing.blocked
+    costs.harmful, costs.stops = footing.harmful, footing.stops
     for mechanic in rules.mechanics:
         mechanic.step_costs(costs)
     return costs
@@ -81,28 +83,40 @@ def known_routes(state: State, unit: Unit, movement: int | None = None) -> Route
 
 
 def move_costs_among(
-    state: State, unit: Unit, enemies: int, holdings: Sequence[int], movement: int | None = None
+    state: State,
+    unit: Unit,
+    enemies: int,
+    holdings: Sequence[int],
+    movement: int | None = None,
+    *,
+    as_known: bool = True,
 ) -> MoveCosts:
-    """The cost of each step for a unit, given its enemies' tiles and each seat's structures."""
+    """The cost of each step for a unit, given its enemies' tiles and each seat's structures.
+
+    Unless `as_known`, it heeds what mechanics hide from the unit's player too.
+    """
     if not state.rules.mechanics:  # neither matters, so one MoveCosts serves the whole game
         return move_costs(state.rules, state.board, unit.kind, 0, 0)
     hostile = sum([holdings[foe] for foe in state.foes(unit.owner)])
     paralyzed = sum([1 << tile for tile, each in state.units.items() if each.paralysis]) & enemies
-    return move_costs(state.rules, state.board, unit.kind, enemies, hostile, paralyzed, movement)
+    footing = Footing(movement)
+    for mechanic in state.rules.mechanics:
+        footing = mechanic.footing(state, unit, footing, as_known=as_known)
+    return move_costs(state.rules, state.board, unit.kind, enemies, hostile, paralyzed, footing)
 
 
 def resolve_move(state: State, unit: Unit, goal: int, movement: int | None = None) -> MoveResult:
     """Follow the route that a unit's player planned, as far as the true position allows."""
     everyone, planned = sum(state.armies), known_routes(state, unit, movement).to(goal)
-    if not state.fog:
+    if not state.has_secrets:
         return MoveResult(planned)
     hidden = everyone ^ known_units(state, unit.owner)
     enemies = everyone ^ state.friends(unit.owner)
-    costs = move_costs_among(state, unit, enemies, state.holdings, movement)
+    costs = move_costs_among(state, unit, enemies, state.holdings, movement, as_known=False)
     here, spent, steps = unit.tile, 0, 0
     for count, tile in enumerate(planned, 1):
-        cost = costs.exits[here][tile]
-        if not costs.affords(spent, cost) or (spent and costs.stops >> here & 1):
+        cost = costs.exits[here].get(tile)
+        if cost is None or not costs.affords(spent, cost) or (spent and costs.stops >> here & 1):
             return MoveResult(planned[:steps], halted=True)
         if hidden >> tile & 1:
             return MoveResult(planned[:steps], ambusher=state.units[tile])
@@ -117,9 +131,12 @@ def move(state: State, unit: Unit, goal: int) -> list[Event]:
     rules, board, seat = state.rules, state.board, unit.owner
     known = known_units(state, seat)
     stop, steps, ambusher, halted = goal, 0, None, False
-    if (state.fog or rules.charge_distance == "path") and _route_matters(state, unit, known):
+    is_traced = state.fog or rules.charge_distance == "path" or rules.route_readers
+    if is_traced and _route_matters(state, unit, known):
         route, ambusher, halted = resolve_move(state, unit, goal)
         stop, steps = route[-1] if route else unit.tile, len(route)
+        for mechanic in rules.route_readers:
+            unit = mechanic.on_move(state, unit, route)
     end = board.grid.points[stop]
     run_up = steps if rules.charge_distance == "path" else distance(unit.at, end)
     regenerating = bool(state.regenerating >> stop & 1)

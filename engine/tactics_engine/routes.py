@@ -14,6 +14,18 @@ EIGHTHS = 8  # the parts of a movement point in which mechanics give costs
 CostModifier = Callable[[int, int, int], int | None]
 
 
+class Footing(NamedTuple):
+    """What a unit's move depends on that changes during a game, besides where the units stand."""
+
+    movement: int | None = None  # in place of its type's
+    blocked: int = 0  # tiles that cannot be entered
+    harmful: int = 0  # as in MoveCosts
+    stops: int = 0
+
+
+USUAL_FOOTING = Footing()
+
+
 class MoveCosts:
     """What each step costs one type of unit, and which tiles stop or hurt it.
 
@@ -39,6 +51,7 @@ class MoveCosts:
         self.budget = self.stats.movement * self.scale
         self.by_terrain = dict(costs)
         self.modifiers: list[CostModifier] = []
+        self.ground = board.walkable  # tiles that can be entered
         self.stops = 0  # tiles that end a move when entered
         self.controlled = 0  # the stops that are in an enemy's zone of control
         self.crossable = 0  # enemies' tiles that can be walked through
@@ -56,8 +69,7 @@ class MoveCosts:
         return spent + cost <= self.budget or (self.sure_first_step and not spent)
 
     def _exits(self, tile: int) -> dict[int, int]:
-        board = self.board
-        around = (step for step in board.grid.neighbours(tile) if board.walkable >> step & 1)
+        around = (step for step in self.board.grid.neighbours(tile) if self.ground >> step & 1)
         return {step: cost for step in around if (cost := self._cost(tile, step))}
 
     def _cost(self, tile: int, step: int) -> int | None:

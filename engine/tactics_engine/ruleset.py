@@ -126,9 +126,8 @@ class Ruleset:
         object.__setattr__(self, "in_play", {each.name: each for each in self.mechanics})
         replaced = frozenset(name for each in self.mechanics for name in each.replaces)
         object.__setattr__(self, "replaced", replaced)
-        object.__setattr__(
-            self, "even_ground", not (self.terrain_move_cost or self.using("step_costs"))
-        )
+        uneven = self.terrain_move_cost or self.using("step_costs") or self.using("footing")
+        object.__setattr__(self, "even_ground", not uneven)
 
     def __hash__(self) -> int:
         return hash((self.name, self.unit_types[0].cost))  # cheap, since routes are cached by it
@@ -201,6 +200,16 @@ class Ruleset:
     def perilous(self) -> bool:
         """Whether a route can have hazards, so that a move can hurt."""
         return bool(self.using("route_hazards"))
+
+    @cached_property
+    def route_readers(self) -> tuple[Mechanic, ...]:
+        """The mechanics that are told the route of each move."""
+        return self.using("on_move")
+
+    @cached_property
+    def gatekeepers(self) -> tuple[Mechanic, ...]:
+        """The mechanics that can forbid a unit a kind of action outright."""
+        return self.using("forbids")
 
     @cached_property
     def aimers(self) -> tuple[Mechanic, ...]:

@@ -1,8 +1,10 @@
 """Mechanics by which the heights of tiles change damage, movement, range and line of sight."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from tactics_engine.board import FOREST, HEIGHTS, ROAD, Board
+from tactics_engine.grid import Grid
 from tactics_engine.mechanic import (
     DamageStep,
     Hit,
@@ -94,13 +96,9 @@ class LineOfSight(Mechanic):
     arcing_units: tuple[str, ...] = ("A",)
 
     def blocks_shot(self, board: Board, explored: int, kind: str, tile: int, target: int) -> bool:
-        """Whether anything between the two tiles is unexplored, or as high as the shot.
-
-        It tests each column or row between them, whichever are more, in whole numbers.
-        """
-        grid, tall = board.grid, board.masks[FOREST] | board.structures
-        (x, y), (far_x, far_y) = grid.points[tile], grid.points[target]
-        parts = max(abs(far_x - x), abs(far_y - y))
+        """Whether anything between the two tiles is unexplored, or as high as the shot."""
+        tall, line = board.masks[FOREST] | board.structures, tiles_between(board.grid, tile, target)
+        parts = len(line) + 1
         start, end = (board.height(each) + self.eye_height for each in (tile, target))
         arc = self.arc_height if kind in self.arcing_units else 0
 
@@ -108,15 +106,31 @@ class LineOfSight(Mechanic):
             top = board.height(under) + (self.obstacle_height if tall >> under & 1 else 0)
             return not explored >> under & 1 or top * parts * parts >= shot
 
-        for gone in range(1, parts):
+        for gone, tiles in enumerate(line, 1):
             left = parts - gone
             # The shot's height, times `parts` squared.
             shot = (start * left + end * gone) * parts + 4 * arc * gone * left
-            columns = _nearest(x * left + far_x * gone, parts)
-            rows = _nearest(y * left + far_y * gone, parts)
-            if all(stops(grid.tiles[column, row], shot) for column in columns for row in rows):
+            if all(stops(under, shot) for under in tiles):
                 return True
         return False
+
+
+@lru_cache(maxsize=4096)
+def tiles_between(grid: Grid, tile: int, target: int) -> list[list[int]]:
+    """The tiles under a straight line, for each column or row that it crosses, whichever are more.
+
+    There are two where it runs along their edge.
+    """
+    (x, y), (far_x, far_y) = grid.points[tile], grid.points[target]
+    parts = max(abs(far_x - x), abs(far_y - y))
+    return [
+        [
+            grid.tiles[column, row]
+            for column in _nearest(x * (parts - gone) + far_x * gone, parts)
+            for row in _nearest(y * (parts - gone) + far_y * gone, parts)
+        ]
+        for gone in range(1, parts)
+    ]
 
 
 def _nearest(value: int, parts: int) -> set[int]:

@@ -101,16 +101,21 @@ class Facing(Mechanic):
             for unit in state.army(seat):
                 _turn(state, unit, None)
         elif action.source and action.kind not in ("move", "cancel"):
-            _turn(state, state.unit_on(action.source), action.target)
+            tool = state.rules.own_tools.get(action.kind)
+            if not (tool and tool.is_secret):
+                _turn(state, state.unit_on(action.source), action.target)
         return iter(())
 
     def after_action(self, state: State, action: Action, events: list[Event], dice: Dice) -> Stages:
         """Face a new unit towards the centre of the board."""
         if action.kind == "create_unit" and action.target:
-            grid, (x, y) = state.board.grid, action.target
-            inward = direction_of((2 * x, 2 * y), (grid.width - 1, grid.height - 1))
-            state.place(state.unit_on(action.target).tagged(FACING, inward))
+            state.place(facing_centre(state, state.unit_on(action.target)))
         return iter(())
+
+
+def facing_centre(state: State, unit: Unit) -> Unit:
+    grid, (x, y) = state.board.grid, unit.at
+    return unit.tagged(FACING, direction_of((2 * x, 2 * y), (grid.width - 1, grid.height - 1)))
 
 
 def _turn(state: State, unit: Unit, target: Point | None) -> None:
