@@ -123,7 +123,8 @@ def test_habits_are_counted_under_any_rules_and_seating(rules, tmp_path):
     play_match(players, teams="2v2", rules=rules, seed=1, max_turns=10, out=tmp_path)
     analysis = analyse(tmp_path)
     greedy, random = analysis.players
-    assert (greedy.games, greedy.loss, greedy.turns) == (1, None, 20)
+    assert (greedy.games, greedy.loss) == (1, None)
+    assert greedy.turns == 20 or (rules == "initiative" and 20 < greedy.turns <= 40)  # 2 a round
     assert sum(random.habits.values()) > sum(greedy.habits.values())
     assert "Only habits are counted in 1 game" in analysis.warnings[0]
 

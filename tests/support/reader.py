@@ -111,6 +111,8 @@ class Reader:
 
         if found := re.match(NAME + " was (?:built|deployed) at " + POINT, line):
             units[found[1]] = (int(found[2]), int(found[3])), self.health[found[1][0]]
+        elif found := re.match(NAME + " was revived at " + POINT + r" with (\d+)", line):
+            units[found[1]] = (int(found[2]), int(found[3])), int(found[4])
         elif found := re.match(NAME + r" moved \S+ to " + POINT, line):
             units[found[1]] = (int(found[2]), int(found[3])), units[found[1]][1]
         elif found := re.match(NAME + " hit " + NAME + r" for (\d+)(?: and took (\d+))?", line):

@@ -14,6 +14,13 @@ from tactics_engine.mechanics.discipline import Discipline
 from tactics_engine.mechanics.dormancy import Dormancy
 from tactics_engine.mechanics.facing import Facing
 from tactics_engine.mechanics.garrison import Garrison
+from tactics_engine.mechanics.initiative import zones
+from tactics_engine.mechanics.initiative.action_points import ActionPoints
+from tactics_engine.mechanics.initiative.areas import Areas
+from tactics_engine.mechanics.initiative.charge_time import ChargeTime
+from tactics_engine.mechanics.initiative.countdown import Countdown
+from tactics_engine.mechanics.initiative.objects import FieldObjects
+from tactics_engine.mechanics.initiative.squads import Squads
 from tactics_engine.mechanics.orders import special
 from tactics_engine.mechanics.orders.muster import Muster
 from tactics_engine.mechanics.orders.secret_orders import SecretOrders
@@ -41,6 +48,10 @@ VARIANTS["orders"] = (
     *VARIANTS["wartiles"], Muster(), SecretOrders(), special.Sturdy(), special.SavageCharge(),
     special.Piercing(), special.Command(), special.Fear(), special.Regeneration(),
 )  # fmt: skip
+VARIANTS["initiative"] = (
+    *VARIANTS["heights"], Squads(), ActionPoints(), ChargeTime(), Areas(), zones.Fire(),
+    zones.Springs(), zones.Traps(), FieldObjects(), Countdown(),
+)  # fmt: skip
 # The other settings that a named set starts from, as a rules file would give them.
 _POINTS = {"W": 25, "M": 17, "C": 10, "A": 12, "K": 28, "R": 19, "S": 14, "B": 30}
 PRESETS: Mapping[str, Mapping[str, Any]] = {
@@ -49,7 +60,13 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
         "headquarters_income": 15,
         "building_income": 10,
         "tower_income": 5,
-    }
+    },
+    "initiative": {
+        "unit_data": {code: {"cost": 100} for code in _POINTS},
+        "headquarters_income": 10,
+        "building_income": 10,
+        "tower_income": 10,
+    },
 }
 MECHANICS = {each.name: each for variant in VARIANTS.values() for each in variant}
 
