@@ -43,7 +43,7 @@ function chanceChart() {
     [...(knower() ? [[turn.first, turn.review.before]] : []), [turn.last, after(turn)]]);
   const ends = [[0, points[0][1]], ...points, [last, points.at(-1)[1]]];
   const line = `M${ends.map(([step, chance]) => `${across(step).toFixed(1)} ${100 - chance}`).join("L")}`;
-  const costly = turns.filter(({ review }) => review.label).sort((a, b) => a.review.loss - b.review.loss);
+  const costly = costliest().reverse();
   const dots = costly.map((turn) => {
     const words = `Turn ${turn.number}, player ${turn.seat}: ${turn.review.label}`;
     const look = { class: `dot ${turn.review.label} seat${turn.seat}`, title: words, "aria-label": words };
@@ -53,7 +53,7 @@ function chanceChart() {
   return {
     title: `Player ${seat}'s chance of winning${knower() ? ", by what it knew" : ""}`,
     scale: ["100%", "50%", "0%"],
-    key: [...labels].map((label) => swatch(`spot ${label}`, label)),
+    key: [...labels].map((label, index) => swatch(`spot ${label}`, index ? label : `player ${rankedSeat()}'s ${label}`)),
     curves: [
       svg("path", { class: `share seat${seat}`, d: `${line}V100H0z` }),
       svg("path", { class: `share seat${3 - seat}`, d: `${line}V0H0z` }),
@@ -76,7 +76,7 @@ function turnMarks() {
 
 function drawChart() {
   const ofChance = now.chance && knownTurns().length > 0;
-  refill(byId("chart"), [ofChance, knower(), byId("plot").clientWidth], () => {
+  refill(byId("chart"), [ofChance, knower(), rankedSeat(), byId("plot").clientWidth], () => {
     const { title, scale, key, curves, dots } = ofChance ? chanceChart() : materialChart();
     const ticks = knownFaults().map((step) => `M${across(step).toFixed(1)} ${CHART.height}v-14`), turns = turnMarks();
     byId("chart-title").textContent = title;

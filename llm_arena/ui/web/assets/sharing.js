@@ -19,6 +19,7 @@ function followAddress() {
   const variation = step.turn.variations.find(({ kind }) => asked.has(kind));
   if (variation) goToVariation(variation, Number(asked.get(variation.kind)));
   else go(step.index);
+  if (turn) scrollToBoard();
 }
 
 // A page that was opened from its record's folder knows where that is. No page holds the path.

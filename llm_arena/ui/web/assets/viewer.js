@@ -61,8 +61,11 @@ function goToTurn(turn) {
   if (!turn) return;
   now.whose = turn.seat;
   go(turn.first);
-  byId("board-box").scrollIntoView({ block: "nearest" });
+  scrollToBoard();
 }
+
+// On a phone, this brings the board and the verdict under it on to the screen together.
+const scrollToBoard = () => byId("board-box").scrollIntoView({ block: "start" });
 
 function leaveVariation() {
   go();
