@@ -1,16 +1,17 @@
 """A game in progress: the true position, and the history of how it came about."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from tactics_engine.actions import END_TURN, Action
-from tactics_engine.dice import Dice
+from tactics_engine.dice import Dice, LoadedDice
 from tactics_engine.event_visibility import visible_events
 from tactics_engine.events import Event
 from tactics_engine.legality import check
+from tactics_engine.mechanic import JointStage
 from tactics_engine.memory import Memory, remember
 from tactics_engine.refusals import IllegalActionError
 from tactics_engine.state import State
@@ -28,6 +29,32 @@ class Step:
     rolls: tuple[int, ...]
     events: tuple[Event, ...]
     told: Mapping[int, tuple[Event, ...]]  # the events as each seat saw them
+    # The position before it, if it set off what is no one player's doing.
+    joint_from: State | None = field(default=None, compare=False, repr=False)
+
+    def joint_stages(self) -> list["Stage"]:
+        """All the stages of a step that has a JointStage, played again. Other steps have none."""
+        start = self.joint_from
+        return list(_stages(start.copy(), self.action, LoadedDice(self.rolls))) if start else []
+
+
+class Stage(NamedTuple):
+    """A part of a step, after which the players see the board."""
+
+    phase: str  # empty, unless it is a JointStage
+    events: tuple[Event, ...]
+    told: Mapping[int, tuple[Event, ...]]
+    before: State
+    after: State
+
+
+def _stages(state: State, action: Action, dice: Dice) -> Iterator[Stage]:
+    before = state.copy()
+    for events in perform_in_stages(state, action, dice):
+        told = {seat: tuple(visible_events(events, before, state, seat)) for seat in state.seats}
+        phase, after = events.phase if isinstance(events, JointStage) else "", state.copy()
+        yield Stage(phase, tuple(events), told, before, after)
+        before = after
 
 
 class Game:
@@ -82,17 +109,18 @@ class Game:
         state, recording = self.state, _RecordingDice(dice)
         if refusal := check(state, action):
             raise IllegalActionError(action, refusal)
-        mover, turn, before = state.mover, state.turn, state.copy()
+        mover, turn, start, is_joint = state.mover, state.turn, None, False
         events: tuple[Event, ...] = ()
         told, memories = dict.fromkeys(state.seats, events), self._memories[-1].copy()
-        for stage in perform_in_stages(state, action, recording):
-            events += tuple(stage)
-            for seat in told:
-                seen = visible_events(stage, before, state, seat)
-                told[seat] += tuple(seen)
-                memories[seat] = remember(memories[seat], seen, before, state, seat)
-            before = state.copy()
-        step = Step(mover, turn, action, tuple(recording.rolls), events, told)
+        for stage in _stages(state, action, recording):
+            events += stage.events
+            start, is_joint = start or stage.before, is_joint or bool(stage.phase)
+            for seat, seen in stage.told.items():
+                told[seat] += seen
+                memories[seat] = remember(memories[seat], seen, stage.before, state, seat)
+        step = Step(
+            mover, turn, action, tuple(recording.rolls), events, told, start if is_joint else None
+        )
         latest = self.steps[-1].action if self.steps else action
         if action.kind == "cancel" and latest.kind == "move" and latest.target == action.source:
             self.steps.pop()

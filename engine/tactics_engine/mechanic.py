@@ -8,7 +8,7 @@ legal must read only what the acting player knows.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
@@ -31,6 +31,17 @@ if TYPE_CHECKING:
 Ratio = tuple[int, int]  # numerator and denominator
 Stages = Iterator[list[Event]]  # an action's events in parts; sight is updated after each
 NumberTable = tuple[tuple[str, int], ...]  # a number for each unit or terrain code
+
+
+class JointStage(list[Event]):
+    """A stage that is no one player's doing, although one player's action sets it off.
+
+    Screens and replays show such stages one at a time, under the name of their phase.
+    """
+
+    def __init__(self, phase: str, events: Iterable[Event]) -> None:
+        super().__init__(events)
+        self.phase = phase
 
 
 @dataclass(frozen=True)
@@ -64,6 +75,8 @@ class Tag(NamedTuple):
     marks: str = ""  # a character for each value, or one for all
     key: str = ""  # what the marks mean
     pattern: str = ""  # if set, a value is any text that matches, and `values` are examples
+    is_group: bool = False  # whether a player's units with one value take their orders together
+    is_transient: bool = False  # it lasts only within one action, so no prompt shows it
 
     def allows(self, value: object) -> bool:
         if self.pattern:
@@ -278,6 +291,17 @@ class Mechanic:
 
     def tile_notes(self, state: State, at: Point) -> list[str]:
         """What it adds to the description of a tile."""
+        return []
+
+    def seat_notes(self, state: State, seat: int) -> list[str]:
+        """What it adds to the description of a player, such as what it has in reserve."""
+        return []
+
+    def action_notes(self, state: State, seat: int, action: Action) -> list[str]:
+        """What an action with one of its tools would cost or do, in short lines for a menu.
+
+        One that takes a type of unit need not be legal, since menus list every type.
+        """
         return []
 
     # Its entry in the State's `mechanic_data`

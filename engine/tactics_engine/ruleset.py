@@ -142,9 +142,13 @@ class Ruleset:
         return any(each.keeps_secrets for each in self.mechanics)
 
     @property
+    def has_income(self) -> bool:
+        return "collect_income" not in self.replaced
+
+    @property
     def currency(self) -> str:
         """What units are bought with. Where there is no income, that is an army's points."""
-        return "points" if "collect_income" in self.replaced else "gold"
+        return "gold" if self.has_income else "points"
 
     @cached_property
     def wordings(self) -> tuple[str, ...]:
@@ -165,6 +169,10 @@ class Ruleset:
     def own_tools(self) -> Mapping[str, Tool]:
         """The tools that the mechanics in play add, by name."""
         return {name: tool for each in self.mechanics for name, tool in each.tools.items()}
+
+    def tools_with(self, field: str) -> list[str]:
+        """The names of those that take a field."""
+        return [name for name, tool in self.own_tools.items() if field in tool.fields]
 
     @cached_property
     def tool_owners(self) -> Mapping[str, Mechanic]:

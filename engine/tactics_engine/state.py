@@ -122,6 +122,12 @@ class State:
         """The unit with that identity, or None if it is not on the board."""
         return next((unit for unit in self.units.values() if unit[:3] == ref), None)
 
+    def group(self, unit: Unit) -> list[Unit]:
+        """The units that take their orders together with a unit, itself included, by number."""
+        labels = {tag for tag in unit.tags if self.rules.tags[tag[0]].is_group}
+        mates = [each for each in self.army(unit.owner) if labels.intersection(each.tags)]
+        return sorted(mates, key=lambda each: each.number) or [unit]
+
     def friends(self, seat: int) -> int:
         """The tiles of the units on a seat's side."""
         mask = 0

@@ -17,13 +17,15 @@ from tactics_engine.actions import END_TURN
 from tactics_engine.events import Event
 from tactics_engine.game import Step
 from tactics_engine.refusals import Code, Refusal
+from tactics_engine.view import view_of
 
 
 class SeenStep(NamedTuple):
-    """An action as one player saw it, and what the player knew after it."""
+    """An action, or a stage of a joint one, as one player saw it, and what it knew afterwards."""
 
     events: tuple[Event, ...]
     view: View
+    phase: str = ""  # of a stage that is no one player's doing
 
 
 class Seat:
@@ -101,6 +103,13 @@ class Seat:
             if index > len(self._game.steps):
                 if indexes[-1:] == [len(self._game.steps)]:
                     indexes.pop(), seen.pop()
+            elif stages := step.joint_stages():
+                for stage in stages:
+                    if events := stage.told[self.number]:
+                        indexes.append(index)
+                        seen.append(
+                            SeenStep(events, view_of(stage.after, self.number), stage.phase)
+                        )
             elif events := step.told[self.number]:
                 indexes.append(index)
                 seen.append(SeenStep(events, self.view))

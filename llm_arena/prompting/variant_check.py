@@ -65,7 +65,7 @@ def _unshown_fact(prompter: Prompter, view: View) -> str | None:
         return prompter.turn(View(1, position), [])
 
     for name, tag in rules.tags.items():
-        if message(unit) == message(unit.tagged(name, tag.values[0])):
+        if not tag.is_transient and message(unit) == message(unit.tagged(name, tag.values[0])):
             return f"a unit's tag {name}"
     if state.board.levels and message(None) == message(None, board=replace(state.board, levels=())):
         return "the tiles' heights"

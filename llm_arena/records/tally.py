@@ -98,13 +98,14 @@ def request_of(answer: ReplyEntry | FailureEntry) -> int | None:
 
 
 class Ledger:
-    """A Tally for each player and for each of its turns, and what the game has charged."""
+    """A Tally for each player, for each of its rounds and for the latest turn, and the charges."""
 
     def __init__(self) -> None:
         self.players: defaultdict[int, Tally] = defaultdict(Tally)
         self.turns: defaultdict[int, defaultdict[int, Tally]] = defaultdict(
             lambda: defaultdict(Tally)
         )
+        self.latest = Tally()
         self.charged = 0.0
         self.dearest = 0.0  # the greatest worst case of one request
         self.last_request = 0
@@ -120,7 +121,7 @@ class Ledger:
     def add(self, entry: Entry) -> None:
         match entry:
             case TurnEntry():
-                self._turn = entry.turn
+                self._turn, self.latest = entry.turn, Tally()
             case RequestEntry():
                 self.last_request = max(self.last_request, entry.id)
                 self.dearest = max(self.dearest, entry.reserved or 0)
@@ -131,6 +132,7 @@ class Ledger:
             case ResultEntry() | ReplyEntry() | FaultEntry() | FailureEntry():
                 self.players[entry.seat].add(entry)
                 self.turns[entry.seat][self._turn].add(entry)
+                self.latest.add(entry)
                 if isinstance(entry, ReplyEntry | FailureEntry):
                     reserved = self._reserved.pop(request_of(entry), 0)
                     self.charged += charge(reserved, entry) - self._held.pop(request_of(entry), 0)

@@ -1,4 +1,4 @@
-"""No command tells a waiting person what the opponent has done out of sight."""
+"""No command tells a waiting person what the opponent has done out of sight, or in secret."""
 
 import io
 import json
@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from llm_arena import verify
+from tests.support.orders import secret_options
 
 COMMANDS = [
     "resume game --json",
@@ -32,17 +33,21 @@ def typed(cli, monkeypatch):
     return run
 
 
-def test_commands_say_the_same_whatever_the_opponent_did(typed, tmp_path):
-    """The seed decides what the random bot does in its first turn, which fog hides."""
-    answers, lengths = [], []
+@pytest.mark.filterwarnings("ignore:The map long-march lacks")
+@pytest.mark.parametrize("secret", ["fog", "army", "orders"])
+def test_commands_say_the_same_whatever_the_opponent_did(secret, typed, tmp_path):
+    """The seed decides what the random bot does in its first turn, which is hidden."""
+    options = secret_options(tmp_path)[secret]
+    answers, played = [], []
     for seed in (1, 2):
         for name in ("game", "site", "data"):
             shutil.rmtree(tmp_path / name, ignore_errors=True)
-        match = f"match bot:random human --map long-march --seed {seed} --out game --json"
+        match = f"match bot:random human {options} --seed {seed} --out game --json"
         answers.append([typed(command) for command in (match, *COMMANDS)])
         answers[-1] += [verify("game"), verify("game/replay.json")]
-        lengths.append(len(json.loads((tmp_path / "game/replay.json").read_text())["actions"]))
-    assert lengths[0] != lengths[1]
+        played.append(json.loads((tmp_path / "game/replay.json").read_text())["actions"])
+    assert played[0] != played[1]
+    assert secret == "orders" or len(played[0]) != len(played[1])
     assert answers[0] == answers[1]
 
 

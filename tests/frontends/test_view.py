@@ -22,6 +22,7 @@ from llm_arena.ui.viewer import app, index, serving, table
 from llm_arena.ui.viewer.rows import Cost, GameRow, SeatRow
 from llm_arena.ui.viewer.table import Query, make_table
 from tests.support.hostile import SPELT_OUT, is_inert
+from tests.support.orders import secret_options
 from tests.support.server import Say, Server
 from tests.support.viewer import served, viewing
 
@@ -235,14 +236,19 @@ def test_nothing_outside_the_folder_is_served(root, tmp_path):
         assert all("unseen" not in viewer.settled(p) for p in ("/", "/runs/run", "/runs/other"))
 
 
-def test_every_path_says_the_same_whatever_a_persons_opponent_did(cli, root, cache, monkeypatch):
-    """The seed decides what the random bot does in its first turn, which fog hides."""
+@pytest.mark.sample(1)
+@pytest.mark.parametrize("secret", ["fog", "army", "orders"])
+def test_every_path_says_the_same_whatever_a_persons_opponent_did(
+    secret, cli, root, cache, monkeypatch, tmp_path_factory
+):
+    """The seed decides what the random bot does in its first turn, which is hidden."""
+    options = secret_options(tmp_path_factory.mktemp("start"))[secret]
     answers, games = [], ("game", "agent", "run/games/0003-game")
     for seed in (1, 2):
         for game in games:
             shutil.rmtree(root / game, ignore_errors=True)
         monkeypatch.setattr("sys.stdin", io.StringIO(""))
-        match = f"match bot:random human --map long-march --seed {seed} --out"
+        match = f"match bot:random human {options} --seed {seed} --out"
         assert cli(*match.split(), root / "game")[0] == 3
         shutil.copytree(root / "game", root / games[2])
         (root / "agent").mkdir()

@@ -1,8 +1,9 @@
 """Battles under `orders`, drawn by hand, and dice that fall as a test says."""
 
+import json
 from fractions import Fraction
 
-from tactics_engine import Action
+from tactics_engine import Action, save_state
 from tactics_engine.actions import END_TURN
 from tactics_engine.mechanics.orders.muster import Roster
 from tests.support.positions import position
@@ -20,6 +21,25 @@ def battle(text, *joined, **overrides):
         state.place(unit.tagged("regiment", str(firsts.setdefault(key, unit.number))))
     state.turn, state.mechanic_data = 1, {"muster": Roster(False, ("",) * len(state.teams))}
     return type(scene)(state)
+
+
+def secret_starts(folder):
+    """Options for games without fog whose first turn is secret: buying, and giving orders."""
+    scene = battle("W1 A1 K1 . . . . W2\nR1 M1 h1 . . . . h2")
+    (folder / "battle.json").write_text(json.dumps(save_state(scene.state)))
+    return {
+        "army": {"map": "long-march", "rules": "orders", "fog": False},
+        "orders": {"start_from": folder / "battle.json"},
+    }
+
+
+def secret_options(folder):
+    """The same for a command line, and a classic game under fog."""
+    return {
+        "fog": "--map long-march",
+        "army": "--map long-march --rules orders --no-fog",
+        "orders": f"--from {secret_starts(folder)['orders']['start_from']}",
+    }
 
 
 def order(scene, *fields):

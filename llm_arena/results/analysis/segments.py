@@ -57,7 +57,7 @@ def played_turns(record: Record) -> Iterator[PlayedTurn]:
         incomes = income(state, seat), income(state, 3 - seat)
         if waiting:
             events = [event for step in game.steps[first:] for event in step.events]
-            is_over = state.result or state.mover != seat
+            is_over = state.result or game.ply > ply
             yield waiting._replace(reply=events if is_over else None, incomes=incomes[::-1])
         is_forced = bool(entries[-1].forced_by)
         played = PlayedTurn(

@@ -37,7 +37,8 @@ class Observation:
 
     seat: int
     turn: int  # from 0
-    action: int  # the number of the game's next action, as `at` takes it
+    # The number of the game's next action, as `at` takes it. None if it would count secret orders.
+    action: int | None
     messages: list[Message]  # the system prompt, and this turn so far
     tools: list[Message]
     results: list[Message]  # of this seat's latest calls; `messages` lacks those that ended a turn
@@ -158,7 +159,7 @@ class EnvGame:
         return Observation(
             seat=self._asked,
             turn=view.position.turn,
-            action=len(loop.game.steps),
+            action=None if seat and view.rules.has_secrets else len(loop.game.steps),
             # Copies, since callers append to them and chat templates rewrite them.
             messages=json.loads(json.dumps(chat_format.messages(request)))
             if request.system

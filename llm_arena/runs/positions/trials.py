@@ -30,7 +30,7 @@ class Trial(NamedTuple):
 
     def attempt(self, player: Strategy) -> PlayedTurn:
         game, dice, state = self.game.fork(), deepcopy(self.dice), self.game.state
-        while game.state.mover == state.mover and not game.state.result:
+        while not game.ply and not game.state.result:
             game.play(player.next_action(game.view(state.mover)), dice)
         entries = [ActionEntry.of(index, step, None) for index, step in enumerate(game.steps)]
         segments = split_turn(self.game.fork(), entries, deepcopy(self.history))
@@ -41,13 +41,13 @@ def trials(start: State, seed: int, players: Sequence[Strategy]) -> Iterator[Tri
     """Each turn of a game between two players, as it comes."""
     game, dice, histories = Game(start), SeededDice(seed), [History(), History()]
     while not game.state.result:
-        seat = game.state.mover
+        seat, ply = game.state.mover, game.ply
         if not can_act(game.view(seat)):
             game.play(END_TURN, dice)
             continue
         actions = [step.action for step in game.steps]
         yield Trial(game.fork(), deepcopy(dice), deepcopy(histories[seat - 1]), actions)
-        while game.state.mover == seat and not game.state.result:
+        while game.ply == ply and not game.state.result:
             histories[seat - 1].observe(view := game.view(seat))
             game.play(players[seat - 1].next_action(view), dice)
 

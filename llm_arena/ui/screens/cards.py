@@ -34,7 +34,9 @@ def tile_card(scene: Scene, at: Point, rulebook: Rulebook) -> Text:
         name = capital(f"{scene.whose(owner)} {structure.name}")
         lines.append(Text.assemble((name, seat_style(owner)), f" {where(at)}"))
         hp = f"{structure_hp(state, tile)}/{structure.health} HP"
-        lines.append(Text(f"{hp}, {structure.income} gold a turn"))
+        lines.append(
+            Text(f"{hp}, {structure.income} gold a turn" if state.rules.has_income else hp)
+        )
         if hidden:
             lines.append(Text("As last seen.", "italic"))
     else:

@@ -5,16 +5,22 @@ from functools import partial
 
 from llm_arena.game.seat import Seat
 from llm_arena.game.turns.calls import active_units
-from llm_arena.support.text import capital, count
+from llm_arena.support.text import capital, count, spaced
 from llm_arena.ui.replay.scene import Scene
 from llm_arena.ui.screens.cards import forecast_lines, hazard_line
 from llm_arena.ui.screens.menus import (
     OrderMenu,
     action_menu,
+    aims,
     best_first,
     build_menu,
-    facing_menu,
+    finishing_menu,
+    finishing_tools,
+    funds,
     target_menu,
+    tile_menu,
+    type_menu,
+    type_tools_at,
 )
 from llm_arena.ui.screens.rulebook import Rulebook
 from llm_arena.ui.screens.tiles import Overlay
@@ -23,9 +29,8 @@ from tactics_engine import Action, IllegalActionError, View
 from tactics_engine.actions import END_TURN, RESIGN
 from tactics_engine.board import BUILDING
 from tactics_engine.events import Ambushed, Died, Halted, Sighted
-from tactics_engine.grid import Point
+from tactics_engine.grid import Point, distance
 from tactics_engine.lookahead import Option
-from tactics_engine.mechanics.standing_orders import ORDER
 from tactics_engine.refusals import Code, Reason, Refusal
 from tactics_engine.units import READY, Unit
 
@@ -103,10 +108,15 @@ class Orders:
             return
         view, unit, at = self.view, self.unit, self.cursor
         there = view.unit_at(at)
+        is_aimed = unit and (at in aims(view, unit, "x") or at in aims(view, unit, "target"))
         if unit and there == unit:
             self.menu = action_menu(view, unit, self._options, self._rulebook)
-        elif unit and there and any(option.target == there for option in self._options):
+        elif unit and there and (is_aimed or any(each.target == there for each in self._options)):
             self.menu = target_menu(view, unit, there, self._options, self._rulebook)
+        elif unit and is_aimed:
+            self.menu = tile_menu(view, unit, at, self._rulebook)
+        elif not unit and not (there and view.masks(there)) and type_tools_at(view, at):
+            self.menu = type_menu(view, at, self._rulebook)
         elif unit and there and view.is_enemy(there.owner):
             self.notice = "This unit cannot hit that enemy in this turn."
         elif there:
@@ -116,14 +126,15 @@ class Orders:
             self.menu = build_menu(view, at, self._rulebook)
         elif unit and unit.trip:
             self._select(None)
-        elif unit:
-            self._play(Action("move", unit.at, at))
+        elif unit:  # which is refused with its cause, unless it is a move
+            tools = [name for name in ("move", *view.rules.tools_with("x")) if self.offers(name)]
+            self._play(Action(next(iter(tools), "move"), unit.at, at))
         else:
             self.notice = "Nothing of yours to use there. Tab goes to the next thing that is."
 
     def click(self, at: Point) -> None:
         """Act on a clicked tile. An open menu closes, and the selected unit stays selected."""
-        if self.unit and self.unit.phase is not READY:  # only its facing was left to choose
+        if self.unit and self.unit.phase is not READY:  # only a finishing tool was left
             self._select(None)
         self.menu, self.cursor = None, at
         self.confirm()
@@ -136,6 +147,20 @@ class Orders:
             self.menu = build_menu(self.view, self.cursor, self._rulebook)
         else:
             self.notice = "You have no empty Building. Move a unit off one, or capture another."
+
+    def choose_type(self) -> None:
+        """Open the menu of a variant's tools that take a type of unit."""
+        self._select(None)
+        self.cursor = next(iter(self._type_stop()), self.cursor)
+        self.menu = type_menu(self.view, self.cursor, self._rulebook)
+        if not self.menu:
+            tools = map(spaced, self.view.rules.tools_with("unit_type"))
+            self.notice = f"There is nothing to {' or '.join(tools)} now."
+
+    def offers(self, tool: str) -> bool:
+        """Whether the rules have a tool for units."""
+        rules = self.view.rules
+        return tool not in rules.replaced and tool not in rules.tools_with("unit_type")
 
     def wait(self) -> None:
         self._play(Action("wait", self.unit.at if self.unit else self.cursor))
@@ -168,14 +193,15 @@ class Orders:
     def unused(self) -> list[str]:
         """What ending the turn now would leave undone."""
         view, left = self.view, []
-        if units := [unit for unit in active_units(view) if not unit.tag(ORDER)]:
+        standing = view.rules.idle_kinds  # a tag with a shortcut's name is an order to repeat it
+        if units := [u for u in active_units(view) if standing.isdisjoint(dict(u.tags).values())]:
             names = ", ".join(view.name(unit) for unit in units[:6])
-            left.append(
-                f"{count(len(units), 'unit')} can still move or act: "
-                f"{names}{', ...' if units[6:] else '.'}"
-            )
-        if view.builds():
-            left.append(f"You can still build with your {view.gold(view.seat)} gold.")
+            can = "move or act" if self.offers("move") else "be given an order"
+            names += ", ..." if units[6:] else "."
+            left.append(f"{count(len(units), 'unit')} can still {can}: {names}")
+        tools = ["build"] * bool(view.builds()) + [tool for tool, _ in view.type_actions()]
+        means = f" with your {funds(view)}" if view.gold(view.seat) else ""
+        left += [f"You can still {spaced(tool)}{means}." for tool in dict.fromkeys(tools)]
         return left
 
     @property
@@ -183,7 +209,10 @@ class Orders:
         """The cursor and highlights to draw on the board."""
         view, unit = self.view, self.unit
         active = active_units(view)
-        spent = {each.at for each in view.own_units if each not in active}
+        # Units wait while the rules ask only for types of unit, and have not had their turn.
+        is_asked = bool(active) or any(each.phase is not READY for each in view.own_units)
+        is_asked |= self.offers("move")
+        spent = {each.at for each in view.own_units if is_asked and each not in active}
         dangers = self._shown_dangers()
         hurt = {at: danger for at, danger in dangers.items() if danger.attacks}
         if self.menu:
@@ -194,7 +223,13 @@ class Orders:
         else:
             aimed = {option.target.at for option in self._options if option.target}
             stand = {unit.at} if unit else set()
-            reach, cursor = view.destinations(unit) if unit else [], self.cursor
+            aimed |= aims(view, unit, "target").keys() if unit else set()
+            reach = [*view.destinations(unit), *aims(view, unit, "x")] if unit else self._sites()
+            cursor = self.cursor
+        if (shown := unit or view.unit_at(self.cursor)) and (group := view.position.group(shown))[
+            1:
+        ]:
+            stand |= {each.at for each in group}
         enemies = {each.at for each in view.enemy_units}
         return Overlay(
             cursor=cursor, chosen=stand, reach=reach, targets=aimed & enemies,
@@ -261,6 +296,10 @@ class Orders:
                 return f"{'. '.join(forecast_lines(aimed[0].forecast))}. {enter} to attack."
             if hazards := view.route_hazards(unit).get(self.cursor):
                 return f"{hazard_line(unit, hazards)} {enter} goes anyway."
+            if tools := aims(view, unit, "target").get(self.cursor):
+                return f"{enter} to {' or '.join(map(spaced, tools))} it."
+            if not self.offers("move"):
+                return f"Pick {self._own_aims(unit)}. Esc puts it down."
             if there == unit and "seize" in view.masks(unit):
                 return "Enter again to seize this structure. Or pick a + tile to move to."
             if self.shows_danger and not there and self.cursor in view.destinations(unit):
@@ -272,23 +311,51 @@ class Orders:
                 "it stands. Esc puts it down."
             )
         if there in active_units(view):
-            return f"{enter} picks this unit up and shows where it can go. w makes it wait."
-        if there and view.is_enemy(there.owner):
+            waiting = " w makes it wait." * self.offers("wait")
+            return f"{enter} picks this unit up and shows where it can go.{waiting}"
+        if tools := type_tools_at(view, self.cursor):
+            where = " here, or on another + tile" * (self.cursor in self._sites())
+            return f"{enter} lists what you can {' or '.join(map(spaced, tools))}{where}."
+        if there and view.is_enemy(there.owner) and self.offers("threats"):
             return f"{enter} shows the tiles that this enemy could hit next turn."
         if self._is_build_site(self.cursor) and view.builds():
             return f"{enter} opens the list of units that you can buy here."
         if self._tab_stops():
-            return "Tab goes to the next unit or Building that you can use. e ends the turn."
+            place = "Building" if self.offers("create_unit") else "tile"
+            return f"Tab goes to the next unit or {place} that you can use. e ends the turn."
         return "Nothing more to do. Press e to end the turn."
 
     def _tab_stops(self) -> list[Point]:
         sites = sorted({at for tiles in self.view.builds().values() for at in tiles})
-        return [*(unit.at for unit in active_units(self.view)), *sites]
+        firsts = (self.view.position.group(unit)[0].at for unit in active_units(self.view))
+        return [*dict.fromkeys([*firsts, *sites, *self._type_stop()])]
+
+    def _sites(self) -> list[Point]:
+        """The tiles on which a variant's tool can put a type of unit."""
+        tools, usable = self.view.rules.own_tools, self.view.type_actions().items()
+        return sorted({at for (tool, _), sites in usable if tools[tool].is_aimed for at in sites})
+
+    def _type_stop(self) -> list[Point]:
+        """The tile nearest to the cursor on which the menu of types opens, if there is one."""
+        if type_tools_at(self.view, self.cursor):
+            return [self.cursor]
+        return sorted(self._sites(), key=partial(distance, self.cursor))[:1]
+
+    def _own_aims(self, unit: Unit) -> str:
+        """What can be picked for each of a variant's tools."""
+        view, picks = self.view, dict[str, list[str]]()
+        for name in view.masks(unit):
+            if tool := view.rules.own_tools.get(name):
+                aim = "an x target" if "target" in tool.fields else "a + tile"
+                picks.setdefault(aim if tool.is_aimed else "the unit itself", []).append(name)
+        parts = [f"{aim} to {' or '.join(map(spaced, names))}" for aim, names in picks.items()]
+        return ", ".join(parts) or "the unit itself"
 
     def _is_build_site(self, at: Point) -> bool:
         view = self.view
         own = (each for each in view.structures if each.owner == view.seat)
-        return not view.unit_at(at) and any((s.at, s.kind) == (at, BUILDING) for s in own)
+        is_free = self.offers("create_unit") and not view.unit_at(at)
+        return is_free and any((s.at, s.kind) == (at, BUILDING) for s in own)
 
     def _select(self, unit: Unit | None) -> None:
         self.unit, self.menu, self._inspected, self.notice = unit, None, None, ""
@@ -299,23 +366,35 @@ class Orders:
         """Respond to a unit being chosen: select an own one, or show an enemy's threat."""
         view = self.view
         if view.is_enemy(unit.owner):
-            self._inspected = None if self._inspected == unit else unit
-        elif unit.phase is not READY and "face" in view.masks(unit):
+            is_new = self._inspected != unit and self.offers("threats")
+            self._inspected = unit if is_new else None
+        elif unit.phase is not READY and finishing_tools(view, unit):
             self._select(unit)
-            self.menu = facing_menu(unit, self._rulebook)
-        elif not view.masks(unit) and (refusal := view.check(Action("wait", unit.at))):
+            self.menu = finishing_menu(view, unit, self._rulebook)
+        elif not view.masks(unit) and (refusal := view.check(self._plainest_order(unit))):
             self.notice = _explain(refusal)
         else:
             self._select(unit)
             self.cursor = unit.at
-            if not view.destinations(unit):
+            if not (view.destinations(unit) or aims(view, unit, "x")):
                 self.menu = action_menu(view, unit, self._options, self._rulebook)
+
+    def _plainest_order(self, unit: Unit) -> Action:
+        """One that names only the unit, so that its refusal says why the unit can do nothing."""
+        own = (name for name, tool in self.view.rules.own_tools.items() if tool.fields == ("unit",))
+        return Action("wait" if self.offers("wait") else next(own, "wait"), unit.at)
 
     def _choose(self, menu: OrderMenu) -> None:
         if menu.choice.picks and (unit := self.view.unit_at(menu.choice.picks)):
             self._pick(unit)
-        else:
+        elif menu.choice.actions:
             self._play(*menu.choice.actions)
+            if not self.menu and menu.choice.actions[0][1:3] == (None, None):  # to choose again
+                self.menu = type_menu(self.view, self.cursor, self._rulebook)
+                if self.menu and self.menu.choices[menu.index :]:
+                    self.menu.index = menu.index
+        else:
+            self.menu = None
 
     def _play(self, *actions: Action) -> None:
         """Play actions in order, and update the selection and the notice.
@@ -339,8 +418,10 @@ class Orders:
         if unit := next((u for u in view.own_units if actor and u.ref == actor.ref), None):
             self.cursor = unit.at
             finishing = action.kind != "wait" and action.kind not in view.rules.own_tools
-            if unit in active_units(view) or (finishing and "face" in view.masks(unit)):
+            if unit in active_units(view) or (finishing and finishing_tools(view, unit)):
                 self._pick(unit)
+        elif action.kind in view.rules.tools_with("unit_type"):
+            self.cursor = next(iter(self._type_stop()), self.cursor)
         if isinstance(surprise, Ambushed):
             self.notice = f"Ambush! A hidden {view.rules.units[surprise.by.kind].name} stopped it."
         elif isinstance(surprise, Halted):

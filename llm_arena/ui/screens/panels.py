@@ -6,7 +6,7 @@ from rich.text import Text
 
 from llm_arena.game.outcome import Adjudication
 from llm_arena.game.seat import SeenStep
-from llm_arena.support.text import abbreviated
+from llm_arena.support.text import abbreviated, capital
 from llm_arena.ui.replay.scene import Scene
 from llm_arena.ui.replay.story import tell
 from llm_arena.ui.screens.menus import OrderMenu
@@ -31,14 +31,22 @@ def turn_of(state: State) -> str:
 
 
 def standing(view: View, names: Sequence[str], adjudication: Adjudication) -> Text:
-    """The status line: the player, the turn, gold, income and score."""
-    score = adjudication.score(view.position, view.seat)
+    """The status line: the player, the turn, what it has to spend, its income and its score."""
+    score, gold = adjudication.score(view.position, view.seat), view.gold(view.seat)
+    earns = view.rules.has_income
     return Text.assemble(
         badge(view.seat, names),
-        f" {turn_of(view.position)}  ",
-        (f"Gold {view.gold(view.seat)}", "bold"),
-        f" (+{view.income})  Score {float(score):.0f}",
+        f" {turn_of(view.position)} ",
+        (f" {capital(view.rules.currency)} {gold} " if earns or gold else "", "bold"),
+        f"(+{view.income}) " if earns else "",
+        f" Score {float(score):.0f}",
     )
+
+
+def seat_notes(view: View) -> str:
+    """What a variant says of the player."""
+    notes = (n for each in view.rules.mechanics for n in each.seat_notes(view.position, view.seat))
+    return " ".join(f"{capital(note)}." for note in notes)
 
 
 def thinking(meter: Meter) -> str:
@@ -59,14 +67,16 @@ def menu_lines(menu: OrderMenu) -> list[Text]:
 
 
 def log(steps: Iterable[SeenStep], names: Sequence[str]) -> Text:
-    """The events that a player has seen, a line each, with those of its own units dimmed."""
-    lines = []
-    for events, view in steps:
+    """The events that a player has seen, a line each, with its own actions dimmed."""
+    lines, latest = [], ""
+    for events, view, phase in steps:
         scene = Scene.of(view)
+        if latest != (latest := phase) and phase:
+            lines.append(Text(f"All players: {phase}", "bold"))
         for event in events:
             if isinstance(event, TurnStarted):
                 lines.append(Text.assemble(f"Turn {event.turn + 1} ", badge(event.seat, names)))
-            own = getattr(getattr(event, "unit", None), "owner", None) == view.seat
+            own = getattr(getattr(event, "unit", None), "owner", None) == view.seat and not phase
             told = tell([event], scene, scene.full_title)
             lines += [Text(line, "dim" if own else "") for line in told]
     return Text("\n").join(lines)

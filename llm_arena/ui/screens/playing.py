@@ -13,13 +13,14 @@ from textual.widgets import Footer, OptionList, Static
 
 from llm_arena.game.seat import SeenStep
 from llm_arena.records.header import Header
+from llm_arena.support.text import capital
 from llm_arena.ui.replay.scene import Scene
 from llm_arena.ui.replay.story import focus, tell
 from llm_arena.ui.screens import panels
 from llm_arena.ui.screens.board import BoardWidget
 from llm_arena.ui.screens.cards import tile_card
 from llm_arena.ui.screens.dialogs import Question, Reader
-from llm_arena.ui.screens.guide import GAME_KEYS, help_pages
+from llm_arena.ui.screens.guide import game_keys, help_pages
 from llm_arena.ui.screens.menus import OrderMenu
 from llm_arena.ui.screens.orders import Orders
 from llm_arena.ui.screens.rulebook import Rulebook
@@ -29,6 +30,8 @@ from tactics_engine.grid import Point
 from tactics_engine.view import view_of
 
 _RECENT_GLIMPSES = 40
+# The tool without which a key has no use.
+_NEEDS = {"wait": "wait", "build": "create_unit", "undo": "cancel", "toggle_danger": "threats"}
 
 
 class GameScreen(Screen[None]):
@@ -43,6 +46,7 @@ class GameScreen(Screen[None]):
         Binding("e", "end_turn", "End turn"),
         Binding("tab", "order('next_stop')", "Next"),
         Binding("b", "order('build')", "Build"),
+        Binding("a", "order('choose_type')", "Army"),
         Binding("u", "order('undo')", "Undo"),
         Binding("d", "order('toggle_danger')", "Danger"),
         Binding("l", "log", "Log"),
@@ -54,6 +58,7 @@ class GameScreen(Screen[None]):
         super().__init__()
         self._session, self._adjudication = session, header.adjudication
         opening = header.opening()
+        self._rules = opening.rules
         self._rulebooks = {
             seat: Rulebook(view_of(opening, seat), header.adjudication) for seat in opening.seats
         }
@@ -83,6 +88,11 @@ class GameScreen(Screen[None]):
         self.query_one("#history").border_title = "Log"
         self.query_one("#history").anchor()
         self.draw()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if parameters == ("choose_type",):
+            return bool(self._rules.tools_with("unit_type"))
+        return action != "order" or _NEEDS.get(str(parameters[0])) not in self._rules.replaced
 
     def draw(self, *, follow: bool = True) -> None:
         viewer, orders = self._session.viewer, self._session.orders
@@ -116,7 +126,10 @@ class GameScreen(Screen[None]):
         session = self._session
         if orders := session.orders:
             notice = f"{orders.notice} " if orders.notice else ""
-            hint = Text.assemble((notice, "bold yellow"), orders.hint)
+            notes = panels.seat_notes(orders.view)
+            hint = Text.assemble(
+                (notice, "bold yellow"), notes and (f"{notes} ", "bold"), orders.hint
+            )
         else:
             hint = Text(self._news(session.viewer))
         cost = session.meter.cost
@@ -127,9 +140,10 @@ class GameScreen(Screen[None]):
             return "The game is over. q shows the result and what to do next."
         thinking = panels.thinking(self._session.meter)
         if viewer and viewer.is_behind and viewer.seen:
-            events, view = viewer.seen[-1]
+            events, view, phase = viewer.seen[-1]
             scene = Scene.of(view)
             latest = tell(events, scene, scene.full_title)[:1]
+            latest = [f"{capital(phase)}:", *latest] if phase else latest
             return f"{' '.join(latest)}\n{thinking or 'Enter skips.'}"
         out = viewer and viewer.view.seat in viewer.view.position.eliminated
         waiting = thinking or "The others are moving."
@@ -209,7 +223,7 @@ class GameScreen(Screen[None]):
     def action_help(self) -> None:
         viewer = self._session.viewer
         rulebook = self._rulebooks[viewer.view.seat if viewer else 1]
-        self.app.push_screen(Reader(help_pages(rulebook, GAME_KEYS)))
+        self.app.push_screen(Reader(help_pages(rulebook, game_keys(rulebook.rules))))
 
     def action_log(self) -> None:
         if viewer := self._session.viewer:

@@ -76,17 +76,14 @@ class Rulebook:
                 return capital(line[found.end() :])
         return ""
 
-    def excerpt(self, name: str, word: str) -> str:
-        """The first sentence of a long rule that has this word, or else the whole rule."""
-        rule = self.rule(name)
-        return next((each for each in re.split(r"(?<=\.) ", rule) if word in each), rule)
-
     def _actions(self) -> HelpSection:
         rules = self.rules
         tools = [t for t in rules.tools if t not in rules.abilities and t not in _QUERY_TOOLS]
         lines = [
             f"{capital(spaced(t.replace('create_unit', 'build')))}: {self.tool(t)}" for t in tools
         ]
+        if "cancel" in rules.replaced:
+            return HelpSection("Actions", lines)
         undo = f"Undo: {self.tool('cancel')}"
         if self._view.position.fog:  # only people can undo, so the pack does not say this
             undo += " It must be your latest order, and have met no ambush."

@@ -48,24 +48,29 @@ class Viewer:
         """On to the next step that has something to tell."""
         while self.is_behind:
             self.shown += 1
-            events, view = self.person.seen[self.shown - 1]
-            if tell(events, Scene.of(view)):
+            step = self.person.seen[self.shown - 1]
+            if tell(step.events, Scene.of(step.view)):
                 break
 
     def catch_up(self) -> None:
         self.shown = len(self.person.seen)
+
+    def pass_own(self) -> None:
+        """Pass over the person's own actions, as far as a round that one of them set off."""
+        steps = self.person.seen
+        self.shown = next((n for n in range(self.shown, len(steps)) if steps[n].phase), len(steps))
 
 
 class Session:
     """Takes the people's orders for a match, and says whose view is on the screen."""
 
     def __init__(self, match: MatchSession) -> None:
-        self._match, people, fog = match, match.people, match.loop.game.state.fog
+        self._match, people = match, match.people
         self.meter = Meter()
         self.viewer: Viewer | None = None  # nobody, while the keyboard changes hands
         self.started = False  # the seats are taken, and any record has been played again
         self._viewers = [Viewer(person) for person in people]
-        self._secretive = fog and len(people) > 1
+        self._secretive = match.loop.game.state.has_secrets and len(people) > 1
         self._wanted: Viewer | None = None
         self._turn_over: asyncio.Future[None] | None = None
         for person in people:
@@ -105,11 +110,12 @@ class Session:
         except PausedError as error:  # the record could not be written
             turn_over.set_exception(error)
             return
-        viewer.catch_up()
+        viewer.pass_own()
         seat = viewer.person.seat
         if not seat.to_move:
             self._wanted = None
-            if self._secretive and not seat.view.position.result:
+            position = seat.view.position
+            if self._secretive and not position.result and position.mover != seat.number:
                 self.viewer = None
             turn_over.set_result(None)
 
@@ -125,8 +131,10 @@ class Session:
     async def _take_orders(self, person: Person) -> None:
         self._start()
         wanted = self._wanted = next(each for each in self._viewers if each.person is person)
-        if self.viewer and self.viewer is not wanted:
-            # Without fog, all have watched the same game.
+        if self._secretive and self.viewer is not wanted:
+            self.viewer = None
+        elif self.viewer and self.viewer is not wanted:
+            # Without secrets, all have watched the same game.
             unseen = len(self.viewer.person.seen) - self.viewer.shown
             self.viewer, wanted.shown = wanted, max(0, len(person.seen) - unseen)
         wanted.orders.begin_turn()

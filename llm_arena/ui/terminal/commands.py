@@ -27,8 +27,11 @@ def read_command(line: str, known: Collection[str]) -> tuple[str, list[str]]:
     if first.lower() == "end" and [word.lower() for word in words[:1]] == ["turn"]:
         words = words[1:]
     name = SHORT_FORMS.get(first.lower(), first.lower())
+    if name not in known and name in (*TOOLS, "danger"):
+        raise InputError(f"These rules have no {quote(first)}. Type help for the list.")
     if name not in known:
-        close = get_close_matches(name[:40], [*known, "build", "undo"], n=1)
+        usual = [each for each in ("build", "undo") if SHORT_FORMS[each] in known]
+        close = get_close_matches(name[:40], [*known, *usual], n=1)
         guess = f" Did you mean {close[0]}?" if close else ""
         raise InputError(f"There is no command {quote(first)}.{guess} Type help for the list.")
     return name, words
@@ -46,6 +49,12 @@ def to_tool_call(name: str, words: list[str]) -> ToolCall:
         for field, word in zip(fields, words, strict=True)
     ]
     return ToolCall(name=name, arguments=json.dumps(dict(zip(fields, values, strict=True))))
+
+
+def example(tools: Collection[str]) -> str:
+    """A command written out, for the first of the tools that takes a unit and a tile."""
+    fitting = (name for name in tools if [*TOOLS[name].model_fields] == ["unit", "x", "y"])
+    return next((f"{name} W1 3 4" for name in fitting), "end")
 
 
 def usage(name: str) -> str:

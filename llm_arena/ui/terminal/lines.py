@@ -16,7 +16,7 @@ from llm_arena.support.errors import ErrorCode, InputError, PausedError
 from llm_arena.support.text import capital, plain, where
 from llm_arena.ui.replay.scene import TERRAIN_NAMES, Scene
 from llm_arena.ui.replay.story import tell
-from llm_arena.ui.terminal.commands import read_command, to_tool_call, usage
+from llm_arena.ui.terminal.commands import example, read_command, to_tool_call, usage
 from llm_arena.ui.terminal.console import has_keyboard
 from llm_arena.ui.terminal.danger import danger_after, dangers_in_reach, indirect_threats
 from llm_arena.ui.terminal.progress import Meter
@@ -92,13 +92,13 @@ class _LineMode:
 
     def tell_ending(self) -> None:
         """What was seen since the last turn, which no turn message will now tell."""
-        for events, view in self._latest.seen[self._told :] if self._latest else ():
+        for events, view, _ in self._latest.seen[self._told :] if self._latest else ():
             scene = Scene.of(view)
             for sentence in tell(events, scene, scene.full_title):
                 self._say(sentence)
 
     def _hand_over(self, person: Person) -> None:
-        if person.seat.view.position.fog and has_keyboard():
+        if person.seat.view.position.has_secrets and has_keyboard():
             if self._out.isatty():
                 self._out.write(_CLEAR_SCREEN_AND_SCROLLBACK)
             # Not a bare Enter, which the last player may press once too often.
@@ -108,8 +108,10 @@ class _LineMode:
 
     def _obey(self, person: Person, line: str) -> None:
         seat, prompter = person.seat, person.prompter
-        tools = (*seat.view.rules.tools, "cancel")
-        name, words = read_command(line, (*tools, *_OWN_COMMANDS))
+        rules = seat.view.rules
+        tools = [tool for tool in (*rules.tools, "cancel") if tool not in rules.replaced]
+        own = {k: text for k, text in _OWN_COMMANDS.items() if k != "danger" or "threats" in tools}
+        name, words = read_command(line, (*tools, *own))
         match name:
             case "look":
                 self._look(person)
@@ -121,7 +123,7 @@ class _LineMode:
                 self._say(prompter.system(seat.view))
             case "help":
                 lines = [f"{usage(tool)}: {prompter.tool(seat.view, tool)}" for tool in tools]
-                self._say("\n".join([*lines, *_OWN_COMMANDS.values(), "Example: move W1 3 4"]))
+                self._say("\n".join([*lines, *own.values(), f"Example: {example(tools)}"]))
             case "quit":
                 raise PausedError(ErrorCode.INTERRUPTED, "You left the game.")
             case _:

@@ -1,6 +1,7 @@
 """What is on screen while a match is played: all of it for a spectator, less for a player."""
 
 import time
+from itertools import groupby
 
 from rich.console import Console
 from rich.status import Status
@@ -19,7 +20,7 @@ from llm_arena.game.entries import (
     WarningEntry,
 )
 from llm_arena.runs.match.session import MatchSession
-from llm_arena.support.text import count, dollars, plain, spaced
+from llm_arena.support.text import capital, count, dollars, plain, spaced
 from llm_arena.ui.replay.scene import Scene
 from llm_arena.ui.replay.story import tell
 from llm_arena.ui.terminal import board
@@ -93,7 +94,9 @@ class Narrator:
             case ActionEntry():
                 self._tell(game, entry.forced_by)
                 if entry.action.kind == "end_turn" and players[entry.seat - 1].settings:
-                    self._close_turn(match, entry.seat, entry.turn)
+                    self._close_turn(match, entry.seat)
+                if game.steps[-1].joint_from:
+                    self._tell_round(game)
 
     def _introduce(self, match: MatchSession) -> None:
         self._introduced = True
@@ -111,15 +114,25 @@ class Narrator:
             self._out.print("Shaded tiles are out of the model's sight.", style="grey50")
 
     def _tell(self, game: Game, forced_by: str | None) -> None:
-        told = tell(game.steps[-1].events, Scene(game.state))
+        step, scene = game.steps[-1], Scene(game.state)
+        told = [] if step.joint_from else tell(step.events, scene)
         if forced_by:
             told.insert(0, f"Turn ended: {spaced(forced_by)}.")
         if told:
             self._out.print(f"  {' '.join(told)}")
 
-    def _close_turn(self, match: MatchSession, seat: int, turn: int) -> None:
-        game, spent = match.loop.game, match.ledger.turns[seat][turn]
-        if not game.state.result:
+    def _tell_round(self, game: Game) -> None:
+        """What the latest step set off for all players, a phase at a time."""
+        step, scene = game.steps[-1], Scene(game.state)
+        self._out.print(f"\nTurn {step.turn + 1}: all players", style="bold")
+        for phase, stages in groupby(step.joint_stages(), lambda stage: stage.phase):
+            events = [event for stage in stages for event in stage.events]
+            if told := " ".join(tell(events, scene, scene.full_title)):
+                self._out.print(f"  {capital(phase)}: {told}" if phase else f"  {told}")
+
+    def _close_turn(self, match: MatchSession, seat: int) -> None:
+        game, spent = match.loop.game, match.ledger.latest
+        if not (game.state.result or game.steps[-1].joint_from):
             self._out.print(board.draw(game.state, game.view(seat).visible))
         if spent.requests:
             total = match.ledger.players[seat].cost

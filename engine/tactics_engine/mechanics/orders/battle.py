@@ -11,7 +11,7 @@ from tactics_engine.dice import Dice
 from tactics_engine.elimination import set_unit_hp
 from tactics_engine.events import Attacked, Event, Moved, Names, Observer
 from tactics_engine.grid import distance, steps_to, tiles_in
-from tactics_engine.mechanic import Hit, Stages
+from tactics_engine.mechanic import Hit, JointStage, Stages
 from tactics_engine.mechanics.discipline import ROUTED, THIS_TURN, Discipline, fails, failure_chance
 from tactics_engine.mechanics.orders import manoeuvres as go
 from tactics_engine.mechanics.orders import special
@@ -19,7 +19,9 @@ from tactics_engine.mechanics.orders.regiments import (
     ADVANCE,
     CHARGE,
     ORDER,
+    ORDERS,
     RETREAT,
+    REVEALED,
     SUPPORT,
     RegimentEvent,
     order_of,
@@ -97,16 +99,22 @@ class Battle:
         self._routed: set[UnitRef] = set()
 
     def play(self) -> Stages:
-        yield [Revealed(each.refs, each.order) for each in self._regiments]
-        for phase in (self._move, self._shoot, self._charge, self._join, self._melee, self._hold):
+        for regiment, unit in self._each(*ORDERS):
+            self._state.place(unit.tagged(ORDER, None).tagged(REVEALED, regiment.order))
+        yield JointStage("orders", (Revealed(each.refs, each.order) for each in self._regiments))
+        phases = {
+            "movement": self._move, "shooting": self._shoot, "charges": self._charge,
+            "joining": self._join, "melee": self._melee, "seizing and healing": self._hold,
+        }  # fmt: skip
+        for name, phase in phases.items():
             for events in () if self._state.result else phase():
                 if events:
-                    yield events
+                    yield JointStage(name, events)
                 if self._state.result:
                     break
         for unit in list(self._state.units.values()):
             routed = THIS_TURN if unit.ref in self._routed else None
-            self._state.place(unit.in_phase(READY).tagged(ORDER, None).tagged(ROUTED, routed))
+            self._state.place(unit.in_phase(READY).tagged(REVEALED, None).tagged(ROUTED, routed))
 
     def _regiment(self, units: list[Unit], initiative: Mapping[str, int]) -> _Regiment:
         first, state = units[0], self._state

@@ -49,7 +49,7 @@ class Recruited(Event):
         return self if self.seat == observer.seat else None
 
     def words(self, names: Names) -> str:
-        regiment = f"{self.size} {names.kind(self.kind)}{'s' * (self.size > 1)}"
+        regiment = _counted(self.size, names.kind(self.kind))
         return f"player {self.seat} recruits {regiment} for {self.points} points"
 
 
@@ -80,7 +80,9 @@ class Muster(Mechanic):
     keeps_secrets = True
     events = (Recruited, Deployed)
     refusals = (*MusterCode,)
-    tags: ClassVar = {REGIMENT: Tag(("1",), True, "in regiment {}", pattern=r"[1-9][0-9]{0,8}")}
+    tags: ClassVar = {
+        REGIMENT: Tag(("1",), True, "in regiment {}", pattern=r"[1-9][0-9]{0,8}", is_group=True)
+    }
     tools: ClassVar = {RECRUIT: Tool(("unit_type",)), DEPLOY: Tool(("unit_type", "x", "y"))}
     sizes: NumberTable = number_table(_SIZES, 1, 9)
     elite: tuple[str, ...] = ("M", "C", "K", "R")
@@ -212,6 +214,20 @@ class Muster(Mechanic):
             "waiting": dict(sorted(Counter(now.queue).items())),
         }
 
+    def seat_notes(self, state: State, seat: int) -> list[str]:
+        units, reserves = state.rules.units, roster(state).reserves[seat]
+        army = ", ".join(_counted(self.size(kind), units[kind].name) for kind in reserves)
+        notes = [f"{_counted(n, 'regiment')} to deploy now"] if (n := due(state, seat)) else []
+        return [*notes, f"in reserve: {army}"] if army else notes
+
+    def action_notes(self, state: State, seat: int, action: Action) -> list[str]:
+        kind = action.choice
+        assert kind
+        if action.kind == DEPLOY:
+            return [f"x{self.size(kind)}"]
+        price, rarity = self.price(state.rules, kind), RARITIES[self.rarity(kind)]
+        return [f"x{self.size(kind)} {rarity:<5}{price:>4}"]
+
     def conceal(self, known: State, seat: int, state: State) -> None:
         """Number each of others' regiments as the first of its units that the player saw."""
         met, alive = state.knowledge[seat].met, {unit.ref for unit in state.units.values()}
@@ -252,6 +268,10 @@ def roster(state: State) -> Roster:
 def due(state: State, seat: int) -> int:
     """How many regiments a player has yet to deploy in this turn."""
     return len(list(takewhile(seat.__eq__, roster(state).queue)))
+
+
+def _counted(how_many: int, noun: str) -> str:
+    return f"{how_many} {noun}{'s' * (how_many != 1)}"
 
 
 def _store(state: State, now: Roster) -> None:

@@ -12,6 +12,7 @@ from tactics_engine.units import Unit, UnitRef
 
 REGIMENT = "regiment"  # a tag, whose value is the number of the regiment's first unit
 ORDER = "secret_order"  # a tag, such as "support" or "charge (3,4)"
+REVEALED = "revealed_order"  # the tag that takes its place while a round is played out
 ADVANCE, SUPPORT, CHARGE, RETREAT = ORDERS = "advance", "support", "charge", "retreat"
 
 

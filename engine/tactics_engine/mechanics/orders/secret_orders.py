@@ -31,7 +31,9 @@ from tactics_engine.mechanics.orders.regiments import (
     ADVANCE,
     CHARGE,
     ORDER,
+    ORDERS,
     RETREAT,
+    REVEALED,
     SUPPORT,
     RegimentEvent,
     regiment_of,
@@ -51,6 +53,7 @@ _TAG = Tag(
     key="ordered to advance, support, charge, retreat",
     pattern=r"support|retreat|(advance to|charge) \([0-9]{1,3},[0-9]{1,3}\)",
 )
+_REVEALED_TAG = _TAG._replace(values=ORDERS, public=True, pattern="", is_transient=True)
 
 
 class OrderCode(Reason):
@@ -96,7 +99,7 @@ class SecretOrders(Mechanic):
     keeps_secrets = True
     events = (Ordered, Revealed, FellShort, RegimentTested)
     refusals = (*OrderCode,)
-    tags: ClassVar = {ORDER: _TAG}
+    tags: ClassVar = {ORDER: _TAG, REVEALED: _REVEALED_TAG}
     tools: ClassVar = {
         ADVANCE: Tool(("unit", "x", "y")),
         SUPPORT: Tool(),
@@ -155,6 +158,23 @@ class SecretOrders(Mechanic):
         may_order = unit.owner == seat and state.turn and not (unit.tag(ORDER) or unit.tag(ROUTED))
         leads = may_order and unit.ref == units[0].ref
         return {"engaged": go.is_engaged(state, unit), "options": leads and options(state, units)}
+
+    def unit_notes(self, state: State, unit: Unit) -> list[str]:
+        return ["engaged"] * go.is_engaged(state, unit)
+
+    def action_notes(self, state: State, seat: int, action: Action) -> list[str]:
+        if action.kind != CHARGE or not (action.source and action.target):
+            return []
+        units = regiment_of(state, state.unit_on(action.source))
+        enemies = regiment_of(state, state.unit_on(action.target))
+        if not (free := [each for each in units if not go.is_engaged(state, each)]):
+            return ["engaged, so it stays"]
+        if state.rules.units[units[0].kind].near > 1:
+            return ["it cannot strike in a melee"]
+        if not (charge := _charge_facts(state, free, enemies)):
+            return ["falls short if they stay"]
+        reach = f"{len(charge['units'])} of {len(units)} are within reach"
+        return [reach, f"a blow deals about {charge['damage']:.1f}"]
 
 
 def _tag_value(order: str, at: Point | None) -> str:
