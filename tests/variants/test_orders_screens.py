@@ -60,7 +60,7 @@ def test_a_regiment_takes_one_order_from_any_of_its_units(tmp_path):
         pick(orders, (0, 0), (5, 0))
         assert orders.menu.choice.label.split("\n  ")[:2] == [
             "Charge eW1",
-            "2 of 2 are within reach",
+            "1 of 2 arrive if they stay",
         ]
         orders.confirm()
         pick(orders, (1, 0))

@@ -100,7 +100,9 @@ class Battle:
 
     def play(self) -> Stages:
         for regiment, unit in self._each(*ORDERS):
-            self._state.place(unit.tagged(ORDER, None).tagged(REVEALED, regiment.order))
+            self._state.place(
+                unit.in_phase(READY).tagged(ORDER, None).tagged(REVEALED, regiment.order)
+            )
         yield JointStage("orders", (Revealed(each.refs, each.order) for each in self._regiments))
         phases = {
             "movement": self._move, "shooting": self._shoot, "charges": self._charge,

@@ -26,12 +26,12 @@ def options(state: State, units: list[Unit]) -> dict[str, Any]:
     return {
         "advance": points_in(reach & safe),
         "risky": points_in(reach & ~safe),
-        "charges": [found for each in enemies if (found := _charge(state, free, each))],
+        "charges": [found for each in enemies if (found := charge_preview(state, free, each))],
         "shots": [_blow(state, u, t, distance(u.at, t.at)) for u, t in shots if t],
     }
 
 
-def _charge(state: State, units: list[Unit], enemies: list[Unit]) -> dict[str, Any] | None:
+def charge_preview(state: State, units: list[Unit], enemies: list[Unit]) -> dict[str, Any] | None:
     """The units that would find a place next to a regiment, and a blow of one of them."""
     rules, there, arrived = state.rules, state.copy(), []
     for unit in sorted(units, key=lambda u: min(distance(u.at, each.at) for each in enemies)):

@@ -26,7 +26,7 @@ from tactics_engine.mechanics.orders.battle import (
     RegimentTested,
     Revealed,
 )
-from tactics_engine.mechanics.orders.previews import options
+from tactics_engine.mechanics.orders.previews import charge_preview, options
 from tactics_engine.mechanics.orders.regiments import (
     ADVANCE,
     CHARGE,
@@ -171,9 +171,9 @@ class SecretOrders(Mechanic):
             return ["engaged, so it stays"]
         if state.rules.units[units[0].kind].near > 1:
             return ["it cannot strike in a melee"]
-        if not (charge := _charge_facts(state, free, enemies)):
+        if not (charge := charge_preview(state, free, enemies)):
             return ["falls short if they stay"]
-        reach = f"{len(charge['units'])} of {len(units)} are within reach"
+        reach = f"{len(charge['units'])} of {len(units)} arrive if they stay"
         return [reach, f"a blow deals about {charge['damage']:.1f}"]
 
 
