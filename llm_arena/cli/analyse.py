@@ -78,7 +78,7 @@ def analyse(
     else:
         for game in lone:
             show_game(out, game, pages, explained=reports.keys() or game.file.players)
-        show_habits(out, players)
+        show_habits(out, players, reports)
         if len(players) == 2 and len(games) > 1 and all(each.judged for each in players):
             show_difference(out, *players)
         if len(shown) < len(players):

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Literal, get_args
 
-from pydantic import BaseModel, NonNegativeInt, PositiveInt
+from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 
 from llm_arena.game.entries import ActionEntry
 from llm_arena.results.analysis.games import Record, is_played_turn
+from llm_arena.results.analysis.rule_sets import STYLES
 from llm_arena.support.errors import MismatchError
 from llm_arena.support.text import listed, where
 from tactics_engine import Action, EngineError, IllegalActionError, State, View, apply
@@ -28,6 +29,11 @@ Habit = Literal[
     "idle_gold", "idle_units", "abandoned_seizures", "missed_kills", "missed_wins", "losing_trades"
 ]
 HABITS: tuple[Habit, ...] = get_args(Habit)
+# The tool without which each means nothing.
+_NEEDS: dict[Habit, str] = {
+    "idle_gold": "create_unit", "idle_units": "move", "abandoned_seizures": "seize",
+    "missed_kills": "attack", "missed_wins": "attack", "losing_trades": "attack",
+}  # fmt: skip
 
 
 class Finding(BaseModel):
@@ -53,12 +59,18 @@ class SeatHabits(BaseModel):
     abilities: Counter[str] = Counter()  # uses
     casters: Counter[str] = Counter()  # for each ability, the turns of the units that had it
     findings: list[Finding] = []
+    # The habits that the rules do not have, and the figures of each of their `STYLES`.
+    lacking: list[Habit] = Field(default=[], exclude_if=lambda habits: not habits)
+    styles: dict[str, Counter[str]] = Field(default={}, exclude_if=lambda styles: not styles)
 
 
 def count_habits(record: Record) -> list[SeatHabits]:
     """For each seat. Raises MismatchError for an action that the engine refuses."""
     state = record.start.copy()
     counters = [_HabitCounter(state, seat) for seat in state.seats]
+    for name in STYLES.keys() & state.rules.in_play.keys():
+        for counter, figures in zip(counters, _style_figures(record, name), strict=True):
+            counter.habits.styles[name] = figures
     for ply, entries in enumerate(record.turns()):
         if entries[0].seat != state.mover:
             raise MismatchError(f"action {entries[0].index}: it is not that player's turn.")
@@ -66,11 +78,29 @@ def count_habits(record: Record) -> list[SeatHabits]:
     return [each.habits for each in counters]
 
 
+def _style_figures(record: Record, name: str) -> list[Counter[str]]:
+    """For each seat."""
+    state, figures = record.start.copy(), [Counter[str]() for _ in record.start.seats]
+    for entry in record.actions:
+        before = state.copy()
+        for seat, figure, amount in STYLES[name].counts(before, entry.action, _play(state, entry)):
+            figures[seat - 1][figure] += amount
+    return figures
+
+
+def _play(state: State, entry: ActionEntry) -> list[ev.Event]:
+    try:
+        return apply(state, entry.action, LoadedDice(entry.rolls))
+    except EngineError as error:
+        raise MismatchError(f"action {entry.index}: {error}.") from error
+
+
 class _HabitCounter:
     """Plays one seat's turns on the true position, and notes what the seat left undone."""
 
     def __init__(self, state: State, seat: int) -> None:
         self.habits, self._state, self._seat = SeatHabits(), state, seat
+        self.habits.lacking = [each for each in HABITS if _NEEDS[each] in state.rules.replaced]
         # A game may start from a position in which seizures are under way.
         left = state.vacated if state.mover == seat else ()
         self._seizing = {
@@ -87,18 +117,21 @@ class _HabitCounter:
         for unit in turn.army:
             self.habits.casters.update(state.rules.units[unit.kind].abilities)
         found: list[Finding] = []
+        has_habits = len(self.habits.lacking) < len(HABITS)
         for entry in entries:
             gold, turn.at = state.gold[self._seat], entry.index
-            if entry.action.kind == "end_turn":
+            is_ending = entry.action.kind == "end_turn"
+            if is_ending and has_habits:
                 found = [*turn.findings(), *self._abandoned(turn), *self._idle_gold(turn)]
-            elif entry.action.source:
+                found = [each for each in found if each.habit not in self.habits.lacking]
+            elif entry.action.source and has_habits:
                 turn.before(entry.action)
-            try:
-                events = apply(state, entry.action, LoadedDice(entry.rolls))
-            except EngineError as error:
-                raise MismatchError(f"action {entry.index}: {error}.") from error
-            for event in events if entry.action.kind != "end_turn" else ():
-                self._note(event, turn)
+            for event in _play(state, entry):
+                # Ending a turn can put what a player has bought on the board.
+                if not is_ending or (
+                    isinstance(event, ev.Built) and event.unit.owner == self._seat
+                ):
+                    self._note(event, turn)
         if is_played_turn(entries, state):
             self.habits.turns += 1
             self.habits.findings += [each.model_copy(update={"ply": ply}) for each in found]

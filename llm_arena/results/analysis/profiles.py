@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from llm_arena.records.tally import Tally
 from llm_arena.results.analysis.commentary import shows
-from llm_arena.results.analysis.habits import HABITS, SeatHabits
+from llm_arena.results.analysis.habits import HABITS, Habit, SeatHabits
 from llm_arena.results.analysis.judgements import (
     CAUSES,
     Cause,
@@ -69,7 +69,22 @@ class Profile:
                 sum(seat.turns for seat in each.habits),
             )
             for each in self.appearances
+            if measure not in each.habits[0].lacking
         ]
+
+    @property
+    def habits(self) -> list[Habit]:
+        """Those that the rules of any of its games have."""
+        return [each for each in HABITS if any(each not in seat.lacking for seat in self.seats)]
+
+    @property
+    def styles(self) -> dict[str, Counter[str]]:
+        """Its figures under each rule set that has some of its own."""
+        totals = defaultdict[str, Counter[str]](Counter)
+        for seat in self.seats:
+            for name, figures in seat.styles.items():
+                totals[name].update(figures)
+        return dict(totals)
 
     @property
     def samples(self) -> dict[str, rates.Sample]:

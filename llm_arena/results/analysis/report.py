@@ -1,7 +1,7 @@
 """An entrant's report: its rating, faults, costliest causes, purchases and cost, in that order."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from llm_arena.results.analysis import commentary, wording
@@ -151,14 +151,15 @@ def _example(player: Profile, cause: Cause, shown: list[Judgement]) -> Example |
 
 
 def _style(player: Profile) -> list[str]:
-    strong, built, uses = strong_player(), player.built, player.abilities
+    strong, uses = strong_player(), player.abilities
     # Under other rules, units have other prices and strengths.
     is_classic = all(game.file.board[0].startswith("classic ") for game, _ in player.appearances)
-    lines = [f"It bought {_shares(built)}." if built else "It bought nothing."]
+    lines = [wording.purchases(player)]
     if is_classic:
-        lines.append(f"A strong player buys {_shares(strong.built, _NOTABLE)}.")
+        lines.append(f"A strong player buys {wording.shares(strong.built, _NOTABLE)}.")
     used = [f"{plain(spaced(name))} {count(n, 'time')}" for name, n in uses.items() if n]
-    lines.append(f"It used {listed(used)}." if used else "It used no ability.")
+    if used or not player.styles:
+        lines.append(f"It used {listed(used)}." if used else "It used no ability.")
     if is_classic:
         usual = [
             f"{spaced(name)} {count(times, 'time')}"
@@ -167,14 +168,7 @@ def _style(player: Profile) -> list[str]:
         ]
         if usual:
             lines[-1] += f" In as many turns a strong player uses {listed(usual[:3])}."
-    return lines + wording.shortcomings(player)
-
-
-def _shares(built: Mapping[str, int], least: float = 0) -> str:
-    total = sum(built.values())
-    shares = [f"{plain(name)}s {n / total:.0%}" for name, n in built.items() if n >= least * total]
-    whole = "mostly" if least else f"{count(total, 'unit')}:"
-    return f"{whole} {listed(shares, most=8)}"
+    return lines + wording.style(player) + wording.shortcomings(player)
 
 
 def _cost(player: Profile) -> str:

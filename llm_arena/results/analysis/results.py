@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from llm_arena.results.analysis import commentary
-from llm_arena.results.analysis.habits import HABITS
 from llm_arena.results.analysis.judgements import Better, Cause, Judgement, Punishment, message_of
 from llm_arena.results.analysis.profiles import Profile, profiles_of
 from llm_arena.results.analysis.report import entrant_report, sentences
@@ -32,6 +31,7 @@ class PlayerAnalysis:
     examples: dict[str, list[dict[str, Any]]]
     built: dict[str, int]
     abilities: dict[str, int]
+    styles: dict[str, dict[str, int]]  # the figures of rule sets that have their own
     summary: list[str]
 
 
@@ -110,7 +110,7 @@ def _player(player: Profile, leaderboard: Leaderboard | None) -> PlayerAnalysis:
             {"path": str(game.file.path), "seat": seat, "turn": turn, "what": what}
             for game, seat, turn, what, _ in player.examples(habit)
         ]
-        for habit in HABITS
+        for habit in player.habits
     }
     return PlayerAnalysis(
         name=player.name,
@@ -118,10 +118,11 @@ def _player(player: Profile, leaderboard: Leaderboard | None) -> PlayerAnalysis:
         turns=player.turns,
         judged=len(player.judged),
         **figures,
-        habits={habit: round(player.rate(habit), 4) for habit in HABITS},
+        habits={habit: round(player.rate(habit), 4) for habit in player.habits},
         examples=examples,
         built=player.built,
         abilities=player.abilities,
+        styles={name: dict(figures) for name, figures in player.styles.items()},
         summary=sentences(entrant_report(player, leaderboard)),
     )
 

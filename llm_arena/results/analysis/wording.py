@@ -11,6 +11,7 @@ from llm_arena.results.analysis.profiles import (
     Weakness,
     weaknesses,
 )
+from llm_arena.results.analysis.rule_sets import STYLES
 from llm_arena.support.text import capital, count, listed, plain, spaced
 
 Table = tuple[list[str], list[list[str]]]
@@ -97,18 +98,42 @@ def loss_note(players: Sequence[Profile]) -> str:
 
 def habit_table(players: Sequence[Profile]) -> Table:
     """The player is the first column, and the last row is the fixed strong player's."""
+    habits = habits_of(players)
     rows = [
-        [plain(each.name), f"{each.turns:,}", *(rate(each, habit) for habit in HABITS)]
+        [plain(each.name), f"{each.turns:,}", *(rate(each, habit) for habit in habits)]
         for each in players
     ]
     strong = strong_player()
-    rates = (_rate(strong.a_turn(strong.habits[habit])) for habit in HABITS)
+    rates = (_rate(strong.a_turn(strong.habits[habit])) for habit in habits)
     rows.append(["A strong player", f"{strong.turns:,}", *rates])
-    return ["Habits, a turn", "Turns", *map(title, HABITS)], rows
+    return ["Habits, a turn", "Turns", *map(title, habits)], rows
+
+
+def habits_of(players: Sequence[Profile]) -> list[str]:
+    """The habits that mean something in any of their games."""
+    return [habit for habit in HABITS if any(habit in each.habits for each in players)]
+
+
+def purchases(player: Profile) -> str:
+    return f"It bought {shares(player.built)}." if player.built else "It bought nothing."
+
+
+def shares(built: Mapping[str, int], least: float = 0) -> str:
+    total = sum(built.values())
+    parts = [f"{plain(name)}s {n / total:.0%}" for name, n in built.items() if n >= least * total]
+    whole = "mostly" if least else f"{count(total, 'unit')}:"
+    return f"{whole} {listed(parts, most=8)}"
+
+
+def style(player: Profile) -> list[str]:
+    """How it played under the rule sets that have figures of their own."""
+    return [
+        line for name, totals in player.styles.items() for line in STYLES[name].sentences(totals)
+    ]
 
 
 def rate(player: Profile, habit: str) -> str:
-    return _rate(player.rate(habit))
+    return _rate(player.rate(habit)) if habit in player.habits else "-"
 
 
 def _rate(value: float) -> str:
@@ -126,7 +151,8 @@ def shortcomings(player: Profile) -> list[str]:
     faults = [
         f"{_weakness(player, each)} for a strong player" for each in weaknesses(player, samples)
     ]
-    faults += _omissions(Totals.of(player), strong, "a strong player")
+    if not any(seat.lacking for seat in player.seats):  # its counts are of the classic turn
+        faults += _omissions(Totals.of(player), strong, "a strong player")
     return [f"It {fault}." for fault in faults]
 
 

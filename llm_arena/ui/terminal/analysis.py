@@ -40,13 +40,21 @@ def analysis_progress(alerts: Console, at_first: str) -> Iterator[running.Progre
         yield report
 
 
-def show_habits(out: Console, players: Sequence[Profile]) -> None:
-    """The figures of each player, with its loss if its games have been analysed."""
+def show_habits(out: Console, players: Sequence[Profile], reported: Collection[str] = ()) -> None:
+    """The figures of each player, with its loss if its games have been analysed.
+
+    The `reported` players get a report as well, which says how they play.
+    """
     headings, rows = wording.loss_table(players)
     if rows:
         show_table(out, headings, rows, words={0})
         out.print(f"\n{wording.loss_note(players)}", style="grey50")
-    show_table(out, *wording.habit_table(players), words={0})
+    if wording.habits_of(players):
+        show_table(out, *wording.habit_table(players), words={0})
+    for player in players:
+        if player.name not in reported and (sentences := wording.style(player)):
+            out.print(f"\n{plain(player.name)}: ", style="bold", end="")
+            out.print(" ".join([wording.purchases(player), *sentences]))
 
 
 def show_sampled(out: Console, players: Sequence[Profile], games: int, folders: str) -> None:
