@@ -44,9 +44,10 @@ def scores(review: Review) -> str:
         worth = round(sum(material(state, seat) for seat in side))
         earned = sum(income(state, seat) for seat in side)
         who = f"team {number}" if teams(review) else f"player {side[0]}"
-        parts.append(
-            f"{who} has {total:,} ({worth:,} material + {rule.income_multiple} x {earned:,} income)"
-        )
+        held = f"{rule.income_multiple} x {earned:,} income"
+        if not state.rules.has_income:
+            held = f"{rule.income_multiple * earned:,} for structures"
+        parts.append(f"{who} has {total:,} ({worth:,} material + {held})")
     needed = "" if outcome.reason == SETTLED else f" A win takes a lead of {rule.lead_percent}%."
     return f"Scores: {listed(parts)}.{needed}"
 

@@ -85,11 +85,11 @@ def _from_replay(replay: Replay) -> Review:
         Moment(seat=start.mover, turn=start.turn, state=start, spent=unspent, status="start")
     )
     for index, recorded in enumerate(played.steps):
-        step = game.play(recorded.action, LoadedDice(recorded.rolls))
+        ply, step = game.ply, game.play(recorded.action, LoadedDice(recorded.rolls))
         moment = Moment(
             seat=step.seat, turn=step.turn, state=game.state.copy(), spent=unspent, step=step
         )
-        moment.played = numbers[index + 1]
+        moment.played, moment.ply = numbers[index + 1], ply
         if index in forced_by:
             moment.status, moment.code = "forced", forced_by[index]
         review.moments.append(moment)

@@ -103,8 +103,10 @@ class Spent(NamedTuple):
 
 @dataclass(kw_only=True)
 class Moment:
-    seat: int
+    seat: int  # NOBODY in a round that is played out for all
     turn: int
+    ply: int = 0  # the turn's own number
+    phase: str = ""  # of such a round
     state: State  # afterwards
     spent: tuple[Spent, ...]  # by each player so far
     step: Step | None = None
@@ -129,6 +131,8 @@ class Moment:
     @property
     def label(self) -> str:
         """The call on one line, as `move W1 3 4`."""
+        if self.phase:
+            return self.phase
         if self.call is None:
             forced = "resign" if self.code in ("forfeit", STALLED) else "end_turn"
             return {"start": "start", "forced": forced, "asked": "ask the model"}.get(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from llm_arena.support.text import count, spaced
+from llm_arena.support.text import capital, count, spaced
 from tactics_engine import State, View
 from tactics_engine.board import HEIGHTS, UNEXPLORED
 from tactics_engine.grid import Point
@@ -75,14 +75,25 @@ class Scene:
             note for each in rules.mechanics for note in each.unit_notes(self.state, unit)
         ]
 
+    def seat_notes(self, seat: int) -> str:
+        """What a variant says of a player."""
+        notes = (
+            n for each in self.state.rules.mechanics for n in each.seat_notes(self.state, seat)
+        )
+        return " ".join(f"{capital(note)}." for note in notes)
+
     def marks(self, unit: Unit) -> str:
         return "".join(self.explained_marks(unit))
 
     def explained_marks(self, unit: Unit) -> dict[str, str]:
         """Each mark that a unit bears, with what it means."""
         tags = self.state.rules.tags
+        # A mark stands for the first word of a free value, such as an order with its goal.
         marks = {
-            tags[name].mark(value): tags[name].words.format(value) for name, value in unit.tags
+            tags[name].mark(value): tags[name].words.format(
+                value.split()[0] if tags[name].pattern else value
+            )
+            for name, value in unit.tags
         }
         marks |= {mark: _EFFECTS.get(n, n) for n, mark in MARKS.items() if getattr(unit, n)}
         return {mark: meaning for mark, meaning in marks.items() if mark}

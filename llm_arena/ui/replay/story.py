@@ -92,6 +92,9 @@ def focus(events: Iterable[ev.Event], scene: Scene) -> tuple[Point | None, Point
                 return places.get(event.unit), places.get(event.target)
             case ev.Built() | ev.Seized() | ev.Cancelled() | ev.Waited() | ev.Hurt():
                 return None, places.get(event.unit)
+    if len(events) == 1 and (units := getattr(events[0], "units", None)):  # of a variant's group
+        place, aim = places.get(units[0]), getattr(events[0], "at", None)
+        return (place, aim) if aim else (None, place)
     return None, places.get(getattr(events[0], "unit", None)) if events else None
 
 

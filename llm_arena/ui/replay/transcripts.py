@@ -87,7 +87,7 @@ class _MomentBuilder:
         self._exchange: Exchange | None = None
         self._awaiting_text: deque[Moment] = deque()  # results are worded after the whole reply
         self._open: Moment | None = None  # the call that is being run
-        self._turn = start.turn
+        self._turn, self._ply = start.turn, 0
         # An agent's prompts and their parts by digest, and its exchanges by request.
         self._prompts: dict[str, PromptEntry] = {}
         self._parts: dict[str, dict[str, Any]] = {}
@@ -100,7 +100,7 @@ class _MomentBuilder:
         match entry:
             case TurnEntry():
                 self._talk = Talk(list(self._preambles.get(self._state.mover, ())))
-                self._exchange, self._turn = None, entry.turn
+                self._exchange, self._turn, self._ply = None, entry.turn, self.game.ply
                 self._awaiting_text.clear()
             case MessageEntry():
                 self._message(entry)
@@ -130,12 +130,12 @@ class _MomentBuilder:
         state = self._state
         # Calls that follow end_turn in a reply belong to the turn that it ended.
         late = self._exchange is not None and self.moments[-1].exchange is self._exchange
-        seat, turn = (
-            (self.moments[-1].seat, self.moments[-1].turn) if late else (state.mover, state.turn)
-        )
+        seat, turn, ply = state.mover, state.turn, self.game.ply
+        if late:
+            seat, turn, ply = self.moments[-1].seat, self.moments[-1].turn, self.moments[-1].ply
         moment = Moment(
             seat=seat, turn=turn, state=state, spent=self._spent, status=status, code=code,
-            exchange=self._exchange, played=len(self.game.steps),
+            exchange=self._exchange, played=len(self.game.steps), ply=ply,
         )  # fmt: skip
         self.moments.append(moment)
         return moment
@@ -177,7 +177,7 @@ class _MomentBuilder:
         calls = "\n".join(call.written for call in reply.calls)
         self.moments.append(Moment(
             seat=seat, turn=self._turn, state=self._state, spent=self._spent, status="asked",
-            result=calls, exchange=exchange, played=len(self.game.steps),
+            result=calls, exchange=exchange, played=len(self.game.steps), ply=self._ply,
         ))  # fmt: skip
 
     def _count(self, seat: int) -> None:

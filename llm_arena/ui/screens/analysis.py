@@ -71,10 +71,10 @@ class ChanceChart(Widget):
 
     def __init__(self, turns: Sequence[Judgement]) -> None:
         super().__init__()
-        self._turns, self._viewer, self._title, self._now = turns, 0, "", (0, 0)
+        self._turns, self._viewer, self._title, self._now = turns, 0, "", 0
 
-    def show(self, viewer: int, names: Sequence[str], turn: int, seat: int) -> None:
-        self._viewer, self._now = viewer, (turn, seat)
+    def show(self, viewer: int, names: Sequence[str], ply: int) -> None:
+        self._viewer, self._now = viewer, ply
         self._title = names[(viewer or 1) - 1]
         self.refresh()
 
@@ -84,7 +84,7 @@ class ChanceChart(Widget):
         if not turns:
             return Text()
         chances = [each.after if viewer else each.shown_chance(1) for each in turns]
-        current = max(0, sum((each.turn, each.seat) <= self._now for each in turns) - 1)
+        current = max(0, sum(each.ply <= self._now for each in turns) - 1)
         captions = [
             f"{self._title:.18}",
             "chance of winning",

@@ -14,6 +14,7 @@ from llm_arena.ui.screens.tiles import seat_style
 from llm_arena.ui.terminal.progress import Meter
 from tactics_engine import State, View
 from tactics_engine.events import TurnStarted
+from tactics_engine.state import NOBODY
 
 _SPINNER = "|/-\\"
 _NAME_CHARACTERS = 14
@@ -21,6 +22,8 @@ _NAME_CHARACTERS = 14
 
 def badge(seat: int, names: Sequence[str]) -> Text:
     """A player's seat and name, in the seat's colour."""
+    if seat == NOBODY:
+        return Text(" All players ", seat_style(seat))
     name = Text(abbreviated(names, _NAME_CHARACTERS)[seat - 1])
     return Text.assemble(f" P{seat} ", name, " ", style=seat_style(seat))
 
@@ -41,12 +44,6 @@ def standing(view: View, names: Sequence[str], adjudication: Adjudication) -> Te
         f"(+{view.income}) " if earns else "",
         f" Score {float(score):.0f}",
     )
-
-
-def seat_notes(view: View) -> str:
-    """What a variant says of the player."""
-    notes = (n for each in view.rules.mechanics for n in each.seat_notes(view.position, view.seat))
-    return " ".join(f"{capital(note)}." for note in notes)
 
 
 def thinking(meter: Meter) -> str:

@@ -126,7 +126,7 @@ class GameScreen(Screen[None]):
         session = self._session
         if orders := session.orders:
             notice = f"{orders.notice} " if orders.notice else ""
-            notes = panels.seat_notes(orders.view)
+            notes = Scene.of(orders.view).seat_notes(orders.view.seat)
             hint = Text.assemble(
                 (notice, "bold yellow"), notes and (f"{notes} ", "bold"), orders.hint
             )

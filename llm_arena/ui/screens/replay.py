@@ -139,7 +139,7 @@ class ReplayScreen(Screen[None]):
         return self._step == self._last
 
     def _is_hidden(self, seat: int) -> bool:
-        return self._knower not in (SPECTATOR, seat)
+        return bool(seat) and self._knower not in (SPECTATOR, seat)
 
     def compose(self) -> ComposeResult:
         with Horizontal(id="status"):
@@ -307,7 +307,7 @@ class ReplayScreen(Screen[None]):
         overlay = Overlay(cursor=self._cursor, chosen=[*ends, *marked])
         self.query_one(BoardWidget).show(scene, overlay, self._followed)
         for chart in self.query(ChanceChart):
-            chart.show(self._knower, review.names, moment.turn, moment.seat)
+            chart.show(self._knower, review.names, moment.ply)
         self.query_one("#standing", Static).update(self._status())
         self.query_one("#details", Static).update(self._details(scene))
         hint = Text(notice, "bold yellow") if notice else self._hint(scene, events)
@@ -388,6 +388,10 @@ class ReplayScreen(Screen[None]):
             Text(f"It {namer.in_full(each.what, moment.seat, self._viewer)}.", "magenta")
             for each in self._habits()
         ]
+        if not moment.seat:
+            scene = Scene.seen_by(self._viewer, moment.state)
+            title = capital(moment.phase) or "Every player has ended its turn."
+            return [Text(title, "bold"), *map(Text, moment.story(scene))]
         if self._stop.is_opening:
             return [*parts, Text("The turn begins.", "bold")]
         aliases = namer.aliases([moment.label], moment.seat, self._viewer)
@@ -408,7 +412,11 @@ class ReplayScreen(Screen[None]):
         for seat in scene.state.seats:
             team = f" team {teams[seat]}" if teams else ""
             gold, score = scene.gold(seat), review.adjudication.score(scene.state, seat)
-            known = "" if gold is None else f"\ngold {gold}, score {float(score):.0f}"
+            rules = scene.state.rules
+            funds = f"{rules.currency} {gold}, " if gold or rules.has_income else ""
+            is_known = gold is not None or not scene.state.fog
+            known = f"\n{funds}score {float(score):.0f}" if is_known else ""
+            known += f"\n{notes}" if (notes := scene.seat_notes(seat)) else ""
             spent = (
                 ""
                 if self._variation or self._is_hidden(seat)

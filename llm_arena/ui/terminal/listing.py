@@ -19,7 +19,8 @@ def list_moments(review: Review) -> Iterator[str]:
     for stop in timeline.stops:
         moment = stop.moment
         if stop.is_opening:
-            yield f"Turn {moment.turn + 1}, player {moment.seat}, {review.names[moment.seat - 1]}"
+            who = f"player {moment.seat}, {review.names[moment.seat - 1]}"
+            yield f"Turn {moment.turn + 1}, {who if moment.seat else 'all players'}"
             continue
         aliases = namer.aliases([moment.label], moment.seat, SPECTATOR)
         notes = "".join(f" ({note})" for note in (aliases, moment.verdict) if note)

@@ -1,8 +1,8 @@
 """A reviewed game as the JSON that the replay page reads.
 
 What each viewer sees is a series of frames, each stored as its changes from the one before. A frame
-maps keys to things to draw: `u...` for a unit, `s...` for a structure, `sight` for the fog, `gold`
-and `material`. The page only copies these, so it needs to know no rule.
+maps keys to things to draw: `u...` for a unit, `s...` for a structure, `sight` for the fog, `gold`,
+`notes` and `material`. The page only copies these, so it needs to know no rule.
 """
 
 from collections.abc import Callable
@@ -22,7 +22,6 @@ from llm_arena.ui.replay.variations import TITLES, Variation, variations
 from llm_arena.ui.web.key import board_key
 from tactics_engine.board import HEIGHTS
 from tactics_engine.grid import tiles_in
-from tactics_engine.mechanics.comeback import comeback_bonus
 from tactics_engine.mechanics.dormancy import dormant
 from tactics_engine.ruleset import StructureType
 from tactics_engine.structures import structure_hp
@@ -47,6 +46,8 @@ def page_data(review: Review) -> dict[str, Any]:
         "kinds": {kind.code: {"name": kind.name, "health": kind.health} for kind in kinds},
         "maxTurns": start.max_turns,
         "fog": start.fog,
+        "currency": start.rules.currency,
+        "hasIncome": start.rules.has_income,
         "headline": review.headline,
         "scores": captions.scores(review),
         "unjudged": captions.why_unjudged(review),
@@ -198,14 +199,14 @@ class _FrameBuilder:
     def __init__(self, text_number: Callable[[str], int]) -> None:
         self._text_number = text_number
         self.marks: dict[str, str] = {}  # every mark that was drawn, with its meaning
-        self._units: dict[tuple[int, Unit, bool, int], tuple[str, list[Any]]] = {}
+        self._units: dict[tuple[int, Unit, bool, object], tuple[str, list[Any]]] = {}
         self._structures: dict[tuple[object, ...], Frame] = {}
         self._material: dict[frozenset[object], list[int]] = {}
         self._sights: dict[tuple[int, int], int] = {}
 
     def frame(self, scene: Scene) -> Frame:
         state = scene.state
-        frame = dict(self._unit(scene, unit) for unit in state.units.values())
+        frame: Frame = dict(self._unit(scene, unit) for unit in state.units.values())
         held = (
             state.board.structures,
             *state.holdings,
@@ -219,11 +220,14 @@ class _FrameBuilder:
             self._material[health] = [round(material(state, seat)) for seat in state.seats]
         gold = [scene.gold(seat) for seat in state.seats]
         figures = {"sight": self._sight(scene), "gold": gold, "material": self._material[health]}
+        if any(notes := [scene.seat_notes(seat) for seat in state.seats]):
+            frame["notes"] = [*map(self._text_number, notes)]
         return frame | self._structures[held] | figures
 
     def _unit(self, scene: Scene, unit: Unit) -> tuple[str, list[Any]]:
         state = scene.state
-        key = scene.viewer, unit, unit.owner == state.mover, comeback_bonus(state, unit.owner)
+        notes = tuple(n for each in state.rules.mechanics for n in each.unit_notes(state, unit))
+        key = scene.viewer, unit, unit.owner == state.mover, notes
         if key not in self._units:
             code, conditions = scene.code(unit), ", ".join(scene.conditions(unit))
             title = self._text_number(capital(scene.full_title(unit)))

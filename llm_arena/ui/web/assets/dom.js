@@ -41,11 +41,12 @@ const now = { step: 0, view: 0, reveal: false, variation: null, played: 0, whose
 const viewer = () => now.variation?.view ?? now.view;
 // Whose knowledge the panels keep to, or 0 if they show everything.
 const knower = () => (now.reveal ? 0 : viewer());
-const isHidden = (seat) => knower() > 0 && knower() !== seat;
-const nameOf = (seat) => game.players[seat - 1].name;
+// A round that is played out for all players is a turn of seat 0, which has no calls to hide.
+const isHidden = (seat) => knower() > 0 && seat > 0 && knower() !== seat;
+const nameOf = (seat) => game.players[seat - 1]?.name ?? "all players";
 
 function isKnown({ index, turn, isOpening }) {
-  if (!isHidden(turn.seat) || isOpening || index === last) return true;
+  if (!knower() || knower() === turn.seat || isOpening || index === last) return true;
   return game.views[knower()][index][1] > 0;
 }
 

@@ -4,6 +4,7 @@ const ROLES = {
   system: "System prompt", tools: "Tools", user: "Message", assistant: "Its reply",
   tool: "Tool result", question: "Question",
 };
+const ALL_IN = "Every player has ended its turn. What they ordered is now played out together.";
 
 function write(id, words) {
   byId(id).textContent = words || "";
@@ -26,11 +27,14 @@ function playerCard(seat, frame) {
   const { name, detail } = game.players[seat - 1], gold = frame.get("gold")[seat - 1], step = steps[now.step];
   const isPartial = game.fog && gold === null;
   const worth = `${figure(frame.get("material")[seat - 1])} material${isPartial ? " in sight" : ""}`;
+  const funds = gold || (gold === 0 && game.hasIncome) ? ` · ${figure(gold)} ${game.currency}` : "";
+  const notes = text(frame.get("notes")?.[seat - 1] ?? 0);
   const facts = isHidden(seat) ? "" : [detail, !now.variation && text(step.spent[seat - 1])].filter(Boolean).join(" · ");
   const isMoving = (now.variation ?? step.turn).seat === seat;
   return html("div", { class: `player seat${seat}${isMoving ? " moving" : ""}` },
     html("strong", {}, `${seat}. ${name}`),
-    html("span", {}, gold === null ? worth : `${worth} · ${figure(gold)} gold`),
+    html("span", {}, worth + funds),
+    ...(notes ? [html("p", {}, notes)] : []),
     html("small", { title: facts }, facts));
 }
 
@@ -51,7 +55,8 @@ const listRow = (place, onclick, ...parts) => html("li", { "data-place": place }
 
 function stepRow(step) {
   const { index, turn } = step;
-  const parts = step.isOpening ? [html("small", {}, "The turn begins")]
+  const parts = step.isOpening ? [html("small", {}, turn.seat ? "The turn begins" : "Every player has ended its turn")]
+    : !turn.seat ? [html("small", {}, text(step.label)), html("span", {}, text(game.views[viewer()][index][1]))]
     : isHidden(turn.seat) ? [html("span", {}, text(game.views[knower()][index][1]) || "It sees nothing more.")]
     : [...callParts(step.label, step.aliases[viewer()]), html("small", {}, text(step.verdict))];
   const row = listRow(index, () => go(index), ...parts, ...habitNotes(step));
@@ -70,7 +75,7 @@ function variationRows(variation) {
 function drawCalls() {
   const { turn } = steps[now.step], { variation } = now, list = byId("calls");
   const limit = game.maxTurns ? ` of ${game.maxTurns}` : "", { seat } = variation ?? turn;
-  const seen = isHidden(seat) ? `, as player ${knower()} saw it` : "";
+  const seen = knower() && knower() !== seat ? `, as player ${knower()} saw it` : "";
   write("turn-title", `${variation ? `${variation.title} for` : `Turn ${turn.number}${limit}:`} ${nameOf(seat)}${seen}`);
   byId("turn").className = `seat${seat}`;
   refill(list, [turn.first, variation?.kind, viewer(), knower()], () =>
@@ -105,7 +110,7 @@ function drawDetails() {
   for (const id of ["thinking", "said", "usage"]) show(id, reply && text(reply[id]));
   show("notes", reply && text(game.talks[reply.talk].notes));
   show("aliases", reply && text(reply.aliases[viewer()]));
-  show("opening", step?.isOpening && `Player ${seat} has yet to make a call in this turn.`);
+  show("opening", step?.isOpening && (seat ? `Player ${seat} has yet to make a call in this turn.` : ALL_IN));
   byId("details").classList.toggle("refused", Boolean(step?.fault));
   byId("prompt").hidden = !exchange;
   drawPrompt();

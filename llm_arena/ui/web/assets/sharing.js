@@ -13,9 +13,11 @@ function followAddress() {
   const [number, turn] = [asked.get("step"), asked.get("turn")];
   now.view = within(Number(asked.get("view")), game.players.length);
   now.reveal = asked.has("reveal");
-  const seat = Number(asked.get("seat")) || (turn && now.view);
-  const inTurn = steps.filter((step) => (!turn || step.turn.number === Number(turn)) && (!seat || step.turn.seat === seat));
-  const step = inTurn.find((each) => each.number === number) ?? inTurn[0] ?? steps[0];
+  const seat = asked.has("seat") ? Number(asked.get("seat")) : (turn && now.view) || null;
+  const inTurn = steps.filter((step) => (!turn || step.turn.number === Number(turn)) && (seat === null || step.turn.seat === seat));
+  // A seat may have two turns in a row, and then the second opens where the first ends.
+  const numbered = inTurn.filter((each) => each.number === number);
+  const step = numbered.find((each) => each.isOpening && asked.has("seat")) ?? numbered[0] ?? inTurn[0] ?? steps[0];
   const variation = step.turn.variations.find(({ kind }) => asked.has(kind));
   if (variation) goToVariation(variation, Number(asked.get(variation.kind)));
   else go(step.index);

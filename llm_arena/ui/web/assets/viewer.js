@@ -34,6 +34,7 @@ function position(step) {
 function caption(step) {
   if (now.variation) return now.played ? "The turn ends." : "Step forward, or press Play, to see it played.";
   if (!step.index) return "The opening position. Press Play, or step with the arrow keys.";
+  if (!step.turn.seat) return step.isOpening ? ALL_IN : `Turn ${step.turn.number}: ${text(step.label)}.`;
   if (step.isOpening) return `Turn ${step.turn.number}: player ${step.turn.seat} is to play.`;
   if (viewer() && viewer() !== step.turn.seat) return `Player ${viewer()} sees nothing of this.`;
   return [text(step.label), text(step.verdict)].filter(Boolean).join(" · ");
