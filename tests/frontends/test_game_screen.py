@@ -50,7 +50,7 @@ async def test_a_game_is_played_to_its_end_by_keys(server, tmp_path):
             assert "secret" not in terminal.text
             await terminal.press("enter enter enter" + " e y" * (turn == 3))
         await terminal.see("You win!")
-        await terminal.press("w down down")
+        await terminal.press("w down right")
         await terminal.see("Notes secret notes")
     assert (terminal.result.winners, terminal.result.reason) == ((1,), "hq_capture")
     assert verify(tmp_path).finished

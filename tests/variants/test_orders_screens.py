@@ -39,10 +39,13 @@ def test_an_army_is_bought_deployed_and_ordered_by_pointing(tmp_path):
             choose(orders, "Knight")
             assert "too few units of the rarity below" in orders.notice
             orders.menu.index = 0
-            choose(orders, "Warrior   x3 base   75")
-            assert orders.menu.title == "Recruit: 175 points left"
+            warriors, archers = (3 * orders.view.rules.units[kind].cost for kind in "WA")
+            choose(orders, f"Warrior   x3 base {warriors:>4}")
+            assert orders.menu.title == f"Recruit: {250 - warriors} points left"
             choose(orders, "Archer")
-            assert orders.unused() == ["You can still recruit with your 130 points."]
+            assert orders.unused() == [
+                f"You can still recruit with your {250 - warriors - archers} points."
+            ]
         else:
             assert orders.cursor in orders.overlay.reach
             orders.confirm()
