@@ -20,7 +20,7 @@ from tactics_engine.maps.catalog import bundled_map, map_names
 PLAY_ON_TO = 90  # turns
 
 
-def _mirror(bot: str, games: int, map: str) -> list[Pairing]:
+def mirror(bot: str, games: int, map: str) -> list[Pairing]:
     """A bot against itself, with fog on every other seed. Generated maps serve two checks."""
     later = PLAY_ON_TO if map == GENERATED else None
     return [
@@ -33,7 +33,7 @@ def seats(bots: Sequence[str], maps: Sequence[str], games: int, journal: Path | 
     print(f"{'First seat scores':<26}{'all':<14}{'fog':<14}no fog")
     for map in maps:
         for bot in bots:
-            scores = [game.score(1) for game in play_all(_mirror(bot, games, map), journal)]
+            scores = [game.score(1) for game in play_all(mirror(bot, games, map), journal)]
             cells = (f"{percent(each):<14}" for each in (scores, scores[::2], scores[1::2]))
             print(f"{map:<14}{bot:<12}{''.join(cells)}", flush=True)
 
@@ -41,7 +41,7 @@ def seats(bots: Sequence[str], maps: Sequence[str], games: int, journal: Path | 
 def adjudication(bots: Sequence[str], games: int, journal: Path | None) -> None:
     print(f"{'':<12}{'at limit':>9}{'named':>7}{f'end by {PLAY_ON_TO}':>11}{'as named':>10}")
     for bot in bots:
-        stopped = [g for g in play_all(_mirror(bot, games, GENERATED), journal) if g.at_limit]
+        stopped = [g for g in play_all(mirror(bot, games, GENERATED), journal) if g.at_limit]
         named = [game for game in stopped if game.winners]
         ended = [game for game in named if game.later_winners]
         right = [float(list(game.winners) == list(game.later_winners)) for game in ended]

@@ -20,7 +20,7 @@ from time import process_time
 from typing import Any
 
 from benchmarks.flaws import BY_CAUSE, FLAWED
-from benchmarks.orders import TRICKS
+from benchmarks.orders import ORDERS_TRICKS
 from benchmarks.shirkers import RUSHES, SHIRKERS
 from llm_arena.game.entries import ActionEntry
 from llm_arena.game.maps_and_rules import GENERATED
@@ -49,6 +49,8 @@ PLAYERS: dict[str, Callable[[Random], Strategy]] = {
     **{name: bot.strategy for name, bot in BOTS.items()},
     "hasty": HastyMaster,
 }
+# For each rule set that has a turn of its own, the players with one trick under it.
+TRICKS = {"orders": ORDERS_TRICKS}
 
 
 @dataclass(frozen=True)
@@ -129,7 +131,8 @@ def _player(text: str) -> tuple[Callable[[Random], Strategy], int]:
         effort = int(EFFORT * float(name.partition("*")[2]))
         return partial(Champion, skill=Skill(effort)), percent
     planted = {flaw: strategy for flaw, (strategy, _) in BY_CAUSE.items()}
-    return (PLAYERS | SHIRKERS | RUSHES | TRICKS | FLAWED | planted)[name], percent
+    tricks = {name: trick for each in TRICKS.values() for name, trick in each.items()}
+    return (PLAYERS | SHIRKERS | RUSHES | tricks | FLAWED | planted)[name], percent
 
 
 @cache

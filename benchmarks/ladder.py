@@ -19,7 +19,7 @@ from benchmarks.games import (
     seconds_a_turn,
 )
 from benchmarks.shirkers import RUSHES, SHIRKERS
-from llm_arena.game.maps_and_rules import load_map, start_warnings
+from llm_arena.game.maps_and_rules import load_map, load_rules, start_warnings
 from llm_arena.runs.planning.tournament_file import UNTUNED_SEED
 from tactics_engine import new_state
 from tactics_engine.overrides import RULE_SETS
@@ -66,7 +66,8 @@ def duels(
             f"{longest:.2f}",
             flush=True,
         )
-    kinds = [*CLASSIC.units, *CLASSIC.abilities]
+    tools = [tool for rules in rule_sets for tool in load_rules(rules).own_tools]
+    kinds = dict.fromkeys([*CLASSIC.units, *CLASSIC.abilities, *tools])
     for name, orders in used.items():
         print(f"{name} used", ", ".join(f"{kind} {orders[kind]:,}" for kind in kinds))
 

@@ -92,7 +92,7 @@ class Rusher(Buys):
         return _RushPlanner(view, self._random, self.weights)
 
 
-TRICKS: dict[str, Maker] = {
+ORDERS_TRICKS: dict[str, Maker] = {
     **{f"always {kind}": partial(Always, kind=kind) for kind in ORDERS},
     **{f"buys {kinds}": partial(Buys, kinds=kinds) for kinds in ("W", "A", _MELEE, "AMS")},
     "camps": Camper,

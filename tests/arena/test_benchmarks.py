@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks import fairness, games, ladder, levels
+from benchmarks import fairness, games, ladder, levels, rule_sets
 from benchmarks.analysis import remarks
 from benchmarks.flaws import FLAWS
 from benchmarks.games import Pairing, Played, pair_scores, paired, percent, play, play_all
@@ -75,6 +75,7 @@ def test_a_journal_spares_the_games_in_it(tmp_path, monkeypatch):
         (ladder, "duels --bots random greedy", "100.0%"),
         (ladder, "duels --bots random greedy --rules march --fog no", "greedy v random, march"),
         (fairness, "seats --bots greedy --maps courtyard", "courtyard"),
+        (rule_sets, "seats --rules orders --bots greedy", "a classic game's"),
     ],
 )
 def test_the_commands_print_their_figures(module, arguments, shown, monkeypatch, capsys):

@@ -55,16 +55,16 @@ def test_a_team_wins_together(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "start"),
+    ("name", "turn", "start"),
     [
-        pytest.param(name, start, marks=[pytest.mark.slow] * bool(number or bot.searches))
-        for name, bot in BOTS.items()
-        for number, start in enumerate(pins.starts_of(name))
+        pytest.param(name, turn, at, marks=[pytest.mark.slow] * bool(number or BOTS[name].searches))
+        for name, turn in pins.STRATEGIES
+        for number, at in enumerate(pins.starts_of(name, turn))
     ],
 )
-def test_a_version_never_changes_its_play(name, start):
+def test_a_version_never_changes_its_play(name, turn, start):
     """If this fails, undo the change, or give the bot a new version and pin that."""
-    pinned = json.loads(pins.path_of(name).read_text(encoding="utf-8"))
+    pinned = json.loads(pins.path_of(name, turn).read_text(encoding="utf-8"))
     assert pins.play(name, start) == pinned[start]
 
 

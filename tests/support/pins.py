@@ -7,6 +7,7 @@ import json
 from pathlib import Path
 
 from llm_arena.players.bots import BOTS
+from llm_arena.players.bots.rule_sets import OWN_TURNS
 from tactics_engine import load_state
 from tactics_engine.opening import with_odds
 from tests.support.bots import actions_of
@@ -14,13 +15,19 @@ from tests.support.bots import actions_of
 FOLDER = Path(__file__).parent.parent / "arena/pinned"
 # By name, each game's seed and its start as a save. Slow bots play the shorter ones.
 STARTS = json.loads((FOLDER / "starts.json").read_text(encoding="utf-8"))
+# Each bot, with None for the classic turn and the mechanic of each other turn that it plays.
+STRATEGIES = [(name, None) for name in BOTS] + [
+    (name, turn) for turn, strategies in OWN_TURNS.items() for name in strategies
+]
 
 
-def path_of(name):
-    return FOLDER / f"{name}-{BOTS[name].version}.json"
+def path_of(name, turn=None):
+    return FOLDER / f"{name}-{BOTS[name].version}{f'-{turn}' if turn else ''}.json"
 
 
-def starts_of(name):
+def starts_of(name, turn=None):
+    if turn:
+        return [start for start in STARTS if start.startswith(f"{turn}: ")]
     bot = BOTS[name]
     turns = 3 if bot.slow or bot.searches else 7
     duels = [f"duel, {2 * turns} turns", f"every unit, {turns} turns"]
@@ -39,8 +46,8 @@ def play(name, start):
 
 
 if __name__ == "__main__":
-    for name in BOTS:
-        if not path_of(name).exists():
-            games = {start: play(name, start) for start in starts_of(name)}
-            path_of(name).write_text(json.dumps(games, indent=1) + "\n", encoding="utf-8")
-            print("Recorded", path_of(name).name)
+    for name, turn in STRATEGIES:
+        if not (path := path_of(name, turn)).exists():
+            games = {start: play(name, start) for start in starts_of(name, turn)}
+            path.write_text(json.dumps(games, indent=1) + "\n", encoding="utf-8")
+            print("Recorded", path.name)

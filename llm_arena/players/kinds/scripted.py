@@ -66,7 +66,7 @@ class BotKind(PlayerKind):
         return _find_bot(entrant).slow
 
     def describe(self, entrant: Recorded) -> str:
-        odds = "" if entrant.odds == 100 else f", with {entrant.odds}% of its income"
+        odds = "" if entrant.odds == 100 else f", with odds of {entrant.odds}%"
         return f"scripted bot, version {entrant.bot_version}{odds}"
 
 

@@ -21,6 +21,7 @@ class Task(NamedTuple):
     steps: list[int]  # from each tile to the goal
     urgency: int = 1
     alone: bool = False  # whether it may leave the army
+    seizes: bool = True  # whether it may stop for a structure that takes more than a turn
 
 
 class _Enemy(NamedTuple):
@@ -134,7 +135,8 @@ class Campaign:
             needed = sum(self._worth(each.kind, each.hp) for each in raiders) * _RAID // 100
             for index in sorted(away, key=away.__getitem__):
                 if needed > 0 and index not in tasks:
-                    tasks[index] = self.task(index, 1 << hq, urgency=3, alone=True)
+                    task = self.task(index, 1 << hq, urgency=5, alone=True)
+                    tasks[index] = task._replace(seizes=False)
                     units = [self._model.units[unit] for unit in self._own[index].members]
                     if self._own[index].stats.far == 1:  # shots do not stop a seizure
                         needed -= sum(self._worth(unit.kind, unit.hp) for unit in units)

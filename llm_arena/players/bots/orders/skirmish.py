@@ -157,8 +157,10 @@ class Skirmish:
                 regiment = self.regiments[index]
                 speeds[index] += 0 if chargers.isdisjoint(regiment.members) else regiment.bonus
         for index in sorted(luck, key=lambda index: -speeds[index]):
-            if orders[index].kind != RETREAT and self.regiments[index].stats.near == 1:
-                self._fight(self.regiments[index], chargers)
+            regiment, (kind, aim) = self.regiments[index], orders[index]
+            if kind != RETREAT and regiment.stats.near == 1:
+                quarry = self.tiles_of(self.regiments[aim]) if kind == CHARGE else 0
+                self._fight(regiment, quarry, chargers)
 
     # Moving
 
@@ -280,11 +282,13 @@ class Skirmish:
                 return True
         return False
 
-    def _fight(self, regiment: Regiment, chargers: set[int]) -> None:
+    def _fight(self, regiment: Regiment, quarry: int, chargers: set[int]) -> None:
         beside = self.board.grid.rings[1, 1]
         for unit in regiment.members:
             if self.hp[unit] and (targets := beside[self.tiles[unit]] & self.enemies(regiment)):
-                self._strike(unit, self._weakest(targets), 1, charging=unit in chargers)
+                self._strike(
+                    unit, self._weakest(targets & quarry or targets), 1, charging=unit in chargers
+                )
 
     def _weakest(self, tiles: int) -> int:
         return min([self._on[tile] for tile in tiles_in(tiles)], key=self.hp.__getitem__)

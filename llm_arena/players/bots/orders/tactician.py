@@ -257,13 +257,15 @@ class Planner:
     def _seizing(self, orders: list[Order]) -> int:
         """Each seizure is worth the share that it takes of a structure's remaining HP."""
         model, total = self._model, 0
-        for regiment, order, sign in zip(model.regiments, orders, self._signs, strict=True):
-            prizes = self._prizes[regiment.side]
-            for unit in regiment.members if order.kind != RETREAT else ():
+        for index, regiment in enumerate(model.regiments):
+            prizes, sign = self._prizes[regiment.side], self._signs[index]
+            has_time = index not in self._tasks or self._tasks[index].seizes
+            for unit in regiment.members if orders[index].kind != RETREAT else ():
                 tile = model.tiles[unit]
                 if tile in prizes and model.hp[unit] and not model.contact(regiment) >> tile & 1:
                     value, left = prizes[tile]
-                    total += sign * value * min(left * PARTS, model.hp[unit]) // (left * PARTS)
+                    share = min(100, 100 * model.hp[unit] // (left * PARTS))
+                    total += sign * value * share // 100 if has_time or share == 100 else 0
         return total
 
     def _progress(self) -> int:
@@ -274,7 +276,7 @@ class Planner:
         x, y = (sum(each) for each in zip(*army, strict=True))
         count, step = len(army), weights.step + weights.impatience * self._view.position.turn
         leash = count * (2 + isqrt(count) // 2)
-        for index, (steps, urgency, alone) in self._tasks.items():
+        for index, (steps, urgency, alone, _) in self._tasks.items():
             regiment = model.regiments[index]
             for unit in regiment.members:  # the dead too, or a death would count as progress
                 cost = step * urgency * steps[tiles[unit]]
