@@ -128,6 +128,8 @@ class Campaign:
                 for index, regiment in self._own.items()
             }
             line = median_low(steps[unit.tile] for unit in self._view.own_units)
+            if line == UNREACHABLE:
+                continue
             raiders = [e for e in self._enemies if e.fresh and steps[e.tile] <= max(2, line)]
             soonest = min((self._turns_to_take(e, hq, steps) for e in raiders), default=UNREACHABLE)
             if soonest > median_low(away.values()) + _SLACK:
