@@ -31,7 +31,7 @@ def test_an_army_is_bought_deployed_and_ordered_by_pointing(tmp_path):
             assert len(orders.overlay.chosen) == 3
             goal = next(at for at in orders.overlay.reach if not orders.view.unit_at(at))
             pick(orders, goal)
-            choose(orders, "Advance to")
+            choose(orders, "Advance (")
             assert orders.unused() == ["3 units can still be given an order: A4, A5, A6."]
             orders.resign()
         elif orders.view.gold(1):
@@ -79,9 +79,34 @@ def test_a_regiment_takes_one_order_from_any_of_its_units(tmp_path):
     assert orders_of(tmp_path, 1) == ["charge [0, 0] [5, 0]", "retreat [0, 1]", "resign"]
 
 
+def test_a_tool_is_chosen_first_and_then_aimed(tmp_path):
+    def take_turn(orders):
+        pick(orders, (0, 0), (0, 0))
+        choose(orders, "Charge: pick a target")
+        assert not orders.overlay.reach and orders.overlay.targets == {(5, 0), (6, 0)}
+        orders.back()
+        assert orders.overlay.reach
+        pick(orders, (0, 0))
+        choose(orders, "Advance: pick a tile")
+        assert not orders.overlay.targets
+        pick(orders, (1, 0))  # which a friend stands on
+        choose(orders, "Advance (1,0)")
+        orders.resign()
+
+    play(header(battle(FIELD, "W"), "human", "bot:random"), tmp_path, take_turn)
+    assert orders_of(tmp_path, 1) == ["advance [0, 0] [1, 0]", "resign"]
+
+
 @pytest.mark.sample(1)
-@pytest.mark.parametrize("seed", range(3))
-def test_aimless_keys_play_a_sound_game(seed, tmp_path):
+@pytest.mark.parametrize(
+    ("rules", "seed", "tools"),
+    [
+        ("orders", 0, {"recruit", "deploy", "advance"}),
+        ("orders", 1, {"recruit", "deploy", "advance"}),
+        ("initiative", 1, {"enlist", "move"}),
+    ],
+)
+def test_aimless_keys_play_a_sound_game(rules, seed, tools, tmp_path):
     rng = random.Random(seed)
 
     def take_turn(orders):
@@ -97,8 +122,8 @@ def test_aimless_keys_play_a_sound_game(seed, tmp_path):
             assert orders.hint and orders.overlay
         orders.end_turn()
 
-    match = set_up(["human", "bot:random"], rules="orders", seed=seed, fog=seed > 0, max_turns=6)
-    assert {"recruit", "deploy", "advance"} < set(play(match, tmp_path, take_turn))
+    match = set_up(["human", "bot:random"], rules=rules, seed=seed, fog=seed > 0, max_turns=6)
+    assert tools < set(play(match, tmp_path, take_turn))
     assert verify(tmp_path).finished
 
 

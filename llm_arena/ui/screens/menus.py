@@ -26,10 +26,11 @@ class MenuItem(NamedTuple):
     """One item of a menu, and the actions that choosing it plays."""
 
     label: str  # further lines say what it would do
-    actions: tuple[Action, ...] = ()  # with none, and no unit to pick, it only closes the menu
+    actions: tuple[Action, ...] = ()
     about: str = ""  # shown in the side panel
     available: bool = True
     picks: Point | None = None  # a unit to select, in place of any action
+    aims: str | None = None  # or a variant's tool, whose tile or target is then to be picked
 
 
 @dataclass
@@ -121,7 +122,9 @@ def action_menu(view: View, unit: Unit, options: Iterable[Option], rulebook: Rul
     for name, tool in tools:
         if name in masks and tool.is_aimed:
             aim = "a target" if "target" in tool.fields else "a tile"
-            choices.append(MenuItem(f"{verb(name)}: pick {aim}", about=rulebook.tool(name)))
+            choices.append(
+                MenuItem(f"{verb(name)}: pick {aim}", about=rulebook.tool(name), aims=name)
+            )
     if not choices:
         about = " ".join(f"{capital(each)}." for each in Scene.of(view).conditions(unit))
         choices.append(MenuItem("Move: pick a tile", about=about))
@@ -166,16 +169,20 @@ def target_menu(
     choices = [
         _choice(view, unit, option, rulebook, name_target=False) for option in aimed.values()
     ]
-    choices += _aimed_items(view, unit, target.at, rulebook)
+    tools = [
+        name for field in ("target", "x") for name in aims(view, unit, field).get(target.at, ())
+    ]
+    choices += _own_items(view, unit, tools, target.at, rulebook)
     if view.masks(target) and target not in view.position.group(unit):
         choices.insert(0, MenuItem("Give it orders instead", picks=target.at))
     return OrderMenu(f"Target: {Scene.of(view).full_title(target)}", choices)
 
 
-def tile_menu(view: View, unit: Unit, at: Point, rulebook: Rulebook) -> OrderMenu:
-    """The menu of the orders that name an empty tile."""
-    move = [MenuItem("Move here", (Action("move", unit.at, at),))] * (at in view.destinations(unit))
-    return OrderMenu(_title(view, unit), move + _aimed_items(view, unit, at, rulebook))
+def tile_menu(
+    view: View, unit: Unit, at: Point, tools: Iterable[str], rulebook: Rulebook
+) -> OrderMenu:
+    """The menu of some of a variant's tools, aimed at a tile or at what stands on it."""
+    return OrderMenu(_title(view, unit), _own_items(view, unit, tools, at, rulebook))
 
 
 def aims(view: View, unit: Unit, field: str) -> dict[Point, list[str]]:
@@ -188,11 +195,6 @@ def aims(view: View, unit: Unit, field: str) -> dict[Point, list[str]]:
     return found
 
 
-def _aimed_items(view: View, unit: Unit, at: Point, rulebook: Rulebook) -> list[MenuItem]:
-    tools = [name for field in ("target", "x") for name in aims(view, unit, field).get(at, ())]
-    return _own_items(view, unit, tools, at, rulebook)
-
-
 def _own_items(
     view: View, unit: Unit, tools: Iterable[str], at: Point | None, rulebook: Rulebook
 ) -> list[MenuItem]:
@@ -200,7 +202,7 @@ def _own_items(
     items, rules = [], view.rules
     for name in tools:
         tool, target = rules.own_tools[name], at and view.unit_at(at)
-        aim = view.name(target) if target and "target" in tool.fields else at and f"to {where(at)}"
+        aim = view.name(target) if target and "target" in tool.fields else at and where(at)
         about = f"{rulebook.tool(name)} {rulebook.rule(rules.tool_owners[name].name)}".strip()
         for way in tool.directions or (None,):
             action = Action(name, unit.at, at, way)

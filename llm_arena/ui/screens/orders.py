@@ -64,6 +64,7 @@ class Orders:
         self.notice = ""  # the answer to the latest key
         self.shows_danger = False
         self._options: list[Option] = []
+        self._tool: str | None = None  # one of a variant's, while its aim is being picked
         self._inspected: Unit | None = None  # an enemy whose threat is shown
         self._dangers: dict[object, dict[Point, Danger]] = {}  # until the next selection
 
@@ -95,8 +96,10 @@ class Orders:
             self.cursor = stops[following % len(stops)]
 
     def back(self) -> None:
-        """Close the menu, or else deselect the unit."""
-        if self.menu and self.unit and not self.unit.trip and self.unit.phase is READY:
+        """Close the menu, or else give up aiming a tool, or else deselect the unit."""
+        if self._tool:
+            self.menu, self._tool, self.notice = None, self._tool if self.menu else None, ""
+        elif self.menu and self.unit and not self.unit.trip and self.unit.phase is READY:
             self.menu, self.notice = None, ""
         else:
             self._select(None)
@@ -108,13 +111,15 @@ class Orders:
             return
         view, unit, at = self.view, self.unit, self.cursor
         there = view.unit_at(at)
-        is_aimed = unit and (at in aims(view, unit, "x") or at in aims(view, unit, "target"))
-        if unit and there == unit:
+        tools = [*self._aims("target").get(at, ()), *self._aims("x").get(at, ())]
+        if unit and tools and (self._tool or not there):
+            self.menu = tile_menu(view, unit, at, tools, self._rulebook)
+        elif unit and self._tool:
+            self._play(Action(self._tool, unit.at, at))  # to be told why not
+        elif unit and there == unit:
             self.menu = action_menu(view, unit, self._options, self._rulebook)
-        elif unit and there and (is_aimed or any(each.target == there for each in self._options)):
+        elif unit and there and (tools or any(each.target == there for each in self._options)):
             self.menu = target_menu(view, unit, there, self._options, self._rulebook)
-        elif unit and is_aimed:
-            self.menu = tile_menu(view, unit, at, self._rulebook)
         elif not unit and not (there and view.masks(there)) and type_tools_at(view, at):
             self.menu = type_menu(view, at, self._rulebook)
         elif unit and there and view.is_enemy(there.owner):
@@ -223,8 +228,9 @@ class Orders:
         else:
             aimed = {option.target.at for option in self._options if option.target}
             stand = {unit.at} if unit else set()
-            aimed |= aims(view, unit, "target").keys() if unit else set()
-            reach = [*view.destinations(unit), *aims(view, unit, "x")] if unit else self._sites()
+            aimed = {*(() if self._tool else aimed), *self._aims("target")}
+            moves = view.destinations(unit) if unit and not self._tool else []
+            reach = [*moves, *self._aims("x")] if unit else self._sites()
             cursor = self.cursor
         if (shown := unit or view.unit_at(self.cursor)) and (group := view.position.group(shown))[
             1:
@@ -235,7 +241,7 @@ class Orders:
             cursor=cursor, chosen=stand, reach=reach, targets=aimed & enemies,
             helped=aimed - enemies - stand, spent=spent,
             threatened=self._threatened(dangers), dangers=hurt,
-            hazardous=view.route_hazards(unit) if unit and reach else (),
+            hazardous=view.route_hazards(unit) if unit and reach and not self._tool else (),
         )  # fmt: skip
 
     @property
@@ -290,13 +296,15 @@ class Orders:
         there, enter = view.unit_at(self.cursor), "Enter or a click"
         if self.menu:
             return "Up and down choose, Enter confirms, Esc goes back."
+        if self._tool:
+            return f"{capital(spaced(self._tool))}: pick a marked tile. Esc goes back."
         if unit:
             aimed = best_first(unit, [each for each in self._options if each.target == there])
             if there and aimed and aimed[0].forecast:
                 return f"{'. '.join(forecast_lines(aimed[0].forecast))}. {enter} to attack."
             if hazards := view.route_hazards(unit).get(self.cursor):
                 return f"{hazard_line(unit, hazards)} {enter} goes anyway."
-            if tools := aims(view, unit, "target").get(self.cursor):
+            if tools := self._aims("target").get(self.cursor):
                 return f"{enter} to {' or '.join(map(spaced, tools))} it."
             if not self.offers("move"):
                 return f"Pick {self._own_aims(unit)}. Esc puts it down."
@@ -330,6 +338,17 @@ class Orders:
         firsts = (self.view.position.group(unit)[0].at for unit in active_units(self.view))
         return [*dict.fromkeys([*firsts, *sites, *self._type_stop()])]
 
+    def _aims(self, field: str) -> dict[Point, list[str]]:
+        """Where the unit in hand can aim a variant's tools that have a field, `x` or `target`.
+
+        Where units also move, a tool's tiles are shown only once that tool has been chosen.
+        """
+        if not self.unit or (field == "x" and self.offers("move") and not self._tool):
+            return {}
+        found = aims(self.view, self.unit, field)
+        tool = self._tool
+        return {at: [tool] for at, tools in found.items() if tool in tools} if tool else found
+
     def _sites(self) -> list[Point]:
         """The tiles on which a variant's tool can put a type of unit."""
         tools, usable = self.view.rules.own_tools, self.view.type_actions().items()
@@ -360,6 +379,7 @@ class Orders:
     def _select(self, unit: Unit | None) -> None:
         self.unit, self.menu, self._inspected, self.notice = unit, None, None, ""
         self._options = self.view.options(unit) if unit else []
+        self._tool = None
         self._dangers.clear()
 
     def _pick(self, unit: Unit) -> None:
@@ -376,7 +396,7 @@ class Orders:
         else:
             self._select(unit)
             self.cursor = unit.at
-            if not (view.destinations(unit) or aims(view, unit, "x")):
+            if not (view.destinations(unit) or self._aims("x")):
                 self.menu = action_menu(view, unit, self._options, self._rulebook)
 
     def _plainest_order(self, unit: Unit) -> Action:
@@ -394,7 +414,7 @@ class Orders:
                 if self.menu and self.menu.choices[menu.index :]:
                     self.menu.index = menu.index
         else:
-            self.menu = None
+            self.menu, self._tool = None, menu.choice.aims
 
     def _play(self, *actions: Action) -> None:
         """Play actions in order, and update the selection and the notice.

@@ -217,7 +217,8 @@ class Muster(Mechanic):
     def seat_notes(self, state: State, seat: int) -> list[str]:
         units, reserves = state.rules.units, roster(state).reserves[seat]
         army = ", ".join(_counted(self.size(kind), units[kind].name) for kind in reserves)
-        notes = [f"{_counted(n, 'regiment')} to deploy now"] if (n := due(state, seat)) else []
+        now = due(state, seat) if seat == state.mover else 0
+        notes = [f"{_counted(now, 'regiment')} to deploy now"] if now else []
         return [*notes, f"in reserve: {army}"] if army else notes
 
     def action_notes(self, state: State, seat: int, action: Action) -> list[str]:

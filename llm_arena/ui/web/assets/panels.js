@@ -53,10 +53,11 @@ const habitNotes = (step) => habitsAt(step).map(([words]) => html("mark", {}, `I
 const callParts = (label, aliases) => [html("code", {}, text(label)), html("small", {}, text(aliases))];
 const listRow = (place, onclick, ...parts) => html("li", { "data-place": place }, button({}, onclick, ...parts));
 
-function stepRow(step) {
+function stepRow(step, place, listed) {
   const { index, turn } = step;
+  const phase = place && step.label !== listed[place - 1].label ? [html("small", {}, text(step.label))] : [];
   const parts = step.isOpening ? [html("small", {}, turn.seat ? "The turn begins" : "Every player has ended its turn")]
-    : !turn.seat ? [html("small", {}, text(step.label)), html("span", {}, text(game.views[viewer()][index][1]))]
+    : !turn.seat ? [...phase, html("span", {}, text(game.views[viewer()][index][1]))]
     : isHidden(turn.seat) ? [html("span", {}, text(game.views[knower()][index][1]) || "It sees nothing more.")]
     : [...callParts(step.label, step.aliases[viewer()]), html("small", {}, text(step.verdict))];
   const row = listRow(index, () => go(index), ...parts, ...habitNotes(step));
