@@ -10,8 +10,15 @@ Its numbers were tuned on seeds below 1,000,000. It counts in integers, so that 
 same game on every machine.
 """
 
+from collections.abc import Callable, Mapping
+from random import Random
+
 from llm_arena.players.bots.orders.greedy import Greedy
 from llm_arena.players.bots.orders.randomly import Randomly
 from llm_arena.players.bots.orders.tactician import Tactician
 
-STRATEGIES = {"random": Randomly, "greedy": Greedy, "tactician": Tactician}
+STRATEGIES: Mapping[str, Callable[[Random], Randomly | Greedy | Tactician]] = {
+    "random": Randomly,
+    "greedy": Greedy,
+    "tactician": Tactician,
+}
