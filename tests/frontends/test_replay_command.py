@@ -9,10 +9,12 @@ import pytest
 
 from llm_arena.game.messages import ToolCall
 from llm_arena.records.replay import read_replay
+from llm_arena.runs.match.lineup import resolve
 from llm_arena.ui.replay.loading import load_review
 from llm_arena.ui.replay.moments import call_label
 from llm_arena.ui.replay.naming import Namer
 from llm_arena.ui.replay.scene import Scene
+from llm_arena.ui.replay.seating import entrant_spec
 from llm_arena.ui.replay.timeline import Timeline
 from llm_arena.ui.screens.replay import ReplayApp
 from tactics_engine import save_state
@@ -177,3 +179,20 @@ def test_every_match_names_its_page(cli, tmp_path):
 def test_bad_input_names_its_cause(arguments, cause, cli):
     status, _, error = cli("replay", *arguments)
     assert status == 2 and cause in error
+
+
+@pytest.mark.parametrize(
+    "player",
+    [
+        "bot:greedy,odds=130",
+        "bot:level-3",
+        "bot:level-26,odds=133",
+        "ollama:m,memory=none",
+        'chat:m,base_url=http://127.0.0.1:9/v1,temperature=0,extra={"top_p":0.9,"seed":1}',
+        "chat:m,base_url=http://127.0.0.1:9/v1,prompt=terse,price_in=3,price_out=15",
+    ],
+)
+def test_the_command_names_the_same_entrant_but_no_server(player):
+    spec = entrant_spec(entrant := resolve(player))
+    assert "127.0.0.1" not in spec
+    assert resolve(spec.replace("=URL", "=http://127.0.0.1:9/v1")) == entrant

@@ -11,7 +11,8 @@ from llm_arena.results.analysis.games import GameFile, Record
 from llm_arena.results.analysis.habits import count_habits
 from llm_arena.support.errors import MismatchError
 from llm_arena.support.text import plain
-from llm_arena.ui.replay.moments import Moment, Review, Spent, player_spec
+from llm_arena.ui.replay.moments import Moment, Review, Spent
+from llm_arena.ui.replay.seating import player_spec
 from llm_arena.ui.replay.transcripts import review_transcript
 from tactics_engine import Game
 from tactics_engine.dice import LoadedDice

@@ -11,7 +11,6 @@ from llm_arena.game.messages import Reply, ToolCall
 from llm_arena.game.outcome import Adjudication, Outcome
 from llm_arena.game.turns.calls import to_call
 from llm_arena.game.turns.tools import TOOLS
-from llm_arena.players.kinds import kind_of
 from llm_arena.results.analysis.games import GameFile
 from llm_arena.results.analysis.habits import Finding
 from llm_arena.results.analysis.judgements import Judgement
@@ -36,14 +35,6 @@ def call_label(call: ToolCall) -> str:
     except (ValueError, RecursionError, AttributeError):
         words = [call.arguments]
     return plain(" ".join([call.name, *words])[:_CALL_CHARACTERS])
-
-
-def player_spec(kind: str = "", model: str = "") -> str:
-    """How a command names a recorded player. A bot stands in for one that it cannot name."""
-    traits = kind_of(kind)
-    if traits.is_bot or traits.is_model:
-        return f"{kind}:{model}"
-    return kind if traits.is_person else "bot:greedy"
 
 
 class Said(NamedTuple):

@@ -25,7 +25,8 @@ from llm_arena.records.replay import play_recorded
 from llm_arena.records.tally import Ledger, Tally
 from llm_arena.records.transcript import Transcript
 from llm_arena.support.text import plain
-from llm_arena.ui.replay.moments import Exchange, Moment, Review, Said, Spent, Talk, player_spec
+from llm_arena.ui.replay.moments import Exchange, Moment, Review, Said, Spent, Talk
+from llm_arena.ui.replay.seating import entrant_spec
 from tactics_engine import Game
 
 
@@ -43,7 +44,7 @@ def review_transcript(transcript: Transcript) -> Review:
             plain(_details(player, builder.ledger.players[seat]))
             for seat, player in enumerate(header.players, 1)
         ],
-        seating=[player_spec(each.kind, each.model) for each in header.players],
+        seating=[entrant_spec(each) for each in header.players],
         map=plain(header.map),
         seed=header.seed,
         adjudication=header.adjudication,

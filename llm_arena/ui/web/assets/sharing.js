@@ -46,6 +46,6 @@ function offer(about, words) {
 
 const offerLink = () => offer("A link to this step and view.", new URL(address(), location).href);
 const offerCommand = () => offer(
-  "This plays on from here. Put in any players, with the options that they need.",
+  `This plays on from here, with these players or any others.${game.command.includes("=URL") ? " For URL, put the server's address." : ""}`,
   `${game.command} --from ${shellWord(recordPath())} --at ${actionsBefore()}`,
 );
