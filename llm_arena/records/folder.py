@@ -1,6 +1,7 @@
 """Choosing, locking and following the folder of a match or a run."""
 
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -23,6 +24,7 @@ GAMES = "games"
 
 RUNS = Path("transcripts")
 _LOCK = ".lock"
+_LOCK_WAIT = 0.5  # seconds, since `is_abandoned` holds a lock for an instant
 
 
 def is_used(folder: Path) -> bool:
@@ -109,7 +111,7 @@ def locked(folder: Path) -> Iterator[OpenFolder]:
     refuse_links(folder, folder / _LOCK)
     # The operating system drops the lock with the process, so a killed run leaves none behind.
     # Where a file system has no locks, the file names its holder, and one that has died is ignored.
-    lock = FileLock(folder / _LOCK, blocking=False)
+    lock = FileLock(folder / _LOCK, timeout=_LOCK_WAIT)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()
@@ -125,6 +127,23 @@ def locked(folder: Path) -> Iterator[OpenFolder]:
             yield opened
     finally:
         lock.release()
+
+
+def is_abandoned(folder: Path) -> bool:
+    """Whether a folder's lock shows that no process plays it any more. It writes nothing."""
+    if sys.platform == "win32":
+        return False
+    import fcntl  # FileLock would write to the file
+
+    try:
+        handle = os.open(folder / _LOCK, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        try:
+            fcntl.flock(handle, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        finally:
+            os.close(handle)
+    except OSError:  # it is held, or there is no lock to go by
+        return False
+    return True
 
 
 def unwritable(folder: Path, error: OSError) -> UnwritableError:

@@ -14,6 +14,7 @@ from urllib.parse import urlencode
 import pytest
 
 from llm_arena import play_match, run_tournament
+from llm_arena.records.folder import locked
 from llm_arena.results.ratings import wording
 from llm_arena.results.ratings.assemble import assemble
 from llm_arena.results.ratings.gather import gather
@@ -280,11 +281,17 @@ def test_torn_and_damaged_games_leave_the_rest_as_they_are(viewer, root):
     damaged.write_text(damaged.read_text().replace("\n", "\nnonsense\n", 1))
     empty.write_text('{"type": "hea')
     edited.write_text(edited.read_text().replace('"type":"built"', '"type":"made"', 1))
-    results = {row[0].split()[0]: row[2] for row in viewer.rows("/runs/run")}
+    with locked(root / "run"):
+        results = {row[0].split()[0]: row[2] for row in viewer.rows("/runs/run")}
     assert [*results] == [GAMES[0], GAMES[1], GAMES[3]] and results[GAMES[0]] == "Playing"
     assert results[GAMES[1]].startswith("Cannot be read transcript.jsonl, line 2,")
     assert "leave out 1 game that cannot be read" in viewer.settled("/runs/run")
     assert [viewer.get(f"/games/run/games/{name}").status for name in GAMES] == [200, 422, 422, 422]
+    assert viewer.rows("/runs/run")[0][2] == "Stopped"  # as soon as nobody holds the lock
+    assert json.loads(viewer.get(f"/games/run/games/{GAMES[0]}?since=").text)["state"] == "Stopped"
+    (root / "run/.lock").unlink()
+    os.utime(torn)
+    assert viewer.rows("/runs/run")[0][2] == "Playing"
     os.utime(torn, (1, 1))
     (root / "run/tournament.json").write_text("{")
     assert viewer.rows("/runs/run")[0][2] == "Stopped"

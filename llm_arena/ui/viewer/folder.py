@@ -8,7 +8,7 @@ from pathlib import Path
 from threading import Lock
 from urllib.parse import quote, unquote_to_bytes
 
-from llm_arena.records.folder import ANALYSIS, GAMES, HABITS, PLAN
+from llm_arena.records.folder import ANALYSIS, GAMES, HABITS, PLAN, is_abandoned
 from llm_arena.records.private import STUB
 from llm_arena.records.summary import RESULT
 from llm_arena.records.transcript import TRANSCRIPT
@@ -76,6 +76,10 @@ class ServedFolder:
         run = game.parent.parent
         is_in_one = game.parent.name == GAMES and run.is_relative_to(self.root) and is_run(run)
         return run if is_in_one else None
+
+    def is_abandoned(self, game: Path) -> bool:
+        """Whether the process that played a game, or its run, has ended."""
+        return is_abandoned(self.run_of(game) or game)
 
     def games_of(self, run: Path) -> list[str]:
         """The relative paths of the folders in a run's `games`."""

@@ -49,7 +49,7 @@ class LatestReply(NamedTuple):
 
 def open_game(served: ServedFolder, folder: Path) -> OpenGame:
     """The one way to a game's moves. Raises WithheldError, or InputError if it cannot be read."""
-    return _open(served, folder, game_stamp(folder))
+    return _open(served, folder, f"{game_stamp(folder)}+{served.is_abandoned(folder):d}")
 
 
 @lru_cache(maxsize=8)

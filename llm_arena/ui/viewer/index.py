@@ -103,6 +103,8 @@ class GameIndex:
     def _is_stale(self, path: str, files: str) -> bool:
         if (game := self.games.get(path)) is None or game.stamp != files:
             return True
+        if game.row.state == "open":
+            return self._served.is_abandoned(self._served.root / path)
         # What could not be read may be mended with no change to its stamp, as by chmod.
         is_damaged = game.row.state == "damaged"
         return is_damaged and time.monotonic() > self._read_at[path] + _RETRY_AFTER

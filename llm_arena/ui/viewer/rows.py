@@ -24,8 +24,8 @@ from tactics_engine import EngineError
 
 # What reading a record that someone has edited can raise.
 DAMAGE = (ArenaError, EngineError, OSError, LookupError, TypeError, ValueError)
-# A killed run leaves no mark, and testing its lock could keep `resume` from taking it.
-_SILENCE = 15 * 60  # seconds, after which a game is taken to have stopped
+_STOPPED = "Stopped"  # with no pause on record, as when its process was killed
+_SILENCE = 15 * 60  # seconds, after which a game has stopped whatever its lock says
 
 
 class Cost(NamedTuple):
@@ -73,7 +73,7 @@ class GameRow(NamedTuple):
 
     @property
     def result(self) -> str:
-        return self.outcome if self.state != "open" or self.is_playing else "Stopped"
+        return self.outcome if self.state != "open" or self.is_playing else _STOPPED
 
 
 def faults_of(seats: Iterable[SeatRow]) -> int:
@@ -107,7 +107,10 @@ def read_row(served: ServedFolder, path: str) -> tuple[GameRow | None, Summary |
         summary, is_paused = _summary(folder)
         if not summary.finished and any(each.traits.is_guest for each in summary.players):
             return withheld, None
-        return _row(address, name, folder, summary, is_paused), summary
+        row = _row(address, name, folder, summary, is_paused)
+        if row.state == "open" and served.is_abandoned(folder):
+            row = row._replace(state="paused", outcome=_STOPPED)
+        return row, summary
     except DAMAGE as error:
         return GameRow(address, name, "damaged", "Cannot be read", problem(error, folder)), None
 
