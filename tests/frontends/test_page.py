@@ -238,7 +238,9 @@ def test_a_real_game_is_ranked_and_can_be_read_on_a_small_screen(visit, blundere
         "ends_game": False,
     }
     review.judgements = [
-        blunder.model_copy(update=change | {"seat": seat, "turn": turn, "loss": loss})
+        blunder.model_copy(
+            update=change | {"seat": seat, "turn": turn, "ply": 2 * turn + seat - 1, "loss": loss}
+        )
         for (seat, turn), loss in losses.items()
     ]
     page, _ = visit(review, "#view=1")

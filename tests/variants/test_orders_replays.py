@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 from collections import Counter
 from dataclasses import replace
 
@@ -23,6 +24,7 @@ from tests.support.positions import position
 from tests.support.reviews import begun, record_of
 from tests.support.runs import replay
 from tests.support.screens import Terminal, in_a_loop
+from tests.support.viewer import served
 
 
 @pytest.fixture(scope="module")
@@ -186,3 +188,12 @@ def test_analyse_reports_what_the_rules_have_and_nothing_else(game, cli):
     assert not any(word in out for word in ("Idle", "gold", "strong player", "ability"))
     (player,) = json.loads(json.dumps(analyse(game).to_dict()))["players"]
     assert player["habits"] == {} and player["styles"]["secret_orders"]["armies"] == 2
+
+
+def test_view_serves_the_game_and_its_last_position(game, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    shutil.copytree(game, tmp_path / "root/game")
+    with served(tmp_path / "root") as viewer:
+        assert viewer.names("/") == ["game"]
+        whole, last = (viewer.get(f"/{kind}/game") for kind in ("games", "boards"))
+    assert (whole.status, last.status) == (200, 200) and "has the order to" in whole.text
