@@ -11,7 +11,7 @@ from llm_arena.players.bots import BOTS
 from llm_arena.players.bots.orders.skirmish import FLEE, HOLD, PARTS, Order, Skirmish
 from llm_arena.runs.match.setup import set_up
 from llm_arena.support.errors import InputError
-from tactics_engine import Action, new_state
+from tactics_engine import new_state
 from tactics_engine.mechanics.orders.muster import roster
 from tactics_engine.opening import with_odds
 from tactics_engine.overrides import make_rules
@@ -47,7 +47,9 @@ def test_tactician_charges_a_weaker_enemy_and_stays_to_seize():
     (action,) = one_turn(battle("W1 . . . A2\nW1 . . . .", "W"), TACTICIAN)
     assert (action.kind, action.target) == ("charge", (4, 0))
     scene = battle("W1/t" + " ." * 12 + " W2")
-    assert one_turn(scene, TACTICIAN) == [Action("support", (0, 0))]
+    one_turn(scene, TACTICIAN)
+    play_round(scene)
+    assert scene.state.structure_hp == {0: 15}
 
 
 def test_tactician_leaves_a_structure_to_save_its_hq():
