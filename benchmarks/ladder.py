@@ -66,9 +66,9 @@ def duels(
             f"{longest:.2f}",
             flush=True,
         )
-    tools = [tool for rules in rule_sets for tool in load_rules(rules).own_tools]
-    kinds = dict.fromkeys([*CLASSIC.units, *CLASSIC.abilities, *tools])
+    tools = dict.fromkeys(tool for rules in rule_sets for tool in load_rules(rules).own_tools)
     for name, orders in used.items():
+        kinds = [*CLASSIC.units, *CLASSIC.abilities, *filter(orders.get, tools)]
         print(f"{name} used", ", ".join(f"{kind} {orders[kind]:,}" for kind in kinds))
 
 

@@ -1,6 +1,7 @@
 """Records the games that pin a bot's play: `python -m tests.support.pins`.
 
 Only a version that has no file yet is recorded, since a released one must never change.
+A rule set with its own turn has its own files, from the starts that are named after its mechanic.
 """
 
 import json
@@ -47,7 +48,7 @@ def play(name, start):
 
 if __name__ == "__main__":
     for name, turn in STRATEGIES:
-        if not (path := path_of(name, turn)).exists():
+        if starts_of(name, turn) and not (path := path_of(name, turn)).exists():
             games = {start: play(name, start) for start in starts_of(name, turn)}
             path.write_text(json.dumps(games, indent=1) + "\n", encoding="utf-8")
             print("Recorded", path.name)

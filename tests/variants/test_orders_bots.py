@@ -44,7 +44,7 @@ def test_tactician_varies_its_army():
 
 
 def test_tactician_charges_a_weaker_enemy_and_stays_to_seize():
-    (action,) = one_turn(battle("W1 . . . A2\nW1 . . . .", "W"), TACTICIAN)
+    (action,) = one_turn(battle("W1 . . . W2\nW1 . . . .", "W"), TACTICIAN)
     assert (action.kind, action.target) == ("charge", (4, 0))
     scene = battle("W1/t" + " ." * 12 + " W2")
     one_turn(scene, TACTICIAN)
