@@ -16,6 +16,7 @@ from llm_arena.ui.replay.naming import Namer
 from llm_arena.ui.replay.scene import Scene
 from llm_arena.ui.replay.seating import entrant_spec
 from llm_arena.ui.replay.timeline import Timeline
+from llm_arena.ui.replay.variations import variations
 from llm_arena.ui.screens.replay import ReplayApp
 from tactics_engine import save_state
 from tactics_engine.view import view_of
@@ -196,3 +197,13 @@ def test_the_command_names_the_same_entrant_but_no_server(player):
     spec = entrant_spec(entrant := resolve(player))
     assert "127.0.0.1" not in spec
     assert resolve(spec.replace("=URL", "=http://127.0.0.1:9/v1")) == entrant
+
+
+@pytest.mark.slow
+def test_a_small_loss_has_the_better_turn_that_reports_link_to(blundered):
+    review = load_review(blundered)
+    first = review.judgements[0]
+    small = review.judgements[0] = first.model_copy(update={"better": None, "minor": first.better})
+    timeline = Timeline(review)
+    assert variations(review, timeline, timeline.turns[0])[0].kind == "better"
+    assert Namer(review).explanation(small, 1, hindsight=True) == "The better turn wins the game."

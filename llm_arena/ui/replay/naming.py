@@ -65,6 +65,7 @@ class Namer:
 
     def explanation(self, turn: Judgement, viewer: int, *, hindsight: bool) -> str:
         """Without hindsight it leaves out the real reply, which the player may not have seen."""
+        turn = turn.model_copy(update={"better": turn.better or turn.minor})  # reports link to both
         if not hindsight:
             turn = turn.model_copy(update={"reply": None, "outcome": Consequences()})
         return commentary.explanation(self._renamed(turn, viewer))

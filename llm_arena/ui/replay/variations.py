@@ -44,7 +44,7 @@ class Variation:
 def variations(review: Review, timeline: Timeline, turn: Turn) -> list[Variation]:
     """A turn's better turn and punishing reply, or the solution of the puzzle that it attempts."""
     found, judged, stops = [], turn.judgement, timeline.stops
-    if judged and (better := judged.better):
+    if judged and (better := judged.better or judged.minor):
         origin = timeline.find(turn, better.at)
         shared = better.at - stops[turn.stops[0]].at
         about = "The best turn found, as the player could have expected it to go."

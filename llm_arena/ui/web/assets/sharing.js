@@ -39,8 +39,9 @@ const canContinue = () => steps[now.step].canContinue && !now.played;
 function offer(about, words) {
   byId("offer").showPopover();
   write("offer-about", about);
-  byId("offer-text").value = words;
-  byId("offer-text").select();
+  const box = Object.assign(byId("offer-text"), { value: words, rows: 3 });
+  box.rows = Math.ceil(3 * box.scrollHeight / box.clientHeight);
+  box.select();
   write("offer-status", document.execCommand("copy") ? "Copied." : "The browser would not copy it. Copy it by hand.");
 }
 
