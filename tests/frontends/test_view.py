@@ -159,6 +159,16 @@ def test_blunders_are_counted_once_a_game_is_analysed(root, blundered):
         assert not viewer.names("/?blunder=any&player=bot:tactician")
 
 
+def test_a_team_game_names_its_teams(tmp_path):
+    players = ["bot:greedy,name=A", "bot:random,name=B", "bot:greedy,name=B2", "bot:random,name=A2"]
+    out = tmp_path / "game"
+    game = play_match(players, map="crossfire", teams="2v2", seed=2, max_turns=5, out=out)
+    with served(tmp_path) as viewer:
+        [[_, teams, result, *_]] = viewer.rows("/")
+    assert teams == "Team 1 (A, B2) vs Team 2 (B, A2)"
+    assert [*game.winners] == [1, 3] and result.startswith("Team 1 (A, B2) won")
+
+
 def test_it_only_reads_and_keeps_its_index_elsewhere(root, cache, monkeypatch):
     (root / "run/games" / GAMES[0] / "result.json").unlink()
     before = snapshot(root)
@@ -289,6 +299,7 @@ def test_torn_and_damaged_games_leave_the_rest_as_they_are(viewer, root):
     assert [viewer.get(f"/games/run/games/{name}").status for name in GAMES] == [200, 422, 422, 422]
     assert viewer.rows("/runs/run")[0][2] == "Stopped"  # as soon as nobody holds the lock
     assert json.loads(viewer.get(f"/games/run/games/{GAMES[0]}?since=").text)["state"] == "Stopped"
+    assert f"llm-arena resume {root / 'run'}<" in viewer.settled("/runs/run")
     (root / "run/.lock").unlink()
     os.utime(torn)
     assert viewer.rows("/runs/run")[0][2] == "Playing"

@@ -135,7 +135,9 @@ def _summary(folder: Path) -> tuple[Summary, bool]:
 
 def _row(address: str, name: str, folder: Path, summary: Summary, is_paused: bool) -> GameRow:
     seats = _seats(folder, summary)
-    sides = (" and ".join(seats[seat - 1].name for seat in side) for side in summary.sides)
+    sides = [", ".join(seats[seat - 1].name for seat in side) for side in summary.sides]
+    if len(sides) < len(seats):
+        sides = [f"Team {number} ({names})" for number, names in enumerate(sides, 1)]
     row = GameRow(
         address, name, "open", "Playing", "", " vs ".join(sides), seats, plain(summary.map),
         summary.seed, summary.turns, _seconds(summary.began), _seconds(summary.ended),
@@ -144,7 +146,7 @@ def _row(address: str, name: str, folder: Path, summary: Summary, is_paused: boo
         return row._replace(state="paused", outcome="Paused", detail=plain(summary.reason))
     if not summary.finished:  # a move has no time on record
         return row._replace(played=(folder / TRANSCRIPT).stat().st_mtime)
-    winners = " and ".join(dict.fromkeys(seats[seat - 1].name for seat in summary.winners))
+    winners = " and ".join(name for n, name in enumerate(sides) if summary.result(n) == "win")
     outcome, detail = (
         f"{winners} won" if winners else "Draw",
         plain(spaced(summary.reason).replace("hq ", "HQ ")),

@@ -1,6 +1,7 @@
 """One run as the viewer follows it: its plan, its games and its standings."""
 
 import logging
+import shlex
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -28,6 +29,7 @@ class FollowedRun:
         self.folder, self.index = folder, GameIndex(served, folder)
         self.address = to_address(served.relative(folder))
         self.name = plain(served.relative(folder) or folder.name)
+        self.resume_command = plain(shlex.join(["llm-arena", "resume", str(folder)]))
         self.plan: Plan | None = None
         self.problem = ""  # why it has no plan
         self.planned: int | None = None  # games, unless results or money decide how many
