@@ -36,7 +36,8 @@ class Scorekeeper:
         self._state, self._adjudication, self._rule = start.copy(), adjudication, rule
         self._first_turn = self._settled_turn = start.turn
         self._leads: dict[int, float] = {}  # the first side's, by turn
-        self._far_ahead: list[tuple[int, ...]] = []  # after each player's turn: the side, if any
+        self._far_ahead: tuple[int, ...] = ()  # the side that is, if any
+        self._held: list[int] = []  # the round of each player's turn after which it has been
         self._played = 0
 
     def settled_in(self, game: Game) -> tuple[int, ...]:
@@ -65,9 +66,12 @@ class Scorekeeper:
             return
         scores = [sum(self._adjudication.score(state, n) for n in side) for side in state.sides]
         self._leads[turn] = float((scores[0] - scores[1]) / (sum(scores) or 1))
-        self._far_ahead.append(side := self._side_far_ahead(scores))
-        needed = self._rule.turns * len(state.seats)
-        if not self.settled and side and self._far_ahead[-needed:].count(side) == needed:
+        side, turns = self._side_far_ahead(scores), self._rule.turns
+        held = self._held = [*self._held, turn] if side == self._far_ahead else [turn]
+        self._far_ahead = side
+        # A rule set may give a player several turns in a round, and the lead must last in rounds.
+        has_held = len(held) >= turns * len(state.seats) and state.turn - held[0] >= turns
+        if not self.settled and side and has_held:
             self.settled, self._settled_turn = side, state.turn
 
     def _side_far_ahead(self, scores: Sequence[Fraction | int]) -> tuple[int, ...]:

@@ -49,7 +49,7 @@ from tactics_engine.mechanics.initiative.things import (
 from tactics_engine.threats import threatened
 from tactics_engine.units import Unit, UnitRef
 
-_LIKED = "WWWKKKBBBRRMMC"  # drawn from
+_LIKED = "BBBBMMMMKKKRRC"  # drawn from
 _COUNTER_WEIGHT = 0.9
 _DANGER = 0.45  # of what enemies could do, since each can strike only one unit
 _LATE = 0.4  # of the threat of an enemy that acts only after the unit is active again
