@@ -50,7 +50,7 @@ PLAYERS: dict[str, Callable[[Random], Strategy]] = {
     "hasty": HastyMaster,
 }
 # For each rule set that has a turn of its own, the players with one trick under it.
-TRICKS = {"orders": ORDERS_TRICKS}
+TRICKS = {"orders": ORDERS_TRICKS, "initiative": {}}
 
 
 @dataclass(frozen=True)

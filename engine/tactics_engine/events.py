@@ -73,6 +73,8 @@ def _plain(value: object) -> object:
 class Built(Event):
     """A player built a unit."""
 
+    is_new: ClassVar[bool] = True  # or it has been on the board before
+
     unit: UnitRef
     at: Point
 

@@ -89,6 +89,23 @@ class Tag(NamedTuple):
             return self.marks
         return self.marks[[each.split()[0] for each in self.values].index(value.split()[0])]
 
+    def meaning(self, value: str) -> str:
+        """What that mark stands for. Of a free value it shows the first word, or nothing."""
+        if self.pattern and len(self.marks) == 1:
+            return self.key
+        return self.words.format(value.split()[0] if self.pattern else value)
+
+
+class Marker(NamedTuple):
+    """Something that a mechanic has on a tile, for a board to draw."""
+
+    at: Point
+    kind: str  # a noun, which also names its picture on the page
+    mark: str  # one character
+    label: str  # up to three more, such as a countdown
+    owner: int
+    words: str  # its whole description
+
 
 class Tool(NamedTuple):
     """A kind of action that a mechanic adds, by the fields of the call that orders it.
@@ -143,6 +160,7 @@ class Mechanic:
     # What it can bring about and the base rules cannot. Their wording counts only where it is used.
     events: ClassVar[tuple[type[Event], ...]] = ()
     refusals: ClassVar[tuple[Reason, ...]] = ()
+    marker_marks: ClassVar[Mapping[str, str]] = {}  # for each kind of its `markers`, for a legend
     harm: ClassVar[str] = ""  # for people, how a unit comes to be Hurt by it
     harms_by_luck: ClassVar[bool] = False
 
@@ -293,6 +311,18 @@ class Mechanic:
         """What it adds to the description of a tile."""
         return []
 
+    def markers(self, state: State) -> list[Marker]:
+        """What it has on tiles. Their words are added to the tiles' descriptions."""
+        return []
+
+    def position_notes(self, state: State) -> list[str]:
+        """Lines to show beside the board, such as the order of the turns to come."""
+        return []
+
+    def affected(self, state: State, action: Action) -> int:
+        """The tiles that a legal action with one of its tools would affect, besides its target."""
+        return 0
+
     def seat_notes(self, state: State, seat: int) -> list[str]:
         """What it adds to the description of a player, such as what it has in reserve."""
         return []
@@ -300,7 +330,8 @@ class Mechanic:
     def action_notes(self, state: State, seat: int, action: Action) -> list[str]:
         """What an action with one of its tools would cost or do, in short lines for a menu.
 
-        One that takes a type of unit need not be legal, since menus list every type.
+        One that takes a type of unit need not be legal, since menus list every type. A mechanic
+        with `on_move` is asked about moves too.
         """
         return []
 

@@ -166,6 +166,11 @@ class Ruleset:
         return {name: tag for each in self.mechanics for name, tag in each.tags.items()}
 
     @cached_property
+    def marker_marks(self) -> Mapping[str, str]:
+        """The mark for each kind of thing that the mechanics in play put on tiles."""
+        return {kind: mark for each in self.mechanics for kind, mark in each.marker_marks.items()}
+
+    @cached_property
     def own_tools(self) -> Mapping[str, Tool]:
         """The tools that the mechanics in play add, by name."""
         return {name: tool for each in self.mechanics for name, tool in each.tools.items()}

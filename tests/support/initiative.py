@@ -23,7 +23,7 @@ def battle(text, *, waiting=(), things=(), extends="initiative", **rules):
             scene.tag(unit.at, "ct", "100").tag(unit.at, "ap", str(full))
     placed = [Thing(kind, scene.tile(at), *rest) for kind, at, *rest in things]
     for keeper in keepers(state):
-        own = (each for each in placed if each.kind in keeper.kinds)
+        own = (each for each in placed if each.kind in keeper.marker_marks)
         keeper.store(state, (*keeper.things(state), *own))
     scene.start = state.copy()
     return scene

@@ -34,6 +34,7 @@ _NEEDS: dict[Habit, str] = {
     "idle_gold": "create_unit", "idle_units": "move", "abandoned_seizures": "seize",
     "missed_kills": "attack", "missed_wins": "attack", "losing_trades": "attack",
 }  # fmt: skip
+_WORTH = {"gold": "gold's worth", "points": "points' worth"}
 
 
 class Finding(BaseModel):
@@ -141,13 +142,15 @@ class _HabitCounter:
     def _note(self, event: ev.Event, turn: "_TurnTracker") -> None:
         state = self._state
         match event:
-            case ev.Built():
+            case ev.Built() if event.is_new:
                 stats = state.rules.units[event.unit.kind]
                 self.habits.built[stats.name] += 1
                 turn.sites |= 1 << state.board.grid.tiles[event.at]
                 saved = self._saving
                 if saved and stats.cost > saved.size and saved in self.habits.findings:
                     self.habits.findings.remove(saved)
+            case ev.Hurt() if event.by and not event.hp:
+                turn.scorers.add(event.by)
             case ev.UsedAbility():
                 self.habits.abilities[event.ability] += 1
             case ev.Seized():
@@ -280,7 +283,7 @@ class _TurnTracker:
             view = view_of(state, state.mover)
             names = [view.name(view.position.units[each.tile]) for each in (unit, target)]
             price = "its life" if expected.dies > 0.5 else f"{round(cost):,}"
-            trade = f"{round(gain):,} gold's worth of HP for {price}"
+            trade = f"{round(gain):,} {_WORTH[state.rules.currency]} of HP for {price}"
             what = f"sent {names[0]} against {names[1]}, to take {trade}"
             size = max(0, round(cost - gain))
             finding = self.finding("losing_trades", size, what, [unit.at, target.at])

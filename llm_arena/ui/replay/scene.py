@@ -1,11 +1,13 @@
 """A position as one viewer sees it, and the words for what is in it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from llm_arena.support.text import capital, count, spaced
 from tactics_engine import State, View
 from tactics_engine.board import HEIGHTS, UNEXPLORED
 from tactics_engine.grid import Point
+from tactics_engine.mechanic import Marker
 from tactics_engine.state import NOBODY
 from tactics_engine.units import Phase, Unit, UnitRef
 from tactics_engine.view import view_of
@@ -88,13 +90,8 @@ class Scene:
     def explained_marks(self, unit: Unit) -> dict[str, str]:
         """Each mark that a unit bears, with what it means."""
         tags = self.state.rules.tags
-        # A mark stands for the first word of a free value, such as an order with its goal.
-        marks = {
-            tags[name].mark(value): tags[name].words.format(
-                value.split()[0] if tags[name].pattern else value
-            )
-            for name, value in unit.tags
-        }
+        borne = sorted(unit.tags, key=lambda tag: not tags[tag[0]].public)  # a tile fits few
+        marks = {tags[name].mark(value): tags[name].meaning(value) for name, value in borne}
         marks |= {mark: _EFFECTS.get(n, n) for n, mark in MARKS.items() if getattr(unit, n)}
         return {mark: meaning for mark, meaning in marks.items() if mark}
 
@@ -109,9 +106,25 @@ class Scene:
         state = self.state
         height = self.height(state.board.grid.tiles[at])
         notes = [] if height is None else [f"height {height}"]
-        return notes + [
-            note for each in state.rules.mechanics for note in each.tile_notes(state, at)
-        ]
+        notes += [note for each in state.rules.mechanics for note in each.tile_notes(state, at)]
+        return notes + [each.words for each in self.markers.get(at, ())]
+
+    @cached_property
+    def markers(self) -> dict[Point, list[Marker]]:
+        """What a variant has on each tile."""
+        found: dict[Point, list[Marker]] = {}
+        for mechanic in self.state.rules.mechanics:
+            for marker in mechanic.markers(self.state):
+                found.setdefault(marker.at, []).append(marker)
+        return found
+
+    @property
+    def notes(self) -> str:
+        """What a variant says of the whole position."""
+        state = self.state
+        return " ".join(
+            f"{n}." for each in state.rules.mechanics for n in each.position_notes(state)
+        )
 
     def is_spent(self, unit: Unit) -> bool:
         return unit.phase is not Phase.READY

@@ -70,6 +70,7 @@ def _legend(rules: Ruleset) -> HelpSection:
     added = [line for name, line in _VARIANT_LEGEND.items() if name in rules.in_play]
     added += [f"{tag.marks:6} {tag.key}" for tag in rules.tags.values() if tag.marks]
     added += [f"*      also the rest of its {n}" for n, tag in rules.tags.items() if tag.is_group]
+    added += [f"{mark:6} {kind}" for kind, mark in rules.marker_marks.items()]
     added += ["¹ ² ³  at a tile's left edge: its height"] * (HEIGHTS in rules.features)
     may_hurt = rules.perilous and "move" in rules.tools
     added += ["-      can move here, but may be hurt on the way"] * may_hurt

@@ -223,6 +223,10 @@ class Orders:
         if self.menu:
             last = next(reversed(self.menu.choice.actions), Action(""))
             aimed = {last.target} if last.source and last.target else set()
+            if owner := view.rules.tool_owners.get(last.kind):
+                aimed |= set(
+                    view.position.board.grid.points_in(owner.affected(view.position, last))
+                )
             stand = {last.source} if last.source else set()
             reach, cursor = [], None if last.source else self.cursor
         else:
@@ -304,6 +308,8 @@ class Orders:
                 return f"{'. '.join(forecast_lines(aimed[0].forecast))}. {enter} to attack."
             if hazards := view.route_hazards(unit).get(self.cursor):
                 return f"{hazard_line(unit, hazards)} {enter} goes anyway."
+            if notes := self._move_notes(unit):
+                return f"{'. '.join(notes)}. {enter} moves it."
             if tools := self._aims("target").get(self.cursor):
                 return f"{enter} to {' or '.join(map(spaced, tools))} it."
             if not self.offers("move"):
@@ -332,6 +338,15 @@ class Orders:
             place = "Building" if self.offers("create_unit") else "tile"
             return f"Tab goes to the next unit or {place} that you can use. e ends the turn."
         return "Nothing more to do. Press e to end the turn."
+
+    def _move_notes(self, unit: Unit) -> list[str]:
+        """What a variant says of a move to the cursor."""
+        view, move = self.view, Action("move", unit.at, self.cursor)
+        readers = view.rules.route_readers
+        asked = readers if readers and not view.check(move) else ()
+        return [
+            note for each in asked for note in each.action_notes(view.position, view.seat, move)
+        ]
 
     def _tab_stops(self) -> list[Point]:
         sites = sorted({at for tiles in self.view.builds().values() for at in tiles})
@@ -437,7 +452,8 @@ class Orders:
         view = self.view
         if unit := next((u for u in view.own_units if actor and u.ref == actor.ref), None):
             self.cursor = unit.at
-            finishing = action.kind != "wait" and action.kind not in view.rules.own_tools
+            tool = view.rules.own_tools.get(action.kind)
+            finishing = tool.is_aimed if tool else action.kind != "wait"
             if unit in active_units(view) or (finishing and finishing_tools(view, unit)):
                 self._pick(unit)
         elif action.kind in view.rules.tools_with("unit_type"):

@@ -78,6 +78,7 @@ class GameScreen(Screen[None]):
                 menu = OptionList(id="menu", markup=False)
                 menu.can_focus = False
                 yield menu
+                yield Static(id="note")
                 yield Static(id="card")
                 with VerticalScroll(id="history", can_focus=False):
                     yield Static(id="log")
@@ -101,9 +102,10 @@ class GameScreen(Screen[None]):
         self.draw_clock()
         if viewer is None:
             self.query_one(BoardWidget).show(None, Overlay())
-            self._write(standing="", card="")
+            self._write(standing="", note="", card="")
             return
         scene = Scene.of(viewer.view)
+        self.query_one("#note").display = bool(note := scene.notes) and not (orders and orders.menu)
         if orders:
             overlay = orders.overlay
             looked_at = next(iter(overlay.targets), orders.cursor) if orders.menu else orders.cursor
@@ -118,6 +120,7 @@ class GameScreen(Screen[None]):
         about = orders.menu.choice.about if orders and orders.menu else ""
         self._write(
             standing=panels.standing(viewer.view, self._names, self._adjudication),
+            note=Text(note, "bold"),
             card=about or tile_card(scene, looked_at, self._rulebooks[viewer.view.seat]),
         )
 

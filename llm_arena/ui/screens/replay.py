@@ -409,6 +409,8 @@ class ReplayScreen(Screen[None]):
 
     def _players(self, scene: Scene) -> Iterator[Text]:
         review, teams = self._review, captions.teams(self._review)
+        if scene.notes:
+            yield Text(f"\n{scene.notes}")
         for seat in scene.state.seats:
             team = f" team {teams[seat]}" if teams else ""
             gold, score = scene.gold(seat), review.adjudication.score(scene.state, seat)

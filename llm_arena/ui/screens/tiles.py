@@ -16,6 +16,7 @@ from llm_arena.support.text import RAISED_DIGITS
 from llm_arena.ui.replay.scene import SPECTATOR, Scene
 from llm_arena.ui.terminal.danger import Danger
 from tactics_engine.grid import Point
+from tactics_engine.mechanic import Marker
 from tactics_engine.units import Unit
 
 
@@ -51,6 +52,10 @@ _TERRAIN_STYLES = {
     "?": _TerrainStyle(("       ", " ?     ", "       "), 239, (233, 232)),
 }
 _STRUCTURE_BGS, _FOG_BGS = (253, 253), (238, 237)
+_MARKER_BGS = {
+    "fire": (208, 208), "spring": (123, 123), "wall": (246, 246), "barrel": (173, 173),
+    "fallen": (250, 250),
+}  # fmt: skip
 # No highlight is blue, which is for water.
 _REACH_BGS, _DANGER_BG, _DEADLY_BG = (230, 229), 224, 210
 _CURSOR_BG, _CHOSEN_BG, _TARGET_BG, _HELP_BG = 226, 231, 214, 121
@@ -91,6 +96,9 @@ def draw_tile(
         owner = state.owner(tile)
         lines, bgs = _structure_lines(code, owner, size), _STRUCTURE_BGS
         fg = (_SEAT_COLOURS_IN_FOG if fogged else SEAT_COLOURS)[owner]
+    if markers := scene.markers.get(at):
+        lines = _marker_lines(markers, lines, size)
+        fg, bgs = _WHITE if fogged else _BLACK, _MARKER_BGS.get(markers[-1].kind, bgs)
     bg = (_FOG_BGS if fogged else bgs)[sum(at) % 2]
     # Danger must not make unexplored tiles look like ground that a unit could walk on.
     if highlight := _highlight(at, overlay) if code != "?" or at == overlay.cursor else None:
@@ -179,10 +187,22 @@ def _structure_lines(code: str, owner: int, size: TileSize) -> list[str]:
     return [" /--\\", f" {wall}", _SIGNS[code]]
 
 
+def _marker_lines(markers: list[Marker], ground: list[str], size: TileSize) -> list[str]:
+    """A variant's things over the ground's lines, of which the first stays to tell the terrain."""
+    top = markers[-1]
+    marks = (
+        "".join(each.mark for each in reversed(markers)) if markers[1:] else top.mark + top.label
+    )
+    if size == SMALL:
+        return [ground[0], marks]
+    return [ground[0], top.kind, f"{marks:<5}{f'P{top.owner}' if top.owner else ''}"]
+
+
 def _unit_lines(scene: Scene, unit: Unit, code: str, size: TileSize, spent: bool) -> list[str]:
     """A unit under the name that it has in calls and in the replay."""
     label, done = scene.code(unit), _SPENT * spent
     under, marks = _TERRAIN_MARKS.get(code, ""), scene.marks(unit)
+    marks = "".join(each.mark for each in scene.markers.get(unit.at, ())) + marks
     if size == SMALL:
         # In a player's view the name tells the owner, unless there are several others.
         is_plain = scene.viewer == unit.owner or (

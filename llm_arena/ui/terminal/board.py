@@ -31,6 +31,8 @@ def legend(state: State) -> list[str]:
     """Of the terrain, and then of the units."""
     terrain, units = _LEGEND.splitlines()
     features = "  ".join(_FEATURES[code] for code in state.board.features())
+    things = "  ".join(f"{mark} {kind}" for kind, mark in state.rules.marker_marks.items())
+    features = "\n".join(filter(None, [features, things]))
     return [f"{terrain}\n{features}" if features else terrain, units]
 
 
@@ -38,6 +40,8 @@ def draw(state: State, visible: int | None = None) -> Text:
     """The true board. Tiles outside `visible` are shaded."""
     grid = state.board.grid
     cells = {at: _cell(state, tile) for at, tile in grid.tiles.items()}
+    for at, markers in Scene(state).markers.items():
+        cells[at] = cells[at][0] + "".join(each.mark for each in markers), cells[at][1]
     widths = [
         1 + max(_NARROWEST, *(len(cells[x, y][0]) for y in range(grid.height)))
         for x in range(grid.width)

@@ -1,8 +1,9 @@
 """A reviewed game as the JSON that the replay page reads.
 
 What each viewer sees is a series of frames, each stored as its changes from the one before. A frame
-maps keys to things to draw: `u...` for a unit, `s...` for a structure, `sight` for the fog, `gold`,
-`notes` and `material`. The page only copies these, so it needs to know no rule.
+maps keys to things to draw: `u...` for a unit, `s...` for a structure, `t...` for what else a
+variant has on a tile, `sight` for the fog, `gold`, `note`, `notes` and `material`. The page only
+copies these, so it needs to know no rule.
 """
 
 from collections.abc import Callable
@@ -222,6 +223,13 @@ class _FrameBuilder:
         figures = {"sight": self._sight(scene), "gold": gold, "material": self._material[health]}
         if any(notes := [scene.seat_notes(seat) for seat in state.seats]):
             frame["notes"] = [*map(self._text_number, notes)]
+        if note := scene.notes:
+            frame["note"] = self._text_number(note)
+        for at, markers in scene.markers.items():
+            for each in markers:
+                words = self._text_number(capital(each.words))
+                key = f"t{state.board.grid.tiles[at]}{each.kind}{each.owner}"
+                frame[key] = [*at, each.owner, each.kind, each.label, words]
         return frame | self._structures[held] | figures
 
     def _unit(self, scene: Scene, unit: Unit) -> tuple[str, list[Any]]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from llm_arena.support.text import capital
 from llm_arena.ui.replay import captions
 from llm_arena.ui.replay.moments import Review
 from llm_arena.ui.replay.scene import TERRAIN_NAMES
@@ -51,6 +52,7 @@ def _ground(review: Review) -> list[_Entry]:
     if any(dormant(moment.state) for moment in review.moments):
         kind = start.rules.structure_types[-1].code
         entries.append((["structure", 0, kind, 2], "Dormant, with its level"))
+    entries += [(["thing", kind], capital(kind)) for kind in start.rules.marker_marks]
     if HEIGHTS in start.rules.features:
         words = "Height. Higher ground is paler, and a thicker line is a greater drop"
         entries.append((["height", 2], words))

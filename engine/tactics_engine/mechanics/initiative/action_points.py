@@ -50,7 +50,7 @@ class ActionPoints(Mechanic):
     replaces = ("cancel", "threats", "fog")
     refusals = (*PointsCode,)
     tags: ClassVar = {
-        AP: Tag(("6",), False, "{} AP left", pattern=r"0|[1-9][0-9]{0,8}"),
+        AP: Tag(("6",), False, "{} AP left", "•", "active", pattern=r"0|[1-9][0-9]{0,8}"),
         USED: Tag(("attack",), False, "has used {}", pattern=r"[a-z]+( [a-z]+)*"),
     }
     bonus: int = number(3, 1, 20)  # a unit's AP are its move and this many more
@@ -118,6 +118,12 @@ class ActionPoints(Mechanic):
                 state.place(_going_on(unit))
             state.undo = None
         return iter(())
+
+    def action_notes(self, state: State, seat: int, action: Action) -> list[str]:
+        assert action.source and action.target
+        unit, goal = state.unit_on(action.source), state.board.grid.tiles[action.target]
+        left = points_left(self.on_move(state, unit, known_routes(state, unit).to(goal)))
+        return [f"{points_left(unit) - left} AP ({left} left)"]
 
     def unit_facts(self, state: State, seat: int, unit: Unit) -> dict[str, Any]:
         """Where an active unit can go and still have the AP to attack."""

@@ -4,12 +4,20 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple
 
+from tactics_engine.actions import Action
 from tactics_engine.combat import fixed_damage
 from tactics_engine.events import Event, Hurt, Names, Observer
 from tactics_engine.grid import Grid, Point, distance, tiles_in
 from tactics_engine.mechanic import Hit, number
-from tactics_engine.mechanics.initiative.objects import Blow, best_ways, in_line, strike
-from tactics_engine.mechanics.initiative.skills import AT_TILE, SkillCode, Skilled, uses
+from tactics_engine.mechanics.initiative.objects import (
+    Blow,
+    best_ways,
+    harm_notes,
+    in_line,
+    reached,
+    strike,
+)
+from tactics_engine.mechanics.initiative.skills import AT_TILE, SkillCode, Skilled, aimed, uses
 from tactics_engine.mechanics.initiative.things import BARREL, WALL, known_things, mask_of
 from tactics_engine.refusals import Reason
 from tactics_engine.state import ActionContext, State
@@ -118,6 +126,13 @@ class Areas(Skilled):
     def use(self, state: State, tool: str, unit: Unit, tile: int) -> list[Event]:
         blasted = Blasted(unit.ref, state.board.grid.points[tile])
         return [blasted, *strike(state, unit.owner, self.blows(state, unit, tile))]
+
+    def action_notes(self, state: State, seat: int, action: Action) -> list[str]:
+        blows = self.blows(state, *aimed(state, action))
+        return super().action_notes(state, seat, action) + harm_notes(state, blows)
+
+    def affected(self, state: State, action: Action) -> int:
+        return reached(state, self.blows(state, *aimed(state, action)))
 
     def unit_facts(self, state: State, seat: int, unit: Unit) -> dict[str, Any]:
         ways = ((s, u, aim, self.blows(s, u, aim)) for s, u, aim in uses(state, BLAST, unit))

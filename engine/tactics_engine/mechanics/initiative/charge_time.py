@@ -195,6 +195,14 @@ class ChargeTime(Mechanic):
     def unit_notes(self, state: State, unit: Unit) -> list[str]:
         return [f"speed {self.speed(state, unit.owner, unit.kind)}"]
 
+    def position_notes(self, state: State) -> list[str]:
+        """Each turn to come, as its ticks from now, its player and its types of unit."""
+        turns = [
+            f"+{turn.ticks}\xa0P{turn.seat}\xa0{''.join(ref.kind for ref in turn.units)}"
+            for turn in self.turns_ahead(state)
+        ]
+        return [f"Next turns, by ticks: {', '.join(turns)}"] if turns else []
+
     def visible_data(self, state: State, seat: int) -> Any:
         return _clock(state)
 

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from tactics_engine.actions import Action
 from tactics_engine.events import Built, Event, Names, Observer
 from tactics_engine.grid import Point
 from tactics_engine.mechanic import number
 from tactics_engine.mechanics.facing import facing_centre
 from tactics_engine.mechanics.initiative.charge_time import CT, charge_time
-from tactics_engine.mechanics.initiative.skills import AT_TILE, SkillCode, uses
+from tactics_engine.mechanics.initiative.skills import AT_TILE, SkillCode, aimed, uses
 from tactics_engine.mechanics.initiative.things import FALLEN, Keeper, Thing, mask_of
 from tactics_engine.refusals import Reason
 from tactics_engine.state import ActionContext, State
@@ -20,6 +21,8 @@ REVIVE = "revive"
 @dataclass(frozen=True, slots=True)
 class Revived(Built):
     """A fallen unit stood up again."""
+
+    is_new = False
 
     hp: int
 
@@ -47,7 +50,7 @@ class Countdown(Keeper):
     """Any unit can revive a fallen one of its player's beside it. A healer does it better."""
 
     name = "countdown"
-    kinds = (FALLEN,)
+    marker_marks: ClassVar = {FALLEN: "†"}
     events = (Revived, LeftBattle)
     tools: ClassVar = {REVIVE: AT_TILE}
     turns: int = number(3, 1, 20)
@@ -131,6 +134,14 @@ class Countdown(Keeper):
             way = {"unit": _ref(body), "at": at, "hp": self.revived_hp(state, unit, body)}
             found.setdefault(aim, way | {"stands": []})["stands"].append(there.at)
         return {"revivals": list(found.values())}
+
+    def action_notes(self, state: State, seat: int, action: Action) -> list[str]:
+        unit, tile = aimed(state, action)
+        hp = self.revived_hp(state, unit, self.body_on(state, tile))
+        return [*super().action_notes(state, seat, action), f"it has {hp} HP"]
+
+    def label(self, state: State, thing: Thing) -> str:
+        return f"{thing.unit_kind}:{min(9, self.turns_left(state, thing))}"
 
     def describe(self, state: State, thing: Thing) -> str:
         name, left = state.rules.units[thing.unit_kind].name, self.turns_left(state, thing)

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
+from tactics_engine.actions import Action
 from tactics_engine.board import HQ, PLAIN, TOWER
 from tactics_engine.combat import attack_range, unblocked
 from tactics_engine.elimination import deal_damage
 from tactics_engine.events import Event, Hurt, Names, Observer
 from tactics_engine.grid import Point, distance, tiles_in
 from tactics_engine.mechanic import number
-from tactics_engine.mechanics.initiative.skills import AT_TILE, SkillCode, uses
+from tactics_engine.mechanics.initiative.skills import AT_TILE, SkillCode, aimed, uses
 from tactics_engine.mechanics.initiative.things import (
     BARREL,
     WALL,
@@ -74,7 +75,7 @@ class FieldObjects(Keeper):
     """Units raise walls and place barrels, and can smash either. Barrels start around Towers."""
 
     name = "field_objects"
-    kinds = (WALL, BARREL)
+    marker_marks: ClassVar = {WALL: "■", BARREL: "Θ"}
     events = (Made, Exploded, WallHit, Hurt)
     harm = "in an explosion"
     tools: ClassVar = dict.fromkeys((WALL, BARREL, SMASH), AT_TILE)
@@ -98,7 +99,7 @@ class FieldObjects(Keeper):
         if tool != SMASH:
             tiles &= context.free & ~state.board.structures
             return tiles & open_land(context) or SkillCode.UNFIT_TILE
-        if not (tiles := tiles & mask_of(self.known(state, context.seat), *self.kinds)):
+        if not (tiles := tiles & mask_of(self.known(state, context.seat), WALL, BARREL)):
             return SkillCode.NOTHING_THERE
         return in_line(context, unit, tiles) or SkillCode.SHOT_BLOCKED
 
@@ -160,6 +161,13 @@ class FieldObjects(Keeper):
         ways = ((s, u, aim, self.blows(s, u, aim)) for s, u, aim in uses(state, SMASH, unit))
         return super().unit_facts(state, seat, unit) | {"smashes": best_ways(ways)}
 
+    def action_notes(self, state: State, seat: int, action: Action) -> list[str]:
+        blows = self.blows(state, *aimed(state, action)) if action.kind == SMASH else []
+        return super().action_notes(state, seat, action) + harm_notes(state, blows)
+
+    def affected(self, state: State, action: Action) -> int:
+        return reached(state, self.blows(state, *aimed(state, action)) * (action.kind == SMASH))
+
     def describe(self, state: State, thing: Thing) -> str:
         if thing.kind == BARREL:
             return f"barrel, which explodes for {self.explosion} when it is hit"
@@ -179,11 +187,30 @@ def _objects(state: State) -> FieldObjects | None:
 
 def harm_to_units(state: State, blows: Sequence[Blow]) -> dict[Unit, int]:
     """The damage that each unit would take from those blows and the explosions that follow."""
-    objects, totals = _objects(state), Counter[Unit]()
-    for blow in objects.chain(state, blows)[0] if objects else blows:
+    totals = Counter[Unit]()
+    for blow in _with_explosions(state, blows):
         if unit := state.units.get(blow.tile):
             totals[unit] += blow.damage
     return totals
+
+
+def harm_notes(state: State, blows: Sequence[Blow]) -> list[str]:
+    """The same in short lines for a menu."""
+    return [
+        f"P{unit.owner} {state.rules.units[unit.kind].name} -{damage}"
+        + ", dies" * (damage >= unit.hp)
+        for unit, damage in harm_to_units(state, blows).items()
+    ]
+
+
+def reached(state: State, blows: Sequence[Blow]) -> int:
+    """The tiles of those blows and of the explosions that follow."""
+    return sum({1 << blow.tile for blow in _with_explosions(state, blows)})
+
+
+def _with_explosions(state: State, blows: Sequence[Blow]) -> Sequence[Blow]:
+    objects = _objects(state)
+    return objects.chain(state, blows)[0] if objects else blows
 
 
 def strike(state: State, seat: int, blows: Sequence[Blow]) -> list[Event]:

@@ -54,10 +54,17 @@ class Skilled(Timed):
         tiles &= self.in_range(context.state, tool, unit)
         return self.aims(context, tool, unit, tiles) if tiles else SkillCode.BEYOND_SKILL
 
+    def action_notes(self, state: State, seat: int, action: Action) -> list[str]:
+        return [f"costs {action_points(state.rules).cost(action.kind)} AP"]
+
     def execute(self, state: State, seat: int, action: Action, dice: Dice) -> Stages:
-        assert action.source and action.target
-        tile = state.board.grid.tiles[action.target]
-        yield self.use(state, action.kind, state.unit_on(action.source), tile)
+        yield self.use(state, action.kind, *aimed(state, action))
+
+
+def aimed(state: State, action: Action) -> tuple[Unit, int]:
+    """The unit that uses a skill, and the tile that it aims at."""
+    assert action.source and action.target
+    return state.unit_on(action.source), state.board.grid.tiles[action.target]
 
 
 def can_use(state: State, tool: str, unit: Unit) -> bool:

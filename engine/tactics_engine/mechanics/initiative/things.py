@@ -6,6 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from tactics_engine.events import Event, Names, Observer
 from tactics_engine.grid import Point, tiles_in
+from tactics_engine.mechanic import Marker
 from tactics_engine.mechanics.elevation import tiles_between
 from tactics_engine.mechanics.initiative.skills import Skilled, can_use
 from tactics_engine.routes import Footing
@@ -52,7 +53,6 @@ class Made(Event):
 class Keeper(Skilled):
     """A mechanic whose data is the things that its skills put on tiles."""
 
-    kinds: ClassVar[tuple[str, ...]]
     events: ClassVar[tuple[type[Event], ...]] = (Made,)
 
     def things(self, state: State) -> tuple[Thing, ...]:
@@ -110,11 +110,20 @@ class Keeper(Skilled):
 
     def describe(self, state: State, thing: Thing) -> str:
         """A thing in words for people."""
-        return f"{thing.kind}, for {thing.turns} of player {thing.owner}'s turns"
+        return f"{thing.kind}, gone in {thing.turns} of player {thing.owner}'s turns"
 
-    def tile_notes(self, state: State, at: Point) -> list[str]:
-        tile = state.board.grid.tiles[at]
-        return [self.describe(state, each) for each in self.things(state) if each.tile == tile]
+    def label(self, state: State, thing: Thing) -> str:
+        """What a board writes beside its mark."""
+        return str(min(999, thing.amount) or "")
+
+    def markers(self, state: State) -> list[Marker]:
+        return [
+            Marker(
+                state.board.grid.points[each.tile], each.kind, self.marker_marks[each.kind],
+                self.label(state, each), each.owner, self.describe(state, each),
+            )
+            for each in self.things(state)
+        ]  # fmt: skip
 
     def visible_data(self, state: State, seat: int) -> Any:
         known = self.known(state, seat)
@@ -125,7 +134,7 @@ class Keeper(Skilled):
         for thing in things:
             numbers = (thing.tile, thing.owner, thing.turns, thing.amount, thing.number)
             valid = (
-                thing.kind in self.kinds
+                thing.kind in self.marker_marks
                 and all(type(each) is int and each >= 0 for each in numbers)
                 and state.board.walkable >> thing.tile & 1
                 and (thing.owner in state.seats or (thing.kind, thing.owner) == (BARREL, NOBODY))

@@ -12,8 +12,8 @@ from tactics_engine.forecasts import CERTAIN, Hazard
 from tactics_engine.grid import Point, tiles_in
 from tactics_engine.mechanic import Stages, number
 from tactics_engine.mechanics.initiative.action_points import arrival
-from tactics_engine.mechanics.initiative.objects import Blow, strike
-from tactics_engine.mechanics.initiative.skills import AT_TILE, SkillCode
+from tactics_engine.mechanics.initiative.objects import Blow, harm_notes, reached, strike
+from tactics_engine.mechanics.initiative.skills import AT_TILE, SkillCode, aimed
 from tactics_engine.mechanics.initiative.things import (
     BARREL,
     FIRE,
@@ -72,7 +72,7 @@ class Fire(Keeper):
     """A tile and its neighbours burn any unit that enters one, or becomes active on one."""
 
     name = "fire"
-    kinds = (FIRE,)
+    marker_marks: ClassVar = {FIRE: "☼"}
     events = (Made, Hurt)
     refusals = (*SkillCode, Code.FATAL_ROUTE)
     harm = "in a fire"
@@ -101,6 +101,14 @@ class Fire(Keeper):
         made = self.make(state, unit, self.flames(state, unit, tile), Thing(FIRE, 0, 0, self.turns))
         return made + strike(state, unit.owner, self.blows(state, unit, tile))
 
+    def action_notes(self, state: State, seat: int, action: Action) -> list[str]:
+        blows = self.blows(state, *aimed(state, action))
+        return super().action_notes(state, seat, action) + harm_notes(state, blows)
+
+    def affected(self, state: State, action: Action) -> int:
+        unit, aim = aimed(state, action)
+        return self.flames(state, unit, aim) | reached(state, self.blows(state, unit, aim))
+
     def route_hazards(self, state: State, unit: Unit, route: Sequence[int]) -> list[Hazard]:
         burning = mask_of(self.things(state), FIRE)
         return [Hazard(self.name, CERTAIN, self.damage) for tile in route if burning >> tile & 1]
@@ -116,7 +124,7 @@ class Springs(Keeper):
     """A tile heals any unit that becomes active on it."""
 
     name = "springs"
-    kinds = (SPRING,)
+    marker_marks: ClassVar = {SPRING: "♥"}
     events = (Made, SpringHealed)
     tools: ClassVar = {SPRING: AT_TILE}
     ranges: ClassVar = {SPRING: (0, 2)}
@@ -146,7 +154,7 @@ class Traps(Keeper):
     """A trap stops and hurts the first enemy to step on it. Only its owner knows of it."""
 
     name = "traps"
-    kinds = (TRAP,)
+    marker_marks: ClassVar = {TRAP: "¥"}
     keeps_secrets = True
     events = (Made, TrapSprung, Hurt)
     harm = "in a trap"

@@ -17,7 +17,14 @@ from tactics_engine.mechanics.initiative.countdown import Countdown
 from tactics_engine.mechanics.initiative.objects import SMASH, FieldObjects, harm_to_units
 from tactics_engine.mechanics.initiative.skills import placed
 from tactics_engine.mechanics.initiative.squads import ENLIST
-from tactics_engine.mechanics.initiative.things import BARREL, FALLEN, WALL, known_things, mask_of
+from tactics_engine.mechanics.initiative.things import (
+    BARREL,
+    FALLEN,
+    FIRE,
+    WALL,
+    known_things,
+    mask_of,
+)
 from tactics_engine.mechanics.initiative.zones import Fire
 from tactics_engine.mechanics.orders.manoeuvres import home_first
 from tactics_engine.state import ActionContext
@@ -146,7 +153,7 @@ def _effect(
     if isinstance(owner, Areas) or (isinstance(owner, FieldObjects) and tool == SMASH):
         return 0, harm_to_units(state, owner.blows(state, unit, aim))
     if isinstance(owner, Fire):
-        lit = owner.flames(state, unit, aim) & ~mask_of(owner.things(state), *owner.kinds)
+        lit = owner.flames(state, unit, aim) & ~mask_of(owner.things(state), FIRE)
         burns = {u: _BURN * owner.damage for tile, u in state.units.items() if lit >> tile & 1}
         return worth(state, unit.owner, burns), harm_to_units(state, owner.blows(state, unit, aim))
     return 0, {}

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol
 
-from llm_arena.results.analysis.rule_sets import orders
+from llm_arena.results.analysis.rule_sets import initiative, orders
 from tactics_engine import Action, State
 from tactics_engine.events import Event
 
@@ -22,4 +22,5 @@ class Style(Protocol):
         """What one player's figures say of it, once they are added up over its games."""
 
 
-STYLES: Mapping[str, Style] = {"secret_orders": orders}  # by the mechanic that brings the turn
+# By the mechanic that brings the turn.
+STYLES: Mapping[str, Style] = {"secret_orders": orders, "charge_time": initiative}

@@ -4,8 +4,8 @@ const TILE = 48, MARGIN = 18;
 const LEAST_TILE_PIXELS = 24; // a larger map scrolls, so that its units can still be read
 const width = game.terrain[0].length, height = game.terrain.length;
 const layers = {
-  terrain: svg("g"), structures: svg("g"), heights: svg("g"), fog: svg("g"), focus: svg("g"),
-  units: svg("g"),
+  terrain: svg("g"), structures: svg("g"), heights: svg("g"), things: svg("g"), fog: svg("g"),
+  focus: svg("g"), units: svg("g"),
 };
 const drawn = new Map();
 const place = (x, y) => `translate(${x * TILE}px, ${y * TILE}px)`;
@@ -35,7 +35,7 @@ function setUpBoard() {
   new ResizeObserver(() => board.style.setProperty("--pixel", `${1 / board.getScreenCTM().a}px`)).observe(board);
   // A touch screen shows no tooltips.
   board.onclick = ({ target }) => {
-    const title = target.closest(".unit, .structure, .ground")?.querySelector("title");
+    const title = target.closest(".unit, .thing, .structure, .ground")?.querySelector("title");
     byId("story").textContent = title?.textContent ?? game.terrainNames["?"];
   };
 }
@@ -78,6 +78,14 @@ function structureParts([x, y, owner, kind, hp, dormant]) {
   ];
 }
 
+function thingParts([x, y, , kind, label, words]) {
+  return [
+    svg("title", {}, `${text(words)} (${x},${y})`),
+    svg("use", { href: `#thing-${kind}` }),
+    svg("text", { x: 24, y: 44 }, label),
+  ];
+}
+
 const unitClass = (isSpent) => (isSpent ? "unit spent" : "unit");
 
 // The units of every second team are square.
@@ -103,6 +111,13 @@ function unitParts([x, y, owner, kind, code, hp, , title, conditions, marks]) {
   ];
 }
 
+// By the first letter of a frame's key.
+const PIECES = {
+  u: { layer: layers.units, parts: unitParts, kind: (value) => unitClass(value[6]) },
+  s: { layer: layers.structures, parts: structureParts, kind: () => "structure" },
+  t: { layer: layers.things, parts: thingParts, kind: () => "thing" },
+};
+
 function drawPieces(frame) {
   for (const [key, { element }] of drawn) {
     if (frame.has(key)) continue;
@@ -110,14 +125,13 @@ function drawPieces(frame) {
     drawn.delete(key);
   }
   for (const [key, value] of frame) {
-    if (!/^[us]\d/.test(key) || drawn.get(key)?.value === value) continue;
-    const isUnit = key[0] === "u", [x, y, owner] = value;
+    if (!/^[ust]\d/.test(key) || drawn.get(key)?.value === value) continue;
+    const { layer, parts, kind } = PIECES[key[0]], [x, y, owner] = value;
     const element = drawn.get(key)?.element ?? svg("g");
-    const kind = isUnit ? unitClass(value[6]) : "structure";
-    element.setAttribute("class", `${kind} seat${owner}`);
+    element.setAttribute("class", `${kind(value)} seat${owner}`);
     element.style.transform = place(x, y);
-    element.replaceChildren(...(isUnit ? unitParts : structureParts)(value));
-    if (!element.parentNode) layers[isUnit ? "units" : "structures"].append(element);
+    element.replaceChildren(...parts(value));
+    if (!element.parentNode) layer.append(element);
     drawn.set(key, { element, value });
   }
 }

@@ -14,6 +14,7 @@ const PAINTERS = {
     svg("g", { class: `structure seat${owner}` },
       ...withoutTitle(structureParts([0, 0, owner, kind, game.kinds[kind].health, dormant]))),
   ],
+  thing: (kind) => [svg("g", { class: "thing seat1" }, ...withoutTitle(thingParts([0, 0, 0, kind, "", 0])))],
   mark: (mark) => [svg("g", { class: "unit" }, svg("text", { class: "marks alone", x: 24, y: 34 }, mark))],
   terrain: (code) => [sampleTile(code)],
   fog: (kind) => [sampleCover({ class: kind })],

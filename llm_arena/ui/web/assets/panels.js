@@ -40,6 +40,7 @@ function playerCard(seat, frame) {
 
 function drawPlayers(frame) {
   const known = now.variation || knower() === viewer() ? frame : frameAt(0, now.step);
+  write("note", text(known.get("note") ?? 0));
   const cards = game.players.map((_, index) => playerCard(index + 1, known));
   const teams = [...new Set(game.players.map(({ team }) => team))].filter(Boolean).sort();
   byId("players").replaceChildren(...(teams.length ? teams.map((team) =>
