@@ -4,6 +4,7 @@ from llm_arena import analyse, play_match
 from llm_arena.results.stats import rates
 from tactics_engine.overrides import RULE_SETS
 from tests.support.positions import position, under
+from tests.support.random_games import OWN_TURNS
 from tests.support.reviews import begun, findings
 
 
@@ -124,7 +125,7 @@ def test_habits_are_counted_under_any_rules_and_seating(rules, tmp_path):
     analysis = analyse(tmp_path)
     greedy, random = analysis.players
     assert (greedy.games, greedy.loss) == (1, None)
-    assert greedy.turns == 20 or (rules == "initiative" and 20 < greedy.turns <= 40)  # 2 a round
+    assert greedy.turns == 20 or (rules in OWN_TURNS and 20 < greedy.turns <= 40)
     assert sum(random.habits.values()) > sum(greedy.habits.values())
     assert "Only habits are counted in 1 game" in analysis.warnings[0]
 
