@@ -154,6 +154,7 @@ class Mechanic:
     replaces: ClassVar[tuple[str, ...]] = ()
     keeps_secrets: ClassVar[bool] = False  # whether it hides things from players without fog too
     features: ClassVar[tuple[str, ...]] = ()  # the map codes that it gives a meaning to
+    unit_types: ClassVar[tuple[UnitType, ...]] = ()  # further ones, which cannot be bought
     tags: ClassVar[Mapping[str, Tag]] = {}
     tools: ClassVar[Mapping[str, Tool]] = {}  # no two mechanics may give one name to theirs
     damage_steps: ClassVar[tuple[DamageStep, ...]] = ()  # they come just before defence
@@ -173,6 +174,10 @@ class Mechanic:
     def modify_unit_type(self, unit: UnitType) -> UnitType:
         """Change a type of unit, such as by giving it a trait, when the Ruleset is made."""
         return unit
+
+    def stats_of(self, rules: Ruleset, unit: Unit) -> UnitType:
+        """The statistics of a unit that has tags, where they follow from those."""
+        raise NotImplementedError
 
     def check_rules(self, rules: Ruleset) -> None:
         """Raise RulesError if this mechanic cannot be played with the other settings."""

@@ -79,11 +79,12 @@ def make_rules(overrides: Mapping[str, Any]) -> Ruleset:
     given = read_table("the rules", overrides, rule_keys())
     parents = _parents(given.get("extends", CLASSIC.name))
     preset = {key: value for name in parents for key, value in PRESETS.get(name, {}).items()}
+    settings = preset | given
     inherited = [each for parent in parents for each in VARIANTS.get(parent, ())]
     mechanics = read_mechanics(inherited, given.get("mechanics", {}))
     percent = given.get("shuffle_percent", SHUFFLE_PERCENT if SHUFFLED in parents else 0)
     changes: dict[str, Any] = {"shuffle_percent": read_int("shuffle_percent", percent, 0, 90)}
-    for key, value in given.items():
+    for key, value in settings.items():
         if key in _LEAST:
             changes[key] = read_int(key, value, _LEAST[key])
         elif key in _SWITCHES:
@@ -97,12 +98,12 @@ def make_rules(overrides: Mapping[str, Any]) -> Ruleset:
                 " or ".join(map(repr, _CHOICES[key])),
             )
             changes[key] = fold(value)
-    enabled = given.get("enabled_units", CLASSIC.enabled_units)
+    enabled = settings.get("enabled_units", CLASSIC.enabled_units)
     replaced = {name for each in mechanics for name in each.replaces}
     rules = replace(
         CLASSIC,
         unit_types=_units([each.get("unit_data", {}) for each in (preset, given)], mechanics),
-        structure_types=tuple(_structure(each, preset | given) for each in CLASSIC.structure_types),
+        structure_types=tuple(_structure(each, settings) for each in CLASSIC.structure_types),
         turn_start=tuple(hook for hook in CLASSIC.turn_start if hook not in replaced),
         turn_end=tuple(hook for hook in CLASSIC.turn_end if hook not in replaced),
         enabled_units=read_unit_codes("enabled_units", enabled, least=1),

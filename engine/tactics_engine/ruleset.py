@@ -9,7 +9,7 @@ from math import lcm
 from tactics_engine.board import BUILDING, HQ, MAX_HEIGHT, TOWER, WALKABLE
 from tactics_engine.mechanic import DamageStep, Mechanic, Tag, Tool
 from tactics_engine.routes import EIGHTHS
-from tactics_engine.units import UnitType
+from tactics_engine.units import Unit, UnitType
 
 GAME = "reinforce-tactics"
 
@@ -120,7 +120,8 @@ class Ruleset:
     even_ground: bool = field(init=False, repr=False, compare=False)  # all steps are alike
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "units", {each.code: each for each in self.unit_types})
+        types = (*self.unit_types, *(kind for each in self.mechanics for kind in each.unit_types))
+        object.__setattr__(self, "units", {each.code: each for each in types})
         object.__setattr__(self, "structures", {each.code: each for each in self.structure_types})
         object.__setattr__(self, "abilities", {each.name: each for each in self.ability_types})
         object.__setattr__(self, "in_play", {each.name: each for each in self.mechanics})
@@ -135,6 +136,16 @@ class Ruleset:
     def using(self, seam: str) -> tuple[Mechanic, ...]:
         """The mechanics in play that override the Mechanic method with that name."""
         return tuple(each for each in self.mechanics if each.overrides(seam))
+
+    def stats(self, unit: Unit) -> UnitType:
+        """A unit's statistics: those of its type, unless a mechanic makes it of several."""
+        if unit.tags and self._composer:
+            return self._composer.stats_of(self, unit)
+        return self.units[unit.kind]
+
+    @cached_property
+    def _composer(self) -> Mechanic | None:
+        return next(iter(self.using("stats_of")), None)
 
     @cached_property
     def has_secrets(self) -> bool:
@@ -263,7 +274,9 @@ class Ruleset:
             each.cheapest_step() * self.step_scale // EIGHTHS for each in self.using("step_costs")
         )
         cheapest = min([*self.step_costs.values(), *modified])
-        return {unit.code: unit.movement * self.step_scale // cheapest for unit in self.unit_types}
+        return {
+            unit.code: unit.movement * self.step_scale // cheapest for unit in self.units.values()
+        }
 
     @cached_property
     def longest_range(self) -> Mapping[str, int]:
@@ -275,7 +288,7 @@ class Ruleset:
                     *(self.abilities[name].far for name in unit.abilities),
                 ]
             )
-            for unit in self.unit_types
+            for unit in self.units.values()
         }
 
     def extra_range(self, stats: UnitType, above: int) -> int:

@@ -252,13 +252,13 @@ class _Reader:
         for name, value in tags.items():
             known = name in state.rules.tags and state.rules.tags[name].allows(value)
             _require(known, f"a unit's {quote(name)} cannot be {quote(value)}")
-        return Unit(
+        unit = Unit(
             owner=seat,
             kind=data["kind"],
             number=_whole(data, "number", 1, state.built[seat]),
             tile=tile,
             at=self.board.grid.points[tile],
-            hp=_whole(data, "hp", 1, state.rules.units[data["kind"]].health),
+            hp=data["hp"],
             phase=Phase(data["phase"]),
             trip=None if trip is None else Trip(
                 origin=self.tile(trip["origin"], land),
@@ -275,6 +275,7 @@ class _Reader:
             cooldowns=tuple((name, _whole(cooldowns, name, 1)) for name in sorted(cooldowns)),
             tags=tuple(sorted(tags.items())),
         )  # fmt: skip
+        return unit.with_hp(_whole(data, "hp", 1, state.rules.stats(unit).health))
 
     def knowledge_by_seat(self, state: State, entries: list[Any]) -> dict[int, Knowledge]:
         pairs = zip(self.seats, entries, strict=True)

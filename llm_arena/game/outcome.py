@@ -19,11 +19,11 @@ GOALS = {"win": "win in this turn", "hold": "survive the next turn"}
 
 def material(state: State, seat: int) -> Fraction:
     """Each unit's cost times its share of HP."""
-    hp: Counter[str] = Counter()
+    worth: Counter[int] = Counter()  # by full HP, since adding fractions is slow
     for unit in state.army(seat):
-        hp[unit.kind] += unit.hp
-    stats = state.rules.units
-    return sum((Fraction(stats[k].cost * hp[k], stats[k].health) for k in hp), Fraction(0))
+        stats = state.rules.stats(unit)
+        worth[stats.health] += stats.cost * unit.hp
+    return sum((Fraction(each, health) for health, each in worth.items()), Fraction(0))
 
 
 class Adjudication(BaseModel):

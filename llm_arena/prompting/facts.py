@@ -100,7 +100,7 @@ class UnitFacts:
     def __init__(self, view: View, unit: Unit) -> None:
         self._view, self._unit = view, unit
         self.name = view.name(unit)
-        self.type = view.rules.units[unit.kind]
+        self.type = view.rules.stats(unit)
         self.owner = unit.owner
         self.at = unit.at
         self.hp = unit.hp
@@ -326,6 +326,8 @@ def _named(view: View, value: object) -> object:
     """A value with each unit in it under the name that this player knows."""
     if isinstance(value, UnitRef):
         return view.name(value)
+    if isinstance(value, Event):
+        return event_facts(view, [value])[0]
     if isinstance(value, dict):
         return {key: _named(view, each) for key, each in value.items()}
     if isinstance(value, list | tuple):

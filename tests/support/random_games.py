@@ -34,6 +34,7 @@ WEIGHTS = {
     "face": 1,
     "explore": 0.7,
     "defend": 0.7,
+    "march": 2,
 }
 MIXTURE = "mixture"  # each mechanic is on or off by the seed
 # The sets that replace the classic turn. The others keep it, and can all be played at once.
@@ -61,7 +62,7 @@ def opening(seed, fog=None, rules="classic"):
         overrides["shuffle_percent"] = random.choice([0, 40])
     if base == "orders":
         overrides["starting_gold"] = 300
-    if rules == "march" or overrides.get("mechanics", {}).get("eighths"):
+    if base in ("march", "legions") or overrides.get("mechanics", {}).get("eighths"):
         overrides.pop("terrain_move_cost", None)
     ruleset = shuffled(make_rules(overrides), seed)
     return new_state(

@@ -21,6 +21,9 @@ from tactics_engine.mechanics.initiative.charge_time import ChargeTime
 from tactics_engine.mechanics.initiative.countdown import Countdown
 from tactics_engine.mechanics.initiative.objects import FieldObjects
 from tactics_engine.mechanics.initiative.squads import Squads
+from tactics_engine.mechanics.legions.fights import Fights, Levels
+from tactics_engine.mechanics.legions.marches import Marches
+from tactics_engine.mechanics.legions.stacks import Scouts, Stacks
 from tactics_engine.mechanics.orders import special
 from tactics_engine.mechanics.orders.muster import Muster
 from tactics_engine.mechanics.orders.secret_orders import SecretOrders
@@ -52,6 +55,10 @@ VARIANTS["initiative"] = (
     *VARIANTS["heights"], Squads(), ActionPoints(), ChargeTime(), Areas(), zones.Fire(),
     zones.Springs(), zones.Traps(), FieldObjects(), Countdown(),
 )  # fmt: skip
+VARIANTS["legions"] = (
+    terrain.Eighths(), terrain.FirstStep(), terrain.Rivers(), terrain.MasterScout(),
+    control.EnemyRoads(), *VARIANTS["attrition"], Stacks(), Scouts(), Marches(), Fights(), Levels(),
+)  # fmt: skip
 # The other settings that a named set starts from, as a rules file would give them.
 _POINTS = {"W": 25, "M": 17, "C": 10, "A": 12, "K": 28, "R": 19, "S": 14, "B": 30}
 PRESETS: Mapping[str, Mapping[str, Any]] = {
@@ -66,6 +73,18 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
         "headquarters_income": 10,
         "building_income": 10,
         "tower_income": 10,
+    },
+    "legions": {
+        "enabled_units": ["W", "M", "A", "K", "R", "B"],
+        "unit_data": {
+            "M": {"cost": 150, "attack": {"adjacent": 12}},
+            **{
+                code: {"cost": gold}
+                for code, gold in (("A", 120), ("K", 210), ("R", 80), ("B", 250))
+            },
+        },
+        "starting_gold": 800,
+        "headquarters_health": 120,
     },
 }
 MECHANICS = {each.name: each for variant in VARIANTS.values() for each in variant}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from random import Random
 from typing import Protocol, runtime_checkable
 
-from llm_arena.players.bots import initiative, orders
+from llm_arena.players.bots import initiative, legions, orders
 from tactics_engine import Action, Ruleset, View
 
 
@@ -28,6 +28,7 @@ Maker = Callable[[Random], Strategy]
 OWN_TURNS: Mapping[str, Mapping[str, Maker]] = {
     "secret_orders": orders.STRATEGIES,
     "charge_time": initiative.STRATEGIES,
+    "marches": legions.STRATEGIES,
 }
 
 

@@ -103,7 +103,7 @@ def _span(near: int, far: int) -> str:
 
 
 def _unit_lines(scene: Scene, unit: Unit) -> list[Text]:
-    kind = scene.state.rules.units[unit.kind]
+    kind = scene.state.rules.stats(unit)
     title = capital(scene.full_title(unit)), seat_style(unit.owner)
     extras = [", ".join(map(spaced, kind.abilities + kind.traits)), *scene.conditions(unit)]
     return [

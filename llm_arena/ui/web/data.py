@@ -35,7 +35,10 @@ def page_data(review: Review) -> dict[str, Any]:
     """All that the page shows of a game. Each text is stored once, and referred to by number."""
     start, timeline, teams = review.start, Timeline(review), captions.teams(review)
     tables = _Tables(review, timeline)
-    kinds: list[UnitType | StructureType] = [*start.rules.unit_types, *start.rules.structure_types]
+    kinds: list[UnitType | StructureType] = [
+        *start.rules.units.values(),
+        *start.rules.structure_types,
+    ]
     return {
         "players": [
             {"name": name, "detail": detail, "team": teams.get(seat)}
@@ -216,7 +219,9 @@ class _FrameBuilder:
         )
         if held not in self._structures:
             self._structures[held] = _structures(scene)
-        health = frozenset((*unit[:3], unit.hp) for unit in state.units.values())
+        health = frozenset(
+            (*unit[:3], unit.hp, state.rules.stats(unit).cost) for unit in state.units.values()
+        )
         if health not in self._material:
             self._material[health] = [round(material(state, seat)) for seat in state.seats]
         gold = [scene.gold(seat) for seat in state.seats]
@@ -242,7 +247,10 @@ class _FrameBuilder:
             look = [*unit.at, unit.owner, unit.kind, code, unit.hp, int(scene.is_spent(unit))]
             self.marks |= scene.explained_marks(unit)
             marks = [title, self._text_number(conditions), scene.marks(unit)]
-            self._units[key] = f"u{unit.owner}{code}", look + marks
+            self._units[key] = (
+                f"u{unit.owner}{code}",
+                [*look, *marks, state.rules.stats(unit).health],
+            )
         return self._units[key]
 
     def _sight(self, scene: Scene) -> int:

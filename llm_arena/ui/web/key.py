@@ -17,7 +17,8 @@ _Entry = tuple[list[Any], str]
 def board_key(review: Review, marks: Mapping[str, str]) -> list[tuple[str, list[_Entry]]]:
     """Headings, each with samples and their meanings. `marks` are those that units have borne."""
     rules = review.start.rules
-    kinds = [(["unit", 1, kind, kind], rules.units[kind].name) for kind in rules.enabled_units]
+    codes = [*rules.enabled_units, *(k.code for each in rules.mechanics for k in each.unit_types)]
+    kinds = [(["unit", 1, kind, kind], rules.units[kind].name) for kind in codes]
     groups = {
         "Reading a unit": _units(review),
         "Marks": [(["mark", mark], meaning) for mark, meaning in sorted(marks.items())],

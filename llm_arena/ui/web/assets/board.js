@@ -95,8 +95,8 @@ function token(owner) {
     : svg("circle", { class: "token", cx: 24, cy: 22, r: 16.5 });
 }
 
-function unitParts([x, y, owner, kind, code, hp, , title, conditions, marks]) {
-  const { health } = game.kinds[kind], [mark = "", ...more] = marks;
+function unitParts([x, y, owner, kind, code, hp, , title, conditions, marks, health = game.kinds[kind].health]) {
+  const [mark = "", ...more] = marks;
   const facts = [`${text(title)} (${x},${y})`, `${hp} of ${health} HP`, text(conditions)];
   const squeezed = code.length > 4 ? { textLength: 46, lengthAdjust: "spacingAndGlyphs" } : {};
   return [
