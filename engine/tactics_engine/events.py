@@ -54,6 +54,11 @@ class Event:
         values = {field.name: _plain(getattr(self, field.name)) for field in fields(self)}
         return {"type": self.type, **values}
 
+    @property
+    def added_kind(self) -> str | None:
+        """The type of a unit that was bought, if it became part of another on the board."""
+        return None
+
     def seen_by(self, observer: Observer) -> "Event | None":
         """The part of a mechanic's event that a player saw. By default it is hidden from all."""
         return None

@@ -126,7 +126,10 @@ def test_habits_are_counted_under_any_rules_and_seating(rules, tmp_path):
     greedy, random = analysis.players
     assert (greedy.games, greedy.loss) == (1, None)
     assert greedy.turns == 20 or (rules in OWN_TURNS and 20 < greedy.turns <= 40)
-    assert sum(random.habits.values()) > sum(greedy.habits.values())
+    if rules == "legions":  # which has none of the usual habits
+        assert random.styles["marches"]["waits"] > greedy.styles["marches"]["waits"]
+    else:
+        assert sum(random.habits.values()) > sum(greedy.habits.values())
     assert "Only habits are counted in 1 game" in analysis.warnings[0]
 
 

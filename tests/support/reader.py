@@ -62,7 +62,7 @@ class Reader:
         opening, *later = (getattr(each, "text", "") or "" for each in request.messages)
         self._read_board(opening)
         for line in (line for text in later for line in text.splitlines()):
-            self._read_event(line)
+            self._read_event("" if line.startswith("Forecast") else line)
             self._read_listing(line)
 
     def _read_board(self, text):
@@ -113,6 +113,10 @@ class Reader:
             units[found[1]] = (int(found[2]), int(found[3])), self.health[found[1][0]]
         elif found := re.match(NAME + " was revived at " + POINT + r" with (\d+)", line):
             units[found[1]] = (int(found[2]), int(found[3])), int(found[4])
+        elif found := re.match(NAME + " was founded at " + POINT, line):
+            units[found[1]] = (int(found[2]), int(found[3])), 0
+        elif found := re.match(NAME + r" gained .* has (\d+) HP", line):
+            units[found[1]] = units[found[1]][0], int(found[2])
         elif found := re.match(NAME + r" moved \S+ to " + POINT, line):
             units[found[1]] = (int(found[2]), int(found[3])), units[found[1]][1]
         elif found := re.match(NAME + " hit " + NAME + r" for (\d+)(?: and took (\d+))?", line):

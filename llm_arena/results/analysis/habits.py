@@ -141,6 +141,8 @@ class _HabitCounter:
 
     def _note(self, event: ev.Event, turn: "_TurnTracker") -> None:
         state = self._state
+        if event.added_kind:
+            self.habits.built[state.rules.units[event.added_kind].name] += 1
         match event:
             case ev.Built() if event.is_new:
                 stats = state.rules.units[event.unit.kind]

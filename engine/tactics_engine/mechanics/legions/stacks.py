@@ -24,11 +24,26 @@ _STACK = f"[1-9][0-9]{{0,3}} [{''.join(CLASSIC.units)}]"
 
 
 @dataclass(frozen=True, slots=True)
+class Founded(Built):
+    """An army was begun. What was bought for it comes next."""
+
+    is_new = False
+
+    def words(self, names: Names) -> str:
+        return f"{names.unit(self.unit)} is founded at {names.tile(self.at)}"
+
+
+@dataclass(frozen=True, slots=True)
 class Enlisted(Event):
     """A player bought a unit for an army."""
 
     unit: UnitRef
     kind: str
+    hp: int  # the army's, afterwards
+
+    @property
+    def added_kind(self) -> str:
+        return self.kind
 
     def seen_by(self, observer: Observer) -> Event | None:
         unit = observer.if_in_sight(self.unit)
@@ -56,7 +71,7 @@ class Stacks(Mechanic):
     wording = "variant_legions.jinja"
     needs = ("marches",)
     replaces = ("create_unit", "auto_heal", "units")
-    events = (Enlisted,)
+    events = (Founded, Enlisted)
     unit_types = (
         UnitType(code=LEGION, name="Legion", cost=0, health=0, movement=0, attack=0, defence=0),
     )
@@ -90,15 +105,18 @@ class Stacks(Mechanic):
         rules, kind, tile = state.rules, action.choice, state.board.grid.tiles[action.target]
         state.gold[seat] -= rules.units[kind].cost
         if army := state.units.get(tile):
-            state.place(joined(rules, army, Counter(kind), 0))
-            yield [Enlisted(army.ref, kind)]
+            state.place(army := joined(rules, army, Counter(kind), 0))
+            yield [Enlisted(army.ref, kind, army.hp)]
         elif is_scout(rules, kind):
             state.place(scout := add_unit(state, seat, kind, tile).in_phase(READY))
             yield [Built(scout.ref, scout.at)]
         else:
             army = add_unit(state, seat, LEGION, tile).in_phase(READY)
-            state.place(_made_of(rules, army, Counter(kind), 0))
-            yield [Built(army.ref, army.at), Enlisted(army.ref, kind)]
+            state.place(army := _made_of(rules, army, Counter(kind), 0))
+            yield [Founded(army.ref, army.at), Enlisted(army.ref, kind, army.hp)]
+
+    def action_notes(self, state: State, seat: int, action: Action) -> list[str]:
+        return [f"{state.rules.units[action.choice].cost} gold"] if action.choice else []
 
     def facts(self, state: State, seat: int) -> dict[str, Any]:
         context, everywhere = ActionContext(state, seat), state.board.grid.everywhere

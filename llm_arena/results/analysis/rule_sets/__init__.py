@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol
 
-from llm_arena.results.analysis.rule_sets import initiative, orders
+from llm_arena.results.analysis.rule_sets import initiative, legions, orders
 from tactics_engine import Action, State
 from tactics_engine.events import Event
 
@@ -23,4 +23,8 @@ class Style(Protocol):
 
 
 # By the mechanic that brings the turn.
-STYLES: Mapping[str, Style] = {"secret_orders": orders, "charge_time": initiative}
+STYLES: Mapping[str, Style] = {
+    "marches": legions,
+    "secret_orders": orders,
+    "charge_time": initiative,
+}
