@@ -1,63 +1,56 @@
-"""`bot:tactician` under `legions`: it takes on only the fights that it expects to win.
+"""`bot:tactician` under `legions`: it tries a few goals for each army, and plays each out.
 
-An army guards the HQ if that is in danger, or else goes for the best structure or army that it can
-beat and hold. One that has nothing to beat joins a stronger army. It counts in integers, so that a
-seed gives the same game on every machine.
+In those trials every army without a path marches on the nearest structure, and every player spends
+its gold. It counts in integers, so that a seed gives the same game on every machine.
 """
 
 from random import Random
 
-from llm_arena.players.bots.legions.greedy import armies, prizes, steps_from
-from tactics_engine import Action, Ruleset, View
+from llm_arena.players.bots.legions.greedy import armies, prizes
+from tactics_engine import Action, State, View
 from tactics_engine.actions import END_TURN
 from tactics_engine.board import BUILDING, HQ
-from tactics_engine.dice import pick
-from tactics_engine.grid import UNREACHABLE, Point, tiles_in
-from tactics_engine.mechanics.legions.fights import fights_of, is_prize
+from tactics_engine.dice import MedianDice, pick
+from tactics_engine.grid import UNREACHABLE, steps_to, tiles_in
 from tactics_engine.mechanics.legions.marches import MARCH
-from tactics_engine.mechanics.legions.marching import is_at_home, path_of, planned_route
-from tactics_engine.mechanics.legions.stacks import is_scout
-from tactics_engine.units import READY, Unit, UnitType
+from tactics_engine.mechanics.legions.marching import path_of, with_path
+from tactics_engine.mechanics.legions.stacks import ENLIST, is_scout
+from tactics_engine.step import perform
+from tactics_engine.structures import income
+from tactics_engine.units import Unit, UnitType
 
-_PACE = 4  # tiles in a turn, over a mixture of roads and rough ground
-_DANGER = 4  # an enemy within so many tiles can come before a structure has paid
-_SLOWEST = 2  # of the units that it buys, since one slows a whole army
-_HQ_WORTH = 600
-_AT_ONCE = 10**9  # the score of an HQ that falls in this turn
-_ODDS = 150  # the percentage of an army's power above which it keeps away from an enemy
-_SITE_WORTH = 400  # besides its income
-_SPREAD = 30  # the percentage off a structure for which a stronger army is bound
-_SOON = 2
-_GUARD = 7  # an enemy within so many tiles threatens the HQ
+_ROUNDS = 2  # that a trial lasts
+_PLANNED = 3  # the strongest armies, for which it runs trials
+_NEAR = 9  # tiles, beyond which it does not try going for an army or back to the HQ
+_INCOME_TURNS = 6  # a structure is worth so many turns of its income
+_WIN = 10**9
 
 
 class Tactician:
     def __init__(self, random: Random) -> None:
         self._random = random
+        self._turn, self._marches = -1, list[Action]()
 
     def next_action(self, view: View) -> Action:
-        return self._purchase(view) or _Paths(view).next_change() or END_TURN
+        if purchase := self._purchase(view):
+            return purchase
+        if view.position.turn != self._turn:
+            self._turn, self._marches = view.position.turn, _plan(view)
+        return self._marches.pop(0) if self._marches else END_TURN
 
     def _purchase(self, view: View) -> Action | None:
-        """One of the best buys, for the strongest army that is on a Building."""
-        rules = view.rules
-        offers = {k: each for k, each in view.type_actions().items() if not is_scout(rules, k[1])}
-        kinds = [rules.units[k] for k in rules.enabled_units if not is_scout(rules, k)]
-        pace = min(_SLOWEST, max((each.movement for each in kinds), default=0))
-        values = {each.code: _value(each) * (each.movement >= pace) for each in kinds}
-        best = max(values.values(), default=0)
-        if not (liked := [key for key in offers if 10 * values[key[1]] >= 8 * best]):
+        """One of the best buys, for the strongest army on a Building, or else the foremost one."""
+        state, rules = view.position, view.rules
+        values = {k: _value(rules.units[k]) for k in rules.enabled_units if not is_scout(rules, k)}
+        least = 7 * max(values.values(), default=0)
+        offers = {
+            k: at for (_, k), at in view.type_actions().items() if 10 * values.get(k, -1) >= least
+        }
+        if not offers:
             return None
-        tool, kind = key = pick(self._random, liked)
-        hqs = view.position.board.masks[HQ] & ~view.position.holdings[view.seat]
-        front = steps_from(view, tiles_in(hqs)[0]) if hqs else None
-        tiles = view.position.board.grid.tiles
-
-        def merit(at: Point) -> tuple[int, int]:
-            army = view.unit_at(at)
-            return _power(rules, army) if army else 0, -front[tiles[at]] if front else 0
-
-        return Action(tool, None, max(offers[key], key=merit), kind)
+        kind = pick(self._random, list(offers))
+        sites = [state.board.grid.tiles[at] for at in offers[kind]]
+        return Action(ENLIST, None, state.board.grid.points[_best_site(view, sites)], kind)
 
 
 def _value(stats: UnitType) -> int:
@@ -66,114 +59,98 @@ def _value(stats: UnitType) -> int:
     return 1000 * toughness * stats.attack * (1 + stats.movement) // max(1, stats.cost) ** 2
 
 
-def _power(rules: Ruleset, army: Unit) -> int:
-    stats = rules.stats(army)
-    return stats.attack * army.hp * 20 // max(2, 20 - stats.defence)
+def _worth(state: State, army: Unit) -> int:
+    stats = state.rules.stats(army)
+    return stats.cost * army.hp // stats.health
 
 
-class _Paths:
-    """The goal of each army, the strongest first, as the position stands."""
+def _steps(state: State, goals: int) -> list[int]:
+    return steps_to(state.board.grid, state.board.filled().walkable, goals)
 
-    def __init__(self, view: View) -> None:
-        self._view, self._rules, self._state = view, view.rules, view.position
-        self._armies = sorted(armies(view), key=lambda army: -_power(view.rules, army))
-        self._enemies = [u for u in view.enemy_units if not is_scout(view.rules, u.kind)]
-        self._taken: set[int] = set()
 
-    def next_change(self) -> Action | None:
-        points = self._state.board.grid.points
-        for army in self._armies:
-            current = [self._state.board.grid.tiles[at] for at in path_of(army)[:1]]
-            goal = self._goal(army, current) if army.phase is READY else next(iter(current), None)
-            if goal is not None:
-                self._taken.add(goal)
-                if army.phase is READY and [goal] != (current or [army.tile]):
-                    return Action(MARCH, army.at, points[goal])
-        return None
+def _best_site(view: View, sites: list[int]) -> int:
+    state = view.position
+    front = _steps(state, sum(1 << tile for tile in prizes(view)))
+    return max(
+        sites, key=lambda t: (_worth(state, state.units[t]) if t in state.units else 0, -front[t])
+    )
 
-    def _goal(self, army: Unit, current: list[int]) -> int:
-        steps = steps_from(self._view, army.tile)
-        scores = {t: self._score(army, t, steps[t], t in current) for t in self._targets()}
-        ranked = sorted((t for t in scores if scores[t]), key=lambda tile: -scores[tile])
-        best = next((tile for tile in ranked if self._is_open(army, tile)), None)
-        if best is not None and scores[best] >= _AT_ONCE:
-            return best
-        if (
-            current
-            and not is_at_home(self._state, army)
-            and self._may_go_on(army, current[0], scores)
-        ):
-            return current[0]  # a new path would cost it a turn
-        hq = self._threatened_hq(army, steps)
-        if hq is not None and self._is_open(army, hq):
-            return hq
-        if best is not None:
-            return best
-        stronger = [each.tile for each in self._armies[: self._armies.index(army)]]
-        havens = sorted(stronger or self._buildings(), key=steps.__getitem__)
-        return next((tile for tile in havens if self._is_open(army, tile)), army.tile)
 
-    def _may_go_on(self, army: Unit, goal: int, scores: dict[int, int]) -> bool:
-        return scores.get(goal) != 0 and self._is_open(army, goal)
+def _plan(view: View) -> list[Action]:
+    """A march for each army that should change its path, the strongest first."""
+    state, marches = view.hypothetical(), []
+    for rank, army in enumerate(sorted(armies(view), key=lambda army: -_worth(state, army))):
+        choices = _choices(View(view.seat, state), army)
+        if rank < _PLANNED and choices[1:]:
+            choices = [max(choices, key=lambda march: _trial(state, march))]
+        if march := choices[0]:
+            perform(state, march, MedianDice())
+            marches.append(march)
+    return marches
 
-    def _is_open(self, army: Unit, goal: int) -> bool:
-        """Whether the way to a tile leads through no enemy army."""
-        route = planned_route(self._state, army, goal)
-        return route is not None and not any(enemy.tile in route[:-1] for enemy in self._enemies)
 
-    def _buildings(self) -> list[int]:
-        board = self._state.board
-        return tiles_in(self._state.holdings[self._view.seat] & board.masks[BUILDING])
+def _choices(view: View, army: Unit) -> list[Action | None]:
+    """The marches worth trying, with the usual one first. None keeps the army's path."""
+    state, points = view.position, view.position.board.grid.points
+    steps = _steps(state, 1 << army.tile)
 
-    def _targets(self) -> list[int]:
-        return [*prizes(self._view), *(enemy.tile for enemy in self._enemies)]
+    def nearest(tiles: int, count: int = 1, within: int = UNREACHABLE - 1) -> list[int]:
+        near = (tile for tile in tiles_in(tiles & ~(1 << army.tile)) if steps[tile] <= within)
+        return sorted(near, key=steps.__getitem__)[:count]
 
-    def _threatened_hq(self, army: Unit, steps: list[int]) -> int | None:
-        """An HQ that enemies near it could take, unless stronger armies already see to it."""
-        state, rules = self._state, self._rules
-        for hq in tiles_in(state.holdings[army.owner] & state.board.masks[HQ]):
-            near = steps_from(self._view, hq)
-            threat = max(
-                (_power(rules, u) for u in self._enemies if near[u.tile] <= _GUARD), default=0
-            )
-            earlier = self._armies[: self._armies.index(army)]
-            guards = sum(
-                _power(rules, u) for u in earlier if near[u.tile] <= _PACE or hq in self._taken
-            )
-            if threat > guards and steps[hq] <= _GUARD:
-                return hq
-        return None
+    wanted, hqs = sum(1 << tile for tile in prizes(view)), state.board.masks[HQ]
+    enemies = sum(state.armies) & ~state.friends(view.seat)
+    goals = [
+        *nearest(wanted, 2),
+        *nearest(wanted & hqs, within=_NEAR),
+        *nearest(enemies, within=_NEAR // 2),
+        *(nearest(state.holdings[view.seat] & hqs, within=_NEAR) if enemies else ()),
+        *nearest(sum(1 << each.tile for each in armies(view)), within=_NEAR // 2),
+    ]
+    path = path_of(army)
+    marches: list[Action | None] = [
+        Action(MARCH, army.at, points[goal])
+        for goal in dict.fromkeys(goals)
+        if [points[goal]] != path
+    ]
+    is_bound = any(wanted >> state.board.grid.tiles[at] & 1 for at in path)
+    return [None, *marches] if is_bound else [*marches, None]
 
-    def _score(self, army: Unit, tile: int, steps: int, is_current: bool) -> int:
-        """What going for a tile gains in each turn that it takes, or 0 if it is not safe."""
-        state, rules, seat = self._state, self._rules, army.owner
-        is_structure = (
-            bool(state.board.structures >> tile & 1) and state.owner(tile) not in state.teams[seat]
-        )
-        delay = not is_current and not is_at_home(state, army)
-        # An army in the open will have moved on, unless it can be reached at once.
-        if steps >= UNREACHABLE or not (is_structure or (steps <= _PACE and not delay)):
-            return 0
-        fights = fights_of(state)
-        end = fights.outcome(state, army, tile, besieges=is_prize(state, seat, tile))
-        if not end.is_won:
-            return 0
-        is_hq = is_structure and state.board.masks[HQ] >> tile & 1 and state.owner(tile)
-        near, beaten = steps_from(self._view, tile), {each.ref for each in end.opponents}
-        rivals = [u for u in self._enemies if u.ref not in beaten and near[u.tile] <= _DANGER]
-        if is_hq and steps <= _PACE and end.rounds <= fights.rounds and not delay:
-            return _AT_ONCE
-        if any(100 * _power(rules, u) > _ODDS * _power(rules, end.attacker) for u in rivals):
-            return 0
-        gain = sum(rules.stats(state.units[each.tile]).cost for each in end.opponents)
-        gain -= rules.stats(army).cost - rules.stats(end.attacker).cost
-        if is_structure:
-            income = rules.structures[state.board.terrain(tile)].income
-            gain += (
-                (_HQ_WORTH if is_hq else _SITE_WORTH + income)
-                * (100 - _SPREAD * (tile in self._taken))
-                // 100
-            )
-        # Squared, since what lies far ahead is seldom still there.
-        time = _PACE * (2 * delay + 2 * end.rounds // fights.rounds) + 2 * steps
-        return 10_000 * max(0, gain) // (_SOON + time) ** 2
+
+def _trial(start: State, march: Action | None) -> int:
+    """The player's lead in gold, some rounds after a march."""
+    state, seat, dice = start.copy(), start.mover, MedianDice()
+    state.max_turns = None
+    if march:
+        perform(state, march, dice)
+    perform(state, END_TURN, dice)
+    while not state.result and (state.turn, state.mover) < (start.turn + _ROUNDS, seat):
+        _usual_turn(state)
+        perform(state, END_TURN, dice)
+    if state.result:
+        return (_WIN - state.turn) * (1 if seat in state.result.winners else -1)
+    scores = (
+        state.gold[each]
+        + sum(_worth(state, army) for army in state.army(each))
+        + _INCOME_TURNS * income(state, each)
+        for each in state.seats
+    )
+    return sum(
+        s if n in state.teams[seat] else -s for n, s in zip(state.seats, scores, strict=True)
+    )
+
+
+def _usual_turn(state: State) -> None:
+    view, rules, seat = View(state.mover, state), state.rules, state.mover
+    own = armies(view)
+    others = sum(state.armies) & ~sum(1 << army.tile for army in own)
+    sites = tiles_in(state.holdings[seat] & state.board.masks[BUILDING] & ~others)
+    kinds = [rules.units[k] for k in rules.enabled_units if not is_scout(rules, k)]
+    if sites and kinds and (buy := max(kinds, key=_value)).cost:
+        at = state.board.grid.points[_best_site(view, sites)]
+        for _ in range(min(state.gold[seat] // buy.cost, rules.max_units_per_player)):
+            perform(state, Action(ENLIST, None, at, buy.code), MedianDice())
+    if wanted := prizes(view):
+        for army in (each for each in armies(view) if not path_of(each)):
+            goal = min(wanted, key=_steps(state, 1 << army.tile).__getitem__)
+            state.place(with_path(army, [state.board.grid.points[goal]]))
