@@ -20,6 +20,7 @@ from time import process_time
 from typing import Any
 
 from benchmarks.flaws import BY_CAUSE, FLAWED
+from benchmarks.legions import LEGIONS_TRICKS
 from benchmarks.orders import ORDERS_TRICKS
 from benchmarks.shirkers import RUSHES, SHIRKERS
 from llm_arena.game.entries import ActionEntry
@@ -50,7 +51,7 @@ PLAYERS: dict[str, Callable[[Random], Strategy]] = {
     "hasty": HastyMaster,
 }
 # For each rule set that has a turn of its own, the players with one trick under it.
-TRICKS = {"orders": ORDERS_TRICKS, "initiative": {}}
+TRICKS = {"legions": LEGIONS_TRICKS, "orders": ORDERS_TRICKS, "initiative": {}}
 
 
 @dataclass(frozen=True)

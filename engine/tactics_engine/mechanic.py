@@ -156,7 +156,7 @@ class Mechanic:
     features: ClassVar[tuple[str, ...]] = ()  # the map codes that it gives a meaning to
     unit_types: ClassVar[tuple[UnitType, ...]] = ()  # further ones, which cannot be bought
     tags: ClassVar[Mapping[str, Tag]] = {}
-    tools: ClassVar[Mapping[str, Tool]] = {}  # no two mechanics may give one name to theirs
+    tools: ClassVar[Mapping[str, Tool]] = {}  # a name has the same fields in every mechanic
     damage_steps: ClassVar[tuple[DamageStep, ...]] = ()  # they come just before defence
     # What it can bring about and the base rules cannot. Their wording counts only where it is used.
     events: ClassVar[tuple[type[Event], ...]] = ()

@@ -15,6 +15,8 @@ def unmodelled(state: State) -> str | None:
     rules, board = state.rules, state.board
     if len(state.seats) != 2:
         return f"a game of {len(state.seats)} players"
+    if rules.replaced:
+        return f"the turn of the {rules.name} rules"
     if rules.mechanics:
         return f"the mechanics of these rules ({', '.join(rules.in_play)})"
     area, cap = board.grid.width * board.grid.height, rules.max_units_per_player

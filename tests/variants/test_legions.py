@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 from llm_arena.game.outcome import material
+from llm_arena.players.bots.legions import STRATEGIES
 from tactics_engine import (
     Action,
     Game,
@@ -21,8 +22,11 @@ from tactics_engine.errors import RulesError, SaveError
 from tactics_engine.mechanics.legions.marches import Marches
 from tactics_engine.mechanics.legions.stacks import damaged
 from tactics_engine.units import Unit
+from tests.frontends.test_orders import choose, pick
+from tests.frontends.test_orders import play as play_by_hand
 from tests.support.positions import position, types
 from tests.support.random_games import random_game
+from tests.support.screens import header
 from tests.support.tables import PROMPTER
 
 
@@ -331,3 +335,28 @@ def test_a_save_holds_stacks_and_paths_and_a_damaged_one_is_refused(change, word
     save["players"][0]["units"][0] |= change
     with pytest.raises(SaveError, match=words):
         load_state(save)
+
+
+# People and bots
+
+
+def test_a_person_enlists_and_sets_two_waypoints_by_pointing(tmp_path):
+    def take_turn(orders):
+        pick(orders, (0, 0))
+        choose(orders, "Warrior")
+        for goal in ((2, 0), (3, 1)):
+            pick(orders, (0, 0), goal)
+            choose(orders, "March")
+        assert orders.view.unit_at((0, 0)).tag("path") == "(2,0) (3,1)"
+        orders.resign()
+
+    scene = field("b1 . . .\n. . . W2", gold=200)
+    play_by_hand(header(scene, "human", "bot:random"), tmp_path, take_turn)
+
+
+def test_tactician_keeps_out_of_a_fight_that_greedy_walks_into():
+    def goal(bot):
+        scene = field("t . . . W1/b1 W2/t2\n. . . . . .", "2 W", "9 W", gold=0)
+        return STRATEGIES[bot](Random(0)).next_action(scene.view(1)).target
+
+    assert goal("greedy") == (5, 0) != goal("tactician")

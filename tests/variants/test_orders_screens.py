@@ -104,6 +104,7 @@ def test_a_tool_is_chosen_first_and_then_aimed(tmp_path):
         ("orders", 0, {"recruit", "deploy", "advance"}),
         ("orders", 1, {"recruit", "deploy", "advance"}),
         ("initiative", 1, {"enlist", "move"}),
+        ("legions", 1, {"enlist", "march"}),
     ],
 )
 def test_aimless_keys_play_a_sound_game(rules, seed, tools, tmp_path):

@@ -154,3 +154,8 @@ def test_shuffling_follows_the_seed_within_bounds_and_keeps_no_trace_of_it():
     assert make_rules(rules_to_dict(secret)) == secret
     assert (987654321).to_bytes(4, "little") not in pickle.dumps(secret)
     assert shuffled(CLASSIC, 1) is CLASSIC
+
+
+def test_a_tools_name_has_the_same_fields_under_all_rules():
+    forms = {(name, tool.fields) for m in MECHANICS.values() for name, tool in m.tools.items()}
+    assert len(dict(forms)) == len(forms) and not dict(forms).keys() & {*CLASSIC.tools}

@@ -139,7 +139,7 @@ class Orders:
 
     def click(self, at: Point) -> None:
         """Act on a clicked tile. An open menu closes, and the selected unit stays selected."""
-        if self.unit and self.unit.phase is not READY:  # only a finishing tool was left
+        if self.unit and self.unit.phase is not READY and finishing_tools(self.view, self.unit):
             self._select(None)
         self.menu, self.cursor = None, at
         self.confirm()
