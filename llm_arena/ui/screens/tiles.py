@@ -209,7 +209,9 @@ def _unit_lines(scene: Scene, unit: Unit, code: str, size: TileSize, spent: bool
             scene.viewer != SPECTATOR and len(scene.state.seats) == 2
         )
         owner = "" if is_plain else _LOWERED_DIGITS[unit.owner]
-        return [f"{label}{owner}{done}", f"{unit.hp:<2}{(marks[:2] + under)[:2]:>2}"]
+        hp = f"{unit.hp:<2}"
+        room = max(0, 4 - len(hp))  # an army's HP can run to three or four digits
+        return [f"{label}{owner}{done}", hp + (marks[:room] + under)[:room].rjust(room)]
     width, name = size.width - 1, scene.state.rules.units[unit.kind].name
     marks += under
     hp = f"{unit.hp} HP" if len(f"{unit.hp} HP{marks}") <= width else str(unit.hp)
