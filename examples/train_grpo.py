@@ -2,8 +2,10 @@
 
     python examples/train_grpo.py
 
-This shows that the parts fit. To learn the game, take a model that can call tools, train all its
-layers, and raise the number of steps, the size of a group and the length of a completion.
+This shows that the parts fit, in about 8 minutes of one core. So small a model makes no tool call,
+so only the second reward, for looking like a call, moves its weights. To learn the game, take a
+model that can call tools, train all its layers, and raise the number of steps, the size of a group
+and the length of a completion.
 """
 
 from difflib import SequenceMatcher

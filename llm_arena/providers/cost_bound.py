@@ -1,4 +1,8 @@
-"""The most that a request can have cost, given how long it has lived."""
+"""The most that a request can have cost, given how long it has lived.
+
+A request that was filtered, lost its connection or was on its way at a kill counts against the
+budget with its input, and the output that it had time for.
+"""
 
 from typing import NamedTuple
 

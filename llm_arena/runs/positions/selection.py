@@ -140,7 +140,11 @@ def _describe(found: _Candidate, panel: Sequence[Player]) -> StoredPosition:
 
 
 def _theme(better: Better | None) -> Theme:
-    """What the best turn does that a typical poor one does not."""
+    """What the best turn does that a typical poor one does not.
+
+    A combination kills or captures more, a defence saves what the reply would take, restraint
+    leaves a tempting attack alone, and a manoeuvre stands elsewhere.
+    """
     if better is None:
         return "manoeuvre"
     best, poor = better.consequences, better.instead_of
