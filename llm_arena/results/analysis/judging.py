@@ -110,7 +110,9 @@ def _losses(chances: Sequence[tuple[float, float]]) -> list[float]:
 def _weight(before: float, after: float, loss: float, units: int) -> float:
     """How much was at stake, so that a player who is soon lost does not look accurate.
 
-    Little can be given away in a game that is decided, or with the few units of the opening.
+    Little can be given away in a game that is decided, or with the few units of the opening. It is
+    4p(1 - p) at the chance nearest to a half that the turn passed through, scaled down for a small
+    army, and never less than the share that the turn gave away.
     """
     low, high = sorted((before, after))
     most_open = min(max(low, 50), high) / 100
