@@ -26,6 +26,7 @@ from benchmarks.shirkers import RUSHES, SHIRKERS
 from llm_arena.game.entries import ActionEntry
 from llm_arena.game.maps_and_rules import GENERATED
 from llm_arena.game.outcome import Adjudication, Outcome
+from llm_arena.game.turns.surprises import is_unforeseen
 from llm_arena.game.turns.turn import Limits
 from llm_arena.game_loop import GameLoop
 from llm_arena.players.bots import BOTS, Strategy, bot_stream
@@ -75,6 +76,7 @@ class Played:
     orders: Sequence[dict[str, int]]  # for each seat, by kind of action or of unit built
     later_winners: Sequence[int] = ()  # if it was played on, and ended
     longest: Sequence[float] = ()  # each seat's seconds in its slowest turn
+    replies: Sequence[int] = ()  # for each seat, the requests that a model would need
 
     def score(self, seat: int) -> float:
         return float(seat in self.winners) if self.winners else 0.5
@@ -94,12 +96,25 @@ def play(pairing: Pairing) -> Played:
     seconds = [sum(bot.seconds.values()) for bot in bots]
     longest = [max(bot.seconds.values(), default=0) for bot in bots]
     orders = [dict(bot.orders) for bot in bots]
+    replies = [_replies(loop.game, seat) for seat in start.seats]
     later: Sequence[int] = ()
     if at_limit and pairing.play_on_to:
         state = replace(loop.game.state.copy(), result=None, max_turns=pairing.play_on_to)
         start_turn(state, state.mover)
         later = (_play_out(state, dice, bots)[1].engine or outcome).winners
-    return Played(outcome.winners, at_limit, outcome.turns, seconds, orders, later, longest)
+    return Played(
+        outcome.winners, at_limit, outcome.turns, seconds, orders, later, longest, replies
+    )
+
+
+def _replies(game: Game, seat: int) -> int:
+    """The replies of a model that sends whole turns, but stops to look at each surprise."""
+    rules = game.state.rules
+    return sum(
+        step.action.kind == "end_turn" or any(is_unforeseen(e, rules) for e in step.told[seat])
+        for step in game.steps
+        if step.seat == seat
+    )
 
 
 def _set_up(pairing: Pairing) -> tuple[State, SeededDice, list["_Timed"]]:

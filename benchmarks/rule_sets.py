@@ -30,7 +30,7 @@ def seats(rules: str, bots: Sequence[str], games: int, journal: Path | None) -> 
             f"{percent([float(not game.winners) for game in played])} of games are drawn"
         )
         # A model makes a request for each turn at the least, and for each call at the most.
-        for what in ("turns", "calls"):
+        for what in ("turns", "replies", "calls"):
             (here, margin), (usual, usual_margin) = _length(played, what), _length(classic, what)
             print(
                 f"  a player's {what}: {here:.1f} ± {margin:.1f}, or {here / usual:.2f} times a "
@@ -40,11 +40,14 @@ def seats(rules: str, bots: Sequence[str], games: int, journal: Path | None) -> 
 
 
 def _length(games: Sequence[Played], what: str) -> tuple[float, float]:
-    """The mean of a player's turns or calls in a game, and its 95% margin."""
-    counts = [
-        fmean(seat["end_turn"] if what == "turns" else sum(seat.values()) for seat in game.orders)
-        for game in games
-    ]
+    """The mean of a player's turns, replies or calls in a game, and its 95% margin."""
+
+    def of_seats(game: Played) -> Sequence[int]:
+        if what == "replies":
+            return game.replies
+        return [seat["end_turn"] if what == "turns" else sum(seat.values()) for seat in game.orders]
+
+    counts = [fmean(of_seats(game)) for game in games]
     return fmean(counts), 1.96 * stdev(counts) / sqrt(len(counts))
 
 

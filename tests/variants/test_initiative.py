@@ -6,7 +6,10 @@ from itertools import pairwise
 
 import pytest
 
+from llm_arena.game.outcome import Adjudication
+from llm_arena.game.settling import USUAL_RULE, Scorekeeper
 from tactics_engine import Action, load_state, make_rules, save_state
+from tactics_engine.actions import END_TURN
 from tactics_engine.dice import LoadedDice
 from tactics_engine.errors import RulesError, SaveError
 from tactics_engine.mechanics.initiative.areas import SHAPES, area
@@ -426,3 +429,11 @@ def test_a_damaged_save_is_refused(name, damaged):
     saved["ledger"][name] = damaged
     with pytest.raises(SaveError, match="damaged"):
         load_state(saved)
+
+
+def test_a_lead_must_last_three_rounds_to_settle_a_game():
+    scores = Scorekeeper(battle("W1 K1 . . W2").state, Adjudication(), USUAL_RULE)
+    for _ in range(12):  # two turns a round for each player
+        assert not scores.settled
+        scores.play(END_TURN, ())
+    assert scores.settled == (1,)
