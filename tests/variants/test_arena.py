@@ -1,6 +1,7 @@
 """Variants in prompts, whole games, tournaments and leaderboards."""
 
 import json
+from itertools import combinations
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from llm_arena.runs.match.setup import set_up
 from llm_arena.runs.planning.tournament_file import UNTUNED_SEED
 from llm_arena.support.errors import InputWarning
 from tactics_engine import make_rules
+from tactics_engine.errors import RulesError
 from tactics_engine.mechanics.catalog import MECHANICS
 from tactics_engine.mechanics.catalog import VARIANTS as NAMED
 from tactics_engine.overrides import RULE_SETS, rules_to_dict
@@ -178,6 +180,21 @@ def test_a_model_plays_under_all_the_rules_with_each_pack(pack, cli, server):
     options = ("--rules", ALL, "--seed", 4, "--map", "small", "--max-turns", 4, "--out", "game")
     assert cli("match", player, "bot:greedy", *options)[0] == cli("verify", "game")[0] == 0
     assert "Zone of control" in Path("game/transcript.jsonl").read_text().split("\n", 1)[1]
+
+
+@pytest.mark.parametrize("fog", ["--fog", "--no-fog"])
+@pytest.mark.parametrize("rules", OWN_TURNS)
+def test_the_standard_wording_passes_the_check_that_an_export_makes(rules, fog, cli):
+    options = ("--rules", rules, fog, "--seed", 4, "--map", "small", "--max-turns", 1)
+    assert cli("match", "bot:greedy", "bot:random", *options, "--out", "game")[0] == 0
+    status, _, errors = cli("export", "game", "--out", "tables")
+    assert status == 0, errors
+
+
+@pytest.mark.parametrize("pair", list(combinations(OWN_TURNS, 2)), ids="+".join)
+def test_two_rule_sets_with_their_own_turns_are_refused_with_no_switch_to_try(pair):
+    with pytest.raises(RulesError, match=r"each has a turn of its own\. Choose one"):
+        make_rules({"extends": list(pair)})
 
 
 def test_a_pack_that_would_keep_quiet_about_the_rules_is_refused(cli, server):

@@ -121,6 +121,12 @@ def read_mechanics(inherited: Sequence[Mechanic], switches: object) -> tuple[Mec
 
 
 def _check_mixture(chosen: Mapping[str, Mechanic]) -> None:
+    turns = [name for name, mechanic in chosen.items() if "turns" in mechanic.replaces]
+    if len(turns) > 1:
+        raise RulesError(
+            f"The mechanics {turns[0]} and {turns[1]} cannot be mixed: each has a turn of its own. "
+            "Choose one of their rule sets."
+        )
     for name, mechanic in chosen.items():
         for other in (each for each in mechanic.needs if each not in chosen):
             raise RulesError(

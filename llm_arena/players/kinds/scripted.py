@@ -48,7 +48,7 @@ class BotKind(PlayerKind):
         for start in starts:
             if (turn := own_turn(start.rules)) and entrant.model not in OWN_TURNS[turn]:
                 raise InputError(
-                    f"bot:{entrant.model} cannot play with the mechanic {turn}. For a strong "
+                    f"bot:{entrant.model} cannot play the {start.rules.name} rules. For a strong "
                     "opponent there, give bot:tactician odds, as in bot:tactician,odds=150."
                 )
             if searches and (lacking := unmodelled(start)):

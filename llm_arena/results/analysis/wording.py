@@ -105,7 +105,8 @@ def habit_table(players: Sequence[Profile]) -> Table:
     ]
     strong = strong_player()
     rates = (_rate(strong.a_turn(strong.habits[habit])) for habit in habits)
-    rows.append(["A strong player", f"{strong.turns:,}", *rates])
+    name = "A strong player" + " (classic rules)" * any(each.styles for each in players)
+    rows.append([name, f"{strong.turns:,}", *rates])
     return ["Habits, a turn", "Turns", *map(title, habits)], rows
 
 

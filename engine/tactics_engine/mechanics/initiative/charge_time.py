@@ -62,13 +62,9 @@ class ChargeTime(Mechanic):
     name = "charge_time"
     wording = WORDING
     needs = ("squads", "action_points")
-    excludes: ClassVar = {
-        "secret_orders": "units act one after another, and not all at once",
-        **dict.fromkeys(
-            ("discipline", "dormancy"),
-            "it counts on each unit acting in each of its player's turns",
-        ),
-    }
+    excludes: ClassVar = dict.fromkeys(
+        ("discipline", "dormancy"), "it counts on each unit acting in each of its player's turns"
+    )
     replaces = ("turns",)
     tags: ClassVar = {CT: Tag(("40",), True, "CT {}", pattern=r"0|[1-9][0-9]{0,11}")}
     threshold: int = number(100, 1)

@@ -57,7 +57,6 @@ class Marches(Mechanic):
     wording = "variant_legions.jinja"
     needs = ("stacks", "fights")
     excludes: ClassVar = {
-        **dict.fromkeys(("secret_orders", "charge_time"), "each has a turn of its own"),
         **dict.fromkeys(
             _OF_SINGLE_BLOWS, "it changes one unit's blow, and armies strike as a whole"
         ),
