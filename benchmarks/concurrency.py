@@ -4,55 +4,34 @@ python -m benchmarks.concurrency [--replies whole-turns|single-calls] [--against
 """
 
 import argparse
-import compileall
 import json
-import subprocess
 import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
 from benchmarks.server import scripted_player
+from benchmarks.usage import compile_sources, measure
 from llm_arena.game.maps_and_rules import DEFAULT_MAX_TURNS
 from llm_arena.results.ratings.gather import gather
 
 DELAY = 1.0
-ROOT = Path(__file__).parents[1]
 
 
-def watch(command: list[str]) -> tuple[float, dict[int, float], int]:
-    """The seconds, each process's CPU seconds (the first's first), and their peak summed memory."""
-    began, peak, cpu = time.monotonic(), 0, dict[int, float]()
-    first = psutil.Popen(command, stdout=subprocess.DEVNULL)
-    while first.poll() is None:
-        with suppress(psutil.Error):
-            family = [first, *first.children(recursive=True)]
-            peak = max(peak, sum(each.memory_info().rss for each in family))
-            cpu |= {each.pid: sum(each.cpu_times()[:2]) for each in family}
-        time.sleep(0.25)
-    assert first.returncode == 0
-    return time.monotonic() - began, cpu, peak
-
-
-def measure(file: Path) -> str:
-    for package in ("llm_arena", "engine"):  # as installing would
-        compileall.compile_dir(ROOT / package, quiet=1)
+def report(file: Path) -> str:
+    compile_sources()
     with tempfile.TemporaryDirectory() as run:
         command = [sys.executable, "-m", "llm_arena", "tournament", str(file), "--out", run]
-        seconds, cpu, peak = watch(command)
+        seconds, *cpu, megabytes = measure(command)
         games = [game.summary for game in gather([Path(run)])[0].games]
     requests = [sum(tally.requests for tally in game.tallies) for game in games]
     calls = sum(tally.calls for game in games for tally in game.tallies if tally.requests)
-    first, *workers = (1000 * each / sum(requests) for each in cpu.values())
+    whole, first = (1000 * each / sum(requests) for each in cpu)
     longest = max(requests) * DELAY
     return (
         f"{len(games)} games, {sum(requests):,} requests, {calls / sum(requests):.1f} calls each\n"
         f"{seconds:.1f} s, or {seconds / longest:.2f} times the longest game's wait, "
-        f"{longest:.0f} s\n{peak / 1e6:.0f} MB at the peak, in {len(cpu)} processes\n"
-        f"CPU a request: {first + sum(workers):.1f} ms, {first:.1f} of it in the first process"
+        f"{longest:.0f} s\n{megabytes:.0f} MB at the peak\n"
+        f"CPU a request: {whole:.1f} ms, {first:.1f} of it in the first process"
     )
 
 
@@ -71,7 +50,7 @@ def main() -> None:
             f"players = {json.dumps(players)}\nseeds = {options.games // 2}\n"
             f"max_turns = {options.max_turns}\nconcurrency = {options.games}\n"
         )
-        print(measure(file))
+        print(report(file))
 
 
 if __name__ == "__main__":

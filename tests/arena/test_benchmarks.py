@@ -3,14 +3,20 @@ import sys
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
+import llm_arena
 from benchmarks import fairness, games, ladder, levels, rule_sets
 from benchmarks.analysis import remarks
 from benchmarks.flaws import FLAWS
 from benchmarks.games import Pairing, Played, pair_scores, paired, percent, play, play_all
+from benchmarks.scaling.__main__ import growth
+from benchmarks.scaling.inputs import Inputs
+from benchmarks.scaling.rows import ROWS
 from benchmarks.server import scripted_player
 from benchmarks.shirkers import SHIRKERS
 from llm_arena import play_match
+from llm_arena.cli.main import app
 from tests.support.runs import replay
 
 
@@ -98,6 +104,30 @@ def test_the_benchmarks_server_plays_a_match(tmp_path):
     assert (result.status, result.players[0].requests) == ("finished", 2)
 
 
+def test_every_command_and_function_has_a_row_in_the_scaling_benchmark():
+    commands = get_command(app).commands
+    names = {
+        f"{name} {part}".strip()
+        for name, command in commands.items()
+        for part in getattr(command, "commands", [""])
+    }
+    names |= {f"{name}()" for name in llm_arena.__all__ if not name.endswith("Error")}
+    assert names - ROWS.keys() == set()
+
+
+def test_growth_leaves_out_the_cost_of_starting():
+    assert (growth(1, 2, 11), growth(1, 2, 101), growth(1, 1.01, 2)) == ("10.0", "100.0", "")
+
+
+@pytest.mark.slow
+def test_a_row_is_measured_and_a_failure_is_not(tmp_path):
+    with Inputs(tmp_path) as inputs:
+        used = ROWS["leaderboard()"].run(inputs, 2)
+        assert used.cpu > 0 and used.megabytes > 0
+        with pytest.raises(AssertionError, match="nowhere"):
+            ROWS["verify"]._replace(text="verify nowhere").run(inputs, 2)
+
+
 def test_no_benchmark_imports_a_test():
-    sources = [path.read_text() for path in Path(games.__file__).parent.glob("*.py")]
+    sources = [path.read_text() for path in Path(games.__file__).parent.rglob("*.py")]
     assert sources and not re.findall(r"(?m)^\s*(?:from|import) tests\b.*", "\n".join(sources))
