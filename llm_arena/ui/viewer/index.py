@@ -26,6 +26,7 @@ from llm_arena.ui.viewer.rows import GameRow, read_row
 
 _SAVE_EVERY = 30  # seconds, while games are still being read or played
 _RETRY_AFTER = 30  # seconds
+_MOST_REFRESHES = 20  # to read a run for the first time
 
 
 class Indexed(NamedTuple):
@@ -77,13 +78,16 @@ class GameIndex:
             games = {path: known[path] for path in stamps if path in known}
             stale = [path for path, now in stamps.items() if self._is_stale(path, now)]
             stale.sort(key=lambda path: (self._read_at.get(path, 0), path))
-            for path in stale:
+            # Looking at every game's files may use up the time, and is done again at each refresh.
+            new = sum(path not in self._read_at for path in stale)
+            least = min(new, len(stamps) // _MOST_REFRESHES)
+            for count, path in enumerate(stale, 1):
                 if row := self._read(path, stamps[path]):
                     games[path] = Indexed(stamps[path], row)
                     self._unsaved |= _is_saved(row)
                 else:
                     games.pop(path, None)
-                if time.monotonic() > deadline:
+                if count >= least and time.monotonic() > deadline:
                     break
             self.unread = sum(path not in games and path not in self._read_at for path in stale)
             self.games = games
