@@ -2,7 +2,7 @@
 
 python -m benchmarks.env [--games N]
 
-The script's own time is left out.
+The time is CPU time, and that of the script is left out.
 """
 
 import argparse
@@ -17,14 +17,14 @@ from llm_arena import Env
 def steps_a_second(env: Env, brain: script.Brain, games: int) -> float:
     steps, seconds = 0, 0.0
     for seed in range(games):
-        began = time.perf_counter()
+        began = time.process_time()
         obs = env.reset(seed)
         while not obs.done:
-            seconds += time.perf_counter() - began
+            seconds += time.process_time() - began
             message = script.message(obs.messages, brain)
-            began, steps = time.perf_counter(), steps + 1
+            began, steps = time.process_time(), steps + 1
             obs = env.step(message)
-        seconds += time.perf_counter() - began
+        seconds += time.process_time() - began
     return steps / seconds
 
 

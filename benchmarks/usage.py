@@ -46,7 +46,8 @@ def measure(command: Sequence[str], drive: Driver = Popen.communicate, **options
                     family = [first, *first.children(recursive=True)]
                     peak = max(peak, sum(each.memory_info().rss for each in family))
                     first_cpu = sum(first.cpu_times()[:2])
-                time.sleep(_SECONDS_A_SAMPLE)
+                # Sampling takes CPU too, so a long command is sampled less often.
+                time.sleep(min(_SECONDS_A_SAMPLE + (time.monotonic() - began) / 100, 0.5))
 
         sampler.submit(sample)
         with process:

@@ -74,7 +74,7 @@ _REVIEWED = "of three turns; eight at most are judged"
 _FINISHED = "assert {}.status == 'finished'".format
 
 ROWS = {
-    "--version": Row("--version"),
+    "version": Row("--version"),
     "import()": Row("print()"),
     "doctor": Row("doctor {model}"),
     "maps list": Row("maps list"),
