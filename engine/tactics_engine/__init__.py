@@ -2,6 +2,9 @@
 
 To read the engine, start with `state` (a position), `step` (playing an action), `legality` (what
 may be played) and `view` (what one player knows).
+
+Sets of tiles are integers used as masks, and units are immutable, so copying a position is cheap.
+An attack yields all its outcomes with their chances, and the caller's dice draw one.
 """
 
 from tactics_engine.actions import Action
