@@ -125,10 +125,12 @@ ROWS = {
     "analyse --habits-only": Row("analyse {run} --habits-only", *GAMES),
     "leaderboard --html": Row("leaderboard {run} --html site", *GAMES),
     "compare": Row(
-        f"compare {' '.join(_TWINS)} --max-pairs {{pairs}} --max-turns 3", *GAMES, _REVIEWED
+        f"compare {' '.join(_TWINS)} --max-pairs {{pairs}} --max-turns 3 --min-effect 1",
+        *GAMES, _REVIEWED,
     ),
     "compare()": Row(
-        f"assert compare(*{_TWINS}, max_pairs={{pairs}}, max_turns=3).games == {{size}}",
+        f"run = compare(*{_TWINS}, max_pairs={{pairs}}, max_turns=3, min_effect=1); "
+        "assert run.games == {size}",
         *GAMES, _REVIEWED,
     ),
     "rate": Row("rate bot:level-3 --margin {margin} --json", *RATED),
