@@ -130,7 +130,7 @@ def test_habits_are_counted_under_any_rules_and_seating(rules, tmp_path):
         assert random.styles["marches"]["waits"] > greedy.styles["marches"]["waits"]
     else:
         assert sum(random.habits.values()) > sum(greedy.habits.values())
-    assert "Only habits are counted in 1 game" in analysis.warnings[0]
+    assert "No turn is judged in 1 game" in analysis.warnings[0]
 
 
 def test_an_interval_takes_a_game_as_the_unit():

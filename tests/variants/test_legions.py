@@ -88,7 +88,7 @@ def test_one_stack_is_used_up_before_the_next_and_the_army_is_what_is_left():
 
 def test_units_are_enlisted_into_the_army_on_a_building_in_order_of_defence():
     scene = field("b1 b1 .", gold=1000)
-    assert types(play(scene, "enlist", None, (0, 0), "M")) == ["founded", "enlisted"]
+    assert types(play(scene, "enlist", None, (0, 0), "M")) == ["founded", "reinforced"]
     play(scene, "enlist", None, (0, 0), "W"), play(scene, "enlist", None, (1, 0), "R")
     assert armies(scene, 1) == [((0, 0), "1 W, 1 M", 25), ((1, 0), None, 12)]
     assert scene.state.gold[1] == 1000 - sum(scene.state.rules.units[k].cost for k in "MWR")

@@ -159,3 +159,10 @@ def test_shuffling_follows_the_seed_within_bounds_and_keeps_no_trace_of_it():
 def test_a_tools_name_has_the_same_fields_under_all_rules():
     forms = {(name, tool.fields) for m in MECHANICS.values() for name, tool in m.tools.items()}
     assert len(dict(forms)) == len(forms) and not dict(forms).keys() & {*CLASSIC.tools}
+
+
+def test_no_two_mechanics_give_different_events_one_name():
+    # Exports and templates know an event by its name alone.
+    events = {event for mechanic in MECHANICS.values() for event in mechanic.events}
+    names = [event.type for event in events]
+    assert [name for name in names if names.count(name) > 1] == []

@@ -82,7 +82,7 @@ def review_paths(
     reviewed = with_judgements(games, effort, workers, progress)
     lacking = Counter(game.unjudgeable for game in reviewed if game.unjudgeable)
     return reviewed, notes + [
-        f"Only habits are counted in {count(games, 'game')}: the search has no model of {what}."
+        f"No turn is judged in {count(games, 'game')}: the search has no model of {what}."
         for what, games in lacking.items()
     ]
 

@@ -34,7 +34,7 @@ class Founded(Built):
 
 
 @dataclass(frozen=True, slots=True)
-class Enlisted(Event):
+class Reinforced(Event):
     """A player bought a unit for an army."""
 
     unit: UnitRef
@@ -71,7 +71,7 @@ class Stacks(Mechanic):
     wording = "variant_legions.jinja"
     needs = ("marches",)
     replaces = ("create_unit", "auto_heal", "units")
-    events = (Founded, Enlisted)
+    events = (Founded, Reinforced)
     unit_types = (
         UnitType(code=LEGION, name="Legion", cost=0, health=0, movement=0, attack=0, defence=0),
     )
@@ -106,14 +106,14 @@ class Stacks(Mechanic):
         state.gold[seat] -= rules.units[kind].cost
         if army := state.units.get(tile):
             state.place(army := joined(rules, army, Counter(kind), 0))
-            yield [Enlisted(army.ref, kind, army.hp)]
+            yield [Reinforced(army.ref, kind, army.hp)]
         elif is_scout(rules, kind):
             state.place(scout := add_unit(state, seat, kind, tile).in_phase(READY))
             yield [Built(scout.ref, scout.at)]
         else:
             army = add_unit(state, seat, LEGION, tile).in_phase(READY)
             state.place(army := _made_of(rules, army, Counter(kind), 0))
-            yield [Founded(army.ref, army.at), Enlisted(army.ref, kind, army.hp)]
+            yield [Founded(army.ref, army.at), Reinforced(army.ref, kind, army.hp)]
 
     def action_notes(self, state: State, seat: int, action: Action) -> list[str]:
         return [f"{state.rules.units[action.choice].cost} gold"] if action.choice else []
