@@ -25,7 +25,7 @@ from tests.support.hostile import HOSTILE
 from tests.support.records import VERSION_1
 
 QUICK = 1000
-pytestmark = pytest.mark.xdist_group("analysis")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("analysis")]
 
 
 @pytest.fixture(scope="module")
@@ -114,7 +114,6 @@ def test_a_game_that_a_person_has_yet_to_finish_is_never_reviewed(cli, run, monk
     assert not list(Path("paused").glob("[ah]*.json"))
 
 
-@pytest.mark.slow
 def test_old_and_upstreams_records_are_reviewed(shared, tmp_path):
     shutil.copytree(VERSION_1, tmp_path / "old")
     shutil.copytree(shared / "model-games", tmp_path / "old/models")
@@ -266,7 +265,6 @@ def judging_unasked(monkeypatch):
     monkeypatch.setattr("llm_arena.results.analysis.sample.JUDGED_SEEDS", 2)
 
 
-@pytest.mark.slow
 def test_rate_ends_with_the_report_from_the_players_own_turns(cli, judging_unasked):
     out = cli("rate", "bot:level-3", "--margin", 700, "--workers", 1, "--out", "rated")[1]
     titles = "Rating", "Faults of protocol", "Costliest causes", "What it buys and uses", "Cost"
@@ -277,7 +275,6 @@ def test_rate_ends_with_the_report_from_the_players_own_turns(cli, judging_unask
     assert sorted(each["seats"] for each in caches) == [[1], [1], [2], [2]]
 
 
-@pytest.mark.slow
 def test_compare_gives_the_paired_difference_in_loss(cli, judging_unasked):
     options = "--max-pairs", 3, "--max-turns", 5, "--workers", 1, "--json"
     gap = json.loads(cli("compare", "bot:random", "bot:level-19", *options)[1])["loss_difference"]

@@ -180,6 +180,7 @@ def test_the_figures_of_a_turn_add_up(chances, figures, monkeypatch):
     assert (turn.before, turn.loss, turn.luck, turn.after) == figures
 
 
+@pytest.mark.slow
 def test_a_game_under_fog_has_both_good_luck_and_bad():
     _, turns = reviewed(("level-8", "level-10"), 1, fog=True)
     assert any(each.luck > 3 for each in turns) and any(each.luck < -3 for each in turns)
@@ -220,6 +221,7 @@ def test_the_better_turns_moves_in_another_order_lose_nothing(monkeypatch):
     assert judged(game)[0].loss == 0 and seen[0][0] == seen[0][1]
 
 
+@pytest.mark.slow
 def test_causes_add_up_and_the_punishing_reply_can_be_played():
     record, turns = reviewed(("greedy", "tactician"), 2, fog=True)
     assert all(sum(each.causes.values()) == pytest.approx(each.loss) for each in turns)

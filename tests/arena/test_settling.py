@@ -113,6 +113,7 @@ def test_the_second_suite_plays_no_bot_against_a_bot(cli, model, tmp_path, forma
     assert json.loads(cli("tournament", file, "--dry-run", "--json")[1])["games"] == 140
 
 
+@pytest.mark.slow
 def test_a_dry_run_allows_for_odds(cli, model, tmp_path):
     def foreseen(bot):
         file = write_file(tmp_path / "t.toml", players=[model("m"), bot], seeds=20)

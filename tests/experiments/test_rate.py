@@ -148,6 +148,7 @@ def test_an_outage_pauses_it(cli, quitter, server):
     assert status == 3 and "no rating yet" in out and "llm-arena resume run" in errors
 
 
+@pytest.mark.slow
 def test_a_dry_run_foresees_the_likely_games(cli, quitter, server):
     usual, narrow, poor = (
         json.loads(cli("rate", quitter, "--dry-run", "--json", *more)[1])

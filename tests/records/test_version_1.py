@@ -78,6 +78,7 @@ def test_a_persons_game_goes_on(stored, cli, monkeypatch):
     assert verify(folder).finished
 
 
+@pytest.mark.slow
 def test_a_paused_run_resumes_and_gains_a_player_on_the_same_board(stored, server, model):
     folder, server.brain = stored("paused-run"), script.ending_separately
     resumed = resume_tournament(folder, workers=1)
