@@ -126,8 +126,10 @@ def test_habits_are_counted_under_any_rules_and_seating(rules, tmp_path):
     greedy, random = analysis.players
     assert (greedy.games, greedy.loss) == (1, None)
     assert greedy.turns == 20 or (rules in OWN_TURNS and 20 < greedy.turns <= 40)
-    if rules == "legions":  # which has none of the usual habits
-        assert random.styles["marches"]["waits"] > greedy.styles["marches"]["waits"]
+    if rules in ("legions", "orders"):  # which have figures in place of the usual habits
+        name, figure = ("marches", "waits") if rules == "legions" else ("secret_orders", "routs")
+        assert random.habits == greedy.habits == {}
+        assert random.styles[name][figure] > greedy.styles[name][figure]
     else:
         assert sum(random.habits.values()) > sum(greedy.habits.values())
     assert "No turn is judged in 1 game" in analysis.warnings[0]
