@@ -236,7 +236,9 @@ def test_verify_refuses_one_in_little_memory(source, tmp_path, server):
     path = tmp_path / "transcript.jsonl"
     first, rest = path.read_text().split("\n", 1)
     header = json.loads(first)
-    header["players"][0]["templates"]["system.jinja"] = source
+    # The variants' wording is left out, so that the pack is not refused for its size.
+    templates = header["players"][0]["templates"]
+    templates |= {name: "" for name in templates if "variant_" in name} | {"system.jinja": source}
     path.write_text(f"{json.dumps(header)}\n{rest}")
     done = run(
         *("verify", path),
