@@ -151,9 +151,14 @@ def test_a_run_that_cannot_begin_says_why(cli, monkeypatch):
 def test_a_real_limit_on_the_size_of_files(model, server, tmp_path):
     players = [model("a"), model("b")]
     cup = write_file(tmp_path / "cup.toml", players=players, seeds=1, max_turns=6, maps=["small"])
+    # A limit that a game reaches halfway, whatever the size of the prompts in its header.
+    whole = play_match(players, map="small", max_turns=6, out=tmp_path / "whole")
+    header, rest = (whole.dir / "transcript.jsonl").read_bytes().split(b"\n", 1)
+    limit = len(header) + len(rest) // 2 + transcript._ROOM_FOR_A_REPLY
+    server.requests.clear()
     done = run(
         *("tournament", cup, "--out", tmp_path / "cup", "--yes", "--json"),
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (275_000, 275_000)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
     )
     assert (done.returncode, json.loads(done.stdout)["codes"]) == (3, ["disk"]), done.stderr
     assert server.requests
