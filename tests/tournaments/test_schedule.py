@@ -151,6 +151,13 @@ def test_a_dry_run_needs_no_key_and_writes_nothing(cli, tmp_path):
     assert "60 games on 10 seeds" in cli("tournament", EXAMPLES / "bots.toml", "--dry-run")[1]
 
 
+@pytest.mark.parametrize(("bot", "rules"), [("master", "orders"), ("champion", "wartiles")])
+def test_a_dry_run_refuses_a_bot_that_the_real_run_would(bot, rules, cli, tmp_path):
+    file = write_file(tmp_path / "t.toml", players=[A, f"bot:{bot}"], seeds=1, rules=rules)
+    status, _, errors = dry = cli("tournament", file, "--dry-run")
+    assert status == 2 and "odds=150" in errors and dry == cli("tournament", file)
+
+
 def test_a_dry_run_scales_with_the_seeds_and_says_what_it_does_not_know():
     def foresee(seeds, *options):
         players = [",".join(["chat:m", *options]), "bot:greedy"]

@@ -63,6 +63,9 @@ class PlayerKind:
         if not (self.is_script or self.is_model or self.is_outside):
             raise InputError(f"This release cannot seat a player of kind {quote(self.name)}.")
 
+    def prepare(self, entrant: Recorded) -> None:
+        """Do any slow work that its games share, such as compiling the search."""
+
     def strategy(self, entrant: Recorded, goal: Goal | None, code: Code | None) -> Maker:
         raise NotImplementedError
 

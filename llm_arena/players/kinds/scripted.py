@@ -41,7 +41,6 @@ class BotKind(PlayerKind):
         return {"bot_version": bot.version, "odds": odds, "fingerprint": digest}
 
     def check(self, entrant: Recorded, starts: Iterable[State]) -> None:
-        """It also compiles the search, for a bot that needs it."""
         searches = _find_bot(entrant).searches
         if all(entrant.model in strategies for strategies in OWN_TURNS.values()):
             return
@@ -56,7 +55,9 @@ class BotKind(PlayerKind):
                     f"bot:{entrant.model} has no model of {lacking}. For a strong opponent there, "
                     "give bot:master odds, as in bot:master,odds=150."
                 )
-        if searches:
+
+    def prepare(self, entrant: Recorded) -> None:
+        if _find_bot(entrant).searches:
             prepare_kernel()
 
     def strategy(self, entrant: Recorded, goal: Goal | None, code: Code | None) -> Maker:

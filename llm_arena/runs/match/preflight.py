@@ -60,6 +60,7 @@ def check_players(header: Header, connections: Connections) -> None:
     """Find every fault in a match's players that can be found without a request."""
     for entrant in header.players:
         entrant.traits.check(entrant, [header.opening()])
+        entrant.traits.prepare(entrant)
         if entrant.settings:
             validate_pack(entrant, header.opening(), header.limits, header.adjudication)
         if entrant.is_model:

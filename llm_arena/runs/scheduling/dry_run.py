@@ -22,7 +22,7 @@ from llm_arena.results.ratings.scale import (
 from llm_arena.results.stats.bradley_terry import Games
 from llm_arena.results.stats.power import detectable_gap
 from llm_arena.runs.kinds import run_of
-from llm_arena.runs.scheduling.prepare import TournamentSetup, check_prices
+from llm_arena.runs.scheduling.prepare import TournamentSetup, check_dry_run
 from llm_arena.runs.spending import batch_sizing
 from llm_arena.runs.spending.estimate import estimate, likely_cost, paid_games
 from llm_arena.support.text import dollars
@@ -66,7 +66,7 @@ class DryRun:
 
 
 def forecast(setup: TournamentSetup) -> DryRun:
-    check_prices(setup)
+    check_dry_run(setup)
     plan, ranges = setup.plan, estimate(setup.plan)
     budget = plan.budget and round(plan.budget - setup.charged, 6)
     kind = run_of(plan)

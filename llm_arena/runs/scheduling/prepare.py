@@ -262,15 +262,15 @@ class Readiness(NamedTuple):
 
 def check_entrants(setup: TournamentSetup, confirm: Confirm, *, keys_here: bool) -> Readiness:
     """Find out who can play. One that cannot is an error, or in resuming holds up its own games."""
-    ready, config = Readiness({}, {}), setup.plan.config
+    ready = Readiness({}, {})
     check_prices(setup)
     source = "The tournament's plan" if setup.origin else "The tournament file"
-    for number in sorted({n for stage in setup.stages for n in _needed(setup, stage)}):
-        entrant = setup.plan.entrants[number]
+    for number, entrant in _playing(setup).items():
         if entrant.name not in setup.vouched:
             check_destination(entrant, source, confirm)
         try:
-            entrant.traits.check(entrant, map(config.opening, range(len(config.maps))))
+            _check_rules(setup.plan, entrant)
+            entrant.traits.prepare(entrant)
             if entrant.needs_code:
                 ready.own[number] = _picklable(find_own(entrant, setup.own))
             if entrant.traits.is_prompted:
@@ -282,6 +282,25 @@ def check_entrants(setup: TournamentSetup, confirm: Confirm, *, keys_here: bool)
                 cure = " With --bots-only it need not play." if old else ""
                 raise InputError(f"{ready.unready[number]}{cure}") from error
     return ready
+
+
+def check_dry_run(setup: TournamentSetup) -> None:
+    """Refuse what a real run would, as far as that needs no key and no user's code."""
+    check_prices(setup)
+    for entrant in _playing(setup).values():
+        try:
+            _check_rules(setup.plan, entrant)
+        except InputError as error:
+            raise InputError(f"{entrant.name}: {error}") from error
+
+
+def _check_rules(plan: Plan, entrant: Entrant) -> None:
+    entrant.traits.check(entrant, map(plan.config.opening, range(len(plan.config.maps))))
+
+
+def _playing(setup: TournamentSetup) -> dict[int, Entrant]:
+    numbers = {number for stage in setup.stages for number in _needed(setup, stage)}
+    return {number: setup.plan.entrants[number] for number in sorted(numbers)}
 
 
 def check_prices(setup: TournamentSetup) -> None:
