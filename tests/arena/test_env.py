@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import warnings
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -286,3 +287,18 @@ def test_threats_tell_what_haste_adds(tmp_path):
     told = env.step(says("threats")).results[0]["content"].splitlines()
     assert told[0] == "eW1 can hit (10-16,0); if hasted or cured, also (7-9,0)"
     assert told[2] == "A new unit, if hasted, can hit (12-16,0)" and "assumes" in told[3]
+
+
+def test_a_reply_is_timed_from_when_its_question_was_first_shown(tmp_path, monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: now)
+    monkeypatch.setattr("llm_arena.runs.envs.game.time", clock)
+    with Env([None, "bot:greedy"], out=tmp_path, **GAME) as env:
+        now = 100
+        env.reset(seed=1)
+        now = 102
+        env.observe()
+        now = 107
+        env.step(says("end_turn"))
+        now = 110
+        env.step(says("resign"))
+    assert [each["seconds"] for each in entries(env.dir, "reply")] == [7, 3]

@@ -1,6 +1,7 @@
 """One game of an `Env`, and what its caller is shown of it."""
 
 import json
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -66,6 +67,7 @@ class EnvGame:
         self._pause = PausedError(ErrorCode.INTERRUPTED, "The Env left the game.")
         self._refusals: dict[int, dict[str, str]] = {seat: {} for seat in self._yours}
         self._rewards: dict[int, float] | None = None
+        self._asked_at: float | None = None  # when the caller was first shown what it is to answer
         self._header, self._entries = header, list[Entry]()
         self._loop = header.new_loop(self._write)
         self._agents = {
@@ -133,6 +135,9 @@ class EnvGame:
         if not (loop.seat and loop.seat.number in self._yours):
             raise InputError("Another player's turn is paused. Call observe() to go on with it.")
         reply, written = _read_message(loop.request, message), len(self._entries)
+        if self._asked_at is not None:
+            seconds = max(0, time.monotonic() - self._asked_at)  # a copy may have another clock
+            reply, self._asked_at = reply.model_copy(update={"seconds": round(seconds, 3)}), None
         self._write(ReplyEntry(self._asked, reply))
         results = self._results[self._asked] = loop.step(reply)
         codes = [each.code for each in self._entries[written:] if isinstance(each, ResultEntry)]
@@ -153,6 +158,7 @@ class EnvGame:
                     self._ask(self._clients[seat.number])
             if seat:
                 self._asked = seat.number
+                self._asked_at = self._asked_at or time.monotonic()
             elif self._rewards is None:
                 self._finish()
         request, view = loop.conversations[self._asked].request, loop.game.view(self._asked)
