@@ -6,7 +6,14 @@ from pathlib import Path
 
 import pytest
 
+from llm_arena import play_match
+from llm_arena.game.outcome import Adjudication
 from llm_arena.prompting.folders import load_pack
+from llm_arena.prompting.prompter import Prompter
+from llm_arena.results.analysis.games import find_games
+from llm_arena.results.analysis.profiles import profiles_of
+from llm_arena.results.analysis.running import with_habits
+from llm_arena.results.analysis.wording import purchases
 from llm_arena.runs.match.setup import set_up
 from llm_arena.runs.planning.tournament_file import UNTUNED_SEED
 from llm_arena.support.errors import InputWarning
@@ -15,6 +22,7 @@ from tactics_engine.errors import RulesError
 from tactics_engine.mechanics.catalog import MECHANICS
 from tactics_engine.mechanics.catalog import VARIANTS as NAMED
 from tactics_engine.overrides import RULE_SETS, rules_to_dict
+from tests.support import initiative, orders
 from tests.support.bots import wins_from_both_seats
 from tests.support.positions import position, under
 from tests.support.random_games import ADDITIONS, MIXABLE, OWN_TURNS, VARIANTS, random_game
@@ -271,3 +279,31 @@ def test_the_table_across_holds_each_boards_own_rating():
     assert across.keys() == {"a", "bot:greedy"}
     low, high = sorted(row.rating for row in across["a"].values())
     assert low < 1000 < high
+
+
+def test_purchases_are_told_apart_by_rule_set(tmp_path):
+    alone = []
+    for rules in ("classic", "initiative"):
+        out = tmp_path / rules
+        play_match(["bot:greedy", "bot:random"], rules=rules, seed=4, max_turns=3, out=out)
+        alone.append(purchases_of_greedy(out).removeprefix("It "))
+    assert alone[0].startswith("bought ") and alone[1].startswith("fielded 4 units")
+    assert purchases_of_greedy(tmp_path) == (
+        f"Under the classic rules it {alone[0]} Under the initiative rules it {alone[1]}"
+    )
+
+
+def purchases_of_greedy(folder):
+    players = profiles_of(with_habits(find_games([folder])[0], keep=False))
+    return purchases(next(each for each in players if "greedy" in each.name))
+
+
+def test_the_terse_pack_lists_a_rule_sets_options_but_not_its_plain_moves():
+    standard, terse = (
+        Prompter(load_pack(name), None, Adjudication()) for name in ("standard", "terse")
+    )
+    fight = initiative.battle("h1 M1 . W2 h2").view(1)
+    assert "blast" in standard.turn(fight, ()) and "blast" in terse.turn(fight, ())
+    clash = orders.battle("h1 K1 . W2 h2").view(1)
+    assert "a charge at" in standard.turn(clash, ()) and "a charge at" in terse.turn(clash, ())
+    assert "can advance" in standard.turn(clash, ()) and "can advance" not in terse.turn(clash, ())

@@ -184,7 +184,7 @@ def test_an_army_counts_even_if_it_is_left_to_deploy_itself():
 
 def test_analyse_reports_what_the_rules_have_and_nothing_else(game, cli):
     out = " ".join(cli("analyse", game, "--bots")[1].split())
-    assert "of its army unspent" in out and "orders: advance" in out and "It bought" in out
+    assert "of its army unspent" in out and "orders: advance" in out and "It fielded" in out
     assert not any(word in out for word in ("Idle", "gold", "strong player", "ability"))
     (player,) = json.loads(json.dumps(analyse(game).to_dict()))["players"]
     assert player["habits"] == {} and player["styles"]["secret_orders"]["armies"] == 2

@@ -90,6 +90,11 @@ class GameFile:
         return cls(replay.path, fingerprint(replay.data), (*replay.names(len(start.seats)),), board)
 
     @property
+    def rules(self) -> str:
+        """The name of its rule set."""
+        return self.board[0].rpartition(" rules")[0]
+
+    @property
     def pair_id(self) -> str:
         """The same for the games of one start and seed, whoever sat where."""
         game = self.summary

@@ -87,6 +87,14 @@ class Profile:
         return dict(totals)
 
     @property
+    def by_rules(self) -> dict[str, "Profile"]:
+        """Its games under each rule set, by that set's name."""
+        parts = defaultdict(list)
+        for each in self.appearances:
+            parts[each.game.file.rules].append(each)
+        return {rules: Profile(self.name, parts[rules]) for rules in sorted(parts)}
+
+    @property
     def samples(self) -> dict[str, rates.Sample]:
         return {measure: self.sample(measure) for measure in (LOSS, *HABITS)}
 

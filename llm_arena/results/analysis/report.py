@@ -153,7 +153,7 @@ def _example(player: Profile, cause: Cause, shown: list[Judgement]) -> Example |
 def _style(player: Profile) -> list[str]:
     strong, uses = strong_player(), player.abilities
     # Under other rules, units have other prices and strengths.
-    is_classic = all(game.file.board[0].startswith("classic ") for game, _ in player.appearances)
+    is_classic = player.by_rules.keys() == {"classic"}
     lines = [wording.purchases(player)]
     if is_classic:
         lines.append(f"A strong player buys {wording.shares(strong.built, _NOTABLE)}.")

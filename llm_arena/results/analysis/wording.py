@@ -116,7 +116,13 @@ def habits_of(players: Sequence[Profile]) -> list[str]:
 
 
 def purchases(player: Profile) -> str:
-    return f"It bought {shares(player.built)}." if player.built else "It bought nothing."
+    """A sentence for each rule set, since a unit has another price and strength in each."""
+    parts, sentences = player.by_rules, []
+    for rules, part in parts.items():
+        who = f"Under the {plain(rules)} rules it" if len(parts) > 1 else "It"
+        verb = "fielded" if "idle_gold" in part.seats[0].lacking else "bought"  # some are free
+        sentences.append(f"{who} {verb} {shares(part.built) if part.built else 'nothing'}.")
+    return " ".join(sentences)
 
 
 def shares(built: Mapping[str, int], least: float = 0) -> str:
